@@ -1,0 +1,27 @@
+// Builds dist/. Name bundles to build only those: `node esbuild.mjs guard chat`.
+import { build } from 'esbuild';
+import fs from 'node:fs';
+
+const node = {
+  platform: 'node',
+  target: 'node20.19',
+  // jsonc-parser's UMD build hides its requires from the bundler.
+  mainFields: ['module', 'main'],
+  external: ['vscode', '@lydell/node-pty'],
+};
+const page = { platform: 'browser', target: 'es2022', loader: { '.ttf': 'file' }, assetNames: '[name]' };
+
+const bundles = {
+  extension: { ...node, entryPoints: ['src/extension.ts'], outfile: 'dist/extension.js' },
+  // Every agent runs cli.js as its MCP server, so the commands stay in a file that it never parses.
+  cli: { ...node, entryPoints: ['src/cli/entry.ts'], outfile: 'dist/cli.js', external: ['./program.js'] },
+  program: { ...node, entryPoints: ['src/cli/program.ts'], outfile: 'dist/program.js' },
+  guard: { ...node, entryPoints: ['src/system/guard/main.ts'], outfile: 'dist/guard.js' },
+  chat: { ...page, entryPoints: ['webview-ui/chat/main.tsx'], outfile: 'dist/pages/chat.js' },
+};
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(bundles);
+await Promise.all(
+  names.map((name) => build({ bundle: true, minify: true, keepNames: true, sourcemap: 'linked', ...bundles[name] })),
+);
+if (names.includes('cli')) fs.chmodSync('dist/cli.js', 0o755);

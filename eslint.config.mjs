@@ -1,0 +1,74 @@
+import js from '@eslint/js';
+import reactHooks from 'eslint-plugin-react-hooks';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+/** A folder of `src/` imports only from those after it. */
+const LAYERS = [
+  'vscode',
+  'cli',
+  'bridges',
+  'controller',
+  'team',
+  'org',
+  'landing',
+  'backends',
+  'plugins',
+  'agent',
+  'permissions',
+  'operations',
+  'config',
+  'store',
+  'system',
+];
+
+function importDirection(layer, index) {
+  const above = [...LAYERS.slice(0, index), 'extension', 'index'];
+  const upward = `^(\\.\\./)+(${above.join('|')})(/|$)`;
+  const message = `src/${layer} may import only from ${LAYERS.slice(index + 1).join(', ') || 'itself'}.`;
+  const editor = layer === 'vscode' ? [] : [{ name: 'vscode', message: 'Only src/vscode may import the editor.' }];
+  return {
+    files: [`src/${layer}/**`],
+    rules: {
+      'no-restricted-imports': ['error', { paths: editor, patterns: [{ regex: upward, message }] }],
+      'no-restricted-syntax': [
+        'error',
+        { selector: `ImportExpression[source.value=/${upward.replaceAll('/', '\\u002F')}/]`, message },
+      ],
+    },
+  };
+}
+
+export default defineConfig(
+  { ignores: ['**/node_modules', 'dist', 'test-results'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  {
+    files: ['src/**/*.ts', 'webview-ui/**/*.{ts,tsx}'],
+    extends: [tseslint.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-module-boundary-types': 'error',
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+    },
+  },
+  LAYERS.map(importDirection),
+  {
+    files: ['webview-ui/**/*.{ts,tsx}'],
+    extends: [reactHooks.configs.flat.recommended],
+    rules: {
+      '@typescript-eslint/no-restricted-imports': [
+        'error',
+        { patterns: [{ regex: '/src/', allowTypeImports: true, message: 'Pages import only types from src/.' }] },
+      ],
+    },
+  },
+  {
+    files: ['test/**/*.{ts,mjs}'],
+    extends: [tseslint.configs.recommended],
+    languageOptions: { globals: globals.mocha },
+  },
+);

@@ -1,0 +1,131 @@
+import type { ContentBlock, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
+import type { Decision, PermissionQuestion } from '../permissions/action';
+import type { Child, Environment, Exit, Launch } from '../system/child';
+
+/** One kind of agent. Nothing above `backends/` asks which. */
+export interface Backend {
+  /** For people: "Claude Code". */
+  readonly label: string;
+  /** Whether it could start here, without starting it. */
+  detect(where: { cwd: string; env: Environment }): Promise<Detection>;
+  /** Rejects with a `BackendError`, leaving no process behind. */
+  open(context: BackendContext): Promise<Conversation>;
+  /** Signs in by one of the methods of a `sign-in` fault. `context.signal` cancels it. */
+  signIn?(methodId: string, context: BackendContext): Promise<void>;
+}
+
+export type Detection =
+  /** `installed` is false when the agent is not on this machine, and the first start would download it. */
+  { available: true; installed: boolean; command: string } | { available: false; reason: string };
+
+export interface Conversation {
+  /** What `resume` needs to load it again. Absent if it cannot be loaded. */
+  readonly id: string | undefined;
+  /** False when `context.resume` was absent, or the agent could not load it and began afresh. */
+  readonly resumed: boolean;
+  /** The modes that a person may choose: those in which the agent still asks. */
+  readonly modes: readonly Mode[];
+  /** Resolves when the agent's process has ended, for whatever cause. */
+  readonly ended: Promise<void>;
+  /**
+   * One turn; never called during another. Aborting `signal` resolves it as `cancelled`, by force if need be.
+   * Rejects with a `BackendError`.
+   */
+  prompt(content: ContentBlock[], signal: AbortSignal): Promise<TurnResult>;
+  setMode(modeId: string): Promise<void>;
+  /** Resolves when everything that it started is gone. */
+  dispose(): Promise<void>;
+}
+
+export interface Mode {
+  id: string;
+  name: string;
+  description?: string;
+}
+
+export interface TurnResult {
+  stopReason: StopReason;
+  /** Absent when the agent reports none. */
+  tokens?: { input: number; output: number };
+}
+
+/** What a backend is handed, already bound to one agent. */
+export interface BackendContext {
+  cwd: string;
+  /** The user's login-shell environment with this agent's token. */
+  env: Environment;
+  /** A private folder for files that the backend generates. It may not exist yet. */
+  stateDir: string;
+  systemPrompt: string;
+  model?: string;
+  reasoningEffort?: string;
+  mode?: string;
+  /** An earlier conversation, and how much of its context was in use. Its history is not sent to `update` again. */
+  resume?: { id: string; contextUsed: number };
+  mcp?: CadreMcpServer;
+  /** Aborts `open` or `signIn`. It has no effect on a conversation once that is open. */
+  signal: AbortSignal;
+  files: Files;
+  terminal: Terminal;
+  spawn(launch: Launch): Promise<Child>;
+  /** Warnings are `notice` updates. The mode in force is a `current_mode_update`, also at the start. */
+  update(update: SessionUpdate): void;
+  /** More output of the command behind a tool call, for its card. */
+  toolOutput(toolCallId: string, text: string): void;
+  askPermission(question: PermissionQuestion, signal: AbortSignal): Promise<Decision>;
+}
+
+export interface CadreMcpServer {
+  name: string;
+  command: string;
+  args: string[];
+  env: Environment;
+  /** Resolves once the agent has listed the server's tools. */
+  connected: Promise<void>;
+}
+
+/** Text files as the user sees them, unsaved buffers included. Neither call asks permission. */
+export interface Files {
+  /** Rejects with the code `ENOENT` if there is no such file. */
+  read(path: string): Promise<string>;
+  write(path: string, text: string): Promise<void>;
+}
+
+/** The agent's integrated terminal. */
+export interface Terminal {
+  /** Shows the line that heads a command's output. */
+  announce(commandLine: string): void;
+  /** Shows output of a command that the agent runs by itself. */
+  print(text: string): void;
+  /** Runs a program there, where the user can type into it. It asks no permission, and shows the output by itself. */
+  run(launch: Launch, onOutput?: (data: string) => void): Promise<TerminalCommand>;
+}
+
+export interface TerminalCommand {
+  readonly exited: Promise<Exit>;
+  end(): Promise<void>;
+}
+
+export interface SignInMethod {
+  id: string;
+  name: string;
+  description?: string;
+  /** The user completes it in the agent's terminal. */
+  inTerminal: boolean;
+}
+
+/** Why an agent cannot go on. `message` names the cause and the next step, and holds no secret. */
+export type Fault =
+  /** `install` is a shell line that installs it; `url` is a page that says how. */
+  | { kind: 'missing'; message: string; install?: string; url?: string }
+  | { kind: 'sign-in'; message: string; methods: SignInMethod[] }
+  /** Its process ended or hung. */
+  | { kind: 'crashed'; message: string }
+  /** It answered with an error. */
+  | { kind: 'failed'; message: string };
+
+export class BackendError extends Error {
+  constructor(readonly fault: Fault) {
+    super(fault.message);
+  }
+}

@@ -1,0 +1,34 @@
+import type { Entry } from '../org/entry';
+import type { AgentView } from '../org/view';
+import type { PermissionRequest } from '../permissions/action';
+import type { TranscriptPage, TranscriptRecord } from '../store/transcript-record';
+
+/** What a view can subscribe to. Each topic sends a `snapshot` first, which replaces whatever the view held. */
+export interface Topics {
+  org: {
+    /** `attending`: a person behind this subscription answers permission requests. */
+    input: { attending?: boolean };
+    message: OrgMessage;
+  };
+  transcript: { input: { agent: number }; message: TranscriptMessage };
+  terminal: { input: { agent: number }; message: { kind: 'snapshot' | 'output'; data: string } };
+}
+
+export type OrgMessage =
+  | { kind: 'snapshot'; agents: AgentView[]; requests: PermissionRequest[]; problems: Problem[] }
+  /** Agents that are new or changed, and the keys of those that were dismissed. */
+  | { kind: 'agents'; changed: AgentView[]; removed: number[] }
+  | { kind: 'request'; request: PermissionRequest }
+  | { kind: 'answered'; id: string }
+  | { kind: 'problems'; problems: Problem[] };
+
+/** Trouble with the folder's settings or stored state. While there is an `error`, no turn starts. */
+export interface Problem {
+  severity: 'warning' | 'error';
+  message: string;
+  file?: string;
+}
+
+/** The snapshot is the newest page. A record may name an entry that the view does not hold; it ignores those. */
+export type TranscriptMessage =
+  { kind: 'snapshot'; page: TranscriptPage<Entry> } | { kind: 'records'; records: TranscriptRecord<Entry>[] };

@@ -1,0 +1,35 @@
+import type { PlanEntry, ToolCallStatus, ToolKind } from '@agentclientprotocol/sdk';
+import type { FileDiff } from '../permissions/action';
+import type { Mail } from './mail';
+
+/** One item of an agent's chat. `text` is the part that grows while it streams. */
+export type Entry = { at: number; text: string } & (
+  | MailEntry
+  | { kind: 'message' }
+  | { kind: 'thought' }
+  | ToolEntry
+  | { kind: 'plan'; steps: PlanEntry[] }
+  /** The outcome of a permission request; `text` is the reason for a denial. */
+  | { kind: 'decision'; title: string; allowed: boolean; by: 'person' | 'rule' }
+  | { kind: 'notice'; severity: 'info' | 'warning' | 'error' }
+);
+
+export interface MailEntry extends Pick<Mail, 'from' | 'purpose'> {
+  kind: 'mail';
+  attachments: { path: string; startLine?: number; endLine?: number }[];
+  /** An earlier delivery was cut off. */
+  repeated: boolean;
+}
+
+/** Its `text` is the tool's output. */
+export interface ToolEntry {
+  kind: 'tool';
+  title: string;
+  toolKind: ToolKind;
+  /** `cancelled`: its turn ended before it did. */
+  status: ToolCallStatus | 'cancelled';
+  /** The command line, or else the arguments as JSON. */
+  input: string;
+  diffs: FileDiff[];
+  locations: { path: string; line?: number }[];
+}

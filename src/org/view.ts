@@ -1,0 +1,58 @@
+import type { Fault, Mode } from '../backends/contract';
+import type { Mail } from './mail';
+
+export type Health = 'queued' | 'starting' | 'running' | 'idle' | 'waiting' | 'stuck' | 'limited' | 'error' | 'parked';
+
+/** Why an agent's mail is not being delivered. `resume_agent` lifts it. */
+export type Hold =
+  | Fault
+  /** Its controller ended while it had work. */
+  | { kind: 'interrupted'; message: string }
+  /** It and another agent only mailed each other. */
+  | { kind: 'paused'; message: string };
+
+/** A figure that the agent does not report is absent, never 0. */
+export interface Spend {
+  inputTokens?: number;
+  outputTokens?: number;
+  costUsd?: number;
+}
+
+/** An agent as people see it. */
+export interface AgentView {
+  /** Never reused in its folder. An operation takes `#<key>` wherever it takes a name. */
+  key: number;
+  /** `ea` for the EA. */
+  name: string;
+  /** Absent for the EA. */
+  parent?: number;
+  /** Absent for an EA that has not started yet. */
+  backend?: string;
+  backendLabel?: string;
+  model?: string;
+  workdir: string;
+  task?: string;
+  /** Its own one-line status. */
+  status?: string;
+  health: Health;
+  /** What it is doing this moment, such as a tool call's title. */
+  activity?: string;
+  /** A turn or a sign-in is under way, which `stop_agent` would end. */
+  busy: boolean;
+  signingIn: boolean;
+  /** It is idle, but one of the agents under it is at work. */
+  delegating: boolean;
+  /** Ended for good. Its chat stays readable until it is dismissed. */
+  killed: boolean;
+  /** It has had mail at least once. */
+  used: boolean;
+  hold?: Hold;
+  /** Mail that is not in its chat yet. */
+  queued: Mail[];
+  spend: Spend;
+  context?: { used: number; size: number };
+  mode?: string;
+  modes: readonly Mode[];
+  /** Its terminal has something to show. */
+  hasTerminal: boolean;
+}

@@ -1,0 +1,48 @@
+/** What an agent wants to do. Paths are absolute. */
+export type Action =
+  /** `command` is a shell line. */
+  | { kind: 'command'; command: string; cwd: string }
+  /** Creating, changing, moving or deleting files. */
+  | { kind: 'edit'; paths: string[] }
+  | { kind: 'read'; paths: string[] }
+  /** Starting a worker outside the workspace folder. */
+  | { kind: 'workdir'; path: string }
+  /** Anything else, by a name that stays the same from call to call. */
+  | { kind: 'tool'; name: string };
+
+/** `oldText` is absent for a new file. The texts are the whole file or a fragment of it, as the agent chooses. */
+export interface FileDiff {
+  path: string;
+  oldText?: string;
+  newText: string;
+}
+
+export interface PermissionQuestion {
+  title: string;
+  action: Action;
+  diffs?: FileDiff[];
+  /** The tool's arguments as text, where the action does not say it all. */
+  detail?: string;
+}
+
+export type Decision = { allowed: true } | { allowed: false; reason: string };
+
+/** What "always" remembers, for the whole workspace folder. */
+export type Grant =
+  /** Exactly these words; `*` has no special meaning here. */
+  | { kind: 'command'; words: string[] }
+  /** Edits inside an agent's own folder. */
+  | { kind: 'edits' }
+  | { kind: 'tool'; name: string };
+
+/** A question that waits in the inbox for a person. */
+export interface PermissionRequest extends PermissionQuestion {
+  id: string;
+  /** The key of the agent that asks. */
+  agent: number;
+  at: number;
+  /** Why no rule settled it. */
+  reason: string;
+  /** What "always" would allow from now on, in words. Absent when this can be allowed only once. */
+  always?: string;
+}

@@ -1,0 +1,50 @@
+import type { Readable, Writable } from 'node:stream';
+
+export type Environment = Record<string, string>;
+
+/** A program to start without a shell. `env` is its whole environment. */
+export interface Launch {
+  command: string;
+  args: string[];
+  cwd: string;
+  env: Environment;
+}
+
+export interface Exit {
+  code: number | null;
+  signal: string | null;
+}
+
+export interface Child {
+  readonly pid: number;
+  readonly stdin: Writable;
+  readonly stdout: Readable;
+  readonly stderr: Readable;
+  /** Settles when the process itself has ended, even if a descendant still holds its pipes. Never rejects. */
+  readonly exited: Promise<Exit>;
+  /** Ends the process and every descendant, and resolves when they are gone. Safe to call again, and after exit. */
+  end(): Promise<void>;
+}
+
+export interface TerminalSize {
+  columns: number;
+  rows: number;
+}
+
+/** A program on a pseudoterminal. */
+export interface TerminalChild {
+  /** Settles after the last of its output was handed over. Never rejects. */
+  readonly exited: Promise<Exit>;
+  write(input: string): void;
+  resize(size: TerminalSize): void;
+  /** As `Child.end`. */
+  end(): Promise<void>;
+}
+
+/** Starts programs that cannot outlive this process. A failed start rejects with the system's error `code`. */
+export interface Processes {
+  spawn(launch: Launch): Promise<Child>;
+  spawnInTerminal(launch: Launch, size: TerminalSize, onOutput: (data: string) => void): Promise<TerminalChild>;
+  /** Ends everything that was started. */
+  dispose(): Promise<void>;
+}
