@@ -1,0 +1,205 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { errors, type FrameLocator, type Locator, type Page } from 'playwright-core';
+import { scratchDir } from '../../support/scratch';
+import { until } from '../../support/until';
+import { launchCodeServer } from './code-server';
+import { launchDesktop } from './desktop';
+import { required, type EditorWindow, type Launch } from './launch';
+
+export interface EditorOptions {
+  /** A folder or a `.code-workspace` file. */
+  workspace: string;
+  /** Laid over a scratch HOME and this process's PATH, LANG and SHELL. The editor gets nothing else. */
+  env?: Record<string, string>;
+  /** User settings. */
+  settings?: Record<string, unknown>;
+}
+
+const THEMES = {
+  light: { name: 'Light Modern', workbenchClass: 'vs' },
+  dark: { name: 'Dark Modern', workbenchClass: 'vs-dark' },
+  'high-contrast': { name: 'Dark High Contrast', workbenchClass: 'hc-black' },
+};
+
+const QUIET_SETTINGS = {
+  'chat.disableAIFeatures': true,
+  'extensions.autoCheckUpdates': false,
+  'extensions.ignoreRecommendations': true,
+  'git.openRepositoryInParentFolders': 'never',
+  'security.workspace.trust.enabled': false,
+  'telemetry.telemetryLevel': 'off',
+  'workbench.colorTheme': THEMES.dark.name,
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.startupEditor': 'none',
+  // The web build would save by itself, unlike the desktop.
+  'files.autoSave': 'off',
+  // These keep terminal text, dialogs and menus in the DOM, where a test can reach them.
+  'terminal.integrated.gpuAcceleration': 'off',
+  'window.dialogStyle': 'custom',
+  'window.menuStyle': 'custom',
+};
+
+const SCREENSHOTS = path.resolve(__dirname, '../../../test-results');
+const START_TIMEOUT_MS = 90_000;
+
+/** Starts a real VS Code with the packaged extension installed. Share one among the tests of a file. */
+export async function startEditor(options: EditorOptions): Promise<Editor> {
+  const root = scratchDir();
+  const home = path.join(root, 'home');
+  const data = path.join(root, 'data');
+  const settingsFile = path.join(data, 'User', 'settings.json');
+  fs.mkdirSync(home);
+  fs.mkdirSync(path.dirname(settingsFile), { recursive: true });
+  fs.writeFileSync(settingsFile, JSON.stringify({ ...QUIET_SETTINGS, ...options.settings }));
+
+  const launch: Launch = {
+    workspace: path.resolve(options.workspace),
+    vsix: path.resolve(required('CADRE_TEST_VSIX')),
+    profileArgs: ['--user-data-dir', data, '--extensions-dir', path.join(root, 'extensions')],
+    env: { HOME: home, PATH: required('PATH'), LANG: 'C.UTF-8', SHELL: '/bin/bash', ...options.env },
+  };
+  const desktop = process.env.CADRE_TEST_VSCODE;
+  const window = desktop
+    ? await launchDesktop(desktop, launch)
+    : await launchCodeServer(required('CADRE_TEST_CODE_SERVER'), launch);
+  try {
+    await workbenchShown(window.page);
+  } catch (error) {
+    await window.stop();
+    throw error;
+  }
+  return new Editor(window);
+}
+
+export class Editor {
+  readonly page: Page;
+  /** The inside of the chat panel. It is looked up at each use, so it outlasts a reload. */
+  readonly chat: FrameLocator;
+
+  constructor(private readonly window: EditorWindow) {
+    this.page = window.page;
+    this.chat = this.page.frameLocator('iframe.webview[src*="extensionId=cadre.cadre"]').frameLocator('#active-frame');
+  }
+
+  /** Runs the palette entry with exactly this title, such as `Cadre: Open Chat`. */
+  async runCommand(title: string): Promise<void> {
+    const row = this.quickPickRow(title);
+    const offered = async () => {
+      const input = this.page.locator('.quick-input-box input');
+      if (await input.isVisible()) await this.page.keyboard.press('Escape');
+      await this.page.keyboard.press('F1');
+      return succeeds(input.fill(`>${title}`, { timeout: 3000 }).then(() => row.click({ timeout: 3000 })));
+    };
+    // The palette lists what is registered when it opens, and extensions register after the workbench shows.
+    await until(`the command "${title}"`, offered, START_TIMEOUT_MS);
+  }
+
+  /** Chooses the item with exactly this label in the open quick pick. */
+  async pick(label: string): Promise<void> {
+    await this.quickPickRow(label).click();
+  }
+
+  /** Opens a file of the workspace by its name. */
+  async openFile(name: string): Promise<void> {
+    await this.runCommand('Go to File...');
+    await this.page.locator('.quick-input-box input').fill(name);
+    await this.pick(path.basename(name));
+    await this.activeTab(path.basename(name)).waitFor();
+  }
+
+  /** The selected tab of the editor group that has the focus, if its label holds `label`. */
+  activeTab(label: string | RegExp): Locator {
+    return this.page.locator('.editor-group-container.active .tab.active').filter({ hasText: label });
+  }
+
+  /** Types a message into the open chat and sends it. */
+  async say(text: string): Promise<void> {
+    const prompt = this.chat.getByRole('textbox', { name: /^Message/ });
+    await prompt.fill(text);
+    await prompt.press('Enter');
+  }
+
+  /** The row of the side bar's tree with exactly this label. */
+  treeRow(label: string): Locator {
+    return this.page.locator('.sidebar').getByRole('treeitem').filter(this.labelled(label));
+  }
+
+  /** The rows that the side bar's tree shows, from the top. A root has level 1. */
+  async treeRows(): Promise<{ label: string; description: string; level: number }[]> {
+    const rows = await this.page
+      .locator('.sidebar')
+      .getByRole('treeitem')
+      .evaluateAll((elements) =>
+        elements.map((row) => ({
+          index: Number(row.getAttribute('data-index')),
+          label: row.querySelector('.label-name')?.textContent ?? '',
+          description: row.querySelector('.label-description')?.textContent ?? '',
+          level: Number(row.getAttribute('aria-level')),
+        })),
+      );
+    // The list reuses its elements, so their order in the DOM is not the order on screen.
+    return rows
+      .sort((a, b) => a.index - b.index)
+      .map(({ label, description, level }) => ({ label, description, level }));
+  }
+
+  /** The visible lines of the active terminal; empty when none is shown. */
+  async terminalText(): Promise<string> {
+    const lines = await this.page.locator('.terminal-wrapper.active .xterm-rows > div').allTextContents();
+    return lines.join('\n').replaceAll('\u00a0', ' ').trimEnd();
+  }
+
+  async setTheme(theme: keyof typeof THEMES): Promise<void> {
+    const { name, workbenchClass } = THEMES[theme];
+    await this.runCommand('Preferences: Color Theme');
+    await this.page.getByPlaceholder(/Select Color Theme/).fill(name);
+    await this.pick(name);
+    await this.page.locator(`.monaco-workbench.${workbenchClass}`).waitFor();
+  }
+
+  async reload(): Promise<void> {
+    await Promise.all([
+      this.page.waitForEvent('load', { timeout: START_TIMEOUT_MS }),
+      this.runCommand('Developer: Reload Window'),
+    ]);
+    await workbenchShown(this.page);
+  }
+
+  /** Writes `test-results/<name>.png`. */
+  async screenshot(name: string): Promise<void> {
+    await this.page.screenshot({ path: path.join(SCREENSHOTS, `${name}.png`) });
+  }
+
+  /** Closes the window as a person would. Extensions are deactivated, and nothing is killed. */
+  closeWindow(): Promise<void> {
+    return this.window.close();
+  }
+
+  /** Ends the editor, whether or not its window is still open. */
+  stop(): Promise<void> {
+    return this.window.stop();
+  }
+
+  private quickPickRow(label: string): Locator {
+    return this.page.locator('.quick-input-list .monaco-list-row').filter(this.labelled(label)).first();
+  }
+
+  private labelled(label: string): { has: Locator } {
+    return { has: this.page.locator('.label-name').getByText(label, { exact: true }) };
+  }
+}
+
+function workbenchShown(page: Page): Promise<void> {
+  return page.locator('.monaco-workbench .part.statusbar').waitFor({ timeout: START_TIMEOUT_MS });
+}
+
+async function succeeds(action: Promise<void>): Promise<boolean> {
+  try {
+    await action;
+    return true;
+  } catch (error) {
+    if (error instanceof errors.TimeoutError) return false;
+    throw error;
+  }
+}
