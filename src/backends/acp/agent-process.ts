@@ -1,0 +1,89 @@
+import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
+import { stripVTControlCharacters } from 'node:util';
+import type { Child, Exit } from '../../system/child';
+import { Emitter } from '../../system/emitter';
+import { messageOf } from '../../system/errors';
+import { redact } from '../../system/redact';
+import { Framing } from './framing';
+import { settlesWithin } from './timeouts';
+
+const KEPT_LOG_LENGTH = 16_000;
+const SHOWN_LOG_LENGTH = 2_000;
+/** How long a pipe may lag behind the end of the process, or the process behind the end of a pipe. */
+const LAG_MS = 1_000;
+
+/** An agent's process as a stream of messages, which closes once the process has ended and all it wrote was read. */
+export class AgentProcess {
+  readonly stream: Stream;
+  /** Its stderr, and whatever on stdout is not a message. */
+  readonly logged = new Emitter<string>();
+  /** Resolves when its descendants are gone too. */
+  readonly ended: Promise<void>;
+  private log = '';
+  private cause: string | undefined;
+
+  constructor(private readonly child: Child) {
+    const inbox = new TransformStream<AnyMessage, AnyMessage>();
+    const writer = inbox.writable.getWriter();
+    // Writing fails only after the connection has closed, when nobody is left to read.
+    const unread = () => undefined;
+    const framing = new Framing({
+      message: (message) => void writer.write(message).catch(unread),
+      log: (text) => this.addLog(text),
+    });
+    this.stream = {
+      readable: inbox.readable,
+      writable: new WritableStream({ write: (message) => void child.stdin.write(`${JSON.stringify(message)}\n`) }),
+    };
+    this.ended = this.watch(framing).finally(() => void writer.close().catch(unread));
+  }
+
+  /** `cause` completes a sentence that starts with the agent's name. The first one given is kept. */
+  end(cause: string): Promise<void> {
+    this.cause ??= cause;
+    return this.child.end().then(() => this.ended);
+  }
+
+  /** How it ended, with the last of its log. */
+  obituary(label: string): string {
+    // Redacted before it is cut, so that the cut cannot hide the start of a secret.
+    const log = redact(stripVTControlCharacters(this.log)).trim().slice(-SHOWN_LOG_LENGTH);
+    return `${label} ${this.cause ?? 'ended'}.${log && ` Its last output:\n${log}`}`;
+  }
+
+  private async watch(framing: Framing): Promise<void> {
+    const { stdin, stdout, stderr, exited } = this.child;
+    const hangUp = async (cause: string) => {
+      if (!(await settlesWithin(exited, LAG_MS))) await this.end(cause);
+    };
+    stdin.on('error', () => void hangUp('stopped reading its input'));
+    stdout.on('end', () => void hangUp('closed its output'));
+    stdout.on('data', (chunk: Buffer) => {
+      try {
+        framing.push(chunk);
+      } catch (error) {
+        stdout.destroy();
+        void this.end(messageOf(error));
+      }
+    });
+    stderr.setEncoding('utf8').on('data', (text: string) => this.addLog(text));
+    const drained = [stdout, stderr].map(
+      (pipe) => new Promise((resolve) => pipe.on('end', resolve).on('close', resolve).on('error', resolve)),
+    );
+
+    const exit = await exited;
+    this.cause ??= describeExit(exit);
+    await this.child.end();
+    await settlesWithin(Promise.all(drained), LAG_MS);
+    framing.end();
+  }
+
+  private addLog(text: string): void {
+    this.log = (this.log + text).slice(-KEPT_LOG_LENGTH);
+    this.logged.emit(text);
+  }
+}
+
+export function describeExit({ code, signal }: Exit): string {
+  return code === null ? `was ended by ${signal ?? 'a signal'}` : `exited with code ${code}`;
+}

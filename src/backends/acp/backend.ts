@@ -1,0 +1,26 @@
+import { quoteCommand } from '../../system/shell-line';
+import type { Backend } from '../contract';
+import type { Preset } from './preset';
+import { DEFAULT_TIMEOUTS, type Timeouts } from './timeouts';
+
+/** The modules that need the SDK load on first use, to keep it out of activation. */
+export function acpBackend(preset: Preset, overrides: Partial<Timeouts> = {}): Backend {
+  const timeouts = { ...DEFAULT_TIMEOUTS, ...overrides };
+  return {
+    label: preset.label,
+    async detect(where) {
+      const found = await preset.locate(where);
+      return found.kind === 'missing'
+        ? { available: false, reason: found.message }
+        : { available: true, installed: found.installed, command: quoteCommand([found.command, ...found.args]) };
+    },
+    async open(context) {
+      const { openConversation } = await import('./open');
+      return openConversation({ preset, context, timeouts });
+    },
+    async signIn(methodId, context) {
+      const { signIn } = await import('./sign-in');
+      return signIn(methodId, { preset, context, timeouts });
+    },
+  };
+}

@@ -1,0 +1,40 @@
+import type { ContentBlock } from '@agentclientprotocol/sdk';
+import { existsSync } from 'node:fs';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import type { BackendContext } from '../contract';
+
+/**
+ * The system prompt of an agent that takes none, which leads its first prompt instead. A file marks it as owed,
+ * because a conversation can be loaded again before any prompt got through.
+ */
+export class Briefing {
+  private constructor(
+    private readonly marker: string,
+    private owed: string,
+  ) {}
+
+  static async of(
+    context: BackendContext,
+    session: { resumed: boolean; takesSystemPrompt: boolean },
+  ): Promise<Briefing> {
+    const marker = path.join(context.stateDir, 'system-prompt-owed');
+    const text = session.takesSystemPrompt ? '' : context.systemPrompt;
+    if (session.resumed) return new Briefing(marker, existsSync(marker) ? text : '');
+    if (text) {
+      await fs.mkdir(context.stateDir, { recursive: true, mode: 0o700 });
+      await fs.writeFile(marker, '');
+    }
+    return new Briefing(marker, text);
+  }
+
+  lead(content: ContentBlock[]): ContentBlock[] {
+    return this.owed ? [{ type: 'text', text: `${this.owed}\n\n` }, ...content] : content;
+  }
+
+  async delivered(): Promise<void> {
+    if (!this.owed) return;
+    this.owed = '';
+    await fs.rm(this.marker, { force: true });
+  }
+}

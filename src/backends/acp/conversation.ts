@@ -1,0 +1,146 @@
+import type { ContentBlock, SessionUpdate } from '@agentclientprotocol/sdk';
+import { z } from 'zod';
+import { redact } from '../../system/redact';
+import { BackendError, type Conversation, type Mode, type TurnResult } from '../contract';
+import type { Briefing } from './briefing';
+import type { ClientSide } from './client-side';
+import type { Setup } from './launch';
+import type { Link } from './link';
+import type { SessionOptions } from './session-options';
+import { onAbort, settlesWithin } from './timeouts';
+import { TokenMeter } from './tokens';
+
+const promptResponse = z.looseObject({
+  stopReason: z.enum(['end_turn', 'max_tokens', 'max_turn_requests', 'refusal', 'cancelled']).catch('end_turn'),
+});
+
+export interface Session {
+  sessionId: string;
+  loadable: boolean;
+  resumed: boolean;
+  options: SessionOptions;
+  briefing: Briefing;
+}
+
+export class AcpConversation implements Conversation {
+  readonly id: string | undefined;
+  readonly resumed: boolean;
+  readonly modes: readonly Mode[];
+  readonly ended: Promise<void>;
+  private readonly meter: TokenMeter;
+  private readonly closing = new AbortController();
+  private mcpChecked = false;
+
+  constructor(
+    private readonly setup: Setup,
+    private readonly link: Link,
+    private readonly side: ClientSide,
+    private readonly session: Session,
+  ) {
+    this.id = session.loadable ? session.sessionId : undefined;
+    this.resumed = session.resumed;
+    this.modes = session.options.modes;
+    this.meter = new TokenMeter(session.resumed ? (setup.context.resume?.contextUsed ?? 0) : 0);
+    side.updated.on((update) => {
+      if (update.sessionUpdate === 'usage_update') this.meter.contextUsed(update.used);
+    });
+    this.ended = link.ended.then(() => {
+      this.closing.abort();
+      side.consent.withdraw();
+      return side.terminals.endAll();
+    });
+  }
+
+  async prompt(content: ContentBlock[], signal: AbortSignal): Promise<TurnResult> {
+    const { preset, timeouts } = this.setup;
+    if (preset.waitsForMcp) await this.checkMcp(timeouts.mcpMs, signal);
+    if (signal.aborted) return { stopReason: 'cancelled' };
+    const result = await this.turn(content, signal);
+    if (!preset.waitsForMcp) void this.checkMcp(timeouts.mcpGraceMs);
+    return result;
+  }
+
+  setMode(modeId: string): Promise<void> {
+    return this.session.options.setMode(modeId);
+  }
+
+  async dispose(): Promise<void> {
+    this.closing.abort();
+    this.side.consent.withdraw();
+    await Promise.all([this.link.process.end('was stopped'), this.side.terminals.endAll()]);
+    await this.ended;
+  }
+
+  private async turn(content: ContentBlock[], signal: AbortSignal): Promise<TurnResult> {
+    const { link, side } = this;
+    const { preset } = this.setup;
+    const { sessionId, briefing } = this.session;
+    side.consent.beginTurn();
+    side.terminals.beginTurn();
+    const watch = preset.watchTurn?.();
+    const progress = { began: false };
+    const watching = side.updated.on((update) => {
+      watch?.see(update);
+      progress.began ||= isWork(update);
+    });
+    const answered = link.wait(async (agent) =>
+      promptResponse.parse(await agent.request('session/prompt', { sessionId, prompt: briefing.lead(content) })),
+    );
+    let cancelling: Promise<void> | undefined;
+    const stopListening = onAbort(signal, () => {
+      cancelling = this.cancel(answered);
+    });
+    const [outcome] = await Promise.allSettled([answered]);
+    stopListening();
+    watching.dispose();
+    await cancelling;
+
+    const response = outcome.status === 'fulfilled' ? outcome.value : undefined;
+    const tokens = this.meter.endTurn(response);
+    if (progress.began || (response && !cancelling)) await briefing.delivered();
+    // Whatever an agent answers to being cancelled, an error included, the turn was cancelled.
+    if (cancelling) return { stopReason: 'cancelled', ...(tokens && { tokens }) };
+    if (outcome.status === 'rejected') throw outcome.reason;
+    const failure = watch?.failure();
+    if (failure) throw new BackendError({ kind: 'failed', message: `${preset.label}: ${redact(failure)}` });
+    return { stopReason: outcome.value.stopReason, ...(tokens && { tokens }) };
+  }
+
+  private async cancel(answered: Promise<unknown>): Promise<void> {
+    const { link, side } = this;
+    const { preset, timeouts } = this.setup;
+    const { sessionId } = this.session;
+    // This fails only if the process has ended, and then `answered` does too.
+    const told = Promise.allSettled([link.wait((agent) => agent.notify('session/cancel', { sessionId }))]);
+    side.consent.withdraw();
+    const [obeyed] = await Promise.all([
+      settlesWithin(answered, timeouts.cancelMs),
+      side.terminals.endThisTurns(),
+      told,
+    ]);
+    if (obeyed && !(preset.commandsSurviveCancel && side.toolCalls.busy)) return;
+    await link.process.end('was stopped, because cancelling its turn did not stop its work');
+    await this.ended;
+  }
+
+  private async checkMcp(ms: number, signal?: AbortSignal): Promise<void> {
+    const { preset, context } = this.setup;
+    if (!context.mcp || this.mcpChecked) return;
+    this.mcpChecked = true;
+    const interrupted = AbortSignal.any([this.closing.signal, ...(signal ? [signal] : [])]);
+    if (await settlesWithin(context.mcp.connected, ms, interrupted)) return;
+    this.mcpChecked = !interrupted.aborted;
+    if (!this.mcpChecked) return;
+    context.update({
+      sessionUpdate: 'notice',
+      severity: 'warning',
+      title: `${preset.label} has not connected to Cadre's MCP server, so it cannot delegate.`,
+      description: 'It can still do its own work, but it cannot spawn workers or send mail.',
+    });
+  }
+}
+
+/** Whether an update shows that the model got the prompt. Agents also report errors as message text. */
+function isWork({ sessionUpdate }: SessionUpdate): boolean {
+  return sessionUpdate === 'tool_call' || sessionUpdate === 'agent_thought_chunk' || sessionUpdate === 'plan';
+}

@@ -1,0 +1,78 @@
+import type { McpServer, SessionUpdate, ToolCall } from '@agentclientprotocol/sdk';
+import type { Environment } from '../../system/child';
+import type { BackendContext, CadreMcpServer, Fault } from '../contract';
+
+/** All that is peculiar to one ACP agent. */
+export interface Preset {
+  readonly label: string;
+  locate(where: Where): Promise<Program | MissingFault>;
+  /** What makes the program speak ACP the way Cadre needs. It may write files into `context.stateDir`. */
+  prepare?(context: BackendContext): Additions | Promise<Additions>;
+  /** Sent as `_meta` when a conversation is created or loaded. */
+  sessionMeta?(context: BackendContext): Record<string, unknown>;
+  /** Replaces the standard entry for Cadre's server, for an agent that gets it through `prepare` or `sessionMeta`. */
+  readonly mcpServers?: McpServer[];
+  /** The first prompt waits for the agent to list Cadre's tools. */
+  readonly waitsForMcp: boolean;
+  /** The modes in which the agent asks, the default first. Absent: the agent's own modes, as it starts. */
+  readonly askingModes?: readonly string[];
+  /** How to provide credentials without signing in, as a sentence. */
+  readonly credentialsHint?: string;
+  /** Sign-in methods that are really a subcommand to run in a terminal: its arguments, by method id. */
+  readonly terminalSignIn?: Readonly<Record<string, string[]>>;
+  /** A match is approved without asking, so it must rest on something that the model cannot write. */
+  cadreCall?(call: ToolCall, serverName: string): CadreCall | undefined;
+  /** For an agent that does not put the shell line in `rawInput.command`. */
+  commandOf?(call: ToolCall): ShellCommand | undefined;
+  /** Reads a turn's updates for a failure that the agent's response leaves out. */
+  watchTurn?(): TurnWatch;
+  /** Answers to the agent's own blocking requests, by method. */
+  readonly answers?: Readonly<Record<string, unknown>>;
+  /** Cancelling leaves its commands running, so its process is ended if there are any. */
+  readonly commandsSurviveCancel?: boolean;
+  /** It cannot take an error for an answer when it reads a file that it is about to create. */
+  readonly readsMissingFileAsEmpty?: boolean;
+}
+
+export interface Where {
+  cwd: string;
+  env: Environment;
+}
+
+export type MissingFault = Extract<Fault, { kind: 'missing' }>;
+
+export interface Program {
+  kind: 'program';
+  command: string;
+  args: string[];
+  env?: Environment;
+  cwd?: string;
+  /** The vendor's own program is on this machine. */
+  installed: boolean;
+  /** Starting it may download it first. */
+  downloads: boolean;
+}
+
+export interface Additions {
+  args?: string[];
+  env?: Environment;
+}
+
+export interface CadreCall {
+  tool: string;
+  input: unknown;
+}
+
+export interface ShellCommand {
+  line: string;
+  cwd?: string;
+}
+
+export interface TurnWatch {
+  see(update: SessionUpdate): void;
+  failure(): string | undefined;
+}
+
+export function standardMcpEntry({ name, command, args, env }: CadreMcpServer): McpServer {
+  return { name, command, args, env: Object.entries(env).map(([key, value]) => ({ name: key, value })) };
+}

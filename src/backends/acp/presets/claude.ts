@@ -1,0 +1,64 @@
+import type { BackendContext } from '../../contract';
+import type { Preset } from '../preset';
+import { locate, type Distribution } from './locate';
+import { onNewerNode } from './newer-node';
+import { callNamed } from './tool-name';
+
+const distribution: Distribution = {
+  label: 'Claude Code',
+  binary: 'claude-agent-acp',
+  vendorBinary: 'claude',
+  npm: { name: '@agentclientprotocol/claude-agent-acp', version: '0.101.0' },
+  url: 'https://www.npmjs.com/package/@agentclientprotocol/claude-agent-acp',
+};
+
+const ORCHESTRATION_TOOLS = [
+  ...['Agent', 'Task', 'TaskStop', 'ListAgents', 'SendMessage', 'Workflow'],
+  ...['ScheduleWakeup', 'CronCreate', 'CronDelete', 'CronList', 'Monitor'],
+  ...['EnterWorktree', 'ExitWorktree'],
+];
+
+/** An "ask" rule beats the "allow" rules of every settings file, and leaves their "deny" rules in force. */
+const ALWAYS_ASKED = ['Bash', 'PowerShell', 'Edit', 'Write', 'NotebookEdit', 'WebFetch'];
+
+export const claude: Preset = {
+  label: distribution.label,
+  async locate(where) {
+    const found = await locate(distribution, where);
+    return found.kind === 'missing'
+      ? found
+      : onNewerNode(found, distribution, { major: 22, entry: 'dist/index.js' }, where);
+  },
+  prepare: () => ({ env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' } }),
+  sessionMeta: (context) => ({
+    claudeCode: {
+      options: {
+        disallowedTools: ORCHESTRATION_TOOLS,
+        allowDangerouslySkipPermissions: false,
+        // Cadre shows none, and each one costs a model request.
+        promptSuggestions: false,
+        settings: {
+          permissions: { ask: ALWAYS_ASKED },
+          disableAutoMode: 'disable',
+          sandbox: { autoAllowBashIfSandboxed: false },
+        },
+        ...cadreServer(context),
+      },
+    },
+  }),
+  mcpServers: [],
+  waitsForMcp: true,
+  askingModes: ['default', 'plan'],
+  credentialsHint: 'Or set ANTHROPIC_API_KEY in your shell profile.',
+  cadreCall: (call, server) => callNamed(`mcp__${server}__`, call.name, call),
+};
+
+function cadreServer({ mcp, env: inherited }: BackendContext) {
+  if (!mcp) return {};
+  // Claude Code 2.1 is handed this entry on its command line, so the token reaches the server by inheritance instead.
+  const env = Object.fromEntries(Object.entries(mcp.env).filter(([name, value]) => inherited[name] !== value));
+  return {
+    allowedTools: [`mcp__${mcp.name}`],
+    mcpServers: { [mcp.name]: { type: 'stdio', command: mcp.command, args: mcp.args, env, alwaysLoad: true } },
+  };
+}

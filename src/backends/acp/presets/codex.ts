@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import type { Preset, TurnWatch } from '../preset';
+import { mergeIntoVariable } from './json-config';
+import { locate, type Distribution } from './locate';
+
+const distribution: Distribution = {
+  label: 'Codex',
+  binary: 'codex-acp',
+  vendorBinary: 'codex',
+  npm: { name: '@agentclientprotocol/codex-acp', version: '2.13.0' },
+  url: 'https://www.npmjs.com/package/@agentclientprotocol/codex-acp',
+};
+
+/** In every other mode Codex edits files without asking. */
+const ASKING_MODE = 'read-only';
+
+const mcpCall = z.object({
+  _meta: z.object({ is_mcp_tool_call: z.literal(true) }),
+  rawInput: z.object({ server: z.string(), tool: z.string(), arguments: z.unknown().optional() }),
+});
+const threadStatus = z.object({ codex: z.object({ threadStatus: z.object({ type: z.string() }) }) });
+
+export const codex: Preset = {
+  label: distribution.label,
+  locate: (where) => locate(distribution, where),
+  prepare: ({ env, mcp }) => ({
+    env: {
+      INITIAL_AGENT_MODE: ASKING_MODE,
+      ...mergeIntoVariable(env, 'CODEX_CONFIG', {
+        agents: { enabled: false },
+        features: { multi_agent: false, multi_agent_v2: false, goals: false, sleep_tool: false },
+        // A server that is passed over ACP cannot be approved in advance.
+        ...(mcp && {
+          mcp_servers: {
+            [mcp.name]: { command: mcp.command, args: mcp.args, env: mcp.env, default_tools_approval_mode: 'approve' },
+          },
+        }),
+      }),
+    },
+  }),
+  mcpServers: [],
+  waitsForMcp: true,
+  askingModes: [ASKING_MODE],
+  credentialsHint: 'Or run "codex login" in a terminal.',
+  cadreCall(call, server) {
+    const input = mcpCall.safeParse(call).data?.rawInput;
+    return input?.server === server ? { tool: input.tool, input: input.arguments } : undefined;
+  },
+  watchTurn,
+  commandsSurviveCancel: true,
+};
+
+/** codex-acp 2.13 reports a model error as the last message and `end_turn`. Only the thread's status tells. */
+function watchTurn(): TurnWatch {
+  let failed = false;
+  let lastText = '';
+  return {
+    see(update) {
+      if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text') {
+        lastText = update.content.text;
+      }
+      const status = threadStatus.safeParse(update._meta).data?.codex.threadStatus.type;
+      if (status === 'systemError' || status === 'active') failed = status === 'systemError';
+    },
+    failure: () => (failed ? lastText.trim() || 'The model request failed.' : undefined),
+  };
+}

@@ -1,0 +1,91 @@
+import type { PermissionOption, RequestPermissionOutcome, ToolCall } from '@agentclientprotocol/sdk';
+import path from 'node:path';
+import { z } from 'zod';
+import type { Action, FileDiff, PermissionQuestion } from '../../permissions/action';
+import { quoteCommand } from '../../system/shell-line';
+import type { Preset, ShellCommand } from './preset';
+
+const optionalText = z.string().optional().catch(undefined);
+const commandInput = z.object({
+  command: z.union([z.string().min(1), z.array(z.string()).min(1)]),
+  args: z.array(z.string()).nullish(),
+  cwd: optionalText,
+  workdir: optionalText,
+});
+const pathInput = z.object({ path: optionalText, file_path: optionalText, filePath: optionalText });
+
+/** The exact shell line of a call, if the agent gave it. A title is prose, and never stands in for it. */
+export function commandOf(call: ToolCall, preset: Preset): ShellCommand | undefined {
+  if (call.kind !== 'execute') return undefined;
+  if (preset.commandOf) return preset.commandOf(call);
+  const input = commandInput.safeParse(call.rawInput).data;
+  if (!input) return undefined;
+  return { line: shellLine(input.command, input.args ?? []), cwd: input.cwd ?? input.workdir };
+}
+
+/** A `command` with no `args` is a shell line already. */
+export function shellLine(command: string | string[], args: string[]): string {
+  if (typeof command === 'string' && args.length === 0) return command;
+  const words = [command, args].flat();
+  const [program = '', flag = '', script] = words;
+  const wrapped = words.length === 3 && /^(\/(usr\/)?bin\/)?(ba|z)?sh$/.test(program) && /^-l?c$/.test(flag);
+  return wrapped && script ? script : quoteCommand(words);
+}
+
+export function questionFor(call: ToolCall, preset: Preset, cwd: string): PermissionQuestion {
+  const diffs = diffsOf(call, cwd);
+  const action = actionOf(call, diffs, preset, cwd);
+  const detail = action.kind === 'tool' ? detailOf(call) : '';
+  return { title: call.title, action, ...(diffs.length > 0 && { diffs }), ...(detail && { detail }) };
+}
+
+function actionOf(call: ToolCall, diffs: FileDiff[], preset: Preset, cwd: string): Action {
+  if (call.kind === 'execute') {
+    const command = commandOf(call, preset);
+    if (command) return { kind: 'command', command: command.line, cwd: path.resolve(cwd, command.cwd ?? '.') };
+    // Named by its title, so that "always" cannot cover every command that the agent fails to spell out.
+    return { kind: 'tool', name: call.title };
+  }
+  const paths = pathsOf(call, diffs, cwd);
+  const edits = call.kind === 'edit' || call.kind === 'delete' || call.kind === 'move' || diffs.length > 0;
+  if (paths.length > 0 && edits) return { kind: 'edit', paths };
+  if (paths.length > 0 && (call.kind === 'read' || call.kind === 'search')) return { kind: 'read', paths };
+  // An edit or a read of unknown files must not be allowed for good under the name of its tool.
+  const touchesFiles = edits || call.kind === 'read';
+  return { kind: 'tool', name: touchesFiles ? call.title : (call.name ?? call.title) };
+}
+
+function diffsOf(call: ToolCall, cwd: string): FileDiff[] {
+  return (call.content ?? [])
+    .filter((content) => content.type === 'diff')
+    .map(({ path: file, oldText, newText }) => ({
+      path: path.resolve(cwd, file),
+      ...(typeof oldText === 'string' && { oldText }),
+      newText,
+    }));
+}
+
+function pathsOf(call: ToolCall, diffs: FileDiff[], cwd: string): string[] {
+  const shown = [...diffs, ...(call.locations ?? [])].map((place) => place.path);
+  const input = pathInput.safeParse(call.rawInput).data;
+  const named = [input?.path, input?.file_path, input?.filePath].filter((file) => file !== undefined);
+  return [...new Set([...shown, ...named].map((file) => path.resolve(cwd, file)))];
+}
+
+function detailOf(call: ToolCall): string {
+  const input = call.rawInput === undefined ? '{}' : JSON.stringify(call.rawInput, null, 2);
+  return input === '{}' ? textOf(call) : input;
+}
+
+export function textOf({ content }: { content?: ToolCall['content'] | null }): string {
+  return (content ?? [])
+    .flatMap((item) => (item.type === 'content' && item.content.type === 'text' ? [item.content.text] : []))
+    .join('\n');
+}
+
+/** Cadre remembers "always" itself, so the agent hears "once" wherever it offers that. */
+export function outcomeFor(allowed: boolean, options: PermissionOption[]): RequestPermissionOutcome {
+  const kinds = allowed ? ['allow_once', 'allow_always'] : ['reject_once', 'reject_always'];
+  const [option] = kinds.flatMap((kind) => options.filter((offered) => offered.kind === kind));
+  return option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' };
+}

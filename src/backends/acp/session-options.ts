@@ -1,0 +1,171 @@
+import type { SessionUpdate } from '@agentclientprotocol/sdk';
+import { z } from 'zod';
+import { messageOf } from '../../system/errors';
+import { BackendError, type Mode } from '../contract';
+import type { Setup } from './launch';
+import type { Link } from './link';
+
+const description = z.string().optional().catch(undefined);
+const choice = z
+  .object({ value: z.string(), name: z.string(), description })
+  .transform(({ value, ...rest }): Mode => ({ id: value, ...rest }));
+const group = z.object({ options: z.array(choice) }).transform(({ options }) => options);
+const select = z.object({
+  id: z.string(),
+  category: z.string().nullish(),
+  currentValue: z.string(),
+  options: z.array(z.union([choice, group])).transform((entries) => entries.flat()),
+});
+const selects = z.array(z.unknown()).transform((all) => all.flatMap((option) => select.safeParse(option).data ?? []));
+
+const offer = z.object({
+  configOptions: selects.catch([]),
+  modes: z
+    .object({
+      currentModeId: z.string(),
+      availableModes: z.array(z.object({ id: z.string(), name: z.string(), description })),
+    })
+    .optional()
+    .catch(undefined),
+  /** What agents had before config options. */
+  models: z
+    .object({ availableModels: z.array(z.object({ modelId: z.string() })) })
+    .optional()
+    .catch(undefined),
+});
+
+type Offer = z.infer<typeof offer>;
+type Select = z.infer<typeof select>;
+
+/** A conversation's mode, model and reasoning effort, in whichever way its agent offers them. */
+export class SessionOptions {
+  private readonly offer: Offer;
+  /** The last asking mode that was in force. */
+  private mode: string | undefined;
+  private restoring: Promise<void> | undefined;
+
+  /** `response` is the agent's answer to creating or loading the conversation. */
+  constructor(
+    private readonly setup: Setup,
+    private readonly link: Link,
+    private readonly sessionId: string,
+    response: unknown,
+  ) {
+    this.offer = offer.safeParse(response).data ?? { configOptions: [] };
+  }
+
+  get modes(): Mode[] {
+    const all = this.offer.modes?.availableModes ?? this.select('mode')?.options ?? [];
+    return all.filter(({ id }) => this.asks(id));
+  }
+
+  async apply(): Promise<void> {
+    const { preset, context } = this.setup;
+    if (context.model) await this.setModel(context.model);
+    if (context.reasoningEffort) await this.setEffort(context.reasoningEffort);
+    const current = this.offer.modes?.currentModeId ?? this.select('mode')?.currentValue;
+    const wanted = this.modes.find(({ id }) => id === context.mode)?.id ?? preset.askingModes?.[0] ?? current;
+    if (wanted === undefined) return;
+    if (wanted === current) this.adopt(wanted);
+    else await this.setMode(wanted);
+  }
+
+  async setMode(modeId: string): Promise<void> {
+    const { modes, sessionId } = this;
+    if (!modes.some(({ id }) => id === modeId)) throw this.unknown('mode', modeId, modes);
+    const option = this.offer.modes ? undefined : this.select('mode');
+    if (option) await this.choose(option, modeId);
+    else await this.link.ask('session/set_mode', (agent) => agent.request('session/set_mode', { sessionId, modeId }));
+    this.adopt(modeId);
+  }
+
+  /** Follows the agent's own changes, and undoes one to a mode that does not ask. */
+  see(update: SessionUpdate): void {
+    let mode: string | undefined;
+    if (update.sessionUpdate === 'current_mode_update') mode = update.currentModeId;
+    if (update.sessionUpdate === 'config_option_update') {
+      this.offer.configOptions = selects.parse(update.configOptions);
+      mode = this.select('mode')?.currentValue;
+    }
+    if (mode === undefined || this.mode === undefined) return;
+    if (this.asks(mode)) this.adopt(mode);
+    else this.restoring ??= this.restore(this.mode, mode).finally(() => (this.restoring = undefined));
+  }
+
+  private async restore(mode: string, left: string): Promise<void> {
+    this.warn(`switched to the mode "${left}", in which it does not ask. Cadre is putting it back in "${mode}".`);
+    try {
+      await this.setMode(mode);
+    } catch (error) {
+      await this.link.process.end(`was stopped, because it would not leave the mode "${left}" (${messageOf(error)})`);
+    }
+  }
+
+  private adopt(mode: string): void {
+    if (mode === this.mode) return;
+    this.mode = mode;
+    this.setup.context.update({ sessionUpdate: 'current_mode_update', currentModeId: mode });
+  }
+
+  private async setModel(modelId: string): Promise<void> {
+    const { sessionId } = this;
+    const option = this.select('model');
+    if (option) return this.tryValue('model', modelId, option.options, () => this.choose(option, modelId));
+    const listed = this.offer.models?.availableModels.map((model) => ({ id: model.modelId }));
+    if (!listed) {
+      this.warn(`offers no choice of model, so "${modelId}" is not used.`);
+      return;
+    }
+    return this.tryValue('model', modelId, listed, () =>
+      this.link.ask('session/set_model', (agent) => agent.request('session/set_model', { sessionId, modelId })),
+    );
+  }
+
+  private async setEffort(effort: string): Promise<void> {
+    const option = this.select('thought_level');
+    if (!option) {
+      this.warn(`offers no choice of reasoning effort, so "${effort}" is not used.`);
+      return;
+    }
+    return this.tryValue('reasoning effort', effort, option.options, () => this.choose(option, effort));
+  }
+
+  /** An unlisted value is sent all the same: agents accept aliases, and models newer than their lists. */
+  private async tryValue(what: string, value: string, listed: { id: string }[], set: () => Promise<unknown>) {
+    try {
+      await set();
+    } catch (error) {
+      const refused = error instanceof BackendError && error.fault.kind === 'failed';
+      throw refused && !listed.some(({ id }) => id === value) ? this.unknown(what, value, listed) : error;
+    }
+  }
+
+  private async choose({ id: configId }: Select, value: string): Promise<void> {
+    const { sessionId } = this;
+    const response = await this.link.ask('session/set_config_option', (agent) =>
+      agent.request('session/set_config_option', { sessionId, configId, value }),
+    );
+    // The efforts on offer depend on the model.
+    const updated = offer.safeParse(response).data?.configOptions;
+    if (updated?.length) this.offer.configOptions = updated;
+  }
+
+  private select(category: 'mode' | 'model' | 'thought_level'): Select | undefined {
+    return this.offer.configOptions.find((option) => (option.category ?? option.id) === category);
+  }
+
+  private asks(mode: string): boolean {
+    return this.setup.preset.askingModes?.includes(mode) ?? true;
+  }
+
+  private unknown(what: string, value: string, valid: { id: string }[]): BackendError {
+    const choices = valid.length > 0 ? `Choose one of: ${valid.map(({ id }) => id).join(', ')}.` : 'It offers none.';
+    const message = `Cadre cannot set the ${what} of ${this.setup.preset.label} to "${value}". ${choices}`;
+    return new BackendError({ kind: 'failed', message });
+  }
+
+  private warn(predicate: string): void {
+    const { preset, context } = this.setup;
+    context.update({ sessionUpdate: 'notice', severity: 'warning', title: `${preset.label} ${predicate}` });
+  }
+}
