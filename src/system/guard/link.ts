@@ -1,0 +1,181 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import path from 'node:path';
+import type { Child, Exit, Launch } from '../child';
+import { Deferred } from './deferred';
+import type { Report, Request, Root } from './protocol';
+import { StreamServer, type Streams } from './stream-server';
+import { newTag } from './tags';
+import { Trees } from './trees';
+
+/** A tree that this process starts itself, such as a terminal's. */
+export interface WatchedTree {
+  /** Its root must have this tag in its environment. */
+  readonly tag: string;
+  setRoot(root: Root): void;
+  end(): Promise<void>;
+}
+
+class Tree {
+  readonly tag = newTag();
+  readonly started = new Deferred<number>();
+  readonly exited = new Deferred<Exit>();
+  readonly gone = new Deferred();
+  root?: Root;
+}
+
+/** One guard process, seen from the controller. If the guard dies, its trees are ended from here. */
+export class GuardLink {
+  private readonly server = new StreamServer();
+  private readonly trees = new Map<string, Tree>();
+  private readonly booted = new Deferred();
+  private readonly finished = new Deferred();
+  private readonly guard: ChildProcess;
+  private awaited = 0;
+  private lost?: Error;
+
+  constructor(script: string) {
+    const file = path.resolve(script);
+    this.guard = spawn(process.execPath, [file, this.server.address], {
+      cwd: path.parse(file).root,
+      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: undefined },
+      // In a session of its own, the guard survives whatever is sent to the controller's group or terminal.
+      detached: true,
+      windowsHide: true,
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+    });
+    this.guard.on('message', (report: Report) => this.receive(report));
+    this.guard.on('error', (error) => this.takeOver(`could not start: ${error.message}`, file));
+    this.guard.on('close', (code, signal) => this.takeOver(`ended with ${signal ?? `code ${code ?? 0}`}`, file));
+  }
+
+  get alive(): boolean {
+    return !this.lost;
+  }
+
+  /** Settles when the guard and all its trees are gone. */
+  get done(): Promise<void> {
+    return this.finished.promise;
+  }
+
+  async spawn(launch: Launch): Promise<Child> {
+    const tree = await this.newTree();
+    const { tag } = tree;
+    try {
+      const { address } = this.server;
+      const arrival = this.server.expect(tag);
+      this.send({ kind: 'spawn', tag, launch: { ...launch, cwd: path.resolve(launch.cwd) }, address });
+      const [pid, streams] = await this.hold(Promise.all([tree.started.promise, arrival]));
+      const end = (): Promise<void> => this.end(tree).then(() => release(streams));
+      return { pid, ...streams, exited: this.hold(tree.exited.promise), end };
+    } catch (error) {
+      this.server.abandon(tag);
+      await this.end(tree);
+      throw error;
+    }
+  }
+
+  async watch(): Promise<WatchedTree> {
+    const tree = await this.newTree();
+    const { tag } = tree;
+    this.send({ kind: 'watch', tag });
+    const setRoot = (root: Root): void => {
+      tree.root = root;
+      if (this.trees.has(tag)) this.send({ kind: 'watch', tag, root });
+    };
+    return { tag, setRoot, end: () => this.end(tree) };
+  }
+
+  /** Call only once no start is under way. */
+  async close(): Promise<void> {
+    await Promise.all([...this.trees.values()].map((tree) => this.end(tree)));
+    // Not `disconnect()`, after which Node 20 never emits `close`.
+    this.guard.kill('SIGTERM');
+    await this.hold(this.done);
+  }
+
+  private async newTree(): Promise<Tree> {
+    await this.hold(this.booted.promise);
+    if (this.lost) throw this.lost;
+    const tree = new Tree();
+    this.trees.set(tree.tag, tree);
+    return tree;
+  }
+
+  private end({ tag, gone }: Tree): Promise<void> {
+    if (this.trees.has(tag)) this.send({ kind: 'end', tag });
+    return this.hold(gone.promise);
+  }
+
+  private send(request: Request): void {
+    // A guard that cannot be reached is of no use, and its end makes this process take over.
+    this.guard.send(request, (error) => {
+      if (error) this.guard.kill('SIGKILL');
+    });
+  }
+
+  /** Keeps Node alive for `promise`. With nothing to wait for, the guard does not. */
+  private async hold<T>(promise: Promise<T>): Promise<T> {
+    if (this.awaited++ === 0) for (const handle of [this.guard, this.guard.channel]) handle?.ref();
+    try {
+      return await promise;
+    } finally {
+      if (--this.awaited === 0) for (const handle of [this.guard, this.guard.channel]) handle?.unref();
+    }
+  }
+
+  private receive(report: Report): void {
+    if (report.kind === 'ready') {
+      this.booted.resolve();
+      return;
+    }
+    const tree = this.trees.get(report.tag);
+    if (!tree) return;
+    switch (report.kind) {
+      case 'started':
+        tree.root = { pid: report.pid, running: true };
+        tree.started.resolve(report.pid);
+        break;
+      case 'failed':
+        tree.started.reject(Object.assign(new Error(report.message), { code: report.code }));
+        this.forget(tree.tag);
+        break;
+      case 'exited':
+        if (tree.root) tree.root.running = false;
+        tree.exited.resolve(report.exit);
+        break;
+      case 'gone':
+        this.forget(tree.tag);
+    }
+  }
+
+  private forget(tag: string): void {
+    const tree = this.trees.get(tag);
+    this.trees.delete(tag);
+    // Only the guard can learn how its child ended, so this stands in when the guard has died.
+    tree?.exited.resolve({ code: null, signal: 'SIGKILL' });
+    tree?.gone.resolve();
+    if (this.lost && this.trees.size === 0) this.finished.resolve();
+  }
+
+  private takeOver(cause: string, script: string): void {
+    if (this.lost) return;
+    this.lost = new Error(`Cadre's guard process (${script}) ${cause}.`);
+    this.booted.resolve();
+    this.server.close(this.lost);
+    const orphans = new Trees((tag) => this.forget(tag));
+    for (const { tag, root, started } of this.trees.values()) {
+      // Nobody waits for the start of a watched tree.
+      started.promise.catch(() => undefined);
+      started.reject(this.lost);
+      orphans.watch(tag, root);
+    }
+    orphans.endAll();
+    if (this.trees.size === 0) this.finished.resolve();
+  }
+}
+
+/** Closes what the owner of an ended child left open. Output that it is still reading is not cut short. */
+function release({ stdin, stdout, stderr }: Streams): void {
+  stdin.destroy();
+  for (const stream of [stdout, stderr]) if (stream.readableFlowing === null) stream.resume();
+}

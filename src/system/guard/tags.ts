@@ -1,0 +1,25 @@
+import { randomBytes } from 'node:crypto';
+import type { Environment } from '../child';
+
+/**
+ * Lists the trees that a process belongs to, outermost first. Descendants inherit it, so it still identifies one
+ * that has left both its parent and its session.
+ */
+export const TREES_VARIABLE = 'CADRE_TREES';
+
+const ASSIGNMENT = new RegExp(`(?:^|[\\0 ])${TREES_VARIABLE}=([0-9a-f,]+)`);
+
+export function newTag(): string {
+  return randomBytes(8).toString('hex');
+}
+
+/** Adds `tag` to the trees of this process, which has some when another guard started it. */
+export function withTag(env: Environment, tag: string): Environment {
+  const outer = process.env[TREES_VARIABLE];
+  return { ...env, [TREES_VARIABLE]: outer ? `${outer},${tag}` : tag };
+}
+
+/** The tags in an environment as the system lists it. */
+export function tagsIn(listing: string): string[] {
+  return ASSIGNMENT.exec(listing)?.[1]?.split(',') ?? [];
+}

@@ -1,0 +1,75 @@
+const HIDDEN = '[redacted]';
+
+// Each pattern starts at a fixed text or at the start of a run, and none can fail after a long scan more than once
+// per run. That keeps the time linear on any input.
+const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----[\s\S]*?(?:-----END [A-Z ]{0,50}-----|$)/g;
+const URL_PASSWORD = /(:\/\/[^\s:/?#]*:)[^\s/?#]+(?=@)/g;
+const BEARER = /\b(Bearer[ \t]+)([\w.~+/=-]{8,})/gi;
+const KEY_SHAPED =
+  /(?<![A-Za-z0-9])(?:sk-[\w-]{16,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}|(?:xox[abeprs]|xapp)-[\w-]{10,}|AIza[\w-]{35}|npm_[A-Za-z0-9]{36})/g;
+/** `name=`, `name: `, `"name": ` (also inside a JSON string) and `--name `. */
+const NAME = /(?<![\w.-])(?:([\w.-]+)(\\?["'])?[ \t]*([=:])[ \t]*|(--[\w-]+)[ \t]+(?!-))/g;
+
+const SECRET_NAME =
+  /api[_.-]?key|secret|passw(?:or)?d|passphrase|(?:private|access)[_.-]?key|authorization|cookie|credential|bearer|token(?![a-z])|[_.-]pwd$|session[_.-]?key/i;
+const HEADER_NAME = /authorization$|cookie$/i;
+/** Names that are also words of a sentence, as in "invalid token: expected a number". */
+const PROSE_NAME = /^(?:token|credentials?|session|pwd)$/i;
+
+const QUOTED_VALUE = /\\"(?:(?!\\")[^\n])*|"(?:[^"\\\n]|\\.)*|'[^'\n]*/y;
+const HEADER_VALUE = /[^\r\n"']+/y;
+const PHRASE_VALUE = /[^\r\n,;}\]]+/y;
+const WORD_VALUE = /[^\s,;&}\]"']+/y;
+
+/** Hides passwords, keys and tokens in text that is about to be shown or stored. */
+export function redact(text: string): string {
+  const withoutShapes = text
+    .replace(PRIVATE_KEY, HIDDEN)
+    .replace(URL_PASSWORD, `$1${HIDDEN}`)
+    .replace(BEARER, (all, scheme: string, value: string) => (isWord(value) ? all : scheme + HIDDEN))
+    .replace(KEY_SHAPED, HIDDEN);
+  return redactNamedValues(withoutShapes);
+}
+
+function redactNamedValues(text: string): string {
+  let result = '';
+  let copied = 0;
+  for (const match of text.matchAll(NAME)) {
+    const [all, key, nameQuote, separator, flag] = match;
+    const name = key ?? flag ?? '';
+    if (match.index < copied || !(SECRET_NAME.test(name) || /^(?:session|pwd)$/.test(name))) continue;
+    const start = match.index + all.length;
+    const span = secretSpan(text, start, name, separator === ':' && !nameQuote);
+    if (!span) continue;
+    result += text.slice(copied, span.start) + HIDDEN;
+    copied = span.end;
+  }
+  return result + text.slice(copied);
+}
+
+/** Where the value that begins at `start` lies, without its quotes. Undefined when it is no secret. */
+function secretSpan(
+  text: string,
+  start: number,
+  name: string,
+  afterColon: boolean,
+): { start: number; end: number } | undefined {
+  const read = (pattern: RegExp): string => {
+    pattern.lastIndex = start;
+    return pattern.exec(text)?.[0] ?? '';
+  };
+  if (text.startsWith(HIDDEN, start) && !HEADER_NAME.test(name)) return undefined;
+  const quoted = read(QUOTED_VALUE);
+  if (quoted) {
+    const opening = quoted.startsWith('\\') ? 2 : 1;
+    return quoted.length > opening ? { start: start + opening, end: start + quoted.length } : undefined;
+  }
+  const prose = afterColon && PROSE_NAME.test(name);
+  const value = read(HEADER_NAME.test(name) ? HEADER_VALUE : afterColon && !prose ? PHRASE_VALUE : WORD_VALUE);
+  if (!value || (prose && (value.length < 4 || isWord(value)))) return undefined;
+  return { start, end: start + value.length };
+}
+
+function isWord(value: string): boolean {
+  return /^[A-Za-z][a-z]{0,14}[.:]?$/.test(value);
+}
