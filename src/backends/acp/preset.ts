@@ -22,8 +22,10 @@ export interface Preset {
   readonly terminalSignIn?: Readonly<Record<string, string[]>>;
   /** A match is approved without asking, so it must rest on something that the model cannot write. */
   cadreCall?(call: ToolCall, serverName: string): CadreCall | undefined;
-  /** For an agent that does not put the shell line in `rawInput.command`. */
+  /** For an agent that does not put the exact shell line in `rawInput.command`. */
   commandOf?(call: ToolCall): ShellCommand | undefined;
+  /** Undoes what the agent adds to a command's output when it sends that as text content. */
+  plainOutput?(text: string): string;
   /** Reads a turn's updates for a failure that the agent's response leaves out. */
   watchTurn?(): TurnWatch;
   /** Answers to the agent's own blocking requests, by method. */

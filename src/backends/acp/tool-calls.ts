@@ -141,7 +141,8 @@ export class ToolCalls {
     if (tracked.source === 'pieces') return streamed ?? '';
     // Until a command runs, its text says what it is for.
     const started = isFinished(tracked.call) || (tracked.call.status === 'in_progress' && !describes);
-    const copy = started ? textOf(update) : '';
+    const text = started ? textOf(update) : '';
+    const copy = this.setup.preset.plainOutput?.(text) ?? text;
     if (!copy) return '';
     const added = addedText(tracked.copied, copy);
     tracked.copied = { length: copy.length, tail: copy.slice(-OVERLAP_LENGTH) };

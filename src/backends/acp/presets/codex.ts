@@ -18,6 +18,7 @@ const mcpCall = z.object({
   _meta: z.object({ is_mcp_tool_call: z.literal(true) }),
   rawInput: z.object({ server: z.string(), tool: z.string(), arguments: z.unknown().optional() }),
 });
+const commandInput = z.object({ command: z.string().min(1), cwd: z.string().optional() });
 const threadStatus = z.object({ codex: z.object({ threadStatus: z.object({ type: z.string() }) }) });
 
 export const codex: Preset = {
@@ -46,9 +47,23 @@ export const codex: Preset = {
     const input = mcpCall.safeParse(call).data?.rawInput;
     return input?.server === server ? { tool: input.tool, input: input.arguments } : undefined;
   },
+  commandOf(call) {
+    const input = commandInput.safeParse(call.rawInput).data;
+    return input && { line: unquoted(input.command), cwd: input.cwd };
+  },
   watchTurn,
   commandsSurviveCancel: true,
 };
+
+/** One piece of a shell word in which nothing expands: in single quotes, in double quotes, or bare. */
+const LITERAL_PIECE = /'([^']*)'|"((?:[^"\\$`]|\\[^])*)"|([\w@%+=:,./-]+)/gy;
+
+/** codex-acp 2.13 takes `bash -lc` off a command, but leaves it quoted as one word if that took both kinds of quote. */
+function unquoted(command: string): string {
+  const pieces = [...command.matchAll(LITERAL_PIECE)];
+  if (pieces.length < 2 || pieces.map(([piece]) => piece).join('') !== command) return command;
+  return pieces.map(([, single, double, bare]) => single ?? bare ?? double?.replace(/\\([$`"\\])/g, '$1')).join('');
+}
 
 /** codex-acp 2.13 reports a model error as the last message and `end_turn`. Only the thread's status tells. */
 function watchTurn(): TurnWatch {

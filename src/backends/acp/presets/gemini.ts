@@ -58,6 +58,12 @@ export const gemini: Preset = {
   },
   // Gemini 0.72 sends no `rawInput`. Its shell tool's title is the exact line, and its text starts with the folder.
   commandOf: (call) => ({ line: call.title, cwd: /^\[in (.*?)\](?: |$)/.exec(textOf(call))?.[1] }),
+  // Gemini 0.72 pads each line to the width of its own terminal.
+  plainOutput: (text) =>
+    text
+      .split('\n')
+      .map((line) => line.trimEnd())
+      .join('\n'),
   // Gemini 0.72 does not recognise "Resource not found", and gives up on creating the file.
   readsMissingFileAsEmpty: true,
 };
