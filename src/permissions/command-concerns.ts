@@ -1,0 +1,113 @@
+import { quoteCommand } from '../system/shell-line';
+import type { Grant } from './action';
+import type { Concern } from './concern';
+import { editConcern, inWorkdir, inWorkspace, readConcerns, unknownEditConcern, type Place } from './file-concerns';
+import { allows, forbids, isExact, parseRule, ruleFor, spellsOut, type Rule } from './rule';
+import { stepsOf, type Run, type Step } from './shell/steps';
+import type { ShellWord } from './shell/word';
+
+interface Context {
+  allow: Rule[];
+  deny: Rule[];
+  place: Place;
+}
+
+/** What the command around a step has already settled for it. Deny rules and redirections are judged regardless. */
+interface Cover {
+  /** The outer command is allowed, or is being asked about, word for word. */
+  whole: boolean;
+  rules: Rule[];
+}
+
+const UNCOVERED: Cover = { whole: false, rules: [] };
+const SHOWN_LENGTH = 120;
+
+export function commandConcerns(
+  { command, cwd }: { command: string; cwd: string },
+  policy: { allow: string[]; deny: string[]; grants: Grant[] },
+  place: Place,
+): Concern[] {
+  const granted = policy.grants.flatMap((grant) => (grant.kind === 'command' ? [exactRule(grant.words)] : []));
+  const deny = policy.deny.filter((text) => text.trim()).map(parseRule);
+  const context = { allow: [...policy.allow.map(parseRule), ...granted], deny, place };
+  const steps = stepsOf(command, cwd);
+  // Starting somewhere else is no different from going there.
+  if (!inWorkspace(cwd, place)) {
+    steps.unshift({
+      kind: 'run',
+      words: [{ text: 'cd' }, { text: cwd }],
+      assigned: false,
+      transparent: false,
+      nested: [],
+    });
+  }
+  const broken = deny
+    .filter((rule) => !rule.pattern)
+    .map((rule): Concern => {
+      return { kind: 'unclear', reason: `The rule "${rule.text}" in permissions.deny is not one simple command.` };
+    });
+  return [...steps.flatMap((step) => stepConcerns(step, UNCOVERED, context)), ...broken];
+}
+
+function exactRule(words: string[]): Rule {
+  return { text: quoteCommand(words), pattern: words.map((text) => ({ text })) };
+}
+
+function stepConcerns(step: Step, cover: Cover, context: Context): Concern[] {
+  switch (step.kind) {
+    case 'run':
+      return [...denyConcerns(step, context), ...allowConcerns(step, cover, context)];
+    case 'write':
+      return (
+        step.paths?.map((file) => editConcern(file, context.place, 'redirection')) ?? [unknownEditConcern(step.target)]
+      );
+    case 'read':
+      return (
+        step.paths?.flatMap((file) => readConcerns(file, context.place)) ?? [
+          { kind: 'unruled', reason: `It reads ${step.target}, which may be outside the workspace folder.` },
+        ]
+      );
+    case 'variable':
+      return cover.whole
+        ? []
+        : [{ kind: 'unruled', reason: 'It sets or evaluates a variable, which no rule can allow.' }];
+    case 'unclear':
+      return [{ kind: 'unclear', reason: `Cadre cannot tell what it would run: ${step.why}.` }];
+  }
+}
+
+function denyConcerns({ words }: Run, { deny }: Context): Concern[] {
+  return deny.flatMap((rule): Concern[] => {
+    const match = forbids(rule, words);
+    if (match === 'no') return [];
+    const named = `the rule "${rule.text}" in permissions.deny`;
+    if (match === 'yes') return [{ kind: 'forbidden', reason: `${shown(words)} is denied by ${named}.` }];
+    return [{ kind: 'unclear', reason: `${shown(words)} could match ${named} once it is expanded.` }];
+  });
+}
+
+function allowConcerns(run: Run, cover: Cover, context: Context): Concern[] {
+  const { words, assigned } = run;
+  const rules = assigned ? [] : context.allow.filter((rule) => allows(rule, words));
+  const allowed =
+    cover.whole ||
+    run.transparent ||
+    rules.length > 0 ||
+    (!assigned && cover.rules.some((rule) => spellsOut(rule, words))) ||
+    run.enters?.every((directory) => inWorkdir(directory, context.place)) === true;
+  const fixed = !assigned && !words.some((word) => word.dynamic);
+  const whole = cover.whole || (fixed && (!allowed || rules.some(isExact)));
+  const nested = run.nested.flatMap((step) => stepConcerns(step, { whole, rules }, context));
+  if (allowed) return nested;
+
+  if (assigned) {
+    return [{ kind: 'unruled', reason: `No rule can allow ${shown(words)} after a VAR=value.` }, ...nested];
+  }
+  const grant: Grant | undefined = fixed ? { kind: 'command', words: words.map((word) => word.text) } : undefined;
+  return [{ kind: 'unruled', reason: `No rule allows ${shown(words)}.`, grant, rule: ruleFor(words) }, ...nested];
+}
+
+function shown(words: ShellWord[]): string {
+  const line = words.map((word) => word.text).join(' ');
+  return `"${line.length > SHOWN_LENGTH ? `${line.slice(0, SHOWN_LENGTH)}…` : line}"`;
+}

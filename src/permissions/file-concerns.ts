@@ -1,0 +1,59 @@
+import path from 'node:path';
+import { isInside } from '../system/paths';
+import type { Concern } from './concern';
+
+/** Where an agent works. */
+export interface Place {
+  /** The workspace folder. */
+  folder: string;
+  /** The agent's own folder. */
+  workdir: string;
+  /** Follows symlinks. */
+  resolve(path: string): string;
+}
+
+/** What is in these decides what may run, and what git runs. */
+const GUARDED = ['.cadre', '.git'];
+
+export function inWorkdir(target: string, place: Place): boolean {
+  return isInside(place.resolve(place.workdir), place.resolve(target));
+}
+
+export function inWorkspace(target: string, place: Place): boolean {
+  return inWorkdir(target, place) || isInside(place.resolve(place.folder), place.resolve(target));
+}
+
+export function readConcerns(target: string, place: Place): Concern[] {
+  if (inWorkspace(target, place)) return [];
+  return [{ kind: 'unruled', reason: `It reads ${place.resolve(target)}, outside the workspace folder.` }];
+}
+
+/** A redirection may leave the agent's folder under `auto-approve`, since the command itself could. */
+export function editConcern(target: string, place: Place, by: 'tool' | 'redirection'): Concern {
+  const real = place.resolve(target);
+  const guarded = GUARDED.find((name) => isGuarded(name, [target, real], place));
+  if (guarded) return guardedConcern(real, guarded);
+  if (inWorkdir(target, place)) return { kind: 'unruled', reason: `It changes ${real}.`, grant: { kind: 'edits' } };
+  return {
+    kind: by === 'tool' ? 'needs-person' : 'unruled',
+    reason: `It changes ${real}, outside the agent's folder.`,
+  };
+}
+
+/** For a redirection whose file is known only when it runs. */
+export function unknownEditConcern(target: string): Concern {
+  const guarded = GUARDED.find((name) => target.toLowerCase().split('/').includes(name));
+  if (guarded) return guardedConcern(target, guarded);
+  return { kind: 'unclear', reason: `It writes to ${target}, and where that is will be known only when it runs.` };
+}
+
+function guardedConcern(target: string, guarded: string): Concern {
+  return { kind: 'needs-person', reason: `It changes ${target}, and a change to ${guarded}/ needs a person.` };
+}
+
+/** Ignores case, as the file systems of macOS and Windows do. A worktree's own copy counts: it lands in the folder. */
+function isGuarded(name: string, spellings: string[], place: Place): boolean {
+  return [place.folder, place.workdir]
+    .flatMap((root) => [path.join(root, name), place.resolve(path.join(root, name))])
+    .some((folder) => spellings.some((target) => isInside(folder.toLowerCase(), target.toLowerCase())));
+}
