@@ -1,0 +1,52 @@
+import type { Disposable } from '../../system/disposable';
+import type { Folder } from '../folders';
+import { chatView, questionsFor } from './chat-view';
+import type { Update } from './protocol';
+
+/** Tells a page about one agent: everything once, then only what changes. */
+export class Feed implements Disposable {
+  private readonly changes: Disposable;
+  private transcript: Disposable | undefined;
+  private sentView = '';
+  private sentQuestions = new Set<string>();
+
+  constructor(
+    readonly folder: Folder,
+    private readonly key: number,
+    private readonly post: (update: Update) => void,
+    private readonly onDismissed: () => void,
+  ) {
+    this.changes = folder.onDidChange(() => this.refresh());
+  }
+
+  refresh(): void {
+    const { agents, requests, client } = this.folder;
+    const agent = agents.get(this.key);
+    if (!agent) {
+      // A folder that has loaded holds at least its EA.
+      if (agents.size > 0) this.onDismissed();
+      return;
+    }
+
+    const view = chatView(agents, agent);
+    const serialised = JSON.stringify(view);
+    if (serialised !== this.sentView) this.post({ kind: 'view', view });
+    this.sentView = serialised;
+
+    const questions = questionsFor(agents, requests.values(), this.key);
+    const open = new Set(questions.map(({ id }) => id));
+    const added = questions.filter(({ id }) => !this.sentQuestions.has(id));
+    const removed = [...this.sentQuestions].filter((id) => !open.has(id));
+    if (added.length > 0 || removed.length > 0) this.post({ kind: 'questions', added, removed });
+    this.sentQuestions = open;
+
+    this.transcript ??= client.subscribe('transcript', { agent: this.key }, (message) =>
+      this.post({ kind: 'transcript', message }),
+    );
+  }
+
+  dispose(): void {
+    this.changes.dispose();
+    this.transcript?.dispose();
+  }
+}

@@ -1,0 +1,45 @@
+import { useMemo, useSyncExternalStore, type ReactNode } from 'react';
+import type { ChatView } from '../../src/vscode/chat/chat-view';
+import type { Address } from '../../src/vscode/chat/protocol';
+import { Chat, ChatContext } from './chat-context';
+import { Dock } from './dock/dock';
+import { Header } from './header';
+import { page, type PageState } from './state';
+import { stateOf } from './text/agent-state';
+import { Transcript } from './transcript/transcript';
+import { Welcome } from './welcome';
+
+export function App(): ReactNode {
+  const state = useSyncExternalStore(page.subscribe, page.get);
+  const { address, view } = state;
+  if (address && view) return <Conversation key={`${address.agent} ${address.folder}`} {...{ address, view, state }} />;
+  if (state.available) return null;
+  return (
+    <main className="welcome">
+      <p>This chat belongs to a folder that is not open in this window, or is not trusted yet.</p>
+    </main>
+  );
+}
+
+function Conversation({ address, view, state }: { address: Address; view: ChatView; state: PageState }): ReactNode {
+  const chat = useMemo(() => new Chat(address, view.workdir), [address, view.workdir]);
+  const { history, questions } = state;
+  const blank = history?.rows.length === 0 && history.earlier === undefined && !view.busy && view.queued.length === 0;
+  const question = questions.at(-1);
+  return (
+    <ChatContext value={chat}>
+      <Header view={view} />
+      <main>
+        {blank ? (
+          <Welcome view={view} />
+        ) : (
+          history && <Transcript key={state.snapshots} history={history} view={view} />
+        )}
+      </main>
+      <Dock view={view} state={state} />
+      <div className="screen-reader-only" role="status">
+        {question ? `${question.asker.title} is waiting for your permission.` : `${view.title}: ${stateOf(view).label}`}
+      </div>
+    </ChatContext>
+  );
+}

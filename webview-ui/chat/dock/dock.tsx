@@ -1,0 +1,99 @@
+import type { ReactNode } from 'react';
+import type { Mail } from '../../../src/org/mail';
+import type { Hold } from '../../../src/org/view';
+import type { ChatView } from '../../../src/vscode/chat/chat-view';
+import { useChat } from '../chat-context';
+import { Icon, IconButton } from '../parts/icon';
+import { AgentLink } from '../parts/links';
+import { setPage, type PageState } from '../state';
+import { remedyFor, stateOf } from '../text/agent-state';
+import { PURPOSES, senderTitle } from '../text/senders';
+import { PermissionCard } from './permission-card';
+import { Prompt } from './prompt';
+
+/** What waits for the user, and the prompt box. It stays in view while the transcript scrolls. */
+export function Dock({ view, state }: { view: ChatView; state: PageState }): ReactNode {
+  const { questions, failure, selection, focusWanted } = state;
+  return (
+    <footer className="column">
+      {questions.length > 1 && <div className="dim small">{questions.length} requests are waiting for you</div>}
+      <div className="waiting">
+        {questions.map((question) => (
+          <PermissionCard key={question.id} question={question} />
+        ))}
+        {view.hold && !view.killed && <HoldCard view={view} hold={view.hold} />}
+        {view.queued.length > 0 && (
+          <ul className="queue" aria-label="Queued messages">
+            {view.queued.map((mail) => (
+              <QueuedMail key={mail.id} mail={mail} />
+            ))}
+          </ul>
+        )}
+      </div>
+      {failure && (
+        <div className="failure" role="alert">
+          <Icon name="error" tone="error" />
+          <span className="verbatim">{failure}</span>
+          <IconButton icon="close" label="Dismiss" onClick={() => setPage({ failure: undefined })} />
+        </div>
+      )}
+      {view.killed ? <Ended view={view} /> : <Prompt {...{ view, selection, focusWanted }} />}
+    </footer>
+  );
+}
+
+function HoldCard({ view, hold }: { view: ChatView; hold: Hold }): ReactNode {
+  const chat = useChat();
+  const { label, icon, tone } = stateOf(view);
+  return (
+    <section className={`card attention attention-${tone ?? 'info'}`} role="alert" aria-label={label}>
+      <div className="card-head">
+        <Icon name={icon} tone={tone} />
+        <strong>{label}</strong>
+      </div>
+      <div className="verbatim cause">{hold.message}</div>
+      <div className="buttons">
+        {view.signingIn ? (
+          <button className="secondary" onClick={() => chat.act('stop', {})}>
+            Cancel
+          </button>
+        ) : (
+          <button className="primary" onClick={() => chat.act('command', { name: 'fixAgent' })}>
+            {remedyFor(hold)}
+          </button>
+        )}
+      </div>
+    </section>
+  );
+}
+
+function QueuedMail({ mail: { id, from, purpose, text } }: { mail: Mail }): ReactNode {
+  const chat = useChat();
+  return (
+    <li>
+      <Icon name="watch" />
+      <span className="dim">Queued</span>
+      <span className="ellipsis" title={text}>
+        {from.kind === 'agent' && `${PURPOSES[purpose].label} from ${senderTitle(from)}: `}
+        {text}
+      </span>
+      {from.kind === 'user' && (
+        <IconButton icon="close" label="Remove from Queue" onClick={() => chat.act('withdraw', { id })} />
+      )}
+    </li>
+  );
+}
+
+function Ended({ view }: { view: ChatView }): ReactNode {
+  const ea = view.superiors[0];
+  return (
+    <div className="card ended dim">
+      {view.title} has ended, so this chat is read-only.{' '}
+      {ea && (
+        <>
+          Back to <AgentLink agent={ea} />
+        </>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,62 @@
+import type { ReactNode } from 'react';
+import type { ChatView } from '../../src/vscode/chat/chat-view';
+import { useChat } from './chat-context';
+import { Icon, IconButton } from './parts/icon';
+import { stateOf } from './text/agent-state';
+import { spendDetail, spendText } from './text/figures';
+
+export function Header({ view }: { view: ChatView }): ReactNode {
+  const chat = useChat();
+  const { label, icon, tone } = stateOf(view);
+  const spend = spendText(view.spend);
+  return (
+    <header>
+      <nav aria-label="Chain of command">
+        {view.superiors.map(({ key, title }) => (
+          <span key={key} className="crumb">
+            <button
+              className="quiet"
+              title={`Open the chat of ${title}`}
+              onClick={() => chat.act('showAgent', { key })}
+            >
+              {title}
+            </button>
+            <Icon name="chevron-right" />
+          </span>
+        ))}
+        <h1>{view.title}</h1>
+      </nav>
+      <div className="facts">
+        <span className="state" title={view.status}>
+          <Icon name={icon} tone={tone} />
+          {label}
+        </span>
+        <BackendName view={view} />
+        {spend && <span title={spendDetail(view.spend)}>{spend}</span>}
+        {view.hasTerminal && (
+          <IconButton
+            icon="terminal"
+            label="Show Terminal"
+            onClick={() => chat.act('command', { name: 'showTerminal' })}
+          />
+        )}
+      </div>
+    </header>
+  );
+}
+
+function BackendName({ view }: { view: ChatView }): ReactNode {
+  const chat = useChat();
+  const name = [view.backendLabel ?? view.backend, view.model].filter(Boolean).join(' · ');
+  if (view.parent !== undefined) return <span className="ellipsis">{name}</span>;
+  return (
+    <button
+      className="quiet"
+      title="Choose the agent that acts as your executive assistant"
+      onClick={() => chat.act('command', { name: 'chooseBackend' })}
+    >
+      <span className="ellipsis">{name || 'Default agent'}</span>
+      <Icon name="chevron-down" />
+    </button>
+  );
+}

@@ -1,0 +1,54 @@
+import { useMemo, type ReactNode } from 'react';
+import type { FileDiff } from '../../../src/permissions/action';
+import { useChat } from '../chat-context';
+import { diffLines, type DiffLine } from '../text/diff-lines';
+import { useFold } from './fold';
+import { IconButton } from './icon';
+import { FileLink } from './links';
+
+const FOLDED_LINES = 10;
+/** The rest is left to the diff editor, which draws only what is in view. */
+const UNFOLDED_LINES = 400;
+const TAGS = { added: 'ins', removed: 'del', same: 'div', gap: 'div' } as const;
+
+export function Diff({ id, diff, applied }: { id: string; diff: FileDiff; applied: boolean }): ReactNode {
+  const chat = useChat();
+  const lines = useMemo(() => diffLines(diff), [diff]);
+  const [open, toggle] = useFold(id);
+  const count = (kind: DiffLine['kind']) => lines.filter((line) => line.kind === kind).length;
+  const shown = lines.slice(0, open ? UNFOLDED_LINES : FOLDED_LINES);
+  const openDiff = () => chat.act('openDiff', { diff, applied });
+  return (
+    <div className="diff">
+      <div className="diff-head">
+        <span className="ellipsis">
+          <FileLink path={diff.path} />
+        </span>
+        {diff.oldText === undefined && <span className="dim">new</span>}
+        <span className="count-added">+{count('added')}</span>
+        <span className="count-removed">−{count('removed')}</span>
+        <IconButton icon="diff-single" label="Open in Diff Editor" onClick={openDiff} />
+      </div>
+      <div className="diff-lines">
+        {shown.map(({ kind, text }, index) => {
+          const Tag = TAGS[kind];
+          return (
+            <Tag key={index} className={kind}>
+              {text}
+            </Tag>
+          );
+        })}
+      </div>
+      {open && lines.length > shown.length && (
+        <button className="more" onClick={openDiff}>
+          See the other {lines.length - shown.length} lines in the diff editor
+        </button>
+      )}
+      {lines.length > FOLDED_LINES && (
+        <button className="more" aria-expanded={open} onClick={toggle}>
+          {open ? 'Show less' : `Show all ${lines.length} lines`}
+        </button>
+      )}
+    </div>
+  );
+}

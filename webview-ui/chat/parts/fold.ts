@@ -1,0 +1,14 @@
+import { useState } from 'react';
+import { useChat } from '../chat-context';
+
+/** Whether something is unfolded, and a toggle. It follows `byDefault` until the user has chosen. */
+export function useFold(id: string, byDefault = false): [open: boolean, toggle: () => void] {
+  const { folds } = useChat();
+  const [chosen, setChosen] = useState(folds.get(id));
+  const open = chosen ?? byDefault;
+  const toggle = () => {
+    folds.set(id, !open);
+    setChosen(!open);
+  };
+  return [open, toggle];
+}

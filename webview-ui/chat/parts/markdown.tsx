@@ -1,0 +1,129 @@
+import { Component, memo, useEffect, useRef, useState, type ReactNode } from 'react';
+import ReactMarkdown, { type Components, type Options } from 'react-markdown';
+import rehypeHighlight from 'rehype-highlight';
+import remarkGfm from 'remark-gfm';
+import { useChat } from '../chat-context';
+import { markdownBlocks } from '../text/markdown-blocks';
+import { linkTarget, placeInCode, type Place } from '../text/places';
+import { CopyButton } from './copy-button';
+import { Icon } from './icon';
+import { FileLink } from './links';
+
+function Anchor({ href = '', children }: { href?: string; children?: ReactNode }): ReactNode {
+  const target = linkTarget(href);
+  switch (target.kind) {
+    case 'web':
+      return (
+        <a href={target.url} title={target.url}>
+          {children}
+        </a>
+      );
+    case 'file':
+      return <FileLink {...target}>{children}</FileLink>;
+    case 'none':
+      return children;
+  }
+}
+
+function CodeBlock({ children }: { children?: ReactNode }): ReactNode {
+  const pre = useRef<HTMLPreElement>(null);
+  return (
+    <div className="code-block">
+      <pre ref={pre}>{children}</pre>
+      <CopyButton label="Copy Code" text={() => pre.current?.textContent.replace(/\n$/, '') ?? ''} />
+    </div>
+  );
+}
+
+function PossibleFile({ path, line, children }: Place & { children: ReactNode }): ReactNode {
+  const chat = useChat();
+  const [exists, setExists] = useState(chat.files.has(path));
+  useEffect(() => {
+    if (chat.files.has(path)) return;
+    void chat.ask('isFile', { path }).then((answer) => {
+      if (!answer?.result) return;
+      chat.files.add(path);
+      setExists(true);
+    });
+  }, [chat, path]);
+  return <code>{exists ? <FileLink {...{ path, line }}>{children}</FileLink> : children}</code>;
+}
+
+const components: Components = {
+  a: ({ href, node, children }) => {
+    // Code inside a link must not become a second link.
+    const [only, ...others] = node?.children ?? [];
+    const code = only?.type === 'element' && only.tagName === 'code' && others.length === 0 && only.children[0];
+    return <Anchor href={href}>{code && code.type === 'text' ? <code>{code.value}</code> : children}</Anchor>;
+  },
+  // Loading an image would tell its server whatever the agent put into the address.
+  img: ({ src, alt }) => (
+    <Anchor href={src}>
+      <Icon name="file-media" /> {alt || 'Image'}
+    </Anchor>
+  ),
+  pre: CodeBlock,
+  // The text of a block ends in a line break, so it is never taken for a path.
+  code: ({ className, children }) => {
+    const place = typeof children === 'string' ? placeInCode(children) : undefined;
+    if (!place) return <code className={className}>{children}</code>;
+    return (
+      <PossibleFile key={place.path} {...place}>
+        {children}
+      </PossibleFile>
+    );
+  },
+  table: ({ children }) => (
+    <div className="table">
+      <table>{children}</table>
+    </div>
+  ),
+};
+
+// Made once: the plugin would register and compile every grammar again for each block.
+const highlight = rehypeHighlight({ aliases: { shell: 'terminal', json: 'jsonl' } });
+
+const options: Options = {
+  components,
+  remarkPlugins: [[remarkGfm, { singleTilde: false }]],
+  rehypePlugins: [() => highlight],
+  // `Anchor` judges every address. The default would also drop `file:` links and `a.ts:12`.
+  urlTransform: (url) => url,
+};
+
+/** Markdown takes more than linear time on some texts, and must not freeze the page. */
+const LONGEST_BLOCK = 60_000;
+
+const Block = memo(function Block({ text }: { text: string }) {
+  return text.length > LONGEST_BLOCK ? (
+    <p className="verbatim">{text}</p>
+  ) : (
+    <ReactMarkdown {...options}>{text}</ReactMarkdown>
+  );
+});
+
+/** Nesting that is deep enough overflows the parser's stack. Such a text is shown as it was written. */
+class OrVerbatim extends Component<{ text: string; children: ReactNode }, { failed: boolean }> {
+  override state = { failed: false };
+
+  static getDerivedStateFromError(): { failed: boolean } {
+    return { failed: true };
+  }
+
+  override render(): ReactNode {
+    return this.state.failed ? <p className="verbatim">{this.props.text}</p> : this.props.children;
+  }
+}
+
+/** An agent's text. HTML in it is shown as text. */
+export function Markdown({ text }: { text: string }): ReactNode {
+  return (
+    <div className="markdown">
+      {markdownBlocks(text).map((block, index) => (
+        <OrVerbatim key={index} text={block}>
+          <Block text={block} />
+        </OrVerbatim>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,11 @@
+import type { Mail, Sender } from '../../../src/org/mail';
+
+export const PURPOSES: Record<Mail['purpose'], { label: string; icon: string }> = {
+  task: { label: 'Task', icon: 'tasklist' },
+  message: { label: 'Message', icon: 'mail' },
+  report: { label: 'Report', icon: 'reply' },
+};
+
+export function senderTitle({ name }: Sender & { kind: 'agent' }): string {
+  return name === 'ea' ? 'Executive assistant' : name;
+}

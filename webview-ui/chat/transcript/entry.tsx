@@ -1,0 +1,104 @@
+import type { PlanEntry } from '@agentclientprotocol/sdk';
+import { memo, type ReactNode } from 'react';
+import type { Entry } from '../../../src/org/entry';
+import type { Row } from '../history';
+import { CopyButton } from '../parts/copy-button';
+import { useFold } from '../parts/fold';
+import { Icon } from '../parts/icon';
+import { Markdown } from '../parts/markdown';
+import { MailRow } from './mail';
+import { ToolCard } from './tool-card';
+
+const STEP_LOOKS = {
+  pending: { name: 'circle-large', label: 'To do' },
+  in_progress: { name: 'arrow-circle-right', label: 'In progress', tone: 'info' },
+  completed: { name: 'pass-filled', label: 'Done', tone: 'success' },
+} as const;
+
+/** `live`: the entry may still be growing. */
+export const EntryRow = memo(function EntryRow({ row, live }: { row: Row; live: boolean }) {
+  return <article className={`column entry entry-${row.entry.kind}`}>{content(row, live)}</article>;
+});
+
+function content({ n, entry }: Row, live: boolean): ReactNode {
+  switch (entry.kind) {
+    case 'mail':
+      return <MailRow id={`${n}`} mail={entry} />;
+    case 'message':
+      return (
+        <div className="message">
+          <Markdown text={entry.text} />
+          <CopyButton label="Copy Message" text={() => entry.text} />
+        </div>
+      );
+    case 'thought':
+      return <Thought id={`${n}`} text={entry.text} live={live} />;
+    case 'tool':
+      return <ToolCard id={`${n}`} tool={entry} />;
+    case 'plan':
+      return <Plan steps={entry.steps} />;
+    case 'decision':
+      return <Decision decision={entry} />;
+    case 'notice':
+      return (
+        <div className="remark">
+          <Icon name={entry.severity} tone={entry.severity} label={entry.severity} />
+          <span className="verbatim">{entry.text}</span>
+        </div>
+      );
+  }
+}
+
+function Thought({ id, text, live }: { id: string; text: string; live: boolean }): ReactNode {
+  const [open, toggle] = useFold(id);
+  return (
+    <>
+      <button className="fold-head" aria-expanded={open} onClick={toggle}>
+        <Icon name={live ? 'loading' : 'lightbulb'} />
+        <span>{live ? 'Thinking…' : 'Thought'}</span>
+        <Icon name={open ? 'chevron-down' : 'chevron-right'} />
+      </button>
+      {open && (
+        <div className="thought">
+          <Markdown text={text} />
+        </div>
+      )}
+    </>
+  );
+}
+
+function Plan({ steps }: { steps: PlanEntry[] }): ReactNode {
+  const done = steps.filter(({ status }) => status === 'completed').length;
+  return (
+    <div className="card plan">
+      <div className="card-head">
+        <Icon name="checklist" />
+        <strong>Plan</strong>
+        <span className="dim">
+          {done} of {steps.length} done
+        </span>
+      </div>
+      <ul aria-label="Plan">
+        {steps.map(({ status, content }, index) => (
+          <li key={index} className={status}>
+            <Icon {...STEP_LOOKS[status]} />
+            <span>{content}</span>
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+function Decision({ decision }: { decision: Entry & { kind: 'decision' } }): ReactNode {
+  const { allowed, by, title, text } = decision;
+  return (
+    <div className="remark dim">
+      <Icon name={allowed ? 'shield' : 'circle-slash'} tone={allowed ? undefined : 'error'} />
+      <span>
+        {by === 'person' ? 'You' : 'A rule'} {allowed ? 'allowed' : 'denied'} <code>{title}</code>
+        {text && ` — ${text}`}
+      </span>
+    </div>
+  );
+}

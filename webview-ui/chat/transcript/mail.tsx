@@ -1,0 +1,55 @@
+import type { ReactNode } from 'react';
+import type { Entry } from '../../../src/org/entry';
+import { Chip } from '../parts/chip';
+import { useFold } from '../parts/fold';
+import { Icon } from '../parts/icon';
+import { AgentLink } from '../parts/links';
+import { Markdown } from '../parts/markdown';
+import { PURPOSES, senderTitle } from '../text/senders';
+
+const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+
+export function MailRow({ id, mail }: { id: string; mail: Entry & { kind: 'mail' } }): ReactNode {
+  const { from, purpose, text, attachments, repeated, at } = mail;
+  const [open, toggle] = useFold(id);
+  const long = text.length > 1500 || text.split('\n').length > 16;
+  const body = (
+    <>
+      <div className={long && !open ? 'clipped' : undefined}>
+        {from.kind === 'user' ? <div className="verbatim">{text}</div> : <Markdown text={text} />}
+      </div>
+      {long && (
+        <button className="more" aria-expanded={open} onClick={toggle}>
+          {open ? 'Show less' : 'Show more'}
+        </button>
+      )}
+      {attachments.length > 0 && (
+        <div className="chips">
+          {attachments.map((attachment, index) => (
+            <Chip key={index} attachment={attachment} />
+          ))}
+        </div>
+      )}
+      {repeated && <div className="dim small">Delivered again, because the turn was cut off</div>}
+    </>
+  );
+  if (from.kind === 'user') {
+    return (
+      <div className="from-user" title={TIME.format(at)}>
+        <span className="screen-reader-only">You: </span>
+        {body}
+      </div>
+    );
+  }
+  return (
+    <div className="card from-agent">
+      <div className="card-head" title={TIME.format(at)}>
+        <Icon name={PURPOSES[purpose].icon} />
+        <span>
+          {PURPOSES[purpose].label} from <AgentLink agent={{ key: from.key, title: senderTitle(from) }} />
+        </span>
+      </div>
+      {body}
+    </div>
+  );
+}

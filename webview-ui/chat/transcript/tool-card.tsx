@@ -1,0 +1,96 @@
+import type { ReactNode } from 'react';
+import type { Entry } from '../../../src/org/entry';
+import { useChat } from '../chat-context';
+import { CopyButton } from '../parts/copy-button';
+import { Diff } from '../parts/diff';
+import { useFold } from '../parts/fold';
+import { Icon } from '../parts/icon';
+import { FileLink } from '../parts/links';
+import { plainOutput, tailOf } from '../text/output';
+import { toolSummary } from '../text/tool-summary';
+
+const STATUS_LOOKS = {
+  pending: { name: 'ellipsis', label: 'Pending' },
+  in_progress: { name: 'loading', label: 'Running', tone: 'info' },
+  completed: { name: 'check', label: 'Completed', tone: 'success' },
+  failed: { name: 'error', label: 'Failed', tone: 'error' },
+  cancelled: { name: 'circle-slash', label: 'Cancelled' },
+} as const;
+
+const OUTPUT_LINES = 8;
+const LOCATIONS_IN_HEAD = 1;
+
+export function ToolCard({ id, tool }: { id: string; tool: Entry & { kind: 'tool' } }): ReactNode {
+  const { workdir } = useChat();
+  const { status, input, text, diffs, locations } = tool;
+  const { icon, title, detail } = toolSummary(tool, workdir);
+  const isCommand = tool.toolKind === 'execute';
+  const [open, toggle] = useFold(id, isCommand || diffs.length > 0 || status === 'failed');
+  const places = locations.filter(({ path }) => !open || !diffs.some((diff) => diff.path === path));
+  // A diff says all that an edit's arguments and its confirmation would. A short command is its own title.
+  const showInput =
+    input !== '' && diffs.length === 0 && (input !== title || input.length > 50 || input.includes('\n'));
+  const showOutput = text.trim() !== '' && (diffs.length === 0 || status === 'failed');
+  const foldable = showInput || showOutput || diffs.length > 0 || places.length > LOCATIONS_IN_HEAD;
+  const heading = (
+    <>
+      <Icon name={icon} />
+      <span className={`ellipsis tool-title${isCommand && input === title ? ' mono' : ''}`}>{title}</span>
+      {detail && <span className="ellipsis tool-detail">{detail}</span>}
+    </>
+  );
+  return (
+    <div role="group" aria-label={title}>
+      <div className="tool-head">
+        {foldable ? (
+          <button className="fold-head" aria-expanded={open} title={title} onClick={toggle}>
+            {heading}
+            <Icon name={open ? 'chevron-down' : 'chevron-right'} />
+          </button>
+        ) : (
+          <div className="fold-head" title={title}>
+            {heading}
+          </div>
+        )}
+        {places.slice(0, LOCATIONS_IN_HEAD).map((place) => (
+          <span key={place.path} className="ellipsis tool-place">
+            <FileLink {...place} />
+          </span>
+        ))}
+        <Icon {...STATUS_LOOKS[status]} />
+      </div>
+      {open && foldable && (
+        <div className="tool-body">
+          {places.length > LOCATIONS_IN_HEAD && (
+            <div className="places">
+              {places.slice(LOCATIONS_IN_HEAD).map((place, index) => (
+                <FileLink key={index} {...place} />
+              ))}
+            </div>
+          )}
+          {showInput && <pre className={isCommand ? 'tool-input command' : 'tool-input'}>{input}</pre>}
+          {diffs.map((diff, index) => (
+            <Diff key={index} id={`${id} diff ${index}`} diff={diff} applied={status === 'completed'} />
+          ))}
+          {showOutput && <Output id={`${id} output`} text={plainOutput(text)} />}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Output({ id, text }: { id: string; text: string }): ReactNode {
+  const [open, toggle] = useFold(id);
+  const tail = tailOf(text, OUTPUT_LINES);
+  return (
+    <div className="tool-output">
+      {tail !== undefined && (
+        <button className="more" aria-expanded={open} onClick={toggle}>
+          {open ? 'Show less' : 'Show earlier output'}
+        </button>
+      )}
+      <pre>{open ? text : (tail ?? text)}</pre>
+      <CopyButton label="Copy Output" text={() => text} />
+    </div>
+  );
+}
