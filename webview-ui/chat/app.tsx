@@ -13,10 +13,14 @@ export function App(): ReactNode {
   const state = useSyncExternalStore(page.subscribe, page.get);
   const { address, view } = state;
   if (address && view) return <Conversation key={`${address.agent} ${address.folder}`} {...{ address, view, state }} />;
-  if (state.available) return null;
   return (
     <main className="welcome">
-      <p>This chat belongs to a folder that is not open in this window, or is not trusted yet.</p>
+      {!state.available && <p>This chat belongs to a folder that is not open in this window, or is not trusted yet.</p>}
+      {state.problems.map(({ message }) => (
+        <p key={message} role="alert">
+          {message}
+        </p>
+      ))}
     </main>
   );
 }

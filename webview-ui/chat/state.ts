@@ -1,3 +1,4 @@
+import type { Problem } from '../../src/config/problem';
 import type { Attachment } from '../../src/org/mail';
 import type { ChatView, Question } from '../../src/vscode/chat/chat-view';
 import type { Address, Update } from '../../src/vscode/chat/protocol';
@@ -12,6 +13,7 @@ export interface PageState {
   /** Counts snapshots: the list starts afresh with each. */
   snapshots: number;
   questions: Question[];
+  problems: Problem[];
   selection?: Attachment;
   /** Why the last thing that the user did failed. */
   failure?: string;
@@ -19,7 +21,13 @@ export interface PageState {
   focusWanted: boolean;
 }
 
-export const page = new Store<PageState>({ available: true, snapshots: 0, questions: [], focusWanted: false });
+export const page = new Store<PageState>({
+  available: true,
+  snapshots: 0,
+  questions: [],
+  problems: [],
+  focusWanted: false,
+});
 
 export function setPage(fields: Partial<PageState>): void {
   page.update((state) => ({ ...state, ...fields }));
@@ -30,7 +38,15 @@ export function reduce(state: PageState, update: Exclude<Update, { kind: 'attach
     case 'show': {
       const { address, available } = update;
       const { snapshots, selection } = state;
-      return { address, available, snapshots, selection, questions: [], focusWanted: document.hasFocus() };
+      return {
+        address,
+        available,
+        snapshots,
+        selection,
+        questions: [],
+        problems: [],
+        focusWanted: document.hasFocus(),
+      };
     }
     case 'view':
       return { ...state, view: update.view };
@@ -38,6 +54,8 @@ export function reduce(state: PageState, update: Exclude<Update, { kind: 'attach
       const kept = state.questions.filter(({ id }) => !update.removed.includes(id));
       return { ...state, questions: [...kept, ...update.added] };
     }
+    case 'problems':
+      return { ...state, problems: update.problems };
     case 'transcript': {
       const { message } = update;
       return message.kind === 'snapshot'

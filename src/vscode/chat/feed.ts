@@ -7,7 +7,7 @@ import type { Update } from './protocol';
 export class Feed implements Disposable {
   private readonly changes: Disposable;
   private transcript: Disposable | undefined;
-  private sentView = '';
+  private readonly sent = new Map<Update['kind'], string>();
   private sentQuestions = new Set<string>();
 
   constructor(
@@ -20,7 +20,8 @@ export class Feed implements Disposable {
   }
 
   refresh(): void {
-    const { agents, requests, client } = this.folder;
+    const { agents, requests, problems, client } = this.folder;
+    this.postIfChanged({ kind: 'problems', problems: problems.filter(({ severity }) => severity === 'error') });
     const agent = agents.get(this.key);
     if (!agent) {
       // A folder that has loaded holds at least its EA.
@@ -28,10 +29,7 @@ export class Feed implements Disposable {
       return;
     }
 
-    const view = chatView(agents, agent);
-    const serialised = JSON.stringify(view);
-    if (serialised !== this.sentView) this.post({ kind: 'view', view });
-    this.sentView = serialised;
+    this.postIfChanged({ kind: 'view', view: chatView(agents, agent) });
 
     const questions = questionsFor(agents, requests.values(), this.key);
     const open = new Set(questions.map(({ id }) => id));
@@ -48,5 +46,11 @@ export class Feed implements Disposable {
   dispose(): void {
     this.changes.dispose();
     this.transcript?.dispose();
+  }
+
+  private postIfChanged(update: Update): void {
+    const serialised = JSON.stringify(update);
+    if (serialised !== this.sent.get(update.kind)) this.post(update);
+    this.sent.set(update.kind, serialised);
   }
 }

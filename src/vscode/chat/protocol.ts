@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Problem } from '../../config/problem';
 import type { TranscriptMessage } from '../../controller/topics';
 import type { Entry } from '../../org/entry';
 import type { Attachment } from '../../org/mail';
@@ -64,6 +65,8 @@ export type Update =
   | { kind: 'show'; address: Address; available: boolean }
   | { kind: 'view'; view: ChatView }
   | { kind: 'questions'; added: Question[]; removed: string[] }
+  /** Those that keep every turn in the folder from starting. */
+  | { kind: 'problems'; problems: Problem[] }
   | { kind: 'transcript'; message: TranscriptMessage }
   /** What is selected in a text editor, without its text. */
   | { kind: 'selection'; selection?: Attachment }

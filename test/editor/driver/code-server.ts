@@ -50,7 +50,7 @@ export async function launchCodeServer(prefix: string, launch: Launch): Promise<
       if (server.exitCode !== null) throw new Error(`code-server ended with code ${server.exitCode}:\n${log}`);
       return /listening on (http:\/\/[\d.]+:\d+)\//.exec(log)?.[1];
     });
-    browser = await chromium.launch({ executablePath, args: BROWSER_ARGS });
+    browser = await chromium.launch({ executablePath, args: BROWSER_ARGS, ignoreDefaultArgs: ['--hide-scrollbars'] });
     const page = await browser.newPage({ viewport: WINDOW_SIZE, permissions: ['clipboard-read', 'clipboard-write'] });
     const parameter = launch.workspace.endsWith('.code-workspace') ? 'workspace' : 'folder';
     await page.goto(`${origin}/?${parameter}=${encodeURIComponent(launch.workspace)}`, { timeout: 60_000 });

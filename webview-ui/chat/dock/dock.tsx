@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import type { Problem } from '../../../src/config/problem';
 import type { Mail } from '../../../src/org/mail';
 import type { Hold } from '../../../src/org/view';
 import type { ChatView } from '../../../src/vscode/chat/chat-view';
@@ -13,7 +14,7 @@ import { Prompt } from './prompt';
 
 /** What waits for the user, and the prompt box. It stays in view while the transcript scrolls. */
 export function Dock({ view, state }: { view: ChatView; state: PageState }): ReactNode {
-  const { questions, failure, selection, focusWanted } = state;
+  const { questions, problems, failure, selection, focusWanted } = state;
   return (
     <footer className="column">
       {questions.length > 1 && <div className="dim small">{questions.length} requests are waiting for you</div>}
@@ -22,14 +23,17 @@ export function Dock({ view, state }: { view: ChatView; state: PageState }): Rea
           <PermissionCard key={question.id} question={question} />
         ))}
         {view.hold && !view.killed && <HoldCard view={view} hold={view.hold} />}
-        {view.queued.length > 0 && (
-          <ul className="queue" aria-label="Queued messages">
-            {view.queued.map((mail) => (
-              <QueuedMail key={mail.id} mail={mail} />
-            ))}
-          </ul>
-        )}
+        {problems.map((problem) => (
+          <ProblemCard key={problem.message} problem={problem} />
+        ))}
       </div>
+      {view.queued.length > 0 && (
+        <ul className="queue" aria-label="Queued messages">
+          {view.queued.map((mail) => (
+            <QueuedMail key={mail.id} mail={mail} />
+          ))}
+        </ul>
+      )}
       {failure && (
         <div className="failure" role="alert">
           <Icon name="error" tone="error" />
@@ -67,11 +71,31 @@ function HoldCard({ view, hold }: { view: ChatView; hold: Hold }): ReactNode {
   );
 }
 
+function ProblemCard({ problem: { message, file } }: { problem: Problem }): ReactNode {
+  const chat = useChat();
+  return (
+    <section className="card attention attention-error" role="alert">
+      <div className="card-head">
+        <Icon name="error" tone="error" />
+        <strong>Work in this folder is on hold</strong>
+      </div>
+      <div className="verbatim cause">{message}</div>
+      {file && (
+        <div className="buttons">
+          <button className="primary" onClick={() => chat.act('openFile', { path: file })}>
+            Open File
+          </button>
+        </div>
+      )}
+    </section>
+  );
+}
+
 function QueuedMail({ mail: { id, from, purpose, text } }: { mail: Mail }): ReactNode {
   const chat = useChat();
   return (
     <li>
-      <Icon name="watch" />
+      <Icon name="history" />
       <span className="dim">Queued</span>
       <span className="ellipsis" title={text}>
         {from.kind === 'agent' && `${PURPOSES[purpose].label} from ${senderTitle(from)}: `}

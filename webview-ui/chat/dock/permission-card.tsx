@@ -96,7 +96,7 @@ export function PermissionCard({ question }: { question: Question }): ReactNode 
       </div>
       {always && (
         <div id={alwaysId} className="dim small">
-          “Always” covers {always}
+          Always allow covers: {always}
         </div>
       )}
     </section>

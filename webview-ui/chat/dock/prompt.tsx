@@ -135,7 +135,7 @@ export function Prompt({ view, selection, focusWanted }: Props): ReactNode {
         <span className="spacer" />
         {view.context && <ContextMeter {...view.context} />}
         {view.busy && (
-          <IconButton className="secondary" icon="debug-stop" label="Stop" onClick={() => chat.act('stop', {})} />
+          <IconButton className="secondary" icon="stop-circle" label="Stop" onClick={() => chat.act('stop', {})} />
         )}
         <IconButton
           className="primary"

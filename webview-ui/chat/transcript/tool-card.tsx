@@ -7,6 +7,7 @@ import { useFold } from '../parts/fold';
 import { Icon } from '../parts/icon';
 import { FileLink } from '../parts/links';
 import { plainOutput, tailOf } from '../text/output';
+import { relativeTo } from '../text/places';
 import { toolSummary } from '../text/tool-summary';
 
 const STATUS_LOOKS = {
@@ -18,7 +19,6 @@ const STATUS_LOOKS = {
 } as const;
 
 const OUTPUT_LINES = 8;
-const LOCATIONS_IN_HEAD = 1;
 
 export function ToolCard({ id, tool }: { id: string; tool: Entry & { kind: 'tool' } }): ReactNode {
   const { workdir } = useChat();
@@ -26,16 +26,19 @@ export function ToolCard({ id, tool }: { id: string; tool: Entry & { kind: 'tool
   const { icon, title, detail } = toolSummary(tool, workdir);
   const isCommand = tool.toolKind === 'execute';
   const [open, toggle] = useFold(id, isCommand || diffs.length > 0 || status === 'failed');
-  const places = locations.filter(({ path }) => !open || !diffs.some((diff) => diff.path === path));
+  const [first, ...others] = locations.filter(({ path }) => !open || !diffs.some((diff) => diff.path === path));
   // A diff says all that an edit's arguments and its confirmation would. A short command is its own title.
   const showInput =
     input !== '' && diffs.length === 0 && (input !== title || input.length > 50 || input.includes('\n'));
   const showOutput = text.trim() !== '' && (diffs.length === 0 || status === 'failed');
-  const foldable = showInput || showOutput || diffs.length > 0 || places.length > LOCATIONS_IN_HEAD;
+  const foldable = showInput || showOutput || diffs.length > 0 || others.length > 0;
+  // Where the title ends in the path, the link takes its place.
+  const ending = first && ` ${relativeTo(workdir, first.path)}`;
+  const label = ending && title.endsWith(ending) ? title.slice(0, -ending.length) : title;
   const heading = (
     <>
       <Icon name={icon} />
-      <span className={`ellipsis tool-title${isCommand && input === title ? ' mono' : ''}`}>{title}</span>
+      <span className={`ellipsis tool-title${isCommand && input === title ? ' mono' : ''}`}>{label}</span>
       {detail && <span className="ellipsis tool-detail">{detail}</span>}
     </>
   );
@@ -52,18 +55,18 @@ export function ToolCard({ id, tool }: { id: string; tool: Entry & { kind: 'tool
             {heading}
           </div>
         )}
-        {places.slice(0, LOCATIONS_IN_HEAD).map((place) => (
-          <span key={place.path} className="ellipsis tool-place">
-            <FileLink {...place} />
+        {first && (
+          <span className="ellipsis tool-place">
+            <FileLink {...first} />
           </span>
-        ))}
+        )}
         <Icon {...STATUS_LOOKS[status]} />
       </div>
       {open && foldable && (
         <div className="tool-body">
-          {places.length > LOCATIONS_IN_HEAD && (
+          {others.length > 0 && (
             <div className="places">
-              {places.slice(LOCATIONS_IN_HEAD).map((place, index) => (
+              {others.map((place, index) => (
                 <FileLink key={index} {...place} />
               ))}
             </div>
