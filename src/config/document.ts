@@ -1,0 +1,106 @@
+import { Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import type { z } from 'zod';
+import { messageOf } from '../system/errors';
+import { describeIssue, flattenIssues } from './issues';
+
+type Path = readonly PropertyKey[];
+
+export interface Complaint {
+  message: string;
+  /** From 1. Absent for a value that came from no file. */
+  line?: number;
+  /** The key was dropped, and the rest is still in `value`. */
+  unknownKey?: true;
+}
+
+export interface Checked<T> {
+  /** Absent when there is a complaint other than an unknown key. */
+  value?: T;
+  complaints: Complaint[];
+}
+
+/** What a person wrote, which remembers its lines and how each value was spelled. */
+export class WrittenDocument {
+  private constructor(
+    private readonly document: Document,
+    private readonly lines?: LineCounter,
+  ) {}
+
+  static parse(text: string): WrittenDocument {
+    const lines = new LineCounter();
+    return new WrittenDocument(parseDocument(text, { lineCounter: lines, prettyErrors: false, merge: true }), lines);
+  }
+
+  static of(value: unknown): WrittenDocument {
+    return new WrittenDocument(new Document(value, { aliasDuplicateObjects: false }));
+  }
+
+  /** A number where text belongs keeps its spelling (`3.10`), one value stands for a list, and an empty key is unset. */
+  check<T>(schema: z.ZodType<T>): Checked<T> {
+    const [syntax] = this.document.errors;
+    if (syntax) return { complaints: [{ message: `${syntax.message}.`, line: this.lineAt(syntax.pos[0]) }] };
+    let root: { value: unknown };
+    try {
+      root = { value: this.document.toJS() ?? {} };
+    } catch (error) {
+      return { complaints: [{ message: `${messageOf(error)}.` }] };
+    }
+
+    const complaints: Complaint[] = [];
+    for (;;) {
+      const parsed = schema.safeParse(root.value, { reportInput: true });
+      if (parsed.success) return { value: parsed.data, complaints };
+      const issues = flattenIssues(parsed.error.issues);
+      const left = issues.filter((issue) => !this.mend(root, issue, schema, complaints));
+      if (left.length < issues.length) continue;
+      const faults = left.map((issue) => ({ message: describeIssue(issue, schema), line: this.lineOf(issue.path) }));
+      return { complaints: [...complaints, ...faults] };
+    }
+  }
+
+  /** The line of the key or item at `path`, or of the nearest one around it. */
+  lineOf(path: Path): number | undefined {
+    if (path.length === 0) return this.lineAt(0);
+    const parent = this.document.getIn(path.slice(0, -1), true);
+    const node = isMap(parent)
+      ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key
+      : this.document.getIn(path, true);
+    return isNode(node) && node.range ? this.lineAt(node.range[0]) : this.lineOf(path.slice(0, -1));
+  }
+
+  private mend(root: object, issue: z.core.$ZodIssue, schema: z.ZodType, complaints: Complaint[]): boolean {
+    const path = ['value', ...issue.path];
+    const { input } = issue;
+    if (issue.code === 'unrecognized_keys') {
+      for (const key of issue.keys) {
+        const message = describeIssue({ ...issue, keys: [key] }, schema);
+        complaints.push({ message, line: this.lineOf([...issue.path, key]), unknownKey: true });
+        replaceAt(root, [...path, key], undefined);
+      }
+      return true;
+    }
+    if (input === null) return typeof path.at(-1) === 'string' && replaceAt(root, path, undefined);
+    if (issue.code !== 'invalid_type') return false;
+    if (typeof input !== 'string' && typeof input !== 'number' && typeof input !== 'boolean') return false;
+    const node = this.document.getIn(issue.path, true);
+    const written = typeof input !== 'string' && isScalar(node) && node.source ? node.source : String(input);
+    if (issue.expected === 'string') return replaceAt(root, path, written);
+    return issue.expected === 'array' && typeof path.at(-1) === 'string' && replaceAt(root, path, [written]);
+  }
+
+  private lineAt(offset: number): number | undefined {
+    return this.lines?.linePos(offset).line;
+  }
+}
+
+/** `undefined` deletes. Returns whether the place exists. */
+function replaceAt(holder: unknown, [key, ...rest]: Path, value: unknown): boolean {
+  if (key === undefined || typeof holder !== 'object' || holder === null || !Object.hasOwn(holder, key)) return false;
+  if (rest.length > 0) return replaceAt(Reflect.get(holder, key), rest, value);
+  return value === undefined ? Reflect.deleteProperty(holder, key) : Reflect.set(holder, key, value);
+}
+
+/** `team.yaml:14: message` */
+export function locate(source: string, { message, line }: Complaint): string {
+  return `${source}${line === undefined ? '' : `:${line}`}: ${message}`;
+}

@@ -1,0 +1,129 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { Disposables, type Disposable } from '../system/disposable';
+import { Emitter } from '../system/emitter';
+import { codeOf, messageOf } from '../system/errors';
+import { decodeText } from '../system/text';
+import { locate, WrittenDocument } from './document';
+import type { Problem } from './problem';
+import {
+  applyLayer,
+  DEFAULT_SETTINGS,
+  settingsLayer,
+  withoutPrivileges,
+  type Settings,
+  type SettingsLayer,
+} from './settings';
+
+/** Settings that the host supplies: the editor's, or flags. They win over the files, later over earlier. */
+export interface Override {
+  /** For messages: "VS Code settings". */
+  source: string;
+  value: unknown;
+}
+
+export interface SettingsSources {
+  home: string;
+  folder: string;
+  overrides(): Override[];
+  trusted(): boolean;
+}
+
+/** A folder's settings as they are now. A source that turns invalid keeps its last valid values. */
+export class LiveSettings implements Disposable {
+  readonly onChange = new Emitter();
+  private readonly disposables = new Disposables();
+  private readonly userFile: string;
+  private readonly folderFile: string;
+  private readonly lastValid = new Map<string, SettingsLayer>();
+  private loaded = { stamp: '', settings: DEFAULT_SETTINGS, problems: new Array<Problem>() };
+
+  constructor(private readonly sources: SettingsSources) {
+    this.userFile = path.join(sources.home, 'config.yaml');
+    this.folderFile = path.join(sources.folder, '.cadre', 'config.yaml');
+    const listener = (): void => this.refresh();
+    // Polled, since neither the file nor its folder need exist.
+    for (const file of [this.userFile, this.folderFile]) {
+      fs.watchFile(file, { persistent: false, interval: 1000 }, listener);
+      this.disposables.add({ dispose: () => fs.unwatchFile(file, listener) });
+    }
+    this.reload();
+  }
+
+  /** Never stale: a rule saved a moment ago already counts. */
+  get current(): Settings {
+    this.refresh();
+    return this.loaded.settings;
+  }
+
+  get problems(): Problem[] {
+    this.refresh();
+    return this.loaded.problems;
+  }
+
+  /** For when an override or trust has changed. */
+  reload(): void {
+    const stamp = this.stamp();
+    const problems: Problem[] = [];
+    let settings = applyLayer(DEFAULT_SETTINGS, this.readFile(this.userFile, problems));
+    // In the home folder, the user's file is the folder's file too.
+    if (this.folderFile !== this.userFile) settings = applyLayer(settings, this.folderLayer(settings, problems));
+    for (const { source, value } of this.sources.overrides()) {
+      settings = applyLayer(settings, this.check({ source }, WrittenDocument.of(value), problems));
+    }
+    this.loaded = { stamp, settings, problems };
+    queueMicrotask(() => this.onChange.emit());
+  }
+
+  dispose(): void {
+    this.disposables.dispose();
+  }
+
+  private refresh(): void {
+    if (this.stamp() !== this.loaded.stamp) this.reload();
+  }
+
+  private stamp(): string {
+    return [this.userFile, this.folderFile]
+      .map((file) => (fs.existsSync(file) ? fs.statSync(file, { throwIfNoEntry: false }) : undefined))
+      .map((stat) => `${String(stat?.ctimeMs)}/${String(stat?.size)}`)
+      .join();
+  }
+
+  private folderLayer(base: Settings, problems: Problem[]): SettingsLayer {
+    const whole = this.readFile(this.folderFile, problems);
+    if (this.sources.trusted()) return whole;
+    const { layer, ignored } = withoutPrivileges(base, whole);
+    if (ignored.length > 0) {
+      const message = `${this.folderFile}: ignoring ${ignored.join(', ')} until you trust this folder with "cadre trust".`;
+      problems.push({ severity: 'warning', message, file: this.folderFile });
+    }
+    return layer;
+  }
+
+  private readFile(file: string, problems: Problem[]): SettingsLayer {
+    let text = '';
+    try {
+      text = decodeText(fs.readFileSync(file), file);
+    } catch (error) {
+      if (codeOf(error) !== 'ENOENT' && codeOf(error) !== 'ENOTDIR') {
+        problems.push({ severity: 'error', message: `Cannot read settings: ${messageOf(error)}`, file });
+        return this.lastValid.get(file) ?? {};
+      }
+    }
+    return this.check({ source: file, file }, WrittenDocument.parse(text), problems);
+  }
+
+  private check(
+    { source, file }: { source: string; file?: string },
+    document: WrittenDocument,
+    problems: Problem[],
+  ): SettingsLayer {
+    const { value, complaints } = document.check(settingsLayer);
+    for (const complaint of complaints) {
+      problems.push({ severity: complaint.unknownKey ? 'warning' : 'error', message: locate(source, complaint), file });
+    }
+    if (value) this.lastValid.set(source, value);
+    return this.lastValid.get(source) ?? {};
+  }
+}

@@ -1,0 +1,6 @@
+/** Trouble with a folder's settings or stored state. While there is an `error`, no turn starts. */
+export interface Problem {
+  severity: 'warning' | 'error';
+  message: string;
+  file?: string;
+}
