@@ -1,0 +1,51 @@
+import type { z } from 'zod';
+import { describeIssue } from '../config/issues';
+import { Refusal } from './refusal';
+
+/** An `outsider` is an MCP client that holds no agent's token. It has the rights of the EA. */
+export type Caller = { kind: 'person' } | { kind: 'outsider' } | { kind: 'agent'; key: number };
+
+export interface CallContext {
+  caller: Caller;
+  /** Aborts when the caller has gone away. */
+  signal: AbortSignal;
+}
+
+interface Definition<Name extends string, Input extends z.ZodObject, Output, Context> {
+  name: Name;
+  description: string;
+  input: Input;
+  /** Operations for `people` are never MCP tools. */
+  for: 'anyone' | 'people';
+  /** It changes nothing. */
+  readOnly?: true;
+  /** It sets an agent to work, so it is refused on stored state that no controller hosts. */
+  needsHost?: true;
+  run(input: z.output<Input>, context: Context): Output | Promise<Output>;
+}
+
+export interface Operation<Name extends string, Input extends z.ZodObject, Output, Context> extends Omit<
+  Definition<Name, Input, Output, Context>,
+  'run'
+> {
+  /** Checks the caller and the input, then runs. */
+  invoke: (input: unknown, context: Context) => Promise<Output>;
+}
+
+/** Gives the `operation` function for handlers that need `Context`. */
+export function operationsOn<Context extends CallContext>() {
+  return <const Name extends string, Input extends z.ZodObject, Output extends object>(
+    definition: Definition<Name, Input, Output, Context>,
+  ): Operation<Name, Input, Output, Context> => ({
+    ...definition,
+    async invoke(input, context) {
+      if (definition.for === 'people' && context.caller.kind !== 'person') {
+        throw new Refusal(`Only a person may call ${definition.name}.`);
+      }
+      const parsed = definition.input.safeParse(input, { reportInput: true });
+      if (parsed.success) return definition.run(parsed.data, context);
+      const faults = parsed.error.issues.map((issue) => describeIssue(issue, definition.input));
+      throw new Refusal(`Bad input for ${definition.name}: ${faults.join(' ')}`);
+    },
+  });
+}

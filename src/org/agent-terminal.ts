@@ -1,0 +1,61 @@
+import stripAnsi from 'strip-ansi';
+import type { Terminal, TerminalCommand } from '../backends/contract';
+import type { Launch, Processes, TerminalChild, TerminalSize } from '../system/child';
+import { Emitter } from '../system/emitter';
+
+const SCROLLBACK_LIMIT = 200_000;
+
+/** What an agent's integrated terminal shows, and the commands that run in it. A window only displays it. */
+export class AgentTerminal implements Terminal {
+  readonly onOutput = new Emitter<string>();
+  /** Kept for a window that attaches later. */
+  scrollback = '';
+  private size: TerminalSize = { columns: 120, rows: 30 };
+  private readonly started = new Set<TerminalChild>();
+  private running: TerminalChild[] = [];
+
+  constructor(private readonly processes: Processes) {}
+
+  announce(commandLine: string): void {
+    const onNewLine = this.scrollback === '' || this.scrollback.endsWith('\n');
+    this.print(`${onNewLine ? '' : '\n'}\x1b[0;1m$ ${stripAnsi(commandLine)}\x1b[0m\n`);
+  }
+
+  print(text: string): void {
+    this.show(text.replace(/\r?\n/g, '\r\n'));
+  }
+
+  async run(launch: Launch, onOutput?: (data: string) => void): Promise<TerminalCommand> {
+    const child = await this.processes.spawnInTerminal(launch, this.size, (data) => {
+      this.show(data);
+      onOutput?.(data);
+    });
+    this.started.add(child);
+    this.running.push(child);
+    void child.exited.then(() => (this.running = this.running.filter((other) => other !== child)));
+    return { exited: child.exited, end: () => child.end().finally(() => this.started.delete(child)) };
+  }
+
+  /** The user's keys go to the newest command that still runs. */
+  type(input: string): void {
+    this.running.at(-1)?.write(input);
+  }
+
+  resize(size: TerminalSize): void {
+    this.size = size;
+    for (const child of this.running) child.resize(size);
+  }
+
+  /** Ends every command, with whatever it left running. */
+  async endCommands(): Promise<void> {
+    const children = [...this.started];
+    this.started.clear();
+    await Promise.all(children.map((child) => child.end()));
+  }
+
+  private show(data: string): void {
+    this.scrollback += data;
+    if (this.scrollback.length > 2 * SCROLLBACK_LIMIT) this.scrollback = this.scrollback.slice(-SCROLLBACK_LIMIT);
+    this.onOutput.emit(data);
+  }
+}

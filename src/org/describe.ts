@@ -1,0 +1,45 @@
+import type { Member } from './member';
+import type { Org } from './org';
+import { hasChildAtWork } from './reports';
+import type { AgentRecord } from './state';
+import type { AgentView, Health, Hold } from './view';
+
+const HEALTH_OF_HOLD: Record<Hold['kind'], Health> = {
+  missing: 'error',
+  crashed: 'error',
+  failed: 'error',
+  'sign-in': 'waiting',
+  interrupted: 'waiting',
+  paused: 'waiting',
+};
+
+export function healthOf({ agent, phase, questions, line }: Member): Health {
+  if (agent.killed) return 'parked';
+  if (questions > 0 || phase === 'signing-in') return 'waiting';
+  if (phase !== 'idle') return phase;
+  if (agent.hold) return HEALTH_OF_HOLD[agent.hold.kind];
+  if (agent.mailbox.length > 0) return 'queued';
+  return line.conversation || !agent.used ? 'idle' : 'parked';
+}
+
+export function viewOf(org: Org, agent: AgentRecord): AgentView {
+  const member = org.member(agent);
+  const { key, name, parent, model, task, status, killed, used, hold } = agent;
+  const backend = org.roster.backendOf(agent);
+  return {
+    ...{ key, name, parent, model, task, status, killed, used, hold, backend },
+    backendLabel: org.roster.find(backend)?.label ?? backend,
+    workdir: member.workdir,
+    health: healthOf(member),
+    activity: member.phase === 'running' ? member.chat.activity : undefined,
+    busy: member.busy && !killed,
+    signingIn: member.phase === 'signing-in',
+    delegating: !member.busy && hasChildAtWork(org.state, agent),
+    queued: agent.mailbox.filter(({ stage }) => stage === 'waiting').map(({ mail }) => mail),
+    spend: { ...agent.spend },
+    context: member.line.conversation ? (member.context ?? agent.context) : agent.context,
+    mode: member.mode ?? agent.mode,
+    modes: member.line.conversation?.modes ?? [],
+    hasTerminal: member.terminal.scrollback !== '',
+  };
+}

@@ -1,0 +1,25 @@
+import stripAnsi from 'strip-ansi';
+import type { Entry } from './entry';
+
+const STEP_MARKS = { pending: ' ', in_progress: '>', completed: 'x' };
+
+/** An entry as plain text, for logs and for other agents. */
+export function entryText(entry: Entry): string {
+  const text = stripAnsi(entry.text).trimEnd();
+  switch (entry.kind) {
+    case 'message':
+      return text;
+    case 'thought':
+      return `[thought] ${text}`;
+    case 'notice':
+      return `[${entry.severity}] ${text}`;
+    case 'mail':
+      return `[${entry.purpose} from ${entry.from.kind === 'user' ? 'the user' : entry.from.name}] ${text}`;
+    case 'tool':
+      return [`[tool ${entry.status}] ${entry.title}`, text].filter(Boolean).join('\n');
+    case 'decision':
+      return `[${entry.allowed ? 'allowed' : 'denied'}] ${entry.title}${text && `: ${text}`}`;
+    case 'plan':
+      return entry.steps.map(({ status, content }) => `[${STEP_MARKS[status]}] ${content}`).join('\n');
+  }
+}

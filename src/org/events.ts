@@ -1,0 +1,92 @@
+import { z } from 'zod';
+import type { Attachment, Mail } from './mail';
+import type { Hold } from './view';
+
+const key = z.int();
+const message = z.string();
+
+export const attachmentSchema: z.ZodType<Attachment, Attachment> = z.object({
+  path: z.string(),
+  startLine: z.number().optional(),
+  endLine: z.number().optional(),
+  text: z.string().optional(),
+});
+
+const mail: z.ZodType<Mail> = z.object({
+  id: z.string(),
+  from: z.discriminatedUnion('kind', [
+    z.object({ kind: z.literal('user') }),
+    z.object({ kind: z.literal('agent'), key, name: z.string() }),
+  ]),
+  purpose: z.enum(['task', 'message', 'report']),
+  text: z.string(),
+  attachments: z.array(attachmentSchema).optional(),
+});
+
+const signInMethod = z.object({
+  id: z.string(),
+  name: z.string(),
+  description: z.string().optional(),
+  inTerminal: z.boolean(),
+});
+
+const hold: z.ZodType<Hold> = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('missing'), message, install: z.string().optional(), url: z.string().optional() }),
+  z.object({ kind: z.literal('sign-in'), message, methods: z.array(signInMethod) }),
+  z.object({ kind: z.enum(['crashed', 'failed', 'interrupted', 'paused']), message }),
+]);
+
+const workerSpec = z.object({
+  name: z.string(),
+  parent: key,
+  task: z.string(),
+  backend: z.string(),
+  model: z.string().optional(),
+  reasoningEffort: z.string().optional(),
+  /** Absent: the workspace folder. */
+  workdir: z.string().optional(),
+});
+export type WorkerSpec = z.infer<typeof workerSpec>;
+
+const outcome = z.object({
+  /** `stopped`: by a person. `cancelled`: by the agent itself, as some do after a denial. */
+  end: z.enum(['end_turn', 'max_tokens', 'max_turn_requests', 'refusal', 'cancelled', 'stopped', 'fault']),
+  /** The turn's last message. */
+  answer: z.string(),
+  /** What it was denied, each with the reason. */
+  denials: z.array(z.string()),
+  fault: hold.optional(),
+});
+export type Outcome = z.infer<typeof outcome>;
+
+export const orgEvent = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('spawned'), key, spec: workerSpec, mail }),
+  z.object({ kind: z.enum(['killed', 'dismissed']), keys: z.array(key) }),
+  /** A person stopped them all at once, so none reports on it. */
+  z.object({ kind: z.literal('halted'), keys: z.array(key), hold }),
+  z.object({ kind: z.literal('held'), keys: z.array(key), hold }),
+  z.object({ kind: z.literal('released'), key }),
+  z.object({ kind: z.literal('mailed'), key, mail }),
+  /** After a `final` report nothing is owed. Any other tells of a turn that did not finish. */
+  z.object({ kind: z.literal('reported'), key, mail, final: z.boolean() }),
+  z.object({ kind: z.literal('withdrawn'), key, id: z.string() }),
+  z.object({ kind: z.literal('turn_started'), key, mail: z.array(z.string()) }),
+  /** The turn's mail is about to reach the agent. */
+  z.object({ kind: z.literal('delivered'), key }),
+  z.object({ kind: z.literal('turn_ended'), key, outcome, acknowledged: z.array(z.string()) }),
+  /** Without `id`, the next turn begins a new one. */
+  z.object({ kind: z.literal('conversation'), key, id: z.string().optional() }),
+  z.object({
+    kind: z.literal('usage'),
+    key,
+    tokens: z.object({ input: z.number(), output: z.number() }).optional(),
+    /** The conversation's running total, as the agent counts it. */
+    costTotal: z.number().optional(),
+    context: z.object({ used: z.number(), size: z.number() }).optional(),
+  }),
+  /** The choice holds for as long as the setting `agent.default` stays `overDefault`. */
+  z.object({ kind: z.literal('backend_chosen'), key, backend: z.string(), overDefault: z.string() }),
+  z.object({ kind: z.literal('status'), key, status: z.string() }),
+  z.object({ kind: z.literal('mode'), key, mode: z.string() }),
+]);
+export type OrgEvent = z.infer<typeof orgEvent>;

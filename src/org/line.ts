@@ -1,0 +1,116 @@
+import { randomBytes } from 'node:crypto';
+import path from 'node:path';
+import type { SessionUpdate } from '@agentclientprotocol/sdk';
+import { BackendError, type Backend, type BackendContext, type Conversation } from '../backends/contract';
+import type { Decision, PermissionQuestion } from '../permissions/action';
+import { agentFiles } from './agent-files';
+import type { AgentTerminal } from './agent-terminal';
+import type { Chat } from './chat';
+import type { OrgEvent } from './events';
+import { renderTemplate } from './prompts';
+import { NO_BACKEND, type Roster } from './roster';
+import type { OrgServices } from './services';
+import type { AgentRecord } from './state';
+
+/** The member that a line belongs to. */
+export interface LineOwner {
+  readonly agent: AgentRecord;
+  readonly parentName: string;
+  readonly workdir: string;
+  readonly chat: Chat;
+  readonly terminal: AgentTerminal;
+  record(event: OrgEvent): Promise<void>;
+  onUpdate(update: SessionUpdate): void;
+  onChange(): void;
+  askPermission(question: PermissionQuestion, signal: AbortSignal): Promise<Decision>;
+}
+
+/** One agent's line to its backend: opens the conversation when a turn needs it, and loads it again after a break. */
+export class Line {
+  readonly token = randomBytes(24).toString('hex');
+  conversation: Conversation | undefined;
+  private onMcpConnected: (() => void) | undefined;
+  private hangingUp: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly owner: LineOwner,
+    private readonly services: OrgServices,
+    private readonly roster: Roster,
+  ) {}
+
+  /** `fresh` is true when the agent remembers nothing from before this call. */
+  async open(signal: AbortSignal): Promise<{ conversation: Conversation; fresh: boolean }> {
+    const backend = await this.backend();
+    if (this.conversation) return { conversation: this.conversation, fresh: false };
+
+    await this.hangingUp;
+    const { agent, chat } = this.owner;
+    const conversation = await backend.open(await this.context(signal));
+    this.conversation = conversation;
+    void conversation.ended.then(() => (this.conversation === conversation ? this.hangUp() : undefined));
+    if (agent.conversation !== undefined && !conversation.resumed) {
+      chat.notice('warning', `${backend.label} could not load the earlier conversation, and begins a new one.`);
+      await this.owner.record({ kind: 'conversation', key: agent.key });
+    }
+    return { conversation, fresh: !conversation.resumed };
+  }
+
+  async signIn(methodId: string, signal: AbortSignal): Promise<void> {
+    const backend = await this.backend();
+    await this.hangUp();
+    await backend.signIn?.(methodId, await this.context(signal));
+  }
+
+  mcpConnected(): void {
+    this.onMcpConnected?.();
+  }
+
+  /** Ends the agent's processes. Its conversation can be loaded again. */
+  async hangUp(): Promise<void> {
+    const { conversation } = this;
+    this.conversation = undefined;
+    this.owner.onChange();
+    const ending = Promise.all([this.hangingUp, conversation?.dispose(), this.owner.terminal.endCommands()]);
+    this.hangingUp = ending.catch((error: unknown) => this.services.onError(error));
+    await this.hangingUp;
+  }
+
+  private async backend(): Promise<Backend> {
+    const { agent } = this.owner;
+    const name = await this.roster.resolve(agent);
+    if (name === undefined) throw new BackendError({ kind: 'missing', message: NO_BACKEND });
+    const backend = this.roster.named(name);
+    const overDefault = this.services.settings.current.agent.default;
+    if (agent.parent === undefined && (name !== agent.backend || overDefault !== agent.overDefault)) {
+      if (name !== agent.backend) await this.hangUp();
+      await this.owner.record({ kind: 'backend_chosen', key: agent.key, backend: name, overDefault });
+    }
+    return backend;
+  }
+
+  private async context(signal: AbortSignal): Promise<BackendContext> {
+    const { services, owner } = this;
+    const { agent, workdir } = owner;
+    const { identity, ...server } = services.access(this.token);
+    const values = { name: agent.name, parent: owner.parentName, folder: services.folder, workdir };
+    const role = agent.parent === undefined ? 'ea' : 'worker';
+    return {
+      cwd: workdir,
+      env: { ...(await services.environment()), ...identity },
+      stateDir: path.join(services.stateDir, 'agents', String(agent.key)),
+      systemPrompt: await renderTemplate(services.templateFolders(), role, values),
+      model: agent.model,
+      reasoningEffort: agent.reasoningEffort,
+      mode: agent.mode,
+      resume: agent.conversation ? { id: agent.conversation, contextUsed: agent.context?.used ?? 0 } : undefined,
+      mcp: { name: 'cadre', ...server, connected: new Promise((resolve) => (this.onMcpConnected = resolve)) },
+      signal,
+      files: agentFiles(services.buffers),
+      terminal: owner.terminal,
+      spawn: (launch) => services.processes.spawn(launch),
+      update: (update) => owner.onUpdate(update),
+      toolOutput: (toolCallId, text) => owner.chat.toolOutput(toolCallId, text),
+      askPermission: (question, withdrawn) => owner.askPermission(question, withdrawn),
+    };
+  }
+}

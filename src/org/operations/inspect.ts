@@ -1,0 +1,116 @@
+import { z } from 'zod';
+import { Refusal } from '../../operations/refusal';
+import { oneLine } from '../../system/excerpt';
+import { healthOf } from '../describe';
+import { entryText } from '../entry-text';
+import { childrenOf, findAgent, findLiveAgent, isLive, parentOf, subtree } from '../hierarchy';
+import type { Org } from '../org';
+import type { AgentRecord } from '../state';
+import type { Health } from '../view';
+import { agentName, operation } from './context';
+
+const TAIL_LINES = 200;
+const TAIL_CHARACTERS = 20_000;
+
+export interface AgentListing {
+  id: string;
+  parent: string | null;
+  backend: string | null;
+  health: Health;
+  status: string;
+  task: string;
+  last_output: string;
+  /** Why it cannot go on. */
+  problem?: string;
+}
+
+function listing(org: Org, agent: AgentRecord): AgentListing {
+  const member = org.member(agent);
+  const latest = member.chat.answer.trim() || (agent.outcome?.answer ?? '');
+  return {
+    id: agent.name,
+    parent: parentOf(org.state, agent)?.name ?? null,
+    backend: org.roster.backendOf(agent) ?? null,
+    health: healthOf(member),
+    status: agent.status ?? '',
+    task: agent.task ?? '',
+    last_output: oneLine(latest.slice(latest.lastIndexOf('\n') + 1), 120),
+    ...(agent.hold && { problem: agent.hold.message }),
+  };
+}
+
+export const listAgents = operation({
+  name: 'list_agents',
+  description: 'List the live workers, parents first, with their health and their latest line.',
+  for: 'anyone',
+  readOnly: true,
+  input: z.strictObject({}),
+  run: (_input, { org }) => ({
+    agents: subtree(org.state, org.ea)
+      .slice(1)
+      .filter(isLive)
+      .map((agent) => listing(org, agent)),
+  }),
+});
+
+export const getAgent = operation({
+  name: 'get_agent',
+  description: `Show one agent with the last ${TAIL_LINES} lines of its chat. Try get_agent_summary first: it is shorter.`,
+  for: 'anyone',
+  readOnly: true,
+  input: z.strictObject({ name: agentName }),
+  run({ name }, { org }) {
+    const agent = findLiveAgent(org.state, name);
+    const { entries } = org.member(agent).chat.transcript.page(TAIL_LINES);
+    const text = entries.flatMap(({ entry }) => (entry.kind === 'thought' ? [] : entryText(entry))).join('\n');
+    return {
+      ...listing(org, agent),
+      output_tail: text.slice(-TAIL_CHARACTERS).split('\n').slice(-TAIL_LINES).join('\n'),
+    };
+  },
+});
+
+export const getAgentSummary = operation({
+  name: 'get_agent_summary',
+  description: "Show one agent's health, task, status and workers.",
+  for: 'anyone',
+  readOnly: true,
+  input: z.strictObject({ name: agentName }),
+  run({ name }, { org }) {
+    const agent = findLiveAgent(org.state, name);
+    const { id, health, task, status, problem } = listing(org, agent);
+    const children = childrenOf(org.state, agent).filter(isLive);
+    return { id, health, task, status, children: children.map((child) => child.name), ...(problem && { problem }) };
+  },
+});
+
+export const updateAgentStatus = operation({
+  name: 'update_agent_status',
+  description: 'Set the one line that says what you are doing. The user sees it beside your name.',
+  for: 'anyone',
+  input: z.strictObject({ name: agentName.optional().describe('Default: you.'), status: z.string() }),
+  async run({ name, status }, { caller, org }) {
+    const agent = ownOrUnder(org, org.agentOf(caller) ?? org.ea, name);
+    await org.record({ kind: 'status', key: agent.key, status: oneLine(status, 200) });
+    return { status: 'updated' };
+  },
+});
+
+export const readTranscript = operation({
+  name: 'read_transcript',
+  description: "Read a page of an agent's chat: the newest entries, or those before entry number `before`.",
+  for: 'people',
+  readOnly: true,
+  input: z.strictObject({
+    name: agentName,
+    before: z.int().min(0).optional(),
+    limit: z.int().min(1).max(10_000).default(100),
+  }),
+  run: ({ name, before, limit }, { org }) => org.member(findAgent(org.state, name)).chat.transcript.page(limit, before),
+});
+
+function ownOrUnder(org: Org, caller: AgentRecord, name: string | undefined): AgentRecord {
+  const agent = name === undefined ? caller : findLiveAgent(org.state, name);
+  if (subtree(org.state, caller).includes(agent)) return agent;
+  throw new Refusal(`You may set only your own status and your workers', not that of "${agent.name}".`);
+}

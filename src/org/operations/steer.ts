@@ -1,0 +1,157 @@
+import { z } from 'zod';
+import { Refusal } from '../../operations/refusal';
+import { findAgent, findLiveAgent, subtree } from '../hierarchy';
+import type { Member } from '../member';
+import type { Org } from '../org';
+import { agentName, operation } from './context';
+
+function memberNamed(org: Org, name: string): Member {
+  return org.member(findLiveAgent(org.state, name));
+}
+
+function idle(member: Member): Member {
+  if (member.busy) throw new Refusal(`"${member.agent.name}" is busy. Wait for it, or stop it first.`);
+  return member;
+}
+
+export const stopAgent = operation({
+  name: 'stop_agent',
+  description: "End an agent's turn or sign-in. The agent stays, and reads its next mail.",
+  for: 'people',
+  input: z.strictObject({ name: agentName }),
+  async run({ name }, { org }) {
+    await memberNamed(org, name).stop();
+    return { status: 'stopped' };
+  },
+});
+
+export const stopAll = operation({
+  name: 'stop_all',
+  description: "End every agent's turn. Nothing starts again until a person sends mail or resumes an agent.",
+  for: 'people',
+  input: z.strictObject({}),
+  async run(_input, { org }) {
+    await org.halt();
+    return { status: 'stopped' };
+  },
+});
+
+export const resumeAgent = operation({
+  name: 'resume_agent',
+  description: 'Deliver the mail of an agent that failed, was paused or was interrupted.',
+  for: 'people',
+  needsHost: true,
+  input: z.strictObject({ name: agentName }),
+  async run({ name }, { org }) {
+    const agent = findLiveAgent(org.state, name);
+    if (agent.hold?.kind === 'missing') await org.services.environment(true);
+    await org.record({ kind: 'released', key: agent.key });
+    return { status: 'resumed' };
+  },
+});
+
+export const signIn = operation({
+  name: 'sign_in',
+  description: 'Begin to sign an agent in, by one of the methods that it offered. Its mail is delivered on success.',
+  for: 'people',
+  needsHost: true,
+  input: z.strictObject({ name: agentName, method: z.string() }),
+  run({ name, method }, { org }) {
+    const member = idle(memberNamed(org, name));
+    const { hold } = member.agent;
+    if (hold?.kind !== 'sign-in') throw new Refusal(`"${member.agent.name}" has not asked to be signed in.`);
+    const offered = hold.methods.map(({ id }) => id);
+    if (!offered.includes(method))
+      throw new Refusal(`It offers no method "${method}". It offers: ${offered.join(', ') || 'none'}.`);
+    member.signIn(method);
+    return { status: 'started' };
+  },
+});
+
+export const setMode = operation({
+  name: 'set_mode',
+  description: 'Put a running agent in another of its modes, such as "plan". Modes that never ask are not offered.',
+  for: 'people',
+  needsHost: true,
+  input: z.strictObject({ name: agentName, mode: z.string() }),
+  async run({ name, mode }, { org }) {
+    const { agent, line } = memberNamed(org, name);
+    if (!line.conversation) throw new Refusal(`"${agent.name}" is not running. Send it a message first.`);
+    const offered = line.conversation.modes.map(({ id }) => id);
+    if (!offered.includes(mode))
+      throw new Refusal(`It has no mode "${mode}". It has: ${offered.join(', ') || 'none'}.`);
+    await line.conversation.setMode(mode);
+    await org.record({ kind: 'mode', key: agent.key, mode });
+    return { status: 'updated' };
+  },
+});
+
+export const setBackend = operation({
+  name: 'set_backend',
+  description: 'Run the executive assistant on this backend. A different one begins a new conversation.',
+  for: 'people',
+  input: z.strictObject({ backend: z.string() }),
+  async run({ backend }, { org }) {
+    const { label } = org.roster.named(backend);
+    const member = org.member(org.ea);
+    const { key, backend: before, conversation } = member.agent;
+    if (backend !== before) {
+      await idle(member).line.hangUp();
+      if (conversation !== undefined) member.chat.notice('info', `A new conversation begins, with ${label}.`);
+    }
+    await org.record({
+      kind: 'backend_chosen',
+      key,
+      backend,
+      overDefault: org.services.settings.current.agent.default,
+    });
+    return { status: 'updated' };
+  },
+});
+
+export const newConversation = operation({
+  name: 'new_conversation',
+  description: 'Make an agent forget its conversation. Its chat and its workers stay.',
+  for: 'people',
+  input: z.strictObject({ name: agentName }),
+  async run({ name }, { org }) {
+    const { agent, chat, line } = idle(memberNamed(org, name));
+    chat.notice('info', 'A new conversation begins.');
+    await Promise.all([line.hangUp(), org.record({ kind: 'conversation', key: agent.key })]);
+    return { status: 'updated' };
+  },
+});
+
+export const dismissAgents = operation({
+  name: 'dismiss_agents',
+  description: 'Take killed workers out of the tree: those at or under `name`. Their transcripts stay on disk.',
+  for: 'people',
+  input: z.strictObject({ name: agentName.default('ea') }),
+  async run({ name }, { org }) {
+    const killed = subtree(org.state, findAgent(org.state, name)).filter((agent) => agent.killed);
+    await org.dismiss(killed);
+    return { dismissed: killed.map((agent) => agent.name) };
+  },
+});
+
+export const typeInTerminal = operation({
+  name: 'type_in_terminal',
+  description: "Send keys to the command that runs in an agent's terminal.",
+  for: 'people',
+  input: z.strictObject({ name: agentName, keys: z.string() }),
+  run({ name, keys }, { org }) {
+    org.member(findAgent(org.state, name)).terminal.type(keys);
+    return { status: 'sent' };
+  },
+});
+
+export const resizeTerminal = operation({
+  name: 'resize_terminal',
+  description: "Set the size of an agent's terminal.",
+  for: 'people',
+  input: z.strictObject({ name: agentName, columns: z.int().min(1), rows: z.int().min(1) }),
+  run({ name, ...size }, { org }) {
+    org.member(findAgent(org.state, name)).terminal.resize(size);
+    return { status: 'updated' };
+  },
+});

@@ -1,0 +1,189 @@
+import { randomUUID } from 'node:crypto';
+import type { Caller } from '../operations/operation';
+import { Refusal } from '../operations/refusal';
+import type { Ledger } from '../store/journal';
+import { Emitter } from '../system/emitter';
+import { Admission } from './admission';
+import type { OrgEvent, WorkerSpec } from './events';
+import { EXCHANGE_LIMIT, Exchanges } from './exchanges';
+import { ancestry, findAgent, isLive, parentOf, subtree } from './hierarchy';
+import type { Attachment, Mail } from './mail';
+import { Member } from './member';
+import { dueReport } from './reports';
+import { Roster } from './roster';
+import type { OrgServices } from './services';
+import { EA_NAME, keysOf, type AgentRecord, type OrgState } from './state';
+
+/** `sender` is absent for the user. */
+function mailFrom(sender: AgentRecord | undefined, purpose: Mail['purpose'], text: string): Mail {
+  const from: Mail['from'] = sender ? { kind: 'agent', key: sender.key, name: sender.name } : { kind: 'user' };
+  return { id: randomUUID(), from, purpose, text };
+}
+
+/** A folder's agents: who exists, who has mail for whom, and who takes a turn next. */
+export class Org {
+  /** The key of an agent that may look different now. */
+  readonly onChange = new Emitter<number>();
+  readonly exchanges = new Exchanges();
+  readonly admission: Admission;
+  readonly roster: Roster;
+  private readonly members = new Map<number, Member>();
+  /** While above 0, no turn starts and no report is sent. It stays there on stored state that nobody hosts. */
+  private brakes = 1;
+
+  constructor(
+    private readonly ledger: Ledger<OrgState, OrgEvent>,
+    readonly services: OrgServices,
+  ) {
+    this.admission = new Admission(() => services.settings.current.limits.maxWorking);
+    this.roster = new Roster(services);
+  }
+
+  get state(): OrgState {
+    return this.ledger.state;
+  }
+
+  get agents(): AgentRecord[] {
+    return [...this.state.agents.values()];
+  }
+
+  get ea(): AgentRecord {
+    return findAgent(this.state, EA_NAME);
+  }
+
+  get admitsTurns(): boolean {
+    return this.brakes === 0 && !this.services.blocker();
+  }
+
+  member(agent: AgentRecord): Member {
+    const member = this.members.get(agent.key) ?? new Member(agent, this);
+    this.members.set(agent.key, member);
+    return member;
+  }
+
+  memberWithToken(token: string): Member | undefined {
+    return [...this.members.values()].find(({ line, agent }) => line.token === token && !agent.killed);
+  }
+
+  /** The agent behind a call. Absent for a person. */
+  agentOf(caller: Caller): AgentRecord | undefined {
+    if (caller.kind === 'person') return undefined;
+    if (caller.kind === 'outsider') return this.ea;
+    const agent = this.state.agents.get(caller.key);
+    if (!agent || agent.killed) throw new Refusal('You were killed, and can no longer act.');
+    return agent;
+  }
+
+  async record(event: OrgEvent): Promise<void> {
+    await this.ledger.record(event);
+    for (const key of keysOf(event)) {
+      const agent = this.state.agents.get(key);
+      if (agent) this.advance(agent);
+      else this.onChange.emit(key);
+    }
+  }
+
+  /** Sends the reports and starts the turns that a change to `agent` has made due. Only its ancestry can be affected. */
+  advance(agent: AgentRecord): void {
+    for (const link of ancestry(this.state, agent)) {
+      this.onChange.emit(link.key);
+      if (this.brakes > 0 || link.killed) continue;
+      this.sendDueReport(link);
+      this.member(link).wake();
+    }
+  }
+
+  /** For when the settings have changed. */
+  advanceAll(): void {
+    this.admission.admit();
+    for (const agent of this.agents) this.advance(agent);
+  }
+
+  /** Holds whatever work the last controller left, so that opening a folder starts no agent. */
+  async recover(): Promise<void> {
+    for (const agent of this.agents.reverse()) this.sendDueReport(agent);
+    const cutOff = this.agents.filter(({ mailbox, hold }) => mailbox.length > 0 && !hold);
+    if (cutOff.length === 0) return;
+    for (const agent of cutOff) if (agent.turn) this.member(agent).chat.closeStaleCards();
+    const hold = { kind: 'interrupted', message: 'Cadre was closed before this agent had finished.' } as const;
+    await this.record({ kind: 'held', keys: cutOff.map(({ key }) => key), hold });
+  }
+
+  start(): void {
+    this.brakes--;
+  }
+
+  async spawn(spec: WorkerSpec, sender: AgentRecord | undefined): Promise<number> {
+    const key = this.state.nextKey;
+    await this.record({ kind: 'spawned', key, spec, mail: mailFrom(sender, 'task', spec.task) });
+    return key;
+  }
+
+  /** Returns the mail's id. */
+  async send(
+    sender: AgentRecord | undefined,
+    to: AgentRecord,
+    text: string,
+    attachments?: Attachment[],
+  ): Promise<string> {
+    const mail = { ...mailFrom(sender, 'message', text), attachments };
+    if (!sender) this.exchanges.reset(to.key);
+    await Promise.all([this.record({ kind: 'mailed', key: to.key, mail }), sender && this.countExchange(sender, to)]);
+    return mail.id;
+  }
+
+  /** Kills a worker and all under it, and resolves to them once their processes are gone. */
+  async kill(worker: AgentRecord, killer: AgentRecord | undefined): Promise<AgentRecord[]> {
+    const killed = subtree(this.state, worker).filter(isLive);
+    const parent = parentOf(this.state, worker);
+    // A parent that did not ask for this would wait for ever.
+    const tellParent = parent?.used && parent !== killer && (worker.owesReport || worker.mailbox.length > 0);
+    const mail = mailFrom(worker, 'report', `Not finished. It was killed by ${killer?.name ?? 'the user'}.`);
+    await Promise.all([
+      this.record({ kind: 'killed', keys: killed.map(({ key }) => key) }),
+      tellParent && this.record({ kind: 'reported', key: worker.key, mail, final: true }),
+      ...killed.map((agent) => this.member(agent).close()),
+    ]);
+    return killed;
+  }
+
+  async dismiss(agents: AgentRecord[]): Promise<void> {
+    await this.record({ kind: 'dismissed', keys: agents.map(({ key }) => key) });
+    for (const { key } of agents) this.members.delete(key);
+  }
+
+  /** Stops every turn at once. No report of it wakes anyone, and unread mail waits for a person. */
+  async halt(): Promise<void> {
+    const agents = this.agents.filter(isLive);
+    this.brakes++;
+    try {
+      await Promise.all(agents.map((agent) => this.member(agent).stop()));
+      const hold = { kind: 'paused', message: 'All agents were stopped while it had unread mail.' } as const;
+      await this.record({ kind: 'halted', keys: agents.map(({ key }) => key), hold });
+    } finally {
+      this.brakes--;
+      this.advanceAll();
+    }
+  }
+
+  async close(): Promise<void> {
+    this.brakes++;
+    await Promise.all([...this.members.values()].map((member) => member.close()));
+  }
+
+  private sendDueReport(agent: AgentRecord): void {
+    const parent = parentOf(this.state, agent);
+    const report = parent && dueReport(this.state, agent);
+    if (!parent || !report) return;
+    const mail = mailFrom(agent, 'report', report.text);
+    const sent = this.record({ kind: 'reported', key: agent.key, mail, final: report.final });
+    Promise.all([sent, this.countExchange(agent, parent)]).catch((error: unknown) => this.services.onError(error));
+  }
+
+  private async countExchange(sender: AgentRecord, receiver: AgentRecord): Promise<void> {
+    if (!this.exchanges.count(sender.key, receiver.key)) return;
+    this.exchanges.reset(sender.key);
+    const message = `Paused: "${sender.name}" and "${receiver.name}" had ${EXCHANGE_LIMIT} exchanges and did nothing else.`;
+    await this.record({ kind: 'held', keys: [sender.key, receiver.key], hold: { kind: 'paused', message } });
+  }
+}

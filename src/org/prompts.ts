@@ -1,0 +1,65 @@
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { ContentBlock } from '@agentclientprotocol/sdk';
+import { codeOf } from '../system/errors';
+import { headAndTail, oneLine } from '../system/excerpt';
+import { readText } from '../system/text';
+import type { Attachment, Mail } from './mail';
+import type { AgentRecord, Envelope } from './state';
+
+/** Fills the `{{placeholders}}` of the first `<role>.md` found in `folders`. */
+export async function renderTemplate(folders: string[], role: string, values: Record<string, string>): Promise<string> {
+  for (const folder of folders) {
+    try {
+      const template = await readText(path.join(folder, `${role}.md`));
+      return template.replace(/\{\{(\w+)\}\}/g, (whole, name: string) => values[name] ?? whole).trim();
+    } catch (error) {
+      if (codeOf(error) !== 'ENOENT' && codeOf(error) !== 'ENOTDIR') throw error;
+    }
+  }
+  throw new Error(`The prompt template ${role}.md is in none of ${folders.join(', ')}. Reinstall Cadre.`);
+}
+
+function heading({ from, purpose }: Mail): string {
+  const sender = from.kind === 'user' ? 'the user' : from.name;
+  return `[${{ task: 'Task', message: 'Message', report: 'Report' }[purpose]} from ${sender}]`;
+}
+
+function attachmentBlock({ path: file, startLine, endLine, text }: Attachment): ContentBlock {
+  if (text === undefined) return { type: 'resource_link', name: path.basename(file), uri: pathToFileURL(file).href };
+  const lines = startLine === undefined ? '' : `, lines ${startLine}-${endLine ?? startLine}`;
+  const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2);
+  const fence = '`'.repeat(longestRun + 1);
+  return { type: 'text', text: `\n\nSelected in ${file}${lines}:\n${fence}\n${text}\n${fence}` };
+}
+
+/** A lone message from the user goes as it was typed, so that the agent's slash commands work. */
+export function mailPrompt(batch: Envelope[], recap?: string): ContentBlock[] {
+  const blocks: ContentBlock[] = recap ? [{ type: 'text', text: recap }] : [];
+  for (const { mail, stage } of batch) {
+    const repeated = stage === 'delivered';
+    const bare = batch.length === 1 && !recap && !repeated && mail.from.kind === 'user' && mail.purpose === 'message';
+    const lines = [
+      ...(blocks.length > 0 ? ['\n'] : []),
+      ...(bare ? [] : [heading(mail)]),
+      ...(repeated ? ['(Repeated: your turn on this was cut off. Check what is already done before you go on.)'] : []),
+      mail.text,
+    ];
+    blocks.push({ type: 'text', text: lines.join('\n') }, ...(mail.attachments ?? []).map(attachmentBlock));
+  }
+  return blocks;
+}
+
+/** What an agent must be told again when its conversation is gone. */
+export function recapFor(agent: AgentRecord, workers: AgentRecord[]): string | undefined {
+  const taskIsInMail = agent.mailbox.some(({ mail }) => mail.purpose === 'task');
+  const parts = [
+    agent.task && !taskIsInMail && `Your task:\n${agent.task}`,
+    agent.task && agent.outcome?.answer && `Your last answer:\n${headAndTail(agent.outcome.answer, 4000)}`,
+    workers.length > 0 &&
+      `Your workers:\n${workers.map(({ name, task = '' }) => `- ${name}: ${oneLine(task, 200)}`).join('\n')}`,
+  ].filter(Boolean);
+  return parts.length > 0
+    ? ['[From Cadre] This conversation is new, but the work is not.', ...parts].join('\n\n')
+    : undefined;
+}

@@ -1,0 +1,61 @@
+import { headAndTail } from '../system/excerpt';
+import type { Outcome } from './events';
+import { childrenOf } from './hierarchy';
+import type { AgentRecord, OrgState } from './state';
+
+/** A report goes into its reader's context, so one runaway answer must not fill that. */
+const REPORT_LIMIT = 50_000;
+
+/** A fault is reported and left to the parent. A pause or an interruption only waits for a person. */
+function hasFault({ hold }: AgentRecord): boolean {
+  return hold !== undefined && hold.kind !== 'paused' && hold.kind !== 'interrupted';
+}
+
+export function hasChildAtWork(state: OrgState, agent: AgentRecord): boolean {
+  return childrenOf(state, agent).some((child) => isAtWork(state, child));
+}
+
+/** Whether its parent should wait for it. */
+export function isAtWork(state: OrgState, agent: AgentRecord): boolean {
+  if (agent.killed) return false;
+  const hasMail = agent.mailbox.length > 0 && !hasFault(agent);
+  return hasMail || (agent.owesReport && agent.unreported) || hasChildAtWork(state, agent);
+}
+
+/** The report that the agent's parent should get now, if any. */
+export function dueReport(state: OrgState, agent: AgentRecord): { text: string; final: boolean } | undefined {
+  const { outcome } = agent;
+  if (!outcome || !agent.owesReport || !agent.unreported) return undefined;
+  if (!hasFault(agent) && (agent.mailbox.length > 0 || hasChildAtWork(state, agent))) return undefined;
+  return { text: reportText(outcome), final: outcome.end !== 'fault' && outcome.end !== 'stopped' };
+}
+
+/** Why a turn fell short. Absent when it ended as it should. */
+export function shortfallOf({ end, fault }: Outcome): string | undefined {
+  return {
+    end_turn: undefined,
+    max_tokens: 'It ran out of tokens before it finished.',
+    max_turn_requests: 'It reached its limit of model requests before it finished.',
+    refusal: 'Its model refused to go on.',
+    cancelled: 'It ended its turn before it finished.',
+    stopped: 'The user stopped it.',
+    fault: fault?.message,
+  }[end];
+}
+
+const ADVICE: Partial<Record<Outcome['end'], string>> = {
+  stopped: 'Leave it to the user. It reports again if they let it go on.',
+  fault: 'Its mail is kept: send_input tries again. Or kill it and spawn another, perhaps on another backend.',
+};
+
+function reportText(outcome: Outcome): string {
+  const shortfall = shortfallOf(outcome);
+  const answer = headAndTail(outcome.answer, REPORT_LIMIT);
+  const parts = [
+    shortfall && `Not finished. ${shortfall}`,
+    ADVICE[outcome.end],
+    answer && (shortfall ? `Its last words:\n${answer}` : answer),
+    outcome.denials.length > 0 && `It was denied:\n${outcome.denials.map((denial) => `- ${denial}`).join('\n')}`,
+  ];
+  return parts.filter(Boolean).join('\n\n') || 'It finished without an answer.';
+}

@@ -1,0 +1,25 @@
+import type { LiveSettings } from '../config/live-settings';
+import type { Problem } from '../config/problem';
+import type { Gate } from '../permissions/gate';
+import type { Environment, Processes } from '../system/child';
+import type { Buffers } from './agent-files';
+
+/** What the controller hands to the organisation. */
+export interface OrgServices {
+  folder: string;
+  stateDir: string;
+  settings: LiveSettings;
+  gate: Gate;
+  processes: Processes;
+  buffers: Buffers | undefined;
+  /** The user's environment. `fresh` reads it again, for a program that may have been installed meanwhile. */
+  environment(fresh?: boolean): Promise<Environment>;
+  /** How an agent starts `cadre mcp-server`, and the variables that make it and any `cadre` command act as that agent. */
+  access(token: string): { command: string; args: string[]; identity: Environment; env: Environment };
+  /** Where prompt templates are looked for, first to last. */
+  templateFolders(): string[];
+  /** What keeps turns from starting, if anything. */
+  blocker(): Problem | undefined;
+  /** For a failure that has no caller to tell. */
+  onError(error: unknown): void;
+}

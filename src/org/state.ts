@@ -1,0 +1,169 @@
+import type { Fold } from '../store/journal';
+import { orgEvent, type OrgEvent, type Outcome, type WorkerSpec } from './events';
+import type { Mail } from './mail';
+import type { Hold, Spend } from './view';
+
+export const EA_KEY = 0;
+export const EA_NAME = 'ea';
+
+export interface Envelope {
+  mail: Mail;
+  /** `taken`: a turn took it up, so it is in the chat. `delivered`: it has reached the agent at least once. */
+  stage: 'waiting' | 'taken' | 'delivered';
+}
+
+export interface AgentRecord extends Partial<WorkerSpec> {
+  key: number;
+  name: string;
+  children: number[];
+  killed: boolean;
+  used: boolean;
+  /** Mail stays here until the turn that delivered it has ended. */
+  mailbox: Envelope[];
+  /** The ids of the mail in the turn that has started and not ended. */
+  turn?: string[];
+  hold?: Hold;
+  owesReport: boolean;
+  outcome?: Outcome;
+  /** Its parent has not heard of `outcome`. */
+  unreported: boolean;
+  conversation?: string;
+  overDefault?: string;
+  status?: string;
+  mode?: string;
+  spend: Spend;
+  costTotal?: number;
+  context?: { used: number; size: number };
+}
+
+export interface OrgState {
+  agents: Map<number, AgentRecord>;
+  nextKey: number;
+}
+
+function newRecord(key: number, spec: Partial<WorkerSpec> & { name: string }): AgentRecord {
+  const flags = { killed: false, used: false, owesReport: false, unreported: false };
+  return { ...spec, ...flags, key, children: [], mailbox: [], spend: {} };
+}
+
+/** A person's mail lifts any hold. An agent's lifts all but a pause, which only a person may end. */
+function receive(agent: AgentRecord, mail: Mail): void {
+  if (agent.killed) return;
+  agent.mailbox.push({ mail, stage: 'waiting' });
+  agent.used = true;
+  if (mail.from.kind === 'user' || agent.hold?.kind !== 'paused') agent.hold = undefined;
+}
+
+function advance(agent: AgentRecord, stage: Envelope['stage']): void {
+  const taken = new Set(agent.turn);
+  for (const envelope of agent.mailbox) {
+    if (!taken.has(envelope.mail.id)) continue;
+    if (envelope.stage !== 'delivered') envelope.stage = stage;
+    const { from, purpose } = envelope.mail;
+    if (purpose === 'task' || (from.kind === 'agent' && from.key === agent.parent)) agent.owesReport = true;
+  }
+}
+
+function acknowledge(agent: AgentRecord, ids: string[]): void {
+  const done = new Set(ids);
+  agent.mailbox = agent.mailbox.filter(({ mail }) => !done.has(mail.id));
+}
+
+function forgetConversation(agent: AgentRecord): void {
+  agent.conversation = agent.costTotal = agent.context = undefined;
+}
+
+type Change<Kind> = (agent: AgentRecord, event: OrgEvent & { kind: Kind }, state: OrgState) => void;
+
+const changes: { [Kind in OrgEvent['kind']]: Change<Kind> } = {
+  spawned: (agent, { mail }) => receive(agent, mail),
+  mailed: (agent, { mail }) => receive(agent, mail),
+  withdrawn: (agent, { id }) => acknowledge(agent, [id]),
+  held: (agent, { hold }) => void (agent.hold = hold),
+  released: (agent) => void (agent.hold = undefined),
+  status: (agent, { status }) => void (agent.status = status),
+  mode: (agent, { mode }) => void (agent.mode = mode),
+  delivered: (agent) => advance(agent, 'delivered'),
+  killed(agent) {
+    Object.assign(agent, { killed: true, mailbox: [], turn: undefined, hold: undefined, owesReport: false });
+  },
+  dismissed(agent, _event, { agents }) {
+    agents.delete(agent.key);
+    const parent = agents.get(agent.parent ?? -1);
+    if (parent) parent.children = parent.children.filter((key) => key !== agent.key);
+  },
+  halted(agent, { hold }) {
+    agent.unreported = false;
+    if (agent.mailbox.length > 0) agent.hold ??= hold;
+  },
+  reported(agent, { mail, final }, { agents }) {
+    agent.unreported = false;
+    if (final) agent.owesReport = false;
+    const parent = agents.get(agent.parent ?? -1);
+    if (parent) receive(parent, mail);
+  },
+  turn_started(agent, { mail }) {
+    agent.turn = mail;
+    advance(agent, 'taken');
+  },
+  turn_ended(agent, { outcome, acknowledged }) {
+    acknowledge(agent, acknowledged);
+    Object.assign(agent, { turn: undefined, outcome, unreported: true, hold: outcome.fault ?? agent.hold });
+  },
+  conversation(agent, { id }) {
+    if (id === undefined) forgetConversation(agent);
+    else agent.conversation = id;
+  },
+  usage(agent, { tokens, costTotal, context }) {
+    const { spend } = agent;
+    if (tokens) {
+      spend.inputTokens = (spend.inputTokens ?? 0) + tokens.input;
+      spend.outputTokens = (spend.outputTokens ?? 0) + tokens.output;
+    }
+    if (costTotal !== undefined) {
+      // An agent that was killed may count on from a lower total; what was spent stays spent.
+      spend.costUsd = (spend.costUsd ?? 0) + Math.max(0, costTotal - (agent.costTotal ?? 0));
+      agent.costTotal = costTotal;
+    }
+    if (context) agent.context = context;
+  },
+  backend_chosen(agent, { backend, overDefault }) {
+    if (backend !== agent.backend) {
+      forgetConversation(agent);
+      agent.mode = undefined;
+    }
+    Object.assign(agent, { backend, overDefault });
+  },
+};
+
+/** The agents that an event is about. */
+export function keysOf(event: OrgEvent): number[] {
+  return 'keys' in event ? event.keys : [event.key];
+}
+
+function applyChange<Kind extends OrgEvent['kind']>(
+  state: OrgState,
+  kind: Kind,
+  event: OrgEvent & { kind: Kind },
+): void {
+  for (const key of keysOf(event)) {
+    state.nextKey = Math.max(state.nextKey, key + 1);
+    // Absent only if the line that spawned it is damaged.
+    const agent = state.agents.get(key);
+    if (agent) changes[kind](agent, event, state);
+  }
+}
+
+export const orgFold: Fold<OrgState, OrgEvent> = {
+  name: 'org',
+  event: orgEvent,
+  initial: () => ({ agents: new Map([[EA_KEY, newRecord(EA_KEY, { name: EA_NAME })]]), nextKey: EA_KEY + 1 }),
+  apply(state, event) {
+    if (event.kind === 'spawned') {
+      const parent = state.agents.has(event.spec.parent) ? event.spec.parent : EA_KEY;
+      state.agents.set(event.key, newRecord(event.key, { ...event.spec, parent }));
+      state.agents.get(parent)?.children.push(event.key);
+    }
+    applyChange(state, event.kind, event);
+  },
+};

@@ -1,0 +1,50 @@
+import type { ToolCallContent, ToolCallUpdate } from '@agentclientprotocol/sdk';
+import { headAndTail } from '../system/excerpt';
+import { isRecord } from '../system/json';
+import type { ToolEntry } from './entry';
+
+/** How much of a tool's input or output a card keeps. */
+export const CARD_LIMIT = 64_000;
+
+export const BLANK_TOOL: ToolEntry & { text: string } = {
+  kind: 'tool',
+  title: 'Tool call',
+  toolKind: 'other',
+  status: 'pending',
+  input: '',
+  text: '',
+  diffs: [],
+  locations: [],
+};
+
+function inputText(input: unknown): string {
+  if (isRecord(input) && typeof input.command === 'string') return input.command;
+  if (isRecord(input) && Object.keys(input).length === 0) return '';
+  return typeof input === 'string' ? input : JSON.stringify(input, null, 2);
+}
+
+function outputText(content: ToolCallContent[]): string {
+  return content
+    .flatMap((item) => (item.type === 'content' && item.content.type === 'text' ? item.content.text : []))
+    .join('\n');
+}
+
+/** The fields that an update sets. An empty list never erases, since agents drop a diff once the edit is done. */
+export function toolFields(update: ToolCallUpdate): Partial<ToolEntry & { text: string }> {
+  const content = update.content ?? [];
+  const diffs = content.flatMap((item) =>
+    item.type === 'diff' ? { path: item.path, oldText: item.oldText ?? undefined, newText: item.newText } : [],
+  );
+  const locations = (update.locations ?? []).map(({ path, line }) => ({ path, line: line ?? undefined }));
+  const input = update.rawInput == null ? '' : inputText(update.rawInput);
+  const text = outputText(content);
+  return {
+    ...(update.title && { title: update.title }),
+    ...(update.kind && { toolKind: update.kind }),
+    ...(update.status && { status: update.status }),
+    ...(input && { input: headAndTail(input, CARD_LIMIT) }),
+    ...(text && { text: headAndTail(text, CARD_LIMIT) }),
+    ...(diffs.length > 0 && { diffs }),
+    ...(locations.length > 0 && { locations }),
+  };
+}

@@ -1,0 +1,17 @@
+import type { PermissionQuestion } from './action';
+
+/** Completes "The agent wants to …". It is built from the action that is judged, since a title is the agent's own word. */
+export function describeWish({ action, title }: PermissionQuestion): string {
+  switch (action.kind) {
+    case 'command':
+      return `run: ${action.command}`;
+    case 'edit':
+      return `edit ${action.paths.join(', ') || title}`;
+    case 'read':
+      return `read ${action.paths.join(', ') || title}`;
+    case 'workdir':
+      return `start a worker in ${action.path}`;
+    case 'tool':
+      return `use ${title}`;
+  }
+}
