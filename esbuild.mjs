@@ -14,7 +14,13 @@ const page = { platform: 'browser', target: 'es2022', loader: { '.ttf': 'file' }
 const bundles = {
   extension: { ...node, entryPoints: ['src/extension.ts'], outfile: 'dist/extension.js' },
   // Every agent runs cli.js as its MCP server, so the commands stay in a file that it never parses.
-  cli: { ...node, entryPoints: ['src/cli/entry.ts'], outfile: 'dist/cli.js', external: ['./program.js'] },
+  cli: {
+    ...node,
+    entryPoints: ['src/cli/entry.ts'],
+    outfile: 'dist/cli.js',
+    external: ['./program.js'],
+    supported: { 'dynamic-import': false },
+  },
   program: { ...node, entryPoints: ['src/cli/program.ts'], outfile: 'dist/program.js' },
   guard: { ...node, entryPoints: ['src/system/guard/main.ts'], outfile: 'dist/guard.js' },
   chat: { ...page, entryPoints: ['webview-ui/chat/main.tsx'], outfile: 'dist/pages/chat.js' },

@@ -50,12 +50,17 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/explicit-module-boundary-types': 'error',
-      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/no-confusing-void-expression': [
+        'error',
+        { ignoreArrowShorthand: true, ignoreVoidReturningFunctions: true },
+      ],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
     },
   },
   LAYERS.map(importDirection),
+  // VS Code documents plain objects as tree items.
+  { files: ['src/vscode/tree/**'], rules: { '@typescript-eslint/no-unsafe-class-instance-assignment': 'off' } },
   {
     files: ['webview-ui/**/*.{ts,tsx}'],
     extends: [reactHooks.configs.flat.recommended],
@@ -67,7 +72,7 @@ export default defineConfig(
     },
   },
   {
-    files: ['test/**/*.{ts,mjs}'],
+    files: ['test/**/*.{ts,mjs}', 'scripts/**/*.ts'],
     extends: [tseslint.configs.recommended],
     languageOptions: { globals: globals.mocha },
   },

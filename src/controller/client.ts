@@ -12,3 +12,14 @@ export interface Client {
     listener: (message: Topics[T]['message']) => void,
   ): Disposable;
 }
+
+/** The same for callers that learn names and input only at run time. The controller checks both. */
+export interface RawClient {
+  call(operation: string, input: unknown, signal?: AbortSignal): Promise<unknown>;
+  subscribe(topic: string, input: unknown, listener: (message: unknown) => void): Disposable;
+}
+
+/** Results need no parsing: they come from this very catalogue, or from a host that speaks the same protocol version. */
+export function typed(client: RawClient): Client {
+  return client as Client;
+}

@@ -1,3 +1,4 @@
+import type { Problem } from '../config/problem';
 import type { Entry } from '../org/entry';
 import type { AgentView } from '../org/view';
 import type { PermissionRequest } from '../permissions/action';
@@ -21,13 +22,6 @@ export type OrgMessage =
   | { kind: 'request'; request: PermissionRequest }
   | { kind: 'answered'; id: string }
   | { kind: 'problems'; problems: Problem[] };
-
-/** Trouble with the folder's settings or stored state. While there is an `error`, no turn starts. */
-export interface Problem {
-  severity: 'warning' | 'error';
-  message: string;
-  file?: string;
-}
 
 /** The snapshot is the newest page. A record may name an entry that the view does not hold; it ignores those. */
 export type TranscriptMessage =

@@ -1,0 +1,81 @@
+import type { Duplex } from 'node:stream';
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import {
+  CallToolRequestSchema,
+  ListToolsRequestSchema,
+  ToolSchema,
+  type CallToolResult,
+  type Tool,
+} from '@modelcontextprotocol/sdk/types.js';
+import { z } from 'zod';
+import { version } from '../../package.json';
+import { catalogue } from '../controller/catalogue';
+import type { RawClient } from '../controller/client';
+import { Refusal } from '../operations/refusal';
+import { messageOf } from '../system/errors';
+import { isRecord } from '../system/json';
+import { redact } from '../system/redact';
+
+const INSTRUCTIONS =
+  'Cadre runs a team of coding agents. Every tool returns at once; reports from workers arrive later as messages.';
+
+const tools: Tool[] = catalogue
+  .filter((operation) => operation.for === 'anyone')
+  .map(({ name, description, input, readOnly }) =>
+    ToolSchema.parse({
+      name,
+      description,
+      inputSchema: z.toJSONSchema(input, { io: 'input', target: 'draft-7' }),
+      annotations: { readOnlyHint: readOnly ?? false },
+    }),
+  );
+
+/** Serves the operations on one connection, with the rights of `client`. Resolves when the peer hangs up. */
+export async function serveMcp(stream: Duplex, client: RawClient, onListed: () => void): Promise<void> {
+  // The low-level handlers, so that the catalogue alone checks input and words refusals.
+  const { server } = new McpServer(
+    { name: 'cadre', version },
+    { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+  );
+  const running = new Set<Promise<CallToolResult>>();
+  server.setRequestHandler(ListToolsRequestSchema, () => {
+    onListed();
+    return { tools };
+  });
+  server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) => {
+    const result = resultOf(client.call(params.name, params.arguments ?? {}, signal));
+    running.add(result);
+    return result.finally(() => running.delete(result));
+  });
+
+  const ended = new Promise((resolve) => stream.once('end', resolve));
+  const closed = new Promise((resolve) => stream.once('close', resolve));
+  await server.connect(new StdioServerTransport(stream, stream));
+  stream.resume();
+  // A script may close its input straight after its last call, and still wants the result.
+  const drained = ended
+    .then(nextTick)
+    .then(() => Promise.all(running))
+    .then(nextTick);
+  await Promise.race([drained, closed]);
+  await server.close();
+  stream.end();
+}
+
+function nextTick(): Promise<void> {
+  return new Promise((resolve) => setImmediate(resolve));
+}
+
+async function resultOf(call: Promise<unknown>): Promise<CallToolResult> {
+  try {
+    const value = await call;
+    return {
+      content: [{ type: 'text', text: JSON.stringify(value) }],
+      ...(isRecord(value) && { structuredContent: value }),
+    };
+  } catch (error) {
+    const text = error instanceof Refusal ? error.message : redact(messageOf(error));
+    return { content: [{ type: 'text', text }], isError: true };
+  }
+}

@@ -1,0 +1,163 @@
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { version } from '../../package.json';
+import { PERMISSION_MODES } from '../config/settings';
+import { Refusal } from '../operations/refusal';
+import { REASONING_EFFORTS } from '../org/operations/spawn';
+import { messageOf } from '../system/errors';
+import { redact } from '../system/redact';
+import { ask } from './ask';
+import { mcpServer, serve } from './hosting';
+import { agentsText, call, callAndShow, requestsText, transcriptText } from './operations';
+import { printJson, tell } from './output';
+import { EXIT, type Flags } from './session';
+
+const program = new Command('cadre')
+  .description('Run a team of coding agents on this folder.')
+  .version(version)
+  .option('--cwd <folder>', 'the workspace folder (default: the current one)')
+  .option('--json', 'print one JSON value on stdout')
+  .configureHelp({ showGlobalOptions: true })
+  .exitOverride();
+
+const permission = (): Option =>
+  new Option('--permission <mode>', 'what happens when no rule covers an action').choices(PERMISSION_MODES);
+
+/** Joins a command's options with the global ones, and keeps its exit code. */
+async function finish<Options>(options: Options, run: (flags: Flags & Options) => Promise<number>): Promise<void> {
+  process.exitCode = await run({ ...program.opts<Flags>(), ...options });
+}
+
+function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+program
+  .command('ask')
+  .description('give the executive assistant a goal, and print its answer when all work is done')
+  .argument('<text>')
+  .option('--agent <backend>', 'the backend that the executive assistant runs on')
+  .addOption(permission())
+  .action((text: string, options: { agent?: string }) => finish(options, (flags) => ask(text, flags)));
+
+program
+  .command('list')
+  .description('list the workers')
+  .action(() => finish({}, (flags) => callAndShow(flags, 'list_agents', {}, agentsText)));
+
+program
+  .command('spawn')
+  .description('start a worker under the executive assistant')
+  .argument('<name>')
+  .argument('<task>')
+  .option('--backend <backend>', "default: the executive assistant's")
+  .option('--model <id>')
+  .addOption(new Option('--reasoning-effort <effort>').choices(REASONING_EFFORTS))
+  .option('--workdir <folder>')
+  .action((name: string, task: string, options: SpawnOptions) => {
+    const { reasoningEffort, ...rest } = options;
+    const input = { name, task, reasoning_effort: reasoningEffort, ...rest };
+    return finish({}, (flags) =>
+      callAndShow(flags, 'spawn_agent', input, ({ backend }) => `Spawned "${name}" on ${backend}.`),
+    );
+  });
+
+interface SpawnOptions {
+  backend?: string;
+  model?: string;
+  reasoningEffort?: (typeof REASONING_EFFORTS)[number];
+  workdir?: string;
+}
+
+program
+  .command('send')
+  .description('mail an agent; "ea" is the executive assistant')
+  .argument('<name>')
+  .argument('<text>')
+  .action((name: string, text: string) =>
+    finish({}, (flags) => callAndShow(flags, 'send_input', { name, text }, () => `Sent to "${name}".`)),
+  );
+
+program
+  .command('kill')
+  .description('end a worker and all under it')
+  .argument('<name>')
+  .action((name: string) =>
+    finish({}, (flags) => callAndShow(flags, 'kill_agent', { name }, ({ killed }) => `Killed ${killed.join(', ')}.`)),
+  );
+
+program
+  .command('logs')
+  .description("print an agent's chat")
+  .argument('[name]', 'an agent', 'ea')
+  .option('-n, --entries <count>', 'how many of the newest entries', wholeNumber, 200)
+  .action((name: string, { entries }: { entries: number }) =>
+    finish({}, (flags) => callAndShow(flags, 'read_transcript', { name, limit: entries }, transcriptText)),
+  );
+
+program
+  .command('approve')
+  .description('answer a permission request, or list those that wait')
+  .argument('[id]')
+  .addOption(new Option('--always', 'allow the same from now on').conflicts('deny'))
+  .option('--deny [reason]', 'refuse, and tell the agent why')
+  .action((id: string | undefined, { always, deny }: { always?: true; deny?: string | true }) =>
+    finish({}, (flags) => {
+      if (id === undefined && (always ?? deny) !== undefined)
+        throw new Refusal('Name the request first: cadre approve ID --always');
+      if (id === undefined) return callAndShow(flags, 'list_requests', {}, requestsText);
+      const answer = deny !== undefined ? 'deny' : always ? 'always' : 'once';
+      const reason = typeof deny === 'string' ? deny : undefined;
+      return callAndShow(
+        flags,
+        'answer_request',
+        { id, answer, reason },
+        ({ status }) => `Request ${id} is ${status}.`,
+      );
+    }),
+  );
+
+program
+  .command('trust')
+  .description("let this folder's .cadre/ loosen permissions, define backends and replace prompts")
+  .option('--revoke', 'stop trusting it')
+  .action(({ revoke }: { revoke?: true }) =>
+    finish({}, (flags) =>
+      callAndShow(flags, 'trust_folder', { trusted: !revoke }, () => `This folder is ${revoke ? 'not ' : ''}trusted.`),
+    ),
+  );
+
+program
+  .command('call')
+  .description('call any operation, and print its result as JSON')
+  .argument('<operation>')
+  .argument('[json]', 'its input', '{}')
+  .action((operation: string, json: string) => finish({}, (flags) => call(operation, json, flags)));
+
+program
+  .command('serve')
+  .description('hold the folder without a window, until stopped')
+  .addOption(permission())
+  .action((options: Flags) => finish(options, serve));
+
+program
+  .command('mcp-server')
+  .description('serve the operations over MCP on standard input and output')
+  .action(() => finish({}, mcpServer));
+
+function report(error: unknown): void {
+  if (error instanceof CommanderError && error.exitCode === 0) return;
+  const badInput = error instanceof Refusal || error instanceof CommanderError;
+  const message = badInput ? error.message : redact(messageOf(error));
+  process.exitCode = badInput ? EXIT.badInput : EXIT.failed;
+  // Commander has printed its own complaint.
+  if (!(error instanceof CommanderError)) tell(`Error: ${message}`);
+  if (process.argv.includes('--json')) printJson({ success: false, error: message });
+}
+
+// A reader that has seen enough, such as `head`, closes the pipe.
+process.stdout.on('error', () => undefined);
+void program
+  .parseAsync()
+  .catch(report)
+  .finally(() => process.stderr.write('', () => process.stdout.write('', () => process.exit())));

@@ -1,0 +1,68 @@
+import type { Client } from '../controller/client';
+import { Mirror } from '../controller/mirror';
+import type { Entry } from '../org/entry';
+import { entryText } from '../org/entry-text';
+import { describeWish } from '../permissions/describe';
+import { Disposables, type Disposable } from '../system/disposable';
+import { oneLine } from '../system/excerpt';
+import { tell } from './output';
+
+/** Tells on stderr what every agent does from now on, a line for each step. */
+export function showProgress(client: Client, { mentionRequests }: { mentionRequests: boolean }): Disposable {
+  const disposables = new Disposables();
+  const mirror = new Mirror();
+  const watched = new Set<number>();
+  const since = Date.now();
+  disposables.add(
+    client.subscribe('org', {}, (message) => {
+      mirror.apply(message);
+      if (mentionRequests && message.kind === 'request') {
+        const { agent, id } = message.request;
+        tell(`${mirror.nameOf(agent)}: waits to ${describeWish(message.request)} (cadre approve ${id})`);
+      }
+      if (message.kind !== 'snapshot' && message.kind !== 'agents') return;
+      for (const { key, name } of message.kind === 'snapshot' ? message.agents : message.changed) {
+        if (watched.has(key)) continue;
+        watched.add(key);
+        disposables.add(watchSteps(client, key, since, (step) => tell(`${name}: ${step}`)));
+      }
+    }),
+  );
+  return disposables;
+}
+
+function watchSteps(client: Client, agent: number, since: number, onStep: (step: string) => void): Disposable {
+  const unfinished = new Map<number, Entry>();
+  function consider(n: number, entry: Entry): void {
+    const running = entry.kind === 'tool' && (entry.status === 'pending' || entry.status === 'in_progress');
+    if (running) unfinished.set(n, entry);
+    else unfinished.delete(n);
+    const step = running ? undefined : stepOf(entry);
+    if (step) onStep(step);
+  }
+  return client.subscribe('transcript', { agent }, (message) => {
+    if (message.kind === 'snapshot') {
+      for (const { n, entry } of message.page.entries) if (entry.at >= since) consider(n, entry);
+      return;
+    }
+    for (const record of message.records) {
+      const known = unfinished.get(record.n);
+      if ('add' in record) consider(record.n, { ...record.add });
+      else if ('set' in record && known) consider(record.n, Object.assign(known, record.set));
+    }
+  });
+}
+
+function stepOf(entry: Entry): string | undefined {
+  switch (entry.kind) {
+    case 'tool':
+      return oneLine(entryText({ ...entry, text: '' }), 160);
+    case 'mail':
+      return entry.from.kind === 'user' ? undefined : oneLine(entryText(entry), 160);
+    case 'decision':
+    case 'notice':
+      return entryText(entry);
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,21 @@
+import type net from 'node:net';
+import type { Identity } from '../controller/identity';
+import { knock, type Greeting } from '../controller/socket/handshake';
+import { Refusal } from '../operations/refusal';
+
+/** An agent never hosts, and never falls back to a person's rights. */
+export async function knockAs(
+  { socket, token }: Identity,
+  speak: Greeting['speak'],
+): Promise<{ host: string; socket: net.Socket }> {
+  const answer = socket === '' ? undefined : await knock(socket, { speak, token });
+  if (answer?.kind === 'welcome') return answer;
+  throw new Refusal(answer?.kind === 'refused' ? answer.message : 'The Cadre that started this agent has ended.');
+}
+
+/** Joins standard input and output to the socket until the host hangs up. */
+export function relay(socket: net.Socket): Promise<void> {
+  process.stdin.pipe(socket).pipe(process.stdout, { end: false });
+  process.stdout.on('error', () => socket.destroy());
+  return new Promise((resolve) => socket.once('close', () => process.stdout.write('', () => resolve())));
+}

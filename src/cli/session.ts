@@ -1,0 +1,88 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import type { PermissionMode } from '../config/settings';
+import { typed, type Client } from '../controller/client';
+import { connect, connectionOver, type Connection } from '../controller/connect';
+import type { Host } from '../controller/host';
+import { identityIn } from '../controller/identity';
+import { Refusal } from '../operations/refusal';
+import { cadreHome } from '../store/layout';
+import { plainEnvironment } from '../system/shell-env';
+import { tell } from './output';
+import { knockAs } from './relay';
+
+export const EXIT = { success: 0, failed: 1, badInput: 2, interrupted: 130 };
+
+export interface Flags {
+  cwd?: string;
+  json?: boolean;
+  permission?: PermissionMode;
+}
+
+/** What a command is while it holds the folder. Without a role it only works on stored state. */
+export interface Role {
+  command: string;
+  attended?: boolean;
+}
+
+export function folderOf({ cwd = '.' }: Flags): string {
+  const folder = path.resolve(cwd);
+  if (fs.existsSync(folder) && fs.statSync(folder).isDirectory()) return folder;
+  throw new Refusal(`${folder} is not a folder.`);
+}
+
+export function hostFor({ permission }: Flags, role?: Role): Host {
+  return {
+    name: `"cadre ${role?.command ?? 'call'}" (process ${process.pid})`,
+    home: cadreHome(process.env),
+    installation: path.dirname(__dirname),
+    runsAgents: role !== undefined,
+    attended: role?.attended ?? false,
+    trustsFolder: false,
+    overrides: () => (permission ? [{ source: '--permission', value: { permissions: { default: permission } } }] : []),
+    environment: () => Promise.resolve(plainEnvironment(process.env)),
+    serveMcp: async (...connection) => (await import('../bridges/mcp-server')).serveMcp(...connection),
+    log: tell,
+  };
+}
+
+/** Runs `use` on the folder's controller, and lets go of it afterwards. */
+export async function withController<T>(
+  flags: Flags,
+  role: Role | undefined,
+  use: (client: Client, connection: Connection) => Promise<T>,
+): Promise<T> {
+  const identity = identityIn(process.env);
+  if (identity && role)
+    throw new Refusal(`"cadre ${role.command}" is for people. An agent delegates with spawn_agent.`);
+  const host = hostFor(flags, role);
+  const connection = identity
+    ? connectionOver(await knockAs(identity, 'calls'), host)
+    : await connect(folderOf(flags), host);
+  try {
+    const problems = connection.controller?.problems ?? [];
+    const errors = role ? problems.filter(({ severity }) => severity === 'error') : [];
+    for (const problem of problems) if (!errors.includes(problem)) tell(`Warning: ${problem.message}`);
+    if (errors.length > 0) throw new Refusal(errors.map(({ message }) => message).join('\n'));
+    if (flags.permission && !connection.controller) {
+      throw new Refusal(`--permission cannot apply: ${connection.host} holds this folder, and its settings decide.`);
+    }
+    return await use(typed(connection.client), connection);
+  } finally {
+    await connection.close();
+  }
+}
+
+/** Resolves at the first signal to end. A second one ends the process at once, and the guard clears up. */
+export function interruption(): Promise<NodeJS.Signals> {
+  return new Promise((resolve) => {
+    let seen = false;
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+      process.on(signal, () => {
+        if (seen) process.exit(EXIT.interrupted);
+        seen = true;
+        resolve(signal);
+      });
+    }
+  });
+}

@@ -1,0 +1,34 @@
+import type { z } from 'zod';
+import { listRequests } from '../org/operations/inbox';
+import { getAgent, getAgentSummary, listAgents, readTranscript, updateAgentStatus } from '../org/operations/inspect';
+import { awaitAnswer, sendInput, withdrawMail } from '../org/operations/mail';
+import { killAgent, listBackends, spawnAgent } from '../org/operations/spawn';
+import * as steer from '../org/operations/steer';
+import * as permissions from '../permissions/operations';
+import { trustFolder } from './trust';
+
+/** Every operation. MCP tools, CLI subcommands and editor commands only call these. */
+export const catalogue = [
+  spawnAgent,
+  killAgent,
+  sendInput,
+  listAgents,
+  getAgent,
+  getAgentSummary,
+  updateAgentStatus,
+  listBackends,
+  readTranscript,
+  withdrawMail,
+  awaitAnswer,
+  listRequests,
+  trustFolder,
+  ...Object.values(steer),
+  ...Object.values(permissions),
+];
+
+export type AnyOperation = (typeof catalogue)[number];
+export type OperationName = AnyOperation['name'];
+
+type Named<N> = Extract<AnyOperation, { name: N }>;
+export type InputOf<N extends OperationName> = z.input<Named<N>['input']>;
+export type OutputOf<N extends OperationName> = Awaited<ReturnType<Named<N>['invoke']>>;

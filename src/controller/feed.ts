@@ -1,0 +1,111 @@
+import { z } from 'zod';
+import type { Problem } from '../config/problem';
+import { Refusal } from '../operations/refusal';
+import { viewOf } from '../org/describe';
+import { findAgent } from '../org/hierarchy';
+import type { Member } from '../org/member';
+import type { Org } from '../org/org';
+import type { Gate } from '../permissions/gate';
+import type { Journal } from '../store/journal';
+import { Disposables, type Disposable } from '../system/disposable';
+import { Emitter } from '../system/emitter';
+import type { OrgMessage, Topics } from './topics';
+
+/** Changes to agents within this time reach the views as one message. */
+const BATCH_MS = 30;
+const FIRST_PAGE = 100;
+
+const orgInput = z.object({ attending: z.boolean().optional() });
+const agentInput = z.object({ agent: z.int() });
+
+type Listener<T extends keyof Topics> = (message: Topics[T]['message']) => void;
+
+/** Serves the topics: a snapshot once, then deltas. */
+export class Feed implements Disposable {
+  private readonly orgMessages = new Emitter<OrgMessage>();
+  private readonly disposables = new Disposables();
+  private readonly changed = new Set<number>();
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly org: Org,
+    private readonly gate: Gate,
+    private readonly journal: Journal,
+    private readonly problems: () => Problem[],
+  ) {
+    this.disposables.add(org.onChange.on((key) => this.markChanged(key)));
+    this.disposables.add(
+      gate.onChange.on((change) => {
+        // A view must know an agent before it hears that agent's request.
+        this.sendChanged();
+        this.orgMessages.emit(change);
+      }),
+    );
+  }
+
+  subscribe(topic: string, input: unknown, listener: (message: unknown) => void): Disposable {
+    const topics: Record<keyof Topics, () => Disposable> = {
+      org: () => this.watchOrg(orgInput.parse(input), listener),
+      transcript: () => this.watchTranscript(this.member(input), listener),
+      terminal: () => this.watchTerminal(this.member(input), listener),
+    };
+    const watch = new Map(Object.entries(topics)).get(topic);
+    if (!watch) throw new Refusal(`There is no topic "${topic}".`);
+    return watch();
+  }
+
+  problemsChanged(): void {
+    this.orgMessages.emit({ kind: 'problems', problems: this.problems() });
+  }
+
+  dispose(): void {
+    this.disposables.dispose();
+    this.sendChanged();
+    clearTimeout(this.timer);
+  }
+
+  private member(input: unknown): Member {
+    return this.org.member(findAgent(this.org.state, `#${agentInput.parse(input).agent}`));
+  }
+
+  private watchOrg({ attending }: Topics['org']['input'], listener: Listener<'org'>): Disposable {
+    const subscription = new Disposables();
+    if (attending) subscription.add(this.gate.attend());
+    const agents = this.org.agents.map((agent) => viewOf(this.org, agent));
+    listener({ kind: 'snapshot', agents, requests: this.gate.requests, problems: this.problems() });
+    subscription.add(this.orgMessages.on(listener));
+    return subscription;
+  }
+
+  private watchTranscript({ chat: { transcript } }: Member, listener: Listener<'transcript'>): Disposable {
+    listener({ kind: 'snapshot', page: transcript.page(FIRST_PAGE) });
+    return transcript.onRecords.on((records) => listener({ kind: 'records', records }));
+  }
+
+  private watchTerminal({ terminal }: Member, listener: Listener<'terminal'>): Disposable {
+    listener({ kind: 'snapshot', data: terminal.scrollback });
+    return terminal.onOutput.on((data) => listener({ kind: 'output', data }));
+  }
+
+  private markChanged(key: number): void {
+    this.changed.add(key);
+    this.timer ??= setTimeout(() => {
+      void this.journal.settled().then(() => {
+        this.timer = undefined;
+        this.sendChanged();
+      });
+    }, BATCH_MS);
+  }
+
+  private sendChanged(): void {
+    if (this.changed.size === 0) return;
+    const keys = [...this.changed].sort((a, b) => a - b);
+    this.changed.clear();
+    const { agents } = this.org.state;
+    this.orgMessages.emit({
+      kind: 'agents',
+      changed: keys.flatMap((key) => agents.get(key) ?? []).map((agent) => viewOf(this.org, agent)),
+      removed: keys.filter((key) => !agents.has(key)),
+    });
+  }
+}

@@ -1,0 +1,27 @@
+import type { Duplex } from 'node:stream';
+import type { Override } from '../config/live-settings';
+import type { Buffers } from '../org/agent-files';
+import type { Environment, Processes } from '../system/child';
+import type { RawClient } from './client';
+
+/** What differs between the programs that can hold a controller. */
+export interface Host {
+  /** For messages: "a VS Code window". */
+  name: string;
+  /** `$CADRE_HOME`. */
+  home: string;
+  /** The folder that holds Cadre's `dist/` and `media/`. */
+  installation: string;
+  /** False to work on stored state alone: no agent starts, and nobody can attach. */
+  runsAgents: boolean;
+  /** Permission requests wait in the inbox even while nobody watches it. */
+  attended: boolean;
+  /** The host vouches for the folder, as Workspace Trust does. */
+  trustsFolder: boolean;
+  overrides(): Override[];
+  environment(processes: Processes): Promise<Environment>;
+  buffers?: Buffers;
+  /** Speaks MCP on a connection until it closes. `onListed` tells that the agent has seen the tools. */
+  serveMcp(stream: Duplex, client: RawClient, onListed: () => void): Promise<void>;
+  log: (message: string) => void;
+}

@@ -1,0 +1,39 @@
+import type { Problem } from '../config/problem';
+import type { AgentView } from '../org/view';
+import type { PermissionRequest } from '../permissions/action';
+import type { OrgMessage } from './topics';
+
+/** A view's copy of the `org` topic. */
+export class Mirror {
+  readonly agents = new Map<number, AgentView>();
+  readonly requests = new Map<string, PermissionRequest>();
+  problems: Problem[] = [];
+
+  apply(message: OrgMessage): void {
+    switch (message.kind) {
+      case 'snapshot':
+        this.agents.clear();
+        this.requests.clear();
+        for (const agent of message.agents) this.agents.set(agent.key, agent);
+        for (const request of message.requests) this.requests.set(request.id, request);
+        this.problems = message.problems;
+        break;
+      case 'agents':
+        for (const agent of message.changed) this.agents.set(agent.key, agent);
+        for (const key of message.removed) this.agents.delete(key);
+        break;
+      case 'request':
+        this.requests.set(message.request.id, message.request);
+        break;
+      case 'answered':
+        this.requests.delete(message.id);
+        break;
+      case 'problems':
+        this.problems = message.problems;
+    }
+  }
+
+  nameOf(key: number): string {
+    return this.agents.get(key)?.name ?? `#${key}`;
+  }
+}

@@ -1,0 +1,70 @@
+import net from 'node:net';
+import { codeOf } from '../../system/errors';
+import { isRecord, parseJson } from '../../system/json';
+
+// Every agent's MCP relay loads this file, so it imports no library.
+
+export const PROTOCOL = 1;
+const GREETING_LIMIT = 16 * 1024;
+
+/** The first line of a connection. After the reply it carries MCP, or calls and subscriptions. */
+export interface Greeting {
+  protocol: number;
+  speak: 'mcp' | 'calls';
+  token?: string;
+}
+
+/** `busy`: the owner cannot be attached to, and will let go of the folder soon. */
+export type Reply = { kind: 'welcome'; host: string } | { kind: 'busy' } | { kind: 'refused'; message: string };
+
+export type Knock =
+  Exclude<Reply, { kind: 'welcome' }> | { kind: 'absent' } | { kind: 'welcome'; host: string; socket: net.Socket };
+
+export function sendLine(socket: net.Socket, value: unknown): void {
+  if (socket.writable) socket.write(`${JSON.stringify(value)}\n`);
+}
+
+/** Takes one line of JSON, and leaves what follows it on the socket. `undefined` if there is no such line. */
+export function readFirstLine(socket: net.Socket): Promise<unknown> {
+  return new Promise((resolve) => {
+    let received = Buffer.alloc(0);
+    const finish = (line?: string): void => {
+      socket.off('data', onData).off('close', onClose);
+      resolve(line === undefined ? undefined : parseJson(line));
+    };
+    const onClose = (): void => finish();
+    const onData = (chunk: Buffer): void => {
+      received = Buffer.concat([received, chunk]);
+      const end = received.indexOf('\n');
+      if (end < 0 && received.length < GREETING_LIMIT) return;
+      socket.pause();
+      finish(end < 0 ? undefined : received.subarray(0, end).toString());
+      if (end >= 0 && end + 1 < received.length) socket.unshift(received.subarray(end + 1));
+    };
+    socket.on('data', onData).on('close', onClose);
+  });
+}
+
+/** Connects and greets. A welcomed socket is paused. */
+export async function knock(
+  address: string,
+  greeting: Omit<Greeting, 'protocol'>,
+  giveUp?: AbortSignal,
+): Promise<Knock> {
+  const socket = net.connect(address);
+  const abandon = (): void => void socket.destroy();
+  giveUp?.addEventListener('abort', abandon);
+  let failure: Error | undefined;
+  // An error is always followed by 'close', which is what readers of the socket act on.
+  socket.on('error', (error) => (failure = error));
+  sendLine(socket, { protocol: PROTOCOL, ...greeting });
+  const reply = await readFirstLine(socket);
+  giveUp?.removeEventListener('abort', abandon);
+  if (isRecord(reply) && reply.kind === 'welcome') return { kind: 'welcome', host: String(reply.host), socket };
+  socket.destroy();
+  if (isRecord(reply) && reply.kind === 'refused') return { kind: 'refused', message: String(reply.message) };
+  const code = codeOf(failure);
+  if (code === 'ENOENT' || code === 'ECONNREFUSED') return { kind: 'absent' };
+  if (code === 'EACCES') return { kind: 'refused', message: `Cadre's socket ${address} belongs to another user.` };
+  return { kind: 'busy' };
+}

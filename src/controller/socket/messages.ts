@@ -1,0 +1,35 @@
+import type net from 'node:net';
+import { z } from 'zod';
+import { parseJson } from '../../system/json';
+
+const id = z.int();
+
+export const clientMessage = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('call'), id, name: z.string(), input: z.unknown() }),
+  z.object({ kind: z.literal('subscribe'), id, name: z.string(), input: z.unknown() }),
+  z.object({ kind: z.literal('unsubscribe'), id }),
+]);
+export type ClientMessage = z.infer<typeof clientMessage>;
+
+export const hostMessage = z.discriminatedUnion('kind', [
+  /** A call's result, or one message of a subscription. */
+  z.object({ kind: z.literal('value'), id, value: z.unknown() }),
+  z.object({ kind: z.literal('error'), id, message: z.string(), refusal: z.boolean() }),
+]);
+export type HostMessage = z.infer<typeof hostMessage>;
+
+/** Hands over each line of the socket. A peer that sends anything else is cut off. */
+export function receive<T>(socket: net.Socket, schema: z.ZodType<T>, onMessage: (message: T) => void): void {
+  let partial = '';
+  socket.setEncoding('utf8').on('data', (chunk: string) => {
+    const lines = chunk.split('\n');
+    lines[0] = partial + (lines[0] ?? '');
+    partial = lines.pop() ?? '';
+    for (const line of lines) {
+      const parsed = schema.safeParse(parseJson(line));
+      if (parsed.success) onMessage(parsed.data);
+      else socket.destroy();
+    }
+  });
+  socket.resume();
+}

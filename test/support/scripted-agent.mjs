@@ -1,0 +1,155 @@
+// An ACP agent that follows scripts instead of a model. Its folder, the first argument, holds `scripts.json`, which
+// maps trigger text to steps. A prompt runs the steps of every trigger in it. See workspace.ts for the steps.
+import fs from 'node:fs';
+import path from 'node:path';
+import { randomUUID } from 'node:crypto';
+import { spawn } from 'node:child_process';
+import { Readable, Writable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { agent, ndJsonStream, PROTOCOL_VERSION, RequestError } from '@agentclientprotocol/sdk';
+
+const stage = process.argv[2];
+const onStage = (name) => path.join(stage, name);
+const log = (event) =>
+  fs.appendFileSync(onStage('log.jsonl'), `${JSON.stringify({ ...event, agent: session?.name, pid: process.pid })}\n`);
+
+let session;
+let turn;
+let mcp;
+
+async function connectMcp([server]) {
+  if (!server) return;
+  const { Client } = await import('@modelcontextprotocol/sdk/client/index.js');
+  const { StdioClientTransport } = await import('@modelcontextprotocol/sdk/client/stdio.js');
+  const env = Object.fromEntries(server.env.map(({ name, value }) => [name, value]));
+  mcp = new Client({ name: 'scripted', version: '1' });
+  await mcp.connect(new StdioClientTransport({ command: server.command, args: server.args, env }));
+  await mcp.listTools();
+}
+
+async function open(id, { cwd, mcpServers, systemPrompt }, name) {
+  if (fs.existsSync(onStage('signed-out'))) throw RequestError.authRequired();
+  const prompt = systemPrompt?.content[0].text;
+  session = { id, cwd, name: name ?? /worker "([^"]+)"/.exec(prompt)?.[1] ?? 'ea' };
+  fs.writeFileSync(onStage(`session-${id}`), session.name);
+  log({ opened: name ? 'loaded' : 'new', cwd, systemPrompt: prompt });
+  await connectMcp(mcpServers);
+  const availableModes = ['work', 'plan'].map((mode) => ({ id: mode, name: mode }));
+  return { modes: { currentModeId: 'work', availableModes } };
+}
+
+function stepsFor(client) {
+  const sessionId = session.id;
+  const update = (value) => client.notify('session/update', { sessionId, update: value });
+  const chunk = (sessionUpdate, text) => update({ sessionUpdate, content: { type: 'text', text } });
+
+  /** Shows a tool call, asks for it if `ask` is set, and logs how it went. */
+  async function tool(call, ask, run) {
+    const toolCall = { toolCallId: randomUUID(), ...call };
+    await update({ sessionUpdate: 'tool_call', status: 'pending', ...toolCall });
+    const options = ['allow_once', 'allow_always', 'reject_once'].map((kind) => ({ optionId: kind, name: kind, kind }));
+    const answer = ask && (await client.request('session/request_permission', { sessionId, toolCall, options }));
+    const allowed = !ask || answer.outcome.optionId === 'allow_once';
+    const result = allowed
+      ? await run(toolCall.toolCallId).catch((error) => ({ error: error.message }))
+      : { error: 'denied' };
+    log({ tool: call.title, ...result });
+    const status = result.error === undefined ? 'completed' : 'failed';
+    await update({ sessionUpdate: 'tool_call_update', toolCallId: toolCall.toolCallId, status });
+  }
+
+  return {
+    say: ({ say }) => chunk('agent_message_chunk', say),
+    think: ({ think }) => chunk('agent_thought_chunk', think),
+    update: (step) => update(step.update),
+    async repeat({ repeat, steps }) {
+      for (let round = 0; round < repeat; round++)
+        await perform(client, JSON.parse(JSON.stringify(steps).replaceAll('{n}', round)));
+    },
+    call: ({ call, args = {} }) =>
+      tool({ title: `cadre: ${call}`, kind: 'other', rawInput: args }, false, async () => {
+        const { isError, content, structuredContent } = await mcp.callTool({ name: call, arguments: args });
+        return isError ? { error: content[0].text } : { result: structuredContent };
+      }),
+    run: ({ run }) =>
+      tool({ title: run, kind: 'execute', rawInput: { command: run } }, true, async (toolCallId) => {
+        const { terminalId } = await client.request('terminal/create', { sessionId, command: run });
+        await update({
+          sessionUpdate: 'tool_call_update',
+          toolCallId,
+          status: 'in_progress',
+          content: [{ type: 'terminal', terminalId }],
+        });
+        const { exitCode } = await client.request('terminal/wait_for_exit', { sessionId, terminalId });
+        const { output } = await client.request('terminal/output', { sessionId, terminalId });
+        await client.request('terminal/release', { sessionId, terminalId });
+        return { result: { exitCode, output } };
+      }),
+    read({ read }) {
+      const file = path.resolve(session.cwd, read);
+      return tool({ title: `Read ${read}`, kind: 'read', locations: [{ path: file }] }, false, async () => ({
+        result: (await client.request('fs/read_text_file', { sessionId, path: file })).content,
+      }));
+    },
+    write({ write, text }) {
+      const file = path.resolve(session.cwd, write);
+      const oldText = fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : null;
+      const content = [{ type: 'diff', path: file, oldText, newText: text }];
+      return tool({ title: `Write ${write}`, kind: 'edit', locations: [{ path: file }], content }, true, async () => ({
+        result: await client.request('fs/write_text_file', { sessionId, path: file, content: text }),
+      }));
+    },
+    background({ background }) {
+      const child = spawn('sh', ['-c', background], { detached: true, stdio: 'ignore' });
+      log({ background: child.pid });
+    },
+    async waitFor({ waitFor }) {
+      log({ waitsFor: waitFor });
+      while (!fs.existsSync(onStage(`signal-${waitFor}`)) && !turn.stopReason) await sleep(20);
+    },
+    crash({ crash }) {
+      fs.writeSync(2, crash);
+      process.stdout.write('', () => process.exit(3));
+      return new Promise(() => {});
+    },
+    fail({ fail }) {
+      throw new RequestError(-32603, fail);
+    },
+    tokens: ({ tokens: [inputTokens, outputTokens] }) => {
+      turn.usage = { inputTokens, outputTokens, totalTokens: inputTokens + outputTokens };
+    },
+    end: ({ end }) => void (turn.stopReason = end),
+  };
+}
+
+async function perform(client, script) {
+  const steps = stepsFor(client);
+  for (const step of script) if (!turn.stopReason) await steps[Object.keys(step)[0]](step);
+}
+
+agent({ name: 'scripted' })
+  .onRequest('initialize', () => ({
+    protocolVersion: PROTOCOL_VERSION,
+    agentCapabilities: { loadSession: true, sessionCapabilities: { systemPrompt: { append: {} } } },
+    authMethods: [{ id: 'browser', name: 'Sign in with a browser' }],
+  }))
+  .onRequest('authenticate', () => fs.rmSync(onStage('signed-out'), { force: true }))
+  .onRequest('session/new', async ({ params }) => {
+    const sessionId = randomUUID();
+    return { sessionId, ...(await open(sessionId, params)) };
+  })
+  .onRequest('session/load', ({ params }) =>
+    open(params.sessionId, params, fs.readFileSync(onStage(`session-${params.sessionId}`), 'utf8')),
+  )
+  .onRequest('session/set_mode', ({ params }) => log({ mode: params.modeId }))
+  .onNotification('session/cancel', () => void (turn.stopReason = 'cancelled'))
+  .onRequest('session/prompt', async ({ params, client }) => {
+    const prompt = params.prompt.map((block) => block.text ?? `<${block.uri}>`).join('');
+    log({ prompt });
+    turn = {};
+    const scripts = Object.entries(JSON.parse(fs.readFileSync(onStage('scripts.json'), 'utf8')));
+    const triggered = scripts.filter(([trigger]) => prompt.includes(trigger)).flatMap(([, steps]) => steps);
+    await perform(client, triggered.length > 0 ? triggered : [{ say: 'Noted.' }]);
+    return { stopReason: 'end_turn', ...turn };
+  })
+  .connect(ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin)));
