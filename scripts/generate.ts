@@ -1,0 +1,80 @@
+// Writes what is derived from the schemas. With --check it writes nothing, and fails if a file is stale.
+import fs from 'node:fs';
+import { format, resolveConfig } from 'prettier';
+import { z } from 'zod';
+import { DEFAULT_SETTINGS, settingsSchema } from '../src/config/settings';
+import { catalogue } from '../src/controller/catalogue';
+
+function jsonSchema(schema: z.ZodType) {
+  return z.toJSONSchema(schema, {
+    io: 'input',
+    target: 'draft-7',
+    override({ jsonSchema: node }) {
+      if (node.maximum === Number.MAX_SAFE_INTEGER) delete node.maximum;
+    },
+  });
+}
+
+const settings = Object.entries(jsonSchema(settingsSchema).properties).flatMap(([section, schema]) =>
+  schema.properties
+    ? Object.entries(schema.properties).map(([key, inner]) => [
+        `${section}.${key}`,
+        inner,
+        DEFAULT_SETTINGS[section][key],
+      ])
+    : [[section, schema, DEFAULT_SETTINGS[section]]],
+);
+
+function manifest(text: string) {
+  const properties = settings.map(([key, { description, ...schema }, value]) => [
+    `cadre.${key}`,
+    { ...schema, default: value, scope: 'resource', markdownDescription: description },
+  ]);
+  const parsed = JSON.parse(text);
+  parsed.contributes.configuration = { title: 'Cadre', properties: Object.fromEntries(properties) };
+  return JSON.stringify(parsed, null, 2);
+}
+
+function table(head: string[], rows: string[][]) {
+  return [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+function operationsTable(callers: string) {
+  const rows = catalogue
+    .filter((operation) => operation.for === callers)
+    .map(({ name, input, description }) => {
+      const { properties = {}, required = [] } = jsonSchema(input);
+      const parameters = Object.keys(properties).map((key) => (required.includes(key) ? key : `${key}?`));
+      return [`\`${name}(${parameters.join(', ')})\``, description];
+    });
+  return table(['Operation', 'Does'], rows.sort());
+}
+
+const sections = {
+  settings: table(
+    ['Setting', 'Default', 'Meaning'],
+    settings.map(([key, { description }, value]) => [`\`${key}\``, `\`${JSON.stringify(value)}\``, description]),
+  ),
+  'operations-anyone': operationsTable('anyone'),
+  'operations-people': operationsTable('people'),
+};
+
+function page(text: string) {
+  return text.replace(
+    /(<!-- generated: (\S+) -->)[^]*?(<!-- end -->)/g,
+    (_, open, name, close) => `${open}\n\n${sections[name]}\n\n${close}`,
+  );
+}
+
+async function main() {
+  const files = { 'package.json': manifest, 'docs/settings.md': page, 'docs/operations.md': page };
+  for (const [filepath, derive] of Object.entries(files)) {
+    const text = fs.readFileSync(filepath, 'utf8');
+    const fresh = await format(derive(text), { ...(await resolveConfig(filepath)), filepath });
+    if (fresh === text) continue;
+    if (!process.argv.includes('--check')) fs.writeFileSync(filepath, fresh);
+    else throw new Error(`${filepath} is stale. Run "npm run generate".`);
+  }
+}
+
+void main();

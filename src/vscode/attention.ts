@@ -1,0 +1,106 @@
+import * as vscode from 'vscode';
+import type { AgentView } from '../org/view';
+import { Disposables, type Disposable } from '../system/disposable';
+import type { Folder } from './folder';
+import type { Folders } from './folders';
+import { count, HOLD_LABELS, spendText, titleOf } from './wording';
+
+export interface Need {
+  /** The same for as long as it is the same need. */
+  id: string;
+  folder: Folder;
+  agent: AgentView;
+  /** Cadre's words, never an agent's. */
+  summary: string;
+  kind: 'request' | 'hold';
+}
+
+/** What waits for a person: permission requests first, oldest first. */
+export function needsOf(folders: Folders): Need[] {
+  const requests = folders.all.flatMap((folder) =>
+    [...folder.requests.values()].flatMap(({ id, agent: key }): Need[] => {
+      const agent = folder.agents.get(key);
+      return agent ? [{ id, folder, agent, summary: 'Needs permission', kind: 'request' }] : [];
+    }),
+  );
+  const holds = folders.all.flatMap((folder) =>
+    [...folder.agents.values()].flatMap((agent): Need[] => {
+      if (!agent.hold || agent.busy) return [];
+      const id = `${folder.uri.toString()}#${agent.key} ${agent.hold.kind}`;
+      return [{ id, folder, agent, summary: HOLD_LABELS[agent.hold.kind], kind: 'hold' }];
+    }),
+  );
+  return [...requests, ...holds];
+}
+
+/** A chat shows its agent's hold, and the requests of that agent and of all under it. */
+export function isInChatOf(
+  shown: { folder: Folder; agent: number } | undefined,
+  { folder, agent, kind }: Need,
+): boolean {
+  if (shown?.folder !== folder) return false;
+  for (let link: AgentView | undefined = agent; link; link = folder.agents.get(link.parent ?? -1)) {
+    if (link.key === shown.agent) return link === agent || kind === 'request';
+  }
+  return false;
+}
+
+/** The view's badge, the status bar item, and a notification for a need that is not on screen. */
+export class Attention implements Disposable {
+  private readonly disposables = new Disposables();
+  private readonly item = this.disposables.add(
+    vscode.window.createStatusBarItem('cadre.status', vscode.StatusBarAlignment.Left),
+  );
+  private known = new Set<string>();
+  private notified = false;
+
+  constructor(
+    private readonly folders: Folders,
+    private readonly view: { badge?: vscode.ViewBadge },
+    private readonly isOnScreen: (need: Need) => boolean,
+  ) {
+    this.item.name = 'Cadre';
+    this.disposables.add(folders.onDidChange(() => this.update()));
+    this.disposables.add(folders.onDidUpdate(() => this.update()));
+    this.update();
+  }
+
+  dispose(): void {
+    this.disposables.dispose();
+  }
+
+  private update(): void {
+    const needs = needsOf(this.folders);
+    const needsText = `${needs.length} ${needs.length === 1 ? 'needs' : 'need'} you`;
+    if ((this.view.badge?.value ?? 0) !== needs.length) this.view.badge = { value: needs.length, tooltip: needsText };
+
+    const agents = this.folders.all.flatMap((folder) => [...folder.agents.values()]);
+    const working = agents.filter(({ busy, health }) => busy && health !== 'waiting').length;
+    const parts = [working > 0 && `${working} working`, needs.length > 0 && needsText].filter(Boolean);
+    const spend = spendText(agents.map((agent) => agent.spend));
+    this.item.text = `$(organization) ${[parts.join(', ') || 'Cadre', spend].filter(Boolean).join(' · ')}`;
+    this.item.tooltip = needs.length > 0 ? 'Cadre: show what needs you' : 'Cadre: open the chat';
+    this.item.command = needs.length > 0 ? 'cadre.showNeeds' : 'cadre.openChat';
+    this.item.backgroundColor = needs.length > 0 ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
+    if (this.folders.all.length > 0) this.item.show();
+    else this.item.hide();
+
+    const unseen = needs.filter((need) => !this.known.has(need.id) && !this.isOnScreen(need));
+    this.known = new Set(needs.map(({ id }) => id));
+    if (needs.length === 0) this.notified = false;
+    if (unseen.length > 0 && !this.notified) void this.notify(unseen);
+  }
+
+  /** One until it is answered or all needs are met, since an extension cannot take a notification back. */
+  private async notify(needs: Need[]): Promise<void> {
+    const [first] = needs;
+    if (!first) return;
+    this.notified = true;
+    const interrupted = needs.filter(({ agent }) => agent.hold?.kind === 'interrupted').length;
+    const choice = await (interrupted > 0
+      ? vscode.window.showInformationMessage(`Cadre was closed with ${count(interrupted, 'agent')} at work.`, 'Resume')
+      : vscode.window.showWarningMessage(`${titleOf(first.agent)}: ${first.summary.toLowerCase()}.`, 'Show'));
+    this.notified = false;
+    if (choice) await vscode.commands.executeCommand(choice === 'Resume' ? 'cadre.resumeAll' : 'cadre.showNeeds');
+  }
+}

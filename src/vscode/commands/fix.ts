@@ -1,0 +1,91 @@
+import * as vscode from 'vscode';
+import { Refusal } from '../../operations/refusal';
+import type { Hold } from '../../org/view';
+import { needsOf } from '../attention';
+import { inert, titleOf } from '../wording';
+import { chooseBackend } from './backends';
+import { answered, chooseAgent, type Command, type Target, type Views } from './targets';
+
+/** Does the one thing that helps with an agent's hold. */
+export const fixAgent: Command = async (views, argument) => {
+  const target = await chooseAgent(views, argument, {
+    fits: ({ hold }) => hold !== undefined,
+    question: 'Which agent should go on?',
+    none: 'No agent has failed or is paused.',
+  });
+  const { hold } = target.agent;
+  if (hold?.kind === 'sign-in' && hold.methods.length > 0) return signIn(views, target, hold);
+  if (hold?.kind === 'missing' && !(await isAvailableNow(target))) return provide(views, target, hold);
+  return resume(target);
+};
+
+export const resumeAll: Command = async ({ folders }) => {
+  const held = needsOf(folders).filter(
+    ({ agent }) => agent.hold?.kind === 'interrupted' || agent.hold?.kind === 'paused',
+  );
+  if (held.length === 0) throw new Refusal('No agent is interrupted or paused.');
+  await Promise.all(held.map(({ folder, agent }) => folder.client.call('resume_agent', { name: `#${agent.key}` })));
+};
+
+export const showNeeds: Command = async ({ folders, chats }) => {
+  const items = needsOf(folders).map((need) => ({ label: titleOf(need.agent), description: need.summary, need }));
+  if (items.length === 0) {
+    void vscode.window.showInformationMessage('Nothing needs you.');
+    return;
+  }
+  const only = items.length === 1 ? items[0] : undefined;
+  const { need } = only ?? (await answered(vscode.window.showQuickPick(items, { placeHolder: 'What needs you' })));
+  chats.open(need.folder, need.agent.key);
+};
+
+function resume({ folder, name }: Target): Promise<unknown> {
+  return folder.client.call('resume_agent', { name });
+}
+
+async function signIn(
+  { terminals }: Views,
+  { folder, agent, name }: Target,
+  { methods }: Hold & { kind: 'sign-in' },
+): Promise<unknown> {
+  const items = [
+    ...methods.map((method) => ({ label: inert(method.name), detail: inert(method.description ?? ''), method })),
+    { label: 'I have signed in another way', detail: 'Try again.', method: undefined },
+  ];
+  const placeHolder = `Sign in to ${agent.backendLabel ?? 'the agent'}`;
+  const { method } = await answered(vscode.window.showQuickPick(items, { placeHolder }));
+  if (!method) return resume({ folder, agent, name });
+  if (method.inTerminal) terminals.show(folder, agent);
+  return folder.client.call('sign_in', { name, method: method.id });
+}
+
+async function isAvailableNow({ folder, agent }: Target): Promise<boolean> {
+  const { backends } = await folder.client.call('list_backends', {});
+  return backends.some(
+    (backend) =>
+      backend.available && (agent.backend === undefined ? backend.installed : backend.name === agent.backend),
+  );
+}
+
+async function provide(views: Views, target: Target, { install, url }: Hold & { kind: 'missing' }): Promise<unknown> {
+  if (install !== undefined) return (await runInstaller(install)) && resume(target);
+  if (url !== undefined) return vscode.env.openExternal(vscode.Uri.parse(url));
+  if (target.agent.parent === undefined) return chooseBackend(views, { folder: target.folder.uri.toString() });
+  return vscode.commands.executeCommand('workbench.action.openSettings', 'cadre.backends');
+}
+
+/** As a task, so that the user sees it run and can answer it. Resolves to whether it succeeded. */
+async function runInstaller(commandLine: string): Promise<boolean> {
+  await answered(
+    vscode.window.showInformationMessage('Install it now?', { modal: true, detail: commandLine }, 'Install'),
+  );
+  const execution = new vscode.ShellExecution(commandLine);
+  const task = new vscode.Task({ type: 'shell' }, vscode.TaskScope.Workspace, commandLine, 'Cadre', execution);
+  const started = await vscode.tasks.executeTask(task);
+  return new Promise((resolve) => {
+    const listener = vscode.tasks.onDidEndTaskProcess((ended) => {
+      if (ended.execution !== started) return;
+      listener.dispose();
+      resolve(ended.exitCode === 0);
+    });
+  });
+}

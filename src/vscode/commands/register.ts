@@ -1,0 +1,26 @@
+import * as vscode from 'vscode';
+import type { Disposable } from '../../system/disposable';
+import { messageOf } from '../../system/errors';
+import { inert } from '../wording';
+import * as agents from './agents';
+import { chooseBackend } from './backends';
+import * as fix from './fix';
+import * as settings from './settings';
+import { Dismissed, type Command, type Views } from './targets';
+
+/** `openChat` is the command `cadre.openChat`. */
+const commands: Record<string, Command> = { ...agents, ...fix, ...settings, chooseBackend };
+
+export function registerCommands(views: Views): Disposable {
+  return vscode.Disposable.from(
+    ...Object.entries(commands).map(([name, command]) =>
+      vscode.commands.registerCommand(`cadre.${name}`, async (argument: unknown) => {
+        try {
+          await command(views, argument);
+        } catch (error) {
+          if (!(error instanceof Dismissed)) void vscode.window.showErrorMessage(inert(messageOf(error)));
+        }
+      }),
+    ),
+  );
+}

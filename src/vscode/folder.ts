@@ -1,0 +1,67 @@
+import * as vscode from 'vscode';
+import type { Problem } from '../config/problem';
+import { typed, type Client } from '../controller/client';
+import type { Host } from '../controller/host';
+import { LastingConnection } from '../controller/lasting-connection';
+import { Mirror } from '../controller/mirror';
+import type { OrgMessage } from '../controller/topics';
+import type { AgentView } from '../org/view';
+import type { PermissionRequest } from '../permissions/action';
+
+/** One workspace folder as this window sees it, whichever process hosts its controller. */
+export class Folder {
+  readonly client: Client;
+  private readonly connection: LastingConnection;
+  private readonly mirror = new Mirror();
+  private readonly changed = new vscode.EventEmitter<OrgMessage>();
+  /** Fires after `agents`, `requests` and `problems` have taken the message in. */
+  readonly onDidChange = this.changed.event;
+
+  constructor(
+    readonly uri: vscode.Uri,
+    readonly name: string,
+    host: Host,
+  ) {
+    this.connection = new LastingConnection(uri.fsPath, host);
+    this.client = typed(this.connection);
+    this.connection.onChange.on(() => this.changed.fire({ kind: 'problems', problems: this.problems }));
+    this.client.subscribe('org', { attending: true }, (message) => {
+      this.mirror.apply(message);
+      this.changed.fire(message);
+    });
+  }
+
+  get agents(): ReadonlyMap<number, AgentView> {
+    return this.mirror.agents;
+  }
+
+  get requests(): ReadonlyMap<string, PermissionRequest> {
+    return this.mirror.requests;
+  }
+
+  get problems(): Problem[] {
+    const { failure } = this.connection;
+    return failure === undefined ? this.mirror.problems : [{ severity: 'error', message: failure }];
+  }
+
+  /** The other process that hosts the controller. Absent when this window does. */
+  get otherHost(): string | undefined {
+    const { current } = this.connection;
+    return current?.controller ? undefined : current?.host;
+  }
+
+  /** Resolves once `agents` holds the first snapshot, and rejects if the folder cannot be opened. */
+  async ready(): Promise<void> {
+    // The host answers in order, so the snapshot comes before any result.
+    if (this.agents.size === 0) await this.client.call('list_requests', {});
+  }
+
+  reloadSettings(): void {
+    this.connection.current?.controller?.settings.reload();
+  }
+
+  close(): Promise<void> {
+    this.changed.dispose();
+    return this.connection.close();
+  }
+}

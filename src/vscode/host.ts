@@ -1,0 +1,52 @@
+import * as vscode from 'vscode';
+import type { Override } from '../config/live-settings';
+import type { Host } from '../controller/host';
+import type { Buffers } from '../org/agent-files';
+import { cadreHome } from '../store/layout';
+import { realPath } from '../system/paths';
+import { loginShellEnvironment } from '../system/shell-env';
+
+/** A window as the host of one folder's controller. */
+export function windowHost(folder: vscode.Uri, installation: string, log: vscode.LogOutputChannel): Host {
+  return {
+    name: 'a VS Code window',
+    home: cadreHome(process.env),
+    installation,
+    runsAgents: true,
+    attended: true,
+    trustsFolder: true,
+    overrides: () => editorSettings(folder),
+    environment: (processes) => loginShellEnvironment(process.env, processes),
+    buffers: editorBuffers,
+    serveMcp: async (...connection) => (await import('../bridges/mcp-server')).serveMcp(...connection),
+    log: (message) => log.error(message),
+  };
+}
+
+/** Only what is set, and level by level, so that defaults hide no config.yaml and deny rules add up. */
+function editorSettings(folder: vscode.Uri): Override[] {
+  const set = vscode.workspace.getConfiguration(undefined, folder).inspect('cadre');
+  return [
+    { source: 'VS Code user settings', value: set?.globalValue },
+    { source: 'VS Code workspace settings', value: set?.workspaceValue },
+    { source: 'VS Code folder settings', value: set?.workspaceFolderValue },
+  ].filter(({ value }) => value !== undefined);
+}
+
+function unsavedDocument(path: string): vscode.TextDocument | undefined {
+  return vscode.workspace.textDocuments.find(
+    ({ isDirty, uri }) => isDirty && uri.scheme === 'file' && realPath(uri.fsPath) === realPath(path),
+  );
+}
+
+const editorBuffers: Buffers = {
+  unsavedText: (path) => unsavedDocument(path)?.getText(),
+  async replace(path, text) {
+    const document = unsavedDocument(path) ?? (await vscode.workspace.openTextDocument(vscode.Uri.file(path)));
+    const edit = new vscode.WorkspaceEdit();
+    edit.replace(document.uri, document.validateRange(new vscode.Range(0, 0, document.lineCount, 0)), text);
+    if (!(await vscode.workspace.applyEdit(edit)) || !(await document.save())) {
+      throw new Error(`The editor could not save ${path}.`);
+    }
+  },
+};

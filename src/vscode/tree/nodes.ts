@@ -1,0 +1,22 @@
+import type { Problem } from '../../config/problem';
+
+// `folder` is a workspace folder's URI. Commands take these nodes as their argument.
+
+export interface FolderNode {
+  kind: 'folder';
+  folder: string;
+}
+
+export interface AgentNode {
+  kind: 'agent';
+  folder: string;
+  agent: number;
+}
+
+export interface ProblemNode {
+  kind: 'problem';
+  folder: string;
+  problem: Problem;
+}
+
+export type TreeNode = FolderNode | AgentNode | ProblemNode;
