@@ -1,12 +1,12 @@
 const HIDDEN = '[redacted]';
 
 // Each pattern starts at a fixed text or at the start of a run, and none can fail after a long scan more than once
-// per run. That keeps the time linear on any input.
+// per run. That keeps the time linear on any input. `x{8}x*` stands for `x{8,}`, on which V8 can overflow its stack.
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----[\s\S]*?(?:-----END [A-Z ]{0,50}-----|$)/g;
 const URL_PASSWORD = /(:\/\/[^\s:/?#]*:)[^\s/?#]+(?=@)/g;
-const BEARER = /\b(Bearer[ \t]+)([\w.~+/=-]{8,})/gi;
+const BEARER = /\b(Bearer[ \t]+)([\w.~+/=-]{8}[\w.~+/=-]*)/gi;
 const KEY_SHAPED =
-  /(?<![A-Za-z0-9])(?:sk-[\w-]{16,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}|(?:xox[abeprs]|xapp)-[\w-]{10,}|AIza[\w-]{35}|npm_[A-Za-z0-9]{36})/g;
+  /(?<![A-Za-z0-9])(?:sk-[\w-]{16}[\w-]*|gh[pousr]_\w{20}\w*|github_pat_\w{20}\w*|(?:AKIA|ASIA)[A-Z0-9]{16}|(?:xox[abeprs]|xapp)-[\w-]{10}[\w-]*|AIza[\w-]{35}|npm_[A-Za-z0-9]{36})/g;
 /** `name=`, `name: `, `"name": ` (also inside a JSON string) and `--name `. */
 const NAME = /(?<![\w.-])(?:([\w.-]+)(\\?["'])?[ \t]*([=:])[ \t]*|(--[\w-]+)[ \t]+(?!-))/g;
 
@@ -16,7 +16,7 @@ const HEADER_NAME = /authorization$|cookie$/i;
 /** Names that are also words of a sentence, as in "invalid token: expected a number". */
 const PROSE_NAME = /^(?:token|credentials?|session|pwd)$/i;
 
-const QUOTED_VALUE = /\\"(?:(?!\\")[^\n])*|"(?:[^"\\\n]|\\.)*|'[^'\n]*/y;
+const QUOTED_VALUE = /\\"[^\n]*?(?=\\"|\n|$)|"[^\n]*?(?=(?<!\\)"|\n|$)|'[^'\n]*/y;
 const HEADER_VALUE = /[^\r\n"']+/y;
 const PHRASE_VALUE = /[^\r\n,;}\]]+/y;
 const WORD_VALUE = /[^\s,;&}\]"']+/y;

@@ -4,10 +4,12 @@ import type { Launch } from '../child';
 /**
  * A pty drops unread output soon after its first process exits, and hangs up on background processes. So that process
  * is a shell, which runs the program, prints a marker with the exit code, and then stays until it is ended. Its own
- * stderr is closed off because it would add notes such as "Killed" to the program's output.
+ * stderr is closed off because it would add notes such as "Killed" to the program's output. It sits out a
+ * hangup, which would otherwise orphan descendants before the guard has traced them.
  */
-const WRAPPER = `trap : INT QUIT; exec 2>/dev/null; (exec "$@" 2>&1); printf '\\033]7777;%s;%03d\\007' "$0" $?
-while :; do kill -STOP $$; done`;
+const WRAPPER = `trap : INT QUIT HUP; exec 2>/dev/null; (exec "$@" 2>&1)
+printf '\\033]7777;%s;%03d\\007' "$0" $? || exit
+trap - HUP; while :; do kill -STOP $$; done`;
 
 /** Three digits and a bell. */
 const CODE_LENGTH = 4;
