@@ -1,0 +1,97 @@
+// Builds Cadre and opens it in VS Code: `npm start -- [--web [--port N]] [FOLDER]`.
+import { once } from 'node:events';
+import path from 'node:path';
+import { parseArgs } from 'node:util';
+import { codeServer } from './setup/conda.mjs';
+import { installDependencies } from './setup/dependencies.mjs';
+import { downloadDesktop, hasDisplay } from './setup/editors.mjs';
+import { build, packageExtension } from './setup/extension.mjs';
+import { CACHE, firstInstalled, main, ROOT, run, SetupError } from './setup/programs.mjs';
+
+const USAGE = 'Usage: npm start -- [--web [--port N]] [FOLDER]';
+const DESKTOP_COMMANDS = [
+  'code',
+  'code-insiders',
+  'codium',
+  '/Applications/Visual Studio Code.app/Contents/Resources/app/bin/code',
+];
+
+await main(async () => {
+  const { values, positionals } = readArguments();
+  // npm runs scripts at the root, and keeps where the user was in INIT_CWD.
+  const folders = positionals.map((folder) => path.resolve(process.env.INIT_CWD ?? '.', folder));
+  installDependencies();
+  build();
+  if (values.web) await openInBrowser(folders, values.port);
+  else await openOnDesktop(folders);
+});
+
+function readArguments() {
+  try {
+    const options = { web: { type: 'boolean' }, port: { type: 'string', default: '8484' } };
+    return parseArgs({ options, allowPositionals: true });
+  } catch (error) {
+    throw new SetupError(`${error.message}\n${USAGE}`, { cause: error });
+  }
+}
+
+async function openOnDesktop(folders) {
+  let command;
+  try {
+    command = (hasDisplay() && (await firstInstalled(DESKTOP_COMMANDS))) || (await downloadedCommand());
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    explainCli(error.message);
+    return;
+  }
+  await runEditor(command, ['--new-window', `--extensionDevelopmentPath=${path.resolve(ROOT)}`, ...folders]);
+}
+
+async function downloadedCommand() {
+  const { resolveCliPathFromVSCodeExecutablePath } = await import('@vscode/test-electron');
+  return resolveCliPathFromVSCodeExecutablePath(await downloadDesktop());
+}
+
+async function openInBrowser(folders, port) {
+  const prefix = await codeServer();
+  const profile = path.join(CACHE, 'web');
+  // code-server writes a random password into this file on first use.
+  const config = path.join(profile, 'config.yaml');
+  const node = path.join(prefix, 'bin', 'node');
+  const server = [
+    path.join(prefix, 'share/code-server/out/node/entry.js'),
+    `--config=${config}`,
+    `--user-data-dir=${path.join(profile, 'data')}`,
+    `--extensions-dir=${path.join(profile, 'extensions')}`,
+  ];
+  // These would make it hand the folder to a running editor, or listen elsewhere.
+  const env = { ...process.env, VSCODE_IPC_HOOK_CLI: undefined, CODE_SERVER_HOST: undefined, PORT: undefined };
+  run(node, [...server, '--install-extension', await packageExtension(), '--force'], { env });
+  console.log(`\nOpen http://127.0.0.1:${port}/ and give the password from ${config}. Ctrl-C stops it.\n`);
+  const serving = [
+    '--auth=password',
+    '--host=127.0.0.1',
+    `--port=${port}`,
+    '--disable-telemetry',
+    '--disable-update-check',
+  ];
+  await runEditor(node, [...server, ...serving, ...folders], env);
+}
+
+async function runEditor(command, args, env = process.env) {
+  const { default: spawn } = await import('cross-spawn');
+  const editor = spawn(command, args, { stdio: 'inherit', env });
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => editor.kill(signal));
+  const [code] = await once(editor, 'exit');
+  process.exitCode = code ?? 0;
+}
+
+function explainCli(cause) {
+  const cli = `node ${path.relative(process.env.INIT_CWD ?? '.', path.join(ROOT, 'dist', 'cli.js'))}`;
+  console.log(`Cadre is built, but desktop VS Code is not available. ${cause}
+
+In a browser:     npm start -- --web
+In a terminal:    ${cli} --help
+                  ${cli} ask "Add a test for the parser" --cwd YOUR_FOLDER
+In your VS Code:  npm run package, then "Extensions: Install from VSIX…"`);
+}
