@@ -60,7 +60,7 @@ export class ClientSide {
   private receive(update: SessionUpdate): void {
     if (this.replaying && update.sessionUpdate !== 'available_commands_update') return;
     if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') {
-      this.toolCalls.report(update, { describes: update.sessionUpdate === 'tool_call' });
+      this.toolCalls.report(update, update.sessionUpdate);
     } else if (update.sessionUpdate !== 'current_mode_update') {
       // A change of mode is passed on by `SessionOptions`, and only if the agent may stay in that mode.
       this.setup.context.update(update);
@@ -69,7 +69,7 @@ export class ClientSide {
   }
 
   private async decide(request: RequestPermissionRequest, signal: AbortSignal): Promise<RequestPermissionOutcome> {
-    const call = this.toolCalls.report(request.toolCall, { describes: true });
+    const call = this.toolCalls.report(request.toolCall, 'permission request');
     if (this.toolCalls.cadreCall(call)) return outcomeFor(true, request.options);
     const decision = await this.consent.propose(questionFor(call, this.setup.preset, this.cwd), signal);
     if (!decision?.allowed) this.toolCalls.markDenied(call.toolCallId);

@@ -56,7 +56,7 @@ export class ClientTerminals {
     };
     context.terminal.announce(line);
     const command = await context.terminal.run(launch, (data) => show(output.push(data)));
-    if (signal.aborted) {
+    if (signal.aborted || this.consent.withdrawn) {
       await command.end();
       throw RequestError.requestCancelled();
     }

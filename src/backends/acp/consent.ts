@@ -1,6 +1,7 @@
 import { RequestError } from '@agentclientprotocol/sdk';
 import type { Action, Decision, PermissionQuestion } from '../../permissions/action';
 import type { BackendContext } from '../contract';
+import { UNKNOWN_COMMAND } from './questions';
 
 /** Asks the permission gate for one agent, and remembers what it approved until the agent does it. */
 export class Consent {
@@ -9,9 +10,13 @@ export class Consent {
 
   constructor(private readonly context: BackendContext) {}
 
+  get withdrawn(): boolean {
+    return this.questions.signal.aborted;
+  }
+
   beginTurn(): void {
     this.approved = [];
-    if (this.questions.signal.aborted) this.questions = new AbortController();
+    if (this.withdrawn) this.questions = new AbortController();
   }
 
   /** Withdraws the open questions, and answers no more until the next turn. */
@@ -22,13 +27,13 @@ export class Consent {
   /** Asks about something that the agent proposes. Undefined if the question was withdrawn. */
   async propose(question: PermissionQuestion, request: AbortSignal): Promise<Decision | undefined> {
     const decision = await this.ask(question, request);
-    if (decision?.allowed) this.approved.push(...keysOf(question.action));
+    if (decision?.allowed) this.approved.push(...keysOf(asApproved(question)));
     return decision;
   }
 
   /** Rejects unless Cadre may do this for the agent. `proposed` is how the agent would have proposed it. */
   async require(question: PermissionQuestion, request: AbortSignal, proposed = question.action): Promise<void> {
-    if (!this.questions.signal.aborted && this.redeem(proposed)) return;
+    if (!this.withdrawn && this.redeem(proposed)) return;
     const decision = await this.ask(question, request);
     if (!decision) throw RequestError.requestCancelled();
     if (!decision.allowed) throw RequestError.internalError(undefined, `permission denied. ${decision.reason}`);
@@ -53,6 +58,11 @@ export class Consent {
       throw error;
     }
   }
+}
+
+/** Whoever allowed an unknown command saw its title, and so allowed a command that is exactly that title. */
+function asApproved({ title, action }: PermissionQuestion): Action {
+  return action.kind === 'command' && action.command === UNKNOWN_COMMAND ? { ...action, command: title } : action;
 }
 
 /** One key for each thing that approving the action lets the agent have Cadre do. */

@@ -96,6 +96,7 @@ export class AcpConversation implements Conversation {
     await cancelling;
 
     const response = outcome.status === 'fulfilled' ? outcome.value : undefined;
+    if (!response || response.stopReason === 'cancelled') side.consent.withdraw();
     const tokens = this.meter.endTurn(response);
     if (progress.began || (response && !cancelling)) await briefing.delivered();
     // Whatever an agent answers to being cancelled, an error included, the turn was cancelled.

@@ -15,14 +15,14 @@ const created = z.looseObject({ sessionId: z.string() });
 class LoadFailure extends Error {}
 
 export async function openConversation(setup: Setup): Promise<Conversation> {
-  const { preset, context } = setup;
+  const { context } = setup;
   const launch = await agentLaunch(setup);
   try {
     return await open(setup, launch, context.resume?.id);
   } catch (error) {
     if (!(error instanceof LoadFailure)) throw error;
-    const title = `${preset.label} could not load its earlier conversation, and begins a new one.`;
-    context.update({ sessionUpdate: 'notice', severity: 'warning', title, description: error.message });
+    // Only the cause: the layer above says that the conversation begins afresh.
+    context.update({ sessionUpdate: 'notice', severity: 'info', title: error.message });
     // In a new process: the load may have ended the first one, or left it half set up.
     return open(setup, launch, undefined);
   }

@@ -1,4 +1,5 @@
 import type { McpServer, SessionUpdate, ToolCall } from '@agentclientprotocol/sdk';
+import type { PermissionQuestion } from '../../permissions/action';
 import type { Environment } from '../../system/child';
 import type { BackendContext, CadreMcpServer, Fault } from '../contract';
 
@@ -21,9 +22,11 @@ export interface Preset {
   /** Sign-in methods that are really a subcommand to run in a terminal: its arguments, by method id. */
   readonly terminalSignIn?: Readonly<Record<string, string[]>>;
   /** A match is approved without asking, so it must rest on something that the model cannot write. */
-  cadreCall?(call: ToolCall, serverName: string): CadreCall | undefined;
+  cadreCall?(call: KnownCall, serverName: string): CadreCall | undefined;
   /** For an agent that does not put the exact shell line in `rawInput.command`. */
   commandOf?(call: ToolCall): ShellCommand | undefined;
+  /** For a permission request that the protocol's own fields describe badly. */
+  questionFor?(call: ToolCall): PermissionQuestion | undefined;
   /** Undoes what the agent adds to a command's output when it sends that as text content. */
   plainOutput?(text: string): string;
   /** Reads a turn's updates for a failure that the agent's response leaves out. */
@@ -60,9 +63,17 @@ export interface Additions {
   env?: Environment;
 }
 
+/** A tool call with all its updates so far applied. */
+export interface KnownCall extends ToolCall {
+  /** The title that the call was announced with, before any update or permission request. */
+  firstTitle?: string;
+}
+
 export interface CadreCall {
   tool: string;
   input: unknown;
+  /** For an agent that does not send the result as content. */
+  result?: string;
 }
 
 export interface ShellCommand {

@@ -14,6 +14,12 @@ const commandInput = z.object({
 });
 const pathInput = z.object({ path: optionalText, file_path: optionalText, filePath: optionalText });
 
+/**
+ * Stands for a command that the agent did not spell out. To the gate it could be any program: no allow rule or
+ * "always" covers it, and every deny rule might.
+ */
+export const UNKNOWN_COMMAND = '$UNKNOWN_COMMAND';
+
 /** The exact shell line of a call, if the agent gave it. A title is prose, and never stands in for it. */
 export function commandOf(call: ToolCall, preset: Preset): ShellCommand | undefined {
   if (call.kind !== 'execute') return undefined;
@@ -33,26 +39,28 @@ export function shellLine(command: string | string[], args: string[]): string {
 }
 
 export function questionFor(call: ToolCall, preset: Preset, cwd: string): PermissionQuestion {
+  const own = preset.questionFor?.(call);
+  if (own) return own;
   const diffs = diffsOf(call, cwd);
   const action = actionOf(call, diffs, preset, cwd);
-  const detail = action.kind === 'tool' ? detailOf(call) : '';
-  return { title: call.title, action, ...(diffs.length > 0 && { diffs }), ...(detail && { detail }) };
+  const detail = saysItAll(action) ? '' : detailOf(call);
+  return { title: call.title || 'Use a tool', action, ...(diffs.length > 0 && { diffs }), ...(detail && { detail }) };
 }
 
 function actionOf(call: ToolCall, diffs: FileDiff[], preset: Preset, cwd: string): Action {
   if (call.kind === 'execute') {
     const command = commandOf(call, preset);
-    if (command) return { kind: 'command', command: command.line, cwd: path.resolve(cwd, command.cwd ?? '.') };
-    // Named by its title, so that "always" cannot cover every command that the agent fails to spell out.
-    return { kind: 'tool', name: call.title };
+    return { kind: 'command', command: command?.line ?? UNKNOWN_COMMAND, cwd: path.resolve(cwd, command?.cwd ?? '.') };
   }
   const paths = pathsOf(call, diffs, cwd);
   const edits = call.kind === 'edit' || call.kind === 'delete' || call.kind === 'move' || diffs.length > 0;
-  if (paths.length > 0 && edits) return { kind: 'edit', paths };
-  if (paths.length > 0 && (call.kind === 'read' || call.kind === 'search')) return { kind: 'read', paths };
-  // An edit or a read of unknown files must not be allowed for good under the name of its tool.
-  const touchesFiles = edits || call.kind === 'read';
-  return { kind: 'tool', name: touchesFiles ? call.title : (call.name ?? call.title) };
+  if (edits) return { kind: 'edit', paths };
+  if (call.kind === 'read' || (call.kind === 'search' && paths.length > 0)) return { kind: 'read', paths };
+  return { kind: 'tool', name: call.name ?? call.title };
+}
+
+function saysItAll(action: Action): boolean {
+  return action.kind === 'command' ? action.command !== UNKNOWN_COMMAND : 'paths' in action && action.paths.length > 0;
 }
 
 function diffsOf(call: ToolCall, cwd: string): FileDiff[] {

@@ -1,7 +1,7 @@
 import type { SessionUpdate, ToolCall, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import type { Setup } from './launch';
-import type { CadreCall } from './preset';
+import type { CadreCall, KnownCall } from './preset';
 import { commandOf, textOf } from './questions';
 
 const REMEMBERED_CALLS = 500;
@@ -18,8 +18,10 @@ export interface CreatedTerminals {
   showOn(terminalId: string, toolCallId: string): boolean;
 }
 
+type Via = 'tool_call' | 'tool_call_update' | 'permission request';
+
 interface Tracked {
-  call: ToolCall;
+  call: KnownCall;
   /** Whether the layer above has a card for it. */
   shown: boolean;
   denied: boolean;
@@ -44,8 +46,8 @@ export class ToolCalls {
   ) {}
 
   /** Returns all that is known of the call so far. */
-  report(update: ToolCallUpdate, options: { describes: boolean }): ToolCall {
-    const tracked = this.merge(update);
+  report(update: ToolCallUpdate, via: Via): KnownCall {
+    const tracked = this.merge(update, via);
     const { call } = tracked;
     const cadre = this.cadreCall(call);
     const line = cadre ? undefined : commandOf(call, this.setup.preset)?.line;
@@ -53,12 +55,13 @@ export class ToolCalls {
     let output = '';
     if (cadre) {
       Object.assign(forwarded, { title: `cadre: ${cadre.tool}`, kind: 'other', rawInput: cadre.input });
+      if (cadre.result) forwarded.content = [{ type: 'content', content: { type: 'text', text: cadre.result } }];
     } else if (line !== undefined) {
       forwarded.rawInput = { ...fields.safeParse(call.rawInput).data, command: line, args: undefined };
     }
     const isCommand = !cadre && call.kind === 'execute' && !tracked.denied;
     if (isCommand) {
-      output = this.takeOutput(tracked, update, options.describes);
+      output = this.takeOutput(tracked, update, via);
       const content = update.content?.filter((item) => item.type !== 'content' || item.content.type !== 'text');
       forwarded.content = content?.length ? content : undefined;
     }
@@ -72,7 +75,7 @@ export class ToolCalls {
     return call;
   }
 
-  cadreCall(call: ToolCall): CadreCall | undefined {
+  cadreCall(call: KnownCall): CadreCall | undefined {
     const { preset, context } = this.setup;
     return context.mcp && preset.cadreCall?.(call, context.mcp.name);
   }
@@ -100,13 +103,13 @@ export class ToolCalls {
     return [...this.calls.values()].filter(({ call, denied }) => !denied && !isFinished(call));
   }
 
-  private merge(update: ToolCallUpdate): Tracked {
+  private merge(update: ToolCallUpdate, via: Via): Tracked {
     const { toolCallId } = update;
     const known = this.calls.get(toolCallId);
     // Some agents number their calls afresh in every turn.
-    const reused = known && isFinished(known.call) && (update.status === 'pending' || update.status === 'in_progress');
+    const reused = known && (isFinished(known.call) || known.denied) && via !== 'tool_call_update';
     const tracked: Tracked = (!reused && known) || {
-      call: { toolCallId, title: '' },
+      call: { toolCallId, title: '', firstTitle: (via === 'tool_call' && update.title) || undefined },
       shown: false,
       denied: false,
       announced: false,
@@ -115,6 +118,7 @@ export class ToolCalls {
     const before = tracked.call;
     tracked.call = {
       toolCallId,
+      firstTitle: before.firstTitle,
       title: update.title ?? before.title,
       name: update.name ?? before.name,
       kind: update.kind ?? before.kind,
@@ -122,6 +126,7 @@ export class ToolCalls {
       content: update.content ?? before.content,
       locations: update.locations ?? before.locations,
       rawInput: update.rawInput ?? before.rawInput,
+      rawOutput: update.rawOutput ?? before.rawOutput,
       _meta: { ...before._meta, ...update._meta },
     };
     this.calls.delete(toolCallId);
@@ -133,14 +138,14 @@ export class ToolCalls {
     return tracked;
   }
 
-  private takeOutput(tracked: Tracked, update: ToolCallUpdate, describes: boolean): string {
+  private takeOutput(tracked: Tracked, update: ToolCallUpdate, via: Via): string {
     if (tracked.source === 'terminal') return '';
     const meta = streamedOutput.safeParse(update._meta).data;
     const streamed = (meta?.terminal_output ?? meta?.terminal_output_delta)?.data;
     if (streamed) tracked.source = 'pieces';
     if (tracked.source === 'pieces') return streamed ?? '';
     // Until a command runs, its text says what it is for.
-    const started = isFinished(tracked.call) || (tracked.call.status === 'in_progress' && !describes);
+    const started = isFinished(tracked.call) || (tracked.call.status === 'in_progress' && via === 'tool_call_update');
     const text = started ? textOf(update) : '';
     const copy = this.setup.preset.plainOutput?.(text) ?? text;
     if (!copy) return '';

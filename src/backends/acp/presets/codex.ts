@@ -18,6 +18,9 @@ const mcpCall = z.object({
   _meta: z.object({ is_mcp_tool_call: z.literal(true) }),
   rawInput: z.object({ server: z.string(), tool: z.string(), arguments: z.unknown().optional() }),
 });
+const mcpResult = z.object({
+  result: z.object({ content: z.array(z.object({ text: z.string() })) }),
+});
 const commandInput = z.object({ command: z.string().min(1), cwd: z.string().optional() });
 const threadStatus = z.object({ codex: z.object({ threadStatus: z.object({ type: z.string() }) }) });
 
@@ -45,7 +48,16 @@ export const codex: Preset = {
   credentialsHint: 'Or run "codex login" in a terminal.',
   cadreCall(call, server) {
     const input = mcpCall.safeParse(call).data?.rawInput;
-    return input?.server === server ? { tool: input.tool, input: input.arguments } : undefined;
+    if (input?.server !== server) return undefined;
+    const texts = mcpResult.safeParse(call.rawOutput).data?.result.content.map(({ text }) => text);
+    return { tool: input.tool, input: input.arguments, result: texts?.join('\n') };
+  },
+  // Codex gives calls of MCP tools the kind of a command.
+  questionFor(call) {
+    const input = mcpCall.safeParse(call).data?.rawInput;
+    if (!input) return undefined;
+    const name = `${input.server}.${input.tool}`;
+    return { title: name, action: { kind: 'tool', name }, detail: JSON.stringify(input.arguments, null, 2) };
   },
   commandOf(call) {
     const input = commandInput.safeParse(call.rawInput).data;

@@ -12,10 +12,19 @@ const distribution: Distribution = {
   url: 'https://www.npmjs.com/package/@google/gemini-cli',
 };
 
-/** An admin policy outranks whatever the user's settings and policies allow. */
+/**
+ * An admin policy outranks whatever the user's settings and policies allow. Gemini 0.72 skips the question about a
+ * command that it deems safe, unless the rule has a pattern, so the shell's has one that always matches.
+ */
 const POLICY = `
 [[rule]]
-toolName = ["run_shell_command", "replace", "write_file", "web_fetch"]
+toolName = "run_shell_command"
+argsPattern = "command"
+decision = "ask_user"
+priority = 900
+
+[[rule]]
+toolName = ["replace", "write_file", "web_fetch"]
 decision = "ask_user"
 priority = 900
 
@@ -55,6 +64,10 @@ export const gemini: Preset = {
     return mcp?.server_name === server
       ? { tool: mcp.tool_name, input: argumentsIn(call.title, mcp.tool_name) }
       : undefined;
+  },
+  questionFor(call) {
+    const mcp = mcpMeta.safeParse(call._meta).data?.['gemini-cli'].mcp;
+    return mcp && { title: call.title, action: { kind: 'tool', name: `${mcp.server_name}.${mcp.tool_name}` } };
   },
   // Gemini 0.72 sends no `rawInput`. Its shell tool's title is the exact line, and its text starts with the folder.
   commandOf: (call) => ({ line: call.title, cwd: /^\[in (.*?)\](?: |$)/.exec(textOf(call))?.[1] }),

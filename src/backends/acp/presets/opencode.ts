@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { Preset } from '../preset';
 import { mergeIntoVariable } from './json-config';
 import { locate, type Distribution } from './locate';
@@ -9,6 +10,11 @@ const distribution: Distribution = {
   npm: { name: 'opencode-ai', version: '1.19.5' },
   url: 'https://www.npmjs.com/package/opencode-ai',
 };
+
+const outsidePaths = z.union([
+  z.object({ filepath: z.string(), parentDir: z.string() }).transform(({ filepath }) => [filepath]),
+  z.object({ directories: z.array(z.string()) }).transform(({ directories }) => directories),
+]);
 
 export const opencode: Preset = {
   label: distribution.label,
@@ -36,6 +42,13 @@ export const opencode: Preset = {
   askingModes: ['build', 'plan'],
   credentialsHint: "Or set your provider's API key in your shell profile.",
   terminalSignIn: { 'opencode-login': ['auth', 'login'] },
-  cadreCall: (call, server) =>
-    call.kind === 'other' ? callNamed(`${server}_`, call.name ?? call.title, call) : undefined,
+  // OpenCode 1.19 announces each call under its tool's name. Later titles can be the model's own text.
+  cadreCall: (call, server) => callNamed(`${server}_`, call.firstTitle, call),
+  // Leaving the folder is a question of its own, and allows no more than reading: an edit or a command asks again.
+  questionFor(call) {
+    const paths = call.kind === 'other' ? outsidePaths.safeParse(call.rawInput).data : undefined;
+    const outside = paths?.every((file) => call.locations?.some((location) => location.path === file));
+    return paths && outside ? { title: `Look at ${paths.join(', ')}`, action: { kind: 'read', paths } } : undefined;
+  },
+  plainOutput: (text) => (text === '(no output)' ? '' : text),
 };
