@@ -150,6 +150,7 @@ for (const vendor of VENDORS) {
       assert.deepEqual(host.questions, []);
       const cards = host.cards.map(({ title, rawInput, status }) => ({ title, rawInput, status }));
       assert.deepEqual(cards, [{ title: 'cadre: spawn_agent', rawInput: input, status: 'completed' }]);
+      assert.match(JSON.stringify(host.cards[0]?.content), /spawned ada/);
       assert.equal(host.terminal, '');
       assert.ok(!processList('axww').includes(token));
     });
@@ -167,14 +168,20 @@ for (const vendor of VENDORS) {
     });
 
     it('asks before a command, and shows its output once', async () => {
-      const command = `printf '%s\\n' "it's" ran | tee ran.txt && test -n "$CADRE_AGENT" && echo token`;
+      // In one write: Codex 0.172 can lose what a command prints at once if it prints more later.
+      const command = `printf '%s\\n' "it's" ran "$CADRE_AGENT" | tee ran.txt`;
       await turn('Run it.', [shell(command), say('It ran.')]);
       assert.deepEqual(actions(), [{ kind: 'command', command, cwd: host.cwd }]);
-      assert.equal(host.output.trimEnd(), "it's\nran\ntoken");
-      assert.equal(host.terminal.trimEnd(), `$ ${command}\nit's\nran\ntoken`);
+      assert.equal(host.output.trimEnd(), `it's\nran\n${token}`);
+      assert.equal(host.terminal.trimEnd(), `$ ${command}\nit's\nran\n${token}`);
       const [card] = host.cards;
       assert.equal(Reflect.get(Object(card?.rawInput), 'command'), command);
       assert.doesNotMatch(JSON.stringify(card?.content ?? []), /"text"/);
+    });
+
+    it('asks even about a command that it deems harmless', async () => {
+      await turn('Look around.', [shell('pwd'), say('Looked.')]);
+      assert.deepEqual(actions(), [{ kind: 'command', command: 'pwd', cwd: host.cwd }]);
     });
 
     it('does not run a command that is denied', async () => {
@@ -206,7 +213,7 @@ for (const vendor of VENDORS) {
       const stop = new AbortController();
       const pidFile = path.join(host.cwd, 'pid.txt');
       const result = turn('Wait.', [shell(`sh -c 'echo $$ > pid.txt; exec tail -f /dev/null'`)], stop.signal);
-      const pid = await until('the command', () => fs.existsSync(pidFile) && Number(fs.readFileSync(pidFile, 'utf8')));
+      const pid = await until('the command', () => Number(fs.existsSync(pidFile) && fs.readFileSync(pidFile, 'utf8')));
       stop.abort();
       assert.equal((await result).stopReason, 'cancelled');
       await until('the command to end', () => !isRunning(pid), 10_000);
