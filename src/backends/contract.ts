@@ -84,10 +84,13 @@ export interface CadreMcpServer {
   connected: Promise<void>;
 }
 
-/** Text files as the user sees them, unsaved buffers included. Neither call asks permission. */
+/** Text files as the user sees them, unsaved buffers included. No call asks permission. */
 export interface Files {
   /** Rejects with the code `ENOENT` if there is no such file. */
   read(path: string): Promise<string>;
+  /** As `read`, for text that the agent is not shown. */
+  peek(path: string): Promise<string>;
+  /** Rejects if that would lose unsaved changes that the agent has not read. */
   write(path: string, text: string): Promise<void>;
 }
 

@@ -19,6 +19,7 @@ export function agentFiles(buffers: Buffers | undefined): Files {
       seen.set(path, unsaved);
       return unsaved;
     },
+    peek: async (path) => buffers?.unsavedText(path) ?? readText(path),
     async write(path, text) {
       const unsaved = buffers?.unsavedText(path);
       if (!buffers || unsaved === undefined) return writeText(path, text);

@@ -10,6 +10,12 @@ export type Action =
   /** Anything else, by a name that stays the same from call to call. */
   | { kind: 'tool'; name: string };
 
+/**
+ * Stands for a command that the agent did not spell out. To the gate it could be any program: no allow rule or
+ * "always" covers it, and every deny rule might.
+ */
+export const UNKNOWN_COMMAND = '$UNKNOWN_COMMAND';
+
 /** `oldText` is absent for a new file. The texts are the whole file or a fragment of it, as the agent chooses. */
 export interface FileDiff {
   path: string;

@@ -1,10 +1,10 @@
-import type { PermissionQuestion } from './action';
+import { UNKNOWN_COMMAND, type PermissionQuestion } from './action';
 
 /** Completes "The agent wants to …". It is built from the action that is judged, since a title is the agent's own word. */
 export function describeWish({ action, title }: PermissionQuestion): string {
   switch (action.kind) {
     case 'command':
-      return `run: ${action.command}`;
+      return action.command === UNKNOWN_COMMAND ? `run a command that it calls: ${title}` : `run: ${action.command}`;
     case 'edit':
       return `edit ${action.paths.join(', ') || title}`;
     case 'read':

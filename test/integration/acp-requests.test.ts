@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { UNKNOWN_COMMAND } from '../../src/backends/acp/questions';
+import { UNKNOWN_COMMAND } from '../../src/permissions/action';
 import { judge } from '../../src/permissions/verdict';
 import { faultOf, isRunning } from '../support/acp-host';
 import { unrulyAgents, type Unruly } from '../support/acp-unruly';

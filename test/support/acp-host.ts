@@ -55,6 +55,7 @@ export class Host {
       signal: NEVER,
       files: {
         read: async (file) => this.buffers.get(file) ?? fs.readFile(file, 'utf8'),
+        peek: async (file) => this.buffers.get(file) ?? fs.readFile(file, 'utf8'),
         write: (file, text) => fs.writeFile(file, text),
       },
       terminal: {

@@ -1,6 +1,6 @@
 import { RequestError, type ReadTextFileRequest, type WriteTextFileRequest } from '@agentclientprotocol/sdk';
 import path from 'node:path';
-import { codeOf } from '../../system/errors';
+import { codeOf, messageOf } from '../../system/errors';
 import type { Consent } from './consent';
 import type { Setup } from './launch';
 
@@ -15,7 +15,9 @@ export class ClientFiles {
   async read({ path: given, line, limit }: ReadTextFileRequest, signal: AbortSignal): Promise<string> {
     const file = path.resolve(this.cwd, given);
     await this.consent.require({ title: `Read ${this.nameOf(file)}`, action: { kind: 'read', paths: [file] } }, signal);
-    const text = (await this.textOf(file)) ?? (this.setup.preset.readsMissingFileAsEmpty ? '' : undefined);
+    const text =
+      (await unlessMissing(this.setup.context.files.read(file))) ??
+      (this.setup.preset.readsMissingFileAsEmpty ? '' : undefined);
     if (text === undefined) throw RequestError.resourceNotFound(file);
     const first = Math.max(0, (line ?? 1) - 1);
     if (first === 0 && typeof limit !== 'number') return text;
@@ -27,7 +29,7 @@ export class ClientFiles {
 
   async write({ path: given, content: newText }: WriteTextFileRequest, signal: AbortSignal): Promise<void> {
     const file = path.resolve(this.cwd, given);
-    const oldText = await this.textOf(file);
+    const oldText = await unlessMissing(this.setup.context.files.peek(file));
     await this.consent.require(
       {
         title: `Write ${this.nameOf(file)}`,
@@ -36,20 +38,20 @@ export class ClientFiles {
       },
       signal,
     );
-    await this.setup.context.files.write(file, newText);
-  }
-
-  private async textOf(file: string): Promise<string | undefined> {
-    try {
-      return await this.setup.context.files.read(file);
-    } catch (error) {
-      if (codeOf(error) === 'ENOENT') return undefined;
-      throw error;
-    }
+    await this.setup.context.files.write(file, newText).catch(explain);
   }
 
   private nameOf(file: string): string {
     const relative = path.relative(this.cwd, file);
     return relative.startsWith('..') ? file : relative;
   }
+}
+
+function unlessMissing(reading: Promise<string>): Promise<string | undefined> {
+  return reading.catch((error: unknown) => (codeOf(error) === 'ENOENT' ? undefined : explain(error)));
+}
+
+/** The SDK would put the cause in the error's data, which agents do not show to their model. */
+function explain(error: unknown): never {
+  throw RequestError.internalError(undefined, messageOf(error));
 }

@@ -1,7 +1,6 @@
 import { RequestError } from '@agentclientprotocol/sdk';
-import type { Action, Decision, PermissionQuestion } from '../../permissions/action';
+import { UNKNOWN_COMMAND, type Action, type Decision, type PermissionQuestion } from '../../permissions/action';
 import type { BackendContext } from '../contract';
-import { UNKNOWN_COMMAND } from './questions';
 
 /** Asks the permission gate for one agent, and remembers what it approved until the agent does it. */
 export class Consent {

@@ -1,7 +1,7 @@
 import type { PermissionOption, RequestPermissionOutcome, ToolCall } from '@agentclientprotocol/sdk';
 import path from 'node:path';
 import { z } from 'zod';
-import type { Action, FileDiff, PermissionQuestion } from '../../permissions/action';
+import { UNKNOWN_COMMAND, type Action, type FileDiff, type PermissionQuestion } from '../../permissions/action';
 import { quoteCommand } from '../../system/shell-line';
 import type { Preset, ShellCommand } from './preset';
 
@@ -13,12 +13,6 @@ const commandInput = z.object({
   workdir: optionalText,
 });
 const pathInput = z.object({ path: optionalText, file_path: optionalText, filePath: optionalText });
-
-/**
- * Stands for a command that the agent did not spell out. To the gate it could be any program: no allow rule or
- * "always" covers it, and every deny rule might.
- */
-export const UNKNOWN_COMMAND = '$UNKNOWN_COMMAND';
 
 /** The exact shell line of a call, if the agent gave it. A title is prose, and never stands in for it. */
 export function commandOf(call: ToolCall, preset: Preset): ShellCommand | undefined {
