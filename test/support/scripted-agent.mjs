@@ -147,8 +147,10 @@ agent({ name: 'scripted' })
     const prompt = params.prompt.map((block) => block.text ?? `<${block.uri}>`).join('');
     log({ prompt });
     turn = {};
+    // A recap quotes tasks, which must not trigger again.
+    const mail = prompt.startsWith('[From Cadre]') ? prompt.slice(params.prompt[0].text.length) : prompt;
     const scripts = Object.entries(JSON.parse(fs.readFileSync(onStage('scripts.json'), 'utf8')));
-    const triggered = scripts.filter(([trigger]) => prompt.includes(trigger)).flatMap(([, steps]) => steps);
+    const triggered = scripts.filter(([trigger]) => mail.includes(trigger)).flatMap(([, steps]) => steps);
     await perform(client, triggered.length > 0 ? triggered : [{ say: 'Noted.' }]);
     return { stopReason: 'end_turn', ...turn };
   })

@@ -63,35 +63,41 @@ export class SocketServer {
     this.sockets.add(socket);
     // A visitor that vanishes is no fault of the host's, and 'close' follows.
     socket.on('error', () => socket.destroy()).on('close', () => this.sockets.delete(socket));
-    const reply = (message: Reply): void => {
-      sendLine(socket, message);
-      if (message.kind !== 'welcome') socket.end().resume();
-    };
-
-    const { data: greeting } = greetingSchema.safeParse(await readFirstLine(socket));
-    const { controller, host } = this;
-    if (!greeting) {
-      return reply({
-        kind: 'refused',
-        message: `Another version of Cadre holds this folder, in ${host.name}. Close that one, or use the same version.`,
-      });
+    const reply = this.receive(socket, await readFirstLine(socket));
+    if (reply) {
+      sendLine(socket, reply);
+      socket.end().resume();
     }
-    if (!controller) return reply({ kind: 'busy' });
+  }
+
+  /** Welcomes and serves the visitor, or returns why not. */
+  private receive(socket: net.Socket, firstLine: unknown): Reply | undefined {
+    const { controller, host } = this;
+    const greeting = greetingSchema.safeParse(firstLine).data;
+    if (!greeting) {
+      const message = `Another version of Cadre holds this folder, in ${host.name}. Close it, or use the same version.`;
+      return { kind: 'refused', message };
+    }
+    if (!controller) return { kind: 'busy' };
     const member = greeting.token === undefined ? undefined : controller.org.memberWithToken(greeting.token);
     if (greeting.token !== undefined && !member) {
-      return reply({ kind: 'refused', message: 'This command runs as an agent that Cadre no longer knows.' });
+      return { kind: 'refused', message: 'This command runs as an agent that Cadre no longer knows.' };
     }
 
-    reply({ kind: 'welcome', host: host.name });
+    sendLine(socket, { kind: 'welcome', host: host.name } satisfies Reply);
     const stranger: Caller = { kind: greeting.speak === 'mcp' ? 'outsider' : 'person' };
-    const caller: Caller = member ? { kind: 'agent', key: member.agent.key } : stranger;
-    if (greeting.speak === 'calls') return serveCalls(socket, controller.clientFor(caller));
-    socket.allowHalfOpen = true;
-    await host
-      .serveMcp(socket, controller.clientFor(caller), () => member?.line.mcpConnected())
-      .catch((error: unknown) => {
-        host.log(`An MCP connection failed: ${messageOf(error)}`);
-        socket.destroy();
-      });
+    const client = controller.clientFor(member ? { kind: 'agent', key: member.agent.key } : stranger);
+    if (greeting.speak === 'calls') {
+      serveCalls(socket, client);
+    } else {
+      socket.allowHalfOpen = true;
+      host
+        .serveMcp(socket, client, () => member?.line.mcpConnected())
+        .catch((error: unknown) => {
+          host.log(`An MCP connection failed: ${messageOf(error)}`);
+          socket.destroy();
+        });
+    }
+    return undefined;
   }
 }

@@ -1,0 +1,182 @@
+import assert from 'node:assert/strict';
+import { spawn as spawnPty } from '@lydell/node-pty';
+import { cadre, call, CLI, endCommands, serve, start } from '../support/cli';
+import { spawn } from '../support/host';
+import { descendantsOf, isRunning } from '../support/processes';
+import { until } from '../support/until';
+import { createWorkspace } from '../support/workspace';
+
+describe('the cadre command', () => {
+  afterEach(endCommands);
+
+  it("ask prints only the EA's last answer on stdout, and leaves no process", async () => {
+    const workspace = createWorkspace({}, 'my 项目');
+    workspace.script({
+      goal: [spawn('w', 'the task'), { say: 'Delegated.' }],
+      'the task': [{ write: 'a.txt', text: 'done' }],
+      'Report from w': [{ say: 'All \x1b[2J\x1b]0;title\x07done.' }],
+    });
+    const elsewhere = { ...workspace, folder: workspace.stage };
+    const { code, stdout, stderr } = await cadre(
+      elsewhere,
+      'ask',
+      'goal',
+      '--permission',
+      'auto-approve',
+      '--cwd',
+      workspace.folder,
+    );
+    assert.deepEqual({ code, stdout }, { code: 0, stdout: 'All done.\n' });
+    assert.match(stderr, /^w: \[tool completed\] Write a.txt$/m);
+    assert.equal(workspace.read('a.txt'), 'done');
+    assert.deepEqual(
+      workspace
+        .log()
+        .map(({ pid }) => pid)
+        .filter(isRunning),
+      [],
+    );
+  });
+
+  it('ask denies with nobody to ask, and names the rule and the flag that would allow it', async () => {
+    const workspace = createWorkspace({ permissions: { allow: ['echo *'] } });
+    workspace.script({ goal: [{ run: 'echo hi && touch a' }] });
+    const { stderr } = await cadre(workspace, 'ask', 'goal');
+    assert.match(stderr, /add "touch a" to permissions.allow, or pass --permission auto-approve/);
+    assert.equal(workspace.has('a'), false);
+  });
+
+  it('ask prompts on a terminal', async () => {
+    const workspace = createWorkspace();
+    workspace.script({ goal: [{ run: 'touch a' }, { run: 'touch b' }], 'not b': [{ say: 'Understood.' }] });
+    const terminal = spawnPty(process.execPath, [CLI, 'ask', 'goal'], { cwd: workspace.folder, env: workspace.env });
+    let screen = '';
+    terminal.onData((data) => (screen += data));
+    const exited = new Promise((resolve) => terminal.onExit(({ exitCode }) => resolve(exitCode)));
+    await until('the first question', () => /ea wants to run: touch a.*Allow\?/s.test(screen));
+    terminal.write('y\r');
+    await until('the second question', () => /ea wants to run: touch b.*Allow\?/s.test(screen));
+    terminal.write('n not b\r');
+    assert.equal(await exited, 0);
+    assert.deepEqual([workspace.has('a'), workspace.has('b')], [true, false]);
+    assert.equal(workspace.prompts('ea').at(-1), 'I denied "touch b": not b');
+  });
+
+  it('ask exits 1 when the EA fails, and that goal does not run with the next one', async () => {
+    const workspace = createWorkspace();
+    workspace.script({ first: [{ fail: 'The model is overloaded' }] });
+    const { code, stdout } = await cadre(workspace, 'ask', 'first', '--json');
+    assert.equal(code, 1);
+    assert.match(JSON.parse(stdout).error, /overloaded/);
+    assert.deepEqual(JSON.parse((await cadre(workspace, '--json', 'ask', 'second')).stdout), {
+      success: true,
+      output: 'Noted.',
+      held: [],
+    });
+    assert.deepEqual(workspace.prompts('ea'), ['first', 'second']);
+  });
+
+  it('ask exits 130 on Ctrl-C, with the work called off and no process left', async () => {
+    const workspace = createWorkspace();
+    workspace.script({
+      goal: [spawn('w', 'the task'), { waitFor: 'never' }],
+      'the task': [{ background: 'sleep 600' }, { waitFor: 'never' }],
+    });
+    const asking = start(workspace, 'ask', 'goal');
+    await Promise.all([workspace.waiting('w', 'never'), workspace.waiting('ea', 'never')]);
+    const started = descendantsOf(asking.child.pid);
+    asking.child.kill('SIGINT');
+    assert.equal((await asking.done).code, 130);
+    assert.deepEqual(
+      started.filter(({ pid }) => isRunning(pid)),
+      [],
+    );
+    await cadre(workspace, 'ask', 'next');
+    assert.equal(workspace.prompts('ea').at(-1), 'next');
+  });
+
+  it('spawn, approve, list, send, logs and kill work on a running host', async () => {
+    const workspace = createWorkspace();
+    workspace.script({ 'the task': [{ run: 'echo $((6 * 7))' }, { say: 'Worked it out.' }] });
+    await serve(workspace);
+    assert.equal((await cadre(workspace, 'spawn', 'w', 'the task')).stdout, 'Spawned "w" on scripted.\n');
+    const [, id] = await until('a request', async () =>
+      /^(\w+) +w wants to run: echo/.exec((await cadre(workspace, 'approve')).stdout),
+    );
+    assert.match((await cadre(workspace, 'list')).stdout, /^w +scripted +waiting +the task$/m);
+    await cadre(workspace, 'approve', id);
+    await cadre(workspace, 'send', 'w', 'thanks');
+    await call(workspace, 'await_answer');
+    assert.match(
+      (await cadre(workspace, 'logs', 'w')).stdout,
+      /^42\n.*Worked it out.\n\[message from the user\] thanks\nNoted.\n$/ms,
+    );
+    assert.equal((await cadre(workspace, 'kill', 'w')).stdout, 'Killed w.\n');
+    assert.deepEqual(JSON.parse((await cadre(workspace, 'list', '--json')).stdout), { agents: [] });
+    assert.match(
+      (await cadre(workspace, 'ask', 'x', '--permission', 'auto-approve')).stderr,
+      /"cadre serve".*holds this folder/,
+    );
+  });
+
+  it('works on stored state with no host, and starts no agent there', async () => {
+    const workspace = createWorkspace();
+    workspace.script({ goal: [spawn('w', 'the task')] });
+    await cadre(workspace, 'ask', 'goal');
+    const seen = workspace.log().length;
+    const listings = await Promise.all([1, 2, 3].map(() => call(workspace, 'list_agents')));
+    assert.deepEqual(
+      listings.map(({ agents }) => agents[0].health),
+      ['parked', 'parked', 'parked'],
+    );
+    for (const args of [
+      ['send', 'w', 'hi'],
+      ['spawn', 'x', 'y'],
+    ]) {
+      const { code, stderr } = await cadre(workspace, ...args);
+      assert.equal(code, 2);
+      assert.match(stderr, /cadre serve/);
+    }
+    assert.equal((await cadre(workspace, 'kill', 'w')).code, 0);
+    assert.equal(workspace.log().length, seen);
+  });
+
+  it("ignores a folder's backends and lenience until it is trusted", async () => {
+    const workspace = createWorkspace();
+    workspace.script({ goal: [{ run: 'touch a' }] });
+    workspace.write(
+      '.cadre/config.yaml',
+      JSON.stringify({ backends: { theirs: workspace.backend }, permissions: { default: 'auto-approve' } }),
+    );
+    assert.equal((await cadre(workspace, 'ask', 'goal', '--agent', 'theirs')).code, 2);
+    assert.match(
+      (await cadre(workspace, 'ask', 'goal')).stderr,
+      /ignoring backends, permissions.default until you trust/,
+    );
+    assert.equal(workspace.has('a'), false);
+    await cadre(workspace, 'trust');
+    assert.equal((await cadre(workspace, 'ask', 'goal', '--agent', 'theirs')).code, 0);
+    assert.equal(workspace.has('a'), true);
+  });
+
+  for (const [args, message] of [
+    [['ask', ' '], /cannot be blank/],
+    [['ask', 'x', '--agent', 'codx'], /Did you mean "codex"/],
+    [['ask', 'x', '--permission', 'yes'], /Allowed choices/],
+    [['list', '--cwd', 'nowhere'], /nowhere is not a folder/],
+    [['call', 'list_agent'], /Did you mean "list_agents"/],
+    [['call', 'get_agent', '{name: ea}'], /not JSON/],
+    [['call', 'get_agent', '{"nme": "ea"}'], /"name" is required.*Did you mean "name"/],
+    [['logs', 'nobody'], /no agent "nobody"/],
+    [['frobnicate'], /unknown command/],
+  ] as const) {
+    it(`exits 2 and starts nothing for: ${args.join(' ')}`, async () => {
+      const workspace = createWorkspace();
+      const { code, stdout, stderr } = await cadre(workspace, ...args, '--json');
+      assert.equal(code, 2);
+      assert.match(stderr, message);
+      assert.match(JSON.parse(stdout).error, message);
+      assert.deepEqual(workspace.log(), []);
+    });
+  }
+});
