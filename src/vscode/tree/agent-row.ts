@@ -49,11 +49,13 @@ export function agentRow(
     modes: agent.modes.length > 1,
   };
   return {
-    id: `${node.folder}#${agent.key}`,
-    label: title,
+    // VS Code 1.114 leaves a row collapsed when it gains its first child, unless it counts as a new row.
+    id: `${node.folder}#${agent.key}${facts.hasChildren ? '+' : ''}`,
+    // The whole title would leave no room for the description.
+    label: agent.parent === undefined ? 'EA' : agent.name,
     // The state goes last: it is the longest part, and the one that a narrow side bar cuts off.
     description: [agent.backendLabel, spend, oneLine(state, 80)].filter(Boolean).join(' · '),
-    tooltip: tooltip(agent, description),
+    tooltip: tooltip(agent, `${title}\n${description}`),
     iconPath: new vscode.ThemeIcon(icon, color === undefined ? undefined : new vscode.ThemeColor(color)),
     collapsibleState: facts.hasChildren ? Expanded : None,
     contextValue: Object.keys(traits)
