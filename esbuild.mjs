@@ -22,6 +22,7 @@ const bundles = {
     supported: { 'dynamic-import': false },
   },
   program: { ...node, entryPoints: ['src/cli/program.ts'], outfile: 'dist/program.js' },
+  index: { ...node, entryPoints: ['src/index.ts'], outfile: 'dist/index.js' },
   guard: { ...node, entryPoints: ['src/system/guard/main.ts'], outfile: 'dist/guard.js' },
   chat: { ...page, entryPoints: ['webview-ui/chat/main.tsx'], outfile: 'dist/pages/chat.js' },
 };

@@ -53,7 +53,11 @@ function operationsTable(callers: string) {
 const sections = {
   settings: table(
     ['Setting', 'Default', 'Meaning'],
-    settings.map(([key, { description }, value]) => [`\`${key}\``, `\`${JSON.stringify(value)}\``, description]),
+    settings.map(([key, { description }, value]) => [
+      `\`${key}\``,
+      value === undefined ? '' : `\`${JSON.stringify(value)}\``,
+      description,
+    ]),
   ),
   'operations-anyone': operationsTable('anyone'),
   'operations-people': operationsTable('people'),

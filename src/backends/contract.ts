@@ -1,6 +1,7 @@
 import type { ContentBlock, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
-import type { Decision, PermissionQuestion } from '../permissions/action';
-import type { Child, Environment, Exit, Launch } from '../system/child';
+import type { z } from 'zod';
+import type { Workplace } from '../agent/workplace';
+import type { Environment } from '../system/child';
 
 /** One kind of agent. Nothing above `backends/` asks which. */
 export interface Backend {
@@ -50,29 +51,31 @@ export interface TurnResult {
 }
 
 /** What a backend is handed, already bound to one agent. */
-export interface BackendContext {
-  cwd: string;
-  /** The user's login-shell environment with this agent's token. */
-  env: Environment;
-  /** A private folder for files that the backend generates. It may not exist yet. */
-  stateDir: string;
+export interface BackendContext extends Workplace {
   systemPrompt: string;
   model?: string;
   reasoningEffort?: string;
   mode?: string;
   /** An earlier conversation, and how much of its context was in use. Its history is not sent to `update` again. */
   resume?: { id: string; contextUsed: number };
+  /** Cadre's operations, for an agent in another process. */
   mcp?: CadreMcpServer;
+  /** The same, for an agent in this one. */
+  operations?: BoundOperation[];
   /** Aborts `open` or `signIn`. It has no effect on a conversation once that is open. */
   signal: AbortSignal;
-  files: Files;
-  terminal: Terminal;
-  spawn(launch: Launch): Promise<Child>;
   /** Warnings are `notice` updates. The mode in force is a `current_mode_update`, also at the start. */
   update(update: SessionUpdate): void;
   /** More output of the command behind a tool call, for its card. */
   toolOutput(toolCallId: string, text: string): void;
-  askPermission(question: PermissionQuestion, signal: AbortSignal): Promise<Decision>;
+}
+
+export interface BoundOperation {
+  name: string;
+  description: string;
+  input: z.ZodObject;
+  /** As this agent. Rejects with a `Refusal` whose message is for the model. */
+  call(input: unknown, signal: AbortSignal): Promise<unknown>;
 }
 
 export interface CadreMcpServer {
@@ -82,31 +85,6 @@ export interface CadreMcpServer {
   env: Environment;
   /** Resolves once the agent has listed the server's tools. */
   connected: Promise<void>;
-}
-
-/** Text files as the user sees them, unsaved buffers included. No call asks permission. */
-export interface Files {
-  /** Rejects with the code `ENOENT` if there is no such file. */
-  read(path: string): Promise<string>;
-  /** As `read`, for text that the agent is not shown. */
-  peek(path: string): Promise<string>;
-  /** Rejects if that would lose unsaved changes that the agent has not read. */
-  write(path: string, text: string): Promise<void>;
-}
-
-/** The agent's integrated terminal. */
-export interface Terminal {
-  /** Shows the line that heads a command's output. */
-  announce(commandLine: string): void;
-  /** Shows output of a command that the agent runs by itself. */
-  print(text: string): void;
-  /** Runs a program there, where the user can type into it. It asks no permission, and shows the output by itself. */
-  run(launch: Launch, onOutput?: (data: string) => void): Promise<TerminalCommand>;
-}
-
-export interface TerminalCommand {
-  readonly exited: Promise<Exit>;
-  end(): Promise<void>;
 }
 
 export interface SignInMethod {

@@ -1,6 +1,6 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { version } from '../../package.json';
-import { PERMISSION_MODES } from '../config/settings';
+import { PERMISSION_MODES } from '../config/backends';
 import { Refusal } from '../operations/refusal';
 import { REASONING_EFFORTS } from '../org/operations/spawn';
 import { messageOf } from '../system/errors';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { PermissionMode } from '../config/settings';
+import type { PermissionMode } from '../config/backends';
 import { typed, type Client } from '../controller/client';
 import { connect, connectionOver, type Connection } from '../controller/connect';
 import type { Host } from '../controller/host';

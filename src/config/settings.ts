@@ -1,33 +1,20 @@
 import { z } from 'zod';
-
-/** From the most lenient to the strictest. */
-export const PERMISSION_MODES = ['auto-approve', 'ask', 'reject'] as const;
-export const permissionMode = z.enum(PERMISSION_MODES);
-export type PermissionMode = z.infer<typeof permissionMode>;
+import { backendDefinition, isStricter, permissionMode } from './backends';
+import { builtinOptions } from './builtin';
 
 const rules = z.array(z.string().regex(/\S/, 'a rule needs at least one word'));
-
-export const backendDefinition = z.strictObject({
-  kind: z.literal('acp'),
-  command: z.string().min(1, 'it cannot be empty').describe('The program to start.'),
-  args: z.array(z.string()).optional(),
-  env: z.record(z.string(), z.string()).optional().describe("Added to the user's environment."),
-  cwd: z.string().optional().describe("Relative to the agent's folder."),
-  permission: permissionMode.optional().describe('Replaces `permissions.default` for agents on this backend.'),
-});
-export type BackendDefinition = z.infer<typeof backendDefinition>;
 
 const agent = z.strictObject({
   default: z
     .string()
     .describe(
-      'The backend of the executive assistant, and of workers that name none: `claude`, `codex`, `gemini`, `cursor`, `opencode` or a key of `backends`. Empty: the first one detected.',
+      'The backend of the executive assistant, and of workers that name none: `claude`, `codex`, `gemini`, `cursor`, `opencode`, `builtin` or a key of `backends`. Empty: the first one detected.',
     ),
 });
 
 const backends = z
   .record(z.string().regex(/^[\w.-]+$/, 'a backend name has only letters, digits, "_", "." and "-"'), backendDefinition)
-  .describe('Your own ACP agents, by name.');
+  .describe('Your own backends, by name: ACP agents, plain commands, or the built-in agent with other options.');
 
 const permissions = z.strictObject({
   default: permissionMode.describe('What happens when no rule covers a command, an edit or a tool.'),
@@ -41,22 +28,36 @@ const limits = z.strictObject({
   maxDepth: z.int().min(0).describe('How deep the hierarchy may grow. The executive assistant is at depth 0.'),
   maxAgents: z.int().min(0).describe('How many workers may exist at once.'),
   maxWorking: z.int().min(1).describe('How many agents may be in a turn at once. The rest queue.'),
+  maxTokenBudget: z
+    .number()
+    .min(0)
+    .describe(
+      'Past this many tokens over all agents, no turn starts until the budget is raised or reset. 0: no limit.',
+    ),
+  maxCostBudget: z.number().min(0).describe('The same in US dollars, for the agents that report a cost. 0: no limit.'),
 });
 
-export const settingsSchema = z.strictObject({ agent, backends, permissions, limits });
+export const settingsSchema = z.strictObject({ agent, backends, builtin: builtinOptions, permissions, limits });
 export type Settings = z.infer<typeof settingsSchema>;
 
 /** What one source sets. */
 export const settingsLayer = z
-  .strictObject({ agent: agent.partial(), backends, permissions: permissions.partial(), limits: limits.partial() })
+  .strictObject({
+    agent: agent.partial(),
+    backends,
+    builtin: builtinOptions,
+    permissions: permissions.partial(),
+    limits: limits.partial(),
+  })
   .partial();
 export type SettingsLayer = z.infer<typeof settingsLayer>;
 
 export const DEFAULT_SETTINGS: Settings = {
   agent: { default: '' },
   backends: {},
+  builtin: {},
   permissions: { default: 'ask', allow: [], deny: [] },
-  limits: { maxDepth: 8, maxAgents: 200, maxWorking: 8 },
+  limits: { maxDepth: 8, maxAgents: 200, maxWorking: 8, maxTokenBudget: 0, maxCostBudget: 0 },
 };
 
 export function applyLayer(base: Settings, layer: SettingsLayer): Settings {
@@ -64,6 +65,7 @@ export function applyLayer(base: Settings, layer: SettingsLayer): Settings {
   return {
     agent: { ...base.agent, ...layer.agent },
     backends: { ...base.backends, ...layer.backends },
+    builtin: { ...base.builtin, ...layer.builtin },
     permissions: { ...base.permissions, ...layer.permissions, deny },
     limits: { ...base.limits, ...layer.limits },
   };
@@ -71,16 +73,30 @@ export function applyLayer(base: Settings, layer: SettingsLayer): Settings {
 
 /** The part of an untrusted layer that only tightens `base` and defines no command, and the keys that were left out. */
 export function withoutPrivileges(base: Settings, layer: SettingsLayer): { layer: SettingsLayer; ignored: string[] } {
-  const { backends: defined = {}, permissions: { default: mode, allow, deny } = {}, ...rest } = layer;
-  const loosens =
-    mode !== undefined && PERMISSION_MODES.indexOf(mode) < PERMISSION_MODES.indexOf(base.permissions.default);
+  const { default: mode, allow, deny } = layer.permissions ?? {};
+  const loosens = mode !== undefined && isStricter(base.permissions.default, mode);
   const kept = allow?.filter((rule) => base.permissions.allow.includes(rule));
+  const limits = { ...layer.limits };
+  const raised = BUDGETS.filter((key) => ceiling(limits[key] ?? base.limits[key]) > ceiling(base.limits[key]));
+  for (const key of raised) limits[key] = base.limits[key];
   return {
-    layer: { ...rest, permissions: { deny, ...(mode && !loosens && { default: mode }), ...(kept && { allow: kept }) } },
+    layer: {
+      agent: layer.agent,
+      limits,
+      permissions: { deny, ...(mode && !loosens && { default: mode }), ...(kept && { allow: kept }) },
+    },
     ignored: [
-      ...(Object.keys(defined).length > 0 ? ['backends'] : []),
+      // A model's address decides where the user's key is sent.
+      ...(['backends', 'builtin'] as const).filter((key) => Object.keys(layer[key] ?? {}).length > 0),
       ...(loosens ? ['permissions.default'] : []),
       ...(kept?.length !== allow?.length ? ['permissions.allow'] : []),
+      ...raised.map((key) => `limits.${key}`),
     ],
   };
+}
+
+const BUDGETS = ['maxTokenBudget', 'maxCostBudget'] as const;
+
+function ceiling(budget: number): number {
+  return budget === 0 ? Infinity : budget;
 }

@@ -72,7 +72,7 @@ export class Feed implements Disposable {
     const subscription = new Disposables();
     if (attending) subscription.add(this.gate.attend());
     const agents = this.org.agents.map((agent) => viewOf(this.org, agent));
-    listener({ kind: 'snapshot', agents, requests: this.gate.requests, problems: this.problems() });
+    listener({ kind: 'snapshot', agents, requests: this.gate.requests, problems: this.problems(), runs: [] });
     subscription.add(this.orgMessages.on(listener));
     return subscription;
   }

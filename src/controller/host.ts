@@ -1,6 +1,8 @@
 import type { Duplex } from 'node:stream';
+import type { HostAbilities } from '../backends/builtin/abilities';
+import type { Backend } from '../backends/contract';
 import type { Override } from '../config/live-settings';
-import type { Buffers } from '../org/agent-files';
+import type { Buffers } from '../system/agent-files';
 import type { Environment, Processes } from '../system/child';
 import type { RawClient } from './client';
 
@@ -21,6 +23,10 @@ export interface Host {
   overrides(): Override[];
   environment(processes: Processes): Promise<Environment>;
   buffers?: Buffers;
+  /** What the host adds to the built-in agent. */
+  abilities?: HostAbilities;
+  /** Backends that other code has registered, by name. */
+  backends?(): ReadonlyMap<string, Backend>;
   /** Speaks MCP on a connection until it closes. `onListed` tells that the agent has seen the tools. */
   serveMcp(stream: Duplex, client: RawClient, onListed: () => void): Promise<void>;
   log: (message: string) => void;

@@ -1,12 +1,14 @@
 import type { Problem } from '../config/problem';
 import type { AgentView } from '../org/view';
 import type { PermissionRequest } from '../permissions/action';
+import type { RunSummary } from '../team/view';
 import type { OrgMessage } from './topics';
 
 /** A view's copy of the `org` topic. */
 export class Mirror {
   readonly agents = new Map<number, AgentView>();
   readonly requests = new Map<string, PermissionRequest>();
+  readonly runs = new Map<string, RunSummary>();
   problems: Problem[] = [];
 
   apply(message: OrgMessage): void {
@@ -14,6 +16,8 @@ export class Mirror {
       case 'snapshot':
         this.agents.clear();
         this.requests.clear();
+        this.runs.clear();
+        for (const run of message.runs) this.runs.set(run.id, run);
         for (const agent of message.agents) this.agents.set(agent.key, agent);
         for (const request of message.requests) this.requests.set(request.id, request);
         this.problems = message.problems;
@@ -21,6 +25,9 @@ export class Mirror {
       case 'agents':
         for (const agent of message.changed) this.agents.set(agent.key, agent);
         for (const key of message.removed) this.agents.delete(key);
+        break;
+      case 'run':
+        this.runs.set(message.run.id, message.run);
         break;
       case 'request':
         this.requests.set(message.request.id, message.request);

@@ -3,6 +3,7 @@ import type { Entry } from '../org/entry';
 import type { AgentView } from '../org/view';
 import type { PermissionRequest } from '../permissions/action';
 import type { TranscriptPage, TranscriptRecord } from '../store/transcript-record';
+import type { RunMessage, RunSummary } from '../team/view';
 
 /** What a view can subscribe to. Each topic sends a `snapshot` first, which replaces whatever the view held. */
 export interface Topics {
@@ -11,12 +12,15 @@ export interface Topics {
     input: { attending?: boolean };
     message: OrgMessage;
   };
+  run: { input: { id: string }; message: RunMessage };
   transcript: { input: { agent: number }; message: TranscriptMessage };
   terminal: { input: { agent: number }; message: { kind: 'snapshot' | 'output'; data: string } };
 }
 
 export type OrgMessage =
-  | { kind: 'snapshot'; agents: AgentView[]; requests: PermissionRequest[]; problems: Problem[] }
+  | { kind: 'snapshot'; agents: AgentView[]; requests: PermissionRequest[]; problems: Problem[]; runs: RunSummary[] }
+  /** A run that is new or changed. A snapshot has those that are active or still have members in the tree. */
+  | { kind: 'run'; run: RunSummary }
   /** Agents that are new or changed, and the keys of those that were dismissed. */
   | { kind: 'agents'; changed: AgentView[]; removed: number[] }
   | { kind: 'request'; request: PermissionRequest }

@@ -17,6 +17,7 @@ const mail: z.ZodType<Mail> = z.object({
   from: z.discriminatedUnion('kind', [
     z.object({ kind: z.literal('user') }),
     z.object({ kind: z.literal('agent'), key, name: z.string() }),
+    z.object({ kind: z.literal('run'), id: z.string(), name: z.string() }),
   ]),
   purpose: z.enum(['task', 'message', 'report']),
   text: z.string(),

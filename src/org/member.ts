@@ -7,7 +7,7 @@ import { StoreError } from '../store/journal';
 import { Transcript } from '../store/transcript';
 import { messageOf } from '../system/errors';
 import { redact } from '../system/redact';
-import { AgentTerminal } from './agent-terminal';
+import { AgentTerminal } from '../system/terminal/agent-terminal';
 import { Chat } from './chat';
 import type { OrgEvent, Outcome } from './events';
 import { childrenOf, isLive, parentOf } from './hierarchy';

@@ -1,3 +1,4 @@
+import { permissionOf } from '../config/backends';
 import type { Asker } from '../permissions/gate';
 import { realPath } from '../system/paths';
 import { ancestry } from './hierarchy';
@@ -14,7 +15,7 @@ export function askerFor(org: Org, { agent, workdir }: Member): Asker {
       const { permissions, backends } = settings.current;
       return ancestry(org.state, agent).map((link) => ({
         ...permissions,
-        default: backends[org.roster.backendOf(link) ?? '']?.permission ?? permissions.default,
+        default: permissionOf(backends[org.roster.backendOf(link) ?? '']) ?? permissions.default,
       }));
     },
   };

@@ -2,7 +2,7 @@ import type { LiveSettings } from '../config/live-settings';
 import type { Problem } from '../config/problem';
 import type { Gate } from '../permissions/gate';
 import type { Environment, Processes } from '../system/child';
-import type { Buffers } from './agent-files';
+import type { Buffers } from '../system/agent-files';
 
 /** What the controller hands to the organisation. */
 export interface OrgServices {

@@ -26,6 +26,8 @@ export interface AgentView {
   name: string;
   /** Absent for the EA. */
   parent?: number;
+  /** The id of the team run that it is a member of. */
+  run?: string;
   /** Absent for an EA that has not started yet. */
   backend?: string;
   backendLabel?: string;

@@ -29,6 +29,9 @@ export interface PermissionQuestion {
   diffs?: FileDiff[];
   /** The tool's arguments as text, where the action does not say it all. */
   detail?: string;
+  /** In ACP's words, for a permission function: the kind of tool, and the kinds of answer on offer. */
+  toolKind?: string;
+  optionKinds?: string[];
 }
 
 export type Decision = { allowed: true } | { allowed: false; reason: string };

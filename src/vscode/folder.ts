@@ -7,6 +7,7 @@ import { Mirror } from '../controller/mirror';
 import type { OrgMessage } from '../controller/topics';
 import type { AgentView } from '../org/view';
 import type { PermissionRequest } from '../permissions/action';
+import type { RunSummary } from '../team/view';
 
 /** One workspace folder as this window sees it, whichever process hosts its controller. */
 export class Folder {
@@ -37,6 +38,10 @@ export class Folder {
 
   get requests(): ReadonlyMap<string, PermissionRequest> {
     return this.mirror.requests;
+  }
+
+  get runs(): ReadonlyMap<string, RunSummary> {
+    return this.mirror.runs;
   }
 
   get problems(): Problem[] {

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Override } from '../config/live-settings';
 import type { Host } from '../controller/host';
-import type { Buffers } from '../org/agent-files';
+import type { Buffers } from '../system/agent-files';
 import { cadreHome } from '../store/layout';
 import { realPath } from '../system/paths';
 import { loginShellEnvironment } from '../system/shell-env';

@@ -71,7 +71,9 @@ export class ClientSide {
   private async decide(request: RequestPermissionRequest, signal: AbortSignal): Promise<RequestPermissionOutcome> {
     const call = this.toolCalls.report(request.toolCall, 'permission request');
     if (this.toolCalls.cadreCall(call)) return outcomeFor(true, request.options);
-    const decision = await this.consent.propose(questionFor(call, this.setup.preset, this.cwd), signal);
+    const offered = { toolKind: call.kind, optionKinds: request.options.map(({ kind }) => kind) };
+    const question = { ...questionFor(call, this.setup.preset, this.cwd), ...offered };
+    const decision = await this.consent.propose(question, signal);
     if (!decision?.allowed) this.toolCalls.markDenied(call.toolCallId);
     return decision ? outcomeFor(decision.allowed, request.options) : { outcome: 'cancelled' };
   }

@@ -6,7 +6,8 @@ import {
 } from '@agentclientprotocol/sdk';
 import path from 'node:path';
 import { quoteCommand, shellLaunch } from '../../system/shell-line';
-import type { BackendContext, TerminalCommand } from '../contract';
+import type { TerminalCommand } from '../../system/terminal/agent-terminal';
+import type { BackendContext } from '../contract';
 import type { Consent } from './consent';
 import { shellLine } from './questions';
 import { TerminalOutput } from './terminal-output';

@@ -1,7 +1,24 @@
 import stripAnsi from 'strip-ansi';
-import type { Terminal, TerminalCommand } from '../backends/contract';
-import type { Launch, Processes, TerminalChild, TerminalSize } from '../system/child';
-import { Emitter } from '../system/emitter';
+import type { Exit, Launch, Processes, TerminalChild, TerminalSize } from '../child';
+import { Emitter } from '../emitter';
+
+/** The agent's integrated terminal. */
+export interface Terminal {
+  /** Shows the line that heads a command's output. */
+  announce(commandLine: string): void;
+  /** Shows output of a command that the agent runs by itself. */
+  print(text: string): void;
+  /** Runs a program there, where the user can type into it. It asks no permission, and shows the output by itself. */
+  run(launch: Launch, onOutput?: (data: string) => void): Promise<TerminalCommand>;
+}
+
+export interface TerminalCommand {
+  readonly exited: Promise<Exit>;
+  /** Types into it, as the user can. */
+  write(input: string): void;
+  /** Ends it, with whatever it left running. */
+  end(): Promise<void>;
+}
 
 const SCROLLBACK_LIMIT = 200_000;
 
@@ -33,7 +50,11 @@ export class AgentTerminal implements Terminal {
     this.started.add(child);
     this.running.push(child);
     void child.exited.then(() => (this.running = this.running.filter((other) => other !== child)));
-    return { exited: child.exited, end: () => child.end().finally(() => this.started.delete(child)) };
+    return {
+      exited: child.exited,
+      write: (input) => child.write(input),
+      end: () => child.end().finally(() => this.started.delete(child)),
+    };
   }
 
   /** The user's keys go to the newest command that still runs. */

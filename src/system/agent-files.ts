@@ -1,5 +1,16 @@
-import type { Files } from '../backends/contract';
-import { readText, writeText } from '../system/text';
+import { readText, writeText } from './text';
+
+/** Text files as the user sees them, unsaved buffers included. No call asks permission. */
+export interface Files {
+  /** Rejects with the code `ENOENT` if there is no such file. */
+  read(path: string): Promise<string>;
+  /** As `read`, for text that the agent is not shown. */
+  peek(path: string): Promise<string>;
+  /** Whether the file is open with unsaved changes, so that its bytes on disk are not what the user sees. */
+  isUnsaved(path: string): boolean;
+  /** Rejects if that would lose unsaved changes that the agent has not read. */
+  write(path: string, text: string): Promise<void>;
+}
 
 /** An editor's files with unsaved changes. */
 export interface Buffers {
@@ -19,6 +30,7 @@ export function agentFiles(buffers: Buffers | undefined): Files {
       seen.set(path, unsaved);
       return unsaved;
     },
+    isUnsaved: (path) => buffers?.unsavedText(path) !== undefined,
     peek: async (path) => buffers?.unsavedText(path) ?? readText(path),
     async write(path, text) {
       const unsaved = buffers?.unsavedText(path);

@@ -1,0 +1,49 @@
+import type { ToolKind } from '@agentclientprotocol/sdk';
+import type { z } from 'zod';
+import type { FileDiff } from '../permissions/action';
+
+export interface ToolImage {
+  mimeType: string;
+  /** Base64. */
+  data: string;
+}
+
+export interface ToolResult {
+  /** What the model reads. */
+  text: string;
+  /** For the model and the chat. */
+  images?: ToolImage[];
+  /** For the chat alone. */
+  diffs?: FileDiff[];
+  isError?: boolean;
+}
+
+/** How a call looks in the chat. */
+export interface ToolCard {
+  title: string;
+  kind?: ToolKind;
+  locations?: { path: string; line?: number }[];
+}
+
+export interface ToolContext {
+  callId: string;
+  /** Aborts when the turn is cancelled. */
+  signal: AbortSignal;
+  /** Live output for the call's card. A tool that sends any keeps it there, in place of the result's text. */
+  output(text: string): void;
+}
+
+export interface Tool<Input = unknown> {
+  name: string;
+  description: string;
+  /** Text dialects give every value as a string; the agent converts them as this schema asks before `execute`. */
+  parameters: z.ZodType<Input>;
+  card?(input: Input): ToolCard;
+  /** A thrown error goes back to the model as the result. */
+  execute(input: Input, context: ToolContext): ToolResult | string | Promise<ToolResult | string>;
+}
+
+/** Only infers the type of `input` from `parameters`. */
+export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
+  return tool;
+}

@@ -1,0 +1,17 @@
+import type { Decision, PermissionQuestion } from '../permissions/action';
+import type { Files } from '../system/agent-files';
+import type { Child, Environment, Launch } from '../system/child';
+import type { Terminal } from '../system/terminal/agent-terminal';
+
+/** Where one agent works, and its ways of acting there. */
+export interface Workplace {
+  cwd: string;
+  /** The user's environment, with this agent's token. */
+  env: Environment;
+  /** A private folder for files that are made for this agent. It may not exist yet. */
+  stateDir: string;
+  files: Files;
+  terminal: Terminal;
+  spawn(launch: Launch): Promise<Child>;
+  askPermission(question: PermissionQuestion, signal: AbortSignal): Promise<Decision>;
+}

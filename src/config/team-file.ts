@@ -1,0 +1,26 @@
+import { stripComments } from 'jsonc-parser';
+import { stringify } from 'yaml';
+import { WrittenDocument, type Checked, type Complaint } from './document';
+import { teamSchema, type Team } from './team';
+import { flawsOf } from './team-graph';
+
+/** YAML or JSON. `value` is there only if there is no complaint. `backends` as for `flawsOf`. */
+export function parseTeam(text: string, backends?: string[]): Checked<Team> {
+  // YAML reads JSON, trailing commas included, but not its comments.
+  const isJson = /^\s*(\{|\/[/*])/.test(text);
+  return checkTeam(WrittenDocument.parse(isJson ? stripComments(text, ' ') : text), backends);
+}
+
+export function checkTeam(document: WrittenDocument, backends?: string[]): Checked<Team> {
+  const { value, complaints } = document.check(teamSchema);
+  const flaws = value ? flawsOf(value, backends) : [];
+  const all: Complaint[] = [
+    ...complaints,
+    ...flaws.map(({ path, message }) => ({ message, line: document.lineOf(path) })),
+  ];
+  return all.length > 0 ? { complaints: all.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)) } : { value, complaints: [] };
+}
+
+export function teamText(team: Team): string {
+  return stringify(team, { aliasDuplicateObjects: false, lineWidth: 120 });
+}

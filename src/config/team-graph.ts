@@ -1,0 +1,91 @@
+import { didYouMean } from '../system/suggest';
+import type { Team, TeamTask } from './team';
+
+/** A mistake that no schema can see, and where in the team it is. */
+export interface Flaw {
+  path: (string | number)[];
+  message: string;
+}
+
+/** Suggestions cost a pass over all names, so a file that is wrong throughout gets only its first flaws. */
+const MAX_FLAWS = 20;
+
+/** `backends`: the names that an agent may use. Without it, they are not checked. */
+export function flawsOf(team: Pick<Team, 'agents' | 'coordinator' | 'tasks'>, backends?: string[]): Flaw[] {
+  const flaws: Flaw[] = [];
+  for (const flaw of allFlaws(team, backends)) if (flaws.push(flaw) === MAX_FLAWS) break;
+  return flaws;
+}
+
+function* allFlaws(
+  { agents, coordinator, tasks = [] }: Parameters<typeof flawsOf>[0],
+  backends?: string[],
+): Generator<Flaw> {
+  const names = new Set<string>();
+  for (const [index, { name }] of agents.entries()) {
+    if (names.has(name))
+      yield { path: ['agents', index, 'name'], message: `Two agents are named "${name}". Rename one.` };
+    names.add(name);
+  }
+  const roles = agents.map((agent, index) => ({ backend: agent.backend, path: ['agents', index] }));
+  for (const { backend, path } of [...roles, { backend: coordinator?.backend, path: ['coordinator'] }]) {
+    if (!backends || typeof backend !== 'string' || backends.includes(backend)) continue;
+    const hint = didYouMean(backend, backends) || ` Backends: ${backends.join(', ')}.`;
+    yield { path: [...path, 'backend'], message: `There is no backend "${backend}".${hint}` };
+  }
+
+  const ids = new Map<string, number>();
+  for (const [index, { id }] of tasks.entries()) {
+    if (ids.has(id))
+      yield { path: ['tasks', index, 'id'], message: `Two tasks have the id "${id}". Give each its own.` };
+    else ids.set(id, index);
+  }
+  for (const [index, { id, assignee, dependsOn = [] }] of tasks.entries()) {
+    if (assignee !== undefined && !names.has(assignee)) {
+      const hint = didYouMean(assignee, names) || ` Agents: ${[...names].slice(0, 20).join(', ')}.`;
+      const message = `Task "${id}" is assigned to "${assignee}", who is not in the team.${hint}`;
+      yield { path: ['tasks', index, 'assignee'], message };
+    }
+    for (const [place, needed] of dependsOn.entries()) {
+      if (ids.has(needed)) continue;
+      const hint = didYouMean(needed, ids.keys()) || ' Add that task, or remove the dependency.';
+      const message = `Task "${id}" depends on "${needed}", which does not exist.${hint}`;
+      yield { path: ['tasks', index, 'dependsOn', place], message };
+    }
+  }
+  const [first, ...rest] = cycleIn(tasks);
+  if (first !== undefined) {
+    const chain = [first, ...(rest.length > 12 ? [...rest.slice(0, 12), '…'] : rest), first].join(' → ');
+    const message = `The tasks depend on each other in a cycle: ${chain}. Remove one of these dependencies.`;
+    yield { path: ['tasks', ids.get(first) ?? 0, 'dependsOn'], message };
+  }
+}
+
+/** Every task after its dependencies. Those in a cycle, or behind one, are left out. */
+export function dependencyOrder<T extends Pick<TeamTask, 'id' | 'dependsOn'>>(tasks: T[]): T[] {
+  const dependents = new Map(tasks.map(({ id }) => [id, new Array<{ task: T; waitsFor: number }>()]));
+  const order: T[] = [];
+  for (const task of tasks) {
+    const node = { task, waitsFor: 0 };
+    for (const needed of task.dependsOn ?? []) if (dependents.get(needed)?.push(node)) node.waitsFor++;
+    if (node.waitsFor === 0) order.push(task);
+  }
+  for (const { id } of order) {
+    for (const node of dependents.get(id)?.splice(0) ?? []) if (--node.waitsFor === 0) order.push(node.task);
+  }
+  return order;
+}
+
+/** The ids along one cycle, each depending on the next. Empty if there is none. */
+function cycleIn(tasks: TeamTask[]): string[] {
+  const ordered = new Set(dependencyOrder(tasks).map(({ id }) => id));
+  const stuck = new Map(tasks.filter(({ id }) => !ordered.has(id)).map((task) => [task.id, task]));
+  const walked = new Set<string>();
+  let [id] = stuck.keys();
+  while (id !== undefined && !walked.has(id)) {
+    walked.add(id);
+    id = stuck.get(id)?.dependsOn?.find((needed) => stuck.has(needed));
+  }
+  const path = [...walked];
+  return id === undefined ? [] : path.slice(path.indexOf(id));
+}

@@ -1,0 +1,1 @@
+export { AgentPlugin } from './agent/plugin';

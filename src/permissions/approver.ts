@@ -1,0 +1,31 @@
+import { unlessAborted } from '../system/abort';
+import { messageOf } from '../system/errors';
+import type { Decision, PermissionQuestion } from './action';
+
+export interface PermissionPrompt {
+  title: string;
+  /** ACP's kind of tool: `execute`, `edit`, `read`, `fetch`, `other` and so on. */
+  kind: string;
+  /** The kinds of answer on offer, such as `allow_once` and `reject_once`. */
+  optionKinds: string[];
+}
+
+/** A program's own judgement. True allows. */
+export type PermissionFunction = (request: PermissionPrompt) => boolean | Promise<boolean>;
+
+const TOOL_KINDS = { command: 'execute', edit: 'edit', read: 'read', workdir: 'other', tool: 'other' };
+
+/** A function that throws has denied. One that never answers does not outlast `signal`. */
+export async function consult(
+  permission: PermissionFunction,
+  { title, action, toolKind, optionKinds = ['allow_once', 'reject_once'] }: PermissionQuestion,
+  signal: AbortSignal,
+): Promise<Decision> {
+  try {
+    const asking = permission({ title, kind: toolKind ?? TOOL_KINDS[action.kind], optionKinds });
+    if (await unlessAborted(Promise.resolve(asking), signal)) return { allowed: true };
+    return { allowed: false, reason: 'The permission function denied it.' };
+  } catch (error) {
+    return { allowed: false, reason: `The permission function failed: ${messageOf(error)}` };
+  }
+}
