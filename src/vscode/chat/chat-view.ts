@@ -2,6 +2,7 @@ import type { Mail } from '../../org/mail';
 import type { AgentView } from '../../org/view';
 import type { PermissionRequest } from '../../permissions/action';
 import { oneLine } from '../../system/excerpt';
+import { titleOf } from '../wording';
 
 export interface Member {
   key: number;
@@ -23,10 +24,6 @@ export interface Question extends PermissionRequest {
 type Agents = ReadonlyMap<number, AgentView>;
 
 const QUEUED_PREVIEW = 300;
-
-export function titleOf(agent: AgentView): string {
-  return agent.parent === undefined ? 'Executive assistant' : agent.name;
-}
 
 function superiorsOf(agents: Agents, agent: AgentView): AgentView[] {
   const parent = agent.parent === undefined ? undefined : agents.get(agent.parent);

@@ -49,6 +49,10 @@ export class ChatPanel implements Disposable {
     panel.webview.html = pageHtml(panel.webview, extensionUri);
   }
 
+  get visible(): boolean {
+    return this.panel.visible;
+  }
+
   show(address: Address): void {
     if (address.folder === this.address.folder && address.agent === this.address.agent) return;
     this.address = address;

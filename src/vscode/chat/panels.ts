@@ -27,9 +27,9 @@ export class ChatPanels implements Disposable {
     this.owned.add(vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, { deserializeWebviewPanel }));
   }
 
-  /** Whose chat is open. */
+  /** Whose chat is on screen. A tab behind another does not count. */
   get active(): { folder: Folder; agent: number } | undefined {
-    if (!this.panel) return undefined;
+    if (!this.panel?.visible) return undefined;
     const folder = this.services.folders.get(this.panel.address.folder);
     return folder && { folder, agent: this.panel.address.agent };
   }

@@ -98,7 +98,7 @@ function QueuedMail({ mail: { id, from, purpose, text } }: { mail: Mail }): Reac
       <Icon name="history" />
       <span className="dim">Queued</span>
       <span className="ellipsis" title={text}>
-        {from.kind === 'agent' && `${PURPOSES[purpose].label} from ${senderTitle(from)}: `}
+        {from.kind !== 'user' && `${PURPOSES[purpose].label} from ${senderTitle(from)}: `}
         {text}
       </span>
       {from.kind === 'user' && (

@@ -61,7 +61,7 @@ export function PermissionCard({ question }: { question: Question }): ReactNode 
         </span>
       </div>
       <Subject question={question} />
-      <div className="dim small">{question.reason}</div>
+      <div className="dim small">{question.reason.replaceAll(`${chat.workdir}/`, '')}</div>
       {reason !== undefined && (
         <input
           autoFocus

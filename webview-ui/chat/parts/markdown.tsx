@@ -93,9 +93,10 @@ const options: Options = {
 
 /** Markdown takes more than linear time on some texts, and must not freeze the page. */
 const LONGEST_BLOCK = 60_000;
+const DEEP_NESTING = /^(?:[ \t]*(?:>|[-*+] |\d+[.)] )){50}/m;
 
 const Block = memo(function Block({ text }: { text: string }) {
-  return text.length > LONGEST_BLOCK ? (
+  return text.length > LONGEST_BLOCK || DEEP_NESTING.test(text) ? (
     <p className="verbatim">{text}</p>
   ) : (
     <ReactMarkdown {...options}>{text}</ReactMarkdown>

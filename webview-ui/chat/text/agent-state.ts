@@ -23,7 +23,7 @@ const HEALTH: Record<Health, StateLook> = {
 
 const HOLDS: Record<Hold['kind'], StateLook & { remedy: string }> = {
   missing: { label: 'Not installed', icon: 'cloud-download', tone: 'warning', remedy: 'Install' },
-  'sign-in': { label: 'Not signed in', icon: 'account', tone: 'warning', remedy: 'Sign In' },
+  'sign-in': { label: 'Needs sign-in', icon: 'account', tone: 'warning', remedy: 'Sign In' },
   crashed: { label: 'Crashed', icon: 'error', tone: 'error', remedy: 'Retry' },
   failed: { label: 'Failed', icon: 'error', tone: 'error', remedy: 'Retry' },
   interrupted: { label: 'Interrupted', icon: 'debug-pause', tone: 'warning', remedy: 'Resume' },

@@ -6,6 +6,6 @@ export const PURPOSES: Record<Mail['purpose'], { label: string; icon: string }> 
   report: { label: 'Report', icon: 'reply' },
 };
 
-export function senderTitle({ name }: Sender & { kind: 'agent' }): string {
-  return name === 'ea' ? 'Executive assistant' : name;
+export function senderTitle({ kind, name }: Exclude<Sender, { kind: 'user' }>): string {
+  return kind === 'agent' && name === 'ea' ? 'Executive assistant' : name;
 }

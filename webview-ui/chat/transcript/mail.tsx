@@ -46,7 +46,12 @@ export function MailRow({ id, mail }: { id: string; mail: Entry & { kind: 'mail'
       <div className="card-head" title={TIME.format(at)}>
         <Icon name={PURPOSES[purpose].icon} />
         <span>
-          {PURPOSES[purpose].label} from <AgentLink agent={{ key: from.key, title: senderTitle(from) }} />
+          {PURPOSES[purpose].label} from{' '}
+          {from.kind === 'agent' ? (
+            <AgentLink agent={{ key: from.key, title: senderTitle(from) }} />
+          ) : (
+            <strong>{senderTitle(from)}</strong>
+          )}
         </span>
       </div>
       {body}

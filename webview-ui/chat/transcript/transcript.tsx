@@ -40,9 +40,16 @@ function progressOf(view: ChatView, last: Row | undefined): string | undefined {
   return toolRuns ? undefined : 'Working';
 }
 
+/** While the hold's card is right below it, its notice would only say the same thing twice. */
+function withoutHoldNotice(rows: Row[], { hold, killed }: ChatView): Row[] {
+  const last = rows.at(-1)?.entry;
+  return !killed && last?.kind === 'notice' && last.text === hold?.message ? rows.slice(0, -1) : rows;
+}
+
 export function Transcript({ history, view }: { history: History; view: ChatView }): ReactNode {
   const chat = useChat();
-  const { rows, earlier, prepended } = history;
+  const { earlier, prepended } = history;
+  const rows = withoutHoldNotice(history.rows, view);
   const [following, setFollowing] = useState(true);
   const [follower] = useState(() => new Follower(setFollowing));
   const [opensAt] = useState(Math.max(0, rows.length - 1));
