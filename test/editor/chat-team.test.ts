@@ -1,0 +1,142 @@
+import assert from 'node:assert/strict';
+import { call } from '../support/cli';
+import { until } from '../support/until';
+import { createWorkspace, type Workspace } from '../support/workspace';
+import { chatOf, chatState, promptFocused, startChat } from './driver/chat';
+import type { Editor } from './driver/editor';
+
+describe('the chats of a team', () => {
+  let workspace: Workspace;
+  let editor: Editor;
+  const transcript = () => editor.chat.getByRole('region', { name: 'Transcript' });
+  const prompt = () => editor.chat.getByRole('textbox');
+  const card = (asker: string) => editor.chat.getByRole('group', { name: `Permission request from ${asker}` });
+  const chatTabs = () => editor.page.locator('.tabs-container .tab').filter({ hasNotText: 'notes.txt' });
+  const crumb = (name: string) => editor.chat.getByRole('navigation').getByRole('button', { name });
+
+  before(async function () {
+    this.timeout(120_000);
+    workspace = createWorkspace();
+    workspace.write('notes.txt', 'one\ntwo\n');
+    workspace.script({
+      'Build the service': [
+        { think: 'One worker can lead this.' },
+        { say: 'I will hand the **API** to a worker, who may split it further.' },
+        { call: 'spawn_agent', args: { name: 'api', task: 'Write the endpoints' } },
+      ],
+      'Write the endpoints': [
+        { call: 'spawn_agent', args: { name: 'db', task: 'Describe the schema' } },
+        { run: 'touch api.txt' },
+        { say: 'The endpoints are written.' },
+      ],
+      'Describe the schema': [
+        { write: 'notes.txt', text: 'one\nusers and posts\n' },
+        { say: 'I left the schema alone.' },
+      ],
+    });
+    editor = await startChat(workspace);
+  });
+  after(() => editor?.stop());
+
+  it('asks for every agent under the EA, saying who asks and exactly what for', async () => {
+    await editor.say('Build the service');
+    await transcript().getByRole('group', { name: 'Spawned api' }).waitFor();
+    await card('api').getByText('touch api.txt', { exact: true }).waitFor();
+    await card('api').getByText('Always allow covers: touch api.txt').waitFor();
+    await card('db').getByRole('insertion').getByText('users and posts').waitFor();
+    assert.equal(await prompt().count(), 1);
+  });
+
+  it('takes its colours from the theme', async () => {
+    const backgrounds = new Set<string>();
+    for (const theme of ['light', 'high-contrast', 'dark'] as const) {
+      await editor.setTheme(theme);
+      const body = editor.chat.locator(`body.vscode-${theme}`);
+      backgrounds.add(await body.evaluate((element) => getComputedStyle(element).backgroundColor));
+      await editor.screenshot(`chat-${theme}`);
+    }
+    assert.equal(backgrounds.size, 3);
+  });
+
+  it('switches agent in one tab, and keeps a draft for each', async () => {
+    await prompt().fill('for the EA');
+    await card('db').getByRole('link', { name: 'db' }).click();
+    await chatOf(editor, 'db');
+    await promptFocused(editor);
+    await transcript().getByText('Task from api').waitFor();
+    assert.equal(await card('api').count(), 0);
+    assert.equal(await prompt().inputValue(), '');
+    await prompt().fill('for db');
+
+    await crumb('Executive assistant').click();
+    await chatOf(editor, 'Executive assistant');
+    assert.equal(await prompt().inputValue(), 'for the EA');
+    assert.equal(await chatTabs().count(), 1);
+  });
+
+  it('restores the transcript, the draft and the questions when it is closed and opened mid-turn', async () => {
+    await editor.runCommand('View: Close Editor');
+    await chatTabs().waitFor({ state: 'detached' });
+    await editor.runCommand('Cadre: Open Chat');
+    await transcript().getByText('Build the service').waitFor();
+    await card('api').waitFor();
+    await card('db').waitFor();
+    assert.equal(await prompt().inputValue(), 'for the EA');
+  });
+
+  it('gives each asker its own answer, and a reason with a denial', async () => {
+    await card('db').getByRole('button', { name: 'Give a reason…' }).click();
+    await card('db').getByRole('textbox').fill('Use a new file');
+    await card('db').getByRole('textbox').press('Enter');
+    await until('the reason to reach db', () =>
+      workspace.prompts('db').some((sent) => sent.includes('Use a new file')),
+    );
+    await card('api').getByRole('button', { name: 'Always allow' }).click();
+    await transcript().getByText('Report from api').waitFor();
+    assert.ok(workspace.has('api.txt'));
+    assert.equal(workspace.read('notes.txt'), 'one\ntwo\n');
+  });
+
+  it('asks no more for what is always allowed, but again for what was allowed once', async () => {
+    workspace.script({ 'Touch them': [{ run: 'touch api.txt' }, { run: 'touch b' }, { run: 'touch b' }] });
+    await editor.say('Touch them');
+    const request = card('Executive assistant').filter({ hasText: 'touch b' });
+    await request.getByRole('button', { name: 'Allow once' }).click();
+    await transcript().getByRole('group', { name: 'touch b' }).nth(1).waitFor();
+    await request.getByRole('button', { name: 'Deny', disabled: false }).click();
+    await transcript().getByText('You denied touch b').waitFor();
+    await transcript().getByText('You allowed touch b').waitFor();
+    await chatState(editor, 'Idle');
+  });
+
+  it("returns to the same agent's chat and draft after a reload", async () => {
+    await transcript().getByRole('link', { name: 'api' }).first().click();
+    await transcript().getByRole('link', { name: 'db' }).first().click();
+    await chatOf(editor, 'db');
+    await editor.reload();
+    await chatOf(editor, 'db');
+    await transcript().getByText('You denied Write notes.txt — Use a new file').waitFor();
+    assert.equal(await prompt().inputValue(), 'for db');
+  });
+
+  it('is read-only once its agent is killed, and goes to the EA when that is dismissed', async () => {
+    await call(workspace, 'kill_agent', { name: 'api' });
+    await editor.chat.getByText('db has ended, so this chat is read-only.').waitFor();
+    assert.equal(await prompt().count(), 0);
+    await editor.runCommand('Cadre: Clear Ended Workers');
+    await chatOf(editor, 'Executive assistant');
+    await transcript().getByRole('link', { name: 'api' }).first().click();
+    await editor.chat.getByRole('alert').getByText('That agent was dismissed').waitFor();
+  });
+
+  it('opens no second tab when a reload left the first one behind another', async () => {
+    await prompt().fill('still mine');
+    await editor.openFile('notes.txt');
+    await editor.reload();
+    await editor.activeTab('notes.txt').waitFor();
+    await editor.runCommand('Cadre: Open Chat');
+    await chatOf(editor, 'Executive assistant');
+    assert.equal(await prompt().inputValue(), 'still mine');
+    assert.equal(await chatTabs().count(), 1);
+  });
+});
