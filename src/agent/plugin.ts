@@ -1,4 +1,6 @@
-import type { Tool } from './tool';
+import type { LanguageModelV3CallOptions } from '@ai-sdk/provider';
+import type { ReplyPart, ToolCall } from './message';
+import type { Tool, ToolResult } from './tool';
 import type { Workplace } from './workplace';
 
 /** What a plugin sees of the agent that it belongs to. */
@@ -6,13 +8,33 @@ export interface PluginAgent {
   readonly workplace: Workplace;
 }
 
-/** One ability of the built-in agent. An instance belongs to one agent. */
+export interface UsageExample {
+  name: string;
+  arguments: Record<string, unknown>;
+}
+
+/** A request in the AI SDK's form. It holds no key. */
+export interface LLMRequest {
+  model: string;
+  request: LanguageModelV3CallOptions;
+}
+
+/** A reply as the model wrote it, before any dialect is parsed. */
+export interface LLMResponse {
+  model: string;
+  response: { parts: ReplyPart[]; finishReason: string; tokens: { input: number; output: number } };
+}
+
+/**
+ * One ability of the built-in agent. An instance belongs to one agent.
+ * Hooks are awaited one by one, in the order of the plugins. Their `id` is the conversation's.
+ */
 export abstract class AgentPlugin {
   abstract readonly name: string;
   /** Its part of the system prompt. Read after `initialize`. */
   environmentSection?: string;
   /** Calls that the prompt shows as examples, in whichever dialect the model speaks. */
-  usageExamples?: { name: string; arguments: Record<string, unknown> }[];
+  usageExamples?: UsageExample[];
   private injected: PluginAgent | undefined;
 
   get agent(): PluginAgent {
@@ -24,6 +46,7 @@ export abstract class AgentPlugin {
     this.injected = agent;
   }
 
+  /** Asked before each request to the model, so the list may change. */
   getTools(): Tool[] {
     return [];
   }
@@ -31,4 +54,18 @@ export abstract class AgentPlugin {
   initialize?(): void | Promise<void>;
   /** Ends whatever it started. */
   dispose?(): void | Promise<void>;
+
+  onLLMRequest?(id: string, payload: LLMRequest): void | Promise<void>;
+  onLLMResponse?(id: string, payload: LLMResponse): void | Promise<void>;
+  /** A loop is one reply of the model and the calls in it. */
+  onEachAgentLoopStart?(id: string): void | Promise<void>;
+  onEachAgentLoopEnd?(id: string): void | Promise<void>;
+  /** The prompt is over, also if it failed or was cancelled. */
+  onAgentLoopEnd?(id: string): void | Promise<void>;
+  /** What it returns replaces the result, for the model and for later plugins. `undefined` keeps it. */
+  onAfterToolCall?(
+    id: string,
+    call: ToolCall,
+    result: ToolResult,
+  ): ToolResult | string | undefined | Promise<ToolResult | string | undefined>;
 }

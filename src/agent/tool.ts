@@ -1,6 +1,7 @@
 import type { ToolKind } from '@agentclientprotocol/sdk';
 import type { z } from 'zod';
 import type { FileDiff } from '../permissions/action';
+import { isRecord } from '../system/json';
 
 export interface ToolImage {
   mimeType: string;
@@ -46,4 +47,10 @@ export interface Tool<Input = unknown> {
 /** Only infers the type of `input` from `parameters`. */
 export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
   return tool;
+}
+
+/** A plugin written in JavaScript can return anything, and the history must stay valid. */
+export function toolResult(value: ToolResult | string | undefined): ToolResult {
+  if (typeof value === 'string' || value === undefined) return { text: value ?? '' };
+  return isRecord(value) && typeof value.text === 'string' ? value : { text: JSON.stringify(value) };
 }

@@ -12,10 +12,57 @@ export const modelDefinition = z.union([
 ]);
 export type ModelDefinition = z.infer<typeof modelDefinition>;
 
+const dollars = z.number().min(0);
+const price = z.strictObject({
+  input: dollars,
+  output: dollars,
+  cacheRead: dollars.optional(),
+  cacheWrite: dollars.optional(),
+});
+export type Price = z.infer<typeof price>;
+
 /** The settings `builtin.*`. A backend of the kind `builtin`, and an agent of a team, may set each for itself. */
 export const builtinOptions = z.strictObject({
-  model: modelDefinition.optional().describe('The model of the built-in agent.'),
-  plugins: z.array(z.string()).optional().describe('Its plugins, by name.'),
+  model: modelDefinition
+    .optional()
+    .describe(
+      'The model of the built-in agent: `provider/id`, or an object with `provider`, `id`, `baseURL` and `apiKeyEnv`.',
+    ),
+  plugins: z
+    .array(z.string())
+    .optional()
+    .describe('Its plugins, by name. Default: all, those of other extensions included.'),
+  dialect: z
+    .enum(['native', 'code_env', 'mcp_env', 'computer_env', 'seed_tool_call', 'thought_action', 'omni'])
+    .optional()
+    .describe(
+      'How the model calls tools. Default: `native`. The others are text, for models without function calling.',
+    ),
+  thinkTag: z
+    .string()
+    .regex(/^[\w:-]+$/, 'give the name of the tag, without "<" and ">"')
+    .optional()
+    .describe('The tag around reasoning in a text dialect. Default: `$THINK_TOKEN`, else that of the dialect.'),
+  maxTurns: z.int().min(1).optional().describe('How many replies of the model one prompt may take. Default: 200.'),
+  contextWindow: z
+    .int()
+    .min(1)
+    .optional()
+    .describe('How many tokens the model can read. Near this, older messages are summarised. Default: by provider.'),
+  maxOutputTokens: z.int().min(1).optional().describe('The longest reply, in tokens. Default: by provider.'),
+  temperature: z.number().min(0).optional().describe('The sampling temperature. Default: by provider.'),
+  modelRetries: z
+    .int()
+    .min(0)
+    .optional()
+    .describe('How often a request is repeated after a rate limit, a server error or a lost connection. Default: 4.'),
+  price: price
+    .optional()
+    .describe('US dollars per million tokens: `input`, `output`, `cacheRead`, `cacheWrite`. Without it no cost shows.'),
+  snapshotDir: z
+    .string()
+    .optional()
+    .describe("A folder, relative to the agent's, that gets every request and reply with secrets redacted."),
   code: codeOptions.optional().describe('Options of the code plugin.'),
 });
 export type BuiltinOptions = z.infer<typeof builtinOptions>;

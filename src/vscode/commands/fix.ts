@@ -1,9 +1,12 @@
 import * as vscode from 'vscode';
+import { BUILTIN_LABEL } from '../../backends/builtin/backend';
+import { keyAddressOf, NO_MODEL } from '../../backends/builtin/faults';
 import { Refusal } from '../../operations/refusal';
 import type { Hold } from '../../org/view';
 import { needsOf } from '../attention';
 import { inert, titleOf } from '../wording';
 import { chooseBackend } from './backends';
+import { chooseModel, setApiKey } from './models';
 import { answered, chooseAgent, type Command, type Target, type Views } from './targets';
 
 /** Does the one thing that helps with an agent's hold. */
@@ -14,6 +17,12 @@ export const fixAgent: Command = async (views, argument) => {
     none: 'No agent has failed or is paused.',
   });
   const { hold } = target.agent;
+  const keyAddress = hold?.kind === 'sign-in' ? keyAddressOf(hold.methods) : undefined;
+  if (keyAddress !== undefined) return setApiKey(views, keyAddress);
+  if (hold?.kind === 'missing' && target.agent.backendLabel === BUILTIN_LABEL) {
+    const hasOneNow = hold.message === NO_MODEL && (await isAvailableNow(target));
+    return hasOneNow ? resume(target) : chooseModel(views, undefined);
+  }
   if (hold?.kind === 'sign-in' && hold.methods.length > 0) return signIn(views, target, hold);
   if (hold?.kind === 'missing' && !(await isAvailableNow(target))) return provide(views, target, hold);
   return resume(target);

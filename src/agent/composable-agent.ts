@@ -1,0 +1,127 @@
+import type { SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
+import type { LanguageModelV3 } from '@ai-sdk/provider';
+import { randomUUID } from 'node:crypto';
+import type { BuiltinOptions, ModelDefinition } from '../config/builtin';
+import { unlessAborted } from '../system/abort';
+import { AgentComposer } from './composer';
+import { Dialogue, type ModelOptions } from './dialogue';
+import { engineFor } from './engines/choose';
+import type { ToolCallEngine } from './engines/engine';
+import { withGrace } from './grace';
+import { instructionsFor } from './instructions';
+import { notice, type Listener } from './listener';
+import { localWorkplace, type LocalOptions, type LocalWorkplace } from './local-workplace';
+import { Loop } from './loop';
+import type { Memory } from './memory';
+import { connectModel } from './models/connect';
+import type { Model } from './models/model';
+import type { AgentPlugin, PluginAgent } from './plugin';
+import type { ToolImage, ToolResult } from './tool';
+import type { Workplace } from './workplace';
+
+export interface AgentOptions
+  extends ModelOptions, LocalOptions, Pick<BuiltinOptions, 'dialect' | 'thinkTag' | 'maxTurns'> {
+  /** A definition, any model of the AI SDK, or a function that is asked before each prompt. */
+  model: ModelDefinition | LanguageModelV3 | (() => Promise<Model>);
+  plugins?: readonly AgentPlugin[];
+  /** Goes ahead of the plugins' sections. */
+  systemPrompt?: string;
+  /** Replaces `dialect`. */
+  toolCallEngine?: () => ToolCallEngine;
+  /** Replaces `cwd`, `env` and `permission`. */
+  workplace?: Workplace;
+  /** A conversation to go on with, as `onMemory` gave it. */
+  memory?: Memory;
+  /** Awaited after each change of the conversation. */
+  onMemory?: (memory: Memory) => void | Promise<void>;
+  /** Text, thoughts, tool calls, usage and notices, in ACP's vocabulary. */
+  onUpdate?: (update: SessionUpdate) => void;
+  onToolOutput?: (toolCallId: string, text: string) => void;
+  /** Told how long each plugin took to start. */
+  log?: (message: string) => void;
+}
+
+export interface AgentResult {
+  /** The last thing that the model said. */
+  output: string;
+  stopReason: StopReason;
+  loopDetected: boolean;
+  tokenUsage: { input_tokens: number; output_tokens: number };
+  toolCalls: { name: string; arguments: Record<string, unknown>; result: ToolResult }[];
+}
+
+/** A model, and plugins that give it tools. Each `run` goes on with the same conversation. */
+export class ComposableAgent implements PluginAgent {
+  readonly workplace: Workplace;
+  private readonly owned: LocalWorkplace | undefined;
+  private readonly composer: AgentComposer;
+  private readonly engine: ToolCallEngine;
+  private readonly listener: Listener;
+  private readonly dialogue: Dialogue;
+  private readonly lifetime = new AbortController();
+  private starting: Promise<void> | undefined;
+  private running: Promise<AgentResult> | undefined;
+
+  constructor(private readonly options: AgentOptions) {
+    const { plugins = [], onUpdate, log } = options;
+    this.workplace = options.workplace ?? (this.owned = localWorkplace(options));
+    const warn = onUpdate && ((message: string) => onUpdate(notice('warning', message)));
+    this.composer = new AgentComposer({ plugins, warn, log });
+    this.engine = options.toolCallEngine?.() ?? engineFor(options, this.workplace.env);
+    this.listener = { update: (update) => onUpdate?.(update), toolOutput: options.onToolOutput };
+    const { composer, engine, listener } = this;
+    const memory = options.memory ?? { id: randomUUID(), messages: [], usage: { input: 0, output: 0 } };
+    const save = (changed: Memory): void | Promise<void> => options.onMemory?.(changed);
+    this.dialogue = new Dialogue(memory, { options, composer, engine, listener, save });
+  }
+
+  get memory(): Memory {
+    return this.dialogue.memory;
+  }
+
+  /** Starts the plugins, in order. The first `run` does it otherwise. */
+  initialize(): Promise<void> {
+    return (this.starting ??= this.composer.initialize(this));
+  }
+
+  /** One prompt. Aborting `signal` resolves it as `cancelled`. Rejects if the model cannot be reached. */
+  async run(
+    text: string,
+    { images, signal }: { images?: ToolImage[]; signal?: AbortSignal } = {},
+  ): Promise<AgentResult> {
+    if (this.lifetime.signal.aborted) throw new Error('This agent has been disposed of. Create another.');
+    if (this.running) throw new Error('This agent is busy with a prompt. Await that first, or create another agent.');
+    this.running = this.answer(text, images, AbortSignal.any([this.lifetime.signal, ...(signal ? [signal] : [])]));
+    return this.running.finally(() => (this.running = undefined));
+  }
+
+  /** Cancels a prompt under way, and ends whatever the plugins started. */
+  async dispose(): Promise<void> {
+    this.lifetime.abort();
+    // Their callers get their errors.
+    await withGrace(Promise.allSettled([this.starting, this.running]), this.lifetime.signal);
+    if (this.starting) await this.composer.dispose();
+    await this.owned?.dispose();
+  }
+
+  private async answer(text: string, images: ToolImage[] | undefined, signal: AbortSignal): Promise<AgentResult> {
+    const { options, dialogue, composer, engine, listener } = this;
+    const model = await this.model();
+    await unlessAborted(this.initialize(), signal);
+    const instructions = await instructionsFor(this.workplace, options.systemPrompt);
+    const maxTurns = options.maxTurns ?? 200;
+    const loop = new Loop({ model, instructions, maxTurns, dialogue, composer, engine, listener, signal });
+    const before = this.memory.usage;
+    const stopReason = await loop.run({ role: 'user', text, images });
+    const { input, output } = this.memory.usage;
+    const tokenUsage = { input_tokens: input - before.input, output_tokens: output - before.output };
+    return { output: loop.output, stopReason, loopDetected: loop.loopDetected, tokenUsage, toolCalls: loop.toolCalls };
+  }
+
+  private async model(): Promise<Model> {
+    const { model } = this.options;
+    if (typeof model === 'function') return model();
+    if (typeof model === 'object' && 'doStream' in model) return { name: model.modelId, language: model };
+    return connectModel(model, { env: this.workplace.env });
+  }
+}

@@ -1,0 +1,13 @@
+import { unlessAborted } from '../system/abort';
+
+const GRACE_MS = 3000;
+
+/** Waits for a plugin's work. After a cancel it gets a moment to wind up, and is then left behind. */
+export async function withGrace<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+  const boxed = work.then((value) => ({ value }));
+  const done = await unlessAborted(boxed, signal);
+  if (done) return done.value;
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(), GRACE_MS);
+  return unlessAborted(work, late.signal).finally(() => clearTimeout(timer));
+}

@@ -1,0 +1,154 @@
+import type { StopReason } from '@agentclientprotocol/sdk';
+import { randomUUID } from 'node:crypto';
+import { headAndTail } from '../system/excerpt';
+import type { AgentComposer } from './composer';
+import type { Dialogue } from './dialogue';
+import type { ToolCallEngine } from './engines/engine';
+import { withGrace } from './grace';
+import { notice, type Listener } from './listener';
+import { callsOf, missingResults, textOf, type AssistantMessage, type ToolCall, type UserMessage } from './message';
+import type { Model } from './models/model';
+import { Repeats, STOP_AT, WARN_AT } from './repeats';
+import { runCall } from './run-call';
+import type { Tool, ToolResult } from './tool';
+
+export interface LoopParts {
+  model: Model;
+  instructions: string;
+  maxTurns: number;
+  dialogue: Dialogue;
+  composer: AgentComposer;
+  engine: ToolCallEngine;
+  listener: Listener;
+  signal: AbortSignal;
+}
+
+/** A call that succeeds after this long was waiting for something, and repeating it is no loop. */
+const WAITING_MS = 5000;
+
+/** One prompt: the model and its tools take turns until a reply has no call. */
+export class Loop {
+  output = '';
+  loopDetected = false;
+  readonly toolCalls: { name: string; arguments: Record<string, unknown>; result: ToolResult }[] = [];
+  private readonly repeats = new Repeats();
+  private answered = false;
+
+  constructor(private readonly parts: LoopParts) {}
+
+  /** However it ends, the history is one that a provider accepts. */
+  async run(prompt: UserMessage): Promise<StopReason> {
+    const { dialogue, signal, maxTurns } = this.parts;
+    await dialogue.add(...missingResults(dialogue.memory.messages, 'This call was cut off. Check what it has done.'));
+    const before = dialogue.memory.messages;
+    await dialogue.add(prompt);
+    try {
+      for (let turn = 0; turn < maxTurns; turn++) {
+        signal.throwIfAborted();
+        await this.hook('onEachAgentLoopStart');
+        const stopReason = await this.step().finally(() => this.hook('onEachAgentLoopEnd'));
+        if (stopReason) return stopReason;
+      }
+      return 'max_turn_requests';
+    } catch (error) {
+      if (signal.aborted) return await this.cancelled();
+      // The caller sends the prompt again, and one that the provider refuses must not spoil every later request.
+      if (!this.answered) await dialogue.replace(before);
+      throw error;
+    } finally {
+      await this.hook('onAgentLoopEnd');
+    }
+  }
+
+  private async step(): Promise<StopReason | undefined> {
+    const { dialogue, composer, engine, model, signal, instructions, listener } = this.parts;
+    const tools = composer.getTools();
+    const sections = [instructions, composer.generateSystemPrompt((call) => engine.renderCall(call))];
+    const system = engine.preparePrompt(sections.filter(Boolean).join('\n\n'), tools);
+    const { parts, finishReason } = await dialogue.ask({ model, system, tools, signal });
+    const { message, malformed } = engine.finalize(parts, dialogue.memory.messages);
+    const reply = this.withFinalCalls(message);
+    this.answered = true;
+    this.output = textOf(reply.parts).trim() || this.output;
+    await dialogue.add(reply);
+
+    const calls = callsOf(reply.parts);
+    if (calls.length === 0 && malformed === undefined) {
+      if (finishReason === 'content-filter') return 'refusal';
+      return finishReason === 'length' ? 'max_tokens' : 'end_turn';
+    }
+    const outcomes = [];
+    for (const call of calls) outcomes.push(await this.call(call, tools));
+    signal.throwIfAborted();
+    if (malformed !== undefined) {
+      listener.update(notice('warning', 'The model wrote a call that could not be read, and is asked to correct it.'));
+      await dialogue.add({ role: 'user', note: true, text: `Error: ${malformed}` });
+    }
+    return this.checkRepeats(outcomes, calls);
+  }
+
+  /** Text dialects give no ids, and some servers start theirs anew in each reply. */
+  private withFinalCalls(message: AssistantMessage): AssistantMessage {
+    const { engine, dialogue } = this.parts;
+    const taken = new Set(dialogue.memory.messages.map((earlier) => (earlier.role === 'tool' ? earlier.callId : '')));
+    const parts = message.parts.map((part) => {
+      if (part.type !== 'call') return part;
+      const id = part.id === '' || taken.has(part.id) ? `call_${randomUUID().replaceAll('-', '')}` : part.id;
+      taken.add(id);
+      return { ...(engine.finalizeCall?.(part) ?? part), id };
+    });
+    return { ...message, parts };
+  }
+
+  private async call(call: ToolCall, tools: readonly Tool[]): Promise<unknown> {
+    const { dialogue, composer, listener, signal, model } = this.parts;
+    signal.throwIfAborted();
+    const since = performance.now();
+    const after = (result: ToolResult): Promise<ToolResult> => composer.afterToolCall(dialogue.memory.id, call, result);
+    const result = await runCall(call, { tools, listener, signal, after });
+    const { id: callId, name } = call;
+    const { images, isError } = result;
+    const text = headAndTail(result.text, dialogue.resultLimit(model));
+    this.toolCalls.push({ name, arguments: call.arguments, result });
+    await dialogue.add({ role: 'tool', callId, name, text, images, isError });
+    if (!isError && performance.now() - since > WAITING_MS) this.repeats.reset();
+    return [name, call.arguments, text, images];
+  }
+
+  private async checkRepeats(outcomes: unknown[], calls: ToolCall[]): Promise<StopReason | undefined> {
+    const { dialogue, listener } = this.parts;
+    const times = this.repeats.add(outcomes);
+    const what = calls.length > 0 ? `called ${calls.map(({ name }) => name).join(', ')}` : 'wrote an unreadable call';
+    if (times >= STOP_AT) {
+      this.loopDetected = true;
+      listener.update(notice('warning', `Stopped a loop: the model ${what} ${times} times with the same result.`));
+      return 'max_turn_requests';
+    }
+    if (times >= WARN_AT) {
+      const text = `[From Cadre] You ${what} ${times} times with the same result. Try another way, or say what blocks you.`;
+      await dialogue.add({ role: 'user', note: true, text });
+    }
+    return undefined;
+  }
+
+  private async cancelled(): Promise<StopReason> {
+    const { dialogue } = this.parts;
+    const text = dialogue.unfinished;
+    dialogue.unfinished = '';
+    this.output = text.trim() || this.output;
+    await dialogue.add(
+      ...missingResults(dialogue.memory.messages, 'The user stopped the turn before this call ran.'),
+      ...(text === '' ? [] : [{ role: 'assistant' as const, parts: [{ type: 'text' as const, text }] }]),
+      { role: 'user', note: true, text: '[From Cadre] The user stopped that turn.' },
+    );
+    return 'cancelled';
+  }
+
+  private async hook(name: 'onEachAgentLoopStart' | 'onEachAgentLoopEnd' | 'onAgentLoopEnd'): Promise<void> {
+    const { composer, dialogue, signal } = this.parts;
+    await withGrace(
+      composer.each(name, (plugin) => plugin[name]?.(dialogue.memory.id)),
+      signal,
+    );
+  }
+}

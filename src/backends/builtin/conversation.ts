@@ -1,0 +1,49 @@
+import type { ContentBlock } from '@agentclientprotocol/sdk';
+import type { ComposableAgent } from '../../agent/composable-agent';
+import type { Usage } from '../../agent/memory';
+import type { Conversation, TurnResult } from '../contract';
+import { backendError } from './faults';
+import { readPrompt } from './prompt';
+
+/** The built-in agent behind the agent contract. */
+export class BuiltinConversation implements Conversation {
+  readonly modes = [];
+  readonly ended: Promise<void>;
+  private end: (() => void) | undefined;
+  /** A failed turn reports no tokens, so the next one that ends reports them too. */
+  private reported: Usage;
+
+  constructor(
+    private readonly agent: ComposableAgent,
+    readonly resumed: boolean,
+  ) {
+    this.reported = agent.memory.usage;
+    this.ended = new Promise((resolve) => (this.end = resolve));
+  }
+
+  get id(): string {
+    return this.agent.memory.id;
+  }
+
+  async prompt(content: ContentBlock[], signal: AbortSignal): Promise<TurnResult> {
+    try {
+      const { text, images } = await readPrompt(content, this.agent.workplace, signal);
+      const { stopReason } = await this.agent.run(text, { images, signal });
+      const { usage } = this.agent.memory;
+      const tokens = { input: usage.input - this.reported.input, output: usage.output - this.reported.output };
+      this.reported = usage;
+      return { stopReason, ...(tokens.input + tokens.output > 0 && { tokens }) };
+    } catch (error) {
+      if (signal.aborted) return { stopReason: 'cancelled' };
+      throw backendError(error);
+    }
+  }
+
+  setMode(modeId: string): Promise<void> {
+    return Promise.reject(new Error(`The built-in agent has no mode "${modeId}".`));
+  }
+
+  async dispose(): Promise<void> {
+    await this.agent.dispose().finally(this.end);
+  }
+}

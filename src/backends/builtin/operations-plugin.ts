@@ -1,0 +1,24 @@
+import { AgentPlugin } from '../../agent/plugin';
+import type { Tool } from '../../agent/tool';
+import type { BoundOperation } from '../contract';
+
+/** Cadre's own operations, as the tools of one more plugin. */
+export class OperationsPlugin extends AgentPlugin {
+  readonly name = 'cadre';
+  private readonly tools: Tool[];
+
+  constructor(operations: readonly BoundOperation[]) {
+    super();
+    this.tools = operations.map((operation) => ({
+      name: operation.name,
+      description: operation.description,
+      parameters: operation.input,
+      card: () => ({ title: `cadre: ${operation.name}`, kind: 'other' }),
+      execute: async (input, { signal }) => JSON.stringify((await operation.call(input, signal)) ?? {}),
+    }));
+  }
+
+  override getTools(): Tool[] {
+    return this.tools;
+  }
+}

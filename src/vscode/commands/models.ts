@@ -1,0 +1,50 @@
+import * as vscode from 'vscode';
+import { originOf } from '../../agent/models/connect';
+import { PROVIDERS } from '../../agent/models/providers';
+import { BUILTIN_LABEL } from '../../backends/builtin/backend';
+import { keyAddressOf } from '../../backends/builtin/faults';
+import type { AgentView } from '../../org/view';
+import { needsOf } from '../attention';
+import { askAddress, askKey } from '../builtin/keys';
+import { savedModel, saveModel } from '../builtin/model-setting';
+import { pickModel } from '../builtin/pick-model';
+import { answered, type Command, type Views } from './targets';
+
+export const chooseModel: Command = async (views) => {
+  const model = await pickModel(views.secrets);
+  await saveModel(model, views.folders.all.length === 1 ? views.folders.all[0]?.uri : undefined);
+  await resumeWhere(
+    views,
+    ({ hold, backend, backendLabel }) =>
+      (hold?.kind === 'missing' && backend === undefined) ||
+      (backendLabel === BUILTIN_LABEL && ['missing', 'sign-in', 'failed'].includes(hold?.kind ?? '')),
+  );
+};
+
+/** `argument` may be the address that the key is for. */
+export const setApiKey: Command = async (views, argument) => {
+  const address = originOf(typeof argument === 'string' ? argument : await pickAddress());
+  if (address === undefined) throw new Error('A key is for an address that starts with http:// or https://.');
+  await askKey(views.secrets, address);
+  await resumeWhere(views, ({ hold }) => hold?.kind === 'sign-in' && keyAddressOf(hold.methods) === address);
+};
+
+async function pickAddress(): Promise<string> {
+  const model = savedModel();
+  const own = typeof model === 'object' ? originOf(model.baseURL) : undefined;
+  const providers = [...PROVIDERS]
+    .filter(([name, { keyVariables }]) => keyVariables && name !== 'openai-responses')
+    .map(([, { label, baseURL }]) => ({ label, description: originOf(baseURL) }));
+  const items = [
+    ...(own ? [{ label: "Your model's server", description: own }] : []),
+    ...providers,
+    { label: 'Another server…', description: undefined },
+  ];
+  const { description } = await answered(vscode.window.showQuickPick(items, { placeHolder: 'Whose API key?' }));
+  return description ?? askAddress('https://');
+}
+
+async function resumeWhere({ folders }: Views, fits: (agent: AgentView) => boolean): Promise<void> {
+  const held = needsOf(folders).filter(({ agent }) => fits(agent));
+  await Promise.all(held.map(({ folder, agent }) => folder.client.call('resume_agent', { name: `#${agent.key}` })));
+}
