@@ -72,22 +72,22 @@ export class Dialogue {
     const fixed = JSON.stringify(this.request(question, [])).length;
     const room = (): number => this.windowOf(model) * this.charsPerToken - fixed;
     // A history that is shortened in vain, say because the tools alone are too long, is not kept.
-    let messages = withRecentImages(this.memory.messages, MOST_IMAGES);
-    let compacted = false;
+    const whole = withRecentImages(this.memory.messages, MOST_IMAGES);
+    let messages = whole;
     const shorten = async (budget: number): Promise<void> => {
       const shorter = await compact(messages, budget, (text) => this.summarise(question, text));
       if (sizeOf(shorter) >= sizeOf(messages)) return;
-      [messages, compacted] = [shorter, true];
+      if (messages === whole) this.tell('info', "Shortening the conversation to fit the model's context.");
+      messages = shorter;
     };
 
     if (room() > 0 && sizeOf(messages) > room() * COMPACT_AT) await shorten(room() * 0.4);
     for (let attempt = 0; ; attempt++) {
       const size = sizeOf(messages);
       try {
-        if (compacted) this.tell('info', 'The conversation was shortened to fit the context of the model.');
         const reply = await this.send(question, this.request(question, messages), true);
         this.measure(model, reply, fixed + size);
-        if (compacted) await this.replace(messages);
+        if (messages !== whole) await this.replace(messages);
         return reply;
       } catch (error) {
         if (!(error instanceof ModelError) || error.problem.kind !== 'overflow') throw error;

@@ -30,5 +30,6 @@ export {
   type ParsedReply,
 } from '../agent/dialects/parser';
 
+export { CODE_ENVIRONMENT, CodePlugin, codePluginBuilder } from '../plugins/code/plugin';
 export { createOmniAgent } from '../plugins/omni';
 export { SnapshotPlugin } from '../plugins/snapshot';

@@ -1,11 +1,14 @@
 import type { AgentPlugin } from '../agent/plugin';
 import type { BuiltinOptions } from '../config/builtin';
 import { didYouMean } from '../system/suggest';
+import { CodePlugin } from './code/plugin';
 import { SnapshotPlugin } from './snapshot';
 
 export type PluginFactories = ReadonlyMap<string, (options: BuiltinOptions) => AgentPlugin>;
 
-export const OWN_PLUGINS: PluginFactories = new Map();
+export const OWN_PLUGINS: PluginFactories = new Map([
+  ['code', (options: BuiltinOptions) => new CodePlugin(options.code)],
+]);
 
 /** New instances of the plugins that `options` name, or of all. */
 export function createPlugins(options: BuiltinOptions, registered: PluginFactories = new Map()): AgentPlugin[] {

@@ -60,8 +60,8 @@ export async function locateModel(
   const variables = name.apiKeyEnv === undefined ? defaults : [name.apiKeyEnv];
   const fromEnv = variables.map((variable) => env[variable]).find(Boolean);
   const stored = await sources.secret?.(secretNameFor(address));
-  // The stored key comes first, so that Set API Key also helps when the variable holds a bad one.
-  const apiKey = (stored || fromEnv)?.trim();
+  // A variable named for this model beats the stored key, which beats a variable that happens to be set.
+  const apiKey = (name.apiKeyEnv === undefined ? stored || fromEnv : fromEnv || stored)?.trim();
   if (!apiKey && variables[0] !== undefined) {
     const message = `There is no API key for ${address}. Set ${variables[0]}, or run "Cadre: Set API Key" in VS Code.`;
     throw new ModelError(message, { kind: 'key', address });

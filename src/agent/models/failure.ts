@@ -21,7 +21,10 @@ export function modelFailure(error: unknown, { name, address }: Pick<Model, 'nam
   const cause = codeOf(fields.cause);
   const all = `${message} ${body}`;
   const words = typeof fields.message === 'string' ? fields.message : message;
-  const said = redact(oneLine([status && `(${status})`, words || body].filter(Boolean).join(' '), 500));
+  const said = redact(oneLine([status && `(${status})`, words || body].filter(Boolean).join(' '), 500)).replace(
+    /[.!?]?$/,
+    '.',
+  );
 
   if (address !== undefined && (status === 401 || BAD_KEY.test(all))) {
     const advice = 'Run "Cadre: Set API Key" in VS Code, or put a key in the variable that "apiKeyEnv" names.';

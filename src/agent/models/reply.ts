@@ -120,7 +120,7 @@ export async function withRetries<T>(
       if (wait > LONGEST_WAIT_MS) {
         throw new ModelError(`${error.message} Try again in ${Math.ceil(seconds / 60)} minutes.`, error.problem);
       }
-      onRetry(`${error.message.replace(/\.?$/, '.')} Trying again in ${seconds} s (${failures + 1} of ${retries}).`);
+      onRetry(`${error.message} Trying again in ${seconds} s (${failures + 1} of ${retries}).`);
       await sleep(wait, undefined, { signal });
     }
   }

@@ -40,7 +40,9 @@ function streamOf<T>(source: AsyncIterator<T>): ReadableStream<T> {
       if (next.done) controller.close();
       else controller.enqueue(next.value);
     },
-    cancel: async () => void (await source.return?.()),
+    async cancel() {
+      await source.return?.();
+    },
   });
 }
 
