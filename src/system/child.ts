@@ -37,6 +37,8 @@ export interface TerminalChild {
   readonly exited: Promise<Exit>;
   write(input: string): void;
   resize(size: TerminalSize): void;
+  /** After `exited`: closes the terminal once all that the program left running has ended, and resolves then. */
+  release(): Promise<void>;
   /** As `Child.end`. */
   end(): Promise<void>;
 }
@@ -47,4 +49,8 @@ export interface Processes {
   spawnInTerminal(launch: Launch, size: TerminalSize, onOutput: (data: string) => void): Promise<TerminalChild>;
   /** Ends everything that was started. */
   dispose(): Promise<void>;
+}
+
+export function describeExit({ code, signal }: Exit): string {
+  return code === null ? `was ended by ${signal ?? 'a signal'}` : `exited with code ${code}`;
 }

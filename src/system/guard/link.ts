@@ -1,7 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import path from 'node:path';
 import type { Child, Exit, Launch } from '../child';
-import { Deferred } from './deferred';
+import { Deferred } from '../deferred';
 import type { Report, Request, Root } from './protocol';
 import { StreamServer, type Streams } from './stream-server';
 import { newTag } from './tags';
@@ -12,6 +12,7 @@ export interface WatchedTree {
   /** Its root must have this tag in its environment. */
   readonly tag: string;
   setRoot(root: Root): void;
+  release(): Promise<void>;
   end(): Promise<void>;
 }
 
@@ -57,7 +58,7 @@ export class GuardLink {
     return this.finished.promise;
   }
 
-  async spawn(launch: Launch): Promise<Child> {
+  async spawn(launch: Launch): Promise<Child & Pick<WatchedTree, 'release'>> {
     const tree = await this.newTree();
     const { tag } = tree;
     try {
@@ -66,7 +67,7 @@ export class GuardLink {
       this.send({ kind: 'spawn', tag, launch: { ...launch, cwd: path.resolve(launch.cwd) }, address });
       const [pid, streams] = await this.hold(Promise.all([tree.started.promise, arrival]));
       const end = (): Promise<void> => this.end(tree).then(() => release(streams));
-      return { pid, ...streams, exited: this.hold(tree.exited.promise), end };
+      return { pid, ...streams, exited: this.hold(tree.exited.promise), end, release: () => this.release(tree) };
     } catch (error) {
       this.server.abandon(tag);
       await this.end(tree);
@@ -82,7 +83,7 @@ export class GuardLink {
       tree.root = root;
       if (this.trees.has(tag)) this.send({ kind: 'watch', tag, root });
     };
-    return { tag, setRoot, end: () => this.end(tree) };
+    return { tag, setRoot, release: () => this.release(tree), end: () => this.end(tree) };
   }
 
   /** Call only once no start is under way. */
@@ -104,6 +105,11 @@ export class GuardLink {
   private end({ tag, gone }: Tree): Promise<void> {
     if (this.trees.has(tag)) this.send({ kind: 'end', tag });
     return this.hold(gone.promise);
+  }
+
+  private release({ tag, gone }: Tree): Promise<void> {
+    if (this.trees.has(tag)) this.send({ kind: 'release', tag });
+    return gone.promise;
   }
 
   private send(request: Request): void {

@@ -68,6 +68,9 @@ function handle(request: Request): void {
       trees.watch(tag, request.root);
       if (closing) trees.end(tag);
       break;
+    case 'release':
+      trees.release(tag);
+      break;
     case 'end':
       trees.end(tag);
   }

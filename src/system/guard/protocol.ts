@@ -6,6 +6,8 @@ export type Request =
   | { kind: 'spawn'; tag: string; launch: Launch; address: string }
   /** Guards a tree that the client starts itself. Sent again when its root starts and when that exits. */
   | { kind: 'watch'; tag: string; root?: Root }
+  /** Ends the tree once nothing but its root is left. */
+  | { kind: 'release'; tag: string }
   | { kind: 'end'; tag: string };
 
 export type Report =

@@ -20,6 +20,7 @@ export class Trees {
   private readonly table = processTable();
   private readonly lineages = new Map<string, Lineage>();
   private readonly endings = new Map<string, Ending>();
+  private readonly released = new Set<string>();
   private censusTimer?: NodeJS.Timeout;
   private sweepTimer?: NodeJS.Timeout;
   private sweepSoon?: NodeJS.Immediate;
@@ -51,6 +52,11 @@ export class Trees {
     this.requestSweep();
   }
 
+  /** Ends the tree at the first census that finds its root alone. */
+  release(tag: string): void {
+    if (this.lineages.has(tag)) this.released.add(tag);
+  }
+
   endAll(): void {
     for (const tag of this.lineages.keys()) this.end(tag);
   }
@@ -66,6 +72,7 @@ export class Trees {
       const lineage = trace(known, table);
       this.lineages.set(lineage.tag, lineage);
       if (lineage.root?.running === false && lineage.members.size === 0) this.forget(lineage.tag);
+      else if (this.released.has(lineage.tag) && isAlone(lineage)) this.end(lineage.tag);
     }
   }
 
@@ -94,12 +101,17 @@ export class Trees {
   private forget(tag: string): void {
     this.lineages.delete(tag);
     this.endings.delete(tag);
+    this.released.delete(tag);
     if (this.lineages.size === 0) {
       clearInterval(this.censusTimer);
       this.censusTimer = undefined;
     }
     this.onGone(tag);
   }
+}
+
+function isAlone({ root, members }: Lineage): boolean {
+  return [...members.keys()].every((pid) => pid === root?.pid);
 }
 
 function signalMembers({ members }: Lineage, { since, warned }: Ending): void {

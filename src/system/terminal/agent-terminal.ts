@@ -16,6 +16,8 @@ export interface TerminalCommand {
   readonly exited: Promise<Exit>;
   /** Types into it, as the user can. */
   write(input: string): void;
+  /** After `exited`: frees its pty once all that it left running has ended, and resolves then. */
+  release(): Promise<void>;
   /** Ends it, with whatever it left running. */
   end(): Promise<void>;
 }
@@ -53,6 +55,7 @@ export class AgentTerminal implements Terminal {
     return {
       exited: child.exited,
       write: (input) => child.write(input),
+      release: () => child.release().finally(() => this.started.delete(child)),
       end: () => child.end().finally(() => this.started.delete(child)),
     };
   }

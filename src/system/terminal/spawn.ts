@@ -6,7 +6,7 @@ import { finished } from 'node:stream/promises';
 import type { Exit, Launch, TerminalChild, TerminalSize } from '../child';
 import { messageOf } from '../errors';
 import { findProgram } from '../find-program';
-import { Deferred } from '../guard/deferred';
+import { Deferred } from '../deferred';
 import type { GuardLink } from '../guard/link';
 import { withTag } from '../guard/tags';
 import { EndMarker } from './end-marker';
@@ -90,6 +90,7 @@ async function openPty(
     resize({ columns, rows }) {
       if (open && columns > 0 && rows > 0) terminal.resize(columns, rows);
     },
+    release: () => tree.release(),
     end() {
       open = false;
       return tree.end();
@@ -117,6 +118,7 @@ async function openPipes(link: GuardLink, launch: Launch, onOutput: Output): Pro
       else child.stdin.write(input.replace(/\r\n?/g, '\n'));
     },
     resize: () => undefined,
+    release: () => child.release().then(() => child.end()),
     end: () => child.end(),
   };
 }
