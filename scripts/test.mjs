@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { agentNode } from './setup/conda.mjs';
+import { agentNode, kernelPython } from './setup/conda.mjs';
 import { installDependencies } from './setup/dependencies.mjs';
 import { editorForTests } from './setup/editors.mjs';
 import { build, packageExtension } from './setup/extension.mjs';
@@ -17,7 +17,7 @@ const MOCHA = ['node_modules/mocha/bin/mocha.js', '--reporter', './scripts/test/
 /** What each suite needs. `prepare` gives the variables that tell the suite where to find it. */
 const NEEDS = {
   unit: { prepare: () => ({}) },
-  integration: { built: true, prepare: () => ({}) },
+  integration: { built: true, prepare: python },
   agents: { built: true, offline: true, prepare: realAgents },
   editor: {
     built: true,
@@ -54,6 +54,14 @@ async function attempt(name, body) {
   }
 }
 
+/** Without a Python only the tests that need one fail, so the rest of the suite still runs. */
+async function python(files) {
+  if (!files.some((file) => path.basename(file) === 'jupyter.test.ts')) return {};
+  const variables = { CADRE_TEST_PYTHON: process.env.CADRE_TEST_PYTHON };
+  await attempt('ipykernel', async () => (variables.CADRE_TEST_PYTHON ??= await kernelPython()));
+  return variables;
+}
+
 async function realAgents() {
   const node = await agentNode();
   installDependencies('test/agents');
@@ -66,7 +74,7 @@ async function runSuite(suite, files, mochaArgs) {
   const { built, offline, prepare } = NEEDS[suite];
   if (built && !isBuilt) build();
   isBuilt ||= built;
-  const variables = await prepare();
+  const variables = await prepare(files);
   const screen = { display: 'CADRE_TEST_VSCODE' in variables };
 
   const home = fs.mkdtempSync(path.join(os.tmpdir(), 'cadre-test-'));

@@ -4,6 +4,7 @@ import { CACHE, firstInstalled, run, SetupError } from './programs.mjs';
 
 const CODE_SERVER = '4.114.0';
 const AGENT_NODE = 22;
+const IPYKERNEL = 7;
 
 /** The conda prefix that holds code-server and its Node.js. */
 export async function codeServer() {
@@ -25,22 +26,30 @@ export async function agentNode() {
   }
 }
 
+/** A Python with ipykernel and Matplotlib. */
+export async function kernelPython() {
+  const prefix = await install('ipykernel', IPYKERNEL, ['matplotlib-base']);
+  return path.join(prefix, process.platform === 'win32' ? 'python.exe' : 'bin/python');
+}
+
 function prefixOf(name, version) {
   return path.join(CACHE, `${name}-${version}`);
 }
 
-/** A package is recorded once it and all that it needs are in place. */
 function installed(name, version) {
   const prefix = prefixOf(name, version);
-  const records = path.join(prefix, 'conda-meta');
-  const complete =
-    fs.existsSync(records) && fs.readdirSync(records).some((file) => file.startsWith(`${name}-${version}`));
-  return complete ? prefix : undefined;
+  return isRecorded(prefix, `${name}-${version}`) ? prefix : undefined;
 }
 
-async function install(name, version) {
+/** A package is recorded once it and all that it needs are in place. */
+function isRecorded(prefix, name) {
+  const records = path.join(prefix, 'conda-meta');
+  return fs.existsSync(records) && fs.readdirSync(records).some((file) => file.startsWith(name));
+}
+
+async function install(name, version, extras = []) {
   const prefix = prefixOf(name, version);
-  if (installed(name, version)) return prefix;
+  if (installed(name, version) && extras.every((extra) => isRecorded(prefix, extra))) return prefix;
   const installer = await firstInstalled(['micromamba', process.env.MAMBA_EXE, 'mamba', 'conda'].filter(Boolean));
   if (!installer) {
     throw new SetupError(
@@ -59,6 +68,7 @@ async function install(name, version) {
     '-c',
     'conda-forge',
     `${name}=${version}`,
+    ...extras,
   ]);
   return prefix;
 }
