@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
 import type { AgentView } from '../org/view';
 import { Disposables, type Disposable } from '../system/disposable';
+import type { RunSummary } from '../team/view';
 import type { Folder } from './folder';
 import type { Folders } from './folders';
-import { count, HOLD_LABELS, spendText, titleOf } from './wording';
+import { count, HOLDS, inert, NEEDS_PERMISSION, spendText, titleOf } from './wording';
 
-export interface Need {
+export interface AgentNeed {
   /** The same for as long as it is the same need. */
   id: string;
   folder: Folder;
@@ -15,30 +16,56 @@ export interface Need {
   kind: 'request' | 'hold';
 }
 
-/** What waits for a person: permission requests first, oldest first. */
-export function needsOf(folders: Folders): Need[] {
-  const requests = folders.all.flatMap((folder) =>
-    [...folder.requests.values()].flatMap(({ id, agent: key }): Need[] => {
-      const agent = folder.agents.get(key);
-      return agent ? [{ id, folder, agent, summary: 'Needs permission', kind: 'request' }] : [];
-    }),
+export interface PlanNeed extends Pick<AgentNeed, 'id' | 'folder' | 'summary'> {
+  run: RunSummary;
+  kind: 'plan';
+}
+
+export type Need = AgentNeed | PlanNeed;
+
+/** All that waits for a person. */
+export function allNeeds(folders: Folders): Need[] {
+  const plans = folders.all.flatMap((folder) =>
+    [...folder.runs.values()]
+      .filter(({ phase }) => phase === 'approval')
+      .map((run): PlanNeed => ({
+        id: `plan ${run.id}`,
+        folder,
+        run,
+        summary: 'Its plan needs approval',
+        kind: 'plan',
+      })),
   );
-  const holds = folders.all.flatMap((folder) =>
-    [...folder.agents.values()].flatMap((agent): Need[] => {
-      if (!agent.hold || agent.busy) return [];
-      const id = `${folder.uri.toString()}#${agent.key} ${agent.hold.kind}`;
-      return [{ id, folder, agent, summary: HOLD_LABELS[agent.hold.kind], kind: 'hold' }];
-    }),
-  );
+  return [...needsOf(folders), ...plans];
+}
+
+/** Who has the need. */
+export function subjectOf(need: Need): string {
+  return inert(need.kind === 'plan' ? need.run.name : titleOf(need.agent));
+}
+
+/** What agents wait for: permission requests first, oldest first. */
+export function needsOf(folders: Folders): AgentNeed[] {
+  return folders.all.flatMap(needsIn).sort((a, b) => Number(a.kind === 'hold') - Number(b.kind === 'hold'));
+}
+
+export function needsIn(folder: Folder): AgentNeed[] {
+  const requests = [...folder.requests.values()].flatMap(({ id, agent: key }): AgentNeed[] => {
+    const agent = folder.agents.get(key);
+    return agent ? [{ id, folder, agent, summary: NEEDS_PERMISSION, kind: 'request' }] : [];
+  });
+  const holds = [...folder.agents.values()].flatMap((agent): AgentNeed[] => {
+    if (!agent.hold || agent.busy) return [];
+    const id = `${folder.uri.toString()}#${agent.key} ${agent.hold.kind}`;
+    return [{ id, folder, agent, summary: HOLDS[agent.hold.kind].label, kind: 'hold' }];
+  });
   return [...requests, ...holds];
 }
 
 /** A chat shows its agent's hold, and the requests of that agent and of all under it. */
-export function isInChatOf(
-  shown: { folder: Folder; agent: number } | undefined,
-  { folder, agent, kind }: Need,
-): boolean {
-  if (shown?.folder !== folder) return false;
+export function isInChatOf(shown: { folder: Folder; agent: number } | undefined, need: Need): boolean {
+  if (need.kind === 'plan' || shown?.folder !== need.folder) return false;
+  const { folder, agent, kind } = need;
   for (let link: AgentView | undefined = agent; link; link = folder.agents.get(link.parent ?? -1)) {
     if (link.key === shown.agent) return link === agent || kind === 'request';
   }
@@ -70,7 +97,7 @@ export class Attention implements Disposable {
   }
 
   private update(): void {
-    const needs = needsOf(this.folders);
+    const needs = allNeeds(this.folders);
     const needsText = `${needs.length} ${needs.length === 1 ? 'needs' : 'need'} you`;
     if ((this.view.badge?.value ?? 0) !== needs.length) this.view.badge = { value: needs.length, tooltip: needsText };
 
@@ -96,10 +123,10 @@ export class Attention implements Disposable {
     const [first] = needs;
     if (!first) return;
     this.notified = true;
-    const interrupted = needs.filter(({ agent }) => agent.hold?.kind === 'interrupted').length;
+    const interrupted = needs.filter((need) => need.kind !== 'plan' && need.agent.hold?.kind === 'interrupted').length;
     const choice = await (interrupted > 0
       ? vscode.window.showInformationMessage(`Cadre was closed with ${count(interrupted, 'agent')} at work.`, 'Resume')
-      : vscode.window.showWarningMessage(`${titleOf(first.agent)}: ${first.summary.toLowerCase()}.`, 'Show'));
+      : vscode.window.showWarningMessage(`${subjectOf(first)}: ${first.summary.toLowerCase()}.`, 'Show'));
     this.notified = false;
     if (choice) await vscode.commands.executeCommand(choice === 'Resume' ? 'cadre.resumeAll' : 'cadre.showNeeds');
   }

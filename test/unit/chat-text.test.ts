@@ -5,12 +5,12 @@ import { renderToStaticMarkup } from 'react-dom/server';
 import ReactMarkdown from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 import type { ToolEntry } from '../../src/org/entry';
-import { remedyFor } from '../../webview-ui/chat/text/agent-state';
+import { remedyFor } from '../../webview-ui/shared/wording/agents';
 import { diffLines } from '../../webview-ui/chat/text/diff-lines';
-import { spendText } from '../../webview-ui/chat/text/figures';
-import { markdownBlocks } from '../../webview-ui/chat/text/markdown-blocks';
-import { plainOutput, revealHidden, tailOf } from '../../webview-ui/chat/text/output';
-import { linkTarget, mentionAt, placeInCode, relativeTo } from '../../webview-ui/chat/text/places';
+import { spendText } from '../../webview-ui/shared/wording/figures';
+import { markdownBlocks } from '../../webview-ui/shared/markdown-blocks';
+import { plainOutput, revealHidden, tailOf } from '../../webview-ui/shared/output';
+import { linkTarget, mentionAt, placeInCode, relativeTo } from '../../webview-ui/shared/places';
 import { toolSummary } from '../../webview-ui/chat/text/tool-summary';
 
 describe('Markdown in the chat', () => {

@@ -1,11 +1,12 @@
 import { useMemo, useSyncExternalStore, type ReactNode } from 'react';
 import type { ChatView } from '../../src/vscode/chat/chat-view';
 import type { Address } from '../../src/vscode/chat/protocol';
+import { WorkbenchContext } from '../shared/workbench';
 import { Chat, ChatContext } from './chat-context';
 import { Dock } from './dock/dock';
 import { Header } from './header';
 import { page, type PageState } from './state';
-import { stateOf } from './text/agent-state';
+import { stateOf } from '../shared/wording/agents';
 import { Transcript } from './transcript/transcript';
 import { Welcome } from './welcome';
 
@@ -32,18 +33,22 @@ function Conversation({ address, view, state }: { address: Address; view: ChatVi
   const question = questions.at(-1);
   return (
     <ChatContext value={chat}>
-      <Header view={view} />
-      <main>
-        {blank ? (
-          <Welcome view={view} />
-        ) : (
-          history && <Transcript key={state.snapshots} history={history} view={view} />
-        )}
-      </main>
-      <Dock view={view} state={state} />
-      <div className="screen-reader-only" role="status">
-        {question ? `${question.asker.title} is waiting for your permission.` : `${view.title}: ${stateOf(view).label}`}
-      </div>
+      <WorkbenchContext value={chat}>
+        <Header view={view} />
+        <main>
+          {blank ? (
+            <Welcome view={view} />
+          ) : (
+            history && <Transcript key={state.snapshots} history={history} view={view} />
+          )}
+        </main>
+        <Dock view={view} state={state} />
+        <div className="screen-reader-only" role="status">
+          {question
+            ? `${question.asker.title} is waiting for your permission.`
+            : `${view.title}: ${stateOf(view).label}`}
+        </div>
+      </WorkbenchContext>
     </ChatContext>
   );
 }

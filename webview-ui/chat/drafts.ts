@@ -1,6 +1,6 @@
 import type { Attachment } from '../../src/org/mail';
 import type { Address } from '../../src/vscode/chat/protocol';
-import { Store } from './store';
+import { Store } from '../shared/store';
 
 export interface Draft {
   text: string;

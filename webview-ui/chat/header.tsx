@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import type { ChatView } from '../../src/vscode/chat/chat-view';
 import { useChat } from './chat-context';
-import { Icon, IconButton } from './parts/icon';
-import { stateOf } from './text/agent-state';
-import { spendDetail, spendText } from './text/figures';
+import { Icon, IconButton } from '../shared/icon';
+import { stateOf } from '../shared/wording/agents';
+import { spendDetail, spendText } from '../shared/wording/figures';
 
 export function Header({ view }: { view: ChatView }): ReactNode {
   const chat = useChat();

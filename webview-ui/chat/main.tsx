@@ -1,21 +1,23 @@
 import '@vscode/codicons/dist/codicon.css';
-import './styles/base.css';
+import '../shared/styles/base.css';
 import './styles/frame.css';
+import '../shared/styles/parts.css';
 import './styles/parts.css';
-import './styles/markdown.css';
+import '../shared/styles/markdown.css';
 import './styles/transcript.css';
 import './styles/dock.css';
 import { createRoot } from 'react-dom/client';
 import { App } from './app';
 import { draftOf, withAttachment } from './drafts';
-import { connect } from './extension';
+import { channel } from './chat-context';
 import { page, reduce, setPage } from './state';
 
 const root = document.getElementById('root');
 if (!root) throw new Error('The page has no #root.');
 createRoot(root).render(<App />);
 
-connect((update) => {
+channel.connect((update) => {
+  if (update.kind === 'show') channel.remember(update.address);
   const { address } = page.get();
   if (update.kind !== 'attach') page.update((state) => reduce(state, update));
   else if (address) draftOf(address).update((draft) => withAttachment(draft, update.attachment));

@@ -3,7 +3,7 @@ import type { Attachment } from '../../src/org/mail';
 import type { ChatView, Question } from '../../src/vscode/chat/chat-view';
 import type { Address, Update } from '../../src/vscode/chat/protocol';
 import { historyOf, withRecords, type History } from './history';
-import { Store } from './store';
+import { Store } from '../shared/store';
 
 export interface PageState {
   address?: Address;

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { ChatView } from '../../src/vscode/chat/chat-view';
 import { useChat } from './chat-context';
 import { draftOf } from './drafts';
-import { Icon } from './parts/icon';
+import { Icon } from '../shared/icon';
 import { setPage } from './state';
 
 const EXAMPLES = [

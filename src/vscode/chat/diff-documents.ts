@@ -3,7 +3,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import type { FileDiff } from '../../permissions/action';
 import { Disposables, type Disposable } from '../../system/disposable';
-import { fileUri } from './files';
+import { fileUri } from '../pages/files';
 import { wholeFile } from './whole-file';
 
 const SCHEME = 'cadre-diff';

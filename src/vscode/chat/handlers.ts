@@ -1,26 +1,22 @@
 import * as vscode from 'vscode';
 import type { AgentView } from '../../org/view';
-import type { Folder } from '../folders';
+import { dispatcher, workbenchHandlers, type Handlers, type WorkbenchContext } from '../pages/handlers';
 import type { DiffDocuments } from './diff-documents';
-import { findFiles, isFile, openFile } from './files';
-import { paramSchemas, type Method, type Params, type Results } from './protocol';
+import { findFiles } from './files';
+import { params, type Calls } from './protocol';
 import type { EditorSelection } from './selection';
 
-export interface CallContext {
-  folder: Folder;
+export interface CallContext extends WorkbenchContext {
   agent: AgentView;
   /** The agent, as operations address it. */
   name: string;
-  /** Where an editor opens without covering the chat. */
-  column: vscode.ViewColumn;
   diffs: DiffDocuments;
   selection: EditorSelection;
   showAgent: (key: number) => void;
 }
 
-type Handler<M extends Method> = (params: Params[M], context: CallContext) => Results[M] | Thenable<Results[M]>;
-
-const handlers: { [M in Method]: Handler<M> } = {
+const handlers: Handlers<Calls, CallContext> = {
+  ...workbenchHandlers,
   send: ({ text, attachments }, { folder, name }) =>
     folder.client.call('send_input', { name, text, ...(attachments.length > 0 && { attachments }) }),
   stop: (_params, { folder, name }) => folder.client.call('stop_agent', { name }),
@@ -34,18 +30,11 @@ const handlers: { [M in Method]: Handler<M> } = {
     if (!folder.agents.has(key)) throw new Error('That agent was dismissed, and its chat with it.');
     showAgent(key);
   },
-  openFile: ({ path, line }, { agent, column }) => openFile(agent.workdir, path, line, column),
+  showRun: ({ id }, { folder }) =>
+    vscode.commands.executeCommand('cadre.openRun', { folder: folder.uri.toString(), run: id }),
   openDiff: ({ diff, applied }, { agent, diffs, column }) => diffs.open(agent.workdir, diff, applied, column),
-  isFile: ({ path }, { folder, agent }) => isFile(agent.workdir, path, folder.uri.fsPath),
   findFiles: ({ query }, { agent }) => findFiles(agent.workdir, query),
   readSelection: (_params, { selection }) => selection.read(),
-  copy: ({ text }) => vscode.env.clipboard.writeText(text),
 };
 
-export async function handleCall<M extends Method>(
-  method: M,
-  params: unknown,
-  context: CallContext,
-): Promise<Results[M]> {
-  return handlers[method](paramSchemas[method].parse(params), context);
-}
+export const handleCall = dispatcher<Calls, CallContext>(params, handlers);

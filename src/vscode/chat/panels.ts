@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { Disposables, type Disposable } from '../../system/disposable';
 import type { Folder, Folders } from '../folders';
+import { createTab } from '../pages/tabs';
 import { DiffDocuments } from './diff-documents';
 import { ChatPanel, type PanelServices } from './panel';
 import { addressSchema, type Address } from './protocol';
@@ -34,11 +35,16 @@ export class ChatPanels implements Disposable {
     return folder && { folder, agent: this.panel.address.agent };
   }
 
-  open(folder: Folder, agentKey: number, { preserveFocus = false }: { preserveFocus?: boolean } = {}): void {
+  open(
+    folder: Folder,
+    agentKey: number,
+    { preserveFocus = false, column }: { preserveFocus?: boolean; column?: vscode.ViewColumn } = {},
+  ): void {
     const address = { folder: folder.uri.toString(), agent: agentKey };
     this.panel?.show(address);
     this.panel?.reveal(preserveFocus);
-    const panel = this.panel ?? this.adopt(createTab(preserveFocus), address);
+    column ??= vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+    const panel = this.panel ?? this.adopt(createTab(VIEW_TYPE, column, preserveFocus), address);
     if (!preserveFocus) panel.post({ kind: 'focus' });
   }
 
@@ -62,17 +68,4 @@ export class ChatPanels implements Disposable {
     });
     return (this.panel = panel);
   }
-}
-
-function createTab(preserveFocus: boolean): vscode.WebviewPanel {
-  const { tabGroups, activeTextEditor } = vscode.window;
-  // A tab that a reload restored behind another is not handed to the serializer until it is shown. This one replaces it.
-  const dormant = tabGroups.all
-    .flatMap((group) => group.tabs)
-    .find(({ input }) => input instanceof vscode.TabInputWebview && input.viewType.endsWith(VIEW_TYPE));
-  const viewColumn =
-    dormant?.group.viewColumn ?? (activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active);
-  if (dormant) void tabGroups.close(dormant, true);
-  const options = { retainContextWhenHidden: true, enableFindWidget: true };
-  return vscode.window.createWebviewPanel(VIEW_TYPE, 'Cadre', { viewColumn, preserveFocus }, options);
 }

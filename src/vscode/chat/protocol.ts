@@ -4,6 +4,7 @@ import type { TranscriptMessage } from '../../controller/topics';
 import type { Entry } from '../../org/entry';
 import type { Attachment } from '../../org/mail';
 import type { TranscriptPage } from '../../store/transcript-record';
+import { workbenchParams, type CallsOf, type WorkbenchAnswers } from '../pages/protocol';
 import type { ChatView, Question } from './chat-view';
 
 /** Whose chat: a workspace folder's URI and an agent's key. */
@@ -14,7 +15,8 @@ const line = z.int().nonnegative().optional();
 const attachment = z.object({ path: z.string(), startLine: line, endLine: line, text: z.string().optional() });
 const diff = z.object({ path: z.string(), oldText: z.string().optional(), newText: z.string() });
 
-const params = {
+export const params = {
+  ...workbenchParams,
   send: z.object({ text: z.string(), attachments: z.array(attachment) }),
   stop: z.object({}),
   withdraw: z.object({ id: z.string() }),
@@ -22,42 +24,20 @@ const params = {
   readEarlier: z.object({ before: z.int() }),
   command: z.object({ name: z.enum(['fixAgent', 'showTerminal', 'chooseBackend', 'setMode']) }),
   showAgent: z.object({ key: z.int() }),
-  openFile: z.object({ path: z.string(), line }),
+  showRun: z.object({ id: z.string() }),
   openDiff: z.object({ diff, applied: z.boolean() }),
-  isFile: z.object({ path: z.string() }),
   findFiles: z.object({ query: z.string() }),
   readSelection: z.object({}),
-  copy: z.object({ text: z.string() }),
 };
 
-interface Answers {
+interface Answers extends WorkbenchAnswers {
   readEarlier: TranscriptPage<Entry>;
-  isFile: boolean;
   /** Absolute paths, the best match first. */
   findFiles: string[];
   readSelection: Attachment;
 }
 
-export type Method = keyof typeof params;
-export type Params = { [M in Method]: z.infer<(typeof params)[M]> };
-export type Results = { [M in Method]: M extends keyof Answers ? Answers[M] : unknown };
-export const paramSchemas: { [M in Method]: z.ZodType<Params[M]> } = params;
-
-/** A call names its chat, so one that crosses a switch of agent still reaches the agent that it was meant for. */
-export const pageMessageSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('ready') }),
-  z.object({
-    kind: z.literal('call'),
-    id: z.int(),
-    address: addressSchema,
-    method: z.object(params).keyof(),
-    params: z.unknown(),
-  }),
-]);
-export type PageMessage = z.infer<typeof pageMessageSchema>;
-
-export type Reply<M extends Method = Method> =
-  { kind: 'result'; id: number; result: Results[M] } | { kind: 'failure'; id: number; message: string };
+export type Calls = CallsOf<typeof params, Answers>;
 
 /** What the page is told unasked. All that follows a `show` is about that chat. */
 export type Update =

@@ -1,34 +1,18 @@
 import * as vscode from 'vscode';
 import type { AgentView } from '../../org/view';
 import { headAndTail, oneLine } from '../../system/excerpt';
-import { HOLD_LABELS, spendText, titleOf } from '../wording';
+import { NEEDS_PERMISSION, spendText, stateOf, titleOf, type StateLook } from '../wording';
 import type { AgentNode } from './nodes';
+import { stateIcon } from './state-icon';
 
 export const ATTENTION_SCHEME = 'cadre-attention';
 
-interface Look {
-  icon: string;
-  color?: string;
-  state: string;
-}
-
-function lookOf(agent: AgentView, asks: boolean): Look {
-  const warning = 'list.warningForeground';
-  if (agent.killed) return { icon: 'circle-slash', color: 'disabledForeground', state: 'Ended' };
-  if (asks) return { icon: 'shield', color: warning, state: 'Needs permission' };
-  if (agent.signingIn) return { icon: 'key', color: warning, state: 'Signing in' };
-  if (agent.hold && !agent.busy) {
-    const state = HOLD_LABELS[agent.hold.kind];
-    if (agent.health === 'error') return { icon: 'error', color: 'list.errorForeground', state };
-    return { icon: agent.hold.kind === 'sign-in' ? 'key' : 'debug-pause', color: warning, state };
-  }
-  if (agent.health === 'queued') return { icon: 'clock', state: 'Queued' };
-  if (agent.busy) {
-    const state = agent.health === 'starting' ? 'Starting' : (agent.activity ?? agent.status ?? 'Working');
-    return { icon: 'loading~spin', color: 'progressBar.background', state };
-  }
-  if (agent.delegating) return { icon: 'organization', color: 'progressBar.background', state: 'Waiting for workers' };
-  return { icon: 'circle-large-outline', state: 'Idle' };
+/** A row has room to say what a working agent does. */
+function lookOf(agent: AgentView, asks: boolean): StateLook {
+  if (asks && !agent.killed) return { label: NEEDS_PERMISSION, icon: 'shield', tone: 'warning' };
+  const look = stateOf({ ...agent, hold: agent.busy ? undefined : agent.hold });
+  const works = agent.busy && agent.health === 'running' && !agent.signingIn && !agent.killed;
+  return works ? { ...look, label: agent.activity ?? agent.status ?? look.label } : look;
 }
 
 export function agentRow(
@@ -37,10 +21,10 @@ export function agentRow(
   facts: { asks: boolean; hasChildren: boolean },
 ): vscode.TreeItem {
   const { Expanded, None } = vscode.TreeItemCollapsibleState;
-  const { icon, color, state } = lookOf(agent, facts.asks);
-  const spend = spendText([agent.spend]);
+  const look = lookOf(agent, facts.asks);
+  const spend = spendText(agent.spend);
   const title = titleOf(agent);
-  const description = [agent.backendLabel, state, spend].filter(Boolean).join(' · ');
+  const description = [agent.backendLabel, look.label, spend].filter(Boolean).join(' · ');
   const traits = {
     [agent.parent === undefined ? 'ea' : 'worker']: true,
     [agent.killed ? 'killed' : 'live']: true,
@@ -54,9 +38,9 @@ export function agentRow(
     // The whole title would leave no room for the description.
     label: agent.parent === undefined ? 'EA' : agent.name,
     // The state goes last: it is the longest part, and the one that a narrow side bar cuts off.
-    description: [agent.backendLabel, spend, oneLine(state, 80)].filter(Boolean).join(' · '),
+    description: [agent.backendLabel, spend, oneLine(look.label, 80)].filter(Boolean).join(' · '),
     tooltip: tooltip(agent, `${title}\n${description}`),
-    iconPath: new vscode.ThemeIcon(icon, color === undefined ? undefined : new vscode.ThemeColor(color)),
+    iconPath: stateIcon(look),
     collapsibleState: facts.hasChildren ? Expanded : None,
     contextValue: Object.keys(traits)
       .filter((trait) => traits[trait])

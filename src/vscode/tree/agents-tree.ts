@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
-import type { AgentView } from '../../org/view';
 import { Disposables, type Disposable } from '../../system/disposable';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
 import { agentRow, ATTENTION_SCHEME } from './agent-row';
+import { childrenOf, shownRuns } from './children';
 import { folderRow, problemRow } from './folder-row';
 import type { TreeNode } from './nodes';
+import { runRow } from './run-row';
 
 /** VS Code redraws a row with all under it, so streaming agents must not refresh the tree at their own pace. */
 const REFRESH_MS = 100;
@@ -37,29 +38,13 @@ export class AgentsTree implements vscode.TreeDataProvider<TreeNode>, Disposable
       return all.some(hasAnythingToShow) ? all.map(({ uri }) => ({ kind: 'folder', folder: uri.toString() })) : [];
     }
     const folder = this.folders.get(node.folder);
-    if (!folder || node.kind === 'problem') return [];
-    const problems = node.kind === 'folder' ? folder.problems : [];
-    return [
-      ...problems.map((problem): TreeNode => ({ kind: 'problem', folder: node.folder, problem })),
-      ...agentsUnder(folder, node.kind === 'agent' ? node.agent : undefined).map(({ key }): TreeNode => ({
-        kind: 'agent',
-        folder: node.folder,
-        agent: key,
-      })),
-    ];
+    return folder ? childrenOf(folder, node) : [];
   }
 
   getTreeItem(node: TreeNode): vscode.TreeItem {
-    if (node.kind === 'problem') return problemRow(node.problem);
     const folder = this.folders.get(node.folder);
-    if (folder && node.kind === 'folder') return folderRow(folder);
-    const agent = node.kind === 'agent' ? folder?.agents.get(node.agent) : undefined;
-    // Gone since it was listed; the refresh that removes it is on its way.
-    if (!folder || !agent || node.kind !== 'agent') return { label: '' };
-    return agentRow(node, agent, {
-      asks: [...folder.requests.values()].some((request) => request.agent === agent.key),
-      hasChildren: agentsUnder(folder, agent.key).length > 0,
-    });
+    // Without a row, it has gone since it was listed, and the refresh that removes it is on its way.
+    return (folder && rowOf(folder, node)) ?? { label: '' };
   }
 
   dispose(): void {
@@ -75,10 +60,26 @@ export class AgentsTree implements vscode.TreeDataProvider<TreeNode>, Disposable
   }
 }
 
-function agentsUnder(folder: Folder, parent: number | undefined): AgentView[] {
-  return [...folder.agents.values()].filter((agent) => agent.parent === parent);
+function rowOf(folder: Folder, node: TreeNode): vscode.TreeItem | undefined {
+  const hasChildren = childrenOf(folder, node).length > 0;
+  switch (node.kind) {
+    case 'problem':
+      return problemRow(node.problem);
+    case 'folder':
+      return folderRow(folder);
+    case 'run': {
+      const run = folder.runs.get(node.run);
+      return run && runRow(node, run, hasChildren);
+    }
+    case 'agent': {
+      const agent = folder.agents.get(node.agent);
+      const asks = [...folder.requests.values()].some((request) => request.agent === node.agent);
+      return agent && agentRow(node, agent, { asks, hasChildren });
+    }
+  }
 }
 
-function hasAnythingToShow({ agents, problems }: Folder): boolean {
-  return problems.length > 0 || [...agents.values()].some(({ used }) => used);
+function hasAnythingToShow(folder: Folder): boolean {
+  const { agents, problems } = folder;
+  return problems.length > 0 || [...agents.values()].some(({ used }) => used) || shownRuns(folder).length > 0;
 }

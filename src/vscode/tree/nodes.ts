@@ -13,10 +13,16 @@ export interface AgentNode {
   agent: number;
 }
 
+export interface RunNode {
+  kind: 'run';
+  folder: string;
+  run: string;
+}
+
 export interface ProblemNode {
   kind: 'problem';
   folder: string;
   problem: Problem;
 }
 
-export type TreeNode = FolderNode | AgentNode | ProblemNode;
+export type TreeNode = FolderNode | AgentNode | RunNode | ProblemNode;

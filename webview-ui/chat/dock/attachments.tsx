@@ -3,9 +3,9 @@ import type { Attachment } from '../../../src/org/mail';
 import { useChat } from '../chat-context';
 import { draftOf, samePlace, withAttachment } from '../drafts';
 import { Chip } from '../parts/chip';
-import { Icon } from '../parts/icon';
+import { Icon } from '../../shared/icon';
 import { setPage } from '../state';
-import { attachmentLabel } from '../text/places';
+import { attachmentLabel } from '../../shared/places';
 
 /** The draft's attachments. The editor's selection is offered beside them, and is sent only once it is chosen. */
 export function Attachments({ attached, selection }: { attached: Attachment[]; selection?: Attachment }): ReactNode {

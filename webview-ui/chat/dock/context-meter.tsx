@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { compact } from '../text/figures';
+import { compact } from '../../shared/wording/figures';
 
 const NEARLY_FULL = 80;
 

@@ -4,10 +4,11 @@ import type { Mail } from '../../../src/org/mail';
 import type { Hold } from '../../../src/org/view';
 import type { ChatView } from '../../../src/vscode/chat/chat-view';
 import { useChat } from '../chat-context';
-import { Icon, IconButton } from '../parts/icon';
+import { Failure } from '../../shared/failure';
+import { Icon, IconButton } from '../../shared/icon';
 import { AgentLink } from '../parts/links';
 import { setPage, type PageState } from '../state';
-import { remedyFor, stateOf } from '../text/agent-state';
+import { remedyFor, stateOf } from '../../shared/wording/agents';
 import { PURPOSES, senderTitle } from '../text/senders';
 import { PermissionCard } from './permission-card';
 import { Prompt } from './prompt';
@@ -34,13 +35,7 @@ export function Dock({ view, state }: { view: ChatView; state: PageState }): Rea
           ))}
         </ul>
       )}
-      {failure && (
-        <div className="failure" role="alert">
-          <Icon name="error" tone="error" />
-          <span className="verbatim">{failure}</span>
-          <IconButton icon="close" label="Dismiss" onClick={() => setPage({ failure: undefined })} />
-        </div>
-      )}
+      {failure && <Failure message={failure} onDismiss={() => setPage({ failure: undefined })} />}
       {view.killed ? <Ended view={view} /> : <Prompt {...{ view, selection, focusWanted }} />}
     </footer>
   );

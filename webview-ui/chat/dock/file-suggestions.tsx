@@ -1,7 +1,7 @@
 import { useEffect, useState, type ReactNode } from 'react';
 import { useChat } from '../chat-context';
-import { Icon } from '../parts/icon';
-import { baseName, relativeTo } from '../text/places';
+import { Icon } from '../../shared/icon';
+import { baseName, relativeTo } from '../../shared/places';
 
 /** Each search starts a process, so one waits for a pause in typing. */
 const SEARCH_DELAY_MS = 80;

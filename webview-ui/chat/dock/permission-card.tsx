@@ -1,16 +1,17 @@
 import { useId, useState, type MouseEvent, type ReactNode } from 'react';
 import type { Action } from '../../../src/permissions/action';
 import type { Question } from '../../../src/vscode/chat/chat-view';
-import type { Params } from '../../../src/vscode/chat/protocol';
+import type { Calls } from '../../../src/vscode/chat/protocol';
 import { useChat } from '../chat-context';
 import { Diff } from '../parts/diff';
-import { Icon } from '../parts/icon';
-import { AgentLink, FileLink } from '../parts/links';
+import { Icon } from '../../shared/icon';
+import { FileLink } from '../../shared/links';
+import { AgentLink } from '../parts/links';
 import { setPage } from '../state';
-import { revealHidden } from '../text/output';
-import { relativeTo } from '../text/places';
+import { revealHidden } from '../../shared/output';
+import { relativeTo } from '../../shared/places';
 
-type Answer = Params['answer']['answer'];
+type Answer = Calls['answer']['params']['answer'];
 
 function wish(action: Action): string {
   switch (action.kind) {

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Attachment } from '../../../src/org/mail';
-import { attachmentLabel } from '../text/places';
-import { Icon, IconButton } from './icon';
-import { FileLink } from './links';
+import { attachmentLabel } from '../../shared/places';
+import { Icon, IconButton } from '../../shared/icon';
+import { FileLink } from '../../shared/links';
 
 export function Chip({ attachment, onRemove }: { attachment: Attachment; onRemove?: () => void }): ReactNode {
   const label = attachmentLabel(attachment);

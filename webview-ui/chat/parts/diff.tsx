@@ -3,8 +3,8 @@ import type { FileDiff } from '../../../src/permissions/action';
 import { useChat } from '../chat-context';
 import { diffLines, type DiffLine } from '../text/diff-lines';
 import { useFold } from './fold';
-import { IconButton } from './icon';
-import { FileLink } from './links';
+import { IconButton } from '../../shared/icon';
+import { FileLink } from '../../shared/links';
 
 const FOLDED_LINES = 10;
 /** The rest is left to the diff editor, which draws only what is in view. */

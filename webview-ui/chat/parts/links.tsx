@@ -1,35 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Member } from '../../../src/vscode/chat/chat-view';
+import { Link } from '../../shared/links';
 import { useChat } from '../chat-context';
-import { relativeTo, type Place } from '../text/places';
-
-/** Not an `<a href>`, which the editor would try to open as a URL; not a `<button>`, which cannot wrap with its line. */
-function Link({ title, onOpen, children }: { title: string; onOpen: () => void; children: ReactNode }): ReactNode {
-  return (
-    <span
-      className="link"
-      role="link"
-      tabIndex={0}
-      title={title}
-      onClick={onOpen}
-      onKeyDown={({ key }) => {
-        if (key === 'Enter') onOpen();
-      }}
-    >
-      {children}
-    </span>
-  );
-}
-
-export function FileLink({ path, line, children }: Place & { children?: ReactNode }): ReactNode {
-  const chat = useChat();
-  const label = relativeTo(chat.workdir, path) + (line ? `:${line}` : '');
-  return (
-    <Link title={`Open ${label}`} onOpen={() => chat.act('openFile', { path, line })}>
-      {children ?? label}
-    </Link>
-  );
-}
 
 export function AgentLink({ agent: { key, title } }: { agent: Member }): ReactNode {
   const chat = useChat();
@@ -37,6 +9,15 @@ export function AgentLink({ agent: { key, title } }: { agent: Member }): ReactNo
   return (
     <Link title={`Open the chat of ${title}`} onOpen={() => chat.act('showAgent', { key })}>
       <strong>{title}</strong>
+    </Link>
+  );
+}
+
+export function RunLink({ id, name }: { id: string; name: string }): ReactNode {
+  const chat = useChat();
+  return (
+    <Link title={`Open this run of ${name}`} onOpen={() => chat.act('showRun', { id })}>
+      <strong>{name}</strong>
     </Link>
   );
 }

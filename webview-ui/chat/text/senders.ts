@@ -1,4 +1,5 @@
 import type { Mail, Sender } from '../../../src/org/mail';
+import { EA_TITLE } from '../../shared/wording/agents';
 
 export const PURPOSES: Record<Mail['purpose'], { label: string; icon: string }> = {
   task: { label: 'Task', icon: 'tasklist' },
@@ -7,5 +8,5 @@ export const PURPOSES: Record<Mail['purpose'], { label: string; icon: string }> 
 };
 
 export function senderTitle({ kind, name }: Exclude<Sender, { kind: 'user' }>): string {
-  return kind === 'agent' && name === 'ea' ? 'Executive assistant' : name;
+  return kind === 'agent' && name === 'ea' ? EA_TITLE : name;
 }

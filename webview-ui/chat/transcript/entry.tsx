@@ -2,10 +2,10 @@ import type { PlanEntry } from '@agentclientprotocol/sdk';
 import { memo, type ReactNode } from 'react';
 import type { Entry } from '../../../src/org/entry';
 import type { Row } from '../history';
-import { CopyButton } from '../parts/copy-button';
+import { CopyButton } from '../../shared/copy-button';
 import { useFold } from '../parts/fold';
-import { Icon } from '../parts/icon';
-import { Markdown } from '../parts/markdown';
+import { Icon } from '../../shared/icon';
+import { Markdown } from '../../shared/markdown';
 import { MailRow } from './mail';
 import { ToolCard } from './tool-card';
 

@@ -2,9 +2,9 @@ import type { ReactNode } from 'react';
 import type { Entry } from '../../../src/org/entry';
 import { Chip } from '../parts/chip';
 import { useFold } from '../parts/fold';
-import { Icon } from '../parts/icon';
-import { AgentLink } from '../parts/links';
-import { Markdown } from '../parts/markdown';
+import { Icon } from '../../shared/icon';
+import { AgentLink, RunLink } from '../parts/links';
+import { Markdown } from '../../shared/markdown';
 import { PURPOSES, senderTitle } from '../text/senders';
 
 const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
@@ -50,7 +50,7 @@ export function MailRow({ id, mail }: { id: string; mail: Entry & { kind: 'mail'
           {from.kind === 'agent' ? (
             <AgentLink agent={{ key: from.key, title: senderTitle(from) }} />
           ) : (
-            <strong>{senderTitle(from)}</strong>
+            <RunLink id={from.id} name={from.name} />
           )}
         </span>
       </div>

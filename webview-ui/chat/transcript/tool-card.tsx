@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react';
 import type { Entry } from '../../../src/org/entry';
 import { useChat } from '../chat-context';
-import { CopyButton } from '../parts/copy-button';
+import { CopyButton } from '../../shared/copy-button';
 import { Diff } from '../parts/diff';
 import { useFold } from '../parts/fold';
-import { Icon } from '../parts/icon';
-import { FileLink } from '../parts/links';
-import { plainOutput, tailOf } from '../text/output';
-import { relativeTo } from '../text/places';
+import { Icon } from '../../shared/icon';
+import { FileLink } from '../../shared/links';
+import { plainOutput, tailOf } from '../../shared/output';
+import { relativeTo } from '../../shared/places';
 import { toolSummary } from '../text/tool-summary';
 
 const STATUS_LOOKS = {
@@ -20,18 +20,22 @@ const STATUS_LOOKS = {
 
 const OUTPUT_LINES = 8;
 
+/** Not SVG, which is a document rather than a picture. */
+const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
+
 export function ToolCard({ id, tool }: { id: string; tool: Entry & { kind: 'tool' } }): ReactNode {
   const { workdir } = useChat();
   const { status, input, text, diffs, locations } = tool;
   const { icon, title, detail } = toolSummary(tool, workdir);
   const isCommand = tool.toolKind === 'execute';
-  const [open, toggle] = useFold(id, isCommand || diffs.length > 0 || status === 'failed');
+  const images = tool.images?.filter(({ mimeType }) => IMAGE_TYPES.includes(mimeType)) ?? [];
+  const [open, toggle] = useFold(id, isCommand || diffs.length > 0 || images.length > 0 || status === 'failed');
   const [first, ...others] = locations.filter(({ path }) => !open || !diffs.some((diff) => diff.path === path));
   // A diff says all that an edit's arguments and its confirmation would. A short command is its own title.
   const showInput =
     input !== '' && diffs.length === 0 && (input !== title || input.length > 50 || input.includes('\n'));
   const showOutput = text.trim() !== '' && (diffs.length === 0 || status === 'failed');
-  const foldable = showInput || showOutput || diffs.length > 0 || others.length > 0;
+  const foldable = showInput || showOutput || diffs.length > 0 || others.length > 0 || images.length > 0;
   // Where the title ends in the path, the link takes its place.
   const ending = first && ` ${relativeTo(workdir, first.path)}`;
   const label = ending && title.endsWith(ending) ? title.slice(0, -ending.length) : title;
@@ -76,6 +80,13 @@ export function ToolCard({ id, tool }: { id: string; tool: Entry & { kind: 'tool
             <Diff key={index} id={`${id} diff ${index}`} diff={diff} applied={status === 'completed'} />
           ))}
           {showOutput && <Output id={`${id} output`} text={plainOutput(text)} />}
+          {images.length > 0 && (
+            <div className="tool-images">
+              {images.map(({ mimeType, data }, index) => (
+                <img key={index} src={`data:${mimeType};base64,${data}`} alt={`Image from ${title}`} />
+              ))}
+            </div>
+          )}
         </div>
       )}
     </div>

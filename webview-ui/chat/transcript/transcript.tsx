@@ -3,7 +3,7 @@ import { Virtuoso, type Components } from 'react-virtuoso';
 import type { ChatView } from '../../../src/vscode/chat/chat-view';
 import { useChat } from '../chat-context';
 import { withEarlier, type History, type Row } from '../history';
-import { Icon, IconButton } from '../parts/icon';
+import { Icon, IconButton } from '../../shared/icon';
 import { page, setPage } from '../state';
 import { EntryRow } from './entry';
 import { Follower } from './follow';

@@ -1,5 +1,4 @@
-import type { Health, Hold } from '../../../src/org/view';
-import type { ChatView } from '../../../src/vscode/chat/chat-view';
+import type { AgentView, Health, Hold } from '../../../src/org/view';
 
 export type Tone = 'info' | 'warning' | 'error' | 'success';
 
@@ -7,6 +6,13 @@ export interface StateLook {
   label: string;
   icon: string;
   tone?: Tone;
+}
+
+export const EA_TITLE = 'Executive assistant';
+export const NEEDS_PERMISSION = 'Needs permission';
+
+export function titleOf({ parent, name }: Pick<AgentView, 'parent' | 'name'>): string {
+  return parent === undefined ? EA_TITLE : name;
 }
 
 const HEALTH: Record<Health, StateLook> = {
@@ -21,7 +27,7 @@ const HEALTH: Record<Health, StateLook> = {
   parked: { label: 'Idle', icon: 'circle-large' },
 };
 
-const HOLDS: Record<Hold['kind'], StateLook & { remedy: string }> = {
+export const HOLDS: Record<Hold['kind'], StateLook & { remedy: string }> = {
   missing: { label: 'Not installed', icon: 'cloud-download', tone: 'warning', remedy: 'Install' },
   'sign-in': { label: 'Needs sign-in', icon: 'account', tone: 'warning', remedy: 'Sign In' },
   crashed: { label: 'Crashed', icon: 'error', tone: 'error', remedy: 'Retry' },
@@ -30,7 +36,7 @@ const HOLDS: Record<Hold['kind'], StateLook & { remedy: string }> = {
   paused: { label: 'Paused', icon: 'debug-pause', tone: 'warning', remedy: 'Resume' },
 };
 
-export function stateOf(view: ChatView): StateLook {
+export function stateOf(view: Pick<AgentView, 'killed' | 'signingIn' | 'hold' | 'delegating' | 'health'>): StateLook {
   if (view.killed) return { label: 'Ended', icon: 'circle-slash' };
   if (view.signingIn) return { label: 'Signing in', icon: 'loading', tone: 'info' };
   if (view.hold) return HOLDS[view.hold.kind];

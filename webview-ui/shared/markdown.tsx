@@ -2,12 +2,12 @@ import { Component, memo, useEffect, useRef, useState, type ReactNode } from 're
 import ReactMarkdown, { type Components, type Options } from 'react-markdown';
 import rehypeHighlight from 'rehype-highlight';
 import remarkGfm from 'remark-gfm';
-import { useChat } from '../chat-context';
-import { markdownBlocks } from '../text/markdown-blocks';
-import { linkTarget, placeInCode, type Place } from '../text/places';
+import { markdownBlocks } from './markdown-blocks';
+import { linkTarget, placeInCode, type Place } from './places';
 import { CopyButton } from './copy-button';
 import { Icon } from './icon';
 import { FileLink } from './links';
+import { useWorkbench } from './workbench';
 
 function Anchor({ href = '', children }: { href?: string; children?: ReactNode }): ReactNode {
   const target = linkTarget(href);
@@ -36,16 +36,16 @@ function CodeBlock({ children }: { children?: ReactNode }): ReactNode {
 }
 
 function PossibleFile({ path, line, children }: Place & { children: ReactNode }): ReactNode {
-  const chat = useChat();
-  const [exists, setExists] = useState(chat.files.has(path));
+  const workbench = useWorkbench();
+  const [exists, setExists] = useState(workbench.files.has(path));
   useEffect(() => {
-    if (chat.files.has(path)) return;
-    void chat.ask('isFile', { path }).then((answer) => {
+    if (workbench.files.has(path)) return;
+    void workbench.ask('isFile', { path }).then((answer) => {
       if (!answer?.result) return;
-      chat.files.add(path);
+      workbench.files.add(path);
       setExists(true);
     });
-  }, [chat, path]);
+  }, [workbench, path]);
   return <code>{exists ? <FileLink {...{ path, line }}>{children}</FileLink> : children}</code>;
 }
 

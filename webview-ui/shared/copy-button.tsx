@@ -1,11 +1,11 @@
 import { useEffect, useState, type ReactNode } from 'react';
-import { useChat } from '../chat-context';
 import { IconButton } from './icon';
+import { useWorkbench } from './workbench';
 
 const CONFIRMATION_MS = 1500;
 
 export function CopyButton({ label, text }: { label: string; text: () => string }): ReactNode {
-  const chat = useChat();
+  const workbench = useWorkbench();
   const [copied, setCopied] = useState(false);
   useEffect(() => {
     const timer = copied ? window.setTimeout(() => setCopied(false), CONFIRMATION_MS) : undefined;
@@ -16,7 +16,7 @@ export function CopyButton({ label, text }: { label: string; text: () => string 
       className="quiet copy"
       icon={copied ? 'check' : 'copy'}
       label={copied ? 'Copied' : label}
-      onClick={() => void chat.attempt('copy', { text: text() }).then(setCopied)}
+      onClick={() => void workbench.attempt('copy', { text: text() }).then(setCopied)}
     />
   );
 }

@@ -1,11 +1,13 @@
 import * as vscode from 'vscode';
 
+export type PageName = 'chat' | 'run';
+
 export function pagesFolder(extensionUri: vscode.Uri): vscode.Uri {
   return vscode.Uri.joinPath(extensionUri, 'dist', 'pages');
 }
 
-/** The policy admits the bundle's script, style sheet and font, and nothing else: no image, frame or connection. */
-export function pageHtml(webview: vscode.Webview, extensionUri: vscode.Uri): string {
+/** The policy admits the bundle's script, style sheet and font, and inline images. It admits no frame or connection. */
+export function pageHtml(webview: vscode.Webview, extensionUri: vscode.Uri, page: PageName): string {
   const asset = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(pagesFolder(extensionUri), name)).toString();
   const nonce = crypto.randomUUID();
   const policy = [
@@ -13,6 +15,7 @@ export function pageHtml(webview: vscode.Webview, extensionUri: vscode.Uri): str
     `script-src 'nonce-${nonce}'`,
     `style-src ${webview.cspSource}`,
     `font-src ${webview.cspSource}`,
+    `img-src data:`,
     `base-uri 'none'`,
     `form-action 'none'`,
   ].join('; ');
@@ -22,12 +25,12 @@ export function pageHtml(webview: vscode.Webview, extensionUri: vscode.Uri): str
     <meta charset="utf-8">
     <meta http-equiv="Content-Security-Policy" content="${policy}">
     <meta name="viewport" content="width=device-width, initial-scale=1">
-    <title>Cadre chat</title>
-    <link rel="stylesheet" href="${asset('chat.css')}">
+    <title>Cadre ${page}</title>
+    <link rel="stylesheet" href="${asset(`${page}.css`)}">
   </head>
   <body>
     <div id="root"></div>
-    <script nonce="${nonce}" src="${asset('chat.js')}"></script>
+    <script nonce="${nonce}" src="${asset(`${page}.js`)}"></script>
   </body>
 </html>`;
 }

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Tone } from '../text/agent-state';
+import type { Tone } from './wording/agents';
 
 /** With a `label` the icon is read out; without, it is decoration. */
 export function Icon({ name, tone, label }: { name: string; tone?: Tone; label?: string }): ReactNode {

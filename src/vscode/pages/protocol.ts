@@ -1,0 +1,32 @@
+import { z } from 'zod';
+
+/** A call says what the page showed, so one that crosses a switch still reaches the agent or run it was meant for. */
+export const pageMessageSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('ready') }),
+  z.object({ kind: z.literal('call'), id: z.int(), address: z.unknown(), method: z.string(), params: z.unknown() }),
+]);
+export type PageMessage = z.infer<typeof pageMessageSchema>;
+export type PageCall = PageMessage & { kind: 'call' };
+
+export type Reply<Result = unknown> =
+  { kind: 'result'; id: number; result: Result } | { kind: 'failure'; id: number; message: string };
+
+/** What a page may call, by method. */
+export type CallTable = Record<string, { params: unknown; result: unknown }>;
+
+export type CallsOf<Schemas, Answers> = {
+  [M in keyof Schemas]: { params: z.infer<Schemas[M]>; result: M extends keyof Answers ? Answers[M] : unknown };
+};
+
+/** What every page that shows an agent's text may call. */
+export const workbenchParams = {
+  openFile: z.object({ path: z.string(), line: z.int().nonnegative().optional() }),
+  isFile: z.object({ path: z.string() }),
+  copy: z.object({ text: z.string() }),
+};
+
+export interface WorkbenchAnswers {
+  isFile: boolean;
+}
+
+export type WorkbenchCalls = CallsOf<typeof workbenchParams, WorkbenchAnswers>;

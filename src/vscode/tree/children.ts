@@ -1,0 +1,44 @@
+import { EA_KEY } from '../../org/state';
+import type { AgentView } from '../../org/view';
+import type { RunSummary } from '../../team/view';
+import type { Folder } from '../folder';
+import { isActive } from '../wording';
+import type { TreeNode } from './nodes';
+
+type Org = Pick<Folder, 'agents' | 'runs' | 'problems'>;
+
+/** The run whose row an agent is under. A member's own workers stay under the member. */
+function runAbove({ runs }: Org, agent: AgentView): RunSummary | undefined {
+  const run = runs.get(agent.run ?? '');
+  return run?.owner === agent.parent ? run : undefined;
+}
+
+/** Those that are active or still have members. */
+export function shownRuns(org: Org): RunSummary[] {
+  const staffed = new Set([...org.agents.values()].map((agent) => runAbove(org, agent)));
+  return [...org.runs.values()].filter((run) => isActive(run) || staffed.has(run));
+}
+
+export function childrenOf(org: Org, node: TreeNode): TreeNode[] {
+  const { folder } = node;
+  const agents = (fits: (agent: AgentView) => boolean) =>
+    [...org.agents.values()].filter(fits).map(({ key }): TreeNode => ({ kind: 'agent', folder, agent: key }));
+  switch (node.kind) {
+    case 'problem':
+      return [];
+    case 'folder':
+      return [
+        ...org.problems.map((problem): TreeNode => ({ kind: 'problem', folder, problem })),
+        ...agents(({ parent }) => parent === undefined),
+      ];
+    case 'run':
+      return agents((agent) => runAbove(org, agent)?.id === node.run);
+    case 'agent':
+      return [
+        ...agents((agent) => agent.parent === node.agent && !runAbove(org, agent)),
+        ...shownRuns(org)
+          .filter(({ owner }) => (org.agents.has(owner) ? owner : EA_KEY) === node.agent)
+          .map(({ id }): TreeNode => ({ kind: 'run', folder, run: id })),
+      ];
+  }
+}

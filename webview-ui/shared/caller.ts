@@ -1,0 +1,38 @@
+import type { CallTable } from '../../src/vscode/pages/protocol';
+import { call } from './channel';
+
+/** Makes a page's calls about one agent or run, and has their failures shown. */
+export class Caller<Calls extends CallTable> {
+  /** Paths in agents' text that are known to be files. */
+  readonly files = new Set<string>();
+
+  constructor(
+    private readonly subject: unknown,
+    /** What relative paths start from. */
+    readonly workdir: string,
+    private readonly showFailure: (message: string | undefined) => void,
+  ) {}
+
+  /** A failure is shown, and gives `undefined`. */
+  async ask<M extends keyof Calls & string>(
+    method: M,
+    params: Calls[M]['params'],
+  ): Promise<{ result: Calls[M]['result'] } | undefined> {
+    try {
+      return { result: await call(this.subject, method, params) };
+    } catch (error) {
+      this.showFailure(error instanceof Error ? error.message : String(error));
+      return undefined;
+    }
+  }
+
+  /** Does what the user asked for, and tells whether it worked. */
+  async attempt<M extends keyof Calls & string>(method: M, params: Calls[M]['params']): Promise<boolean> {
+    this.showFailure(undefined);
+    return (await this.ask(method, params)) !== undefined;
+  }
+
+  act<M extends keyof Calls & string>(method: M, params: Calls[M]['params']): void {
+    void this.attempt(method, params);
+  }
+}

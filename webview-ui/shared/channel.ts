@@ -1,0 +1,52 @@
+import type { PageMessage, Reply } from '../../src/vscode/pages/protocol';
+
+declare function acquireVsCodeApi(): {
+  postMessage(message: PageMessage): void;
+  setState(state: unknown): void;
+  getState(): unknown;
+};
+
+const editor = acquireVsCodeApi();
+let lastId = 0;
+
+function isReply<Result>(message: { kind: string } | Reply<Result>): message is Reply<Result> {
+  return message.kind === 'result' || message.kind === 'failure';
+}
+
+/** What the extension tells a page unasked, and what the editor keeps for its tab. A page has one. */
+interface Channel<Update, Kept> {
+  /** Starts the updates. Call it once. */
+  connect(listener: (update: Update) => void): void;
+  /** The editor hands this back, to the extension too, when it restores the tab. */
+  remember(state: Kept): void;
+  /** Another version of the page may have written it. */
+  remembered(): unknown;
+}
+
+export function openChannel<Update extends { kind: string }, Kept>(): Channel<Update, Kept> {
+  return {
+    connect(listener) {
+      window.addEventListener('message', ({ data }: MessageEvent<Update | Reply>) => {
+        if (!isReply(data)) listener(data);
+      });
+      editor.postMessage({ kind: 'ready' });
+    },
+    remember: (state) => editor.setState(state),
+    remembered: () => editor.getState(),
+  };
+}
+
+/** Rejects with a message that is fit to show. */
+export function call<Result>(address: unknown, method: string, params: unknown): Promise<Result> {
+  const id = ++lastId;
+  return new Promise((resolve, reject) => {
+    const listen = ({ data }: MessageEvent<{ kind: string } | Reply<Result>>) => {
+      if (!isReply(data) || data.id !== id) return;
+      window.removeEventListener('message', listen);
+      if (data.kind === 'result') resolve(data.result);
+      else reject(new Error(data.message));
+    };
+    window.addEventListener('message', listen);
+    editor.postMessage({ kind: 'call', id, address, method, params });
+  });
+}

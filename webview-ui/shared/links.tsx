@@ -1,0 +1,39 @@
+import type { ReactNode } from 'react';
+import { relativeTo, type Place } from './places';
+import { useWorkbench } from './workbench';
+
+/** Not an `<a href>`, which the editor would try to open as a URL; not a `<button>`, which cannot wrap with its line. */
+export function Link({
+  title,
+  onOpen,
+  children,
+}: {
+  title: string;
+  onOpen: () => void;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <span
+      className="link"
+      role="link"
+      tabIndex={0}
+      title={title}
+      onClick={onOpen}
+      onKeyDown={({ key }) => {
+        if (key === 'Enter') onOpen();
+      }}
+    >
+      {children}
+    </span>
+  );
+}
+
+export function FileLink({ path, line, children }: Place & { children?: ReactNode }): ReactNode {
+  const workbench = useWorkbench();
+  const label = relativeTo(workbench.workdir, path) + (line ? `:${line}` : '');
+  return (
+    <Link title={`Open ${label}`} onOpen={() => workbench.act('openFile', { path, line })}>
+      {children ?? label}
+    </Link>
+  );
+}

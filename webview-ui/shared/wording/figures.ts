@@ -1,0 +1,55 @@
+import type { Spend } from '../../../src/org/view';
+
+const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
+const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+
+export function compact(amount: number): string {
+  return COMPACT.format(amount);
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString('en')} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+export function dollars(amount: number): string {
+  return amount > 0 && amount < 0.01 ? '<$0.01' : `$${amount.toFixed(2)}`;
+}
+
+export function moment(at: number): string {
+  return MOMENT.format(at);
+}
+
+export function duration(ms: number): string {
+  if (ms > 0 && ms < 100) return '<0.1s';
+  if (ms < 9950) return `${Math.round(Math.max(ms, 0) / 100) / 10}s`;
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 60) return `${seconds}s`;
+  const minutes = Math.floor(seconds / 60);
+  const [large, small] =
+    minutes < 60 ? [`${minutes}m`, `${seconds % 60}s`] : [`${Math.floor(minutes / 60)}h`, `${minutes % 60}m`];
+  return small.startsWith('0') ? large : `${large} ${small}`;
+}
+
+/** Absent where none are reported. */
+export function tokensOf({ inputTokens, outputTokens }: Spend): number | undefined {
+  return (inputTokens ?? outputTokens) === undefined ? undefined : (inputTokens ?? 0) + (outputTokens ?? 0);
+}
+
+/** Cost where it is known, else tokens, else nothing. In a sum, `+` says that some agents report no cost. */
+export function spendText(spend: Spend | Spend[]): string | undefined {
+  const active = [spend].flat().filter((part) => (part.costUsd ?? tokensOf(part)) !== undefined);
+  const costs = active.flatMap(({ costUsd }) => costUsd ?? []);
+  if (costs.length > 0) return dollars(costs.reduce((a, b) => a + b)) + (costs.length < active.length ? '+' : '');
+  const tokens = active.reduce((sum, part) => sum + (tokensOf(part) ?? 0), 0);
+  return active.length > 0 ? `${compact(tokens)} tokens` : undefined;
+}
+
+export function spendDetail({ costUsd, inputTokens, outputTokens }: Spend): string {
+  return [
+    inputTokens !== undefined && `${inputTokens.toLocaleString('en')} tokens in`,
+    outputTokens !== undefined && `${outputTokens.toLocaleString('en')} tokens out`,
+    costUsd === undefined ? 'This agent reports no cost' : `$${costUsd.toFixed(4)}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
