@@ -41,7 +41,7 @@ export interface AgentOptions
   log?: (message: string) => void;
 }
 
-export interface AgentResult {
+export interface ComposableResult {
   /** The last thing that the model said. */
   output: string;
   stopReason: StopReason;
@@ -60,7 +60,7 @@ export class ComposableAgent implements PluginAgent {
   private readonly dialogue: Dialogue;
   private readonly lifetime = new AbortController();
   private starting: Promise<void> | undefined;
-  private running: Promise<AgentResult> | undefined;
+  private running: Promise<ComposableResult> | undefined;
 
   constructor(private readonly options: AgentOptions) {
     const { plugins = [], onUpdate, log } = options;
@@ -88,7 +88,7 @@ export class ComposableAgent implements PluginAgent {
   async run(
     text: string,
     { images, signal }: { images?: ToolImage[]; signal?: AbortSignal } = {},
-  ): Promise<AgentResult> {
+  ): Promise<ComposableResult> {
     if (this.lifetime.signal.aborted) throw new Error('This agent has been disposed of. Create another.');
     if (this.running) throw new Error('This agent is busy with a prompt. Await that first, or create another agent.');
     this.running = this.answer(text, images, AbortSignal.any([this.lifetime.signal, ...(signal ? [signal] : [])]));
@@ -104,7 +104,7 @@ export class ComposableAgent implements PluginAgent {
     await this.owned?.dispose();
   }
 
-  private async answer(text: string, images: ToolImage[] | undefined, signal: AbortSignal): Promise<AgentResult> {
+  private async answer(text: string, images: ToolImage[] | undefined, signal: AbortSignal): Promise<ComposableResult> {
     const { options, dialogue, composer, engine, listener } = this;
     const model = await this.model();
     await unlessAborted(this.initialize(), signal);

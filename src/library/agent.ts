@@ -2,7 +2,7 @@
 export { z } from 'zod';
 
 export { AgentBuilder } from '../agent/builder';
-export { ComposableAgent, type AgentOptions, type AgentResult } from '../agent/composable-agent';
+export { ComposableAgent, type AgentOptions, type ComposableResult } from '../agent/composable-agent';
 export { AgentComposer } from '../agent/composer';
 export type { Memory } from '../agent/memory';
 export type { Message, ToolCall } from '../agent/message';

@@ -29,6 +29,10 @@ export function parseModel(definition: ModelDefinition): ModelName {
   throw missing(`The model "${definition}" names no provider. Write it as in "anthropic/claude-sonnet-4-6".`);
 }
 
+export function modelLabel(definition: ModelDefinition): string {
+  return typeof definition === 'string' ? definition : `${definition.provider}/${definition.id}`;
+}
+
 /** `override` is `provider/id`, or an id alone. On the configured provider it keeps that address and key. */
 export function overrideModel(configured: ModelDefinition | undefined, override: string): ModelDefinition {
   if (configured === undefined) return override;
@@ -81,7 +85,7 @@ export async function connectModel(
   }
   const { provider, baseURL, apiKey } = await locateModel(name, sources);
   return {
-    name: `${name.provider}/${name.id}`,
+    name: modelLabel(name),
     language: await provider.load(name.id, { baseURL, apiKey, fetch: withoutRedirects }),
     contextWindow: provider.contextWindow,
     address: new URL(baseURL).origin,

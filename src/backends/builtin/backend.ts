@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { ComposableAgent } from '../../agent/composable-agent';
-import { connectModel, overrideModel } from '../../agent/models/connect';
+import { connectModel, modelLabel, overrideModel } from '../../agent/models/connect';
 import type { Model } from '../../agent/models/model';
 import type { BuiltinOptions } from '../../config/builtin';
 import { createPlugins } from '../../plugins/catalogue';
@@ -20,8 +20,7 @@ export function builtinBackend(options: BuiltinOptions, abilities: HostAbilities
     detect() {
       const { model } = options;
       if (!model) return Promise.resolve({ available: false, reason: NO_MODEL });
-      const command = typeof model === 'string' ? model : `${model.provider}/${model.id}`;
-      return Promise.resolve({ available: true, installed: true, command });
+      return Promise.resolve({ available: true, installed: true, command: modelLabel(model) });
     },
     open: (context) =>
       open(options, abilities, context).catch((error: unknown) => {

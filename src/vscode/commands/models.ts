@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { originOf } from '../../agent/models/connect';
+import { modelLabel, originOf } from '../../agent/models/connect';
 import { PROVIDERS } from '../../agent/models/providers';
 import { BUILTIN_LABEL } from '../../backends/builtin/backend';
 import { keyAddressOf } from '../../backends/builtin/faults';
@@ -8,11 +8,13 @@ import { needsOf } from '../attention';
 import { askAddress, askKey } from '../builtin/keys';
 import { savedModel, saveModel } from '../builtin/model-setting';
 import { pickModel } from '../builtin/pick-model';
+import { inert } from '../wording';
 import { answered, type Command, type Views } from './targets';
 
 export const chooseModel: Command = async (views) => {
   const model = await pickModel(views.secrets);
   await saveModel(model, views.folders.all.length === 1 ? views.folders.all[0]?.uri : undefined);
+  vscode.window.setStatusBarMessage(inert(`The built-in agent's model is ${modelLabel(model)}.`), 10_000);
   await resumeWhere(
     views,
     ({ hold, backend, backendLabel }) =>

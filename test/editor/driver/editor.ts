@@ -14,6 +14,8 @@ export interface EditorOptions {
   env?: Record<string, string>;
   /** User settings. */
   settings?: Record<string, unknown>;
+  /** Folders of further extensions to install. */
+  extensions?: string[];
 }
 
 const THEMES = {
@@ -52,6 +54,10 @@ export async function startEditor(options: EditorOptions): Promise<Editor> {
   fs.mkdirSync(home);
   fs.mkdirSync(path.dirname(settingsFile), { recursive: true });
   fs.writeFileSync(settingsFile, JSON.stringify({ ...QUIET_SETTINGS, ...options.settings }));
+  // An extensions folder that has no index yet is scanned, and whatever is in it counts as installed.
+  for (const folder of options.extensions ?? []) {
+    fs.cpSync(folder, path.join(root, 'extensions', path.basename(folder)), { recursive: true });
+  }
 
   const launch: Launch = {
     workspace: path.resolve(options.workspace),
