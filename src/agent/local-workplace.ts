@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
-import { consult, type PermissionFunction } from '../permissions/approver';
+import { consult, isOwnDoing, type PermissionFunction } from '../permissions/approver';
 import { agentFiles } from '../system/agent-files';
 import type { Environment } from '../system/child';
 import { createProcesses } from '../system/guard/client';
@@ -37,8 +37,15 @@ export function localWorkplace({ cwd = '.', env, permission = 'auto-approve' }: 
     terminal: new AgentTerminal(processes),
     spawn: (launch) => processes.spawn(launch),
     async askPermission(question, signal) {
+      if (isOwnDoing(question, 'read', cwd)) return { allowed: true };
+      if (permission === 'auto-approve') {
+        const escapes =
+          question.action.kind === 'edit' && question.toolKind === undefined && !isOwnDoing(question, 'edit', cwd);
+        return escapes
+          ? { allowed: false, reason: `It is outside ${path.resolve(cwd)}. Only a permission function can allow that.` }
+          : { allowed: true };
+      }
       if (typeof permission === 'function') return consult(permission, question, signal);
-      if (permission === 'auto-approve') return { allowed: true };
       return {
         allowed: false,
         reason: `"permission" is "${permission}". Pass "auto-approve" or a function to allow it.`,

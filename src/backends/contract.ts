@@ -7,6 +7,8 @@ import type { Environment } from '../system/child';
 export interface Backend {
   /** For people: "Claude Code". */
   readonly label: string;
+  /** It does the same whatever it is told, so it is no choice for a task that has no assignee. */
+  readonly ignoresPrompt?: boolean;
   /** Whether it could start here, without starting it. */
   detect(where: { cwd: string; env: Environment }): Promise<Detection>;
   /** Rejects with a `BackendError`, leaving no process behind. */

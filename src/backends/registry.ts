@@ -1,17 +1,37 @@
-import type { BackendDefinition, Settings } from '../config/settings';
+import type { BackendDefinition } from '../config/backends';
+import type { Settings } from '../config/settings';
 import { acpBackend } from './acp/backend';
 import { presets } from './acp/presets';
 import { customPreset } from './acp/presets/custom';
+import type { HostAbilities } from './builtin/abilities';
+import { builtinBackend } from './builtin/backend';
 import type { Backend } from './contract';
+import { processBackend } from './process/backend';
 
-export function backendFrom(name: string, { command, args = [], env = {}, cwd }: BackendDefinition): Backend {
-  return acpBackend(customPreset(name, { command, args, env, cwd }));
+/** The built-in agent's own options are laid over the settings `builtin.*`. */
+export function backendFrom(
+  label: string,
+  definition: BackendDefinition,
+  settings: Settings,
+  abilities?: HostAbilities,
+): Backend {
+  switch (definition.kind) {
+    case 'acp':
+      return acpBackend(customPreset(label, definition));
+    case 'process':
+      return processBackend(label, definition);
+    case 'builtin':
+      return builtinBackend({ ...settings.builtin, ...definition }, abilities);
+  }
 }
 
 /** Every backend by name, in the order of detection. The user's own replaces a preset of the same name. */
-export function backendsOf(settings: Settings): Map<string, Backend> {
+export function backendsOf(settings: Settings, abilities?: HostAbilities): Map<string, Backend> {
+  const definitions: Record<string, BackendDefinition> = { builtin: { kind: 'builtin' }, ...settings.backends };
   return new Map([
     ...Object.entries(presets).map(([name, preset]) => [name, acpBackend(preset)] as const),
-    ...Object.entries(settings.backends).map(([name, definition]) => [name, backendFrom(name, definition)] as const),
+    ...Object.entries(definitions).map(
+      ([name, definition]) => [name, backendFrom(name, definition, settings, abilities)] as const,
+    ),
   ]);
 }

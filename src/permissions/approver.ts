@@ -1,5 +1,7 @@
+import path from 'node:path';
 import { unlessAborted } from '../system/abort';
 import { messageOf } from '../system/errors';
+import { isInside, realPath } from '../system/paths';
 import type { Decision, PermissionQuestion } from './action';
 
 export interface PermissionPrompt {
@@ -28,4 +30,10 @@ export async function consult(
   } catch (error) {
     return { allowed: false, reason: `The permission function failed: ${messageOf(error)}` };
   }
+}
+
+/** Cadre itself reading or editing for an agent, rather than the agent asking to, and within the agent's folder. */
+export function isOwnDoing({ action, toolKind }: PermissionQuestion, kind: 'read' | 'edit', folder: string): boolean {
+  const inside = (file: string): boolean => isInside(realPath(path.resolve(folder)), realPath(file));
+  return action.kind === kind && toolKind === undefined && action.paths.length > 0 && action.paths.every(inside);
 }

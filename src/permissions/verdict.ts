@@ -71,8 +71,7 @@ function concernsOf(policy: Policy, action: Action, place: Place): Concern[] {
     case 'command':
       return commandConcerns(action, policy, place);
     case 'edit':
-      if (action.paths.length === 0)
-        return [{ kind: 'needs-person', reason: 'It does not say which files it changes.' }];
+      if (action.paths.length === 0) return [{ kind: 'unclear', reason: 'It does not say which files it changes.' }];
       return action.paths.map((file) => editConcern(file, place, 'tool'));
     case 'read':
       if (action.paths.length === 0) return [{ kind: 'unruled', reason: 'It does not say which files it reads.' }];

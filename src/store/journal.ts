@@ -4,9 +4,11 @@ import type { ZodType } from 'zod';
 import { Emitter } from '../system/emitter';
 import { codeOf, messageOf } from '../system/errors';
 import { isRecord, parseJson } from '../system/json';
-import { PRIVATE_FILE } from './layout';
+import { PRIVATE_DIR, PRIVATE_FILE } from './layout';
 
 const FORMAT = 1;
+/** A journal at rest holds no file open, so that of a past run can simply be forgotten. */
+const IDLE_MS = 1000;
 
 /** One part of the state: its events, and how each changes it. */
 export interface Fold<State, Event> {
@@ -36,10 +38,10 @@ export class Journal {
   private lastFlush: Promise<void> = Promise.resolve();
   private readonly stored = new Map<string, { line: number; event: unknown }[]>();
 
-  private constructor(
-    readonly file: string,
-    private readonly handle: fs.FileHandle,
-  ) {}
+  private handle: fs.FileHandle | undefined;
+  private idle: NodeJS.Timeout | undefined;
+
+  private constructor(readonly file: string) {}
 
   static async open(file: string): Promise<Journal> {
     const text = await fs.readFile(file, 'utf8').catch((error: unknown) => {
@@ -52,9 +54,10 @@ export class Journal {
       throw new StoreError(`${file} was written by a newer Cadre (format ${format}). Update Cadre to open it.`);
     }
 
-    const journal = new Journal(file, await fs.open(file, 'a', PRIVATE_FILE));
+    const journal = new Journal(file);
     records.forEach((record, index) => journal.keep(record, index + 1));
     if (text === '') {
+      await fs.mkdir(path.dirname(file), PRIVATE_DIR);
       await journal.append(`${JSON.stringify({ format: FORMAT })}\n`);
       await syncFolder(path.dirname(file));
     } else if (!text.endsWith('\n')) {
@@ -91,7 +94,15 @@ export class Journal {
   async close(): Promise<void> {
     this.failure ??= new StoreError('Cadre is shutting down.');
     await this.settled();
-    await this.handle.close();
+    await this.release();
+  }
+
+  private async release(): Promise<void> {
+    const { handle } = this;
+    clearTimeout(this.idle);
+    this.handle = undefined;
+    // All that was written is flushed, so a failure to close loses nothing.
+    await Promise.allSettled([handle?.close()]);
   }
 
   private keep(record: unknown, line: number): void {
@@ -116,9 +127,12 @@ export class Journal {
   private async flush(): Promise<void> {
     const text = this.unwritten;
     this.unwritten = '';
+    clearTimeout(this.idle);
     try {
+      this.handle ??= await fs.open(this.file, 'a', PRIVATE_FILE);
       await this.handle.appendFile(text);
       await this.handle.datasync();
+      this.idle = setTimeout(() => void this.release(), IDLE_MS).unref();
     } catch (cause) {
       const advice = 'Work is paused. Fix the cause, then reload the window or start Cadre again.';
       this.failure = new StoreError(`Cadre cannot write ${this.file}: ${messageOf(cause)}. ${advice}`, { cause });

@@ -38,6 +38,7 @@ export class Transcript<E extends { text: string }> {
   append(n: number, text: string): void {
     const last = this.unwritten.at(-1);
     if (last?.n === n && 'append' in last) last.append += text;
+    else if (last?.n === n && 'add' in last) last.add = { ...last.add, text: last.add.text + text };
     else this.push({ n, append: text });
   }
 

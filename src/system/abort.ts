@@ -7,3 +7,27 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise
     work.finally(() => signal.removeEventListener('abort', giveUp)).then(resolve, reject);
   });
 }
+
+/** Whether `work` settles before the time is up and before `signal` aborts. Its outcome stays the caller's to read. */
+export function settlesWithin(work: Promise<unknown>, ms: number, signal?: AbortSignal): Promise<boolean> {
+  if (signal?.aborted) return Promise.resolve(false);
+  return new Promise((resolve) => {
+    const finish = (settled: boolean) => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', giveUp);
+      resolve(settled);
+    };
+    const giveUp = () => finish(false);
+    const done = () => finish(true);
+    const timer = setTimeout(giveUp, ms);
+    signal?.addEventListener('abort', giveUp);
+    work.then(done, done);
+  });
+}
+
+/** Calls `listener` when `signal` aborts, or now if it has. Returns what stops listening. */
+export function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  if (signal.aborted) listener();
+  else signal.addEventListener('abort', listener, { once: true });
+  return () => signal.removeEventListener('abort', listener);
+}

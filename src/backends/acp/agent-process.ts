@@ -1,14 +1,11 @@
 import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
-import { stripVTControlCharacters } from 'node:util';
-import type { Child, Exit } from '../../system/child';
+import { settlesWithin } from '../../system/abort';
+import { describeExit, type Child } from '../../system/child';
 import { Emitter } from '../../system/emitter';
 import { messageOf } from '../../system/errors';
-import { redact } from '../../system/redact';
+import { LogTail } from '../../system/log-tail';
 import { Framing } from './framing';
-import { settlesWithin } from './timeouts';
 
-const KEPT_LOG_LENGTH = 16_000;
-const SHOWN_LOG_LENGTH = 2_000;
 /** How long a pipe may lag behind the end of the process, or the process behind the end of a pipe. */
 const LAG_MS = 1_000;
 
@@ -19,7 +16,7 @@ export class AgentProcess {
   readonly logged = new Emitter<string>();
   /** Resolves when its descendants are gone too. */
   readonly ended: Promise<void>;
-  private log = '';
+  private readonly log = new LogTail();
   private cause: string | undefined;
 
   constructor(private readonly child: Child) {
@@ -46,8 +43,7 @@ export class AgentProcess {
 
   /** How it ended, with the last of its log. */
   obituary(label: string): string {
-    // Redacted before it is cut, so that the cut cannot hide the start of a secret.
-    const log = redact(stripVTControlCharacters(this.log)).trim().slice(-SHOWN_LOG_LENGTH);
+    const log = this.log.shown();
     return `${label} ${this.cause ?? 'ended'}.${log && ` Its last output:\n${log}`}`;
   }
 
@@ -79,11 +75,7 @@ export class AgentProcess {
   }
 
   private addLog(text: string): void {
-    this.log = (this.log + text).slice(-KEPT_LOG_LENGTH);
+    this.log.add(text);
     this.logged.emit(text);
   }
-}
-
-export function describeExit({ code, signal }: Exit): string {
-  return code === null ? `was ended by ${signal ?? 'a signal'}` : `exited with code ${code}`;
 }

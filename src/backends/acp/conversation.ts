@@ -1,5 +1,6 @@
 import type { ContentBlock, SessionUpdate } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
+import { onAbort, settlesWithin } from '../../system/abort';
 import { redact } from '../../system/redact';
 import { BackendError, type Conversation, type Mode, type TurnResult } from '../contract';
 import type { Briefing } from './briefing';
@@ -7,7 +8,6 @@ import type { ClientSide } from './client-side';
 import type { Setup } from './launch';
 import type { Link } from './link';
 import type { SessionOptions } from './session-options';
-import { onAbort, settlesWithin } from './timeouts';
 import { TokenMeter } from './tokens';
 
 const promptResponse = z.looseObject({

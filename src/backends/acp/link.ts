@@ -8,13 +8,13 @@ import {
   type InitializeResponse,
 } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
+import { onAbort } from '../../system/abort';
 import type { Child } from '../../system/child';
 import { codeOf, messageOf } from '../../system/errors';
 import { redact } from '../../system/redact';
 import { BackendError, type Fault } from '../contract';
 import { AgentProcess } from './agent-process';
 import type { AgentLaunch, Setup } from './launch';
-import { onAbort } from './timeouts';
 
 const AUTH_REQUIRED = -32000;
 

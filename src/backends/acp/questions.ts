@@ -3,6 +3,7 @@ import path from 'node:path';
 import { z } from 'zod';
 import { UNKNOWN_COMMAND, type Action, type FileDiff, type PermissionQuestion } from '../../permissions/action';
 import { quoteCommand } from '../../system/shell-line';
+import { textOf } from '../tool-text';
 import type { Preset, ShellCommand } from './preset';
 
 const optionalText = z.string().optional().catch(undefined);
@@ -77,12 +78,6 @@ function pathsOf(call: ToolCall, diffs: FileDiff[], cwd: string): string[] {
 function detailOf(call: ToolCall): string {
   const input = call.rawInput === undefined ? '{}' : JSON.stringify(call.rawInput, null, 2);
   return input === '{}' ? textOf(call) : input;
-}
-
-export function textOf({ content }: { content?: ToolCall['content'] | null }): string {
-  return (content ?? [])
-    .flatMap((item) => (item.type === 'content' && item.content.type === 'text' ? [item.content.text] : []))
-    .join('\n');
 }
 
 /** Cadre remembers "always" itself, so the agent hears "once" wherever it offers that. */

@@ -1,11 +1,11 @@
 import { client } from '@agentclientprotocol/sdk';
+import { onAbort } from '../../system/abort';
 import type { Launch } from '../../system/child';
+import { describeExit } from '../../system/child';
 import { quoteCommand } from '../../system/shell-line';
 import { BackendError } from '../contract';
-import { describeExit } from './agent-process';
 import { agentLaunch, type Setup } from './launch';
 import { isTerminalMethod, Link } from './link';
-import { onAbort } from './timeouts';
 
 /** Signs in with a process of its own. The agent stores the credentials, so the next one starts signed in. */
 export async function signIn(methodId: string, setup: Setup): Promise<void> {

@@ -1,8 +1,9 @@
 import type { SessionUpdate, ToolCall, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
+import { textOf } from '../tool-text';
 import type { Setup } from './launch';
 import type { CadreCall, KnownCall } from './preset';
-import { commandOf, textOf } from './questions';
+import { commandOf } from './questions';
 
 const REMEMBERED_CALLS = 500;
 /** How much of the output so far is kept to find where a later copy of it goes on. */

@@ -1,7 +1,7 @@
 import net from 'node:net';
 import { PassThrough, type Readable, type Writable } from 'node:stream';
 import { addressExists, newAddress, removeAddress } from './address';
-import { Deferred } from './deferred';
+import { Deferred } from '../deferred';
 import { greeting, GREETING_BYTES, STREAMS, type StreamName } from './protocol';
 
 export interface Streams {

@@ -47,7 +47,7 @@ describe('verdicts on files and tools', () => {
     ['an edit above a symlink', edit(own('way-out/../a')), NEEDS_PERSON],
     ['an edit of .cadre/', edit(own('a'), own('.cadre/config.yaml')), NEEDS_PERSON],
     ['an edit of .git/ in another case', edit(own('.GIT/hooks/pre-commit')), NEEDS_PERSON],
-    ['an edit that names no file', edit(), NEEDS_PERSON],
+    ['an edit that names no file', edit(), FOLLOWS_DEFAULT],
     ['a redirection in the workdir', run('echo > a'), FOLLOWS_DEFAULT],
     ['a redirection outside', run(`echo > ${at('outside/a')}`), FOLLOWS_DEFAULT],
     ['a redirection to .cadre/', run(`echo >> ${at('repo/.cadre/config.yaml')}`), NEEDS_PERSON],

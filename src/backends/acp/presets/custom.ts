@@ -1,20 +1,23 @@
 import path from 'node:path';
 import type { Environment } from '../../../system/child';
 import { findProgram } from '../../../system/find-program';
+import { expandHome } from '../../../system/paths';
 import type { Preset } from '../preset';
 import { whereCadreLooked } from './locate';
 import { callNamed } from './tool-name';
 
 export interface CustomDefinition {
   command: string;
-  args: string[];
-  env: Environment;
+  args?: string[];
+  env?: Environment;
   /** Relative to the agent's folder. */
   cwd?: string;
 }
 
 /** One of the user's own agents, of which Cadre knows only what the protocol says. */
-export function customPreset(label: string, { command, args, env, cwd = '.' }: CustomDefinition): Preset {
+export function customPreset(label: string, definition: CustomDefinition): Preset {
+  const { args = [], env = {} } = definition;
+  const [command, cwd] = [expandHome(definition.command), expandHome(definition.cwd ?? '.')];
   return {
     label,
     waitsForMcp: false,

@@ -1,8 +1,8 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { z } from 'zod';
+import { textOf } from '../../tool-text';
 import type { Preset } from '../preset';
-import { textOf } from '../questions';
 import { locate, type Distribution } from './locate';
 
 const distribution: Distribution = {

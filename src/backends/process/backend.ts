@@ -1,0 +1,30 @@
+import path from 'node:path';
+import type { ProcessDefinition } from '../../config/backends';
+import { findProgram } from '../../system/find-program';
+import { expandHome } from '../../system/paths';
+import { quoteCommand } from '../../system/shell-line';
+import type { Backend } from '../contract';
+import { ProcessConversation, type Program } from './conversation';
+
+/** A plain command: a new process for each prompt, whose standard output is the answer. */
+export function processBackend(label: string, definition: Omit<ProcessDefinition, 'kind'>): Backend {
+  const { command, args = [], env, cwd = '.', input = 'stdin' } = definition;
+  const program = (where: Pick<Program, 'cwd' | 'env'>): Program => ({
+    command: expandHome(command),
+    args,
+    cwd: path.resolve(where.cwd, expandHome(cwd)),
+    env: { ...where.env, ...env },
+    input,
+  });
+  return {
+    label,
+    ignoresPrompt: input === 'none',
+    async detect(where) {
+      const found = await findProgram(expandHome(command), program(where));
+      return found
+        ? { available: true, installed: true, command: quoteCommand([found, ...args]) }
+        : { available: false, reason: `"${command}" was not found.` };
+    },
+    open: (context) => Promise.resolve(new ProcessConversation(program(context), context)),
+  };
+}
