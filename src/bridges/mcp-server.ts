@@ -10,7 +10,7 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { version } from '../../package.json';
-import { catalogue } from '../controller/catalogue';
+import { agentOperations } from '../controller/catalogue';
 import type { RawClient } from '../controller/client';
 import { Refusal } from '../operations/refusal';
 import { messageOf } from '../system/errors';
@@ -20,16 +20,14 @@ import { redact } from '../system/redact';
 const INSTRUCTIONS =
   'Cadre runs a team of coding agents. Every tool returns at once; reports from workers arrive later as messages.';
 
-const tools: Tool[] = catalogue
-  .filter((operation) => operation.for === 'anyone')
-  .map(({ name, description, input, readOnly }) =>
-    ToolSchema.parse({
-      name,
-      description,
-      inputSchema: z.toJSONSchema(input, { io: 'input', target: 'draft-7' }),
-      annotations: { readOnlyHint: readOnly ?? false },
-    }),
-  );
+const tools: Tool[] = agentOperations.map(({ name, description, input, readOnly }) =>
+  ToolSchema.parse({
+    name,
+    description,
+    inputSchema: z.toJSONSchema(input, { io: 'input', target: 'draft-7' }),
+    annotations: { readOnlyHint: readOnly ?? false },
+  }),
+);
 
 /** Serves the operations on one connection, with the rights of `client`. Resolves when the peer hangs up. */
 export async function serveMcp(stream: Duplex, client: RawClient, onListed: () => void): Promise<void> {

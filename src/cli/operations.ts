@@ -54,3 +54,14 @@ export function requestsText({ requests }: OutputOf<'list_requests'>): string {
   const lines = requests.map((request) => `${request.id}  ${request.agent_name} wants to ${describeWish(request)}`);
   return lines.join('\n') || 'No request is waiting.';
 }
+
+export function runsText({ runs }: OutputOf<'list_runs'>): string {
+  const rows = runs.map(({ id, name, phase, tasks, goal = '' }) => [
+    id,
+    name,
+    phase,
+    `${tasks.completed}/${tasks.total}`,
+    oneLine(goal, 60),
+  ]);
+  return runs.length === 0 ? 'No runs.' : table([['RUN', 'TEAM', 'PHASE', 'TASKS', 'GOAL'], ...rows]);
+}

@@ -15,17 +15,28 @@ export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 }
 
+const ERASE_LINE = '\r\x1b[2K';
 let held: string[] | undefined;
+let status = '';
 
 /** Progress and trouble, on stderr. */
 export function tell(text: string): void {
   if (held) held.push(text);
-  else process.stderr.write(`${printable(text)}\n`);
+  else process.stderr.write(`${status && ERASE_LINE}${printable(text)}\n${status}`);
+}
+
+/** On a terminal, one line that stays below the progress and is redrawn in place. Empty text removes it. */
+export function showStatus(text: string): void {
+  if (!process.stderr.isTTY || process.env.TERM === 'dumb') return;
+  // With wrapping off, a long line is cut at the edge, however wide its characters are.
+  status = text && `\x1b[?7l\x1b[2m${printable(text).replace(/\s/g, ' ')}\x1b[0m\x1b[?7h`;
+  if (!held) process.stderr.write(ERASE_LINE + status);
 }
 
 /** Keeps progress back while a person is typing an answer. */
 export function holdOutput(): Disposable {
   const lines: string[] = (held = []);
+  if (status) process.stderr.write(ERASE_LINE);
   return {
     dispose() {
       held = undefined;

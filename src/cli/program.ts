@@ -7,8 +7,9 @@ import { messageOf } from '../system/errors';
 import { redact } from '../system/redact';
 import { ask } from './ask';
 import { mcpServer, serve } from './hosting';
-import { agentsText, call, callAndShow, requestsText, transcriptText } from './operations';
+import { agentsText, call, callAndShow, requestsText, runsText, transcriptText } from './operations';
 import { printJson, tell } from './output';
+import { resume, run } from './run';
 import { EXIT, type Flags } from './session';
 
 const program = new Command('cadre')
@@ -39,6 +40,26 @@ program
   .option('--agent <backend>', 'the backend that the executive assistant runs on')
   .addOption(permission())
   .action((text: string, options: { agent?: string }) => finish(options, (flags) => ask(text, flags)));
+
+program
+  .command('run')
+  .description('run a team to its end')
+  .argument('<file>', 'a team file, YAML or JSON')
+  .option('--goal <text>', 'what the team is for; a team with no tasks plans them from it')
+  .option('--plan-only', 'print the plan as a team file, and run nothing')
+  .addOption(permission())
+  .action((file: string, options: { goal?: string }) => finish(options, (flags) => run(file, flags)));
+
+program
+  .command('resume')
+  .description('go on with the newest run that was interrupted or cancelled, or with that run')
+  .argument('[run]')
+  .action((id: string | undefined) => finish({}, (flags) => resume(id, flags)));
+
+program
+  .command('runs')
+  .description('list team runs, newest first')
+  .action(() => finish({}, (flags) => callAndShow(flags, 'list_runs', {}, runsText)));
 
 program
   .command('list')

@@ -1,3 +1,4 @@
+import type { Problem } from '../config/problem';
 import type { Client } from '../controller/client';
 import { Mirror } from '../controller/mirror';
 import type { Entry } from '../org/entry';
@@ -7,12 +8,15 @@ import { Disposables, type Disposable } from '../system/disposable';
 import { oneLine } from '../system/excerpt';
 import { tell } from './output';
 
-/** Tells on stderr what every agent does from now on, a line for each step. */
-export function showProgress(client: Client, { mentionRequests }: { mentionRequests: boolean }): Disposable {
+/** Tells on stderr what every agent does from now on, a line for each step; or only the members of one `run`. */
+export function showProgress(
+  client: Client,
+  { mentionRequests, run, since = Date.now() }: { mentionRequests: boolean; run?: string; since?: number },
+): Disposable {
   const disposables = new Disposables();
   const mirror = new Mirror();
   const watched = new Set<number>();
-  const since = Date.now();
+  let told = new Set<string>();
   disposables.add(
     client.subscribe('org', {}, (message) => {
       mirror.apply(message);
@@ -20,25 +24,41 @@ export function showProgress(client: Client, { mentionRequests }: { mentionReque
         const { agent, id } = message.request;
         tell(`${mirror.nameOf(agent)}: waits to ${describeWish(message.request)} (cadre approve ${id})`);
       }
+      if (message.kind === 'problems') {
+        // A budget's warning changes with every turn, and is worth one line.
+        const fresh = message.problems.filter((problem) => !told.has(topicOf(problem)));
+        for (const problem of fresh) tell(`${problem.severity === 'error' ? 'Error' : 'Warning'}: ${problem.message}`);
+      }
+      if (message.kind === 'problems' || message.kind === 'snapshot') told = new Set(message.problems.map(topicOf));
       if (message.kind !== 'snapshot' && message.kind !== 'agents') return;
-      for (const { key, name } of message.kind === 'snapshot' ? message.agents : message.changed) {
-        if (watched.has(key)) continue;
+      for (const { key, name, run: own } of message.kind === 'snapshot' ? message.agents : message.changed) {
+        if (watched.has(key) || (run !== undefined && own !== run)) continue;
         watched.add(key);
-        disposables.add(watchSteps(client, key, since, (step) => tell(`${name}: ${step}`)));
+        disposables.add(
+          watchSteps(client, key, since, (entry) => {
+            // The run itself tells how its tasks end.
+            const step =
+              run !== undefined && entry.kind === 'notice' && entry.severity !== 'warning' ? undefined : stepOf(entry);
+            if (step) tell(`${name}: ${step}`);
+          }),
+        );
       }
     }),
   );
   return disposables;
 }
 
-function watchSteps(client: Client, agent: number, since: number, onStep: (step: string) => void): Disposable {
+function topicOf({ budget, severity, message }: Problem): string {
+  return budget ? `budget ${severity}` : message;
+}
+
+function watchSteps(client: Client, agent: number, since: number, onStep: (entry: Entry) => void): Disposable {
   const unfinished = new Map<number, Entry>();
   function consider(n: number, entry: Entry): void {
     const running = entry.kind === 'tool' && (entry.status === 'pending' || entry.status === 'in_progress');
     if (running) unfinished.set(n, entry);
     else unfinished.delete(n);
-    const step = running ? undefined : stepOf(entry);
-    if (step) onStep(step);
+    if (!running) onStep(entry);
   }
   return client.subscribe('transcript', { agent }, (message) => {
     if (message.kind === 'snapshot') {
@@ -58,7 +78,9 @@ function stepOf(entry: Entry): string | undefined {
     case 'tool':
       return oneLine(entryText({ ...entry, text: '' }), 160);
     case 'mail':
-      return entry.from.kind === 'user' ? undefined : oneLine(entryText(entry), 160);
+      return entry.from.kind === 'user' || (entry.from.kind === 'run' && entry.purpose === 'task')
+        ? undefined
+        : oneLine(entryText(entry), 160);
     case 'decision':
     case 'notice':
       return entryText(entry);

@@ -7,6 +7,7 @@ import type { Host } from '../controller/host';
 import { identityIn } from '../controller/identity';
 import { Refusal } from '../operations/refusal';
 import { cadreHome } from '../store/layout';
+import { installationRoot } from '../system/installation';
 import { plainEnvironment } from '../system/shell-env';
 import { tell } from './output';
 import { knockAs } from './relay';
@@ -23,6 +24,10 @@ export interface Flags {
 export interface Role {
   command: string;
   attended?: boolean;
+  /** An agent may run it too, as itself. */
+  forAgents?: boolean;
+  /** `--permission` goes with the command's own work, so it applies under any host. */
+  ownPermission?: boolean;
 }
 
 export function folderOf({ cwd = '.' }: Flags): string {
@@ -35,11 +40,14 @@ export function hostFor({ permission }: Flags, role?: Role): Host {
   return {
     name: `"cadre ${role?.command ?? 'call'}" (process ${process.pid})`,
     home: cadreHome(process.env),
-    installation: path.dirname(__dirname),
+    installation: installationRoot(),
     runsAgents: role !== undefined,
     attended: role?.attended ?? false,
     trustsFolder: false,
-    overrides: () => (permission ? [{ source: '--permission', value: { permissions: { default: permission } } }] : []),
+    overrides: () =>
+      permission && !role?.ownPermission
+        ? [{ source: '--permission', value: { permissions: { default: permission } } }]
+        : [],
     environment: () => Promise.resolve(plainEnvironment(process.env)),
     serveMcp: async (...connection) => (await import('../bridges/mcp-server')).serveMcp(...connection),
     log: tell,
@@ -53,7 +61,7 @@ export async function withController<T>(
   use: (client: Client, connection: Connection) => Promise<T>,
 ): Promise<T> {
   const identity = identityIn(process.env);
-  if (identity && role)
+  if (identity && role && !role.forAgents)
     throw new Refusal(`"cadre ${role.command}" is for people. An agent delegates with spawn_agent.`);
   const host = hostFor(flags, role);
   const connection = identity
@@ -64,7 +72,7 @@ export async function withController<T>(
     const errors = role ? problems.filter(({ severity }) => severity === 'error') : [];
     for (const problem of problems) if (!errors.includes(problem)) tell(`Warning: ${problem.message}`);
     if (errors.length > 0) throw new Refusal(errors.map(({ message }) => message).join('\n'));
-    if (flags.permission && !connection.controller) {
+    if (flags.permission && !role?.ownPermission && !connection.controller) {
       throw new Refusal(`--permission cannot apply: ${connection.host} holds this folder, and its settings decide.`);
     }
     return await use(typed(connection.client), connection);

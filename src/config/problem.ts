@@ -3,4 +3,6 @@ export interface Problem {
   severity: 'warning' | 'error';
   message: string;
   file?: string;
+  /** It is about the budget over all agents. */
+  budget?: true;
 }

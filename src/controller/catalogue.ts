@@ -5,6 +5,8 @@ import { awaitAnswer, sendInput, withdrawMail } from '../org/operations/mail';
 import { killAgent, listBackends, spawnAgent } from '../org/operations/spawn';
 import * as steer from '../org/operations/steer';
 import * as permissions from '../permissions/operations';
+import * as memory from '../team/memory-operations';
+import * as teams from '../team/operations';
 import { trustFolder } from './trust';
 
 /** Every operation. MCP tools, CLI subcommands and editor commands only call these. */
@@ -24,7 +26,11 @@ export const catalogue = [
   trustFolder,
   ...Object.values(steer),
   ...Object.values(permissions),
+  ...Object.values(teams),
+  ...Object.values(memory),
 ];
+
+export const agentOperations = catalogue.filter((operation) => operation.for === 'anyone');
 
 export type AnyOperation = (typeof catalogue)[number];
 export type OperationName = AnyOperation['name'];

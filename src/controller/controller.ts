@@ -3,9 +3,11 @@ import { LiveSettings } from '../config/live-settings';
 import type { Problem } from '../config/problem';
 import type { Caller } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
+import { budgetProblems } from '../org/budget';
 import { Org } from '../org/org';
 import type { OrgServices } from '../org/services';
 import { orgFold } from '../org/state';
+import type { Spend } from '../org/view';
 import { Gate } from '../permissions/gate';
 import { grantsFold } from '../permissions/grants';
 import { Journal, StoreError, type Ledger } from '../store/journal';
@@ -16,8 +18,10 @@ import { messageOf } from '../system/errors';
 import { createProcesses } from '../system/guard/client';
 import { redact } from '../system/redact';
 import { didYouMean } from '../system/suggest';
-import { catalogue } from './catalogue';
+import { Runs } from '../team/runs';
+import { agentOperations, catalogue } from './catalogue';
 import type { RawClient } from './client';
+import { withCadreCommand } from './command-shim';
 import { Feed } from './feed';
 import type { Host } from './host';
 import { AGENT_VARIABLE, SOCKET_VARIABLE } from './identity';
@@ -26,6 +30,7 @@ import { trustFold, type Trust } from './trust';
 /** Everything that Cadre does in one workspace folder. Only the folder's owner may create one. */
 export class Controller {
   readonly org: Org;
+  readonly runs: Runs;
   readonly settings: LiveSettings;
   private readonly gate: Gate;
   private readonly feed: Feed;
@@ -34,11 +39,14 @@ export class Controller {
   private readonly disposables = new Disposables();
   private readonly closing = new AbortController();
   private readonly storeProblems: Problem[] = [];
+  private spentSeen: Spend | undefined;
+  private standingSeen: string | undefined;
   private environment: Promise<Environment> | undefined;
 
   static async open(folder: string, host: Host, socket: string): Promise<Controller> {
     const journal = await Journal.open(path.join(stateDirOf(host.home, folder), 'journal.jsonl'));
     const controller = new Controller(folder, host, socket, journal);
+    await controller.runs.recover();
     await controller.org.recover();
     if (host.runsAgents) controller.org.start();
     return controller;
@@ -57,9 +65,11 @@ export class Controller {
     );
     this.gate = new Gate(journal.ledger(grantsFold));
     this.org = new Org(journal.ledger(orgFold), this.services());
-    this.feed = this.disposables.add(new Feed(this.org, this.gate, journal, () => this.problems));
+    this.runs = new Runs(journal, this.org);
+    this.feed = this.disposables.add(new Feed(this.org, this.runs, this.gate, journal, () => this.problems));
     if (host.attended) this.disposables.add(this.gate.attend());
     this.disposables.add(this.settings.onChange.on(() => this.applySettings()));
+    this.disposables.add(this.org.onChange.on(() => this.followBudget()));
     this.disposables.add(journal.onFailure.on((error) => this.pause(error)));
     if (journal.damagedLines.length > 0) {
       const lines = journal.damagedLines.sort((a, b) => a - b);
@@ -70,7 +80,8 @@ export class Controller {
   }
 
   get problems(): Problem[] {
-    return [...this.storeProblems, ...this.settings.problems];
+    const { problems, current } = this.settings;
+    return [...this.storeProblems, ...problems, ...budgetProblems(this.org.state.spent, current.limits)];
   }
 
   clientFor(caller: Caller): RawClient {
@@ -86,7 +97,7 @@ export class Controller {
   /** Resolves when every agent's processes are gone and the journal is closed. */
   async close(): Promise<void> {
     this.closing.abort();
-    await this.org.close();
+    await Promise.all([this.runs.close(), this.org.close()]);
     this.disposables.dispose();
     await Promise.all([this.processes.dispose(), this.journal.close()]);
   }
@@ -112,16 +123,26 @@ export class Controller {
       throw new Refusal(`${name} needs a running Cadre. Open this folder in VS Code, or start "cadre serve" in it.`);
     }
     if (operation.needsHost && this.blocker) throw new Refusal(this.blocker.message);
-    const { org, gate } = this;
+    const { org, runs, gate } = this;
     const agent = org.agentOf(caller);
     if (agent && name !== 'send_input') org.exchanges.reset(agent.key);
     const signal = abandoned ? AbortSignal.any([abandoned, this.closing.signal]) : this.closing.signal;
-    return operation.invoke(input, { caller, signal, org, gate, setTrust: (trusted) => this.setTrust(trusted) });
+    return operation.invoke(input, { caller, signal, org, runs, gate, setTrust: (trusted) => this.setTrust(trusted) });
   }
 
   private async setTrust(trusted: boolean): Promise<void> {
     await this.trust.record({ trusted });
     this.settings.reload();
+  }
+
+  private followBudget(): void {
+    const { spent } = this.org.state;
+    if (spent === this.spentSeen) return;
+    this.spentSeen = spent;
+    const standing = budgetProblems(spent, this.settings.current.limits)[0]?.message;
+    if (standing === this.standingSeen) return;
+    this.standingSeen = standing;
+    queueMicrotask(() => this.applySettings());
   }
 
   private applySettings(): void {
@@ -135,25 +156,36 @@ export class Controller {
     this.storeProblems.unshift({ severity: 'error', message: error.message, file: this.journal.file });
     this.host.log(error.message);
     this.feed.problemsChanged();
-    void this.org.close();
+    void Promise.all([this.runs.close(), this.org.close()]);
   }
 
   private services(): OrgServices {
     const { folder, host } = this;
+    const stateDir = stateDirOf(host.home, folder);
+    const cli = path.join(host.installation, 'dist', 'cli.js');
     return {
       folder,
-      stateDir: stateDirOf(host.home, folder),
+      stateDir,
       settings: this.settings,
       gate: this.gate,
       processes: this.processes,
       buffers: host.buffers,
+      abilities: host.abilities,
+      registeredBackends: () => host.backends?.() ?? new Map(),
+      operationsFor: (key) =>
+        agentOperations.map(({ name, description, input }) => ({
+          ...{ name, description, input },
+          call: (value, signal) => this.call({ kind: 'agent', key }, name, value, signal),
+        })),
+      stored: () => this.journal.settled(),
       environment: (fresh) => {
-        if (fresh || !this.environment) this.environment = host.environment(this.processes);
+        if (fresh || !this.environment)
+          this.environment = host.environment(this.processes).then((env) => withCadreCommand(env, stateDir, cli));
         return this.environment;
       },
       access: (token) => {
         const identity = { [SOCKET_VARIABLE]: this.socket, [AGENT_VARIABLE]: token };
-        const args = [path.join(host.installation, 'dist', 'cli.js'), 'mcp-server'];
+        const args = [cli, 'mcp-server'];
         // In desktop VS Code, execPath is the editor itself, which this variable turns into Node.
         return { command: process.execPath, args, identity, env: { ...identity, ELECTRON_RUN_AS_NODE: '1' } };
       },

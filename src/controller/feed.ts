@@ -9,6 +9,8 @@ import type { Gate } from '../permissions/gate';
 import type { Journal } from '../store/journal';
 import { Disposables, type Disposable } from '../system/disposable';
 import { Emitter } from '../system/emitter';
+import type { Runs } from '../team/runs';
+import { watchRun } from './run-feed';
 import type { OrgMessage, Topics } from './topics';
 
 /** Changes to agents within this time reach the views as one message. */
@@ -16,6 +18,7 @@ const BATCH_MS = 30;
 const FIRST_PAGE = 100;
 
 const orgInput = z.object({ attending: z.boolean().optional() });
+const runInput = z.object({ id: z.string() });
 const agentInput = z.object({ agent: z.int() });
 
 type Listener<T extends keyof Topics> = (message: Topics[T]['message']) => void;
@@ -25,15 +28,18 @@ export class Feed implements Disposable {
   private readonly orgMessages = new Emitter<OrgMessage>();
   private readonly disposables = new Disposables();
   private readonly changed = new Set<number>();
+  private readonly changedRuns = new Set<string>();
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly org: Org,
+    private readonly runs: Runs,
     private readonly gate: Gate,
     private readonly journal: Journal,
     private readonly problems: () => Problem[],
   ) {
-    this.disposables.add(org.onChange.on((key) => this.markChanged(key)));
+    this.disposables.add(org.onChange.on((key) => this.mark(this.changed, key)));
+    this.disposables.add(runs.onChange.on((id) => this.mark(this.changedRuns, id)));
     this.disposables.add(
       gate.onChange.on((change) => {
         // A view must know an agent before it hears that agent's request.
@@ -46,6 +52,8 @@ export class Feed implements Disposable {
   subscribe(topic: string, input: unknown, listener: (message: unknown) => void): Disposable {
     const topics: Record<keyof Topics, () => Disposable> = {
       org: () => this.watchOrg(orgInput.parse(input), listener),
+      run: () =>
+        watchRun(this.runs.open(runInput.parse(input).id), listener, (error) => this.org.services.onError(error)),
       transcript: () => this.watchTranscript(this.member(input), listener),
       terminal: () => this.watchTerminal(this.member(input), listener),
     };
@@ -72,7 +80,9 @@ export class Feed implements Disposable {
     const subscription = new Disposables();
     if (attending) subscription.add(this.gate.attend());
     const agents = this.org.agents.map((agent) => viewOf(this.org, agent));
-    listener({ kind: 'snapshot', agents, requests: this.gate.requests, problems: this.problems(), runs: [] });
+    const staffed = new Set(agents.map(({ run }) => run));
+    const runs = this.runs.all.filter(({ id, endedAt }) => endedAt === undefined || staffed.has(id));
+    listener({ kind: 'snapshot', agents, requests: this.gate.requests, problems: this.problems(), runs });
     subscription.add(this.orgMessages.on(listener));
     return subscription;
   }
@@ -87,8 +97,8 @@ export class Feed implements Disposable {
     return terminal.onOutput.on((data) => listener({ kind: 'output', data }));
   }
 
-  private markChanged(key: number): void {
-    this.changed.add(key);
+  private mark<T>(changed: Set<T>, item: T): void {
+    changed.add(item);
     this.timer ??= setTimeout(() => {
       void this.journal.settled().then(() => {
         this.timer = undefined;
@@ -98,6 +108,8 @@ export class Feed implements Disposable {
   }
 
   private sendChanged(): void {
+    for (const id of this.changedRuns) this.orgMessages.emit({ kind: 'run', run: this.runs.summary(id) });
+    this.changedRuns.clear();
     if (this.changed.size === 0) return;
     const keys = [...this.changed].sort((a, b) => a - b);
     this.changed.clear();

@@ -14,6 +14,8 @@ interface ToolCard {
 }
 
 type Severity = (Entry & { kind: 'notice' })['severity'];
+/** No model says this much at once, but a process may print without end. */
+const MESSAGE_LIMIT = 500_000;
 const OVERFLOW_KEPT = 8000;
 const RECENT_ENTRIES = 200;
 
@@ -26,7 +28,8 @@ function textOf(block: ContentBlock): string {
 export class Chat {
   /** The latest message of this turn. */
   answer = '';
-  private streaming: { n: number; kind: 'message' | 'thought'; messageId: string | undefined } | undefined;
+  private streaming:
+    { n: number; kind: 'message' | 'thought'; messageId: string | undefined; length: number } | undefined;
   private plan: number | undefined;
   private tools = new Map<string, ToolCard>();
   private earlierTools = new Map<string, ToolCard>();
@@ -119,13 +122,24 @@ export class Chat {
   private stream(kind: 'message' | 'thought', text: string, messageId: string | undefined): void {
     const open = this.streaming;
     const sameMessage = !messageId || !open?.messageId || open.messageId === messageId;
-    if (open?.kind === kind && sameMessage) {
-      this.transcript.append(open.n, text);
-      if (kind === 'message') this.answer += text;
-    } else if (text.trim() !== '') {
-      this.streaming = { n: this.add({ kind, at: Date.now(), text }), kind, messageId };
-      if (kind === 'message') this.answer = text;
+    if (open?.kind !== kind || !sameMessage) {
+      if (text.trim() === '') return;
+      this.streaming = { n: this.add({ kind, at: Date.now(), text: '' }), kind, messageId, length: 0 };
+      if (kind === 'message') this.answer = '';
     }
+    const message = this.streaming;
+    if (!message) return;
+    const room = MESSAGE_LIMIT - message.length;
+    message.length += text.length;
+    if (room >= 0)
+      this.transcript.append(
+        message.n,
+        text.length > room ? `${text.slice(0, room)}\n\n… The rest is too long to show.` : text,
+      );
+    if (kind !== 'message') return;
+    this.answer += text;
+    if (this.answer.length > 2 * MESSAGE_LIMIT)
+      this.answer = `${this.answer.slice(0, MESSAGE_LIMIT / 2)}\n…\n${this.answer.slice(-MESSAGE_LIMIT / 2)}`;
   }
 
   /** An update may come late, for a call of the turn before. A new call may reuse that turn's id. */

@@ -24,11 +24,11 @@ export function healthOf({ agent, phase, questions, line }: Member): Health {
 
 export function viewOf(org: Org, agent: AgentRecord): AgentView {
   const member = org.member(agent);
-  const { key, name, parent, model, task, status, killed, used, hold } = agent;
+  const { key, name, parent, model, task, status, killed, used, hold, run } = agent;
   const backend = org.roster.backendOf(agent);
   return {
-    ...{ key, name, parent, model, task, status, killed, used, hold, backend },
-    backendLabel: org.roster.find(backend)?.label ?? backend,
+    ...{ key, name, parent, model, task, status, killed, used, hold, run, backend },
+    backendLabel: (member.posting?.backend ?? org.roster.find(backend))?.label ?? backend,
     workdir: member.workdir,
     health: healthOf(member),
     activity: member.phase === 'running' ? member.chat.activity : undefined,

@@ -1,7 +1,12 @@
 import stripAnsi from 'strip-ansi';
 import type { Entry } from './entry';
+import type { Sender } from './mail';
 
 const STEP_MARKS = { pending: ' ', in_progress: '>', completed: 'x' };
+
+export function senderName(sender: Sender): string {
+  return sender.kind === 'user' ? 'the user' : sender.kind === 'run' ? `team ${sender.name}` : sender.name;
+}
 
 /** An entry as plain text, for logs and for other agents. */
 export function entryText(entry: Entry): string {
@@ -14,7 +19,7 @@ export function entryText(entry: Entry): string {
     case 'notice':
       return `[${entry.severity}] ${text}`;
     case 'mail':
-      return `[${entry.purpose} from ${entry.from.kind === 'user' ? 'the user' : entry.from.name}] ${text}`;
+      return `[${entry.purpose} from ${senderName(entry.from)}] ${text}`;
     case 'tool':
       return [`[tool ${entry.status}] ${entry.title}`, text].filter(Boolean).join('\n');
     case 'decision':

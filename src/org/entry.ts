@@ -31,5 +31,7 @@ export interface ToolEntry {
   /** The command line, or else the arguments as JSON. */
   input: string;
   diffs: FileDiff[];
+  /** Base64. */
+  images?: { mimeType: string; data: string }[];
   locations: { path: string; line?: number }[];
 }

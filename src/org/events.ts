@@ -40,7 +40,9 @@ const hold: z.ZodType<Hold> = z.discriminatedUnion('kind', [
 const workerSpec = z.object({
   name: z.string(),
   parent: key,
-  task: z.string(),
+  /** Absent for a member of a team run, whose `backend` may be only a label. */
+  task: z.string().optional(),
+  run: z.string().optional(),
   backend: z.string(),
   model: z.string().optional(),
   reasoningEffort: z.string().optional(),
@@ -61,12 +63,13 @@ const outcome = z.object({
 export type Outcome = z.infer<typeof outcome>;
 
 export const orgEvent = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('spawned'), key, spec: workerSpec, mail }),
+  z.object({ kind: z.literal('spawned'), key, spec: workerSpec, mail: mail.optional() }),
   z.object({ kind: z.enum(['killed', 'dismissed']), keys: z.array(key) }),
   /** A person stopped them all at once, so none reports on it. */
   z.object({ kind: z.literal('halted'), keys: z.array(key), hold }),
   z.object({ kind: z.literal('held'), keys: z.array(key), hold }),
   z.object({ kind: z.literal('released'), key }),
+  z.object({ kind: z.literal('budget_reset'), key }),
   z.object({ kind: z.literal('mailed'), key, mail }),
   /** After a `final` report nothing is owed. Any other tells of a turn that did not finish. */
   z.object({ kind: z.literal('reported'), key, mail, final: z.boolean() }),

@@ -7,6 +7,7 @@ import { agentFiles } from '../system/agent-files';
 import type { AgentTerminal } from '../system/terminal/agent-terminal';
 import type { Chat } from './chat';
 import type { OrgEvent } from './events';
+import type { Posting } from './posting';
 import { renderTemplate } from './prompts';
 import { NO_BACKEND, type Roster } from './roster';
 import type { OrgServices } from './services';
@@ -15,12 +16,14 @@ import type { AgentRecord } from './state';
 /** The member that a line belongs to. */
 export interface LineOwner {
   readonly agent: AgentRecord;
+  readonly posting: Posting | undefined;
   readonly parentName: string;
   readonly workdir: string;
   readonly chat: Chat;
   readonly terminal: AgentTerminal;
   record(event: OrgEvent): Promise<void>;
   onUpdate(update: SessionUpdate): void;
+  onToolOutput(toolCallId: string, text: string): void;
   onChange(): void;
   askPermission(question: PermissionQuestion, signal: AbortSignal): Promise<Decision>;
 }
@@ -76,7 +79,8 @@ export class Line {
   }
 
   private async backend(): Promise<Backend> {
-    const { agent } = this.owner;
+    const { agent, posting } = this.owner;
+    if (posting) return posting.backend;
     const name = await this.roster.resolve(agent);
     if (name === undefined) throw new BackendError({ kind: 'missing', message: NO_BACKEND });
     const backend = this.roster.named(name);
@@ -98,18 +102,19 @@ export class Line {
       cwd: workdir,
       env: { ...(await services.environment()), ...identity },
       stateDir: path.join(services.stateDir, 'agents', String(agent.key)),
-      systemPrompt: await renderTemplate(services.templateFolders(), role, values),
+      systemPrompt: owner.posting?.systemPrompt ?? (await renderTemplate(services.templateFolders(), role, values)),
       model: agent.model,
       reasoningEffort: agent.reasoningEffort,
       mode: agent.mode,
       resume: agent.conversation ? { id: agent.conversation, contextUsed: agent.context?.used ?? 0 } : undefined,
       mcp: { name: 'cadre', ...server, connected: new Promise((resolve) => (this.onMcpConnected = resolve)) },
+      operations: services.operationsFor(agent.key),
       signal,
       files: agentFiles(services.buffers),
       terminal: owner.terminal,
       spawn: (launch) => services.processes.spawn(launch),
       update: (update) => owner.onUpdate(update),
-      toolOutput: (toolCallId, text) => owner.chat.toolOutput(toolCallId, text),
+      toolOutput: (toolCallId, text) => owner.onToolOutput(toolCallId, text),
       askPermission: (question, withdrawn) => owner.askPermission(question, withdrawn),
     };
   }

@@ -1,22 +1,18 @@
 import path from 'node:path';
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
-import { BackendError, type Fault } from '../backends/contract';
-import { Refusal } from '../operations/refusal';
+import type { TurnRecord } from '../backends/turn-record';
 import type { Decision, PermissionQuestion } from '../permissions/action';
-import { StoreError } from '../store/journal';
 import { Transcript } from '../store/transcript';
-import { messageOf } from '../system/errors';
-import { redact } from '../system/redact';
 import { AgentTerminal } from '../system/terminal/agent-terminal';
 import { Chat } from './chat';
-import type { OrgEvent, Outcome } from './events';
-import { childrenOf, isLive, parentOf } from './hierarchy';
+import type { OrgEvent } from './events';
+import { parentOf } from './hierarchy';
 import { Line, type LineOwner } from './line';
 import type { Org } from './org';
-import { askerFor } from './policy';
-import { mailPrompt, recapFor } from './prompts';
-import { shortfallOf } from './reports';
-import type { AgentRecord, Envelope } from './state';
+import { rulingFor } from './policy';
+import type { Posting } from './posting';
+import type { AgentRecord } from './state';
+import { faultOf, mailTurn } from './turns';
 
 export type Phase = 'idle' | 'queued' | 'starting' | 'running' | 'signing-in';
 
@@ -30,13 +26,17 @@ export class Member implements LineOwner {
   questions = 0;
   mode: string | undefined;
   context: AgentRecord['context'];
+  /** What it was denied in this turn, each with the reason. */
+  denials: string[] = [];
+  posting: Posting | undefined;
+  /** Collects the task that it is on. */
+  product: TurnRecord | undefined;
   private work: { abort: AbortController; done: Promise<void> } | undefined;
-  private denials: string[] = [];
   private readonly lifetime = new AbortController();
 
   constructor(
     readonly agent: AgentRecord,
-    private readonly org: Org,
+    readonly org: Org,
   ) {
     const { services } = org;
     const file = path.join(services.stateDir, 'transcripts', `${agent.key}.jsonl`);
@@ -62,17 +62,17 @@ export class Member implements LineOwner {
   }
 
   get hasTurnToTake(): boolean {
-    return this.busy || this.hasDeliverableMail();
+    return this.busy || this.hasDeliverableMail() || (this.agent.run !== undefined && !this.closed);
   }
 
   /** Starts a turn if there is mail and nothing stands in the way. */
   wake(): void {
     if (this.work || this.closed || !this.hasDeliverableMail()) return;
-    this.begin('queued', (signal) => this.takeTurn(signal));
+    void this.begin('queued', (signal) => mailTurn(this, signal));
   }
 
   signIn(methodId: string): void {
-    this.begin('signing-in', async (signal) => {
+    void this.begin('signing-in', async (signal) => {
       try {
         await this.line.signIn(methodId, signal);
         if (!signal.aborted) await this.record({ kind: 'released', key: this.agent.key });
@@ -108,6 +108,7 @@ export class Member implements LineOwner {
   onUpdate(update: SessionUpdate): void {
     const { activity } = this.chat;
     this.chat.update(update);
+    this.product?.see(update);
     if (update.sessionUpdate === 'current_mode_update') this.mode = update.currentModeId;
     else if (update.sessionUpdate === 'usage_update') this.bookUsage(update);
     else if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'agent_thought_chunk') this.remember();
@@ -117,11 +118,16 @@ export class Member implements LineOwner {
     if (update.sessionUpdate !== 'agent_message_chunk' || activity !== this.chat.activity) this.onChange();
   }
 
+  onToolOutput(toolCallId: string, text: string): void {
+    this.chat.toolOutput(toolCallId, text);
+    this.product?.toolOutput(toolCallId, text);
+  }
+
   async askPermission(question: PermissionQuestion, signal: AbortSignal): Promise<Decision> {
     this.questions++;
     this.onChange();
     const withdrawn = AbortSignal.any([signal, this.lifetime.signal]);
-    const ruling = await this.org.services.gate.decide(askerFor(this.org, this), question, withdrawn);
+    const ruling = await rulingFor(this, question, withdrawn);
     this.questions--;
     this.onChange();
     if (ruling.by === 'withdrawn' || (ruling.allowed && ruling.by === 'rule')) return ruling;
@@ -135,15 +141,21 @@ export class Member implements LineOwner {
     return ruling;
   }
 
-  private get closed(): boolean {
+  get closed(): boolean {
     return this.lifetime.signal.aborted;
   }
 
-  private hasDeliverableMail(): boolean {
+  hasDeliverableMail(): boolean {
     return this.agent.mailbox.length > 0 && !this.agent.hold && this.org.admitsTurns;
   }
 
-  private begin(phase: Phase, run: (signal: AbortSignal) => Promise<void>): void {
+  /** Resolves when what it is doing now has ended. */
+  get finished(): Promise<void> | undefined {
+    return this.work?.done;
+  }
+
+  /** Only while it is not busy. `stop` aborts the signal. */
+  begin(phase: Phase, run: (signal: AbortSignal) => Promise<void>): Promise<void> {
     const abort = new AbortController();
     this.enter(phase);
     const done = Promise.resolve()
@@ -155,73 +167,16 @@ export class Member implements LineOwner {
         this.org.advance(this.agent);
       });
     this.work = { abort, done };
+    return done;
   }
 
-  private enter(phase: Phase): void {
+  enter(phase: Phase): void {
     this.phase = phase;
     this.onChange();
   }
 
-  private async takeTurn(signal: AbortSignal): Promise<void> {
-    const slot = await this.org.admission.enter(signal);
-    try {
-      if (this.closed || !this.hasDeliverableMail()) return;
-      const { key, mailbox } = this.agent;
-      const batch = mailbox.map((envelope) => ({ ...envelope }));
-      this.denials = [];
-      this.enter('starting');
-      const started = this.record({ kind: 'turn_started', key, mail: batch.map(({ mail }) => mail.id) });
-      this.chat.beginTurn(batch);
-      await started;
-      await this.endTurn(batch, await this.deliver(batch, signal));
-    } finally {
-      slot?.dispose();
-    }
-  }
-
-  private async deliver(batch: Envelope[], signal: AbortSignal): Promise<Pick<Outcome, 'end' | 'fault'>> {
-    const { key } = this.agent;
-    try {
-      signal.throwIfAborted();
-      const { conversation, fresh } = await this.line.open(signal);
-      signal.throwIfAborted();
-      const recap = fresh ? recapFor(this.agent, childrenOf(this.org.state, this.agent).filter(isLive)) : undefined;
-      await this.record({ kind: 'delivered', key });
-      this.enter('running');
-      const { stopReason, tokens } = await conversation.prompt(mailPrompt(batch, recap), signal);
-      this.remember();
-      this.note({ kind: 'usage', key, tokens, context: this.context });
-      return { end: signal.aborted && stopReason === 'cancelled' ? 'stopped' : stopReason };
-    } catch (error) {
-      if (error instanceof StoreError) throw error;
-      if (signal.aborted) return { end: 'stopped' };
-      const fault = faultOf(error);
-      if (fault.kind !== 'failed') await this.line.hangUp();
-      return { end: 'fault', fault };
-    }
-  }
-
-  private async endTurn(batch: Envelope[], { end, fault }: Pick<Outcome, 'end' | 'fault'>): Promise<void> {
-    if (this.closed) return;
-    const { key } = this.agent;
-    const outcome = { end, fault, answer: this.chat.answer.trim(), denials: this.denials };
-    const shortfall = end === 'stopped' ? 'Stopped.' : shortfallOf(outcome);
-    if (shortfall) this.chat.notice(fault ? 'error' : end === 'stopped' ? 'info' : 'warning', shortfall);
-    this.chat.endTurn();
-
-    // A stop before the agent got its mail takes back the user's own words, and keeps what other agents sent.
-    const reached = this.phase === 'running';
-    const done = fault
-      ? []
-      : batch.filter(({ mail }) => reached || (mail.from.kind === 'user' && mail.purpose !== 'task'));
-    if (!fault && done.length < batch.length) {
-      this.note({ kind: 'held', keys: [key], hold: { kind: 'paused', message: 'Stopped before it read its mail.' } });
-    }
-    await this.record({ kind: 'turn_ended', key, outcome, acknowledged: done.map(({ mail }) => mail.id) });
-  }
-
   /** A conversation is worth loading only once the model has taken a prompt, and with it the system prompt. */
-  private remember(): void {
+  remember(): void {
     const id = this.line.conversation?.id;
     if (id !== undefined && id !== this.agent.conversation)
       this.note({ kind: 'conversation', key: this.agent.key, id });
@@ -234,12 +189,7 @@ export class Member implements LineOwner {
   }
 
   /** Records an event that nobody waits for. */
-  private note(event: OrgEvent): void {
+  note(event: OrgEvent): void {
     this.record(event).catch((error: unknown) => this.org.services.onError(error));
   }
-}
-
-function faultOf(error: unknown): Fault {
-  if (error instanceof BackendError) return error.fault;
-  return { kind: error instanceof Refusal ? 'missing' : 'failed', message: redact(messageOf(error)) };
 }

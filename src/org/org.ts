@@ -1,7 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
 import type { Caller } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
 import type { Ledger } from '../store/journal';
+import { unlessAborted } from '../system/abort';
+import { Deferred } from '../system/deferred';
 import { Emitter } from '../system/emitter';
 import { Admission } from './admission';
 import type { OrgEvent, WorkerSpec } from './events';
@@ -9,6 +12,7 @@ import { EXCHANGE_LIMIT, Exchanges } from './exchanges';
 import { ancestry, findAgent, isLive, parentOf, subtree } from './hierarchy';
 import type { Attachment, Mail } from './mail';
 import { Member } from './member';
+import type { Posting } from './posting';
 import { dueReport } from './reports';
 import { Roster } from './roster';
 import type { OrgServices } from './services';
@@ -24,6 +28,8 @@ function mailFrom(sender: AgentRecord | undefined, purpose: Mail['purpose'], tex
 export class Org {
   /** The key of an agent that may look different now. */
   readonly onChange = new Emitter<number>();
+  /** A person is stopping all work. */
+  readonly onHalt = new Emitter();
   readonly exchanges = new Exchanges();
   readonly admission: Admission;
   readonly roster: Roster;
@@ -93,7 +99,17 @@ export class Org {
     }
   }
 
-  /** For when the settings have changed. */
+  /** Resolves after the next change to any agent, once what follows from it has begun, or when `signal` aborts. */
+  async nextChange(signal: AbortSignal): Promise<void> {
+    const changed = new Deferred();
+    const listening = this.onChange.on(() => changed.resolve());
+    await unlessAborted(changed.promise, signal);
+    listening.dispose();
+    // One agent's turn ends a moment before the next one's begins.
+    await setImmediate();
+  }
+
+  /** For when the settings or the budget have changed. */
   advanceAll(): void {
     this.admission.admit();
     for (const agent of this.agents) this.advance(agent);
@@ -113,10 +129,34 @@ export class Org {
     this.brakes--;
   }
 
-  async spawn(spec: WorkerSpec, sender: AgentRecord | undefined): Promise<number> {
+  async spawn(spec: WorkerSpec & { task: string }, sender: AgentRecord | undefined): Promise<void> {
+    await this.record({ kind: 'spawned', key: this.state.nextKey, spec, mail: mailFrom(sender, 'task', spec.task) });
+  }
+
+  /** Adds a member of a team run. It takes tasks from `taskTurn`, and owes no report for them. */
+  async enlist(spec: WorkerSpec & { run: string }, posting: Posting): Promise<Member> {
     const key = this.state.nextKey;
-    await this.record({ kind: 'spawned', key, spec, mail: mailFrom(sender, 'task', spec.task) });
-    return key;
+    const recorded = this.record({ kind: 'spawned', key, spec });
+    const member = this.member(findAgent(this.state, `#${key}`));
+    member.posting = posting;
+    await recorded;
+    return member;
+  }
+
+  /** Refuses unless `parent` may have `count` more workers. */
+  checkRoom(parent: AgentRecord, count: number): void {
+    const { maxDepth, maxAgents } = this.services.settings.current.limits;
+    if (ancestry(this.state, parent).length > maxDepth) {
+      throw new Refusal(
+        `A worker of "${parent.name}" would be deeper than limits.maxDepth (${maxDepth}). Do the work yourself.`,
+      );
+    }
+    const workers = this.agents.filter((agent) => isLive(agent) && agent.parent !== undefined).length;
+    if (workers + count > maxAgents) {
+      throw new Refusal(
+        `There are ${workers} workers, and limits.maxAgents is ${maxAgents}. Kill one that has finished first.`,
+      );
+    }
   }
 
   /** Returns the mail's id. */
@@ -137,7 +177,8 @@ export class Org {
     const killed = subtree(this.state, worker).filter(isLive);
     const parent = parentOf(this.state, worker);
     // A parent that did not ask for this would wait for ever.
-    const tellParent = parent?.used && parent !== killer && (worker.owesReport || worker.mailbox.length > 0);
+    const tellParent =
+      parent?.used && parent !== killer && worker.run === undefined && (worker.owesReport || worker.mailbox.length > 0);
     const mail = mailFrom(worker, 'report', `Not finished. It was killed by ${killer?.name ?? 'the user'}.`);
     await Promise.all([
       this.record({ kind: 'killed', keys: killed.map(({ key }) => key) }),
@@ -157,6 +198,7 @@ export class Org {
     const agents = this.agents.filter(isLive);
     this.brakes++;
     try {
+      this.onHalt.emit();
       await Promise.all(agents.map((agent) => this.member(agent).stop()));
       const hold = { kind: 'paused', message: 'All agents were stopped while it had unread mail.' } as const;
       await this.record({ kind: 'halted', keys: agents.map(({ key }) => key), hold });

@@ -1,22 +1,36 @@
 import { permissionOf } from '../config/backends';
-import type { Asker } from '../permissions/gate';
+import type { PermissionQuestion } from '../permissions/action';
+import { consult, isOwnDoing } from '../permissions/approver';
+import type { Ruling } from '../permissions/gate';
+import type { Policy } from '../permissions/verdict';
 import { realPath } from '../system/paths';
 import { ancestry } from './hierarchy';
 import type { Member } from './member';
-import type { Org } from './org';
 
-/** An agent as the gate sees it. The policies are worked out at each request, so changed settings count at once. */
-export function askerFor(org: Org, { agent, workdir }: Member): Asker {
-  const { folder, settings } = org.services;
-  return {
-    key: agent.key,
-    place: { folder, workdir, resolve: realPath },
-    policies() {
-      const { permissions, backends } = settings.current;
-      return ancestry(org.state, agent).map((link) => ({
-        ...permissions,
-        default: permissionOf(backends[org.roster.backendOf(link) ?? '']) ?? permissions.default,
-      }));
-    },
-  };
+/** Puts a question to the gate, and then to every permission function above the agent. */
+export async function rulingFor(member: Member, question: PermissionQuestion, signal: AbortSignal): Promise<Ruling> {
+  const { org, agent, workdir } = member;
+  const place = { folder: org.services.folder, workdir, resolve: realPath };
+  const asker = { key: agent.key, place, policies: () => chainOf(member).map(policyOf) };
+  const ruling = await org.services.gate.decide(asker, question, signal);
+  for (const { posting } of chainOf(member)) {
+    if (!ruling.allowed || typeof posting?.permission !== 'function' || isOwnDoing(question, 'read', workdir)) continue;
+    const decision = await consult(posting.permission, question, signal);
+    if (!decision.allowed) return { ...decision, by: 'rule' };
+  }
+  return ruling;
+}
+
+/** The agent and those whose policies bind it. */
+function chainOf({ org, agent }: Member): Member[] {
+  const members = ancestry(org.state, agent).map((link) => org.member(link));
+  const top = members.findIndex(({ posting }) => posting?.answersToPerson);
+  return top < 0 ? members : members.slice(0, top + 1);
+}
+
+/** Worked out at each request, so changed settings count at once. */
+function policyOf({ org, agent, posting }: Member): Omit<Policy, 'grants'> {
+  const { permissions, backends } = org.services.settings.current;
+  const own = posting ? posting.permission : permissionOf(backends[org.roster.backendOf(agent) ?? '']);
+  return { ...permissions, default: typeof own === 'function' ? 'auto-approve' : (own ?? permissions.default) };
 }

@@ -4,6 +4,7 @@ import type { ContentBlock } from '@agentclientprotocol/sdk';
 import { codeOf } from '../system/errors';
 import { headAndTail, oneLine } from '../system/excerpt';
 import { readText } from '../system/text';
+import { senderName } from './entry-text';
 import type { Attachment, Mail } from './mail';
 import type { AgentRecord, Envelope } from './state';
 
@@ -21,7 +22,7 @@ export async function renderTemplate(folders: string[], role: string, values: Re
 }
 
 function heading({ from, purpose }: Mail): string {
-  const sender = from.kind === 'user' ? 'the user' : from.name;
+  const sender = senderName(from);
   return `[${{ task: 'Task', message: 'Message', report: 'Report' }[purpose]} from ${sender}]`;
 }
 
@@ -33,12 +34,13 @@ function attachmentBlock({ path: file, startLine, endLine, text }: Attachment): 
   return { type: 'text', text: `\n\nSelected in ${file}${lines}:\n${fence}\n${text}\n${fence}` };
 }
 
-/** A lone message from the user goes as it was typed, so that the agent's slash commands work. */
+/** A lone message from the user, or a team's task, goes as it was written: it may be a slash command or a program's input. */
 export function mailPrompt(batch: Envelope[], recap?: string): ContentBlock[] {
   const blocks: ContentBlock[] = recap ? [{ type: 'text', text: recap }] : [];
   for (const { mail, stage } of batch) {
     const repeated = stage === 'delivered';
-    const bare = batch.length === 1 && !recap && !repeated && mail.from.kind === 'user' && mail.purpose === 'message';
+    const isOwnVoice = mail.purpose === (mail.from.kind === 'user' ? 'message' : 'task') && mail.from.kind !== 'agent';
+    const bare = isOwnVoice && batch.length === 1 && !recap && !repeated;
     const lines = [
       ...(blocks.length > 0 ? ['\n'] : []),
       ...(bare ? [] : [heading(mail)]),

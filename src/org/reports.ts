@@ -18,6 +18,8 @@ export function hasChildAtWork(state: OrgState, agent: AgentRecord): boolean {
 /** Whether its parent should wait for it. */
 export function isAtWork(state: OrgState, agent: AgentRecord): boolean {
   if (agent.killed) return false;
+  // The members of a team live exactly as long as their run.
+  if (agent.run !== undefined) return true;
   const hasMail = agent.mailbox.length > 0 && !hasFault(agent);
   return hasMail || (agent.owesReport && agent.unreported) || hasChildAtWork(state, agent);
 }

@@ -18,10 +18,14 @@ export class Roster {
     return name === undefined ? undefined : this.backends.get(name);
   }
 
+  get names(): string[] {
+    return [...this.backends.keys()];
+  }
+
   named(name: string): Backend {
     const backend = this.find(name);
     if (backend) return backend;
-    const names = [...this.backends.keys()];
+    const { names } = this;
     throw new Refusal(`There is no backend "${name}".${didYouMean(name, names)} Backends: ${names.join(', ')}.`);
   }
 
@@ -50,10 +54,12 @@ export class Roster {
 
   private get backends(): Map<string, Backend> {
     const settings = this.services.settings.current;
-    if (this.cached?.settings !== settings) this.cached = { settings, backends: backendsOf(settings) };
-    return this.cached.backends;
+    if (this.cached?.settings !== settings)
+      this.cached = { settings, backends: backendsOf(settings, this.services.abilities) };
+    const registered = this.services.registeredBackends();
+    return registered.size === 0 ? this.cached.backends : new Map([...this.cached.backends, ...registered]);
   }
 }
 
 export const NO_BACKEND =
-  'No coding agent was found on your PATH. Install Claude Code, Codex, Gemini, Cursor or OpenCode, or name a backend in the setting agent.default.';
+  'No coding agent was found on your PATH. Install Claude Code, Codex, Gemini, Cursor or OpenCode, choose a model for the built-in agent (builtin.model), or name a backend in the setting agent.default.';

@@ -1,3 +1,5 @@
+import type { HostAbilities } from '../backends/builtin/abilities';
+import type { Backend, BoundOperation } from '../backends/contract';
 import type { LiveSettings } from '../config/live-settings';
 import type { Problem } from '../config/problem';
 import type { Gate } from '../permissions/gate';
@@ -12,12 +14,18 @@ export interface OrgServices {
   gate: Gate;
   processes: Processes;
   buffers: Buffers | undefined;
+  abilities: HostAbilities | undefined;
+  registeredBackends(): ReadonlyMap<string, Backend>;
+  /** The operations that an agent may call, bound to it. */
+  operationsFor(agent: number): BoundOperation[];
   /** The user's environment. `fresh` reads it again, for a program that may have been installed meanwhile. */
   environment(fresh?: boolean): Promise<Environment>;
   /** How an agent starts `cadre mcp-server`, and the variables that make it and any `cadre` command act as that agent. */
   access(token: string): { command: string; args: string[]; identity: Environment; env: Environment };
   /** Where prompt templates are looked for, first to last. */
   templateFolders(): string[];
+  /** Resolves when all that was recorded so far is on disk. */
+  stored(): Promise<void>;
   /** What keeps turns from starting, if anything. */
   blocker(): Problem | undefined;
   /** For a failure that has no caller to tell. */

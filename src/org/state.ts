@@ -1,4 +1,5 @@
 import type { Fold } from '../store/journal';
+import { sumSpend } from './budget';
 import { orgEvent, type OrgEvent, type Outcome, type WorkerSpec } from './events';
 import type { Mail } from './mail';
 import type { Hold, Spend } from './view';
@@ -39,6 +40,8 @@ export interface AgentRecord extends Partial<WorkerSpec> {
 export interface OrgState {
   agents: Map<number, AgentRecord>;
   nextKey: number;
+  /** By all agents, dismissed ones included, since the budget was last reset. */
+  spent: Spend;
 }
 
 function newRecord(key: number, spec: Partial<WorkerSpec> & { name: string }): AgentRecord {
@@ -76,7 +79,6 @@ function forgetConversation(agent: AgentRecord): void {
 type Change<Kind> = (agent: AgentRecord, event: OrgEvent & { kind: Kind }, state: OrgState) => void;
 
 const changes: { [Kind in OrgEvent['kind']]: Change<Kind> } = {
-  spawned: (agent, { mail }) => receive(agent, mail),
   mailed: (agent, { mail }) => receive(agent, mail),
   withdrawn: (agent, { id }) => acknowledge(agent, [id]),
   held: (agent, { hold }) => void (agent.hold = hold),
@@ -84,6 +86,11 @@ const changes: { [Kind in OrgEvent['kind']]: Change<Kind> } = {
   status: (agent, { status }) => void (agent.status = status),
   mode: (agent, { mode }) => void (agent.mode = mode),
   delivered: (agent) => advance(agent, 'delivered'),
+  budget_reset: (_agent, _event, state) => void (state.spent = {}),
+  spawned(agent, { mail }) {
+    agent.used = true;
+    if (mail) receive(agent, mail);
+  },
   killed(agent) {
     Object.assign(agent, { killed: true, mailbox: [], turn: undefined, hold: undefined, owesReport: false });
   },
@@ -114,17 +121,13 @@ const changes: { [Kind in OrgEvent['kind']]: Change<Kind> } = {
     if (id === undefined) forgetConversation(agent);
     else agent.conversation = id;
   },
-  usage(agent, { tokens, costTotal, context }) {
-    const { spend } = agent;
-    if (tokens) {
-      spend.inputTokens = (spend.inputTokens ?? 0) + tokens.input;
-      spend.outputTokens = (spend.outputTokens ?? 0) + tokens.output;
-    }
-    if (costTotal !== undefined) {
-      // An agent that was killed may count on from a lower total; what was spent stays spent.
-      spend.costUsd = (spend.costUsd ?? 0) + Math.max(0, costTotal - (agent.costTotal ?? 0));
-      agent.costTotal = costTotal;
-    }
+  usage(agent, { tokens, costTotal, context }, state) {
+    // An agent that was killed may count on from a lower total; what was spent stays spent.
+    const costUsd = costTotal === undefined ? undefined : Math.max(0, costTotal - (agent.costTotal ?? 0));
+    const more = { inputTokens: tokens?.input, outputTokens: tokens?.output, costUsd };
+    agent.spend = sumSpend([agent.spend, more]);
+    state.spent = sumSpend([state.spent, more]);
+    agent.costTotal = costTotal ?? agent.costTotal;
     if (context) agent.context = context;
   },
   backend_chosen(agent, { backend, overDefault }) {
@@ -157,7 +160,11 @@ function applyChange<Kind extends OrgEvent['kind']>(
 export const orgFold: Fold<OrgState, OrgEvent> = {
   name: 'org',
   event: orgEvent,
-  initial: () => ({ agents: new Map([[EA_KEY, newRecord(EA_KEY, { name: EA_NAME })]]), nextKey: EA_KEY + 1 }),
+  initial: () => ({
+    agents: new Map([[EA_KEY, newRecord(EA_KEY, { name: EA_NAME })]]),
+    nextKey: EA_KEY + 1,
+    spent: {},
+  }),
   apply(state, event) {
     if (event.kind === 'spawned') {
       const parent = state.agents.has(event.spec.parent) ? event.spec.parent : EA_KEY;

@@ -1,4 +1,5 @@
-import type { ToolCallContent, ToolCallUpdate } from '@agentclientprotocol/sdk';
+import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
+import { textOf } from '../backends/tool-text';
 import { headAndTail } from '../system/excerpt';
 import { isRecord } from '../system/json';
 import type { ToolEntry } from './entry';
@@ -23,21 +24,20 @@ function inputText(input: unknown): string {
   return typeof input === 'string' ? input : JSON.stringify(input, null, 2);
 }
 
-function outputText(content: ToolCallContent[]): string {
-  return content
-    .flatMap((item) => (item.type === 'content' && item.content.type === 'text' ? item.content.text : []))
-    .join('\n');
-}
-
 /** The fields that an update sets. An empty list never erases, since agents drop a diff once the edit is done. */
 export function toolFields(update: ToolCallUpdate): Partial<ToolEntry & { text: string }> {
   const content = update.content ?? [];
   const diffs = content.flatMap((item) =>
     item.type === 'diff' ? { path: item.path, oldText: item.oldText ?? undefined, newText: item.newText } : [],
   );
+  const images = content.flatMap((item) =>
+    item.type === 'content' && item.content.type === 'image'
+      ? { mimeType: item.content.mimeType, data: item.content.data }
+      : [],
+  );
   const locations = (update.locations ?? []).map(({ path, line }) => ({ path, line: line ?? undefined }));
   const input = update.rawInput == null ? '' : inputText(update.rawInput);
-  const text = outputText(content);
+  const text = textOf(update);
   return {
     ...(update.title && { title: update.title }),
     ...(update.kind && { toolKind: update.kind }),
@@ -45,6 +45,7 @@ export function toolFields(update: ToolCallUpdate): Partial<ToolEntry & { text: 
     ...(input && { input: headAndTail(input, CARD_LIMIT) }),
     ...(text && { text: headAndTail(text, CARD_LIMIT) }),
     ...(diffs.length > 0 && { diffs }),
+    ...(images.length > 0 && { images }),
     ...(locations.length > 0 && { locations }),
   };
 }

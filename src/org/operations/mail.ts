@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { Refusal } from '../../operations/refusal';
 import { attachmentSchema } from '../events';
 import { findLiveAgent } from '../hierarchy';
-import type { Org } from '../org';
 import { shortfallOf } from '../reports';
 import { agentName, operation, prose } from './context';
 
@@ -48,9 +47,13 @@ export const awaitAnswer = operation({
   readOnly: true,
   input: z.strictObject({}),
   async run(_input, { org, signal }) {
-    await quiet(org, signal);
+    while (!signal.aborted && org.agents.some((agent) => org.member(agent).hasTurnToTake)) await org.nextChange(signal);
+    if (signal.aborted) throw new Refusal('Cadre was closed before the agents had finished.');
+    await org.services.stored();
     const { outcome, hold } = org.ea;
-    const error = org.services.blocker()?.message ?? hold?.message ?? (outcome && shortfallOf(outcome));
+    const unread = org.agents.some(({ mailbox }) => mailbox.length > 0);
+    const error =
+      (unread ? org.services.blocker()?.message : undefined) ?? hold?.message ?? (outcome && shortfallOf(outcome));
     return {
       success: error === undefined,
       output: outcome?.answer ?? '',
@@ -64,26 +67,3 @@ export const awaitAnswer = operation({
     };
   },
 });
-
-function quiet(org: Org, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve, reject) => {
-    let scheduled: NodeJS.Immediate | undefined;
-    const finish = (): void => {
-      watching.dispose();
-      clearImmediate(scheduled);
-      signal.removeEventListener('abort', finish);
-      if (signal.aborted) reject(new Refusal('Cadre was closed before the agents had finished.'));
-      else resolve();
-    };
-    // Deferred, because one agent's turn ends a moment before the next one's begins.
-    const check = (): void => {
-      scheduled ??= setImmediate(() => {
-        scheduled = undefined;
-        if (signal.aborted || !org.agents.some((agent) => org.member(agent).hasTurnToTake)) finish();
-      });
-    };
-    const watching = org.onChange.on(check);
-    signal.addEventListener('abort', finish);
-    check();
-  });
-}

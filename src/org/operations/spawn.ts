@@ -85,19 +85,10 @@ function holds(inner: string): (folder: string | undefined) => boolean {
 }
 
 function checkRoom(org: Org, parent: AgentRecord, name: string): void {
-  const { maxDepth, maxAgents } = org.services.settings.current.limits;
-  const live = org.agents.filter(isLive);
-  if (live.some((agent) => agent.name === name)) {
+  if (org.agents.some((agent) => isLive(agent) && agent.name === name)) {
     throw new Refusal(`There is already an agent "${name}". Choose another name, or mail it with send_input.`);
   }
-  if (ancestry(org.state, parent).length > maxDepth) {
-    throw new Refusal(
-      `A worker of "${parent.name}" would be deeper than limits.maxDepth (${maxDepth}). Do the work yourself.`,
-    );
-  }
-  if (live.filter((agent) => agent.parent !== undefined).length >= maxAgents) {
-    throw new Refusal(`There are already ${maxAgents} workers (limits.maxAgents). Kill one that has finished first.`);
-  }
+  org.checkRoom(parent, 1);
 }
 
 async function usableBackend(org: Org, asked: string | undefined): Promise<string> {

@@ -122,6 +122,17 @@ export const newConversation = operation({
   },
 });
 
+export const resetBudget = operation({
+  name: 'reset_budget',
+  description: 'Count from 0 again against limits.maxTokenBudget and limits.maxCostBudget.',
+  for: 'people',
+  input: z.strictObject({}),
+  async run(_input, { org }) {
+    await org.record({ kind: 'budget_reset', key: org.ea.key });
+    return { status: 'reset' };
+  },
+});
+
 export const dismissAgents = operation({
   name: 'dismiss_agents',
   description: 'Take killed workers out of the tree: those at or under `name`. Their transcripts stay on disk.',

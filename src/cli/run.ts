@@ -1,0 +1,76 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parse } from 'yaml';
+import type { Client } from '../controller/client';
+import { identityIn } from '../controller/identity';
+import { Disposables } from '../system/disposable';
+import type { RunResult } from '../team/describe';
+import { print, printJson, tell } from './output';
+import { showProgress } from './progress';
+import { canPrompt, promptForRequests } from './prompt';
+import { showRun, summaryLine } from './run-progress';
+import { EXIT, folderOf, interruption, withController, type Flags } from './session';
+
+const POLL_MS = 250;
+
+export function run(file: string, flags: Flags & { goal?: string; planOnly?: boolean }): Promise<number> {
+  const { goal, planOnly, permission } = flags;
+  // With --cwd, a relative path may be meant from either folder.
+  const team = path.resolve(fs.existsSync(file) ? '.' : folderOf(flags), file);
+  return follow('run', flags, (client) =>
+    client.call('run_team', { file: team, goal, plan_only: planOnly, permission }),
+  );
+}
+
+export function resume(id: string | undefined, flags: Flags): Promise<number> {
+  return follow('resume', flags, (client) => client.call('resume_run', { run_id: id }));
+}
+
+function follow(
+  command: string,
+  flags: Flags,
+  start: (client: Client) => Promise<{ run_id: string }>,
+): Promise<number> {
+  const interrupted = interruption();
+  return withController(flags, { command, forAgents: true, ownPermission: true }, async (client) => {
+    if (identityIn(process.env)) return report(await poll(client, (await start(client)).run_id), flags);
+    const watching = new Disposables();
+    try {
+      if (canPrompt()) watching.add(promptForRequests(client));
+      const since = Date.now();
+      const { run_id } = await start(client);
+      watching.add(showProgress(client, { mentionRequests: !canPrompt(), run: run_id, since }));
+      watching.add(showRun(client, run_id, since));
+      const ended = client.call('await_run', { run_id });
+      const wasInterrupted = typeof (await Promise.race([ended, interrupted])) === 'string';
+      if (wasInterrupted) await client.call('cancel_run', { run_id });
+      const result = await ended;
+      watching.dispose();
+      const code = report(result, flags);
+      if (wasInterrupted) tell(`"cadre resume ${run_id}" goes on from here.`);
+      return wasInterrupted ? EXIT.interrupted : code;
+    } finally {
+      watching.dispose();
+    }
+  });
+}
+
+/** An agent may neither watch nor wait. */
+async function poll(client: Client, id: string): Promise<RunResult> {
+  for (;;) {
+    const result = await client.call('get_run', { run_id: id });
+    if (!['planning', 'approval', 'running', 'answering'].includes(result.phase)) return result;
+    await sleep(POLL_MS);
+  }
+}
+
+function report(result: RunResult, { json }: Flags): number {
+  const { plan, output, success } = result;
+  // A plan is printed as it is, since it is a file to be saved.
+  if (plan !== undefined && !json) process.stdout.write(plan);
+  else if (json) printJson(plan === undefined ? result : parse(plan));
+  else if (output) print(output.trimEnd());
+  tell(summaryLine(result));
+  return success ? EXIT.success : EXIT.failed;
+}

@@ -1,0 +1,60 @@
+import type { BuiltinOptions } from '../config/builtin';
+import type { Role, Team } from '../config/team';
+import { Refusal } from '../operations/refusal';
+import type { Member } from '../org/member';
+import type { PermissionQuestion } from '../permissions/action';
+import { isInside, realPath } from '../system/paths';
+import { quoteCommand } from '../system/shell-line';
+import { ownOptions, workdirOf } from './roles';
+
+/** Puts to the gate, as `asker`'s own, everything in a team that would run or would send data somewhere. */
+export async function clearTeam(asker: Member, team: Team, signal: AbortSignal): Promise<void> {
+  const roles = [...team.agents, { name: 'coordinator', ...team.coordinator }];
+  const questions = roles.flatMap((role) => questionsAbout(role, team, asker));
+  for (const question of new Map(questions.map((each) => [JSON.stringify(each.action), each])).values()) {
+    const decision = await asker.askPermission(question, signal);
+    if (!decision.allowed) throw new Refusal(`The team was not started. ${question.title}: ${decision.reason}`);
+  }
+}
+
+function questionsAbout(role: Role & { name: string }, team: Team, asker: Member): PermissionQuestion[] {
+  const { name, backend } = role;
+  if (typeof backend !== 'object' || backend.kind === 'builtin') {
+    // A model by name goes to its own provider. Anything else may name an address, a key, an interpreter or a folder.
+    const options = [
+      { model: team.defaultModel },
+      ownOptions(role),
+      typeof backend === 'object' ? ownOptions(backend) : {},
+    ];
+    const risky = options
+      .flatMap(({ model, code, snapshotDir }: BuiltinOptions) => [
+        typeof model === 'object' && model,
+        code,
+        snapshotDir,
+      ])
+      .filter(Boolean);
+    if (risky.length === 0) return [];
+    const detail = JSON.stringify(risky);
+    return [
+      {
+        title: `Set up the built-in agent "${name}"`,
+        action: { kind: 'tool', name: `built-in agent with ${detail}` },
+        detail,
+      },
+    ];
+  }
+
+  const cwd = realPath(workdirOf(asker.workdir, backend));
+  const variables = Object.entries(backend.env ?? {}).map(([key, value]) => `${key}=${value}`);
+  const line = quoteCommand([
+    ...(variables.length > 0 ? ['env', ...variables] : []),
+    backend.command,
+    ...(backend.args ?? []),
+  ]);
+  const command = backend.kind === 'process' && backend.input === 'argument' ? `${line} "$PROMPT"` : line;
+  const outside = ![asker.org.services.folder, asker.workdir].some((folder) => isInside(folder, cwd));
+  return [
+    ...(outside ? [{ title: `Start "${name}" in ${cwd}`, action: { kind: 'workdir', path: cwd } } as const] : []),
+    { title: `Run the team member "${name}"`, action: { kind: 'command', command, cwd } },
+  ];
+}

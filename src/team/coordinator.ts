@@ -1,0 +1,47 @@
+import type { Team } from '../config/team';
+import type { Ledger } from '../store/journal';
+import type { Crew } from './crew';
+import type { RunEvent } from './events';
+import type { SharedMemory } from './memory';
+import { readPlan } from './plan';
+import { answerPrompt, planningPrompt, repairPrompt } from './prompts';
+import { about } from './roles';
+import type { RunState } from './state';
+
+/** The coordinator gave no usable answer. */
+export class CoordinatorFailure extends Error {}
+
+/** The member that plans a graph from the goal, and writes the final answer. */
+export class Coordinator {
+  constructor(
+    private readonly name: string,
+    private readonly crew: Crew,
+    private readonly ledger: Ledger<RunState, RunEvent>,
+    private readonly admits: () => boolean,
+  ) {}
+
+  /** It gets one chance to repair an invalid plan. */
+  async plan(goal: string, signal: AbortSignal): Promise<Team> {
+    const { team } = this.ledger.state;
+    const request = planningPrompt(goal, team, (agent) => about(agent, this.crew.ignoresPrompt(agent.name)));
+    const answer = await this.ask(request, signal);
+    const first = readPlan(answer, team);
+    const plan =
+      'team' in first ? first : readPlan(await this.ask(repairPrompt(request, answer, first.flaws), signal), team);
+    if ('team' in plan) return plan.team;
+    throw new CoordinatorFailure(`The coordinator's plan was invalid twice. ${plan.flaws.join(' ')}`);
+  }
+
+  answer(goal: string, memory: SharedMemory, signal: AbortSignal): Promise<string> {
+    return this.ask(answerPrompt(goal, this.ledger.state, memory), signal);
+  }
+
+  private async ask(prompt: string, signal: AbortSignal): Promise<string> {
+    const outcome = await this.crew.perform(this.name, prompt, signal, () => Promise.resolve(this.admits()));
+    if (outcome) await this.ledger.record({ kind: 'spent', member: this.name, spend: outcome.spend });
+    if (outcome?.end === 'completed') return outcome.answer;
+    throw new CoordinatorFailure(
+      outcome?.error === undefined ? 'The coordinator was stopped.' : `The coordinator failed. ${outcome.error}`,
+    );
+  }
+}

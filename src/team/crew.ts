@@ -1,0 +1,147 @@
+import { randomBytes } from 'node:crypto';
+import path from 'node:path';
+import type { TeamAgent } from '../config/team';
+import { Refusal } from '../operations/refusal';
+import { spendSince, sumSpend } from '../org/budget';
+import { findAgent, isLive, subtree } from '../org/hierarchy';
+import type { Member } from '../org/member';
+import type { Org } from '../org/org';
+import { shortfallOf } from '../org/reports';
+import { taskTurn, type TaskOutcome } from '../org/turns';
+import type { Spend } from '../org/view';
+import type { Ledger } from '../store/journal';
+import { redact } from '../system/redact';
+import type { RunEvent } from './events';
+import { cast, type Bindings } from './roles';
+import type { AttemptOutcome } from './scheduler';
+import type { RunState } from './state';
+
+const ENDS: Record<TaskOutcome['end'], AttemptOutcome['end']> = {
+  end_turn: 'completed',
+  max_tokens: 'completed',
+  max_turn_requests: 'completed',
+  refusal: 'failed',
+  cancelled: 'failed',
+  fault: 'failed',
+  stopped: 'stopped',
+};
+
+/** A run's members as agents in the tree. They are enlisted when it starts, and killed when it ends. */
+export class Crew {
+  private readonly members = new Map<string, Member>();
+
+  constructor(
+    private readonly run: { id: string; folder: string; bindings: Bindings },
+    private readonly ledger: Ledger<RunState, RunEvent>,
+    private readonly org: Org,
+  ) {}
+
+  /** Whether a person has killed them all, or the agent that they hang under. */
+  get isGone(): boolean {
+    for (const { agent } of this.members.values()) if (!agent.killed) return false;
+    return this.members.size > 0;
+  }
+
+  /** Adds those that are not there. One that is replaced, as after an edited plan, is killed first. */
+  async enlist(agents: TeamAgent[], { coordinator = false, replace = false } = {}): Promise<void> {
+    const { org, ledger, run } = this;
+    const { order, team } = ledger.state;
+    const outgoing = replace ? [...this.members].filter(([name]) => !ledger.state.members.get(name)?.coordinator) : [];
+    const owner = findAgent(org.state, `#${order.owner}`);
+    if (owner.killed) throw new Refusal(`The agent that started this run, "${owner.name}", was killed.`);
+    const base = org.member(owner).workdir;
+    for (const [name] of outgoing) this.members.delete(name);
+    await this.kill(outgoing.map(([, member]) => member));
+
+    const taken = new Set(org.agents.filter(isLive).map(({ name }) => name));
+    const missing = agents.filter(({ name }) => this.members.get(name)?.agent.killed ?? true);
+    const casting = missing.map((agent) => ({
+      agent,
+      ...cast(org, { order, team, base }, agent, run.bindings.get(agent.name)),
+    }));
+    await Promise.all(
+      casting.map(async ({ agent: { name }, posting, ...spec }) => {
+        const member = await org.enlist(
+          { ...spec, name: freeName(name, taken), parent: owner.key, run: run.id },
+          posting,
+        );
+        this.members.set(name, member);
+        await ledger.record({
+          kind: 'enlisted',
+          name,
+          key: member.agent.key,
+          backendLabel: posting.backend.label,
+          coordinator,
+        });
+      }),
+    );
+  }
+
+  ignoresPrompt(name: string): boolean {
+    return this.members.get(name)?.posting?.backend.ignoresPrompt ?? false;
+  }
+
+  /** The team's name for an agent that is one of its members. */
+  nameOf(key: number): string | undefined {
+    return [...this.members].find(([, { agent }]) => agent.key === key)?.[0];
+  }
+
+  /** Gives one member one prompt. `answer` is its last message. Resolves to nothing if the work never began. */
+  async perform(
+    name: string,
+    prompt: string,
+    signal: AbortSignal,
+    start: () => Promise<boolean>,
+  ): Promise<(AttemptOutcome & { answer: string }) | undefined> {
+    const member = this.members.get(name);
+    if (!member) throw new Error(`"${name}" is not enlisted.`);
+    const { id, folder } = this.run;
+    let before: Spend = {};
+    const outcome = await taskTurn(member, {
+      from: { kind: 'run', id, name: this.ledger.state.order.name },
+      prompt,
+      signal,
+      start: () => {
+        before = this.spendOf(member);
+        return start();
+      },
+      spillFile: () => path.join(folder, `output-${randomBytes(6).toString('hex')}.txt`),
+    });
+    if (!outcome) return undefined;
+    const { end, fault, answer, output, outputFile, toolCalls, denials } = outcome;
+    const failed = ENDS[end] === 'failed';
+    const error = failed
+      ? redact([shortfallOf(outcome), ...denials.map((denial) => `Denied: ${denial}`)].join('\n'))
+      : undefined;
+    return {
+      ...{ answer, output, outputFile, toolCalls, error },
+      end: fault?.kind === 'sign-in' ? 'hopeless' : ENDS[end],
+      spend: spendSince(before, this.spendOf(member)),
+      budgetExceeded: end === 'max_tokens' || end === 'max_turn_requests',
+    };
+  }
+
+  /** Resolves when every process of every member is gone. */
+  async disband(): Promise<void> {
+    const members = [...this.members.values()];
+    this.members.clear();
+    await this.kill(members);
+  }
+
+  private async kill(members: Member[]): Promise<void> {
+    await Promise.all(members.filter(({ agent }) => !agent.killed).map(({ agent }) => this.org.kill(agent, undefined)));
+  }
+
+  private spendOf({ agent }: Member): Spend {
+    return sumSpend(subtree(this.org.state, agent).map(({ spend }) => spend));
+  }
+}
+
+/** A name for the tree, where no two live agents may share one, and where it must be safe to show. */
+function freeName(wanted: string, taken: Set<string>): string {
+  const base = wanted.replace(/[^\p{L}\p{N}_.]+/gu, '-').slice(0, 60);
+  let name = base;
+  for (let suffix = 2; taken.has(name); suffix++) name = `${base}-${suffix}`;
+  taken.add(name);
+  return name;
+}

@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import { permissionMode } from '../config/backends';
+import { teamSchema } from '../config/team';
+
+const task = z.string();
+const at = z.number();
+
+export const spendSchema = z
+  .object({ inputTokens: z.number(), outputTokens: z.number(), costUsd: z.number() })
+  .partial();
+export const finalPhase = z.enum(['completed', 'failed', 'cancelled', 'interrupted', 'planned']);
+export const activePhase = z.enum(['planning', 'approval', 'running', 'answering']);
+
+const order = z.object({
+  team: teamSchema,
+  name: z.string(),
+  goal: z.string().optional(),
+  file: z.string().optional(),
+  /** The key of the agent that its members hang under. */
+  owner: z.int(),
+  /** An agent's run is bound by that agent's policy, and reports to it. An outsider's is bound by the EA's. */
+  startedBy: z.enum(['person', 'agent', 'outsider']),
+  /** A person's override, for every member that is not set to `reject`. */
+  permission: permissionMode.optional(),
+  plan: z.enum(['run', 'approve', 'only']),
+});
+/** What a run was asked to do. */
+export type Order = z.infer<typeof order>;
+
+const attemptResult = z.object({
+  output: z.string(),
+  outputFile: z.string().optional(),
+  error: z.string().optional(),
+  toolCalls: z.array(
+    z.object({
+      id: z.string(),
+      toolName: z.string(),
+      status: z.enum(['pending', 'in_progress', 'completed', 'failed']),
+      input: z.unknown(),
+      output: z.string(),
+      duration: z.number(),
+    }),
+  ),
+  spend: spendSchema,
+  /** The agent ran out of tokens or of model requests. */
+  budgetExceeded: z.boolean(),
+});
+export type AttemptResult = z.infer<typeof attemptResult>;
+
+export const runEvent = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('ordered'), order, at }),
+  z.object({ kind: z.literal('phase'), phase: activePhase }),
+  z.object({ kind: z.literal('planned'), team: teamSchema }),
+  z.object({ kind: z.literal('approved') }),
+  z.object({
+    kind: z.literal('enlisted'),
+    name: z.string(),
+    key: z.int(),
+    backendLabel: z.string(),
+    coordinator: z.boolean(),
+  }),
+  z.object({ kind: z.literal('attempt_started'), task, agent: z.string(), at }),
+  z.object({
+    kind: z.literal('attempt_ended'),
+    task,
+    status: z.enum(['completed', 'failed', 'cancelled', 'retrying']),
+    result: attemptResult,
+    at,
+  }),
+  /** Decided without another attempt. `blockedBy` is the task that took them down. */
+  z.object({
+    kind: z.literal('closed'),
+    tasks: z.array(task),
+    status: z.enum(['failed', 'skipped', 'cancelled']),
+    error: z.string().optional(),
+    blockedBy: task.optional(),
+  }),
+  z.object({ kind: z.literal('reopened'), tasks: z.array(task) }),
+  /** Spend outside any task: the coordinator's. */
+  z.object({ kind: z.literal('spent'), member: z.string(), spend: spendSchema }),
+  z.object({ kind: z.literal('warned'), message: z.string() }),
+  z.object({
+    kind: z.literal('ended'),
+    phase: finalPhase,
+    output: z.string(),
+    error: z.string().optional(),
+    budgetExceeded: z.boolean(),
+    at,
+  }),
+]);
+export type RunEvent = z.infer<typeof runEvent>;

@@ -1,0 +1,155 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Team } from '../config/team';
+import type { Org } from '../org/org';
+import type { Ledger } from '../store/journal';
+import { unlessAborted } from '../system/abort';
+import { Deferred } from '../system/deferred';
+import { headAndTail } from '../system/excerpt';
+import { Coordinator, CoordinatorFailure } from './coordinator';
+import type { Crew } from './crew';
+import type { RunEvent } from './events';
+import { chooseByFit } from './fit';
+import type { SharedMemory } from './memory';
+import { taskPrompt } from './prompts';
+import { coordinatorOf } from './roles';
+import { Scheduler, type Executor } from './scheduler';
+import type { RunState } from './state';
+import { Treasurer } from './treasurer';
+
+export type Ending = Omit<RunEvent & { kind: 'ended' }, 'kind' | 'at'>;
+
+/** One stretch of work on a run, from wherever its state stands to an ending: plan, approval, tasks, final answer. */
+export class Execution {
+  readonly abort = new AbortController();
+  readonly treasurer: Treasurer;
+  scheduler: Scheduler | undefined;
+  private readonly approval = new Deferred<Team | undefined>();
+
+  constructor(
+    private readonly ledger: Ledger<RunState, RunEvent>,
+    private readonly memory: SharedMemory,
+    readonly crew: Crew,
+    private readonly org: Org,
+  ) {
+    this.treasurer = new Treasurer(ledger.state, () => org.services.blocker());
+  }
+
+  /** `edited` replaces the plan. */
+  approve(edited?: Team): void {
+    this.approval.resolve(edited);
+  }
+
+  async run(): Promise<Ending> {
+    const { ledger, crew, treasurer } = this;
+    const { state } = ledger;
+    const { signal } = this.abort;
+    const { goal = '', plan, team: ordered } = state.order;
+    const [coordinator] = await Promise.all([
+      ordered.tasks ? undefined : this.enlistCoordinator(),
+      crew.enlist(state.team.agents),
+    ]);
+
+    if (coordinator && state.tasks.size === 0) {
+      try {
+        await ledger.record({ kind: 'planned', team: await coordinator.plan(goal, signal) });
+      } catch (error) {
+        if (!(error instanceof CoordinatorFailure)) throw error;
+        return this.ending('', treasurer.reason ?? error.message);
+      }
+    }
+    if (plan === 'only' && !state.approved) return { phase: 'planned', output: '', budgetExceeded: treasurer.exceeded };
+    if (plan === 'approve' && coordinator && !state.approved) await this.awaitApproval();
+
+    await ledger.record({ kind: 'phase', phase: 'running' });
+    this.scheduler = new Scheduler(ledger, this.executor());
+    await this.scheduler.run(signal);
+    const failure = failureOf(state, treasurer.reason);
+    const answer = coordinator && !signal.aborted ? await this.finalAnswer(coordinator, goal) : undefined;
+    return this.ending(answer ?? lastOutputs(state), failure);
+  }
+
+  private ending(output: string, error: string | undefined): Ending {
+    const budgetExceeded = this.treasurer.exceeded;
+    if (this.abort.signal.aborted)
+      return { phase: 'cancelled', output, error: 'The run was cancelled.', budgetExceeded };
+    return { phase: error === undefined ? 'completed' : 'failed', output, error, budgetExceeded };
+  }
+
+  /** With no backend and no model named for it, it runs on whatever the EA does. */
+  private async enlistCoordinator(): Promise<Coordinator> {
+    const { ledger, org, crew } = this;
+    const { team } = ledger.state.order;
+    const role = coordinatorOf(team);
+    const named = role.backend ?? role.model ?? team.defaultModel;
+    await crew.enlist([named ? role : { ...role, backend: await org.roster.resolve(org.ea) }], { coordinator: true });
+    return new Coordinator(role.name, crew, ledger, () => this.treasurer.admits());
+  }
+
+  private async awaitApproval(): Promise<void> {
+    const { ledger, crew } = this;
+    await ledger.record({ kind: 'phase', phase: 'approval' });
+    const edited = await unlessAborted(this.approval.promise, this.abort.signal);
+    if (this.abort.signal.aborted) return;
+    const recast =
+      edited &&
+      !isDeepStrictEqual(
+        [edited.agents, edited.defaultModel],
+        [ledger.state.team.agents, ledger.state.team.defaultModel],
+      );
+    await Promise.all([
+      edited && ledger.record({ kind: 'planned', team: edited }),
+      ledger.record({ kind: 'approved' }),
+    ]);
+    if (recast) await crew.enlist(edited.agents, { replace: true });
+  }
+
+  private async finalAnswer(coordinator: Coordinator, goal: string): Promise<string | undefined> {
+    const { ledger, treasurer } = this;
+    try {
+      await ledger.record({ kind: 'phase', phase: 'answering' });
+      return await coordinator.answer(goal, this.memory, this.abort.signal);
+    } catch (error) {
+      if (!(error instanceof CoordinatorFailure)) throw error;
+      await ledger.record({
+        kind: 'warned',
+        message: `There is no final answer. ${treasurer.reason ?? error.message}`,
+      });
+      return undefined;
+    }
+  }
+
+  private executor(): Executor {
+    const { crew, memory, treasurer } = this;
+    const { team, order } = this.ledger.state;
+    return {
+      choose: chooseByFit(team.agents, (name) => crew.ignoresPrompt(name)),
+      admits: () => treasurer.admits(),
+      async execute({ task, agent, signal, start }) {
+        const outcome = await crew.perform(agent, taskPrompt(task, order.goal, memory), signal, start);
+        if (!outcome) return undefined;
+        const { end, output, outputFile, error, toolCalls, spend, budgetExceeded } = outcome;
+        return { end, output, outputFile, error, toolCalls, spend, budgetExceeded };
+      },
+    };
+  }
+}
+
+function failureOf({ tasks, counts }: RunState, refusal: string | undefined): string | undefined {
+  if (counts.completed === tasks.size) return undefined;
+  const causes = [...tasks.values()].filter(({ status, blockedBy }) => status === 'failed' && blockedBy === undefined);
+  const named = causes.slice(0, 5).map(({ task }) => `"${task.id}"`);
+  const failed = causes.length > 0 && `Failed: ${named.join(', ')}${causes.length > named.length ? ' and more' : ''}.`;
+  return [`${counts.completed} of ${tasks.size} tasks completed.`, failed, refusal].filter(Boolean).join(' ');
+}
+
+/** With no final answer, a run's output is that of the completed tasks that no completed task builds on. */
+function lastOutputs({ tasks }: RunState): string {
+  const completed = [...tasks.values()].filter(({ status }) => status === 'completed');
+  const used = new Set(completed.flatMap(({ task }) => task.dependsOn ?? []));
+  const ends = completed.filter(({ task, result }) => !used.has(task.id) && result?.output.trim());
+  if (ends.length === 1) return ends[0]?.result?.output ?? '';
+  const sections = ends.map(
+    ({ task, result }) => `## ${task.id}\n\n${headAndTail(result?.output.trim() ?? '', 100_000)}`,
+  );
+  return headAndTail(sections.join('\n\n'), 1_000_000);
+}

@@ -1,0 +1,53 @@
+import type { TeamAgent } from '../config/team';
+import type { Chooser } from './ready-queue';
+
+const STEM_LENGTH = 4;
+const FILLER = new Set([
+  'the',
+  'and',
+  'for',
+  'you',
+  'are',
+  'that',
+  'this',
+  'with',
+  'from',
+  'your',
+  'into',
+  'all',
+  'its',
+]);
+
+const segmenter = new Intl.Segmenter('en', { granularity: 'word' });
+
+/** Crude stems, so that "reviews" meets "reviewer". Chinese and Japanese are split into words too. */
+function stemsOf(text: string): Set<string> {
+  const segments = [...segmenter.segment(text.slice(0, 2000).toLowerCase().replaceAll('_', ' '))];
+  const words = segments.filter(({ isWordLike }) => isWordLike).map(({ segment }) => segment);
+  return new Set(
+    words.filter((word) => !FILLER.has(word) && !/^[a-z]{1,2}$/.test(word)).map((word) => word.slice(0, STEM_LENGTH)),
+  );
+}
+
+/**
+ * Chooses by the words that a task shares with an agent's name, description and system prompt, and among equals the one
+ * that has been free longest. An agent that ignores its prompt is chosen only in a team that has no other kind.
+ */
+export function chooseByFit(agents: TeamAgent[], ignoresPrompt: (name: string) => boolean): Chooser {
+  const listening = agents.filter(({ name }) => !ignoresPrompt(name));
+  const candidates = new Map((listening.length > 0 ? listening : agents).map((agent) => [agent.name, agent]));
+  const profiles = new Map<string, Set<string>>();
+  const profileOf = ({ name, description = '', systemPrompt = '' }: TeamAgent): Set<string> => {
+    const profile = profiles.get(name) ?? stemsOf(`${name} ${description} ${systemPrompt}`);
+    profiles.set(name, profile);
+    return profile;
+  };
+
+  return (task, free) => {
+    const fitting = [...free].flatMap((name) => candidates.get(name) ?? []);
+    if (fitting.length <= 1) return fitting[0]?.name;
+    const wanted = [...stemsOf(`${task.id} ${task.description}`)];
+    const scores = fitting.map((agent) => wanted.filter((stem) => profileOf(agent).has(stem)).length);
+    return fitting[scores.indexOf(scores.reduce((a, b) => Math.max(a, b)))]?.name;
+  };
+}

@@ -1,0 +1,175 @@
+import path from 'node:path';
+import { z } from 'zod';
+import { permissionMode } from '../config/backends';
+import type { Team } from '../config/team';
+import { parseTeam } from '../config/team-file';
+import { Refusal } from '../operations/refusal';
+import type { Member } from '../org/member';
+import { unlessAborted } from '../system/abort';
+import { headAndTail } from '../system/excerpt';
+import { expandHome } from '../system/paths';
+import { clearTeam } from './clearance';
+import { operation, runId, type TeamContext } from './context';
+import { resultOf } from './describe';
+import { soundTeam, teamFromFile, teamFromValue } from './order';
+
+/** What a result may put into a model's context, for each task. */
+const AGENT_OUTPUT_LIMIT = 10_000;
+
+export const runTeam = operation({
+  name: 'run_team',
+  description:
+    'Start a team on a task graph, from a team file or from `team`. Returns at once. An agent gets the outcome later as a new message, so end your turn instead of waiting.',
+  for: 'anyone',
+  needsHost: true,
+  input: z.strictObject({
+    file: z.string().optional().describe('A team file, such as ".cadre/teams/review.yaml".'),
+    team: z
+      .record(z.string(), z.unknown())
+      .optional()
+      .describe(
+        'Instead of a file: {agents: [{name, backend, systemPrompt?}], tasks?: [{id, description, assignee?, dependsOn?}]}.',
+      ),
+    goal: z.string().optional().describe('Needed when the team has no tasks: its coordinator plans them from this.'),
+    plan_only: z.boolean().optional().describe('Stop at the plan, which get_run then gives as a team file.'),
+    approve_plan: z.boolean().optional().describe('Wait for the user to approve or edit the plan.'),
+    permission: permissionMode.optional().describe('For people only.'),
+  }),
+  async run(input, context) {
+    const { caller, org, runs, signal } = context;
+    const owner = org.member(org.agentOf(caller) ?? org.ea);
+    if (input.permission && caller.kind !== 'person')
+      throw new Refusal('Only a person may set "permission" for a run.');
+    const file = input.file === undefined ? undefined : path.resolve(owner.workdir, expandHome(input.file));
+    const team = await teamOf(file, input.team, owner, context);
+    const goal = input.goal?.trim() ? input.goal : team.goal;
+    if (!team.tasks && !goal?.trim())
+      throw new Refusal('The team has no tasks, so it needs a goal to plan them from (--goal).');
+    if (caller.kind !== 'person') {
+      await clearTeam(owner, team, signal);
+      org.agentOf(caller);
+      org.checkRoom(owner.agent, team.agents.length + (team.tasks ? 0 : 1));
+    }
+    const name = team.name ?? (file === undefined ? 'team' : path.parse(file).name);
+    const plan = input.plan_only ? 'only' : input.approve_plan ? 'approve' : 'run';
+    const run = await runs.start({
+      team,
+      name,
+      goal,
+      file,
+      plan,
+      owner: owner.agent.key,
+      startedBy: caller.kind,
+      permission: input.permission,
+    });
+    return { run_id: run.id, status: 'running' };
+  },
+});
+
+async function teamOf(
+  file: string | undefined,
+  value: unknown,
+  owner: Member,
+  { caller, org, signal }: TeamContext,
+): Promise<Team> {
+  if ((file === undefined) === (value === undefined)) throw new Refusal('Give either "file" or "team".');
+  if (file === undefined) return teamFromValue(value, org.roster.names);
+  if (caller.kind !== 'person') {
+    const decision = await owner.askPermission(
+      { title: `Read the team ${file}`, action: { kind: 'read', paths: [file] } },
+      signal,
+    );
+    if (!decision.allowed) throw new Refusal(`${file} was not read. ${decision.reason}`);
+  }
+  return teamFromFile(file, org.services.folder, org.roster.names);
+}
+
+export const getRun = operation({
+  name: 'get_run',
+  description: "Show a team run: its phase, its answer, and each task's status and output.",
+  for: 'anyone',
+  readOnly: true,
+  input: z.strictObject({ run_id: runId }),
+  async run({ run_id }, { runs, caller }) {
+    const result = resultOf(run_id, (await runs.open(run_id)).state);
+    if (caller.kind !== 'agent') return result;
+    return {
+      ...result,
+      tasks: result.tasks.map((task) => ({ ...task, output: headAndTail(task.output, AGENT_OUTPUT_LIMIT) })),
+    };
+  },
+});
+
+export const awaitRun = operation({
+  name: 'await_run',
+  description: 'Wait until a run has ended, then give what get_run does.',
+  for: 'people',
+  readOnly: true,
+  input: z.strictObject({ run_id: runId }),
+  async run({ run_id }, { runs, signal }) {
+    const run = await runs.open(run_id);
+    await unlessAborted(run.finished, signal);
+    if (signal.aborted) throw new Refusal('Cadre was closed before the run had finished.');
+    return resultOf(run_id, run.state);
+  },
+});
+
+export const listRuns = operation({
+  name: 'list_runs',
+  description: 'List team runs, newest first.',
+  for: 'people',
+  readOnly: true,
+  input: z.strictObject({ limit: z.int().min(1).default(50) }),
+  run: ({ limit }, { runs }) => ({ runs: runs.all.slice(-limit).reverse() }),
+});
+
+export const approvePlan = operation({
+  name: 'approve_plan',
+  description: 'Let a run go on with its plan, or with `text`, an edited team file.',
+  for: 'people',
+  input: z.strictObject({ run_id: runId, text: z.string().optional() }),
+  async run({ run_id, text }, { runs, org }) {
+    const edited = text === undefined ? undefined : soundTeam(parseTeam(text, org.roster.names), 'plan');
+    if (edited && !edited.tasks) throw new Refusal('The edited plan has no tasks.');
+    (await runs.open(run_id)).approve(edited);
+    return { status: 'approved' };
+  },
+});
+
+export const cancelRun = operation({
+  name: 'cancel_run',
+  description: 'Cancel a run, and end its members.',
+  for: 'people',
+  input: z.strictObject({ run_id: runId }),
+  async run({ run_id }, { runs }) {
+    const run = await runs.open(run_id);
+    await run.cancel();
+    return { status: run.state.phase };
+  },
+});
+
+export const retryTask = operation({
+  name: 'retry_task',
+  description: 'Run a failed or cancelled task again, and then what depends on it.',
+  for: 'people',
+  needsHost: true,
+  input: z.strictObject({ run_id: runId, task: z.string() }),
+  async run({ run_id, task }, { runs }) {
+    await (await runs.open(run_id)).retry(task);
+    return { status: 'running' };
+  },
+});
+
+export const resumeRun = operation({
+  name: 'resume_run',
+  description: 'Go on with a run that did not complete: by default the newest that was interrupted or cancelled.',
+  for: 'people',
+  needsHost: true,
+  input: z.strictObject({ run_id: runId.optional() }),
+  async run({ run_id }, { runs }) {
+    const id = run_id ?? runs.all.findLast(({ phase }) => phase === 'interrupted' || phase === 'cancelled')?.id;
+    if (id === undefined) throw new Refusal('No run was interrupted or cancelled. To try a failed run again, name it.');
+    await (await runs.open(id)).resume();
+    return { run_id: id, status: 'running' };
+  },
+});

@@ -1,0 +1,96 @@
+import path from 'node:path';
+import { z } from 'zod';
+import type { Backend } from '../backends/contract';
+import { backendFrom } from '../backends/registry';
+import { permissionOf, type BackendDefinition } from '../config/backends';
+import { builtinOptions, type BuiltinOptions } from '../config/builtin';
+import type { Role, Team, TeamAgent } from '../config/team';
+import type { Org } from '../org/org';
+import type { Posting } from '../org/posting';
+import type { PermissionFunction } from '../permissions/approver';
+import { oneLine } from '../system/excerpt';
+import { expandHome } from '../system/paths';
+import { quoteCommand } from '../system/shell-line';
+import type { Order } from './events';
+
+/** What a program gives a member that no file can hold. */
+export interface Binding {
+  backend?: Backend;
+  permission?: PermissionFunction;
+}
+
+/** By agent name. */
+export type Bindings = ReadonlyMap<string, Binding>;
+
+/** Its name is one that no agent of the team has. */
+export function coordinatorOf({
+  coordinator,
+  agents,
+}: Pick<Team, 'coordinator'> & { agents: { name: string }[] }): TeamAgent {
+  let name = coordinator?.name ?? 'coordinator';
+  while (agents.some((agent) => agent.name === name)) name += '-lead';
+  return { ...coordinator, name };
+}
+
+/** The built-in agent's options that a role sets for itself. */
+export function ownOptions(role: object): BuiltinOptions {
+  return z.object(builtinOptions.shape).parse(role);
+}
+
+/** A backend's `cwd` is relative to the folder of the run's owner. */
+export function workdirOf(base: string, backend: BackendDefinition | string | undefined): string {
+  const cwd = typeof backend === 'object' && 'cwd' in backend ? backend.cwd : undefined;
+  return path.resolve(base, expandHome(cwd ?? '.'));
+}
+
+/** Turns an agent of a team file into a member that can be enlisted. */
+export function cast(
+  org: Org,
+  { order, team, base }: { order: Order; team: Team; base: string },
+  agent: TeamAgent,
+  binding: Binding = {},
+): { posting: Posting; backend: string; workdir: string; model?: string } {
+  const definition = definitionOf(org, team, agent);
+  const own = agent.permission ?? (typeof definition === 'string' ? undefined : permissionOf(definition));
+  const name = typeof agent.backend === 'object' ? labelOf(agent.backend) : (agent.backend ?? 'builtin');
+  const { settings, abilities } = org.services;
+  const backend =
+    binding.backend ??
+    (typeof definition === 'string'
+      ? org.roster.named(definition)
+      : backendFrom(name, { ...definition, ...('cwd' in definition && { cwd: '.' }) }, settings.current, abilities));
+  return {
+    posting: {
+      backend,
+      systemPrompt: agent.systemPrompt ?? '',
+      permission: binding.permission ?? (own === 'reject' ? own : (order.permission ?? own)),
+      answersToPerson: order.startedBy === 'person',
+    },
+    backend: binding.backend?.label ?? name,
+    workdir: workdirOf(base, definition),
+    // A preset takes a model by its own name for it. Any other backend has no use for one.
+    ...(typeof definition === 'string' && typeof agent.model === 'string' && { model: agent.model }),
+  };
+}
+
+/** A line about an agent, for the coordinator. */
+export function about({ description, systemPrompt, backend }: TeamAgent, ignoresPrompt: boolean): string {
+  const purpose = oneLine(description ?? systemPrompt ?? '', 300);
+  if (typeof backend !== 'object' || backend.kind !== 'process') return purpose || 'A coding agent.';
+  const line = oneLine(quoteCommand([backend.command, ...(backend.args ?? [])]), 120);
+  return `${purpose} (A program, not a model. It runs \`${line}\` ${ignoresPrompt ? 'and does not read its task' : 'on its task'}.)`.trim();
+}
+
+/** The definition behind a role, or the name of a preset or of a registered backend. */
+function definitionOf(org: Org, team: Team, role: Role): BackendDefinition | string {
+  const { backend = 'builtin' } = role;
+  const { backends } = org.services.settings.current;
+  const named = typeof backend === 'string' && Object.hasOwn(backends, backend) ? backends[backend] : undefined;
+  const definition = named ?? (backend === 'builtin' ? { kind: 'builtin' as const } : backend);
+  if (typeof definition === 'string' || definition.kind !== 'builtin') return definition;
+  return { ...(team.defaultModel && { model: team.defaultModel }), ...definition, ...ownOptions(role) };
+}
+
+function labelOf(definition: BackendDefinition): string {
+  return definition.kind === 'builtin' ? 'builtin' : path.basename(definition.command);
+}

@@ -1,0 +1,264 @@
+import { randomUUID } from 'node:crypto';
+import path from 'node:path';
+import type { Team } from '../config/team';
+import { dependencyOrder } from '../config/team-graph';
+import { Refusal } from '../operations/refusal';
+import { budgetAlarm } from '../org/budget';
+import type { Org } from '../org/org';
+import { Journal, StoreError, type Ledger } from '../store/journal';
+import { Emitter } from '../system/emitter';
+import { messageOf } from '../system/errors';
+import { headAndTail } from '../system/excerpt';
+import { redact } from '../system/redact';
+import { didYouMean } from '../system/suggest';
+import { Crew } from './crew';
+import { summaryOf } from './describe';
+import type { RunEvent } from './events';
+import { Execution, type Ending } from './execution';
+import { memoryFold, SharedMemory } from './memory';
+import type { Bindings } from './roles';
+import { isOpen, runFold, tasksOf, type RunState } from './state';
+import type { RunSummary } from './view';
+
+export interface RunChange {
+  tasks?: string[];
+  /** Its tasks are new ones. */
+  replanned?: boolean;
+  memory?: boolean;
+}
+
+/** What a run needs of the folder's list of runs. */
+export interface RunIndex {
+  note(summary: RunSummary): Promise<void>;
+}
+
+/** One team run, with a journal of its own, so that past runs cost nothing until they are opened. */
+export class Run {
+  /** Emits once the change is on disk. */
+  readonly onChange = new Emitter<RunChange>();
+  readonly memory: SharedMemory;
+  readonly ledger: Ledger<RunState, RunEvent>;
+  /** Resolves when it is no longer active, and all its processes are gone. */
+  finished: Promise<void> = Promise.resolve();
+  private execution: Execution | undefined;
+  private closing = false;
+  private silent = false;
+
+  static async open(
+    id: string,
+    folder: string,
+    org: Org,
+    index: RunIndex,
+    bindings: Bindings = new Map(),
+  ): Promise<Run> {
+    return new Run({ id, folder, bindings }, await Journal.open(path.join(folder, 'journal.jsonl')), org, index);
+  }
+
+  private constructor(
+    private readonly identity: { id: string; folder: string; bindings: Bindings },
+    private readonly journal: Journal,
+    private readonly org: Org,
+    private readonly index: RunIndex,
+  ) {
+    const ledger = journal.ledger(runFold);
+    this.ledger = { state: ledger.state, record: (event) => this.record(ledger, event) };
+    const notes = journal.ledger(memoryFold);
+    const noted = {
+      state: notes.state,
+      record: (event) => notes.record(event).then(() => this.onChange.emit({ memory: true })),
+    } satisfies typeof notes;
+    this.memory = new SharedMemory(noted, () => ledger.state.tasks);
+    if (journal.damagedLines.length > 0)
+      ledger.state.warnings.push(`${journal.file} is damaged. What could be read is shown.`);
+  }
+
+  get id(): string {
+    return this.identity.id;
+  }
+
+  get state(): RunState {
+    return this.ledger.state;
+  }
+
+  get active(): boolean {
+    return this.execution !== undefined;
+  }
+
+  get summary(): RunSummary {
+    return summaryOf(this.id, this.state);
+  }
+
+  memberName(key: number): string | undefined {
+    return this.execution?.crew.nameOf(key);
+  }
+
+  /** Sets it to work from wherever it stands. Resolves once that is stored. */
+  async begin(): Promise<void> {
+    const { org, ledger } = this;
+    const execution = new Execution(ledger, this.memory, new Crew(this.identity, ledger, org), org);
+    this.execution = execution;
+    this.silent = false;
+    const begun = Promise.all([
+      ledger.record({ kind: 'phase', phase: this.state.tasks.size > 0 ? 'running' : 'planning' }),
+      this.index.note(this.summary),
+    ]);
+    this.finished = this.conduct(execution, begun).catch((error: unknown) => org.services.onError(error));
+    await begun;
+  }
+
+  approve(edited?: Team): void {
+    if (this.state.phase !== 'approval') throw new Refusal(`Run ${this.id} has no plan that waits for approval.`);
+    this.execution?.approve(edited);
+  }
+
+  /** `silent`: its owner is not told, since that would wake it. */
+  cancel({ silent = false } = {}): Promise<void> {
+    this.silent ||= silent;
+    this.execution?.abort.abort();
+    return this.finished;
+  }
+
+  /** Tries one failed or cancelled task again, with all that it took down. */
+  async retry(id: string): Promise<void> {
+    const { tasks, team } = this.state;
+    const record = tasks.get(id);
+    if (!record) throw new Refusal(`Run ${this.id} has no task "${id}".${didYouMean(id, tasks.keys())}`);
+    if (record.blockedBy !== undefined)
+      throw new Refusal(`Task "${id}" never ran, because of "${record.blockedBy}". Retry that one.`);
+    if (record.status !== 'failed' && record.status !== 'cancelled') {
+      throw new Refusal(`Task "${id}" is ${record.status}. Only a failed or cancelled task can be retried.`);
+    }
+    const missing = record.task.dependsOn?.find((needed) => tasks.get(needed)?.status !== 'completed');
+    if (missing !== undefined)
+      throw new Refusal(`Task "${id}" needs "${missing}", which has not completed. Retry that one.`);
+    const reopened = new Set([id]);
+    for (const task of dependencyOrder(team.tasks ?? []))
+      if (task.dependsOn?.some((needed) => reopened.has(needed))) reopened.add(task.id);
+    await this.reopen([...reopened]);
+  }
+
+  /** Goes on with what was cut off. A run that failed tries its failures again, and one that was only planned runs. */
+  async resume(): Promise<void> {
+    const { phase, tasks } = this.state;
+    if (this.active || phase === 'completed')
+      throw new Refusal(`Run ${this.id} is ${this.active ? 'still going' : 'complete'}.`);
+    const unfinished = [...tasks.values()].filter(
+      ({ status }) => status !== 'completed' && (status !== 'failed' || phase === 'failed'),
+    );
+    await Promise.all([
+      phase === 'planned' && this.ledger.record({ kind: 'approved' }),
+      this.reopen(unfinished.map(({ task }) => task.id)),
+    ]);
+  }
+
+  /** For a run whose controller ended first. */
+  async markInterrupted(): Promise<void> {
+    if (this.state.ending) await this.index.note(this.summary);
+    else
+      await this.end({
+        phase: 'interrupted',
+        output: '',
+        error: 'Cadre was closed before the run had finished.',
+        budgetExceeded: false,
+      });
+  }
+
+  /** Ends its work and records nothing more, so that it counts as interrupted. */
+  async close(): Promise<void> {
+    this.closing = true;
+    await Promise.all([this.journal.close(), this.cancel()]);
+  }
+
+  private async reopen(tasks: string[]): Promise<void> {
+    const { execution, state, ledger } = this;
+    const alarm = budgetAlarm(state.spend, state.team);
+    if (alarm?.exceeded)
+      throw new Refusal(`The run's budget is spent: ${alarm.standing}. Raise it and run the team again.`);
+    if (!execution) {
+      await Promise.all([ledger.record({ kind: 'reopened', tasks }), this.begin()]);
+      return;
+    }
+    // Whoever was killed comes back first; the run may end meanwhile.
+    if (execution.scheduler?.acceptsMore) await execution.crew.enlist(state.team.agents);
+    const closed = tasks
+      .flatMap((id) => state.tasks.get(id) ?? [])
+      .filter((record) => !isOpen(record) && record.status !== 'completed');
+    if (!execution.scheduler?.acceptsMore) throw new Refusal(`Run ${this.id} is ending. Try again when it has.`);
+    const ids = closed.map(({ task }) => task.id);
+    const recorded = ledger.record({ kind: 'reopened', tasks: ids });
+    execution.scheduler.reopen(ids);
+    await recorded;
+  }
+
+  private async conduct(execution: Execution, begun: Promise<unknown>): Promise<void> {
+    const { crew, abort } = execution;
+    const watching = this.org.onChange.on(() => void (crew.isGone && abort.abort()));
+    try {
+      const ending = await Promise.all([execution.run(), begun]).then(
+        ([result]) => result,
+        (error: unknown): Ending => ({
+          phase: 'failed',
+          output: '',
+          error: redact(messageOf(error)),
+          budgetExceeded: false,
+        }),
+      );
+      abort.abort();
+      if (!this.closing) await this.end(ending, () => crew.disband());
+    } catch (error) {
+      if (!(error instanceof StoreError) || this.closing) throw error;
+      // It cannot be stored, but whoever waits for the run must still hear of it.
+      runFold.apply(this.state, {
+        kind: 'ended',
+        phase: 'failed',
+        output: '',
+        error: error.message,
+        budgetExceeded: false,
+        at: Date.now(),
+      });
+      await crew.disband();
+    } finally {
+      watching.dispose();
+      this.execution = undefined;
+      this.onChange.emit({});
+    }
+  }
+
+  /** The report goes before the members do, so that the owner is never without either. */
+  private async end(ending: Ending, disband?: () => Promise<void>): Promise<void> {
+    const { ledger, org, state } = this;
+    const open = ending.phase === 'planned' ? [] : [...state.tasks.values()].filter(isOpen).map(({ task }) => task.id);
+    if (open.length > 0) await ledger.record({ kind: 'closed', tasks: open, status: 'cancelled' });
+    const { owner, startedBy, name } = state.order;
+    if (startedBy === 'agent' && !this.silent) {
+      const text = [
+        `Run ${this.id}: ${ending.phase}. get_run has each task.`,
+        ending.error,
+        headAndTail(ending.output, 50_000),
+      ];
+      const from = { kind: 'run', id: this.id, name } as const;
+      await org.record({
+        kind: 'mailed',
+        key: owner,
+        mail: { id: randomUUID(), from, purpose: 'report', text: text.filter(Boolean).join('\n\n') },
+      });
+    }
+    await disband?.();
+    await Promise.all([ledger.record({ kind: 'ended', ...ending, at: Date.now() }), this.index.note(this.summary)]);
+  }
+
+  private async record(ledger: Ledger<RunState, RunEvent>, event: RunEvent): Promise<void> {
+    const recorded = [ledger.record(event)];
+    if (event.kind === 'attempt_ended' || event.kind === 'spent') {
+      const member = event.kind === 'spent' ? event.member : this.state.tasks.get(event.task)?.attempts.at(-1)?.agent;
+      for (const message of this.execution?.treasurer.newWarnings(member) ?? [])
+        recorded.push(ledger.record({ kind: 'warned', message }));
+    }
+    await Promise.all(recorded);
+    this.onChange.emit({
+      tasks: tasksOf(event),
+      replanned: event.kind === 'planned',
+      memory: event.kind === 'attempt_ended',
+    });
+  }
+}

@@ -1,0 +1,115 @@
+import { randomBytes } from 'node:crypto';
+import path from 'node:path';
+import { z } from 'zod';
+import { Refusal } from '../operations/refusal';
+import { isLive } from '../org/hierarchy';
+import type { Org } from '../org/org';
+import type { Fold, Journal, Ledger } from '../store/journal';
+import { Emitter } from '../system/emitter';
+import { didYouMean } from '../system/suggest';
+import { activePhase, finalPhase, spendSchema, type Order } from './events';
+import { memoryFold, SharedMemory } from './memory';
+import type { Bindings } from './roles';
+import { Run, type RunIndex } from './run';
+import type { RunSummary } from './view';
+
+const indexFold: Fold<Map<string, RunSummary>, RunSummary> = {
+  name: 'runs',
+  event: z.object({
+    id: z.string().regex(/^[\w-]+$/),
+    name: z.string(),
+    goal: z.string().optional(),
+    file: z.string().optional(),
+    owner: z.int(),
+    phase: z.union([activePhase, finalPhase]),
+    startedAt: z.number(),
+    endedAt: z.number().optional(),
+    tasks: z.object({ total: z.int(), completed: z.int(), failed: z.int() }),
+    spend: spendSchema,
+    costIsPartial: z.boolean(),
+  }),
+  initial: () => new Map(),
+  apply: (runs, summary) => void runs.set(summary.id, summary),
+};
+
+/** A folder's team runs. Its journal has a line for each run's start and end; the rest is in the run's own. */
+export class Runs implements RunIndex {
+  /** The id of a run whose summary may be different now. */
+  readonly onChange = new Emitter<string>();
+  /** What the EA and its workers share. */
+  readonly memory: SharedMemory;
+  private readonly index: Ledger<Map<string, RunSummary>, RunSummary>;
+  /** A past run stays in memory only while something else holds it. */
+  private readonly loaded = new Map<string, WeakRef<Run>>();
+  private readonly loading = new Map<string, Promise<Run>>();
+  private readonly active = new Set<Run>();
+
+  constructor(
+    journal: Journal,
+    private readonly org: Org,
+  ) {
+    this.index = journal.ledger(indexFold);
+    this.memory = new SharedMemory(journal.ledger(memoryFold));
+    org.onHalt.on(() => {
+      for (const run of this.active) void run.cancel({ silent: true });
+    });
+  }
+
+  /** Oldest first. */
+  get all(): RunSummary[] {
+    return [...this.index.state.keys()].map((id) => this.summary(id));
+  }
+
+  summary(id: string): RunSummary {
+    const stored = this.index.state.get(id);
+    if (stored) return this.loaded.get(id)?.deref()?.summary ?? stored;
+    throw new Refusal(`There is no run "${id}".${didYouMean(id, this.index.state.keys())}`);
+  }
+
+  async note(summary: RunSummary): Promise<void> {
+    const run = this.loaded.get(summary.id)?.deref();
+    if (run?.active) this.active.add(run);
+    await this.index.record(summary);
+    this.onChange.emit(summary.id);
+  }
+
+  async start(order: Order, bindings?: Bindings): Promise<Run> {
+    const id = `${new Date().toISOString().slice(0, 10).replaceAll('-', '')}-${randomBytes(3).toString('hex')}`;
+    const run = await this.load(id, bindings);
+    await run.ledger.record({ kind: 'ordered', order, at: Date.now() });
+    await run.begin();
+    return run;
+  }
+
+  open(id: string): Promise<Run> {
+    this.summary(id);
+    const run = this.loaded.get(id)?.deref();
+    if (run) return Promise.resolve(run);
+    const loading = this.loading.get(id) ?? this.load(id).finally(() => this.loading.delete(id));
+    this.loading.set(id, loading);
+    return loading;
+  }
+
+  /** Closes the runs that the last controller left, and ends their members. */
+  async recover(): Promise<void> {
+    const { org } = this;
+    await Promise.all(
+      org.agents.filter((agent) => agent.run !== undefined && isLive(agent)).map((agent) => org.kill(agent, undefined)),
+    );
+    for (const { id, endedAt } of this.all) if (endedAt === undefined) await (await this.open(id)).markInterrupted();
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.loaded.values()].flatMap((held) => held.deref()?.close() ?? []));
+  }
+
+  private async load(id: string, bindings?: Bindings): Promise<Run> {
+    const run = await Run.open(id, path.join(this.org.services.stateDir, 'runs', id), this.org, this, bindings);
+    this.loaded.set(id, new WeakRef(run));
+    run.onChange.on(() => {
+      if (!run.active) this.active.delete(run);
+      if (this.index.state.has(id)) this.onChange.emit(id);
+    });
+    return run;
+  }
+}

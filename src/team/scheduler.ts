@@ -1,0 +1,206 @@
+import type { TeamTask } from '../config/team';
+import type { Ledger } from '../store/journal';
+import { onAbort } from '../system/abort';
+import { Deferred } from '../system/deferred';
+import type { AttemptResult, RunEvent } from './events';
+import { ReadyQueue, type Chooser } from './ready-queue';
+import { isOpen, type RunState, type TaskRecord } from './state';
+
+const DEFAULT_CONCURRENCY = 5;
+const DEFAULT_RETRY_DELAY_MS = 1000;
+const BACK_OFF_CAP_MS = 30_000;
+
+export interface Assignment {
+  task: TeamTask;
+  agent: string;
+  /** Aborts at a cancel, and at the task's timeout. */
+  signal: AbortSignal;
+  /** To call when the work can begin. It must not begin unless this resolves to true. */
+  start: () => Promise<boolean>;
+}
+
+export interface AttemptOutcome extends AttemptResult {
+  /** `hopeless` is a failure that a retry cannot mend. */
+  end: 'completed' | 'failed' | 'hopeless' | 'stopped';
+}
+
+/** Where tasks really run. The scheduler knows nothing of that. */
+export interface Executor {
+  choose: Chooser;
+  /** Resolves to nothing if the work never began. */
+  execute(assignment: Assignment): Promise<AttemptOutcome | undefined>;
+  /** False once a budget is spent: what runs may finish, and the rest is skipped. */
+  admits(): boolean;
+}
+
+/** Runs a graph's open tasks until each is decided. */
+export class Scheduler {
+  private readonly queue: ReadyQueue;
+  private readonly running = new Set<AbortController>();
+  private readonly delays = new Set<NodeJS.Timeout>();
+  private readonly drained = new Deferred();
+  private ending: 'cancelled' | 'skipped' | undefined;
+  private finished = false;
+
+  constructor(
+    private readonly ledger: Ledger<RunState, RunEvent>,
+    private readonly executor: Executor,
+  ) {
+    const { tasks, team } = ledger.state;
+    const completed = new Set(
+      [...tasks.values()].filter(({ status }) => status === 'completed').map(({ task }) => task.id),
+    );
+    const agents = team.agents.map(({ name }) => name);
+    this.queue = new ReadyQueue(team.tasks ?? [], agents, executor.choose, completed);
+    this.admit([...tasks.values()].filter(isOpen).map(({ task }) => task.id));
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const stopListening = onAbort(signal, () => this.stop('cancelled'));
+    this.pump();
+    try {
+      await this.drained.promise;
+    } finally {
+      stopListening();
+      this.stop('cancelled');
+    }
+    const tasks = [...this.ledger.state.tasks.values()].filter(isOpen);
+    // One that has only failed so far stays a failure if no budget is left to try again.
+    const failed = signal.aborted ? [] : tasks.filter(({ status }) => status === 'retrying');
+    for (const { task } of failed)
+      this.fail(task.id, this.ledger.record({ kind: 'closed', tasks: [task.id], status: 'failed' }));
+    const left = tasks.filter(isOpen).map(({ task }) => task.id);
+    if (left.length > 0)
+      await this.ledger.record({ kind: 'closed', tasks: left, status: signal.aborted ? 'cancelled' : 'skipped' });
+  }
+
+  /** Whether `reopen` would still lead to an attempt. */
+  get acceptsMore(): boolean {
+    return !this.ending && !this.finished;
+  }
+
+  /** Takes up tasks that were just recorded as reopened. */
+  reopen(ids: string[]): void {
+    this.admit(ids);
+    this.pump();
+  }
+
+  /** Offers tasks, except those that still stand behind a failure. */
+  private admit(ids: string[]): void {
+    for (const { task, status } of this.ledger.state.tasks.values()) {
+      if (status === 'failed' || status === 'cancelled') this.cascade(task.id);
+    }
+    for (const id of ids) if (isOpen(this.record(id))) this.queue.offer(id);
+  }
+
+  private stop(ending: 'cancelled' | 'skipped'): void {
+    this.ending ??= ending;
+    for (const delay of this.delays) clearTimeout(delay);
+    this.delays.clear();
+    if (ending === 'cancelled') for (const attempt of this.running) attempt.abort();
+    this.pump();
+  }
+
+  private pump(): void {
+    const slots = this.ledger.state.team.maxConcurrency ?? DEFAULT_CONCURRENCY;
+    while (!this.ending && this.running.size < slots) {
+      const next = this.queue.take();
+      if (!next) break;
+      const abort = new AbortController();
+      this.running.add(abort);
+      this.attempt(next.task, next.agent, abort)
+        .finally(() => {
+          this.running.delete(abort);
+          this.queue.release(next.agent);
+        })
+        .then(() => this.pump(), this.drained.reject);
+    }
+    if (this.running.size > 0 || this.delays.size > 0) return;
+    this.finished = true;
+    this.drained.resolve();
+  }
+
+  private async attempt(task: TeamTask, agent: string, abort: AbortController): Promise<void> {
+    const { id, timeoutSeconds } = task;
+    const timeout: { timer?: NodeJS.Timeout; passed?: true } = {};
+    const start = async (): Promise<boolean> => {
+      if (!this.ending && !this.executor.admits()) this.stop('skipped');
+      if (this.ending) return false;
+      await this.ledger.record({ kind: 'attempt_started', task: id, agent, at: Date.now() });
+      if (timeoutSeconds !== undefined) {
+        timeout.timer = setTimeout(() => {
+          timeout.passed = true;
+          abort.abort();
+        }, timeoutSeconds * 1000);
+      }
+      return true;
+    };
+    const outcome = await this.executor
+      .execute({ task, agent, signal: abort.signal, start })
+      .finally(() => clearTimeout(timeout.timer));
+    if (outcome && timeout.passed && this.ending !== 'cancelled') {
+      this.settle(task, { ...outcome, end: 'failed', error: `It timed out after ${String(timeoutSeconds)} s.` });
+    } else if (outcome) {
+      this.settle(task, outcome);
+    } else if (!this.ending) {
+      // A person stopped or killed its agent while it waited for a slot.
+      this.fail(id, this.ledger.record({ kind: 'closed', tasks: [id], status: 'cancelled' }));
+    }
+  }
+
+  /** Waits for no flush: whatever starts next is recorded after this in the same journal, and waits for that. */
+  private settle(task: TeamTask, { end, ...result }: AttemptOutcome): void {
+    const { id, maxRetries = 0, retryDelayMs = DEFAULT_RETRY_DELAY_MS } = task;
+    const { failures } = this.record(id);
+    const retries = end === 'failed' && failures < maxRetries && !this.ending;
+    const status = retries
+      ? 'retrying'
+      : ({ completed: 'completed', failed: 'failed', hopeless: 'failed', stopped: 'cancelled' } as const)[end];
+    const recorded = this.ledger.record({ kind: 'attempt_ended', task: id, status, result, at: Date.now() });
+    if (status === 'failed' || status === 'cancelled') {
+      this.fail(id, recorded);
+      return;
+    }
+    recorded.catch(this.drained.reject);
+    if (status === 'completed') {
+      this.queue.complete(id);
+      return;
+    }
+    const delay = setTimeout(
+      () => {
+        this.delays.delete(delay);
+        this.queue.offer(id);
+        this.pump();
+      },
+      backOff(retryDelayMs, failures),
+    );
+    this.delays.add(delay);
+  }
+
+  private fail(id: string, recorded: Promise<void>): void {
+    recorded.catch(this.drained.reject);
+    if (this.ending !== 'cancelled' || this.record(id).status === 'failed') this.cascade(id);
+  }
+
+  private cascade(id: string): void {
+    const tasks = this.queue.downstream(id, (dependent) => isOpen(this.record(dependent)));
+    if (tasks.length === 0) return;
+    const { status, blockedBy = id } = this.record(id);
+    const closing =
+      status === 'failed'
+        ? ({ status, error: `It depends on "${blockedBy}", which failed.` } as const)
+        : ({ status: 'skipped' } as const);
+    this.ledger.record({ kind: 'closed', tasks, blockedBy, ...closing }).catch(this.drained.reject);
+  }
+
+  private record(id: string): TaskRecord {
+    const record = this.ledger.state.tasks.get(id);
+    if (!record) throw new Error(`The run has no task "${id}".`);
+    return record;
+  }
+}
+
+/** Doubles with each failure, up to 30 seconds or the first delay, whichever is longer. */
+export function backOff(firstMs: number, earlierFailures: number): number {
+  return Math.min(firstMs * 2 ** Math.min(earlierFailures, 32), Math.max(firstMs, BACK_OFF_CAP_MS));
+}

@@ -1,0 +1,141 @@
+import type { Team, TeamTask } from '../config/team';
+import { sumSpend } from '../org/budget';
+import type { Spend } from '../org/view';
+import type { Fold } from '../store/journal';
+import { runEvent, type AttemptResult, type Order, type RunEvent } from './events';
+import type { Attempt, MemberView, RunPhase, TaskStatus } from './view';
+
+export interface TaskRecord {
+  task: TeamTask;
+  status: TaskStatus;
+  attempts: Attempt[];
+  /** Failed attempts since a person last reopened it, which count against `maxRetries`. */
+  failures: number;
+  /** The last attempt's. */
+  result?: AttemptResult;
+  error?: string;
+  blockedBy?: string;
+  spend: Spend;
+}
+
+export interface RunState {
+  order: Order;
+  /** The ordered team, or the one that was planned from it. */
+  team: Team;
+  approved: boolean;
+  phase: RunPhase;
+  startedAt: number;
+  tasks: Map<string, TaskRecord>;
+  /** How many tasks have each status. */
+  counts: Record<TaskStatus, number>;
+  members: Map<string, MemberView>;
+  spend: Spend;
+  warnings: string[];
+  ending?: { at: number; output: string; error?: string; budgetExceeded: boolean };
+}
+
+export function isOpen({ status }: TaskRecord): boolean {
+  return status === 'pending' || status === 'running' || status === 'retrying';
+}
+
+function noTasks(): Pick<RunState, 'tasks' | 'counts'> {
+  return {
+    tasks: new Map(),
+    counts: { pending: 0, running: 0, retrying: 0, completed: 0, failed: 0, skipped: 0, cancelled: 0 },
+  };
+}
+
+function adopt(state: RunState, team: Team): void {
+  Object.assign(state, { team }, noTasks());
+  for (const task of team.tasks ?? [])
+    state.tasks.set(task.id, { task, status: 'pending', attempts: [], failures: 0, spend: {} });
+  state.counts.pending = state.tasks.size;
+}
+
+function change(state: RunState, id: string, status: TaskStatus, more: (record: TaskRecord) => void): void {
+  const record = state.tasks.get(id);
+  if (!record) return;
+  state.counts[record.status]--;
+  state.counts[status]++;
+  record.status = status;
+  more(record);
+}
+
+function book(state: RunState, name: string | undefined, spend: Spend): void {
+  state.spend = sumSpend([state.spend, spend]);
+  const member = state.members.get(name ?? '');
+  if (member) member.spend = sumSpend([member.spend, spend]);
+}
+
+const changes: { [Kind in RunEvent['kind']]: (state: RunState, event: RunEvent & { kind: Kind }) => void } = {
+  ordered(state, { order, at }) {
+    Object.assign(state, { order, startedAt: at, phase: order.team.tasks ? 'running' : 'planning' });
+    adopt(state, order.team);
+  },
+  phase: (state, { phase }) => void Object.assign(state, { phase, ending: undefined }),
+  planned: (state, { team }) => adopt(state, team),
+  approved: (state) => void (state.approved = true),
+  spent: (state, { member, spend }) => book(state, member, spend),
+  warned: (state, { message }) => void state.warnings.push(message),
+  enlisted({ members }, { name, key, backendLabel, coordinator }) {
+    members.set(name, { name, key, backendLabel, coordinator, spend: members.get(name)?.spend ?? {} });
+  },
+  attempt_started: (state, { task, agent, at }) =>
+    change(state, task, 'running', ({ attempts }) => attempts.push({ agent, startedAt: at })),
+  attempt_ended(state, { task, status, result, at }) {
+    change(state, task, status, (record) => {
+      const attempt = record.attempts.at(-1);
+      if (attempt) Object.assign(attempt, { endedAt: at, error: result.error });
+      Object.assign(record, { result, error: result.error, spend: sumSpend([record.spend, result.spend]) });
+      if (status === 'failed' || status === 'retrying') record.failures++;
+      book(state, attempt?.agent, result.spend);
+    });
+  },
+  closed(state, { tasks, status, error, blockedBy }) {
+    for (const id of tasks)
+      change(state, id, status, (record) => Object.assign(record, { error: error ?? record.error, blockedBy }));
+  },
+  reopened(state, { tasks }) {
+    for (const id of tasks)
+      change(state, id, 'pending', (record) =>
+        Object.assign(record, { failures: 0, error: undefined, blockedBy: undefined }),
+      );
+  },
+  ended(state, { phase, at, output, error, budgetExceeded }) {
+    Object.assign(state, { phase, ending: { at, output, error, budgetExceeded } });
+  },
+};
+
+function applyChange<Kind extends RunEvent['kind']>(
+  state: RunState,
+  kind: Kind,
+  event: RunEvent & { kind: Kind },
+): void {
+  changes[kind](state, event);
+}
+
+export const runFold: Fold<RunState, RunEvent> = {
+  name: 'run',
+  event: runEvent,
+  initial() {
+    const team = { agents: [] };
+    const order = { team, name: '', owner: 0, startedBy: 'person', plan: 'run' } as const;
+    return {
+      order,
+      team,
+      approved: false,
+      phase: 'planning',
+      startedAt: 0,
+      ...noTasks(),
+      members: new Map(),
+      spend: {},
+      warnings: [],
+    };
+  },
+  apply: (state, event) => applyChange(state, event.kind, event),
+};
+
+/** The tasks that an event changes. */
+export function tasksOf(event: RunEvent): string[] {
+  return 'tasks' in event ? event.tasks : 'task' in event ? [event.task] : [];
+}
