@@ -23,8 +23,11 @@ const bundles = {
   },
   program: { ...node, entryPoints: ['src/cli/program.ts'], outfile: 'dist/program.js' },
   index: { ...node, entryPoints: ['src/index.ts'], outfile: 'dist/index.js' },
+  process: { ...node, entryPoints: ['src/library/process.ts'], outfile: 'dist/process.js' },
+  acp: { ...node, entryPoints: ['src/library/acp.ts'], outfile: 'dist/acp.js' },
   guard: { ...node, entryPoints: ['src/system/guard/main.ts'], outfile: 'dist/guard.js' },
   chat: { ...page, entryPoints: ['webview-ui/chat/main.tsx'], outfile: 'dist/pages/chat.js' },
+  run: { ...page, entryPoints: ['webview-ui/run/main.tsx'], outfile: 'dist/pages/run.js' },
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(bundles);

@@ -8,6 +8,7 @@ import tseslint from 'typescript-eslint';
 const LAYERS = [
   'vscode',
   'cli',
+  'library',
   'bridges',
   'controller',
   'team',

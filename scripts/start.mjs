@@ -1,14 +1,17 @@
-// Builds Cadre and opens it in VS Code: `npm start -- [--web [--port N]] [FOLDER]`.
+// Builds Cadre and opens it in VS Code. With no folder, it runs the keyless example team on a scratch copy.
 import { once } from 'node:events';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { codeServer } from './setup/conda.mjs';
 import { installDependencies } from './setup/dependencies.mjs';
 import { downloadDesktop, hasDisplay } from './setup/editors.mjs';
+import { copyExample, packageStarter, runExampleHere, STARTER } from './setup/example.mjs';
 import { build, packageExtension } from './setup/extension.mjs';
 import { CACHE, firstInstalled, main, ROOT, run, SetupError } from './setup/programs.mjs';
 
 const USAGE = 'Usage: npm start -- [--web [--port N]] [FOLDER]';
+/** Only for the example, which is Cadre's own. */
+const TRUST = '--disable-workspace-trust';
 const DESKTOP_COMMANDS = [
   'code',
   'code-insiders',
@@ -19,11 +22,12 @@ const DESKTOP_COMMANDS = [
 await main(async () => {
   const { values, positionals } = readArguments();
   // npm runs scripts at the root, and keeps where the user was in INIT_CWD.
-  const folders = positionals.map((folder) => path.resolve(process.env.INIT_CWD ?? '.', folder));
+  const given = positionals.map((folder) => path.resolve(process.env.INIT_CWD ?? '.', folder));
   installDependencies();
   build();
-  if (values.web) await openInBrowser(folders, values.port);
-  else await openOnDesktop(folders);
+  const example = given.length === 0 ? copyExample() : undefined;
+  if (values.web) await openInBrowser(example ? [example] : given, values.port, example);
+  else await openOnDesktop(example ? [example] : given, example);
 });
 
 function readArguments() {
@@ -35,16 +39,20 @@ function readArguments() {
   }
 }
 
-async function openOnDesktop(folders) {
+async function openOnDesktop(folders, example) {
   let command;
   try {
     command = (hasDisplay() && (await firstInstalled(DESKTOP_COMMANDS))) || (await downloadedCommand());
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
+    if (example) runExampleHere(example);
     explainCli(error.message);
     return;
   }
-  await runEditor(command, ['--new-window', `--extensionDevelopmentPath=${path.resolve(ROOT)}`, ...folders]);
+  const extensions = [ROOT, ...(example ? [STARTER] : [])].map(
+    (folder) => `--extensionDevelopmentPath=${path.resolve(folder)}`,
+  );
+  await runEditor(command, ['--new-window', ...extensions, ...(example ? [TRUST] : []), ...folders]);
 }
 
 async function downloadedCommand() {
@@ -52,7 +60,7 @@ async function downloadedCommand() {
   return resolveCliPathFromVSCodeExecutablePath(await downloadDesktop());
 }
 
-async function openInBrowser(folders, port) {
+async function openInBrowser(folders, port, example) {
   const prefix = await codeServer();
   const profile = path.join(CACHE, 'web');
   // code-server writes a random password into this file on first use.
@@ -66,7 +74,8 @@ async function openInBrowser(folders, port) {
   ];
   // These would make it hand the folder to a running editor, or listen elsewhere.
   const env = { ...process.env, VSCODE_IPC_HOOK_CLI: undefined, CODE_SERVER_HOST: undefined, PORT: undefined };
-  run(node, [...server, '--install-extension', await packageExtension(), '--force'], { env });
+  const packages = [await packageExtension(), ...(example ? [await packageStarter(example)] : [])];
+  for (const vsix of packages) run(node, [...server, '--install-extension', vsix, '--force'], { env });
   console.log(`\nOpen http://127.0.0.1:${port}/ and give the password from ${config}. Ctrl-C stops it.\n`);
   const serving = [
     '--auth=password',
@@ -74,6 +83,8 @@ async function openInBrowser(folders, port) {
     `--port=${port}`,
     '--disable-telemetry',
     '--disable-update-check',
+    '--ignore-last-opened',
+    ...(example ? [TRUST] : []),
   ];
   await runEditor(node, [...server, ...serving, ...folders], env);
 }
@@ -88,7 +99,7 @@ async function runEditor(command, args, env = process.env) {
 
 function explainCli(cause) {
   const cli = `node ${path.relative(process.env.INIT_CWD ?? '.', path.join(ROOT, 'dist', 'cli.js'))}`;
-  console.log(`Cadre is built, but desktop VS Code is not available. ${cause}
+  console.log(`\nDesktop VS Code is not available. ${cause}
 
 In a browser:     npm start -- --web
 In a terminal:    ${cli} --help

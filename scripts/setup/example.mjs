@@ -1,0 +1,31 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { ROOT, run } from './programs.mjs';
+
+export const STARTER = path.join(ROOT, 'scripts', 'example-starter');
+
+/** A scratch git repository that holds the example project. */
+export function copyExample() {
+  const folder = path.join(fs.mkdtempSync(path.join(os.tmpdir(), 'cadre-example-')), 'words');
+  fs.cpSync(path.join(ROOT, 'examples', 'project'), folder, { recursive: true });
+  const author = ['-c', 'user.name=Cadre', '-c', 'user.email=cadre@example.invalid', '-c', 'commit.gpgsign=false'];
+  run('git', ['init', '-q', '-b', 'main'], { cwd: folder });
+  run('git', ['add', '.'], { cwd: folder });
+  run('git', [...author, 'commit', '-q', '--no-verify', '-m', 'Add the example project'], { cwd: folder });
+  fs.writeFileSync(path.join(folder, '.git', 'run-the-example'), '');
+  return folder;
+}
+
+export function runExampleHere(folder) {
+  console.log(`Running the keyless team on a copy of examples/project, in ${folder}\n`);
+  run(process.execPath, [path.join(ROOT, 'dist', 'cli.js'), 'run', '.cadre/teams/keyless.yaml'], { cwd: folder });
+}
+
+/** code-server loads only extensions that are installed. */
+export async function packageStarter(folder) {
+  const packagePath = path.join(path.dirname(folder), 'starter.vsix');
+  const { createVSIX } = await import('@vscode/vsce');
+  await createVSIX({ cwd: STARTER, packagePath, dependencies: false, allowMissingRepository: true, skipLicense: true });
+  return packagePath;
+}
