@@ -1,23 +1,56 @@
 import * as vscode from 'vscode';
+import type { Backend } from './backends/contract';
+import * as library from './index';
+import { asBackend, type SimpleBackend } from './library/custom';
+import type { Disposable } from './system/disposable';
 import { Attention, isInChatOf } from './vscode/attention';
+import { EditorAbilities } from './vscode/builtin/abilities';
 import { ChatPanels } from './vscode/chat/panels';
 import { registerCommands } from './vscode/commands/register';
 import { Folders } from './vscode/folders';
 import { windowHost } from './vscode/host';
+import { registerTeamViews } from './vscode/team/team-views';
 import { Terminals } from './vscode/terminals';
 import { AgentsTree } from './vscode/tree/agents-tree';
 
 let folders: Folders | undefined;
 
-export function activate({ extensionUri, subscriptions }: vscode.ExtensionContext): void {
+/** What other extensions get. */
+export type CadreApi = typeof library & {
+  registerPlugin: EditorAbilities['registerPlugin'];
+  /** From then on `name` works wherever a backend is named, in the folders that this window hosts. */
+  registerBackend(name: string, backend: Backend | SimpleBackend): Disposable;
+};
+
+export function activate({ extensionUri, secrets, subscriptions }: vscode.ExtensionContext): CadreApi {
   const log = vscode.window.createOutputChannel('Cadre', { log: true });
-  folders = new Folders((uri) => windowHost(uri, extensionUri.fsPath, log));
+  const abilities = new EditorAbilities(secrets);
+  const backends = new Map<string, Backend>();
+  const window = {
+    installation: extensionUri.fsPath,
+    abilities,
+    backends: () => backends,
+    log: (message: string) => log.error(message),
+  };
+  folders = new Folders((uri) => windowHost(uri, window));
   const tree = new AgentsTree(folders);
   const chats = new ChatPanels(extensionUri, folders);
   const terminals = new Terminals(folders, log);
-  const attention = new Attention(folders, tree.view, (need) => isInChatOf(chats.active, need));
-  const commands = registerCommands({ extensionUri, folders, tree, chats, terminals });
-  subscriptions.push(commands, attention, terminals, chats, tree, log);
+  const teams = registerTeamViews({ extensionUri, folders, chats }, log);
+  const attention = new Attention(folders, tree.view, (need) =>
+    need.kind === 'plan' ? teams.runs.isOnScreen(need.run.id) : isInChatOf(chats.active, need),
+  );
+  const commands = registerCommands({ extensionUri, secrets, folders, tree, chats, teams, terminals });
+  subscriptions.push(commands, attention, teams, terminals, chats, tree, log);
+  return {
+    ...library,
+    registerPlugin: (plugin) => abilities.registerPlugin(plugin),
+    registerBackend(name, backend) {
+      if (backends.has(name)) throw new Error(`A backend named "${name}" is already registered with Cadre.`);
+      backends.set(name, asBackend(backend));
+      return { dispose: () => backends.delete(name) };
+    },
+  };
 }
 
 /** VS Code waits about five seconds for this. The guard process ends whatever is left after that. */

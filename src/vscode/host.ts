@@ -7,11 +7,14 @@ import { realPath } from '../system/paths';
 import { loginShellEnvironment } from '../system/shell-env';
 
 /** A window as the host of one folder's controller. */
-export function windowHost(folder: vscode.Uri, installation: string, log: vscode.LogOutputChannel): Host {
+export function windowHost(
+  folder: vscode.Uri,
+  window: Pick<Host, 'installation' | 'abilities' | 'backends' | 'log'>,
+): Host {
   return {
+    ...window,
     name: 'a VS Code window',
     home: cadreHome(process.env),
-    installation,
     runsAgents: true,
     attended: true,
     trustsFolder: true,
@@ -19,7 +22,6 @@ export function windowHost(folder: vscode.Uri, installation: string, log: vscode
     environment: (processes) => loginShellEnvironment(process.env, processes),
     buffers: editorBuffers,
     serveMcp: async (...connection) => (await import('../bridges/mcp-server')).serveMcp(...connection),
-    log: (message) => log.error(message),
   };
 }
 

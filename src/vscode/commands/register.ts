@@ -5,11 +5,13 @@ import { inert } from '../wording';
 import * as agents from './agents';
 import { chooseBackend } from './backends';
 import * as fix from './fix';
+import * as models from './models';
 import * as settings from './settings';
 import { Dismissed, type Command, type Views } from './targets';
+import * as teams from './teams';
 
 /** `openChat` is the command `cadre.openChat`. */
-const commands: Record<string, Command> = { ...agents, ...fix, ...settings, chooseBackend };
+const commands: Record<string, Command> = { ...agents, ...fix, ...models, ...settings, ...teams, chooseBackend };
 
 export function registerCommands(views: Views): Disposable {
   return vscode.Disposable.from(

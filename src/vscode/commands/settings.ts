@@ -20,6 +20,9 @@ export const revokeGrants: Command = async (views, argument) => {
   return client.call('revoke_grants', { grants: picked.map(({ grant }) => grant) });
 };
 
+export const resetBudget: Command = async (views, argument) =>
+  (await chooseFolder(views, argument)).client.call('reset_budget', {});
+
 /** Opens the user's own copy of a prompt template, made from Cadre's if there is none. */
 export const editPrompt: Command = async ({ extensionUri }) => {
   const items = [

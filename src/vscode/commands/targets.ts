@@ -6,15 +6,18 @@ import type { AgentView } from '../../org/view';
 import type { ChatPanels } from '../chat/panels';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
+import type { TeamViews } from '../team/team-views';
 import type { Terminals } from '../terminals';
 import type { AgentsTree } from '../tree/agents-tree';
 import { titleOf } from '../wording';
 
 export interface Views {
   extensionUri: vscode.Uri;
+  secrets: vscode.SecretStorage;
   folders: Folders;
   tree: AgentsTree;
   chats: ChatPanels;
+  teams: TeamViews;
   terminals: Terminals;
 }
 
