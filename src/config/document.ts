@@ -1,4 +1,4 @@
-import { Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import { Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 import { messageOf } from '../system/errors';
 import { describeIssue, flattenIssues } from './issues';
@@ -9,8 +9,8 @@ export interface Complaint {
   message: string;
   /** From 1. Absent for a value that came from no file. */
   line?: number;
-  /** The key was dropped, and the rest is still in `value`. */
-  unknownKey?: true;
+  /** This key was dropped, and the rest is still in `value`. */
+  unknownKey?: string;
 }
 
 export interface Checked<T> {
@@ -21,6 +21,8 @@ export interface Checked<T> {
 
 /** What a person wrote, which remembers its lines and how each value was spelled. */
 export class WrittenDocument {
+  private spelled: unknown;
+
   private constructor(
     private readonly document: Document,
     private readonly lines?: LineCounter,
@@ -74,7 +76,7 @@ export class WrittenDocument {
     if (issue.code === 'unrecognized_keys') {
       for (const key of issue.keys) {
         const message = describeIssue({ ...issue, keys: [key] }, schema);
-        complaints.push({ message, line: this.lineOf([...issue.path, key]), unknownKey: true });
+        complaints.push({ message, line: this.lineOf([...issue.path, key]), unknownKey: key });
         replaceAt(root, [...path, key], undefined);
       }
       return true;
@@ -82,15 +84,36 @@ export class WrittenDocument {
     if (input === null) return typeof path.at(-1) === 'string' && replaceAt(root, path, undefined);
     if (issue.code !== 'invalid_type') return false;
     if (typeof input !== 'string' && typeof input !== 'number' && typeof input !== 'boolean') return false;
-    const node = this.document.getIn(issue.path, true);
-    const written = typeof input !== 'string' && isScalar(node) && node.source ? node.source : String(input);
+    const spelled = typeof input === 'string' ? input : valueAt(this.spellings(), issue.path);
+    const written = typeof spelled === 'string' ? spelled : String(input);
     if (issue.expected === 'string') return replaceAt(root, path, written);
     return issue.expected === 'array' && typeof path.at(-1) === 'string' && replaceAt(root, path, [written]);
+  }
+
+  /** The same data, with every number and truth value as the text that it was written as. */
+  private spellings(): unknown {
+    if (this.spelled === undefined) {
+      const copy = this.document.clone();
+      visit(copy, {
+        Scalar(key, scalar) {
+          if (key !== 'key' && scalar.source) scalar.value = scalar.source;
+        },
+      });
+      this.spelled = copy.toJS();
+    }
+    return this.spelled;
   }
 
   private lineAt(offset: number): number | undefined {
     return this.lines?.linePos(offset).line;
   }
+}
+
+function valueAt(root: unknown, path: Path): unknown {
+  return path.reduce(
+    (holder, key): unknown => (typeof holder === 'object' && holder ? Reflect.get(holder, key) : undefined),
+    root,
+  );
 }
 
 /** `undefined` deletes. Returns whether the place exists. */

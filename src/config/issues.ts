@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { oneLine } from '../system/excerpt';
+import { isRecord } from '../system/json';
 import { didYouMean } from '../system/suggest';
 
 type Issue = z.core.$ZodIssue;
@@ -44,8 +45,12 @@ export function describeIssue(issue: Issue, schema: z.ZodType): string {
       return `${subject} must be ${TYPE_NAMES[issue.expected] ?? issue.expected}, not ${found}.`;
     case 'invalid_value':
       return mustBeOneOf(subject, issue.values, issue.input);
-    case 'invalid_union':
-      return 'options' in issue && issue.options ? mustBeOneOf(subject, issue.options) : `${subject} is not valid.`;
+    case 'invalid_union': {
+      const kind = isRecord(issue.input) ? issue.input[issue.discriminator ?? ''] : undefined;
+      return 'options' in issue && issue.options
+        ? mustBeOneOf(subject, issue.options, kind)
+        : `${subject} is not valid.`;
+    }
     case 'invalid_key':
       return `${subject}: ${issue.issues[0]?.message ?? issue.message}.`;
     default:

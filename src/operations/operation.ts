@@ -11,7 +11,7 @@ export interface CallContext {
   signal: AbortSignal;
 }
 
-interface Definition<Name extends string, Input extends z.ZodObject, Output, Context> {
+export interface Definition<Name extends string, Input extends z.ZodObject, Output, Context> {
   name: Name;
   description: string;
   input: Input;
