@@ -4,6 +4,7 @@ import { format, resolveConfig } from 'prettier';
 import { z } from 'zod';
 import { DEFAULT_SETTINGS, settingsSchema } from '../src/config/settings';
 import { catalogue } from '../src/controller/catalogue';
+import { publishedSchema } from '../src/vscode/team/language/schema';
 
 function jsonSchema(schema: z.ZodType) {
   return z.toJSONSchema(schema, {
@@ -71,9 +72,14 @@ function page(text: string) {
 }
 
 async function main() {
-  const files = { 'package.json': manifest, 'docs/settings.md': page, 'docs/operations.md': page };
+  const files = {
+    'package.json': manifest,
+    'docs/settings.md': page,
+    'docs/operations.md': page,
+    'media/team.schema.json': () => JSON.stringify(publishedSchema()),
+  };
   for (const [filepath, derive] of Object.entries(files)) {
-    const text = fs.readFileSync(filepath, 'utf8');
+    const text = fs.existsSync(filepath) ? fs.readFileSync(filepath, 'utf8') : '';
     const fresh = await format(derive(text), { ...(await resolveConfig(filepath)), filepath });
     if (fresh === text) continue;
     if (!process.argv.includes('--check')) fs.writeFileSync(filepath, fresh);

@@ -19,7 +19,7 @@ export function runRow(node: RunNode, run: RunSummary, hasChildren: boolean): vs
     tooltip: [`Run of ${run.name}`, description, ...notes].filter(Boolean).join('\n'),
     iconPath: stateIcon(look),
     collapsibleState: hasChildren ? Expanded : None,
-    contextValue: ['run', isActive(run) && 'active', isResumable(run) && 'resumable'].filter(Boolean).join(' '),
+    contextValue: ['run', isActive(run) ? 'active' : 'over', isResumable(run) && 'resumable'].filter(Boolean).join(' '),
     resourceUri: run.phase === 'approval' ? vscode.Uri.from({ scheme: ATTENTION_SCHEME, path: '/run' }) : undefined,
     command: { command: 'cadre.openRun', title: 'Open Run', arguments: [node] },
     accessibilityInformation: { label: `Run of ${run.name}, ${description}` },

@@ -1,0 +1,78 @@
+import * as vscode from 'vscode';
+import { parseTeam } from '../../config/team-file';
+import { Refusal } from '../../operations/refusal';
+import type { Disposable } from '../../system/disposable';
+import type { Folder, Folders } from '../folders';
+import { addressIn, documentUri, folderAt, PLAN_SCHEME } from './addresses';
+import { registerVirtualFiles } from './virtual-files';
+
+interface Plan {
+  uri: vscode.Uri;
+  /** The team's. */
+  name: string;
+  /** As the coordinator wrote it. */
+  original: string;
+  /** As last saved. */
+  text: string;
+  at: number;
+}
+
+/** Runs' plans as documents that can be edited. Saving one keeps it in this window, and writes no file. */
+export class Plans implements Disposable {
+  private readonly files: Disposable;
+  private readonly known = new Map<string, Plan>();
+
+  constructor(folders: Folders) {
+    this.files = registerVirtualFiles(PLAN_SCHEME, {
+      read: ({ folder, run = '' }) => this.load(folderAt(folders, folder), run),
+      write: async ({ folder, run = '' }, text) => {
+        Object.assign(await this.load(folderAt(folders, folder), run), { text, at: Date.now() });
+      },
+    });
+  }
+
+  async edit(folder: Folder, run: string, viewColumn?: vscode.ViewColumn): Promise<void> {
+    const { uri } = await this.load(folder, run);
+    await vscode.window.showTextDocument(uri, { viewColumn, preview: false });
+  }
+
+  /** With the user's edits, saved or not. */
+  async current(folder: Folder, run: string): Promise<{ name: string; text: string; edited: boolean }> {
+    const plan = await this.load(folder, run);
+    const text = documentOf(run)?.getText() ?? plan.text;
+    return { name: plan.name, text, edited: text !== plan.original };
+  }
+
+  /** Closes its editors, without a question about unsaved changes. */
+  async close(run: string): Promise<void> {
+    await documentOf(run)?.save();
+    const { tabGroups } = vscode.window;
+    const tabs = tabGroups.all.flatMap((group) => group.tabs);
+    await tabGroups.close(tabs.filter(({ input }) => input instanceof vscode.TabInputText && isPlanOf(run, input.uri)));
+    this.known.delete(run);
+  }
+
+  dispose(): void {
+    this.files.dispose();
+  }
+
+  private async load(folder: Folder, run: string): Promise<Plan> {
+    const known = this.known.get(run);
+    if (known) return known;
+    const { plan: text } = await folder.client.call('get_run', { run_id: run });
+    if (text === undefined) throw new Refusal(`Run ${run} has no plan that waits to be run.`);
+    const name = parseTeam(text).value?.name ?? 'team';
+    const uri = documentUri(PLAN_SCHEME, `${name}.plan.yaml`, { folder: folder.uri.toString(), run });
+    const plan = this.known.get(run) ?? { uri, name, original: text, text, at: Date.now() };
+    this.known.set(run, plan);
+    return plan;
+  }
+}
+
+function isPlanOf(run: string, uri: vscode.Uri): boolean {
+  return uri.scheme === PLAN_SCHEME && addressIn(uri).run === run;
+}
+
+function documentOf(run: string): vscode.TextDocument | undefined {
+  return vscode.workspace.textDocuments.find(({ uri }) => isPlanOf(run, uri));
+}

@@ -1,0 +1,52 @@
+import assert from 'node:assert/strict';
+import { starterTeam } from '../../src/vscode/team/starter';
+import { createWorkspace, type Workspace } from '../support/workspace';
+import { startEditor, type Editor } from './driver/editor';
+
+describe('team files in the editor', function () {
+  this.timeout(120_000);
+  let workspace: Workspace;
+  let editor: Editor;
+
+  before(async () => {
+    workspace = createWorkspace();
+    workspace.write('.cadre/teams/plain.yaml', starterTeam('plain', []));
+    workspace.write('.cadre/teams/typo.yml', 'agents:\n  - name: a\n    backend: scriptd\n');
+    editor = await startEditor({ workspace: workspace.folder, env: { CADRE_HOME: workspace.home } });
+  });
+
+  after(() => editor?.stop());
+
+  it('checks a JSON team against the schema, which accepts a number as an id', async () => {
+    const team = { agents: [{ name: 7 }], tasks: [{ id: 1, description: 'x' }], maxConcurrency: 'two' };
+    workspace.write('.cadre/teams/typed.json', JSON.stringify(team));
+    await editor.openFile('typed.json');
+    await editor.runCommand('View: Focus Problems');
+    const problems = editor.page.locator('.markers-panel .marker-message-line');
+    await problems.filter({ hasText: 'Incorrect type' }).waitFor();
+    await problems.filter({ hasText: '"maxConcurrency" must be a number' }).waitFor();
+    assert.equal(await problems.count(), 2);
+    await editor.runCommand('View: Toggle Panel Visibility');
+  });
+
+  it('explains a key on hover', async () => {
+    await editor.openFile('plain.yaml');
+    await editor.page.locator('.codelens-decoration').getByText('Run').waitFor();
+    await editor.page.locator('.view-lines').getByText('tasks', { exact: true }).hover();
+    await editor.page.locator('.monaco-hover').getByText('A fixed graph').waitFor();
+  });
+
+  it("runs the starter for a machine with no agent, from the Explorer's menu", async () => {
+    await editor.treeRow('plain.yaml').click({ button: 'right' });
+    await editor.page.getByRole('menuitem', { name: 'Run Team…' }).hover();
+    await editor.page.keyboard.press('Enter');
+    await editor.chat.getByRole('option', { name: 'commits, Completed' }).waitFor();
+  });
+
+  it("marks an unknown backend, and refuses the team from the editor's title with the line", async () => {
+    await editor.openFile('typo.yml');
+    await editor.page.locator('.squiggly-error').waitFor();
+    await editor.page.locator('.editor-actions').getByRole('button', { name: 'Run Team…' }).click();
+    await editor.page.locator('.notification-list-item').getByText('typo.yml:3: There is no backend').waitFor();
+  });
+});

@@ -1,0 +1,69 @@
+import type { ReactNode } from 'react';
+import type { RunHead } from '../../src/team/view';
+import { Icon, IconButton } from '../shared/icon';
+import { duration, moment, spendDetail } from '../shared/wording/figures';
+import { isActive, isResumable, PHASES, progressText, runSpendText } from '../shared/wording/runs';
+import { useLatestMoment } from './clock';
+import { useRun } from './run-context';
+
+export function Header({ run }: { run: RunHead }): ReactNode {
+  const actions = useRun();
+  const { label, icon, tone } = PHASES[run.phase];
+  const { file, goal, tasks } = run;
+  const [progress, spend] = [progressText(run), runSpendText(run)];
+  const share = (amount: number) => ({ width: `${(100 * amount) / (tasks.total || 1)}%` });
+  return (
+    <header className="run-head">
+      <div className="run-title">
+        <h1 className="ellipsis">{run.name}</h1>
+        <div className="facts">
+          <span className="state">
+            <Icon name={icon} tone={tone} />
+            {label}
+          </span>
+          {progress && <span>{progress}</span>}
+          <Elapsed run={run} />
+          {spend && <span title={spendDetail(run.spend)}>{spend}</span>}
+        </div>
+        <div className="buttons">
+          {isActive(run) && run.phase !== 'approval' && (
+            <button className="secondary" onClick={() => actions.act('command', { name: 'cancelRun' })}>
+              Cancel
+            </button>
+          )}
+          {isResumable(run) && (
+            <button
+              className="primary"
+              title="Run all that is unfinished"
+              onClick={() => actions.act('command', { name: 'resumeRun' })}
+            >
+              Resume
+            </button>
+          )}
+          {file !== undefined && (
+            <IconButton
+              icon="go-to-file"
+              label="Open Team File"
+              onClick={() => actions.act('openFile', { path: file })}
+            />
+          )}
+        </div>
+      </div>
+      {goal && (
+        <p className="goal" title={goal}>
+          {goal}
+        </p>
+      )}
+      <div className="meter" aria-hidden>
+        <span className="fill-completed" style={share(tasks.completed)} />
+        <span className="fill-failed" style={share(tasks.failed)} />
+      </div>
+    </header>
+  );
+}
+
+function Elapsed({ run }: { run: RunHead }): ReactNode {
+  const elapsed = useLatestMoment(run) - run.startedAt;
+  const shown = isActive(run) ? Math.round(elapsed / 1000) * 1000 : elapsed;
+  return <span title={`Started ${moment(run.startedAt)}`}>{duration(shown)}</span>;
+}
