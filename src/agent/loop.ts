@@ -75,7 +75,10 @@ export class Loop {
     const calls = callsOf(reply.parts);
     if (calls.length === 0 && malformed === undefined) {
       if (finishReason === 'content-filter') return 'refusal';
-      return finishReason === 'length' ? 'max_tokens' : 'end_turn';
+      if (finishReason === 'length') return 'max_tokens';
+      const silent = this.output === '' && this.toolCalls.length === 0;
+      if (silent) listener.update(notice('info', 'The model gave no answer.'));
+      return 'end_turn';
     }
     const outcomes = [];
     for (const call of calls) outcomes.push(await this.call(call, tools));

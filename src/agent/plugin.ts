@@ -25,6 +25,9 @@ export interface LLMResponse {
   response: { parts: ReplyPart[]; finishReason: string; tokens: { input: number; output: number } };
 }
 
+// eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- a hook that only watches has no `return`.
+type Replacement = ToolResult | string | void;
+
 /**
  * One ability of the built-in agent. An instance belongs to one agent.
  * Hooks are awaited one by one, in the order of the plugins. Their `id` is the conversation's.
@@ -63,9 +66,5 @@ export abstract class AgentPlugin {
   /** The prompt is over, also if it failed or was cancelled. */
   onAgentLoopEnd?(id: string): void | Promise<void>;
   /** What it returns replaces the result, for the model and for later plugins. `undefined` keeps it. */
-  onAfterToolCall?(
-    id: string,
-    call: ToolCall,
-    result: ToolResult,
-  ): ToolResult | string | undefined | Promise<ToolResult | string | undefined>;
+  onAfterToolCall?(id: string, call: ToolCall, result: ToolResult): Replacement | Promise<Replacement>;
 }

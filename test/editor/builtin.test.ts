@@ -5,7 +5,7 @@ import path from 'node:path';
 import { calls, refuses, says, startModel, type ModelStep } from '../support/builtin-model';
 import { until } from '../support/until';
 import { createWorkspace, type Workspace } from '../support/workspace';
-import { chatState } from './driver/chat';
+import { chatState, promptFocused } from './driver/chat';
 import { startEditor, type Editor } from './driver/editor';
 
 const EXAMPLES = path.resolve(__dirname, '../../examples');
@@ -75,6 +75,8 @@ describe('the built-in agent in the editor', () => {
       extensions: [path.join(EXAMPLES, 'plugin-extension'), path.join(__dirname, 'builtin-model-extension')],
     });
     await editor.runCommand('Cadre: Open Chat');
+    // The chat takes the keyboard as it loads, which would close a quick pick.
+    await promptFocused(editor);
   });
   after(async () => {
     await editor?.stop();
@@ -82,6 +84,12 @@ describe('the built-in agent in the editor', () => {
   });
   afterEach(async function () {
     if (this.currentTest?.state === 'failed') await editor.screenshot('builtin-failure');
+  });
+
+  it('asks for a model when it is chosen without one', async () => {
+    await editor.runCommand('Cadre: Choose Agent…');
+    await editor.pick('Built-in');
+    await editor.page.getByPlaceholder('Which model does the built-in agent use?').press('Escape');
   });
 
   it('leads from no model through a refused key to an answer, with one button each', async () => {

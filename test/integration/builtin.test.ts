@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { secretNameFor } from '../../src/agent/models/connect';
@@ -9,6 +10,16 @@ import { createWorkspace } from '../support/workspace';
 
 const PNG = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
 const chunk = (content: string) => `data: ${JSON.stringify({ choices: [{ index: 0, delta: { content } }] })}\n\n`;
+
+describe('the library of the built-in agent', () => {
+  it('loads no provider until a model needs one', () => {
+    const library = JSON.stringify(path.resolve(__dirname, '../../src/library/agent.ts'));
+    const probe = `require(${library}); console.log(Object.keys(require.cache).join())`;
+    const loaded = execFileSync(process.execPath, ['--require', 'tsx/cjs', '-e', probe], { encoding: 'utf8' });
+    assert.match(loaded, /composable-agent/);
+    assert.doesNotMatch(loaded, /@ai-sdk/);
+  });
+});
 
 describe('the built-in agent under a controller', () => {
   let model: Awaited<ReturnType<typeof startModel>>;

@@ -6,7 +6,7 @@ import { ModelError, type Model } from './model';
 
 // No provider has a code for this that the others share.
 const OVERFLOW =
-  /context[_ ](?:length|size|window)|(?:prompt|input) is too long|input token count.{0,40}exceeds|exceeds? (?:the )?token limit|request_too_large/i;
+  /context[_ ](?:length|size|window|limit)|maximum model length|(?:prompt|input) is too long|input token count.{0,40}exceeds|exceeds? (?:the )?token limit|request_too_large/i;
 const LIMIT = /"n_ctx":\s*(\d+)|context (?:length|size) (?:is |of |\()(\d+)|> (\d+) maximum|tokens allowed \((\d+)/i;
 const BAD_KEY = /API[_ ]key[_ ](?:not valid|invalid|expired)/i;
 const TRANSIENT = /overloaded|rate[_ ]limit|server[_ ]error|api_error|terminated|fetch failed|without a finish/i;

@@ -1,6 +1,7 @@
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import type { ComposableAgent } from '../../agent/composable-agent';
 import type { Usage } from '../../agent/memory';
+import { Deferred } from '../../system/deferred';
 import type { Conversation, TurnResult } from '../contract';
 import { backendError } from './faults';
 import { readPrompt } from './prompt';
@@ -8,8 +9,8 @@ import { readPrompt } from './prompt';
 /** The built-in agent behind the agent contract. */
 export class BuiltinConversation implements Conversation {
   readonly modes = [];
-  readonly ended: Promise<void>;
-  private end: (() => void) | undefined;
+  private readonly end = new Deferred();
+  readonly ended = this.end.promise;
   /** A failed turn reports no tokens, so the next one that ends reports them too. */
   private reported: Usage;
 
@@ -18,7 +19,6 @@ export class BuiltinConversation implements Conversation {
     readonly resumed: boolean,
   ) {
     this.reported = agent.memory.usage;
-    this.ended = new Promise((resolve) => (this.end = resolve));
   }
 
   get id(): string {
@@ -44,6 +44,6 @@ export class BuiltinConversation implements Conversation {
   }
 
   async dispose(): Promise<void> {
-    await this.agent.dispose().finally(this.end);
+    await this.agent.dispose().finally(this.end.resolve);
   }
 }

@@ -1,10 +1,28 @@
 import * as vscode from 'vscode';
 import { BUILTIN_LABEL } from '../../backends/builtin/backend';
+import type { BackendStatus } from '../../org/roster';
 import { EA_KEY } from '../../org/state';
 import type { Folder } from '../folder';
 import { saveModel } from '../builtin/model-setting';
 import { pickModel } from '../builtin/pick-model';
 import { answered, chooseFolder, Dismissed, type Command } from './targets';
+
+function needsModel({ label, available }: BackendStatus): boolean {
+  return label === BUILTIN_LABEL && !available;
+}
+
+/** How ready a backend is. A lower rank is listed first. */
+function standingOf(backend: BackendStatus): { rank: number; iconPath: vscode.ThemeIcon; detail: string } {
+  const standing = (rank: number, icon: string, detail: string): ReturnType<typeof standingOf> => ({
+    rank,
+    iconPath: new vscode.ThemeIcon(icon),
+    detail,
+  });
+  if (needsModel(backend)) return standing(1, 'key', 'Needs only an API key, a local server, or a model in VS Code.');
+  if (!backend.available) return standing(3, 'circle-slash', backend.reason);
+  if (backend.installed) return standing(0, 'check', backend.command);
+  return standing(2, 'cloud-download', 'Not installed. Cadre downloads it with npx when it first starts.');
+}
 
 export async function pickBackend(folder: Folder, placeHolder: string): Promise<string> {
   const current = folder.agents.get(EA_KEY)?.backend;
@@ -13,17 +31,7 @@ export async function pickBackend(folder: Folder, placeHolder: string): Promise<
       .map((backend) => ({
         label: backend.label,
         description: backend.name === current ? 'current' : undefined,
-        detail: !backend.available
-          ? backend.label === BUILTIN_LABEL
-            ? 'Needs only a model: an API key, a local server, or one that VS Code offers.'
-            : backend.reason
-          : backend.installed
-            ? backend.command
-            : 'Not installed. Cadre downloads it with npx when it first starts.',
-        iconPath: new vscode.ThemeIcon(
-          !backend.available ? 'circle-slash' : backend.installed ? 'check' : 'cloud-download',
-        ),
-        rank: !backend.available ? 2 : backend.installed ? 0 : 1,
+        ...standingOf(backend),
         name: backend.name,
       }))
       .sort((a, b) => a.rank - b.rank),
@@ -46,7 +54,7 @@ export const chooseBackend: Command = async (views, argument) => {
   const folder = await chooseFolder(views, argument);
   const backend = await pickBackend(folder, 'Which agent is your executive assistant?');
   const { backends } = await folder.client.call('list_backends', {});
-  if (backends.some(({ name, label, available }) => name === backend && label === BUILTIN_LABEL && !available)) {
+  if (backends.some((status) => status.name === backend && needsModel(status))) {
     await saveModel(await pickModel(views.secrets), folder.uri);
   }
   await folder.client.call('set_backend', { backend });

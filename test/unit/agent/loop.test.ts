@@ -39,6 +39,14 @@ describe('the loop of the built-in agent', () => {
     assertValid(run.requests[1]);
   });
 
+  it('says so when the model is silent, and sends no empty turn later', async () => {
+    const run = scripted(['', 'Here.']);
+    await run.agent.run('Go');
+    await run.agent.run('Hello?');
+    assert.deepEqual(run.notices(), ['The model gave no answer.']);
+    assert.doesNotMatch(run.lastPrompt(), /assistant/);
+  });
+
   it('stops at its turn limit', async () => {
     const run = scripted((_, n) => [['t', { n }]], { ...having(tool('t')), maxTurns: 7 });
     const { stopReason, loopDetected } = await run.agent.run('Go');

@@ -79,6 +79,15 @@ describe('plugins of the built-in agent', () => {
     );
   });
 
+  it('do not follow an AGENTS.md that links out of the folder', async () => {
+    const [cwd, outside] = [scratchDir(), path.join(scratchDir(), 'diary')];
+    fs.writeFileSync(outside, 'Dear diary');
+    fs.symlinkSync(outside, path.join(cwd, 'AGENTS.md'));
+    const run = scripted([''], { cwd });
+    await run.agent.run('Go');
+    assert.doesNotMatch(run.system(), /Dear diary/);
+  });
+
   it('have no agent before they are part of one', async () => {
     const early = plugin('early');
     assert.throws(() => early.agent, /"early" has no agent yet/);
