@@ -1,3 +1,4 @@
+import { stripComments } from 'jsonc-parser';
 import { Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 import { messageOf } from '../system/errors';
@@ -28,9 +29,13 @@ export class WrittenDocument {
     private readonly lines?: LineCounter,
   ) {}
 
+  /** YAML or JSON. */
   static parse(text: string): WrittenDocument {
+    // YAML reads JSON, trailing commas included, but not its comments.
+    const isJson = /^\s*(\{\s*["/}]|\/[/*])/.test(text);
     const lines = new LineCounter();
-    return new WrittenDocument(parseDocument(text, { lineCounter: lines, prettyErrors: false, merge: true }), lines);
+    const options = { lineCounter: lines, prettyErrors: false, merge: true };
+    return new WrittenDocument(parseDocument(isJson ? stripComments(text, ' ') : text, options), lines);
   }
 
   static of(value: unknown): WrittenDocument {

@@ -1,4 +1,3 @@
-import { stripComments } from 'jsonc-parser';
 import { stringify } from 'yaml';
 import { WrittenDocument, type Checked, type Complaint } from './document';
 import { teamSchema, type Team } from './team';
@@ -9,9 +8,7 @@ const UNSUPPORTED = new Set(['setup', 'verify', 'land', 'fallback']);
 
 /** YAML or JSON. `value` is there only if there is no complaint. `backends` as for `flawsOf`. */
 export function parseTeam(text: string, backends?: string[]): Checked<Team> {
-  // YAML reads JSON, trailing commas included, but not its comments.
-  const isJson = /^\s*(\{|\/[/*])/.test(text);
-  return checkTeam(WrittenDocument.parse(isJson ? stripComments(text, ' ') : text), backends);
+  return checkTeam(WrittenDocument.parse(text), backends);
 }
 
 export function checkTeam(document: WrittenDocument, backends?: string[]): Checked<Team> {
