@@ -9,6 +9,13 @@ export interface Backend {
   readonly label: string;
   /** It does the same whatever it is told, so it is no choice for a task that has no assignee. */
   readonly ignoresPrompt?: boolean;
+  /**
+   * Its mail is typed into a program, so what an agent sends it goes through the gate. An `assistant` reads prose. A
+   * `program` might run whatever it is given, so it gets each mail's bare text, and no reports or recaps.
+   */
+  readonly typesInto?: 'assistant' | 'program';
+  /** When this changes, an open conversation is ended and loaded again before its next turn. */
+  readonly revision?: string;
   /** Whether it could start here, without starting it. */
   detect(where: { cwd: string; env: Environment }): Promise<Detection>;
   /** Rejects with a `BackendError`, leaving no process behind. */
@@ -36,6 +43,10 @@ export interface Conversation {
    */
   prompt(content: ContentBlock[], signal: AbortSignal): Promise<TurnResult>;
   setMode(modeId: string): Promise<void>;
+  /** Whether a command that it started still runs. Only a conversation that can tell is parked. */
+  hasBackgroundWork?(): Promise<boolean>;
+  /** What a terminal agent shows now, with recent scrollback, as plain text. It stands in for a chat. */
+  screen?(): string;
   /** Resolves when everything that it started is gone. */
   dispose(): Promise<void>;
 }
@@ -66,6 +77,10 @@ export interface BackendContext extends Workplace {
   operations?: BoundOperation[];
   /** Aborts `open` or `signIn`. It has no effect on a conversation once that is open. */
   signal: AbortSignal;
+  /** For a terminal agent: its screen's text has changed. Updates count as signs of life without this. */
+  onScreenChange?(): void;
+  /** For a terminal agent: how long its screen must be still for a turn to be over. */
+  settleSeconds?(): number;
   /** Warnings are `notice` updates. The mode in force is a `current_mode_update`, also at the start. */
   update(update: SessionUpdate): void;
   /** More output of the command behind a tool call, for its card. */

@@ -32,6 +32,7 @@ export interface LineOwner {
 export class Line {
   readonly token = randomBytes(24).toString('hex');
   conversation: Conversation | undefined;
+  private revision: string | undefined;
   private onMcpConnected: (() => void) | undefined;
   private hangingUp: Promise<unknown> = Promise.resolve();
 
@@ -44,6 +45,8 @@ export class Line {
   /** `fresh` is true when the agent remembers nothing from before this call. */
   async open(signal: AbortSignal): Promise<{ conversation: Conversation; fresh: boolean }> {
     const backend = await this.backend();
+    if (this.conversation && backend.revision !== this.revision) await this.hangUp();
+    this.revision = backend.revision;
     if (this.conversation) return { conversation: this.conversation, fresh: false };
 
     await this.hangingUp;

@@ -192,6 +192,15 @@ describe('the built-in agent under a controller', () => {
     assert.doesNotMatch(JSON.stringify(model.requests), /dummy/);
   });
 
+  it('goes on with its conversation on a model that is chosen meanwhile', async () => {
+    const workspace = createWorkspace(settings());
+    const cadre = await host(workspace);
+    await cadre.ask('First.');
+    workspace.configure(settings({ model: local({ id: 'larger' }) }));
+    await cadre.ask('Second.');
+    assert.match(model.last(), /"model":"larger".*First\..*Second\./);
+  });
+
   it('names a plugin that does not exist', async () => {
     const cadre = await host(createWorkspace(settings({ plugins: ['cod'] })));
     assert.match((await cadre.ask('Go.')).error, /no plugin "cod"\. Did you mean "code"\?/);

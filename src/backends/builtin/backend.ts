@@ -17,6 +17,9 @@ export const BUILTIN_LABEL = 'Built-in';
 export function builtinBackend(options: BuiltinOptions, abilities: HostAbilities = {}): Backend {
   return {
     label: BUILTIN_LABEL,
+    get revision() {
+      return JSON.stringify([options, [...(abilities.plugins?.().keys() ?? [])]]);
+    },
     detect() {
       const { model } = options;
       if (!model) return Promise.resolve({ available: false, reason: NO_MODEL });

@@ -25,7 +25,7 @@ export class EditorAbilities implements HostAbilities {
     return this.registry.factories;
   }
 
-  /** For conversations that open from now on. A function makes an instance for each; one instance is shared by all. */
+  /** A function makes an instance for each; one instance is shared by all. */
   registerPlugin(plugin: AgentPlugin | (() => AgentPlugin)): Disposable {
     return this.registry.register(plugin);
   }
