@@ -49,4 +49,26 @@ describe('team files in the editor', function () {
     await editor.page.locator('.editor-actions').getByRole('button', { name: 'Run Team…' }).click();
     await editor.page.locator('.notification-list-item').getByText('typo.yml:3: There is no backend').waitFor();
   });
+
+  it('runs what was only planned, asking which plan is meant once it has been edited', async () => {
+    const view = editor.chat;
+    workspace.write('.cadre/teams/goal.yaml', 'goal: Tidy up.\nagents: [{ name: a, backend: scripted }]\n');
+    workspace.script({ 'Plan the tasks': [{ say: '[{"id": "first", "description": "Start.", "assignee": "a"}]' }] });
+    await editor.runCommand('Cadre: Plan Team Without Running…');
+    await editor.pick('goal.yaml');
+    await view.getByRole('button', { name: 'Open Plan' }).click();
+    await editor.activeTab('goal.plan.yaml').waitFor();
+    await editor.page.locator('.editor-group-container.active .view-lines').click();
+    await editor.page.keyboard.press('Control+End');
+    await editor.page.keyboard.insertText('  - { id: added, description: Finish. }');
+    await editor.page.locator('.tab.dirty').waitFor();
+    await view.getByRole('button', { name: 'Run', exact: true }).click();
+    await editor.page.locator('.monaco-dialog-box').getByRole('button', { name: 'Run the Edited Plan' }).click();
+    await view.getByRole('option', { name: 'added, Completed' }).waitFor();
+
+    await editor.runCommand('Cadre: Run Plan');
+    await editor.pick('goal');
+    await view.getByRole('option', { name: 'added, Completed' }).waitFor({ state: 'detached' });
+    await view.getByRole('option', { name: 'first, Completed' }).waitFor();
+  });
 });

@@ -39,7 +39,9 @@ export class Plans implements Disposable {
   /** With the user's edits, saved or not. */
   async current(folder: Folder, run: string): Promise<{ name: string; text: string; edited: boolean }> {
     const plan = await this.load(folder, run);
-    const text = documentOf(run)?.getText() ?? plan.text;
+    // A document outlives its tab, so only unsaved text in it counts.
+    const document = documentOf(run);
+    const text = document?.isDirty ? document.getText() : plan.text;
     return { name: plan.name, text, edited: text !== plan.original };
   }
 
