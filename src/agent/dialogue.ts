@@ -4,13 +4,13 @@ import type { BuiltinOptions } from '../config/builtin';
 import { compact, sizeOf, SUMMARY_INSTRUCTIONS } from './compaction';
 import type { AgentComposer } from './composer';
 import type { ReplyStream, Shown, ToolCallEngine } from './engines/engine';
-import { userTurn } from './engines/turns';
+import { userTurn, wellFormed } from './engines/turns';
 import { withGrace } from './grace';
 import { notice, type Listener } from './listener';
 import { addUsage, type Memory } from './memory';
-import { textOf, withRecentImages, type Message } from './message';
+import { textOf, withoutImages, withRecentImages, type Message } from './message';
 import { ModelError, type Model } from './models/model';
-import { streamReply, withRetries, type Reply } from './models/reply';
+import { streamReply, withRetries, type Progress, type Reply } from './models/reply';
 import type { Tool } from './tool';
 
 export type ModelOptions = Pick<
@@ -46,6 +46,8 @@ export class Dialogue {
   private learned: { model: string; window: number } | undefined;
   /** A guess until the provider has counted a request. */
   private charsPerToken = 3.5;
+  /** How much of the last request was in the provider's cache afterwards. */
+  private cached = 0;
 
   constructor(
     public memory: Memory,
@@ -66,10 +68,25 @@ export class Dialogue {
     return Math.min(200_000, Math.max(2000, (this.windowOf(model) * this.charsPerToken) / 3));
   }
 
-  /** The model's next reply. The history is compacted if it is nearly too long, and again if the model says it is. */
+  /** The model's next reply. What was spent on the way is reported and saved even if there is none. */
   async ask(question: Question): Promise<Reply> {
+    const { usage, messages } = this.memory;
+    try {
+      return await this.fitAndSend(question);
+    } catch (error) {
+      if (!question.signal.aborted) this.unfinished = '';
+      if (this.memory.usage !== usage) {
+        this.report(question.model, this.tokensIn(this.fixedSize(question) + sizeOf(messages)));
+        await this.parts.save(this.memory);
+      }
+      throw error;
+    }
+  }
+
+  /** The history is compacted if it is nearly too long, and again if the model says it is. */
+  private async fitAndSend(question: Question): Promise<Reply> {
     const { model } = question;
-    const fixed = JSON.stringify(this.request(question, [])).length;
+    const fixed = this.fixedSize(question);
     const room = (): number => this.windowOf(model) * this.charsPerToken - fixed;
     // A history that is shortened in vain, say because the tools alone are too long, is not kept.
     const whole = withRecentImages(this.memory.messages, MOST_IMAGES);
@@ -85,12 +102,20 @@ export class Dialogue {
     for (let attempt = 0; ; attempt++) {
       const size = sizeOf(messages);
       try {
-        const reply = await this.send(question, this.request(question, messages), true);
+        const reply = await this.send(question, this.request(question, messages), fixed + size, true);
         this.measure(model, reply, fixed + size);
         if (messages !== whole) await this.replace(messages);
         return reply;
       } catch (error) {
-        if (!(error instanceof ModelError) || error.problem.kind !== 'overflow') throw error;
+        if (!(error instanceof ModelError)) throw error;
+        // A damaged image, or any for a model that cannot see, would otherwise spoil every later request.
+        const bare = mayBeAboutImages(error) && withoutImages(messages);
+        if (bare) {
+          this.tell('warning', `${error.message} Trying again without the images.`);
+          messages = bare;
+          continue;
+        }
+        if (error.problem.kind !== 'overflow') throw error;
         if (error.problem.limit) this.learned = { model: model.name, window: error.problem.limit };
         if (attempt < MOST_COMPACTIONS) await shorten(Math.max(0, Math.min(size / 2, room() * 0.4)));
         if (sizeOf(messages) < size) continue;
@@ -98,6 +123,14 @@ export class Dialogue {
         throw new ModelError(`${error.message} ${advice}`, error.problem);
       }
     }
+  }
+
+  private fixedSize(question: Question): number {
+    return JSON.stringify(this.request(question, [])).length;
+  }
+
+  private tokensIn(characters: number): number {
+    return Math.round(characters / this.charsPerToken);
   }
 
   private windowOf(model: Model): number {
@@ -108,7 +141,7 @@ export class Dialogue {
 
   private request({ system, tools }: Question, messages: readonly Message[]): LanguageModelV3CallOptions {
     const { engine, options } = this.parts;
-    const prompt = [{ role: 'system' as const, content: system }, ...engine.renderHistory(messages)];
+    const prompt = [{ role: 'system' as const, content: wellFormed(system) }, ...engine.renderHistory(messages)];
     const { maxOutputTokens, temperature } = options;
     return engine.prepareRequest({ prompt, maxOutputTokens, temperature }, tools, messages);
   }
@@ -116,22 +149,31 @@ export class Dialogue {
   private async summarise(question: Question, transcript: string): Promise<string> {
     const prompt = [{ role: 'system' as const, content: SUMMARY_INSTRUCTIONS }, userTurn(transcript)];
     const { maxOutputTokens } = this.parts.options;
-    return textOf((await this.send(question, { prompt, maxOutputTokens }, false)).parts);
+    return textOf((await this.send(question, { prompt, maxOutputTokens }, transcript.length, false)).parts);
   }
 
-  private async send({ model, signal }: Question, request: LanguageModelV3CallOptions, show: boolean): Promise<Reply> {
+  private async send(
+    { model, signal }: Question,
+    request: LanguageModelV3CallOptions,
+    size: number,
+    show: boolean,
+  ): Promise<Reply> {
     const { composer, options, engine } = this.parts;
     const { id } = this.memory;
     await withGrace(
       composer.each('onLLMRequest', (plugin) => plugin.onLLMRequest?.(id, { model: model.name, request })),
       signal,
     );
-    const response = await withRetries(() => this.stream(model, request, signal, show && engine.createStream()), {
+    const attempt = (): Promise<Reply> => {
+      const progress: Progress = { written: 0 };
+      const reply = this.stream(model, request, signal, progress, show && engine.createStream());
+      return reply.finally(() => this.book(progress, size));
+    };
+    const response = await withRetries(attempt, {
       retries: options.modelRetries ?? 4,
       signal,
       onRetry: (message) => this.tell('warning', message),
     });
-    this.memory = { ...this.memory, usage: addUsage(this.memory.usage, response.tokens, options.price) };
     await withGrace(
       composer.each('onLLMResponse', (plugin) => plugin.onLLMResponse?.(id, { model: model.name, response })),
       signal,
@@ -143,6 +185,7 @@ export class Dialogue {
     model: Model,
     request: LanguageModelV3CallOptions,
     signal: AbortSignal,
+    progress: Progress,
     stream: ReplyStream | false,
   ): Promise<Reply> {
     const messageId = randomUUID();
@@ -152,7 +195,7 @@ export class Dialogue {
       this.parts.listener.update({ sessionUpdate, messageId, content: { type: 'text', text } });
     };
     this.unfinished = '';
-    const reply = await streamReply(model, request, signal, (type, text) => {
+    const reply = await streamReply(model, request, signal, progress, (type, text) => {
       if (stream) (type === 'text' ? stream.push(text) : [{ kind: 'reasoning', text } as const]).forEach(show);
     });
     if (stream) stream.end().forEach(show);
@@ -160,13 +203,26 @@ export class Dialogue {
     return reply;
   }
 
+  /** A reply that is stopped or breaks off is paid for too, but its count never arrives. */
+  private book({ tokens, written }: Progress, size: number): void {
+    if (!tokens && written === 0) return;
+    const input = this.tokensIn(size);
+    const estimate = { input, output: this.tokensIn(written), cacheRead: Math.min(input, this.cached), cacheWrite: 0 };
+    if (tokens) this.cached = tokens.cacheRead + tokens.cacheWrite;
+    this.memory = { ...this.memory, usage: addUsage(this.memory.usage, tokens ?? estimate, this.parts.options.price) };
+  }
+
   private measure(model: Model, { tokens }: Reply, size: number): void {
     // Bounded, since some servers count only the part of the prompt that was not in their cache.
     if (tokens.input > 0) this.charsPerToken = Math.min(5, Math.max(0.5, size / tokens.input));
+    this.report(model, (tokens.input || this.tokensIn(size)) + tokens.output);
+  }
+
+  private report(model: Model, used: number): void {
     const { cost } = this.memory.usage;
     this.parts.listener.update({
       sessionUpdate: 'usage_update',
-      used: (tokens.input || Math.round(size / this.charsPerToken)) + tokens.output,
+      used,
       size: this.windowOf(model),
       cost: cost === undefined ? undefined : { amount: cost, currency: 'USD' },
     });
@@ -175,4 +231,9 @@ export class Dialogue {
   private tell(severity: 'info' | 'warning', message: string): void {
     this.parts.listener.update(notice(severity, message));
   }
+}
+
+/** llama.cpp says so with status 500, and OpenRouter with 404. */
+function mayBeAboutImages({ problem, message }: ModelError): boolean {
+  return problem.kind === 'failed' || (problem.kind !== 'overflow' && /image input/i.test(message));
 }

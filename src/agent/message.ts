@@ -81,6 +81,16 @@ export function withRecentImages(messages: readonly Message[], limit: number): M
     .reverse();
 }
 
+/** Without any image but those of a prompt that is still to be answered. Absent if that changes nothing. */
+export function withoutImages(messages: readonly Message[]): Message[] | undefined {
+  const bare = messages.map((entry, index): Message => {
+    const isPrompt = entry.role === 'user' && index === messages.length - 1;
+    if (isPrompt || entry.role === 'assistant' || !entry.images?.length) return entry;
+    return { ...entry, images: undefined, text: `${entry.text}\n[An image was left out: the provider refused it.]` };
+  });
+  return bare.some((entry, index) => entry !== messages[index]) ? bare : undefined;
+}
+
 /** A provider's metadata as it will be after saving and loading. */
 export function providerOptionsOf(metadata: unknown): z.infer<typeof providerOptions> {
   return metadata === undefined ? undefined : providerOptions.parse(JSON.parse(JSON.stringify(metadata)));

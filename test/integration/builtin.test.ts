@@ -201,6 +201,18 @@ describe('the built-in agent under a controller', () => {
     assert.match(model.last(), /"model":"larger".*First\..*Second\./);
   });
 
+  it("gives Anthropic the ids of another model's calls in a form that it takes", async () => {
+    const workspace = createWorkspace(settings());
+    const toolCalls = [{ id: 'functions.list_agents:0', name: 'list_agents', arguments: '{}' }];
+    model.script(calls('list_agents', {}, { toolCalls }));
+    const cadre = await host(workspace);
+    await cadre.ask('First.');
+    assert.match(model.last(), /"tool_call_id":"functions\.list_agents:0"/);
+    workspace.configure(settings({ model: local({ provider: 'anthropic' }) }));
+    await cadre.ask('Second.');
+    assert.match(model.last(), /"id":"functions_list_agents_0".*"tool_use_id":"functions_list_agents_0"/);
+  });
+
   it('names a plugin that does not exist', async () => {
     const cadre = await host(createWorkspace(settings({ plugins: ['cod'] })));
     assert.match((await cadre.ask('Go.')).error, /no plugin "cod"\. Did you mean "code"\?/);

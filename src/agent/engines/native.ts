@@ -4,7 +4,7 @@ import type { AssistantMessage, Message, ReplyPart } from '../message';
 import type { UsageExample } from '../plugin';
 import type { Tool } from '../tool';
 import type { FinishedReply, ReplyStream, ToolCallEngine } from './engine';
-import { joinUserTurns, userTurn } from './turns';
+import { joinUserTurns, userTurn, wellFormed } from './turns';
 
 /** The provider's own function calling. */
 export class NativeToolCallEngine implements ToolCallEngine {
@@ -22,11 +22,12 @@ export class NativeToolCallEngine implements ToolCallEngine {
     const images: LanguageModelV3Prompt = [];
     for (const message of messages) {
       if (message.role === 'tool') {
-        const { callId, name, text, isError } = message;
+        const { callId, name, isError } = message;
+        const text = wellFormed(message.text);
         const output = isError
           ? ({ type: 'error-text', value: `Error: ${text}` } as const)
           : ({ type: 'text', value: text || '(no output)' } as const);
-        const result = { type: 'tool-result', toolCallId: callId, toolName: name, output } as const;
+        const result = { type: 'tool-result', toolCallId: callId, toolName: sendable(name), output } as const;
         const last = turns.at(-1);
         if (last?.role === 'tool') last.content.push(result);
         else turns.push({ role: 'tool', content: [result] });
@@ -59,6 +60,11 @@ export class NativeToolCallEngine implements ToolCallEngine {
   }
 }
 
+/** A model may make up a name that its own provider refuses to read back. */
+function sendable(name: string): string {
+  return name.replace(/[^\w-]/g, '_').slice(0, 64) || '_';
+}
+
 /** Providers refuse blank text, and a turn that holds only reasoning. */
 function assistantTurn({ parts }: AssistantMessage): LanguageModelV3Message[] {
   const content = parts
@@ -67,7 +73,13 @@ function assistantTurn({ parts }: AssistantMessage): LanguageModelV3Message[] {
       const { providerOptions } = part;
       if (part.type !== 'call') return { type: part.type, text: part.text, providerOptions };
       const { id, name } = part;
-      return { type: 'tool-call' as const, toolCallId: id, toolName: name, input: part.arguments, providerOptions };
+      return {
+        type: 'tool-call' as const,
+        toolCallId: id,
+        toolName: sendable(name),
+        input: part.arguments,
+        providerOptions,
+      };
     });
   return content.some(({ type }) => type !== 'reasoning') ? [{ role: 'assistant', content }] : [];
 }

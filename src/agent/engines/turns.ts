@@ -1,9 +1,17 @@
 import type { LanguageModelV3Message, LanguageModelV3Prompt } from '@ai-sdk/provider';
 import type { ToolImage } from '../tool';
 
+/** A cut may have split a surrogate pair, and providers refuse a request with half of one. */
+export function wellFormed(text: string): string {
+  return text.replace(/\p{Surrogate}/gu, '\uFFFD');
+}
+
 export function userTurn(text: string, images: readonly ToolImage[] = []): LanguageModelV3Message {
   const files = images.map(({ mimeType, data }) => ({ type: 'file' as const, mediaType: mimeType, data }));
-  return { role: 'user', content: [{ type: 'text', text: text.trim() === '' ? '(empty)' : text }, ...files] };
+  return {
+    role: 'user',
+    content: [{ type: 'text', text: text.trim() === '' ? '(empty)' : wellFormed(text) }, ...files],
+  };
 }
 
 /** Many chat templates refuse two user turns in a row, and some servers take a list of parts only with images. */

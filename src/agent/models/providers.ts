@@ -34,6 +34,16 @@ function withCachePoints(prompt: LanguageModelV3Prompt): LanguageModelV3Prompt {
   return prompt.map((turn, index) => (points.includes(index) ? { ...turn, providerOptions } : turn));
 }
 
+/** Anthropic refuses the ids that some other models have left in a conversation, such as Kimi's `functions.read:0`. */
+function withPlainIds(prompt: LanguageModelV3Prompt): LanguageModelV3Prompt {
+  const plain = <Part extends { type: string; toolCallId?: string }>(part: Part): Part =>
+    part.toolCallId === undefined ? part : { ...part, toolCallId: part.toolCallId.replace(/[^\w-]/g, '_') };
+  return prompt.map((turn) => {
+    if (turn.role === 'assistant') return { ...turn, content: turn.content.map(plain) };
+    return turn.role === 'tool' ? { ...turn, content: turn.content.map(plain) } : turn;
+  });
+}
+
 const OPENAI_URL = 'https://api.openai.com/v1';
 
 const openai: Provider = {
@@ -80,7 +90,7 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map(
       },
       tune: (request, effort) => ({
         ...request,
-        prompt: withCachePoints(request.prompt),
+        prompt: withCachePoints(withPlainIds(request.prompt)),
         providerOptions: { anthropic: { effort } },
       }),
     },

@@ -14,6 +14,13 @@ export interface Reply {
   tokens: { input: number; output: number; cacheRead: number; cacheWrite: number };
 }
 
+/** How far a request has come, for booking it however it ends. */
+export interface Progress {
+  /** Characters of text, reasoning and calls. */
+  written: number;
+  tokens?: Reply['tokens'];
+}
+
 type Prose = Exclude<ReplyPart, ToolCall>;
 
 /** One request. Rejects with a `ModelError`, or with the signal's reason. */
@@ -21,12 +28,13 @@ export async function streamReply(
   model: Model,
   request: LanguageModelV3CallOptions,
   signal: AbortSignal,
+  progress: Progress,
   onText: (type: Prose['type'], text: string) => void,
 ): Promise<Reply> {
   const finished = new AbortController();
   const abortSignal = AbortSignal.any([signal, finished.signal]);
   try {
-    const reply = await unlessAborted(read(model, { ...request, abortSignal }, onText), signal);
+    const reply = await unlessAborted(read(model, { ...request, abortSignal }, progress, onText), signal);
     if (reply) return reply;
     throw signal.reason;
   } catch (error) {
@@ -41,6 +49,7 @@ export async function streamReply(
 async function read(
   model: Model,
   request: LanguageModelV3CallOptions,
+  progress: Progress,
   onText: (type: Prose['type'], text: string) => void,
 ): Promise<Reply> {
   const parts: ReplyPart[] = [];
@@ -49,6 +58,7 @@ async function read(
   const { stream } = await model.language.doStream(model.tune?.(request) ?? request);
   for await (const event of stream) {
     request.abortSignal?.throwIfAborted();
+    if ('delta' in event) progress.written += event.delta.length;
     switch (event.type) {
       case 'text-start':
       case 'text-delta':
@@ -84,6 +94,7 @@ async function read(
       case 'finish': {
         const { total = 0, cacheRead = 0, cacheWrite = 0 } = event.usage.inputTokens;
         const tokens = { input: total, output: event.usage.outputTokens.total ?? 0, cacheRead, cacheWrite };
+        if (tokens.input + tokens.output > 0 || event.finishReason.unified !== 'error') progress.tokens = tokens;
         reply = { parts, tokens, finishReason: event.finishReason.unified };
         break;
       }

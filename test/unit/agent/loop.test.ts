@@ -101,6 +101,46 @@ describe('the loop of the built-in agent', () => {
     assert.doesNotMatch(run.lastPrompt(), /Spoilt/);
   });
 
+  it('goes on without an image of a tool that the provider refuses', async () => {
+    const shot = tool('shot', () => ({ text: 'Seen.', images: [{ mimeType: 'image/png', data: 'BROKEN' }] }));
+    const run = scripted((request, n) => {
+      if (JSON.stringify(request.prompt).includes('BROKEN')) throw refusal(400, 'Could not process it.');
+      return n === 0 ? [['shot', {}]] : 'Done.';
+    }, having(shot));
+    assert.equal((await run.agent.run('Go')).output, 'Done.');
+    assert.match(run.lastPrompt(), /Seen\..*left out/);
+    await run.agent.run('Again');
+    assert.equal(run.requests.length, 4);
+    assert.equal(run.notices().length, 1);
+  });
+
+  it('keeps images that were not the cause of a refusal, and never drops those of the prompt', async () => {
+    const run = scripted((_, n) => (n === 0 ? 'Nice.' : Promise.reject(refusal(400, 'No.'))));
+    await run.agent.run('See', { images: [{ mimeType: 'image/png', data: 'OLD' }] });
+    await assert.rejects(run.agent.run('And', { images: [{ mimeType: 'image/png', data: 'NEW' }] }), /No\./);
+    assert.match(run.lastPrompt(), /NEW/);
+    assert.match(JSON.stringify(run.agent.memory), /OLD/);
+  });
+
+  for (const dialect of ['native', 'code_env'] as const) {
+    it(`sends no half of a character where it has cut a text, in ${dialect}`, async () => {
+      const long = tool('long', () => `x${'🍵'.repeat(150_000)}x`);
+      const call = dialect === 'native' ? [['long', {}]] : '<code_env><function=long></function></code_env>';
+      const options = { dialect, contextWindow: 1e6, systemPrompt: '🍵'.slice(0, 1) };
+      const run = scripted([call, 'Done.'], { ...having(long), ...options });
+      await run.agent.run('Go');
+      assert.ok(run.lastPrompt().includes('characters left out'));
+      assert.ok(!/\\ud[89a-f]/.test(JSON.stringify(run.requests[1].prompt)));
+    });
+  }
+
+  it('repeats no name of a call that a provider would refuse', async () => {
+    const run = scripted([[['functions.read file', {}]], [['', {}]], 'Done.'], having(tool('t')));
+    await run.agent.run('Go');
+    const names = [...run.lastPrompt().matchAll(/"toolName":"(.*?)"/g)].map(([, name]) => name);
+    assert.deepEqual(names, ['functions_read_file', 'functions_read_file', '_', '_']);
+  });
+
   it('shows the model only the newest images', async () => {
     const shot = tool('shot', ({ n }) => ({ text: 'Seen.', images: [{ mimeType: 'image/png', data: `img${n}` }] }));
     const run = scripted((_, n) => (n < 10 ? [['shot', { n }]] : 'Done.'), having(shot));
