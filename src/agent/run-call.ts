@@ -27,7 +27,7 @@ export async function runCall(call: ToolCall, setting: CallSetting): Promise<Too
 
   const live = { used: false };
   const output = (text: string): void => {
-    live.used = true;
+    live.used ||= text !== '';
     listener.toolOutput?.(toolCallId, text);
   };
   const work = async (): Promise<ToolResult> => {

@@ -30,7 +30,10 @@ export interface ToolContext {
   callId: string;
   /** Aborts when the turn is cancelled. */
   signal: AbortSignal;
-  /** Live output for the call's card. A tool that sends any keeps it there, in place of the result's text. */
+  /**
+   * Live output for the call's card. A tool that sends any keeps it there, in place of the result's text. An empty
+   * text is only a sign of life.
+   */
   output(text: string): void;
 }
 

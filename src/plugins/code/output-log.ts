@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import stripAnsi from 'strip-ansi';
 import type { ToolContext } from '../../agent/tool';
 import { messageOf } from '../../system/errors';
+import { asItLooks } from './screen';
 
 const BATCH_LENGTH = 256 * 1024;
 /** Keeps a command that never stops printing from filling the disk. */
@@ -18,7 +18,7 @@ export class OutputLog {
   private unsaved = '';
   private saved = 0;
   private fileProblem: string | undefined;
-  private card: { output: ToolContext['output']; shown: number } | undefined;
+  private card: { output: ToolContext['output']; shown: number; unfinished: string } | undefined;
 
   constructor(
     stateDir: string,
@@ -42,37 +42,43 @@ export class OutputLog {
     this.show(text);
   }
 
-  /** Until the next `read`, a card gets the output as it comes, up to the limit. */
+  /** Until the next `read`, a card gets each line as it is finished, up to the limit. */
   showOn(context: ToolContext): void {
-    this.card = { output: (text) => context.output(text), shown: 0 };
+    this.card = { output: (text) => context.output(text), shown: 0, unfinished: '' };
     if (this.unread <= this.limit) this.show(this.head + this.tail);
-    else this.card.output(this.head + this.gapAndTail());
+    else this.card.output(asItLooks(this.head) + this.gapAndTail());
   }
 
   /** What came since the last read, as plain text. */
   read(): string {
-    const whole = this.unread <= this.limit;
-    const rest = whole ? this.tail : this.gapAndTail();
-    if (this.card && this.card.shown > this.limit) this.card.output(rest);
-    const text = plain(this.head + rest);
+    const rest = this.unread <= this.limit ? undefined : this.gapAndTail();
+    const text = rest === undefined ? asItLooks(this.head + this.tail) : asItLooks(this.head) + rest;
+    const { card } = this;
+    const unshown = card && asItLooks(card.unfinished) + (card.shown > this.limit ? (rest ?? '') : '');
+    if (unshown) card.output(unshown);
     this.head = this.tail = '';
     this.unread = 0;
     this.card = undefined;
     return text;
   }
 
+  /** A card cannot take text back, and a line may still be redrawn until it ends. */
   private show(text: string): void {
     if (!this.card) return;
     const part = text.slice(0, Math.max(0, this.limit - this.card.shown));
     this.card.shown += text.length;
-    if (part) this.card.output(part);
+    const end = part.lastIndexOf('\n') + 1;
+    const lines = end > 0 ? asItLooks(this.card.unfinished + part.slice(0, end)) : '';
+    this.card.unfinished = (end > 0 ? '' : this.card.unfinished) + part.slice(end);
+    // Also when empty: a progress bar is a sign of life.
+    if (text) this.card.output(lines);
   }
 
   private gapAndTail(): string {
     this.save();
     const tail = this.tail.slice(-Math.floor(this.limit / 2));
     const where = this.fileProblem ?? `The whole output is in ${this.file}`;
-    return `\n[… ${this.unread - this.head.length - tail.length} characters left out. ${where} …]\n${tail}`;
+    return `\n[… ${this.unread - this.head.length - tail.length} characters left out. ${where} …]\n${asItLooks(tail)}`;
   }
 
   /** Writes synchronously: a pty cannot be paused from here, so a queue of writes would grow without bound. */
@@ -89,14 +95,6 @@ export class OutputLog {
       this.fileProblem = `It could not be saved: ${messageOf(error)}`;
     }
   }
-}
-
-/** Without colours, and with only the last state of a line that redraws itself. */
-function plain(output: string): string {
-  const lines = stripAnsi(output).split('\n');
-  const shown = lines.map((line) => line.slice(line.trimEnd().lastIndexOf('\r') + 1)).join('\n');
-  // A cut may have split a surrogate pair, and model APIs refuse half of one.
-  return Buffer.from(shown).toString();
 }
 
 /** Puts a note on a line of its own after some output. */

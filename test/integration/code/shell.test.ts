@@ -56,6 +56,22 @@ describe('execute_bash', () => {
     assert.match(terminal.scrollback, /\$ echo \$\(\(6 \* 7\)\); false.*\r\n42\r\n/);
   });
 
+  it("leaves npm's spinner neither in the result nor on the card", async () => {
+    const { bash } = await codeRig();
+    const frame = '⠙\\033[1G\\033[0K';
+    const { text, card } = await bash(`printf '${frame}'; printf 'one\\n${frame}two\\n⠙'; printf '\\033[1G\\033[0K'`);
+    assert.deepEqual([text, card], ['one\ntwo\n[Exit code 0.]', 'one\ntwo\n']);
+  });
+
+  it('gives a sign of life for a line that has not ended', async () => {
+    const { plugin, terminal } = await codeRig();
+    const pieces: string[] = [];
+    const output = (text: string) => void (pieces.push(text) === 1 && terminal.type('\x04'));
+    const [bash] = plugin.getTools();
+    await bash.execute({ command: 'printf 10%%; cat' }, { callId: '', signal: new AbortController().signal, output });
+    assert.deepEqual([pieces[0], pieces.at(-1)], ['', '10%']);
+  });
+
   it('carries the directory and exports over, and tells the gate where a command starts', async () => {
     const { bash, cwd, questions } = await codeRig({ workplace: { env: { OLD: 'old' } } });
     const sub = path.join(cwd, "it's here");
