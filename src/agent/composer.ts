@@ -1,3 +1,4 @@
+import { settlesWithin } from '../system/abort';
 import { messageOf } from '../system/errors';
 import { redact } from '../system/redact';
 import { schemaOf } from './arguments';
@@ -14,11 +15,13 @@ export interface ComposerOptions {
 }
 
 const ENVIRONMENTS: Record<string, string> = { code: 'code', mcp: 'MCP', gui: 'computer', computer: 'computer' };
+const ENDING_SECONDS = 10;
 
 /** Makes several plugins act as one. A plugin that throws is named, and the others go on. */
 export class AgentComposer {
   private plugins: readonly AgentPlugin[];
   private readonly warned = new Set<string>();
+  private disposed = false;
 
   constructor(private readonly options: ComposerOptions) {
     this.plugins = [...options.plugins];
@@ -36,8 +39,10 @@ export class AgentComposer {
         this.options.log?.(`The plugin "${plugin.name}" started in ${Math.round(performance.now() - since)} ms.`);
       } catch (error) {
         this.warn(`The plugin "${plugin.name}" could not start, and is left out: ${messageOf(error)}`);
-        await this.guarded(plugin, 'dispose', () => plugin.dispose?.());
+        await this.end(plugin);
       }
+      // The agent has ended without waiting for this start.
+      if (this.disposed) return started.includes(plugin) ? this.end(plugin) : undefined;
     }
     this.plugins = started;
   }
@@ -100,7 +105,15 @@ export class AgentComposer {
   async dispose(): Promise<void> {
     const plugins = this.plugins.toReversed();
     this.plugins = [];
-    for (const plugin of plugins) await this.guarded(plugin, 'dispose', () => plugin.dispose?.());
+    this.disposed = true;
+    for (const plugin of plugins) await this.end(plugin);
+  }
+
+  /** One that hangs must not keep the agent, and the processes of the others, alive. */
+  private async end(plugin: AgentPlugin): Promise<void> {
+    const ending = this.guarded(plugin, 'dispose', () => plugin.dispose?.());
+    if (await settlesWithin(ending, ENDING_SECONDS * 1000)) return;
+    this.warn(`The plugin "${plugin.name}" has not ended in ${ENDING_SECONDS} seconds, and is left behind.`);
   }
 
   private async guarded(plugin: AgentPlugin, hook: string, call: () => void | Promise<void>): Promise<void> {
