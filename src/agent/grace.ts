@@ -1,4 +1,4 @@
-import { unlessAborted } from '../system/abort';
+import { settlesWithin, unlessAborted } from '../system/abort';
 
 const GRACE_MS = 3000;
 
@@ -7,7 +7,5 @@ export async function withGrace<T>(work: Promise<T>, signal: AbortSignal): Promi
   const boxed = work.then((value) => ({ value }));
   const done = await unlessAborted(boxed, signal);
   if (done) return done.value;
-  const late = new AbortController();
-  const timer = setTimeout(() => late.abort(), GRACE_MS);
-  return unlessAborted(work, late.signal).finally(() => clearTimeout(timer));
+  return (await settlesWithin(work, GRACE_MS)) ? work : undefined;
 }

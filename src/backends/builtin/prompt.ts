@@ -1,7 +1,7 @@
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import fs from 'node:fs/promises';
-import path from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { imageTypeOf, MAX_IMAGE_BYTES } from '../../agent/images';
 import type { ToolImage } from '../../agent/tool';
 import type { Workplace } from '../../agent/workplace';
 import { messageOf } from '../../system/errors';
@@ -11,15 +11,6 @@ interface Prompt {
   images: ToolImage[];
 }
 
-const IMAGE_TYPES: Partial<Record<string, string>> = {
-  '.png': 'image/png',
-  '.jpg': 'image/jpeg',
-  '.jpeg': 'image/jpeg',
-  '.gif': 'image/gif',
-  '.webp': 'image/webp',
-};
-/** Providers take 5 MB of base64. */
-const IMAGE_BYTES = 3_700_000;
 const TEXT_BYTES = 50_000;
 
 /** ACP's blocks as one message. A linked file goes along if it is small and may be read; else only its path does. */
@@ -52,9 +43,9 @@ async function readBlock(block: ContentBlock, workplace: Workplace, signal: Abor
 }
 
 async function readFile(file: string, workplace: Workplace, signal: AbortSignal): Promise<Partial<Prompt>> {
-  const mimeType = IMAGE_TYPES[path.extname(file).toLowerCase()];
+  const mimeType = imageTypeOf(file);
   const stat = await fs.stat(file);
-  if (!stat.isFile() || stat.size > (mimeType ? IMAGE_BYTES : TEXT_BYTES)) return { text: attached(file) };
+  if (!stat.isFile() || stat.size > (mimeType ? MAX_IMAGE_BYTES : TEXT_BYTES)) return { text: attached(file) };
   const question = { title: `Read ${file}`, action: { kind: 'read' as const, paths: [file] }, toolKind: 'read' };
   if (!(await workplace.askPermission(question, signal)).allowed) return { text: attached(file) };
   if (mimeType) return { text: attached(file), images: [{ mimeType, data: await fs.readFile(file, 'base64') }] };

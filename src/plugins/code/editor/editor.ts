@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { imageTypeOf, MAX_IMAGE_BYTES } from '../../../agent/images';
 import type { ToolContext, ToolResult } from '../../../agent/tool';
 import type { Workplace } from '../../../agent/workplace';
 import type { FileDiff } from '../../../permissions/action';
@@ -7,22 +8,12 @@ import { expandHome, isInside, realPath } from '../../../system/paths';
 import { requirePermission } from '../consent';
 import type { CodeSettings } from '../settings';
 import { editorTitle, type EditorInput, type Runner } from '../tools';
-import { Queue } from '../waiting';
+import { Queue } from '../queue';
 import { diffOf, snippetOf } from './change';
 import { insertLines, replaceOnce } from './edits';
 import { EditHistory } from './history';
 import { openTextFile, readBytes, type TextFile } from './text-file';
 import { viewDirectory, viewLines } from './view';
-
-const IMAGE_TYPES = new Map([
-  ['.png', 'image/png'],
-  ['.jpg', 'image/jpeg'],
-  ['.jpeg', 'image/jpeg'],
-  ['.gif', 'image/gif'],
-  ['.webp', 'image/webp'],
-]);
-/** Model APIs take 5 MB of base64. */
-const MAX_IMAGE_BYTES = 3_750_000;
 
 /** A call whose `path` has its symlinks resolved. */
 interface Call extends EditorInput {
@@ -70,7 +61,7 @@ export class Editor implements Runner<EditorInput> {
     if (fs.statSync(call.path, { throwIfNoEntry: false })?.isDirectory()) {
       return { text: await viewDirectory(call.path, limit) };
     }
-    const mimeType = IMAGE_TYPES.get(path.extname(call.path).toLowerCase());
+    const mimeType = imageTypeOf(call.path);
     if (mimeType) {
       const bytes = await readBytes(call.path);
       if (bytes.length > MAX_IMAGE_BYTES) throw new Error(`${call.path} is too large to show. Scale it down first.`);

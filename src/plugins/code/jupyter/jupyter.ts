@@ -1,10 +1,11 @@
 import type { ToolContext, ToolResult } from '../../../agent/tool';
 import type { Workplace } from '../../../agent/workplace';
+import { settlesWithin } from '../../../system/abort';
 import { opaqueQuestion, requirePermission } from '../consent';
 import { OutputLog, withNote } from '../output-log';
 import { cellSeconds, type CodeSettings } from '../settings';
 import { pythonTitle, type PythonInput, type Runner } from '../tools';
-import { Queue, settlesWithin } from '../waiting';
+import { Queue } from '../queue';
 import { Kernel } from './kernel';
 import { Plots } from './plots';
 
@@ -78,7 +79,7 @@ export class Jupyter implements Runner<PythonInput> {
   ): Promise<{ failed: boolean; notes: string[] }> {
     const outcome = kernel.execute(code);
     const notes: string[] = [];
-    if (!(await settlesWithin(outcome, seconds, signal))) {
+    if (!(await settlesWithin(outcome, seconds * 1000, signal))) {
       notes.push(signal.aborted ? 'It was interrupted.' : `It was interrupted after ${seconds} seconds.`);
       if (!(await interrupt(kernel, outcome))) {
         await this.discard();
@@ -102,7 +103,7 @@ export class Jupyter implements Runner<PythonInput> {
 async function interrupt(kernel: Kernel, outcome: Promise<unknown>): Promise<boolean> {
   for (let sent = 0; sent < INTERRUPTS; sent++) {
     kernel.interrupt();
-    if (await settlesWithin(outcome, 1)) return true;
+    if (await settlesWithin(outcome, 1000)) return true;
   }
   return false;
 }

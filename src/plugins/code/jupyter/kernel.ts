@@ -3,6 +3,7 @@ import readline from 'node:readline';
 import { finished } from 'node:stream/promises';
 import { z } from 'zod';
 import type { Workplace } from '../../../agent/workplace';
+import { settlesWithin } from '../../../system/abort';
 import type { Child } from '../../../system/child';
 import { Emitter } from '../../../system/emitter';
 import { findProgram } from '../../../system/find-program';
@@ -12,7 +13,6 @@ import { LogTail } from '../../../system/log-tail';
 import { expandHome } from '../../../system/paths';
 import { quoteCommand } from '../../../system/shell-line';
 import { unattended } from '../environment';
-import { settlesWithin } from '../waiting';
 
 const bridgeMessage = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('ready') }),
@@ -23,7 +23,7 @@ const bridgeMessage = z.discriminatedUnion('kind', [
 ]);
 export type KernelMessage = z.infer<typeof bridgeMessage> | { kind: 'died' };
 
-const START_SECONDS = 90;
+const START_MS = 90_000;
 const CHOOSE_PYTHON = 'set the code plugin\'s "python" option (builtin.code.python)';
 
 /** One ipykernel, behind `media/jupyter/bridge.py`. */
@@ -46,7 +46,7 @@ export class Kernel {
     const drained = Promise.allSettled([finished(child.stdout), finished(child.stderr)]);
     void child.exited.then(async () => {
       this.alive = false;
-      await settlesWithin(drained, 1);
+      await settlesWithin(drained, 1000);
       this.onMessage.emit({ kind: 'died' });
     });
   }
@@ -61,7 +61,7 @@ export class Kernel {
   /** Call at once after `start`. */
   async ready(signal: AbortSignal): Promise<void> {
     const first = this.next('ready', 'missing');
-    const message = (await settlesWithin(first, START_SECONDS, signal)) ? await first : undefined;
+    const message = (await settlesWithin(first, START_MS, signal)) ? await first : undefined;
     if (message?.kind === 'ready') return;
     await this.end();
     signal.throwIfAborted();

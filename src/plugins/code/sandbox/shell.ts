@@ -4,7 +4,7 @@ import type { ToolContext, ToolResult } from '../../../agent/tool';
 import { commandQuestion, requirePermission } from '../consent';
 import { commandResult, NOTHING_RUNS, STILL_RUNNING } from '../shell/status';
 import { commandTitle, INTERRUPT, type BashInput, type Runner } from '../tools';
-import { Queue } from '../waiting';
+import { Queue } from '../queue';
 import { readable, type Sandbox } from './sandbox';
 
 const POLL_MS = 250;

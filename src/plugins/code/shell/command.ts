@@ -1,13 +1,13 @@
 import os from 'node:os';
+import { settlesWithin } from '../../../system/abort';
 import type { Exit, Launch } from '../../../system/child';
 import type { Terminal, TerminalCommand } from '../../../system/terminal/agent-terminal';
 import type { OutputLog } from '../output-log';
-import { settlesWithin } from '../waiting';
 
 export const CTRL_C = '\x03';
 /** How long an interrupted command has to clean up before it is ended. */
-const GRACE_SECONDS = 2;
-const QUIET_SECONDS = 1;
+const GRACE_MS = 2000;
+const QUIET_MS = 1000;
 
 /** One command in the terminal. */
 export class Command {
@@ -49,7 +49,7 @@ export class Command {
     const deadline = performance.now() + seconds * 1000;
     for (let seen = -1; seen !== this.output.chunks && performance.now() < deadline;) {
       seen = this.output.chunks;
-      if (await settlesWithin(this.exited, Math.min(seconds, QUIET_SECONDS), signal)) return;
+      if (await settlesWithin(this.exited, Math.min(seconds * 1000, QUIET_MS), signal)) return;
     }
   }
 
@@ -57,7 +57,7 @@ export class Command {
   async stop(): Promise<void> {
     if (this.code !== undefined) return;
     this.type(CTRL_C);
-    if (!(await settlesWithin(this.exited, GRACE_SECONDS))) await this.end();
+    if (!(await settlesWithin(this.exited, GRACE_MS))) await this.end();
   }
 
   /** Resolves when the command and all that it left in the background have ended by themselves. */
@@ -68,7 +68,7 @@ export class Command {
 
   async end(): Promise<void> {
     await this.process.end();
-    await settlesWithin(this.exited, GRACE_SECONDS);
+    await settlesWithin(this.exited, GRACE_MS);
   }
 
   private overrun(): Promise<void> {

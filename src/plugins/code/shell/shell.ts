@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import type { ToolContext, ToolResult } from '../../../agent/tool';
 import type { Workplace } from '../../../agent/workplace';
+import { settlesWithin } from '../../../system/abort';
 import { headAndTail } from '../../../system/excerpt';
 import { shellLaunch } from '../../../system/shell-line';
 import { commandQuestion, opaqueQuestion, requirePermission } from '../consent';
@@ -8,7 +9,7 @@ import { unattended } from '../environment';
 import { OutputLog, withNote } from '../output-log';
 import type { CodeSettings } from '../settings';
 import { commandTitle, INTERRUPT, type BashInput, type Runner } from '../tools';
-import { Queue, settlesWithin } from '../waiting';
+import { Queue } from '../queue';
 import { Carried } from './carried';
 import { Command, CTRL_C } from './command';
 import { SnapshotFiles } from './snapshot';
@@ -56,7 +57,7 @@ export class Shell implements Runner<BashInput> {
       const notes = await this.judgeVariables(context.signal);
       const started = await this.start(command, context.signal);
       started.command.log.showOn(context);
-      await settlesWithin(started.command.exited, timeout, context.signal);
+      await settlesWithin(started.command.exited, timeout * 1000, context.signal);
       return this.report(started, notes, context);
     });
   }
@@ -120,7 +121,7 @@ export class Shell implements Runner<BashInput> {
       command.type(key ?? `${text.replace(/\r?\n$/, '')}\r`);
       await command.untilQuiet(seconds, signal);
     } else {
-      await settlesWithin(command.exited, seconds, signal);
+      await settlesWithin(command.exited, seconds * 1000, signal);
     }
     return this.report(current, isLine ? [`Your text was typed into ${name}.`] : [], context);
   }
