@@ -7,6 +7,7 @@ import type { HostAbilities } from './builtin/abilities';
 import { builtinBackend } from './builtin/backend';
 import type { Backend } from './contract';
 import { processBackend } from './process/backend';
+import { terminalBackend } from './terminal/backend';
 
 /** The built-in agent's own options are laid over the settings `builtin.*`. */
 export function backendFrom(
@@ -20,6 +21,8 @@ export function backendFrom(
       return acpBackend(customPreset(label, definition));
     case 'process':
       return processBackend(label, definition);
+    case 'terminal':
+      return terminalBackend(label, definition);
     case 'builtin':
       return builtinBackend({ ...settings.builtin, ...definition }, abilities);
   }

@@ -31,9 +31,17 @@ export const processDefinition = z.strictObject({
 });
 export type ProcessDefinition = z.infer<typeof processDefinition>;
 
+export const terminalDefinition = z.strictObject({ kind: z.literal('terminal'), ...program, permission });
+export type TerminalDefinition = z.infer<typeof terminalDefinition>;
+
 const builtinDefinition = z.strictObject({ kind: z.literal('builtin'), ...builtinOptions.shape, permission });
 
-export const backendDefinition = z.discriminatedUnion('kind', [acpDefinition, processDefinition, builtinDefinition]);
+export const backendDefinition = z.discriminatedUnion('kind', [
+  acpDefinition,
+  processDefinition,
+  terminalDefinition,
+  builtinDefinition,
+]);
 export type BackendDefinition = z.infer<typeof backendDefinition>;
 
 export function permissionOf(definition: BackendDefinition | undefined): PermissionMode | undefined {

@@ -9,7 +9,15 @@ export interface Terminal {
   /** Shows output of a command that the agent runs by itself. */
   print(text: string): void;
   /** Runs a program there, where the user can type into it. It asks no permission, and shows the output by itself. */
-  run(launch: Launch, onOutput?: (data: string) => void): Promise<TerminalCommand>;
+  run(launch: Launch, onOutput?: (data: string) => void, driver?: Driver): Promise<TerminalCommand>;
+}
+
+/** Whoever shares a program's keyboard with the user, and keeps a picture of its screen. */
+export interface Driver {
+  /** Called before the program starts, and at each change. */
+  resize(size: TerminalSize): void;
+  /** Gets the user's keys in the program's place, and passes them on. */
+  type(keys: string): void;
 }
 
 export interface TerminalCommand {
@@ -31,7 +39,7 @@ export class AgentTerminal implements Terminal {
   scrollback = '';
   private size: TerminalSize = { columns: 120, rows: 30 };
   private readonly started = new Set<TerminalChild>();
-  private running: TerminalChild[] = [];
+  private running: { child: TerminalChild; driver?: Driver }[] = [];
 
   constructor(private readonly processes: Processes) {}
 
@@ -44,14 +52,18 @@ export class AgentTerminal implements Terminal {
     this.show(text.replace(/\r?\n/g, '\r\n'));
   }
 
-  async run(launch: Launch, onOutput?: (data: string) => void): Promise<TerminalCommand> {
-    const child = await this.processes.spawnInTerminal(launch, this.size, (data) => {
+  async run(launch: Launch, onOutput?: (data: string) => void, driver?: Driver): Promise<TerminalCommand> {
+    const { size } = this;
+    driver?.resize(size);
+    const child = await this.processes.spawnInTerminal(launch, size, (data) => {
       this.show(data);
       onOutput?.(data);
     });
     this.started.add(child);
-    this.running.push(child);
-    void child.exited.then(() => (this.running = this.running.filter((other) => other !== child)));
+    this.running.push({ child, driver });
+    // A window may have opened while the program started.
+    if (size !== this.size) this.resize(this.size);
+    void child.exited.then(() => (this.running = this.running.filter((other) => other.child !== child)));
     return {
       exited: child.exited,
       write: (input) => child.write(input),
@@ -62,12 +74,17 @@ export class AgentTerminal implements Terminal {
 
   /** The user's keys go to the newest command that still runs. */
   type(input: string): void {
-    this.running.at(-1)?.write(input);
+    const newest = this.running.at(-1);
+    if (newest?.driver) newest.driver.type(input);
+    else newest?.child.write(input);
   }
 
   resize(size: TerminalSize): void {
     this.size = size;
-    for (const child of this.running) child.resize(size);
+    for (const { child, driver } of this.running) {
+      driver?.resize(size);
+      child.resize(size);
+    }
   }
 
   /** Ends every command, with whatever it left running. */

@@ -39,7 +39,7 @@ describe('a team file', () => {
     [
       'an unknown kind of backend',
       'agents:\n  - name: a\n    backend: { kind: proces, command: x }\n',
-      /^t:3: .*must be one of acp, process, builtin.*Did you mean "process"/,
+      /^t:3: .*must be one of acp, process, terminal, builtin.*Did you mean "process"/,
     ],
     [
       'an unknown backend',
