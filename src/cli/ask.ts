@@ -1,29 +1,33 @@
 import type { Client } from '../controller/client';
 import { Disposables } from '../system/disposable';
+import { findEa } from './organisation';
 import { print, printJson, tell } from './output';
 import { showProgress } from './progress';
 import { canPrompt, promptForRequests } from './prompt';
 import { EXIT, interruption, withController, type Flags } from './session';
 
-export function ask(text: string, flags: Flags & { agent?: string }): Promise<number> {
+export function ask(text: string, flags: Flags & { agent?: string; ea?: string }): Promise<number> {
   const interrupted = interruption();
   return withController(flags, { command: 'ask' }, async (client) => {
-    if (flags.agent !== undefined) await client.call('set_backend', { backend: flags.agent });
+    // By its key, so that the goal stays with this EA if another becomes the active one.
+    const ea = await findEa(client, flags.ea ?? (await client.call('get_active_ea', {})).name);
+    const name = `#${ea.key}`;
+    if (flags.agent !== undefined) await client.call('set_backend', { backend: flags.agent, name });
     const watching = new Disposables();
     try {
-      watching.add(showProgress(client, { mentionRequests: !canPrompt() }));
+      watching.add(showProgress(client, { mentionRequests: !canPrompt(), ea: ea.id }));
       if (canPrompt()) watching.add(promptForRequests(client));
-      const { id } = await client.call('send_input', { name: 'ea', text });
-      const answer = await Promise.race([client.call('await_answer', {}), interrupted]);
+      const { id } = await client.call('send_input', { name, text });
+      const answer = await Promise.race([client.call('await_answer', { name }), interrupted]);
       if (typeof answer === 'string') {
         watching.dispose();
-        return await stop(client, answer, flags);
+        return await stop(client, name, answer, flags);
       }
       // A goal that failed must not run by surprise with the next one.
-      if (answer.undelivered.includes(id)) await client.call('withdraw_mail', { name: 'ea', id });
+      if (answer.undelivered.includes(id)) await client.call('withdraw_mail', { name, id });
 
       const { success, output, error, held } = answer;
-      for (const { name, problem } of held) tell(`Warning: "${name}" has not finished. ${problem}`);
+      for (const worker of held) tell(`Warning: "${worker.name}" has not finished. ${worker.problem}`);
       if (flags.json) printJson({ success, output, error, held });
       else if (output) print(output);
       if (error !== undefined) tell(`Error: ${error}`);
@@ -35,10 +39,10 @@ export function ask(text: string, flags: Flags & { agent?: string }): Promise<nu
 }
 
 /** Ctrl-C calls the work off. Any other signal leaves it to be resumed. */
-async function stop(client: Client, signal: NodeJS.Signals, { json }: Flags): Promise<number> {
+async function stop(client: Client, name: string, signal: NodeJS.Signals, { json }: Flags): Promise<number> {
   if (signal === 'SIGINT') {
     tell('Stopping all agents…');
-    await client.call('stop_all', {});
+    await client.call('stop_all', { name });
   }
   if (json) printJson({ success: false, output: '', error: 'Interrupted.', held: [] });
   return EXIT.interrupted;

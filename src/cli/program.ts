@@ -1,4 +1,4 @@
-import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { PERMISSION_MODES } from '../config/backends';
 import { Refusal } from '../operations/refusal';
@@ -6,11 +6,13 @@ import { REASONING_EFFORTS } from '../org/operations/spawn';
 import { messageOf } from '../system/errors';
 import { redact } from '../system/redact';
 import { ask } from './ask';
+import { finish, wholeNumber } from './command';
 import { mcpServer, serve } from './hosting';
 import { agentsText, call, callAndShow, requestsText, runsText, transcriptText } from './operations';
+import { addEaCommands, addEventCommands } from './organisation';
 import { printJson, tell } from './output';
 import { resume, run } from './run';
-import { EXIT, type Flags } from './session';
+import { EXIT } from './session';
 
 const program = new Command('cadre')
   .description('Run a team of coding agents on this folder.')
@@ -23,23 +25,14 @@ const program = new Command('cadre')
 const permission = (): Option =>
   new Option('--permission <mode>', 'what happens when no rule covers an action').choices(PERMISSION_MODES);
 
-/** Joins a command's options with the global ones, and keeps its exit code. */
-async function finish<Options>(options: Options, run: (flags: Flags & Options) => Promise<number>): Promise<void> {
-  process.exitCode = await run({ ...program.opts<Flags>(), ...options });
-}
-
-function wholeNumber(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
-  return Number(text);
-}
-
 program
   .command('ask')
   .description('give the executive assistant a goal, and print its answer when all work is done')
   .argument('<text>')
+  .option('--ea <name>', 'which executive assistant (default: the active one)')
   .option('--agent <backend>', 'the backend that the executive assistant runs on')
   .addOption(permission())
-  .action((text: string, options: { agent?: string }) => finish(options, (flags) => ask(text, flags)));
+  .action((text: string, _options, command: Command) => finish(command, (flags) => ask(text, flags)));
 
 program
   .command('run')
@@ -48,23 +41,23 @@ program
   .option('--goal <text>', 'what the team is for; a team with no tasks plans them from it')
   .option('--plan-only', 'print the plan as a team file, and run nothing')
   .addOption(permission())
-  .action((file: string, options: { goal?: string }) => finish(options, (flags) => run(file, flags)));
+  .action((file: string, _options, command: Command) => finish(command, (flags) => run(file, flags)));
 
 program
   .command('resume')
   .description('go on with the newest run that was interrupted or cancelled, or with that run')
   .argument('[run]')
-  .action((id: string | undefined) => finish({}, (flags) => resume(id, flags)));
+  .action((id: string | undefined) => finish(program, (flags) => resume(id, flags)));
 
 program
   .command('runs')
   .description('list team runs, newest first')
-  .action(() => finish({}, (flags) => callAndShow(flags, 'list_runs', {}, runsText)));
+  .action(() => finish(program, (flags) => callAndShow(flags, 'list_runs', {}, runsText)));
 
 program
   .command('list')
   .description('list the workers')
-  .action(() => finish({}, (flags) => callAndShow(flags, 'list_agents', {}, agentsText)));
+  .action(() => finish(program, (flags) => callAndShow(flags, 'list_agents', {}, agentsText)));
 
 program
   .command('spawn')
@@ -75,10 +68,12 @@ program
   .option('--model <id>')
   .addOption(new Option('--reasoning-effort <effort>').choices(REASONING_EFFORTS))
   .option('--workdir <folder>')
+  .option('--command <line>', 'instead of a backend: an interactive program to run in a terminal')
+  .option('--project <id>', 'an open project', wholeNumber)
   .action((name: string, task: string, options: SpawnOptions) => {
-    const { reasoningEffort, ...rest } = options;
-    const input = { name, task, reasoning_effort: reasoningEffort, ...rest };
-    return finish({}, (flags) =>
+    const { reasoningEffort, project, ...rest } = options;
+    const input = { name, task, reasoning_effort: reasoningEffort, project_id: project, ...rest };
+    return finish(program, (flags) =>
       callAndShow(flags, 'spawn_agent', input, ({ backend }) => `Spawned "${name}" on ${backend}.`),
     );
   });
@@ -88,6 +83,8 @@ interface SpawnOptions {
   model?: string;
   reasoningEffort?: (typeof REASONING_EFFORTS)[number];
   workdir?: string;
+  command?: string;
+  project?: number;
 }
 
 program
@@ -96,7 +93,7 @@ program
   .argument('<name>')
   .argument('<text>')
   .action((name: string, text: string) =>
-    finish({}, (flags) => callAndShow(flags, 'send_input', { name, text }, () => `Sent to "${name}".`)),
+    finish(program, (flags) => callAndShow(flags, 'send_input', { name, text }, () => `Sent to "${name}".`)),
   );
 
 program
@@ -104,7 +101,9 @@ program
   .description('end a worker and all under it')
   .argument('<name>')
   .action((name: string) =>
-    finish({}, (flags) => callAndShow(flags, 'kill_agent', { name }, ({ killed }) => `Killed ${killed.join(', ')}.`)),
+    finish(program, (flags) =>
+      callAndShow(flags, 'kill_agent', { name }, ({ killed }) => `Killed ${killed.join(', ')}.`),
+    ),
   );
 
 program
@@ -113,7 +112,7 @@ program
   .argument('[name]', 'an agent', 'ea')
   .option('-n, --entries <count>', 'how many of the newest entries', wholeNumber, 200)
   .action((name: string, { entries }: { entries: number }) =>
-    finish({}, (flags) => callAndShow(flags, 'read_transcript', { name, limit: entries }, transcriptText)),
+    finish(program, (flags) => callAndShow(flags, 'read_transcript', { name, limit: entries }, transcriptText)),
   );
 
 program
@@ -123,7 +122,7 @@ program
   .addOption(new Option('--always', 'allow the same from now on').conflicts('deny'))
   .option('--deny [reason]', 'refuse, and tell the agent why')
   .action((id: string | undefined, { always, deny }: { always?: true; deny?: string | true }) =>
-    finish({}, (flags) => {
+    finish(program, (flags) => {
       if (id === undefined && (always ?? deny) !== undefined)
         throw new Refusal('Name the request first: cadre approve ID --always');
       if (id === undefined) return callAndShow(flags, 'list_requests', {}, requestsText);
@@ -143,28 +142,31 @@ program
   .description("let this folder's .cadre/ loosen permissions, define backends and replace prompts")
   .option('--revoke', 'stop trusting it')
   .action(({ revoke }: { revoke?: true }) =>
-    finish({}, (flags) =>
+    finish(program, (flags) =>
       callAndShow(flags, 'trust_folder', { trusted: !revoke }, () => `This folder is ${revoke ? 'not ' : ''}trusted.`),
     ),
   );
+
+addEaCommands(program);
+addEventCommands(program);
 
 program
   .command('call')
   .description('call any operation, and print its result as JSON')
   .argument('<operation>')
   .argument('[json]', 'its input', '{}')
-  .action((operation: string, json: string) => finish({}, (flags) => call(operation, json, flags)));
+  .action((operation: string, json: string) => finish(program, (flags) => call(operation, json, flags)));
 
 program
   .command('serve')
   .description('hold the folder without a window, until stopped')
   .addOption(permission())
-  .action((options: Flags) => finish(options, serve));
+  .action((_options, command: Command) => finish(command, serve));
 
 program
   .command('mcp-server')
   .description('serve the operations over MCP on standard input and output')
-  .action(() => finish({}, mcpServer));
+  .action(() => finish(program, mcpServer));
 
 function report(error: unknown): void {
   if (error instanceof CommanderError && error.exitCode === 0) return;

@@ -8,10 +8,15 @@ import { Disposables, type Disposable } from '../system/disposable';
 import { oneLine } from '../system/excerpt';
 import { tell } from './output';
 
-/** Tells on stderr what every agent does from now on, a line for each step; or only the members of one `run`. */
+/** Tells on stderr what every agent does from now on, a line for each step; or only those of one `run` or `ea`. */
 export function showProgress(
   client: Client,
-  { mentionRequests, run, since = Date.now() }: { mentionRequests: boolean; run?: string; since?: number },
+  {
+    mentionRequests,
+    run,
+    ea,
+    since = Date.now(),
+  }: { mentionRequests: boolean; run?: string; ea?: number; since?: number },
 ): Disposable {
   const disposables = new Disposables();
   const mirror = new Mirror();
@@ -31,8 +36,8 @@ export function showProgress(
       }
       if (message.kind === 'problems' || message.kind === 'snapshot') told = new Set(message.problems.map(topicOf));
       if (message.kind !== 'snapshot' && message.kind !== 'agents') return;
-      for (const { key, name, run: own } of message.kind === 'snapshot' ? message.agents : message.changed) {
-        if (watched.has(key) || (run !== undefined && own !== run)) continue;
+      for (const { key, name, ...agent } of message.kind === 'snapshot' ? message.agents : message.changed) {
+        if (watched.has(key) || agent.run !== (run ?? agent.run) || agent.ea !== (ea ?? agent.ea)) continue;
         watched.add(key);
         disposables.add(
           watchSteps(client, key, since, (entry) => {

@@ -69,7 +69,7 @@ export async function withController<T>(
     : await connect(folderOf(flags), host);
   try {
     const problems = connection.controller?.problems ?? [];
-    const errors = role ? problems.filter(({ severity }) => severity === 'error') : [];
+    const errors = role ? problems.filter(({ severity, budget }) => severity === 'error' && !budget) : [];
     for (const problem of problems) if (!errors.includes(problem)) tell(`Warning: ${problem.message}`);
     if (errors.length > 0) throw new Refusal(errors.map(({ message }) => message).join('\n'));
     if (flags.permission && !role?.ownPermission && !connection.controller) {

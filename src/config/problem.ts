@@ -5,4 +5,8 @@ export interface Problem {
   file?: string;
   /** It is about the budget over all agents. */
   budget?: true;
+  /** The id of the one EA that it concerns. */
+  ea?: number;
+  /** It is the watchdog's report, and this is the watchdog's key. */
+  watchdog?: number;
 }

@@ -10,6 +10,15 @@ const agent = z.strictObject({
     .describe(
       'The backend of the executive assistant, and of workers that name none: `claude`, `codex`, `gemini`, `cursor`, `opencode`, `builtin` or a key of `backends`. Empty: the first one detected.',
     ),
+  workdir: z
+    .string()
+    .describe('Where the workers of an EA work unless they are told otherwise, relative to the folder.'),
+  parkAfterSeconds: z
+    .number()
+    .min(0)
+    .describe(
+      "After this long with nothing to do, an agent's process ends. Its conversation is loaded again on the next mail. 0: never.",
+    ),
 });
 
 const backends = z
@@ -32,12 +41,60 @@ const limits = z.strictObject({
     .number()
     .min(0)
     .describe(
-      'Past this many tokens over all agents, no turn starts until the budget is raised or reset. 0: no limit.',
+      'Past this many tokens over one EA and all under it, no turn starts until the budget is raised or reset. 0: no limit.',
     ),
   maxCostBudget: z.number().min(0).describe('The same in US dollars, for the agents that report a cost. 0: no limit.'),
 });
 
-export const settingsSchema = z.strictObject({ agent, backends, builtin: builtinOptions, permissions, limits });
+const health = z.strictObject({
+  idleWarning: z
+    .number()
+    .positive()
+    .describe(
+      'Seconds without a sign of life after which a working agent shows as quiet, and a terminal agent as idle.',
+    ),
+  idleCritical: z.number().positive().describe('Seconds without a sign of life after which a working agent is stuck.'),
+  errorPatterns: z
+    .array(z.string().min(1))
+    .describe('An agent that goes quiet with one of these, in any case, in its last output is in error.'),
+});
+
+const watchdog = z.strictObject({
+  backend: z
+    .string()
+    .describe(
+      'The backend of an agent that looks into sign-in failures and stuck agents, and reports to you. Empty: there is none.',
+    ),
+});
+
+const metrics = z.strictObject({
+  spawn: z
+    .boolean()
+    .describe("Record how long each agent takes to start, in `metrics/spawn.jsonl` among the folder's state."),
+});
+
+const dashboard = z.strictObject({
+  refreshSeconds: z.number().min(0.1).describe('How often the dashboard redraws its clocks and reorders its cards.'),
+  showEventQueue: z.boolean().describe('Show the scheduled events in the dashboard.'),
+  sidePane: z.enum(['left', 'right']).describe("Which side the dashboard's side pane is on."),
+});
+
+const terminal = z.strictObject({
+  namePrefix: z.string().describe("What the name of an agent's terminal starts with."),
+});
+
+export const settingsSchema = z.strictObject({
+  agent,
+  backends,
+  builtin: builtinOptions,
+  permissions,
+  limits,
+  health,
+  watchdog,
+  metrics,
+  dashboard,
+  terminal,
+});
 export type Settings = z.infer<typeof settingsSchema>;
 
 /** What one source sets. */
@@ -48,16 +105,26 @@ export const settingsLayer = z
     builtin: builtinOptions,
     permissions: permissions.partial(),
     limits: limits.partial(),
+    health: health.partial(),
+    watchdog: watchdog.partial(),
+    metrics: metrics.partial(),
+    dashboard: dashboard.partial(),
+    terminal: terminal.partial(),
   })
   .partial();
 export type SettingsLayer = z.infer<typeof settingsLayer>;
 
 export const DEFAULT_SETTINGS: Settings = {
-  agent: { default: '' },
+  agent: { default: '', workdir: '.', parkAfterSeconds: 300 },
   backends: {},
   builtin: {},
   permissions: { default: 'ask', allow: [], deny: [] },
   limits: { maxDepth: 8, maxAgents: 200, maxWorking: 8, maxTokenBudget: 0, maxCostBudget: 0 },
+  health: { idleWarning: 15, idleCritical: 300, errorPatterns: ['error', 'failed', 'rate limit', 'exception'] },
+  watchdog: { backend: '' },
+  metrics: { spawn: false },
+  dashboard: { refreshSeconds: 1, showEventQueue: true, sidePane: 'right' },
+  terminal: { namePrefix: 'Cadre: ' },
 };
 
 export function applyLayer(base: Settings, layer: SettingsLayer): Settings {
@@ -68,6 +135,11 @@ export function applyLayer(base: Settings, layer: SettingsLayer): Settings {
     builtin: { ...base.builtin, ...layer.builtin },
     permissions: { ...base.permissions, ...layer.permissions, deny },
     limits: { ...base.limits, ...layer.limits },
+    health: { ...base.health, ...layer.health },
+    watchdog: { ...base.watchdog, ...layer.watchdog },
+    metrics: { ...base.metrics, ...layer.metrics },
+    dashboard: { ...base.dashboard, ...layer.dashboard },
+    terminal: { ...base.terminal, ...layer.terminal },
   };
 }
 
@@ -76,18 +148,25 @@ export function withoutPrivileges(base: Settings, layer: SettingsLayer): { layer
   const { default: mode, allow, deny } = layer.permissions ?? {};
   const loosens = mode !== undefined && isStricter(base.permissions.default, mode);
   const kept = allow?.filter((rule) => base.permissions.allow.includes(rule));
+  const { workdir, ...agent } = layer.agent ?? {};
   const limits = { ...layer.limits };
   const raised = BUDGETS.filter((key) => ceiling(limits[key] ?? base.limits[key]) > ceiling(base.limits[key]));
   for (const key of raised) limits[key] = base.limits[key];
   return {
     layer: {
-      agent: layer.agent,
+      agent,
+      health: layer.health,
+      dashboard: layer.dashboard,
+      terminal: layer.terminal,
       limits,
       permissions: { deny, ...(mode && !loosens && { default: mode }), ...(kept && { allow: kept }) },
     },
     ignored: [
       // A model's address decides where the user's key is sent.
-      ...(['backends', 'builtin'] as const).filter((key) => Object.keys(layer[key] ?? {}).length > 0),
+      ...(['backends', 'builtin', 'watchdog', 'metrics'] as const).filter(
+        (key) => Object.keys(layer[key] ?? {}).length > 0,
+      ),
+      ...(workdir === undefined ? [] : ['agent.workdir']),
       ...(loosens ? ['permissions.default'] : []),
       ...(kept?.length !== allow?.length ? ['permissions.allow'] : []),
       ...raised.map((key) => `limits.${key}`),

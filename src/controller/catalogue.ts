@@ -1,7 +1,11 @@
 import type { z } from 'zod';
+import * as eas from '../org/operations/eas';
+import * as events from '../org/operations/events';
 import { listRequests } from '../org/operations/inbox';
 import { getAgent, getAgentSummary, listAgents, readTranscript, updateAgentStatus } from '../org/operations/inspect';
 import { awaitAnswer, sendInput, withdrawMail } from '../org/operations/mail';
+import * as notes from '../org/operations/notes';
+import * as projects from '../org/operations/projects';
 import { killAgent, listBackends, spawnAgent } from '../org/operations/spawn';
 import * as steer from '../org/operations/steer';
 import * as permissions from '../permissions/operations';
@@ -24,6 +28,10 @@ export const catalogue = [
   awaitAnswer,
   listRequests,
   trustFolder,
+  ...Object.values(eas),
+  ...Object.values(events),
+  ...Object.values(notes),
+  ...Object.values(projects),
   ...Object.values(steer),
   ...Object.values(permissions),
   ...Object.values(teams),

@@ -1,15 +1,20 @@
 import path from 'node:path';
+import { inspect } from 'node:util';
 import { LiveSettings } from '../config/live-settings';
 import type { Problem } from '../config/problem';
 import type { Caller } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
 import { budgetProblems } from '../org/budget';
+import { Calendar } from '../org/calendar';
 import { Org } from '../org/org';
+import { makeRounds } from '../org/rounds';
+import { Scope } from '../org/scope';
 import type { OrgServices } from '../org/services';
 import { orgFold } from '../org/state';
-import type { Spend } from '../org/view';
+import { Watchdog } from '../org/watchdog';
 import { Gate } from '../permissions/gate';
 import { grantsFold } from '../permissions/grants';
+import { writeCrashDump } from '../store/diagnostics';
 import { Journal, StoreError, type Ledger } from '../store/journal';
 import { stateDirOf } from '../store/layout';
 import type { Environment, Processes } from '../system/child';
@@ -27,6 +32,9 @@ import type { Host } from './host';
 import { AGENT_VARIABLE, SOCKET_VARIABLE } from './identity';
 import { trustFold, type Trust } from './trust';
 
+/** After these, agents that they do not name may look different or be free to go on. */
+const WIDE_EVENTS = new Set(['budget_reset', 'ea_created', 'dismissed']);
+
 /** Everything that Cadre does in one workspace folder. Only the folder's owner may create one. */
 export class Controller {
   readonly org: Org;
@@ -37,10 +45,11 @@ export class Controller {
   private readonly trust: Ledger<Trust, Trust>;
   private readonly processes: Processes;
   private readonly disposables = new Disposables();
+  /** What starts work by itself. */
+  private readonly clocks = new Disposables();
+  private readonly watchdog: Watchdog;
   private readonly closing = new AbortController();
   private readonly storeProblems: Problem[] = [];
-  private spentSeen: Spend | undefined;
-  private standingSeen: string | undefined;
   private environment: Promise<Environment> | undefined;
 
   static async open(folder: string, host: Host, socket: string): Promise<Controller> {
@@ -48,7 +57,7 @@ export class Controller {
     const controller = new Controller(folder, host, socket, journal);
     await controller.runs.recover();
     await controller.org.recover();
-    if (host.runsAgents) controller.org.start();
+    if (host.runsAgents) controller.start();
     return controller;
   }
 
@@ -65,11 +74,12 @@ export class Controller {
     );
     this.gate = new Gate(journal.ledger(grantsFold));
     this.org = new Org(journal.ledger(orgFold), this.services());
+    this.watchdog = new Watchdog(this.org);
     this.runs = new Runs(journal, this.org);
     this.feed = this.disposables.add(new Feed(this.org, this.runs, this.gate, journal, () => this.problems));
     if (host.attended) this.disposables.add(this.gate.attend());
     this.disposables.add(this.settings.onChange.on(() => this.applySettings()));
-    this.disposables.add(this.org.onChange.on(() => this.followBudget()));
+    this.disposables.add(this.org.onRecorded.on(({ kind }) => WIDE_EVENTS.has(kind) && this.org.advanceAll()));
     this.disposables.add(journal.onFailure.on((error) => this.pause(error)));
     if (journal.damagedLines.length > 0) {
       const lines = journal.damagedLines.sort((a, b) => a - b);
@@ -81,7 +91,11 @@ export class Controller {
 
   get problems(): Problem[] {
     const { problems, current } = this.settings;
-    return [...this.storeProblems, ...problems, ...budgetProblems(this.org.state.spent, current.limits)];
+    const { offices } = this.org.state;
+    const budgets = [...offices.values()].flatMap((office) =>
+      budgetProblems(office, current.limits, offices.size > 1 ? office.name : undefined),
+    );
+    return [...this.storeProblems, ...problems, ...budgets, ...this.watchdog.problems];
   }
 
   clientFor(caller: Caller): RawClient {
@@ -97,17 +111,24 @@ export class Controller {
   /** Resolves when every agent's processes are gone and the journal is closed. */
   async close(): Promise<void> {
     this.closing.abort();
+    this.clocks.dispose();
     await Promise.all([this.runs.close(), this.org.close()]);
     this.disposables.dispose();
     await Promise.all([this.processes.dispose(), this.journal.close()]);
+  }
+
+  private start(): void {
+    this.org.start();
+    this.clocks.add(new Calendar(this.org));
+    this.clocks.add(makeRounds(this.org, this.watchdog));
   }
 
   private get trusted(): boolean {
     return this.host.trustsFolder || this.trust.state.trusted;
   }
 
-  private get blocker(): Problem | undefined {
-    return this.problems.find(({ severity }) => severity === 'error');
+  private blocker(ea: number): Problem | undefined {
+    return this.problems.find((problem) => problem.severity === 'error' && (problem.ea ?? ea) === ea);
   }
 
   private async call(caller: Caller, name: string, input: unknown, abandoned?: AbortSignal): Promise<unknown> {
@@ -122,12 +143,23 @@ export class Controller {
     if (operation.needsHost && !this.host.runsAgents) {
       throw new Refusal(`${name} needs a running Cadre. Open this folder in VS Code, or start "cadre serve" in it.`);
     }
-    if (operation.needsHost && this.blocker) throw new Refusal(this.blocker.message);
     const { org, runs, gate } = this;
-    const agent = org.agentOf(caller);
-    if (agent && name !== 'send_input') org.exchanges.reset(agent.key);
+    const scope = new Scope(org, caller);
+    // A person may mean another EA by an agent's key. Its mail then simply waits.
+    const blocker = operation.needsHost && this.blocker(scope.office.id);
+    if (blocker && (scope.self !== undefined || blocker.ea === undefined || org.state.offices.size === 1))
+      throw new Refusal(blocker.message);
+    if (scope.self && name !== 'send_input') org.exchanges.reset(scope.self.key);
     const signal = abandoned ? AbortSignal.any([abandoned, this.closing.signal]) : this.closing.signal;
-    return operation.invoke(input, { caller, signal, org, runs, gate, setTrust: (trusted) => this.setTrust(trusted) });
+    return operation.invoke(input, {
+      caller,
+      signal,
+      org,
+      scope,
+      runs,
+      gate,
+      setTrust: (trusted) => this.setTrust(trusted),
+    });
   }
 
   private async setTrust(trusted: boolean): Promise<void> {
@@ -135,18 +167,8 @@ export class Controller {
     this.settings.reload();
   }
 
-  private followBudget(): void {
-    const { spent } = this.org.state;
-    if (spent === this.spentSeen) return;
-    this.spentSeen = spent;
-    const standing = budgetProblems(spent, this.settings.current.limits)[0]?.message;
-    if (standing === this.standingSeen) return;
-    this.standingSeen = standing;
-    queueMicrotask(() => this.applySettings());
-  }
-
   private applySettings(): void {
-    this.feed.problemsChanged();
+    this.feed.sendSummaries();
     this.gate.reconsider();
     this.org.advanceAll();
   }
@@ -155,7 +177,8 @@ export class Controller {
   private pause(error: StoreError): void {
     this.storeProblems.unshift({ severity: 'error', message: error.message, file: this.journal.file });
     this.host.log(error.message);
-    this.feed.problemsChanged();
+    this.feed.sendSummaries();
+    this.clocks.dispose();
     void Promise.all([this.runs.close(), this.org.close()]);
   }
 
@@ -194,9 +217,16 @@ export class Controller {
         path.join(host.home, 'prompts'),
         path.join(host.installation, 'media', 'prompts'),
       ],
-      blocker: () => this.blocker,
+      blocker: (ea) => this.blocker(ea),
+      info: (message) => host.info?.(message),
       onError: (error) => {
-        if (!(error instanceof StoreError)) host.log(redact(messageOf(error)));
+        if (error instanceof StoreError) return;
+        host.log(redact(messageOf(error)));
+        try {
+          if (!(error instanceof Refusal)) host.info?.(`See ${writeCrashDump(stateDir, 'cadre', inspect(error))}`);
+        } catch (cause) {
+          host.log(`A crash dump was not written: ${messageOf(cause)}`);
+        }
       },
     };
   }

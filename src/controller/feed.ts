@@ -1,10 +1,13 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { Problem } from '../config/problem';
 import { Refusal } from '../operations/refusal';
 import { viewOf } from '../org/describe';
-import { findAgent } from '../org/hierarchy';
+import { standingOf } from '../org/describe-standing';
+import { agentWithKey } from '../org/hierarchy';
 import type { Member } from '../org/member';
 import type { Org } from '../org/org';
+import type { Standing } from '../org/standing';
 import type { Gate } from '../permissions/gate';
 import type { Journal } from '../store/journal';
 import { Disposables, type Disposable } from '../system/disposable';
@@ -29,6 +32,7 @@ export class Feed implements Disposable {
   private readonly disposables = new Disposables();
   private readonly changed = new Set<number>();
   private readonly changedRuns = new Set<string>();
+  private sent: { problems?: Problem[]; standing?: Standing } = {};
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -62,8 +66,12 @@ export class Feed implements Disposable {
     return watch();
   }
 
-  problemsChanged(): void {
-    this.orgMessages.emit({ kind: 'problems', problems: this.problems() });
+  /** Sends the problems and the standing, each only if it differs from what was last sent. */
+  sendSummaries(): void {
+    const [problems, standing] = [this.problems(), standingOf(this.org)];
+    if (!isDeepStrictEqual(standing, this.sent.standing)) this.orgMessages.emit({ kind: 'standing', standing });
+    if (!isDeepStrictEqual(problems, this.sent.problems)) this.orgMessages.emit({ kind: 'problems', problems });
+    this.sent = { problems, standing };
   }
 
   dispose(): void {
@@ -73,7 +81,7 @@ export class Feed implements Disposable {
   }
 
   private member(input: unknown): Member {
-    return this.org.member(findAgent(this.org.state, `#${agentInput.parse(input).agent}`));
+    return this.org.member(agentWithKey(this.org.state, agentInput.parse(input).agent));
   }
 
   private watchOrg({ attending }: Topics['org']['input'], listener: Listener<'org'>): Disposable {
@@ -82,7 +90,14 @@ export class Feed implements Disposable {
     const agents = this.org.agents.map((agent) => viewOf(this.org, agent));
     const staffed = new Set(agents.map(({ run }) => run));
     const runs = this.runs.all.filter(({ id, endedAt }) => endedAt === undefined || staffed.has(id));
-    listener({ kind: 'snapshot', agents, requests: this.gate.requests, problems: this.problems(), runs });
+    listener({
+      kind: 'snapshot',
+      agents,
+      requests: this.gate.requests,
+      problems: this.problems(),
+      runs,
+      standing: standingOf(this.org),
+    });
     subscription.add(this.orgMessages.on(listener));
     return subscription;
   }
@@ -119,5 +134,6 @@ export class Feed implements Disposable {
       changed: keys.flatMap((key) => agents.get(key) ?? []).map((agent) => viewOf(this.org, agent)),
       removed: keys.filter((key) => !agents.has(key)),
     });
+    this.sendSummaries();
   }
 }

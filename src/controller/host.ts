@@ -29,5 +29,8 @@ export interface Host {
   backends?(): ReadonlyMap<string, Backend>;
   /** Speaks MCP on a connection until it closes. `onListed` tells that the agent has seen the tools. */
   serveMcp(stream: Duplex, client: RawClient, onListed: () => void): Promise<void>;
+  /** For what went wrong and has no caller to tell. */
   log: (message: string) => void;
+  /** For what only someone looking into the log wants to know. */
+  info?: (message: string) => void;
 }

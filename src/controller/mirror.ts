@@ -1,4 +1,5 @@
 import type { Problem } from '../config/problem';
+import type { Standing } from '../org/standing';
 import type { AgentView } from '../org/view';
 import type { PermissionRequest } from '../permissions/action';
 import type { RunSummary } from '../team/view';
@@ -10,12 +11,15 @@ export class Mirror {
   readonly requests = new Map<string, PermissionRequest>();
   readonly runs = new Map<string, RunSummary>();
   problems: Problem[] = [];
+  /** Absent before the first snapshot. */
+  standing: Standing | undefined;
 
   apply(message: OrgMessage): void {
     switch (message.kind) {
       case 'snapshot':
         this.agents.clear();
         this.requests.clear();
+        this.standing = message.standing;
         this.runs.clear();
         for (const run of message.runs) this.runs.set(run.id, run);
         for (const agent of message.agents) this.agents.set(agent.key, agent);
@@ -25,6 +29,9 @@ export class Mirror {
       case 'agents':
         for (const agent of message.changed) this.agents.set(agent.key, agent);
         for (const key of message.removed) this.agents.delete(key);
+        break;
+      case 'standing':
+        this.standing = message.standing;
         break;
       case 'run':
         this.runs.set(message.run.id, message.run);

@@ -1,5 +1,6 @@
 import type { Problem } from '../config/problem';
 import type { Entry } from '../org/entry';
+import type { Standing } from '../org/standing';
 import type { AgentView } from '../org/view';
 import type { PermissionRequest } from '../permissions/action';
 import type { TranscriptPage, TranscriptRecord } from '../store/transcript-record';
@@ -18,7 +19,15 @@ export interface Topics {
 }
 
 export type OrgMessage =
-  | { kind: 'snapshot'; agents: AgentView[]; requests: PermissionRequest[]; problems: Problem[]; runs: RunSummary[] }
+  | {
+      kind: 'snapshot';
+      agents: AgentView[];
+      requests: PermissionRequest[];
+      problems: Problem[];
+      runs: RunSummary[];
+      standing: Standing;
+    }
+  | { kind: 'standing'; standing: Standing }
   /** A run that is new or changed. A snapshot has those that are active or still have members in the tree. */
   | { kind: 'run'; run: RunSummary }
   /** Agents that are new or changed, and the keys of those that were dismissed. */

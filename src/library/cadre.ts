@@ -95,7 +95,8 @@ export class Cadre {
         team,
         name: team.name ?? 'team',
         goal: team.goal,
-        owner: org.ea.key,
+        ea: org.activeEa.ea,
+        owner: org.activeEa.key,
         startedBy: 'person',
       } as const;
       const run = await runs.start({ ...order, plan: planOnly ? 'only' : 'run' }, bindings);

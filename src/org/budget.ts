@@ -50,19 +50,19 @@ export function budgetAlarm(
   return { exceeded: share > 1, standing };
 }
 
-/** The budget over all of a folder's agents, as something for the user to see. */
-export function budgetProblems(spent: Spend, limits: Budget): Problem[] {
+/** The budget over one EA's tree, as something for the user to see. `name` is given where there are several EAs. */
+export function budgetProblems(
+  { id: ea, spent }: { id: number; spent: Spend },
+  limits: Budget,
+  name?: string,
+): Problem[] {
   const alarm = budgetAlarm(spent, limits);
   if (!alarm) return [];
+  const whose = name === undefined ? '' : ` of "${name}"`;
   const advice =
     'Raise it under "limits", or start again from 0 with "Cadre: Reset Budget" or "cadre call reset_budget".';
-  return alarm.exceeded
-    ? [
-        {
-          severity: 'error',
-          budget: true,
-          message: `The budget is spent: ${alarm.standing}. No turn starts. ${advice}`,
-        },
-      ]
-    : [{ severity: 'warning', budget: true, message: `The agents have used ${alarm.standing}.` }];
+  const message = alarm.exceeded
+    ? `The budget${whose} is spent: ${alarm.standing}. No turn starts. ${advice}`
+    : `The agents${whose} have used ${alarm.standing}.`;
+  return [{ severity: alarm.exceeded ? 'error' : 'warning', budget: true, ea, message }];
 }

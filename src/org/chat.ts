@@ -30,6 +30,7 @@ export class Chat {
   answer = '';
   private streaming:
     { n: number; kind: 'message' | 'thought'; messageId: string | undefined; length: number } | undefined;
+  private lastNotice = '';
   private plan: number | undefined;
   private tools = new Map<string, ToolCard>();
   private earlierTools = new Map<string, ToolCard>();
@@ -41,6 +42,11 @@ export class Chat {
     const tool = [...this.openTools].at(-1);
     if (tool) return oneLine(tool.title, 80);
     return this.streaming && { message: 'Writing', thought: 'Thinking' }[this.streaming.kind];
+  }
+
+  /** The end of its last message or notice, unless something has come after that. */
+  get lastWords(): string {
+    return this.streaming?.kind === 'message' ? this.answer.slice(-1000) : this.lastNotice;
   }
 
   beginTurn(batch: Envelope[]): void {
@@ -116,6 +122,7 @@ export class Chat {
 
   add(entry: Entry): number {
     this.streaming = undefined;
+    this.lastNotice = entry.kind === 'notice' ? entry.text : '';
     return this.transcript.add(entry);
   }
 

@@ -13,22 +13,27 @@ const HEALTH_OF_HOLD: Record<Hold['kind'], Health> = {
   paused: 'waiting',
 };
 
-export function healthOf({ agent, phase, questions, line }: Member): Health {
+export function healthOf({ agent, phase, questions, line, diagnosis }: Member): Health {
   if (agent.killed) return 'parked';
   if (questions > 0 || phase === 'signing-in') return 'waiting';
-  if (phase !== 'idle') return phase;
+  if (phase !== 'idle') return diagnosis.health ?? phase;
   if (agent.hold) return HEALTH_OF_HOLD[agent.hold.kind];
+  if (diagnosis.health) return diagnosis.health;
   if (agent.mailbox.length > 0) return 'queued';
   return line.conversation || !agent.used ? 'idle' : 'parked';
 }
 
 export function viewOf(org: Org, agent: AgentRecord): AgentView {
   const member = org.member(agent);
-  const { key, name, parent, model, task, status, killed, used, hold, run } = agent;
+  const { key, name, parent, model, task, status, killed, used, hold, run, ea, project } = agent;
   const backend = org.roster.backendOf(agent);
   return {
-    ...{ key, name, parent, model, task, status, killed, used, hold, run, backend },
-    backendLabel: (member.posting?.backend ?? org.roster.find(backend))?.label ?? backend,
+    ...{ key, name, parent, model, task, status, killed, used, hold, run, ea, project, backend },
+    title: parent === undefined && org.state.offices.size > 1 ? org.officeOf(agent).name : undefined,
+    quietSince: member.diagnosis.quiet && member.lastActive,
+    symptom: member.diagnosis.symptom,
+    inTerminal: member.inTerminal,
+    backendLabel: member.line.knownBackend?.label ?? backend,
     workdir: member.workdir,
     health: healthOf(member),
     activity: member.phase === 'running' ? member.chat.activity : undefined,

@@ -12,14 +12,17 @@ export const attachmentSchema: z.ZodType<Attachment, Attachment> = z.object({
   text: z.string().optional(),
 });
 
+const sender = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('user') }),
+  z.object({ kind: z.literal('agent'), key, name: z.string() }),
+  z.object({ kind: z.literal('cadre'), name: z.literal('Cadre') }),
+  z.object({ kind: z.literal('run'), id: z.string(), name: z.string() }),
+]);
+
 const mail: z.ZodType<Mail> = z.object({
   id: z.string(),
-  from: z.discriminatedUnion('kind', [
-    z.object({ kind: z.literal('user') }),
-    z.object({ kind: z.literal('agent'), key, name: z.string() }),
-    z.object({ kind: z.literal('run'), id: z.string(), name: z.string() }),
-  ]),
-  purpose: z.enum(['task', 'message', 'report']),
+  from: sender,
+  purpose: z.enum(['task', 'message', 'report', 'event']),
   text: z.string(),
   attachments: z.array(attachmentSchema).optional(),
 });
@@ -44,6 +47,10 @@ const workerSpec = z.object({
   task: z.string().optional(),
   run: z.string().optional(),
   backend: z.string(),
+  /** The shell line of a terminal agent that has no named backend. */
+  command: z.string().optional(),
+  project: z.int().optional(),
+  watchdog: z.boolean().optional(),
   model: z.string().optional(),
   reasoningEffort: z.string().optional(),
   /** Absent: the workspace folder. */
@@ -61,6 +68,19 @@ const outcome = z.object({
   fault: hold.optional(),
 });
 export type Outcome = z.infer<typeof outcome>;
+
+const appointment = z.object({
+  id: z.string(),
+  from: sender,
+  receiver: key,
+  payload: z.string(),
+  /** Epoch milliseconds of its next occurrence. */
+  due: z.number(),
+  everySeconds: z.number().optional(),
+  cron: z.string().optional(),
+});
+/** A scheduled event. In this file, "event" means a line of the journal. */
+export type Appointment = z.infer<typeof appointment>;
 
 export const orgEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('spawned'), key, spec: workerSpec, mail: mail.optional() }),
@@ -90,6 +110,15 @@ export const orgEvent = z.discriminatedUnion('kind', [
   }),
   /** The choice holds for as long as the setting `agent.default` stays `overDefault`. */
   z.object({ kind: z.literal('backend_chosen'), key, backend: z.string(), overDefault: z.string() }),
+  z.object({ kind: z.literal('ea_created'), key, id: z.int(), name: z.string(), description: z.string() }),
+  z.object({ kind: z.literal('ea_switched'), key }),
+  z.object({ kind: z.literal('notes'), key, notes: z.string() }),
+  z.object({ kind: z.literal('project_added'), key, id: z.int(), name: z.string() }),
+  z.object({ kind: z.literal('project_completed'), key, id: z.int() }),
+  z.object({ kind: z.literal('scheduled'), key, event: appointment }),
+  z.object({ kind: z.literal('unscheduled'), key, id: z.string() }),
+  /** One line both sends the mail and moves the event on, so that a crash neither loses nor repeats it. */
+  z.object({ kind: z.literal('fired'), key, id: z.string(), next: z.number().optional(), mail: mail.optional() }),
   z.object({ kind: z.literal('status'), key, status: z.string() }),
   z.object({ kind: z.literal('mode'), key, mode: z.string() }),
 ]);

@@ -1,5 +1,4 @@
 import { Refusal } from '../operations/refusal';
-import { didYouMean } from '../system/suggest';
 import type { AgentRecord, OrgState } from './state';
 
 export function parentOf(state: OrgState, agent: AgentRecord): AgentRecord | undefined {
@@ -25,19 +24,17 @@ export function isLive(agent: AgentRecord): boolean {
   return !agent.killed;
 }
 
-/** By `#<key>`, or by name: the live agent, else the last one that had the name. */
-export function findAgent(state: OrgState, name: string): AgentRecord {
-  const byKey = /^#\d+$/.test(name) ? state.agents.get(Number(name.slice(1))) : undefined;
-  if (byKey) return byKey;
-  const all = [...state.agents.values()];
-  const found = all.findLast((agent) => agent.name === name);
-  if (found) return found;
-  const names = all.filter(isLive).map((agent) => agent.name);
-  throw new Refusal(`There is no agent "${name}".${didYouMean(name, names) || ` Agents: ${names.join(', ')}.`}`);
+export function agentWithKey(state: OrgState, key: number): AgentRecord {
+  const agent = state.agents.get(key);
+  if (!agent) throw new Refusal(`The agent #${key} is gone.`);
+  return agent;
 }
 
-export function findLiveAgent(state: OrgState, name: string): AgentRecord {
-  const agent = findAgent(state, name);
-  if (agent.killed) throw new Refusal(`Agent "${agent.name}" was killed. Spawn a new one.`);
-  return agent;
+/** A name for the tree, where no two live agents may share one, and where it must be safe to show. */
+export function freeName(wanted: string, taken: Set<string>): string {
+  const base = wanted.replace(/[^\p{L}\p{N}_.]+/gu, '-').slice(0, 60);
+  let name = base;
+  for (let suffix = 2; taken.has(name); suffix++) name = `${base}-${suffix}`;
+  taken.add(name);
+  return name;
 }

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import { BackendError, type Backend, type BackendContext, type Conversation } from '../backends/contract';
+import { terminalBackendFor } from '../backends/terminal/backend';
 import type { Decision, PermissionQuestion } from '../permissions/action';
 import { agentFiles } from '../system/agent-files';
 import type { AgentTerminal } from '../system/terminal/agent-terminal';
@@ -25,6 +26,7 @@ export interface LineOwner {
   onUpdate(update: SessionUpdate): void;
   onToolOutput(toolCallId: string, text: string): void;
   onChange(): void;
+  onSignOfLife(): void;
   askPermission(question: PermissionQuestion, signal: AbortSignal): Promise<Decision>;
 }
 
@@ -32,6 +34,7 @@ export interface LineOwner {
 export class Line {
   readonly token = randomBytes(24).toString('hex');
   conversation: Conversation | undefined;
+  private own: Backend | undefined;
   private revision: string | undefined;
   private onMcpConnected: (() => void) | undefined;
   private hangingUp: Promise<unknown> = Promise.resolve();
@@ -42,12 +45,19 @@ export class Line {
     private readonly roster: Roster,
   ) {}
 
-  /** `fresh` is true when the agent remembers nothing from before this call. */
-  async open(signal: AbortSignal): Promise<{ conversation: Conversation; fresh: boolean }> {
+  /** Its backend, if that is settled without looking for installed agents. */
+  get knownBackend(): Backend | undefined {
+    const { agent, posting } = this.owner;
+    if (agent.command !== undefined) return (this.own ??= terminalBackendFor(agent.command));
+    return posting?.backend ?? this.roster.find(this.roster.backendOf(agent));
+  }
+
+  /** `started`: this call started it. `fresh`: it remembers nothing from before. */
+  async open(signal: AbortSignal): Promise<{ conversation: Conversation; started: boolean; fresh: boolean }> {
     const backend = await this.backend();
     if (this.conversation && backend.revision !== this.revision) await this.hangUp();
     this.revision = backend.revision;
-    if (this.conversation) return { conversation: this.conversation, fresh: false };
+    if (this.conversation) return { conversation: this.conversation, started: false, fresh: false };
 
     await this.hangingUp;
     const { agent, chat } = this.owner;
@@ -58,13 +68,20 @@ export class Line {
       chat.notice('warning', `${backend.label} could not load the earlier conversation, and begins a new one.`);
       await this.owner.record({ kind: 'conversation', key: agent.key });
     }
-    return { conversation, fresh: !conversation.resumed };
+    return { conversation, started: true, fresh: !conversation.resumed };
   }
 
   async signIn(methodId: string, signal: AbortSignal): Promise<void> {
     const backend = await this.backend();
     await this.hangUp();
     await backend.signIn?.(methodId, await this.context(signal));
+  }
+
+  async systemPrompt(): Promise<string> {
+    const { agent, posting, parentName, workdir } = this.owner;
+    const values = { name: agent.name, parent: parentName, folder: this.services.folder, workdir };
+    const role = agent.parent === undefined ? 'ea' : agent.watchdog ? 'watchdog' : 'worker';
+    return posting?.systemPrompt ?? renderTemplate(this.services.templateFolders(), role, values);
   }
 
   mcpConnected(): void {
@@ -83,7 +100,8 @@ export class Line {
 
   private async backend(): Promise<Backend> {
     const { agent, posting } = this.owner;
-    if (posting) return posting.backend;
+    const fixed = (posting ?? agent.command) ? this.knownBackend : undefined;
+    if (fixed) return fixed;
     const name = await this.roster.resolve(agent);
     if (name === undefined) throw new BackendError({ kind: 'missing', message: NO_BACKEND });
     const backend = this.roster.named(name);
@@ -99,13 +117,11 @@ export class Line {
     const { services, owner } = this;
     const { agent, workdir } = owner;
     const { identity, ...server } = services.access(this.token);
-    const values = { name: agent.name, parent: owner.parentName, folder: services.folder, workdir };
-    const role = agent.parent === undefined ? 'ea' : 'worker';
     return {
       cwd: workdir,
       env: { ...(await services.environment()), ...identity },
       stateDir: path.join(services.stateDir, 'agents', String(agent.key)),
-      systemPrompt: owner.posting?.systemPrompt ?? (await renderTemplate(services.templateFolders(), role, values)),
+      systemPrompt: await this.systemPrompt(),
       model: agent.model,
       reasoningEffort: agent.reasoningEffort,
       mode: agent.mode,
@@ -113,6 +129,8 @@ export class Line {
       mcp: { name: 'cadre', ...server, connected: new Promise((resolve) => (this.onMcpConnected = resolve)) },
       operations: services.operationsFor(agent.key),
       signal,
+      onScreenChange: () => owner.onSignOfLife(),
+      settleSeconds: () => services.settings.current.health.idleWarning,
       files: agentFiles(services.buffers),
       terminal: owner.terminal,
       spawn: (launch) => services.processes.spawn(launch),

@@ -1,6 +1,8 @@
 export type Sender =
   | { kind: 'user' }
   | { kind: 'agent'; key: number; name: string }
+  /** Cadre itself, which briefs the watchdog. */
+  | { kind: 'cadre'; name: 'Cadre' }
   /** A team run, which gives its members tasks and reports to whoever started it. `name` is the team's. */
   | { kind: 'run'; id: string; name: string };
 
@@ -15,7 +17,13 @@ export interface Attachment {
 export interface Mail {
   id: string;
   from: Sender;
-  purpose: 'task' | 'message' | 'report';
+  /** An `event` was scheduled by its sender. */
+  purpose: 'task' | 'message' | 'report' | 'event';
   text: string;
   attachments?: Attachment[];
+}
+
+/** `agent` is absent for the user. */
+export function senderOf(agent: { key: number; name: string } | undefined): Sender {
+  return agent ? { kind: 'agent', key: agent.key, name: agent.name } : { kind: 'user' };
 }

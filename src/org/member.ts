@@ -1,11 +1,13 @@
 import path from 'node:path';
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import type { TurnRecord } from '../backends/turn-record';
+import { Refusal } from '../operations/refusal';
 import type { Decision, PermissionQuestion } from '../permissions/action';
 import { Transcript } from '../store/transcript';
 import { AgentTerminal } from '../system/terminal/agent-terminal';
 import { Chat } from './chat';
 import type { OrgEvent } from './events';
+import type { Diagnosis } from './health';
 import { parentOf } from './hierarchy';
 import { Line, type LineOwner } from './line';
 import type { Org } from './org';
@@ -15,6 +17,9 @@ import type { AgentRecord } from './state';
 import { faultOf, mailTurn } from './turns';
 
 export type Phase = 'idle' | 'queued' | 'starting' | 'running' | 'signing-in';
+
+/** A context that shrinks to less than this share was compacted. */
+const COMPACTED_TO = 0.8;
 
 /** The living side of one agent: it takes turns on its mail, one at a time. */
 export class Member implements LineOwner {
@@ -31,6 +36,13 @@ export class Member implements LineOwner {
   posting: Posting | undefined;
   /** Collects the task that it is on. */
   product: TurnRecord | undefined;
+  /** Epoch milliseconds of its last sign of life; 0 if it has not run in this process. */
+  lastActive = 0;
+  /** How long its latest turn waited for a slot. */
+  queuedMs = 0;
+  diagnosis: Diagnosis = {};
+  /** An EA that has just started, or whose context was compacted, must be told where things stand. */
+  needsBriefing = false;
   private work: { abort: AbortController; done: Promise<void> } | undefined;
   private readonly lifetime = new AbortController();
 
@@ -55,6 +67,10 @@ export class Member implements LineOwner {
 
   get parentName(): string {
     return parentOf(this.org.state, this.agent)?.name ?? 'the user';
+  }
+
+  get inTerminal(): boolean {
+    return this.line.knownBackend?.typesInto !== undefined;
   }
 
   get busy(): boolean {
@@ -105,7 +121,16 @@ export class Member implements LineOwner {
     this.org.onChange.emit(this.agent.key);
   }
 
+  onSignOfLife(): void {
+    this.lastActive = Date.now();
+    if (!this.diagnosis.quiet) return;
+    this.diagnosis = {};
+    this.onChange();
+  }
+
   onUpdate(update: SessionUpdate): void {
+    this.onSignOfLife();
+    if (update.sessionUpdate === 'compaction_update') this.needsBriefing = true;
     const { activity } = this.chat;
     this.chat.update(update);
     this.product?.see(update);
@@ -119,6 +144,7 @@ export class Member implements LineOwner {
   }
 
   onToolOutput(toolCallId: string, text: string): void {
+    this.onSignOfLife();
     this.chat.toolOutput(toolCallId, text);
     this.product?.toolOutput(toolCallId, text);
   }
@@ -129,6 +155,7 @@ export class Member implements LineOwner {
     const withdrawn = AbortSignal.any([signal, this.lifetime.signal]);
     const ruling = await rulingFor(this, question, withdrawn);
     this.questions--;
+    this.onSignOfLife();
     this.onChange();
     if (ruling.by === 'withdrawn' || (ruling.allowed && ruling.by === 'rule')) return ruling;
 
@@ -141,12 +168,18 @@ export class Member implements LineOwner {
     return ruling;
   }
 
+  /** Refuses unless the gate allows it. */
+  async require(question: PermissionQuestion, signal: AbortSignal): Promise<void> {
+    const decision = await this.askPermission(question, signal);
+    if (!decision.allowed) throw new Refusal(`Denied: ${question.title}. ${decision.reason}`);
+  }
+
   get closed(): boolean {
     return this.lifetime.signal.aborted;
   }
 
   hasDeliverableMail(): boolean {
-    return this.agent.mailbox.length > 0 && !this.agent.hold && this.org.admitsTurns;
+    return this.agent.mailbox.length > 0 && !this.agent.hold && this.org.admitsTurns(this.agent);
   }
 
   /** Resolves when what it is doing now has ended. */
@@ -171,7 +204,11 @@ export class Member implements LineOwner {
   }
 
   enter(phase: Phase): void {
+    if (this.phase === 'queued') this.queuedMs = Date.now() - this.lastActive;
     this.phase = phase;
+    // A terminal agent's turn ends because it is still, which is no sign of life.
+    if (phase !== 'idle' || !this.inTerminal) this.lastActive = Date.now();
+    this.diagnosis = {};
     this.onChange();
   }
 
@@ -183,6 +220,8 @@ export class Member implements LineOwner {
   }
 
   private bookUsage({ used, size, cost }: SessionUpdate & { sessionUpdate: 'usage_update' }): void {
+    // Most agents compact without saying so.
+    if (used < COMPACTED_TO * (this.context?.used ?? 0)) this.needsBriefing = true;
     this.context = { used, size };
     if (cost?.currency !== 'USD' || cost.amount === this.agent.costTotal) return;
     this.note({ kind: 'usage', key: this.agent.key, costTotal: cost.amount, context: this.context });

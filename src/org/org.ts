@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
-import type { Caller } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
 import type { Ledger } from '../store/journal';
 import { unlessAborted } from '../system/abort';
@@ -9,27 +8,28 @@ import { Emitter } from '../system/emitter';
 import { Admission } from './admission';
 import type { OrgEvent, WorkerSpec } from './events';
 import { EXCHANGE_LIMIT, Exchanges } from './exchanges';
-import { ancestry, findAgent, isLive, parentOf, subtree } from './hierarchy';
-import type { Attachment, Mail } from './mail';
+import { agentWithKey, ancestry, isLive, parentOf, subtree } from './hierarchy';
+import { senderOf, type Attachment, type Mail } from './mail';
 import { Member } from './member';
+import type { Office } from './office';
 import type { Posting } from './posting';
 import { dueReport } from './reports';
 import { Roster } from './roster';
 import type { OrgServices } from './services';
-import { EA_NAME, keysOf, type AgentRecord, type OrgState } from './state';
+import { keysOf, type AgentRecord, type OrgState } from './state';
 
 /** `sender` is absent for the user. */
 function mailFrom(sender: AgentRecord | undefined, purpose: Mail['purpose'], text: string): Mail {
-  const from: Mail['from'] = sender ? { kind: 'agent', key: sender.key, name: sender.name } : { kind: 'user' };
-  return { id: randomUUID(), from, purpose, text };
+  return { id: randomUUID(), from: senderOf(sender), purpose, text };
 }
 
 /** A folder's agents: who exists, who has mail for whom, and who takes a turn next. */
 export class Org {
   /** The key of an agent that may look different now. */
   readonly onChange = new Emitter<number>();
-  /** A person is stopping all work. */
-  readonly onHalt = new Emitter();
+  readonly onRecorded = new Emitter<OrgEvent>();
+  /** A person is stopping all work, or that of the EA with this id. */
+  readonly onHalt = new Emitter<number | undefined>();
   readonly exchanges = new Exchanges();
   readonly admission: Admission;
   readonly roster: Roster;
@@ -53,12 +53,22 @@ export class Org {
     return [...this.state.agents.values()];
   }
 
-  get ea(): AgentRecord {
-    return findAgent(this.state, EA_NAME);
+  get activeEa(): AgentRecord {
+    return agentWithKey(this.state, this.officeOf({ ea: this.state.activeEa }).key);
   }
 
-  get admitsTurns(): boolean {
-    return this.brakes === 0 && !this.services.blocker();
+  officeOf({ ea }: { ea: number }): Office {
+    const office = this.state.offices.get(ea);
+    if (!office) throw new Refusal(`The EA ${ea} was deleted.`);
+    return office;
+  }
+
+  liveNames(ea: number): Set<string> {
+    return new Set(this.agents.filter((agent) => agent.ea === ea && isLive(agent)).map(({ name }) => name));
+  }
+
+  admitsTurns({ ea }: AgentRecord): boolean {
+    return this.brakes === 0 && !this.services.blocker(ea);
   }
 
   member(agent: AgentRecord): Member {
@@ -71,17 +81,9 @@ export class Org {
     return [...this.members.values()].find(({ line, agent }) => line.token === token && !agent.killed);
   }
 
-  /** The agent behind a call. Absent for a person. */
-  agentOf(caller: Caller): AgentRecord | undefined {
-    if (caller.kind === 'person') return undefined;
-    if (caller.kind === 'outsider') return this.ea;
-    const agent = this.state.agents.get(caller.key);
-    if (!agent || agent.killed) throw new Refusal('You were killed, and can no longer act.');
-    return agent;
-  }
-
   async record(event: OrgEvent): Promise<void> {
     await this.ledger.record(event);
+    this.onRecorded.emit(event);
     for (const key of keysOf(event)) {
       const agent = this.state.agents.get(key);
       if (agent) this.advance(agent);
@@ -137,7 +139,7 @@ export class Org {
   async enlist(spec: WorkerSpec & { run: string }, posting: Posting): Promise<Member> {
     const key = this.state.nextKey;
     const recorded = this.record({ kind: 'spawned', key, spec });
-    const member = this.member(findAgent(this.state, `#${key}`));
+    const member = this.member(agentWithKey(this.state, key));
     member.posting = posting;
     await recorded;
     return member;
@@ -151,7 +153,7 @@ export class Org {
         `A worker of "${parent.name}" would be deeper than limits.maxDepth (${maxDepth}). Do the work yourself.`,
       );
     }
-    const workers = this.agents.filter((agent) => isLive(agent) && agent.parent !== undefined).length;
+    const workers = this.liveNames(parent.ea).size - 1;
     if (workers + count > maxAgents) {
       throw new Refusal(
         `There are ${workers} workers, and limits.maxAgents is ${maxAgents}. Kill one that has finished first.`,
@@ -193,12 +195,24 @@ export class Org {
     for (const { key } of agents) this.members.delete(key);
   }
 
+  /** Ends an EA and all under it, and forgets them. */
+  async dissolve(agents: AgentRecord[]): Promise<void> {
+    const members = agents.map((agent) => this.member(agent));
+    this.onHalt.emit(agents[0]?.ea);
+    const keys = agents.map(({ key }) => key);
+    await Promise.all([
+      this.record({ kind: 'killed', keys }),
+      this.dismiss(agents),
+      ...members.map((member) => member.close()),
+    ]);
+  }
+
   /** Stops every turn at once. No report of it wakes anyone, and unread mail waits for a person. */
-  async halt(): Promise<void> {
-    const agents = this.agents.filter(isLive);
+  async halt(ea?: number): Promise<void> {
+    const agents = this.agents.filter((agent) => isLive(agent) && agent.ea === (ea ?? agent.ea));
     this.brakes++;
     try {
-      this.onHalt.emit();
+      this.onHalt.emit(ea);
       await Promise.all(agents.map((agent) => this.member(agent).stop()));
       const hold = { kind: 'paused', message: 'All agents were stopped while it had unread mail.' } as const;
       await this.record({ kind: 'halted', keys: agents.map(({ key }) => key), hold });

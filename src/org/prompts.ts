@@ -23,7 +23,7 @@ export async function renderTemplate(folders: string[], role: string, values: Re
 
 function heading({ from, purpose }: Mail): string {
   const sender = senderName(from);
-  return `[${{ task: 'Task', message: 'Message', report: 'Report' }[purpose]} from ${sender}]`;
+  return `[${{ task: 'Task', message: 'Message', report: 'Report', event: 'Scheduled event' }[purpose]} from ${sender}]`;
 }
 
 function attachmentBlock({ path: file, startLine, endLine, text }: Attachment): ContentBlock {
@@ -36,11 +36,11 @@ function attachmentBlock({ path: file, startLine, endLine, text }: Attachment): 
 
 /** A lone message from the user, or a team's task, goes as it was written: it may be a slash command or a program's input. */
 export function mailPrompt(batch: Envelope[], recap?: string): ContentBlock[] {
-  const blocks: ContentBlock[] = recap ? [{ type: 'text', text: recap }] : [];
+  const blocks: ContentBlock[] = recap ? [{ type: 'text', text: `${recap}\n\n---` }] : [];
   for (const { mail, stage } of batch) {
     const repeated = stage === 'delivered';
     const isOwnVoice = mail.purpose === (mail.from.kind === 'user' ? 'message' : 'task') && mail.from.kind !== 'agent';
-    const bare = isOwnVoice && batch.length === 1 && !recap && !repeated;
+    const bare = isOwnVoice && batch.length === 1 && !repeated;
     const lines = [
       ...(blocks.length > 0 ? ['\n'] : []),
       ...(bare ? [] : [heading(mail)]),
@@ -52,7 +52,13 @@ export function mailPrompt(batch: Envelope[], recap?: string): ContentBlock[] {
   return blocks;
 }
 
-/** What an agent must be told again when its conversation is gone. */
+/** For a program that runs what it is given: only the text that was cleared for it, with nothing of Cadre's around it. */
+export function typedPrompt(batch: Envelope[]): ContentBlock[] {
+  const texts = batch.filter(({ mail }) => mail.purpose !== 'report').map(({ mail }) => mail.text);
+  return texts.length > 0 ? [{ type: 'text', text: texts.join('\n') }] : [];
+}
+
+/** What a worker must be told again when its conversation is gone. */
 export function recapFor(agent: AgentRecord, workers: AgentRecord[]): string | undefined {
   const taskIsInMail = agent.mailbox.some(({ mail }) => mail.purpose === 'task');
   const parts = [

@@ -26,8 +26,10 @@ export interface OrgServices {
   templateFolders(): string[];
   /** Resolves when all that was recorded so far is on disk. */
   stored(): Promise<void>;
-  /** What keeps turns from starting, if anything. */
-  blocker(): Problem | undefined;
+  /** What keeps the turns of that EA's agents from starting, if anything. */
+  blocker(ea: number): Problem | undefined;
+  /** A line for the log. */
+  info(message: string): void;
   /** For a failure that has no caller to tell. */
   onError(error: unknown): void;
 }

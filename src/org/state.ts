@@ -2,8 +2,10 @@ import type { Fold } from '../store/journal';
 import { sumSpend } from './budget';
 import { orgEvent, type OrgEvent, type Outcome, type WorkerSpec } from './events';
 import type { Mail } from './mail';
+import { applyToOffice, newOffice, type Office } from './office';
 import type { Hold, Spend } from './view';
 
+/** The key of a folder's first EA, whose id is 0 too. */
 export const EA_KEY = 0;
 export const EA_NAME = 'ea';
 
@@ -16,6 +18,8 @@ export interface Envelope {
 export interface AgentRecord extends Partial<WorkerSpec> {
   key: number;
   name: string;
+  /** The id of its EA. */
+  ea: number;
   children: number[];
   killed: boolean;
   used: boolean;
@@ -40,21 +44,23 @@ export interface AgentRecord extends Partial<WorkerSpec> {
 export interface OrgState {
   agents: Map<number, AgentRecord>;
   nextKey: number;
-  /** By all agents, dismissed ones included, since the budget was last reset. */
-  spent: Spend;
+  /** By the id of their EA. */
+  offices: Map<number, Office>;
+  activeEa: number;
+  nextEa: number;
 }
 
-function newRecord(key: number, spec: Partial<WorkerSpec> & { name: string }): AgentRecord {
+function newRecord(key: number, ea: number, spec: Partial<WorkerSpec> & { name: string }): AgentRecord {
   const flags = { killed: false, used: false, owesReport: false, unreported: false };
-  return { ...spec, ...flags, key, children: [], mailbox: [], spend: {} };
+  return { ...spec, ...flags, key, ea, children: [], mailbox: [], spend: {} };
 }
 
-/** A person's mail lifts any hold. An agent's lifts all but a pause, which only a person may end. */
+/** A person's mail lifts any hold. Any other lifts all but a pause, which only a person may end. */
 function receive(agent: AgentRecord, mail: Mail): void {
   if (agent.killed) return;
   agent.mailbox.push({ mail, stage: 'waiting' });
   agent.used = true;
-  if (mail.from.kind === 'user' || agent.hold?.kind !== 'paused') agent.hold = undefined;
+  if ((mail.from.kind === 'user' && mail.purpose !== 'event') || agent.hold?.kind !== 'paused') agent.hold = undefined;
 }
 
 function advance(agent: AgentRecord, stage: Envelope['stage']): void {
@@ -78,7 +84,8 @@ function forgetConversation(agent: AgentRecord): void {
 
 type Change<Kind> = (agent: AgentRecord, event: OrgEvent & { kind: Kind }, state: OrgState) => void;
 
-const changes: { [Kind in OrgEvent['kind']]: Change<Kind> } = {
+/** What each event changes in the agent that it is about. `applyToOffice` has the rest. */
+const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
   mailed: (agent, { mail }) => receive(agent, mail),
   withdrawn: (agent, { id }) => acknowledge(agent, [id]),
   held: (agent, { hold }) => void (agent.hold = hold),
@@ -86,7 +93,8 @@ const changes: { [Kind in OrgEvent['kind']]: Change<Kind> } = {
   status: (agent, { status }) => void (agent.status = status),
   mode: (agent, { mode }) => void (agent.mode = mode),
   delivered: (agent) => advance(agent, 'delivered'),
-  budget_reset: (_agent, _event, state) => void (state.spent = {}),
+  ea_switched: (agent, _event, state) => void (state.activeEa = agent.ea),
+  fired: (agent, { mail }) => mail && receive(agent, mail),
   spawned(agent, { mail }) {
     agent.used = true;
     if (mail) receive(agent, mail);
@@ -94,8 +102,11 @@ const changes: { [Kind in OrgEvent['kind']]: Change<Kind> } = {
   killed(agent) {
     Object.assign(agent, { killed: true, mailbox: [], turn: undefined, hold: undefined, owesReport: false });
   },
-  dismissed(agent, _event, { agents }) {
+  dismissed(agent, _event, state) {
+    const { agents, offices } = state;
     agents.delete(agent.key);
+    if (agent.parent === undefined) offices.delete(agent.ea);
+    if (!offices.has(state.activeEa)) state.activeEa = Math.min(...offices.keys());
     const parent = agents.get(agent.parent ?? -1);
     if (parent) parent.children = parent.children.filter((key) => key !== agent.key);
   },
@@ -126,7 +137,8 @@ const changes: { [Kind in OrgEvent['kind']]: Change<Kind> } = {
     const costUsd = costTotal === undefined ? undefined : Math.max(0, costTotal - (agent.costTotal ?? 0));
     const more = { inputTokens: tokens?.input, outputTokens: tokens?.output, costUsd };
     agent.spend = sumSpend([agent.spend, more]);
-    state.spent = sumSpend([state.spent, more]);
+    const office = state.offices.get(agent.ea);
+    if (office) office.spent = sumSpend([office.spent, more]);
     agent.costTotal = costTotal ?? agent.costTotal;
     if (context) agent.context = context;
   },
@@ -148,29 +160,47 @@ function applyChange<Kind extends OrgEvent['kind']>(
   state: OrgState,
   kind: Kind,
   event: OrgEvent & { kind: Kind },
+  at: number,
 ): void {
   for (const key of keysOf(event)) {
     state.nextKey = Math.max(state.nextKey, key + 1);
     // Absent only if the line that spawned it is damaged.
     const agent = state.agents.get(key);
-    if (agent) changes[kind](agent, event, state);
+    if (!agent) continue;
+    const office = state.offices.get(agent.ea);
+    if (office) applyToOffice(office, agent, event, at);
+    changes[kind]?.(agent, event, state);
   }
+}
+
+function addEa(
+  state: OrgState,
+  { id, key, name, description }: Pick<Office, 'id' | 'key' | 'name' | 'description'>,
+): void {
+  state.agents.set(key, newRecord(key, id, { name: EA_NAME }));
+  state.offices.set(id, newOffice(id, key, name, description));
+  state.nextEa = Math.max(state.nextEa, id + 1);
+}
+
+function addWorker(state: OrgState, key: number, spec: WorkerSpec): void {
+  // If the line that made its parent is damaged, it hangs under the active EA.
+  const parent = state.agents.get(spec.parent) ?? state.agents.get(state.offices.get(state.activeEa)?.key ?? EA_KEY);
+  if (!parent) return;
+  state.agents.set(key, newRecord(key, parent.ea, { ...spec, parent: parent.key }));
+  parent.children.push(key);
 }
 
 export const orgFold: Fold<OrgState, OrgEvent> = {
   name: 'org',
   event: orgEvent,
-  initial: () => ({
-    agents: new Map([[EA_KEY, newRecord(EA_KEY, { name: EA_NAME })]]),
-    nextKey: EA_KEY + 1,
-    spent: {},
-  }),
-  apply(state, event) {
-    if (event.kind === 'spawned') {
-      const parent = state.agents.has(event.spec.parent) ? event.spec.parent : EA_KEY;
-      state.agents.set(event.key, newRecord(event.key, { ...event.spec, parent }));
-      state.agents.get(parent)?.children.push(event.key);
-    }
-    applyChange(state, event.kind, event);
+  initial() {
+    const state: OrgState = { agents: new Map(), nextKey: EA_KEY + 1, offices: new Map(), activeEa: 0, nextEa: 0 };
+    addEa(state, { id: 0, key: EA_KEY, name: 'Default', description: '' });
+    return state;
+  },
+  apply(state, event, at) {
+    if (event.kind === 'ea_created') addEa(state, event);
+    if (event.kind === 'spawned') addWorker(state, event.key, event.spec);
+    applyChange(state, event.kind, event, at);
   },
 };

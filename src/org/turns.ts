@@ -1,18 +1,23 @@
 import { randomUUID } from 'node:crypto';
-import { BackendError, type Fault } from '../backends/contract';
+import type { ContentBlock } from '@agentclientprotocol/sdk';
+import { BackendError, type Conversation, type Fault, type TurnResult } from '../backends/contract';
 import { TurnRecord, type TurnProduct } from '../backends/turn-record';
 import { Refusal } from '../operations/refusal';
 import { StoreError } from '../store/journal';
 import { onAbort, unlessAborted } from '../system/abort';
 import { messageOf } from '../system/errors';
 import { redact } from '../system/redact';
+import { briefingFor } from './briefing';
 import type { Outcome } from './events';
 import { childrenOf, isLive } from './hierarchy';
+import { noteCrash, noteStart } from './logbook';
 import type { Sender } from './mail';
 import type { Member } from './member';
-import { mailPrompt, recapFor } from './prompts';
+import { mailPrompt, recapFor, typedPrompt } from './prompts';
 import { hasChildAtWork, shortfallOf } from './reports';
 import type { Envelope } from './state';
+
+const NOTHING_SAID: TurnResult = { stopReason: 'end_turn' };
 
 type Ending = Pick<Outcome, 'end' | 'fault'>;
 
@@ -30,7 +35,7 @@ export async function mailTurn(member: Member, signal: AbortSignal): Promise<voi
     // A stop before the agent got its mail takes back the user's own words, and keeps what other agents sent.
     const reached = member.phase === 'running';
     const done = batch.filter(
-      ({ mail }) => !outcome.fault && (reached || (mail.from.kind === 'user' && mail.purpose !== 'task')),
+      ({ mail }) => !outcome.fault && (reached || (mail.from.kind === 'user' && mail.purpose === 'message')),
     );
     if (!outcome.fault && done.length < batch.length) {
       member.note({ kind: 'held', keys: [key], hold: { kind: 'paused', message: 'Stopped before it read its mail.' } });
@@ -130,15 +135,15 @@ async function deliver(
   signal: AbortSignal,
   onDeliver?: () => Promise<void>,
 ): Promise<Ending> {
-  const { org, agent, line } = member;
+  const { agent, line } = member;
   try {
     signal.throwIfAborted();
-    const { conversation, fresh } = await line.open(signal);
+    const { conversation, fresh } = await open(member, signal);
     signal.throwIfAborted();
-    const recap = fresh ? recapFor(agent, childrenOf(org.state, agent).filter(isLive)) : undefined;
+    const prompt = promptFor(member, batch, fresh);
     await onDeliver?.();
     member.enter('running');
-    const { stopReason, tokens } = await conversation.prompt(mailPrompt(batch, recap), signal);
+    const { stopReason, tokens } = prompt.length > 0 ? await conversation.prompt(prompt, signal) : NOTHING_SAID;
     member.remember();
     if (tokens ?? member.context) member.note({ kind: 'usage', key: agent.key, tokens, context: member.context });
     return { end: signal.aborted && stopReason === 'cancelled' ? 'stopped' : stopReason };
@@ -146,9 +151,35 @@ async function deliver(
     if (error instanceof StoreError) throw error;
     if (signal.aborted) return { end: 'stopped' };
     const fault = faultOf(error);
+    if (fault.kind === 'crashed') noteCrash(member, fault.message);
     if (fault.kind === 'crashed' || fault.kind === 'sign-in') await line.hangUp();
     return { end: 'fault', fault };
   }
+}
+
+async function open(member: Member, signal: AbortSignal): Promise<{ conversation: Conversation; fresh: boolean }> {
+  const began = Date.now();
+  const note = (ok: boolean): void =>
+    noteStart(member, { queuedMs: member.queuedMs, startupMs: Date.now() - began, ok });
+  const opened = await member.line.open(signal).catch((error: unknown) => {
+    if (!signal.aborted) note(false);
+    throw error;
+  });
+  if (opened.started) note(true);
+  member.needsBriefing ||= opened.started;
+  return opened;
+}
+
+function promptFor(member: Member, batch: Envelope[], fresh: boolean): ContentBlock[] {
+  const { org, agent, line } = member;
+  if (line.knownBackend?.typesInto === 'program') return typedPrompt(batch);
+  if (agent.parent !== undefined) {
+    return mailPrompt(batch, fresh ? recapFor(agent, childrenOf(org.state, agent).filter(isLive)) : undefined);
+  }
+  // A slash command works only at the very start of a prompt, so the briefing waits for the next one.
+  if (!member.needsBriefing || batch[0]?.mail.text.startsWith('/')) return mailPrompt(batch);
+  member.needsBriefing = false;
+  return mailPrompt(batch, briefingFor(org, agent));
 }
 
 export function faultOf(error: unknown): Fault {

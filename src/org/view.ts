@@ -24,6 +24,12 @@ export interface AgentView {
   key: number;
   /** `ea` for the EA. */
   name: string;
+  /** The id of the EA that it belongs to, for good. */
+  ea: number;
+  /** An EA's own name, once its folder has several. */
+  title?: string;
+  /** The id of its project. */
+  project?: number;
   /** Absent for the EA. */
   parent?: number;
   /** The id of the team run that it is a member of. */
@@ -37,6 +43,12 @@ export interface AgentView {
   /** Its own one-line status. */
   status?: string;
   health: Health;
+  /** Epoch milliseconds of its last sign of life, once that is `health.idleWarning` ago in a turn. */
+  quietSince?: number;
+  /** Why it is `stuck` or in `error` though it has no hold. */
+  symptom?: string;
+  /** It is a terminal agent: its terminal shows more than its chat, and the user can take over there. */
+  inTerminal: boolean;
   /** What it is doing this moment, such as a tool call's title. */
   activity?: string;
   /** A turn or a sign-in is under way, which `stop_agent` would end. */

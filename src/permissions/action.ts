@@ -8,7 +8,7 @@ export type Action =
   /** Starting a worker outside the workspace folder. */
   | { kind: 'workdir'; path: string }
   /** Anything else, by a name that stays the same from call to call. */
-  | { kind: 'tool'; name: string };
+  | { kind: 'tool'; name: string; needsPerson?: true };
 
 /**
  * Stands for a command that the agent did not spell out. To the gate it could be any program: no allow rule or

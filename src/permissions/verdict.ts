@@ -79,6 +79,7 @@ function concernsOf(policy: Policy, action: Action, place: Place): Concern[] {
     case 'workdir':
       return [{ kind: 'unruled', reason: `It starts a worker in ${action.path}, outside the workspace folder.` }];
     case 'tool':
+      if (action.needsPerson) return [{ kind: 'needs-person', reason: 'It cannot be undone.' }];
       return [
         { kind: 'unruled', reason: `It uses the tool ${action.name}.`, grant: { kind: 'tool', name: action.name } },
       ];

@@ -16,7 +16,8 @@ export interface Fold<State, Event> {
   name: string;
   event: ZodType<Event>;
   initial(): State;
-  apply(state: State, event: Event): void;
+  /** `at` is when it was recorded, in epoch milliseconds. */
+  apply(state: State, event: Event, at: number): void;
 }
 
 export interface Ledger<State, Event> {
@@ -36,7 +37,7 @@ export class Journal {
   private failure: StoreError | undefined;
   private unwritten = '';
   private lastFlush: Promise<void> = Promise.resolve();
-  private readonly stored = new Map<string, { line: number; event: unknown }[]>();
+  private readonly stored = new Map<string, { line: number; at: number; event: unknown }[]>();
 
   private handle: fs.FileHandle | undefined;
   private idle: NodeJS.Timeout | undefined;
@@ -70,9 +71,9 @@ export class Journal {
   /** Folds the stored events of one part, and records its new ones. Call it once for each part. */
   ledger<State, Event>(fold: Fold<State, Event>): Ledger<State, Event> {
     const state = fold.initial();
-    for (const { line, event } of this.stored.get(fold.name) ?? []) {
+    for (const { line, at, event } of this.stored.get(fold.name) ?? []) {
       const parsed = fold.event.safeParse(event);
-      if (parsed.success) fold.apply(state, parsed.data);
+      if (parsed.success) fold.apply(state, parsed.data, at);
       else this.damagedLines.push(line);
     }
     this.stored.delete(fold.name);
@@ -80,8 +81,9 @@ export class Journal {
       state,
       record: (event) => {
         if (this.failure) return Promise.reject(this.failure);
-        fold.apply(state, event);
-        return this.append(`${JSON.stringify({ at: Date.now(), [fold.name]: event })}\n`);
+        const at = Date.now();
+        fold.apply(state, event, at);
+        return this.append(`${JSON.stringify({ at, [fold.name]: event })}\n`);
       },
     };
   }
@@ -114,7 +116,7 @@ export class Journal {
       if (!isRecord(event)) continue;
       const events = this.stored.get(name) ?? [];
       this.stored.set(name, events);
-      events.push({ line, event });
+      events.push({ line, at: Number(record.at), event });
     }
   }
 

@@ -1,6 +1,5 @@
 import type { BuiltinOptions } from '../config/builtin';
 import type { Role, Team } from '../config/team';
-import { Refusal } from '../operations/refusal';
 import type { Member } from '../org/member';
 import type { PermissionQuestion } from '../permissions/action';
 import { isInside, realPath } from '../system/paths';
@@ -12,8 +11,7 @@ export async function clearTeam(asker: Member, team: Team, signal: AbortSignal):
   const roles = [...team.agents, { name: 'coordinator', ...team.coordinator }];
   const questions = roles.flatMap((role) => questionsAbout(role, team, asker));
   for (const question of new Map(questions.map((each) => [JSON.stringify(each.action), each])).values()) {
-    const decision = await asker.askPermission(question, signal);
-    if (!decision.allowed) throw new Refusal(`The team was not started. ${question.title}: ${decision.reason}`);
+    await asker.require(question, signal);
   }
 }
 

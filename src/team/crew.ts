@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { TeamAgent } from '../config/team';
 import { Refusal } from '../operations/refusal';
 import { spendSince, sumSpend } from '../org/budget';
-import { findAgent, isLive, subtree } from '../org/hierarchy';
+import { agentWithKey, freeName, subtree } from '../org/hierarchy';
 import type { Member } from '../org/member';
 import type { Org } from '../org/org';
 import { shortfallOf } from '../org/reports';
@@ -47,13 +47,22 @@ export class Crew {
     const { org, ledger, run } = this;
     const { order, team } = ledger.state;
     const outgoing = replace ? [...this.members].filter(([name]) => !ledger.state.members.get(name)?.coordinator) : [];
-    const owner = findAgent(org.state, `#${order.owner}`);
+    const owner = agentWithKey(org.state, order.owner);
     if (owner.killed) throw new Refusal(`The agent that started this run, "${owner.name}", was killed.`);
     const base = org.member(owner).workdir;
     for (const [name] of outgoing) this.members.delete(name);
     await this.kill(outgoing.map(([, member]) => member));
 
-    const taken = new Set(org.agents.filter(isLive).map(({ name }) => name));
+    // Those of an earlier stretch of this run would show twice.
+    const ended = org.agents.filter(
+      (agent) =>
+        agent.run === run.id &&
+        agent.killed &&
+        agents.some(({ name }) => ledger.state.members.get(name)?.key === agent.key),
+    );
+    if (ended.length > 0) await org.dismiss(ended.flatMap((agent) => subtree(org.state, agent)));
+
+    const taken = org.liveNames(owner.ea);
     const missing = agents.filter(({ name }) => this.members.get(name)?.agent.killed ?? true);
     const casting = missing.map((agent) => ({
       agent,
@@ -135,13 +144,4 @@ export class Crew {
   private spendOf({ agent }: Member): Spend {
     return sumSpend(subtree(this.org.state, agent).map(({ spend }) => spend));
   }
-}
-
-/** A name for the tree, where no two live agents may share one, and where it must be safe to show. */
-function freeName(wanted: string, taken: Set<string>): string {
-  const base = wanted.replace(/[^\p{L}\p{N}_.]+/gu, '-').slice(0, 60);
-  let name = base;
-  for (let suffix = 2; taken.has(name); suffix++) name = `${base}-${suffix}`;
-  taken.add(name);
-  return name;
 }

@@ -51,9 +51,9 @@ export function summaryOf(
   id: string,
   { order, phase, startedAt, ending, tasks, counts, spend, members }: RunState,
 ): RunSummary {
-  const { name, goal, file, owner } = order;
+  const { name, goal, file, ea, owner } = order;
   return {
-    ...{ id, name, goal, file, owner, phase, startedAt, spend },
+    ...{ id, name, goal, file, ea, owner, phase, startedAt, spend },
     endedAt: ending?.at,
     tasks: { total: tasks.size, completed: counts.completed, failed: counts.failed },
     costIsPartial: [...members.values()].some(

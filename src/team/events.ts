@@ -16,6 +16,7 @@ const order = z.object({
   name: z.string(),
   goal: z.string().optional(),
   file: z.string().optional(),
+  ea: z.int(),
   /** The key of the agent that its members hang under. */
   owner: z.int(),
   /** An agent's run is bound by that agent's policy, and reports to it. An outsider's is bound by the EA's. */

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Team } from '../config/team';
+import { agentWithKey } from '../org/hierarchy';
 import type { Org } from '../org/org';
 import type { Ledger } from '../store/journal';
 import { unlessAborted } from '../system/abort';
@@ -31,7 +32,7 @@ export class Execution {
     readonly crew: Crew,
     private readonly org: Org,
   ) {
-    this.treasurer = new Treasurer(ledger.state, () => org.services.blocker());
+    this.treasurer = new Treasurer(ledger.state, () => org.services.blocker(ledger.state.order.ea));
   }
 
   /** `edited` replaces the plan. */
@@ -81,7 +82,17 @@ export class Execution {
     const { team } = ledger.state.order;
     const role = coordinatorOf(team);
     const named = role.backend ?? role.model ?? team.defaultModel;
-    await crew.enlist([named ? role : { ...role, backend: await org.roster.resolve(org.ea) }], { coordinator: true });
+    await crew.enlist(
+      [
+        named
+          ? role
+          : {
+              ...role,
+              backend: await org.roster.resolve(agentWithKey(org.state, org.officeOf(ledger.state.order).key)),
+            },
+      ],
+      { coordinator: true },
+    );
     return new Coordinator(role.name, crew, ledger, () => this.treasurer.admits());
   }
 

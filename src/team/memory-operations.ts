@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Refusal } from '../operations/refusal';
 import { ancestry } from '../org/hierarchy';
 import { didYouMean } from '../system/suggest';
-import { operation, runId, type TeamContext } from './context';
+import { openRun, operation, runId, type TeamContext } from './context';
 import type { SharedMemory } from './memory';
 
 const PREVIEW_LENGTH = 200;
@@ -15,13 +15,14 @@ const run_id = runId
 
 async function memoryFor(
   asked: string | undefined,
-  { caller, org, runs }: TeamContext,
+  context: TeamContext,
 ): Promise<{ memory: SharedMemory; author: string }> {
-  const agent = org.agentOf(caller);
+  const { org, runs, scope } = context;
+  const agent = scope.self;
   const own = agent && ancestry(org.state, agent).find((link) => link.run !== undefined)?.run;
   const id = asked ?? own;
-  if (id === undefined) return { memory: runs.memory, author: agent?.name ?? 'user' };
-  const run = await runs.open(id);
+  if (id === undefined) return { memory: runs.memoryOf(scope.office.id), author: agent?.name ?? 'user' };
+  const run = await openRun(id, context);
   if (agent && run.state.team.sharedMemory === false) throw new Refusal('This team has "sharedMemory: false".');
   return { memory: run.memory, author: agent ? (run.memberName(agent.key) ?? agent.name) : 'user' };
 }

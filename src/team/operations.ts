@@ -9,7 +9,7 @@ import { unlessAborted } from '../system/abort';
 import { headAndTail } from '../system/excerpt';
 import { expandHome } from '../system/paths';
 import { clearTeam } from './clearance';
-import { operation, runId, type TeamContext } from './context';
+import { openRun, operation, runId, type TeamContext } from './context';
 import { resultOf } from './describe';
 import { soundTeam, teamFromFile, teamFromValue } from './order';
 
@@ -36,8 +36,8 @@ export const runTeam = operation({
     permission: permissionMode.optional().describe('For people only.'),
   }),
   async run(input, context) {
-    const { caller, org, runs, signal } = context;
-    const owner = org.member(org.agentOf(caller) ?? org.ea);
+    const { caller, org, runs, scope, signal } = context;
+    const owner = org.member(scope.seat);
     if (input.permission && caller.kind !== 'person')
       throw new Refusal('Only a person may set "permission" for a run.');
     const file = input.file === undefined ? undefined : path.resolve(owner.workdir, expandHome(input.file));
@@ -47,8 +47,7 @@ export const runTeam = operation({
       throw new Refusal('The team has no tasks, so it needs a goal to plan them from (--goal).');
     if (caller.kind !== 'person') {
       await clearTeam(owner, team, signal);
-      org.agentOf(caller);
-      org.checkRoom(owner.agent, team.agents.length + (team.tasks ? 0 : 1));
+      org.checkRoom(scope.seat, team.agents.length + (team.tasks ? 0 : 1));
     }
     const name = team.name ?? (file === undefined ? 'team' : path.parse(file).name);
     const plan = input.plan_only ? 'only' : input.approve_plan ? 'approve' : 'run';
@@ -58,6 +57,7 @@ export const runTeam = operation({
       goal,
       file,
       plan,
+      ea: scope.office.id,
       owner: owner.agent.key,
       startedBy: caller.kind,
       permission: input.permission,
@@ -75,11 +75,7 @@ async function teamOf(
   if ((file === undefined) === (value === undefined)) throw new Refusal('Give either "file" or "team".');
   if (file === undefined) return teamFromValue(value, org.roster.names);
   if (caller.kind !== 'person') {
-    const decision = await owner.askPermission(
-      { title: `Read the team ${file}`, action: { kind: 'read', paths: [file] } },
-      signal,
-    );
-    if (!decision.allowed) throw new Refusal(`${file} was not read. ${decision.reason}`);
+    await owner.require({ title: `Read the team ${file}`, action: { kind: 'read', paths: [file] } }, signal);
   }
   return teamFromFile(file, org.services.folder, org.roster.names);
 }
@@ -90,9 +86,9 @@ export const getRun = operation({
   for: 'anyone',
   readOnly: true,
   input: z.strictObject({ run_id: runId }),
-  async run({ run_id }, { runs, caller }) {
-    const result = resultOf(run_id, (await runs.open(run_id)).state);
-    if (caller.kind !== 'agent') return result;
+  async run({ run_id }, context) {
+    const result = resultOf(run_id, (await openRun(run_id, context)).state);
+    if (context.caller.kind !== 'agent') return result;
     return {
       ...result,
       tasks: result.tasks.map((task) => ({ ...task, output: headAndTail(task.output, AGENT_OUTPUT_LIMIT) })),
@@ -120,7 +116,12 @@ export const listRuns = operation({
   for: 'people',
   readOnly: true,
   input: z.strictObject({ limit: z.int().min(1).default(50) }),
-  run: ({ limit }, { runs }) => ({ runs: runs.all.slice(-limit).reverse() }),
+  run: ({ limit }, { runs, scope }) => ({
+    runs: runs.all
+      .filter(({ ea }) => ea === scope.office.id)
+      .slice(-limit)
+      .reverse(),
+  }),
 });
 
 export const approvePlan = operation({

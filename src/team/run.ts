@@ -208,14 +208,18 @@ export class Run {
     } catch (error) {
       if (!(error instanceof StoreError) || this.closing) throw error;
       // It cannot be stored, but whoever waits for the run must still hear of it.
-      runFold.apply(this.state, {
-        kind: 'ended',
-        phase: 'failed',
-        output: '',
-        error: error.message,
-        budgetExceeded: false,
-        at: Date.now(),
-      });
+      runFold.apply(
+        this.state,
+        {
+          kind: 'ended',
+          phase: 'failed',
+          output: '',
+          error: error.message,
+          budgetExceeded: false,
+          at: Date.now(),
+        },
+        Date.now(),
+      );
       await crew.disband();
     } finally {
       watching.dispose();

@@ -20,6 +20,7 @@ const indexFold: Fold<Map<string, RunSummary>, RunSummary> = {
     name: z.string(),
     goal: z.string().optional(),
     file: z.string().optional(),
+    ea: z.int(),
     owner: z.int(),
     phase: z.union([activePhase, finalPhase]),
     startedAt: z.number(),
@@ -36,28 +37,35 @@ const indexFold: Fold<Map<string, RunSummary>, RunSummary> = {
 export class Runs implements RunIndex {
   /** The id of a run whose summary may be different now. */
   readonly onChange = new Emitter<string>();
-  /** What the EA and its workers share. */
-  readonly memory: SharedMemory;
   private readonly index: Ledger<Map<string, RunSummary>, RunSummary>;
   /** A past run stays in memory only while something else holds it. */
   private readonly loaded = new Map<string, WeakRef<Run>>();
   private readonly loading = new Map<string, Promise<Run>>();
+  private readonly memories = new Map<number, SharedMemory>();
   private readonly active = new Set<Run>();
 
   constructor(
-    journal: Journal,
+    private readonly journal: Journal,
     private readonly org: Org,
   ) {
     this.index = journal.ledger(indexFold);
-    this.memory = new SharedMemory(journal.ledger(memoryFold));
-    org.onHalt.on(() => {
-      for (const run of this.active) void run.cancel({ silent: true });
+    org.onHalt.on((ea) => {
+      for (const run of this.active)
+        if (run.state.order.ea === (ea ?? run.state.order.ea)) void run.cancel({ silent: true });
     });
   }
 
   /** Oldest first. */
   get all(): RunSummary[] {
     return [...this.index.state.keys()].map((id) => this.summary(id));
+  }
+
+  /** What one EA and its workers share. */
+  memoryOf(ea: number): SharedMemory {
+    const memory =
+      this.memories.get(ea) ?? new SharedMemory(this.journal.ledger({ ...memoryFold, name: `memory of ${ea}` }));
+    this.memories.set(ea, memory);
+    return memory;
   }
 
   summary(id: string): RunSummary {

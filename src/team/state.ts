@@ -119,7 +119,7 @@ export const runFold: Fold<RunState, RunEvent> = {
   event: runEvent,
   initial() {
     const team = { agents: [] };
-    const order = { team, name: '', owner: 0, startedBy: 'person', plan: 'run' } as const;
+    const order = { team, name: '', ea: 0, owner: 0, startedBy: 'person', plan: 'run' } as const;
     return {
       order,
       team,

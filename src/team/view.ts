@@ -17,6 +17,8 @@ export interface RunSummary {
   goal?: string;
   /** The team file, by absolute path. */
   file?: string;
+  /** The id of the EA that it belongs to. */
+  ea: number;
   /** The key of the agent that its members hang under. */
   owner: number;
   phase: RunPhase;

@@ -5,6 +5,7 @@ import type { Host } from '../controller/host';
 import { LastingConnection } from '../controller/lasting-connection';
 import { Mirror } from '../controller/mirror';
 import type { OrgMessage } from '../controller/topics';
+import type { Standing } from '../org/standing';
 import type { AgentView } from '../org/view';
 import type { PermissionRequest } from '../permissions/action';
 import type { RunSummary } from '../team/view';
@@ -42,6 +43,20 @@ export class Folder {
 
   get runs(): ReadonlyMap<string, RunSummary> {
     return this.mirror.runs;
+  }
+
+  get standing(): Standing | undefined {
+    return this.mirror.standing;
+  }
+
+  /** The agent of the EA with this id; by default, of the active one. */
+  ea(id = this.standing?.activeEa): AgentView | undefined {
+    return this.agents.get(this.standing?.eas.find((ea) => ea.id === id)?.key ?? -1);
+  }
+
+  /** The active EA and its workers. */
+  get team(): AgentView[] {
+    return [...this.agents.values()].filter(({ ea }) => ea === this.standing?.activeEa);
   }
 
   get problems(): Problem[] {

@@ -173,7 +173,7 @@ describe('a goal carried out by real agents', function () {
 
   it('leaves no process when the window closes', async () => {
     const all = descendantsOf(process.pid);
-    const guard = all.find(({ command }) => command.endsWith('guard.js'));
+    const guard = all.find(({ command }) => command.includes('guard.js'));
     const agents = descendantsOf(guard.pid);
     assert.equal(agents.filter(({ command }) => command.endsWith('cli.js mcp-server')).length, 5);
     await editor.closeWindow();

@@ -136,7 +136,11 @@ describe('the hierarchy', () => {
     );
 
     await cadre.ask('clean up');
-    assert.deepEqual(workspace.tools('ea').at(-1).result, { status: 'killed', killed: ['lead', 'junior'] });
+    assert.deepEqual(workspace.tools('ea').at(-1).result, {
+      status: 'killed',
+      killed: ['lead', 'junior'],
+      events_cancelled: 0,
+    });
     const pids = [...workspace.log('lead'), ...workspace.log('junior')].map((event) => event.background ?? event.pid);
     assert.deepEqual(pids.filter(isRunning), []);
     assert.deepEqual(
@@ -206,7 +210,7 @@ describe('the hierarchy', () => {
     await cadre.settle();
     assert.equal(workspace.log('in')[0].cwd, path.join(workspace.folder, 'api'));
     assert.match(workspace.tools('ea')[1].error, /is not a folder/);
-    assert.match(workspace.tools('ea')[2].error, /outside the workspace folder/);
+    assert.match(workspace.tools('ea')[2].error, /Denied.*outside the workspace folder/);
     assert.deepEqual(workspace.log('out'), []);
   });
 

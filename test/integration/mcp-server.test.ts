@@ -26,20 +26,17 @@ describe('cadre mcp-server', () => {
       try {
         const call = (name, args = {}) => client.callTool({ name, arguments: args });
         assert.equal(client.getServerVersion().name, 'cadre');
-        assert.deepEqual((await client.listTools()).tools.map(({ name }) => name).sort(), [
-          'get_agent',
-          'get_agent_summary',
-          'kill_agent',
-          'list_agents',
-          'list_backends',
-          'send_input',
-          'spawn_agent',
-          'update_agent_status',
-        ]);
+        const tools = (await client.listTools()).tools.map(({ name }) => name);
+        assert.deepEqual(
+          ['spawn_agent', 'run_team', 'answer_request', 'trust_folder', 'approve_plan', 'reset_budget'].filter((name) =>
+            tools.includes(name),
+          ),
+          ['spawn_agent', 'run_team'],
+        );
         const { backends } = (await call('list_backends')).structuredContent;
         assert.deepEqual(
           backends.map(({ name }) => name),
-          ['claude', 'codex', 'gemini', 'cursor', 'opencode', 'scripted'],
+          ['claude', 'codex', 'gemini', 'cursor', 'opencode', 'builtin', 'scripted'],
         );
 
         await call('spawn_agent', { name: 'w', task: 'the task' });

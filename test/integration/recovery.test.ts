@@ -76,7 +76,7 @@ describe('after a break', () => {
       if (file.startsWith('session-')) fs.rmSync(path.join(workspace.stage, file));
     const second = await host(workspace);
     await second.ask('and now?', 'w');
-    assert.match(workspace.prompts('w').at(-1), /Your task:\nthe task.*and now\?/s);
+    assert.match(workspace.log('w').at(-1).preface, /Your task:\nthe task/);
     assert.ok((await second.chat('w')).some(({ text }) => text.includes('could not load')));
   });
 

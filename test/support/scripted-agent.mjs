@@ -144,13 +144,14 @@ agent({ name: 'scripted' })
   .onRequest('session/set_mode', ({ params }) => log({ mode: params.modeId }))
   .onNotification('session/cancel', () => void (turn.stopReason = 'cancelled'))
   .onRequest('session/prompt', async ({ params, client }) => {
-    const prompt = params.prompt.map((block) => block.text ?? `<${block.uri}>`).join('');
-    log({ prompt });
+    const texts = params.prompt.map((block) => block.text ?? `<${block.uri}>`);
+    // A briefing quotes tasks, which must not trigger again.
+    const preface = texts[0].startsWith('[From Cadre]') ? texts.shift() : undefined;
+    const prompt = texts.join('').trimStart();
+    log({ prompt, preface });
     turn = {};
-    // A recap quotes tasks, which must not trigger again.
-    const mail = prompt.startsWith('[From Cadre]') ? prompt.slice(params.prompt[0].text.length) : prompt;
     const scripts = Object.entries(JSON.parse(fs.readFileSync(onStage('scripts.json'), 'utf8')));
-    const triggered = scripts.filter(([trigger]) => mail.includes(trigger)).flatMap(([, steps]) => steps);
+    const triggered = scripts.filter(([trigger]) => prompt.includes(trigger)).flatMap(([, steps]) => steps);
     await perform(client, triggered.length > 0 ? triggered : [{ say: 'Noted.' }]);
     return { stopReason: 'end_turn', ...turn };
   })

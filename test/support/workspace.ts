@@ -79,6 +79,7 @@ export function createWorkspace(settings = {}, name = 'project') {
       const lines = fs.existsSync(file) ? fs.readFileSync(file, 'utf8').split('\n').slice(0, -1) : [];
       return lines.map((line) => JSON.parse(line)).filter((event) => agent === undefined || event.agent === agent);
     },
+    /** Without the briefing or recap that Cadre may have put first, which is the event's `preface`. */
     prompts: (agent: string): string[] => workspace.log(agent).flatMap((event) => event.prompt ?? []),
     tools: (agent: string) => workspace.log(agent).filter((event) => event.tool),
     waiting: (agent: string, signal: string) =>

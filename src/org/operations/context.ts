@@ -1,8 +1,11 @@
 import { z } from 'zod';
 import { operationsOn, type CallContext } from '../../operations/operation';
+import { Refusal } from '../../operations/refusal';
+import type { Office } from '../office';
 import type { Org } from '../org';
+import type { Scope } from '../scope';
 
-export const operation = operationsOn<CallContext & { org: Org }>();
+export const operation = operationsOn<CallContext & { org: Org; scope: Scope }>();
 
 export const agentName = z.string().describe('The name of an agent; "ea" is the executive assistant.');
 
@@ -16,3 +19,17 @@ export const prose = z
   .string()
   .max(TEXT_LIMIT, `it may have at most ${TEXT_LIMIT} characters; put the rest in a file`)
   .refine((text) => text.trim() !== '', 'it cannot be blank');
+
+/** Some models write every argument as a string. */
+export function numeric(schema: z.ZodNumber): z.ZodType<number, number> {
+  return z.preprocess((value: number) => (/^\d+(\.\d+)?$/.test(String(value)) ? Number(value) : value), schema);
+}
+
+export const id = numeric(z.int().min(0));
+
+export function projectName({ projects }: Office, project: number): string {
+  const name = projects.get(project);
+  if (name !== undefined) return name;
+  const open = [...projects].map(([each, title]) => `${each} (${title})`).join(', ');
+  throw new Refusal(`There is no open project ${project}. ${open ? `Projects: ${open}.` : 'add_project opens one.'}`);
+}

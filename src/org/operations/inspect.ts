@@ -3,7 +3,7 @@ import { Refusal } from '../../operations/refusal';
 import { oneLine } from '../../system/excerpt';
 import { healthOf } from '../describe';
 import { entryText } from '../entry-text';
-import { childrenOf, findAgent, findLiveAgent, isLive, parentOf, subtree } from '../hierarchy';
+import { childrenOf, isLive, parentOf, subtree } from '../hierarchy';
 import type { Org } from '../org';
 import type { AgentRecord } from '../state';
 import type { Health } from '../view';
@@ -20,13 +20,15 @@ export interface AgentListing {
   status: string;
   task: string;
   last_output: string;
+  project_id?: number;
   /** Why it cannot go on. */
   problem?: string;
 }
 
 function listing(org: Org, agent: AgentRecord): AgentListing {
   const member = org.member(agent);
-  const latest = member.chat.answer.trim() || (agent.outcome?.answer ?? '');
+  const latest = (member.line.conversation?.screen?.() ?? member.chat.answer).trim() || (agent.outcome?.answer ?? '');
+  const problem = agent.hold?.message ?? member.diagnosis.symptom;
   return {
     id: agent.name,
     parent: parentOf(org.state, agent)?.name ?? null,
@@ -35,7 +37,8 @@ function listing(org: Org, agent: AgentRecord): AgentListing {
     status: agent.status ?? '',
     task: agent.task ?? '',
     last_output: oneLine(latest.slice(latest.lastIndexOf('\n') + 1), 120),
-    ...(agent.hold && { problem: agent.hold.message }),
+    ...(agent.project !== undefined && { project_id: agent.project }),
+    ...(problem !== undefined && { problem }),
   };
 }
 
@@ -45,8 +48,8 @@ export const listAgents = operation({
   for: 'anyone',
   readOnly: true,
   input: z.strictObject({}),
-  run: (_input, { org }) => ({
-    agents: subtree(org.state, org.ea)
+  run: (_input, { org, scope }) => ({
+    agents: scope.agents
       .slice(1)
       .filter(isLive)
       .map((agent) => listing(org, agent)),
@@ -55,14 +58,18 @@ export const listAgents = operation({
 
 export const getAgent = operation({
   name: 'get_agent',
-  description: `Show one agent with the last ${TAIL_LINES} lines of its chat. Try get_agent_summary first: it is shorter.`,
+  description: `Show one agent with the last ${TAIL_LINES} lines of its chat, or of a terminal agent's screen. Try get_agent_summary first: it is shorter.`,
   for: 'anyone',
   readOnly: true,
   input: z.strictObject({ name: agentName }),
-  run({ name }, { org }) {
-    const agent = findLiveAgent(org.state, name);
-    const { entries } = org.member(agent).chat.transcript.page(TAIL_LINES);
-    const text = entries.flatMap(({ entry }) => (entry.kind === 'thought' ? [] : entryText(entry))).join('\n');
+  run({ name }, { org, scope }) {
+    const agent = scope.findLive(name);
+    const { chat, line } = org.member(agent);
+    const said = (): string[] =>
+      chat.transcript
+        .page(TAIL_LINES)
+        .entries.flatMap(({ entry }) => (entry.kind === 'thought' ? [] : entryText(entry)));
+    const text = line.conversation?.screen?.().trimEnd() ?? said().join('\n');
     return {
       ...listing(org, agent),
       output_tail: text.slice(-TAIL_CHARACTERS).split('\n').slice(-TAIL_LINES).join('\n'),
@@ -76,8 +83,8 @@ export const getAgentSummary = operation({
   for: 'anyone',
   readOnly: true,
   input: z.strictObject({ name: agentName }),
-  run({ name }, { org }) {
-    const agent = findLiveAgent(org.state, name);
+  run({ name }, { org, scope }) {
+    const agent = scope.findLive(name);
     const { id, health, task, status, problem } = listing(org, agent);
     const children = childrenOf(org.state, agent).filter(isLive);
     return { id, health, task, status, children: children.map((child) => child.name), ...(problem && { problem }) };
@@ -89,8 +96,11 @@ export const updateAgentStatus = operation({
   description: 'Set the one line that says what you are doing. The user sees it beside your name.',
   for: 'anyone',
   input: z.strictObject({ name: agentName.optional().describe('Default: you.'), status: z.string() }),
-  async run({ name, status }, { caller, org }) {
-    const agent = ownOrUnder(org, org.agentOf(caller) ?? org.ea, name);
+  async run({ name, status }, { org, scope }) {
+    const agent = name === undefined ? scope.seat : scope.findLive(name);
+    if (scope.self && !subtree(org.state, scope.self).includes(agent)) {
+      throw new Refusal(`You may set only your own status and your workers', not that of "${agent.name}".`);
+    }
     await org.record({ kind: 'status', key: agent.key, status: oneLine(status, 200) });
     return { status: 'updated' };
   },
@@ -106,11 +116,5 @@ export const readTranscript = operation({
     before: z.int().min(0).optional(),
     limit: z.int().min(1).max(10_000).default(100),
   }),
-  run: ({ name, before, limit }, { org }) => org.member(findAgent(org.state, name)).chat.transcript.page(limit, before),
+  run: ({ name, before, limit }, { org, scope }) => org.member(scope.find(name)).chat.transcript.page(limit, before),
 });
-
-function ownOrUnder(org: Org, caller: AgentRecord, name: string | undefined): AgentRecord {
-  const agent = name === undefined ? caller : findLiveAgent(org.state, name);
-  if (subtree(org.state, caller).includes(agent)) return agent;
-  throw new Refusal(`You may set only your own status and your workers', not that of "${agent.name}".`);
-}

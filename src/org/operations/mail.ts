@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { Refusal } from '../../operations/refusal';
 import { attachmentSchema } from '../events';
-import { findLiveAgent } from '../hierarchy';
+import { agentWithKey, isLive, subtree } from '../hierarchy';
 import { shortfallOf } from '../reports';
+import type { AgentRecord } from '../state';
+import { clearInput } from '../typed-input';
 import { agentName, operation, prose } from './context';
 
 export const sendInput = operation({
@@ -16,11 +18,12 @@ export const sendInput = operation({
     text: prose,
     attachments: z.array(attachmentSchema).optional().describe('Files to point at, by absolute path.'),
   }),
-  async run({ name, text, attachments }, { caller, org }) {
-    const sender = org.agentOf(caller);
-    const receiver = findLiveAgent(org.state, name);
-    if (receiver === sender && caller.kind === 'agent') throw new Refusal('You cannot mail yourself.');
-    return { status: 'sent', id: await org.send(sender, receiver, text, attachments) };
+  async run({ name, text, attachments }, { caller, org, scope, signal }) {
+    const receiver = scope.findLive(name);
+    if (receiver === scope.self && caller.kind === 'agent')
+      throw new Refusal('You cannot mail yourself. schedule_event can remind you later.');
+    await clearInput(org, scope.self, receiver, text, signal);
+    return { status: 'sent', id: await org.send(scope.self, scope.findLive(`#${receiver.key}`), text, attachments) };
   },
 });
 
@@ -29,8 +32,8 @@ export const withdrawMail = operation({
   description: 'Take back mail that waits for an agent.',
   for: 'people',
   input: z.strictObject({ name: agentName, id: z.string() }),
-  async run({ name, id }, { org }) {
-    const agent = findLiveAgent(org.state, name);
+  async run({ name, id }, { org, scope }) {
+    const agent = scope.findLive(name);
     const waits = agent.mailbox.some(({ mail }) => mail.id === id);
     if (!waits || (org.member(agent).busy && agent.turn?.includes(id))) {
       throw new Refusal(`"${agent.name}" has already been given that mail.`);
@@ -42,27 +45,30 @@ export const withdrawMail = operation({
 
 export const awaitAnswer = operation({
   name: 'await_answer',
-  description: "Wait until no agent has a turn to take, then give the executive assistant's last answer.",
+  description: "Wait until no agent of an EA has a turn to take, then give that EA's last answer.",
   for: 'people',
   readOnly: true,
-  input: z.strictObject({}),
-  async run(_input, { org, signal }) {
-    while (!signal.aborted && org.agents.some((agent) => org.member(agent).hasTurnToTake)) await org.nextChange(signal);
+  input: z.strictObject({ name: agentName.default('ea') }),
+  async run({ name }, { org, scope, signal }) {
+    const ea = agentWithKey(org.state, org.officeOf(scope.find(name)).key);
+    const agents = (): AgentRecord[] => subtree(org.state, ea).filter(isLive);
+    while (!signal.aborted && agents().some((agent) => org.member(agent).hasTurnToTake)) await org.nextChange(signal);
     if (signal.aborted) throw new Refusal('Cadre was closed before the agents had finished.');
     await org.services.stored();
-    const { outcome, hold } = org.ea;
-    const unread = org.agents.some(({ mailbox }) => mailbox.length > 0);
-    const error =
-      (unread ? org.services.blocker()?.message : undefined) ?? hold?.message ?? (outcome && shortfallOf(outcome));
+    const { outcome, hold, mailbox, killed } = ea;
+    const blocker = agents().some((agent) => agent.mailbox.length > 0) ? org.services.blocker(ea.ea) : undefined;
+    const error = killed
+      ? 'The EA was deleted.'
+      : (blocker?.message ?? hold?.message ?? (outcome && shortfallOf(outcome)));
     return {
       success: error === undefined,
       output: outcome?.answer ?? '',
       ...(error !== undefined && { error }),
       /** The ids of mail that the executive assistant still has to read. */
-      undelivered: org.ea.mailbox.map(({ mail }) => mail.id),
+      undelivered: mailbox.map(({ mail }) => mail.id),
       /** Workers that cannot go on by themselves. */
-      held: org.agents.flatMap(({ name, parent, hold }) =>
-        hold && parent !== undefined ? { name, problem: hold.message } : [],
+      held: agents().flatMap((agent) =>
+        agent.hold && agent !== ea ? { name: agent.name, problem: agent.hold.message } : [],
       ),
     };
   },

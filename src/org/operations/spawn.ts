@@ -1,13 +1,15 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
+import { terminalBackendFor } from '../../backends/terminal/backend';
 import { Refusal } from '../../operations/refusal';
 import { expandHome, isInside, realPath } from '../../system/paths';
-import { ancestry, findLiveAgent, isLive } from '../hierarchy';
+import { ancestry, subtree } from '../hierarchy';
 import type { Org } from '../org';
 import { NO_BACKEND } from '../roster';
 import type { AgentRecord } from '../state';
-import { agentName, operation, prose, workerName } from './context';
+import { clearTyping } from '../typed-input';
+import { agentName, id, operation, projectName, prose, workerName } from './context';
 
 export const REASONING_EFFORTS = ['minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
 
@@ -26,32 +28,70 @@ export const spawnAgent = operation({
       .regex(/^\w[\w./:@[\]-]*$/, 'that is not a model id')
       .optional()
       .describe("A model id that the backend knows. Default: the backend's own."),
+    command: prose
+      .optional()
+      .describe('Instead of a backend: an interactive program to run in a terminal. Its mail is typed into it.'),
+    project_id: id.optional().describe('An open project. Default: your own.'),
     reasoning_effort: z.enum(REASONING_EFFORTS).optional(),
     workdir: z
       .string()
       .optional()
       .describe('Its folder, relative to yours. Default: yours. One outside the workspace needs permission.'),
   }),
-  async run(input, { caller, org, signal }) {
-    const { name, task, model, reasoning_effort: reasoningEffort } = input;
-    const parent = org.agentOf(caller) ?? org.ea;
-    checkRoom(org, parent, name);
-    const backend = await usableBackend(org, input.backend);
-    const workdir = input.workdir === undefined ? parent.workdir : existingFolder(org, parent, input.workdir);
-    if (
-      caller.kind !== 'person' &&
-      workdir !== undefined &&
-      ![org.services.folder, parent.workdir].some(holds(workdir))
-    ) {
-      const question = { title: `Start "${name}" in ${workdir}`, action: { kind: 'workdir', path: workdir } } as const;
-      const decision = await org.member(parent).askPermission(question, signal);
-      if (!decision.allowed) throw new Refusal(`${workdir} is outside the workspace folder. ${decision.reason}`);
+  async run(input, { org, scope, signal }) {
+    const { name, task, model, command, reasoning_effort: reasoningEffort } = input;
+    const parent = scope.seat;
+    const project = input.project_id ?? parent.project;
+    const check = (): string | undefined => {
+      if (org.liveNames(parent.ea).has(name)) {
+        throw new Refusal(`There is already an agent "${name}". Choose another name, or mail it with send_input.`);
+      }
+      org.checkRoom(scope.seat, 1);
+      return project === undefined ? undefined : projectName(scope.office, project);
+    };
+    check();
+    if (command !== undefined && input.backend !== undefined)
+      throw new Refusal('Give "backend" or "command", not both.');
+    const backend = command === undefined ? await usableBackend(org, scope.ea, input.backend) : 'terminal';
+    const usual =
+      parent === scope.ea
+        ? existingFolder(org, parent, org.services.settings.current.agent.workdir)
+        : org.member(parent).workdir;
+    const cwd = input.workdir === undefined ? usual : existingFolder(org, parent, input.workdir);
+    if (scope.self) {
+      const asker = org.member(scope.self);
+      if (![org.services.folder, usual].some((folder) => isInside(folder, cwd))) {
+        await asker.require(
+          { title: `Start "${name}" in ${cwd}, outside the workspace folder`, action: { kind: 'workdir', path: cwd } },
+          signal,
+        );
+      }
+      if (command !== undefined)
+        await asker.require(
+          { title: `Start "${name}" in a terminal`, action: { kind: 'command', command, cwd } },
+          signal,
+        );
+      const target = {
+        name,
+        cwd,
+        backend: command === undefined ? org.roster.named(backend) : terminalBackendFor(command),
+      };
+      await clearTyping(org, scope.self, target, task, signal);
     }
-    // Others may have spawned or killed while this call waited.
-    const sender = org.agentOf(caller);
-    checkRoom(org, parent, name);
-    await org.spawn({ name, task, backend, model, reasoningEffort, workdir, parent: parent.key }, sender);
-    return { agent_name: name, parent: parent.name, backend, status: 'running' };
+    // Others may have spawned, killed or completed while this call waited.
+    const project_name = check();
+    const workdir = cwd === org.services.folder ? undefined : cwd;
+    await org.spawn(
+      { name, task, backend, command, project, model, reasoningEffort, workdir, parent: parent.key },
+      scope.self,
+    );
+    return {
+      agent_name: name,
+      parent: parent.name,
+      backend,
+      status: 'running',
+      ...(project !== undefined && { project_id: project, project_name }),
+    };
   },
 });
 
@@ -60,14 +100,18 @@ export const killAgent = operation({
   description: 'End one of the workers under you for good, with every worker and process that it started.',
   for: 'anyone',
   input: z.strictObject({ name: agentName }),
-  async run({ name }, { caller, org }) {
-    const killer = org.agentOf(caller);
-    const worker = findLiveAgent(org.state, name);
+  async run({ name }, { org, scope }) {
+    const killer = scope.self;
+    const worker = scope.findLive(name);
     if (worker.parent === undefined) throw new Refusal('The executive assistant cannot be killed.');
     if (killer && !ancestry(org.state, worker).slice(1).includes(killer)) {
       throw new Refusal(`"${worker.name}" is not under you. An agent may kill only its own descendants.`);
     }
-    return { status: 'killed', killed: (await org.kill(worker, killer)).map((agent) => agent.name) };
+    const doomed = subtree(org.state, worker).map(({ key }) => key);
+    const events_cancelled = [...org.officeOf(worker).events.values()].filter(({ receiver }) =>
+      doomed.includes(receiver),
+    ).length;
+    return { status: 'killed', killed: (await org.kill(worker, killer)).map((agent) => agent.name), events_cancelled };
   },
 });
 
@@ -80,19 +124,8 @@ export const listBackends = operation({
   run: async (_input, { caller, org }) => ({ backends: await org.roster.detect(caller.kind === 'person') }),
 });
 
-function holds(inner: string): (folder: string | undefined) => boolean {
-  return (folder) => folder !== undefined && isInside(folder, inner);
-}
-
-function checkRoom(org: Org, parent: AgentRecord, name: string): void {
-  if (org.agents.some((agent) => isLive(agent) && agent.name === name)) {
-    throw new Refusal(`There is already an agent "${name}". Choose another name, or mail it with send_input.`);
-  }
-  org.checkRoom(parent, 1);
-}
-
-async function usableBackend(org: Org, asked: string | undefined): Promise<string> {
-  const name = asked ?? (await org.roster.resolve(org.ea));
+async function usableBackend(org: Org, ea: AgentRecord, asked: string | undefined): Promise<string> {
+  const name = asked ?? (await org.roster.resolve(ea));
   if (name === undefined) throw new Refusal(NO_BACKEND);
   org.roster.named(name);
   return name;

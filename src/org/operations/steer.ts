@@ -1,13 +1,8 @@
 import { z } from 'zod';
 import { Refusal } from '../../operations/refusal';
-import { findAgent, findLiveAgent, subtree } from '../hierarchy';
+import { subtree } from '../hierarchy';
 import type { Member } from '../member';
-import type { Org } from '../org';
 import { agentName, operation } from './context';
-
-function memberNamed(org: Org, name: string): Member {
-  return org.member(findLiveAgent(org.state, name));
-}
 
 function idle(member: Member): Member {
   if (member.busy) throw new Refusal(`"${member.agent.name}" is busy. Wait for it, or stop it first.`);
@@ -19,8 +14,8 @@ export const stopAgent = operation({
   description: "End an agent's turn or sign-in. The agent stays, and reads its next mail.",
   for: 'people',
   input: z.strictObject({ name: agentName }),
-  async run({ name }, { org }) {
-    await memberNamed(org, name).stop();
+  async run({ name }, { org, scope }) {
+    await org.member(scope.findLive(name)).stop();
     return { status: 'stopped' };
   },
 });
@@ -29,9 +24,9 @@ export const stopAll = operation({
   name: 'stop_all',
   description: "End every agent's turn. Nothing starts again until a person sends mail or resumes an agent.",
   for: 'people',
-  input: z.strictObject({}),
-  async run(_input, { org }) {
-    await org.halt();
+  input: z.strictObject({ name: agentName.optional().describe("Only that agent's EA and all under it.") }),
+  async run({ name }, { org, scope }) {
+    await org.halt(name === undefined ? undefined : scope.find(name).ea);
     return { status: 'stopped' };
   },
 });
@@ -42,8 +37,8 @@ export const resumeAgent = operation({
   for: 'people',
   needsHost: true,
   input: z.strictObject({ name: agentName }),
-  async run({ name }, { org }) {
-    const agent = findLiveAgent(org.state, name);
+  async run({ name }, { org, scope }) {
+    const agent = scope.findLive(name);
     if (agent.hold?.kind === 'missing') await org.services.environment(true);
     await org.record({ kind: 'released', key: agent.key });
     return { status: 'resumed' };
@@ -56,8 +51,8 @@ export const signIn = operation({
   for: 'people',
   needsHost: true,
   input: z.strictObject({ name: agentName, method: z.string() }),
-  run({ name, method }, { org }) {
-    const member = idle(memberNamed(org, name));
+  run({ name, method }, { org, scope }) {
+    const member = idle(org.member(scope.findLive(name)));
     const { hold } = member.agent;
     if (hold?.kind !== 'sign-in') throw new Refusal(`"${member.agent.name}" has not asked to be signed in.`);
     const offered = hold.methods.map(({ id }) => id);
@@ -74,8 +69,8 @@ export const setMode = operation({
   for: 'people',
   needsHost: true,
   input: z.strictObject({ name: agentName, mode: z.string() }),
-  async run({ name, mode }, { org }) {
-    const { agent, line } = memberNamed(org, name);
+  async run({ name, mode }, { org, scope }) {
+    const { agent, line } = org.member(scope.findLive(name));
     if (!line.conversation) throw new Refusal(`"${agent.name}" is not running. Send it a message first.`);
     const offered = line.conversation.modes.map(({ id }) => id);
     if (!offered.includes(mode))
@@ -90,10 +85,10 @@ export const setBackend = operation({
   name: 'set_backend',
   description: 'Run the executive assistant on this backend. A different one begins a new conversation.',
   for: 'people',
-  input: z.strictObject({ backend: z.string() }),
-  async run({ backend }, { org }) {
+  input: z.strictObject({ backend: z.string(), name: agentName.default('ea') }),
+  async run({ backend, name }, { org, scope }) {
     const { label } = org.roster.named(backend);
-    const member = org.member(org.ea);
+    const member = org.member(scope.findLive(`#${org.officeOf(scope.find(name)).key}`));
     const { key, backend: before, conversation } = member.agent;
     if (backend !== before) {
       await idle(member).line.hangUp();
@@ -114,8 +109,8 @@ export const newConversation = operation({
   description: 'Make an agent forget its conversation. Its chat and its workers stay.',
   for: 'people',
   input: z.strictObject({ name: agentName }),
-  async run({ name }, { org }) {
-    const { agent, chat, line } = idle(memberNamed(org, name));
+  async run({ name }, { org, scope }) {
+    const { agent, chat, line } = idle(org.member(scope.findLive(name)));
     chat.notice('info', 'A new conversation begins.');
     await Promise.all([line.hangUp(), org.record({ kind: 'conversation', key: agent.key })]);
     return { status: 'updated' };
@@ -127,19 +122,21 @@ export const resetBudget = operation({
   description: 'Count from 0 again against limits.maxTokenBudget and limits.maxCostBudget.',
   for: 'people',
   input: z.strictObject({}),
-  async run(_input, { org }) {
-    await org.record({ kind: 'budget_reset', key: org.ea.key });
+  async run(_input, { org, scope }) {
+    await org.record({ kind: 'budget_reset', key: scope.ea.key });
     return { status: 'reset' };
   },
 });
 
 export const dismissAgents = operation({
   name: 'dismiss_agents',
-  description: 'Take killed workers out of the tree: those at or under `name`. Their transcripts stay on disk.',
+  description: 'Take killed workers out of the tree: all, or those at or under `name`. Their transcripts stay on disk.',
   for: 'people',
-  input: z.strictObject({ name: agentName.default('ea') }),
-  async run({ name }, { org }) {
-    const killed = subtree(org.state, findAgent(org.state, name)).filter((agent) => agent.killed);
+  input: z.strictObject({ name: agentName.optional() }),
+  async run({ name }, { org, scope }) {
+    const killed = (name === undefined ? org.agents : subtree(org.state, scope.find(name))).filter(
+      (agent) => agent.killed,
+    );
     await org.dismiss(killed);
     return { dismissed: killed.map((agent) => agent.name) };
   },
@@ -150,8 +147,8 @@ export const typeInTerminal = operation({
   description: "Send keys to the command that runs in an agent's terminal.",
   for: 'people',
   input: z.strictObject({ name: agentName, keys: z.string() }),
-  run({ name, keys }, { org }) {
-    org.member(findAgent(org.state, name)).terminal.type(keys);
+  run({ name, keys }, { org, scope }) {
+    org.member(scope.find(name)).terminal.type(keys);
     return { status: 'sent' };
   },
 });
@@ -161,8 +158,8 @@ export const resizeTerminal = operation({
   description: "Set the size of an agent's terminal.",
   for: 'people',
   input: z.strictObject({ name: agentName, columns: z.int().min(1), rows: z.int().min(1) }),
-  run({ name, ...size }, { org }) {
-    org.member(findAgent(org.state, name)).terminal.resize(size);
+  run({ name, ...size }, { org, scope }) {
+    org.member(scope.find(name)).terminal.resize(size);
     return { status: 'updated' };
   },
 });

@@ -9,7 +9,7 @@ import { runFold } from '../../../src/team/state';
 /** A scheduler whose attempts end only when the test says so. */
 function bench(team, admits = () => true) {
   const state = runFold.initial();
-  const ledger = { state, record: async (event) => runFold.apply(state, event) };
+  const ledger = { state, record: async (event) => runFold.apply(state, event, 0) };
   ledger.record({ kind: 'ordered', order: { ...state.order, team }, at: 0 });
   const running = [];
   const started = [];

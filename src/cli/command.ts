@@ -1,0 +1,24 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import type { Flags } from './session';
+
+/** Runs a command's body with its own options and the global ones, and keeps its exit code. */
+export async function finish<Options extends Flags>(
+  command: Command,
+  run: (flags: Options) => Promise<number>,
+): Promise<void> {
+  process.exitCode = await run(command.optsWithGlobals<Options & Record<string, unknown>>());
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+const UNITS: Record<string, number> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400 };
+
+export function seconds(text: string): number {
+  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?)([smhd]?)$/.exec(text) ?? [];
+  if (amount === undefined)
+    throw new InvalidArgumentError('It must be seconds, or a duration such as 90s, 10m, 2h or 1d.');
+  return Number(amount) * (UNITS[unit] ?? 1);
+}

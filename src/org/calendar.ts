@@ -1,0 +1,64 @@
+import { randomUUID } from 'node:crypto';
+import { Cron } from 'croner';
+import { Disposables, type Disposable } from '../system/disposable';
+import type { Appointment } from './events';
+import { agentWithKey } from './hierarchy';
+import type { Mail } from './mail';
+import type { Org } from './org';
+
+/** Timers stand still while a computer sleeps, so the clock is read at least this often. */
+const LONGEST_WAIT_MS = 10_000;
+
+/** The first occurrence after `now`. Counted from `due`, so it never drifts, and skips whatever was missed. */
+export function nextOccurrence(
+  { due, everySeconds, cron }: Pick<Appointment, 'due' | 'everySeconds' | 'cron'>,
+  now: number,
+): number | undefined {
+  if (cron !== undefined) return new Cron(cron).nextRun(new Date(now))?.getTime();
+  if (everySeconds === undefined) return undefined;
+  const period = everySeconds * 1000;
+  return due + (Math.floor(Math.max(0, now - due) / period) + 1) * period;
+}
+
+/** Turns scheduled events into mail when they are due. Those due together are recorded together, and so share a turn. */
+export class Calendar implements Disposable {
+  private readonly disposables = new Disposables();
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly org: Org) {
+    this.disposables.add(org.onRecorded.on(({ kind }) => kind === 'scheduled' && this.fireDue()));
+    this.fireDue();
+  }
+
+  dispose(): void {
+    this.disposables.dispose();
+    clearTimeout(this.timer);
+  }
+
+  private fireDue(): void {
+    const now = Date.now();
+    const all = (): Appointment[] => [...this.org.state.offices.values()].flatMap(({ events }) => [...events.values()]);
+    const due = all().filter((event) => event.due <= now);
+    for (const event of due.sort((a, b) => a.due - b.due)) this.fire(event, now);
+    const soonest = all().reduce((time, event) => (event.due > now ? Math.min(time, event.due) : time), Infinity);
+    clearTimeout(this.timer);
+    if (soonest < Infinity)
+      this.timer = setTimeout(() => this.fireDue(), Math.min(soonest - now, LONGEST_WAIT_MS)).unref();
+  }
+
+  private fire(event: Appointment, now: number): void {
+    const { org } = this;
+    const { id, receiver, from, payload } = event;
+    // An agent that is busy or held gets one reminder, not a pile of them.
+    const isUnread = org.state.agents
+      .get(receiver)
+      ?.mailbox.some(
+        ({ mail, stage }) =>
+          mail.id.startsWith(id) && (stage === 'waiting' || !org.member(agentWithKey(org.state, receiver)).busy),
+      );
+    const mail: Mail = { id: `${id}/${randomUUID()}`, from, purpose: 'event', text: payload };
+    org
+      .record({ kind: 'fired', key: receiver, id, next: nextOccurrence(event, now), mail: isUnread ? undefined : mail })
+      .catch((error: unknown) => org.services.onError(error));
+  }
+}

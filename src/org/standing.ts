@@ -1,0 +1,71 @@
+import type { Settings } from '../config/settings';
+import type { Spend } from './view';
+
+export interface EaView {
+  /** Never reused in its folder. */
+  id: number;
+  /** The key of its agent, whose name is always `ea`. */
+  key: number;
+  name: string;
+  description: string;
+  /** By its whole tree, since its budget was last reset. */
+  spent: Spend;
+}
+
+export interface ProjectView {
+  id: number;
+  ea: number;
+  name: string;
+  /** Workers that were ever spawned for it, and those of them that have reported for good. */
+  tasks: { total: number; done: number };
+}
+
+export interface EventView {
+  id: string;
+  ea: number;
+  sender: string;
+  receiver: string;
+  /** The receiver's key. */
+  agent: number;
+  payload: string;
+  /** Epoch milliseconds. */
+  due: number;
+  everySeconds?: number;
+  cron?: string;
+}
+
+/** What a folder's organisation has besides its agents. It is small, and is sent whole whenever it changes. */
+export interface Standing {
+  /** The id of the EA that a person's operations mean. */
+  activeEa: number;
+  eas: EaView[];
+  /** The open ones, of every EA. */
+  projects: ProjectView[];
+  /** Of every EA, soonest first. */
+  events: EventView[];
+  settings: Pick<Settings, 'dashboard' | 'terminal' | 'limits'>;
+}
+
+/** One worker's task. The record outlasts the worker. */
+export interface WorkRecord {
+  key: number;
+  agent: string;
+  backend: string;
+  project?: number;
+  task: string;
+  status: 'open' | 'done' | 'killed';
+  startedAt: number;
+  endedAt?: number;
+  /** The start of its last report. */
+  report?: string;
+}
+
+/** One line of "since you left". */
+export interface Happening {
+  at: number;
+  /** The agent may since have been dismissed. */
+  agent: number;
+  name: string;
+  kind: 'spawned' | 'reported' | 'answered' | 'failed' | 'killed' | 'event';
+  text: string;
+}

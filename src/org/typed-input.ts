@@ -1,0 +1,36 @@
+import type { Backend } from '../backends/contract';
+import { UNKNOWN_COMMAND } from '../permissions/action';
+import type { Org } from './org';
+import type { AgentRecord } from './state';
+
+/** What an agent sends to a terminal agent may well be run, so it goes through the gate as the sender's own command. */
+export function clearInput(
+  org: Org,
+  sender: AgentRecord | undefined,
+  receiver: AgentRecord,
+  text: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const { line, workdir } = org.member(receiver);
+  return clearTyping(org, sender, { name: receiver.name, backend: line.knownBackend, cwd: workdir }, text, signal);
+}
+
+/** As `clearInput`, for a receiver that is yet to be spawned. */
+export async function clearTyping(
+  org: Org,
+  sender: AgentRecord | undefined,
+  { name, backend, cwd }: { name: string; backend: Backend | undefined; cwd: string },
+  text: string,
+  signal: AbortSignal,
+): Promise<void> {
+  if (!sender || !backend?.typesInto) return;
+  // Prose is no command line, yet an assistant takes "!rm" for one, and "y" for a person's consent.
+  const command = backend.typesInto === 'program' ? text : UNKNOWN_COMMAND;
+  const detail = command === text ? undefined : text;
+  await org
+    .member(sender)
+    .require(
+      { title: `Type into the terminal of "${name}"`, action: { kind: 'command', command, cwd }, detail },
+      signal,
+    );
+}

@@ -1,0 +1,65 @@
+import { randomUUID } from 'node:crypto';
+import type { Problem } from '../config/problem';
+import { oneLine } from '../system/excerpt';
+import { agentWithKey, freeName, isLive } from './hierarchy';
+import type { Mail } from './mail';
+import type { Member } from './member';
+import type { Org } from './org';
+import type { AgentRecord } from './state';
+
+/** Has an agent look into each sign-in failure and stuck agent, once. It reports to the user, not to the EA. */
+export class Watchdog {
+  /** The agents whose trouble it was told of, for as long as that lasts. */
+  private readonly known = new Set<AgentRecord>();
+
+  constructor(private readonly org: Org) {}
+
+  consider({ agent, diagnosis }: Member): void {
+    const trouble =
+      agent.hold?.kind === 'sign-in'
+        ? agent.hold.message
+        : diagnosis.health === 'stuck'
+          ? diagnosis.symptom
+          : undefined;
+    if (trouble === undefined) {
+      if (this.known.delete(agent)) this.org.onChange.emit(agent.key);
+      return;
+    }
+    const { backend } = this.org.services.settings.current.watchdog;
+    if (backend === '' || agent.watchdog || this.known.has(agent)) return;
+    this.known.add(agent);
+    const text = `Look into the agent "${agent.name}". ${trouble}`;
+    this.brief(agent.ea, backend, text).catch((error: unknown) => this.org.services.onError(error));
+  }
+
+  /** Its latest report, while the trouble lasts. */
+  get problems(): Problem[] {
+    const offices = new Set([...this.known].filter(isLive).map(({ ea }) => ea));
+    return [...offices].flatMap((ea): Problem[] => {
+      const dog = this.dogOf(ea);
+      if (!dog?.outcome?.answer) return [];
+      return [
+        {
+          severity: 'warning',
+          ea,
+          watchdog: dog.key,
+          message: `The watchdog reports: ${oneLine(dog.outcome.answer, 500)}`,
+        },
+      ];
+    });
+  }
+
+  private dogOf(ea: number): AgentRecord | undefined {
+    return this.org.agents.find((agent) => agent.ea === ea && agent.watchdog && isLive(agent));
+  }
+
+  private brief(ea: number, backend: string, text: string): Promise<void> {
+    const { org } = this;
+    const mail: Mail = { id: randomUUID(), from: { kind: 'cadre', name: 'Cadre' }, purpose: 'message', text };
+    const dog = this.dogOf(ea);
+    if (dog) return org.record({ kind: 'mailed', key: dog.key, mail });
+    const parent = agentWithKey(org.state, org.officeOf({ ea }).key);
+    const spec = { name: freeName('watchdog', org.liveNames(ea)), parent: parent.key, backend, watchdog: true };
+    return org.record({ kind: 'spawned', key: org.state.nextKey, spec, mail });
+  }
+}

@@ -1,0 +1,71 @@
+import assert from 'node:assert/strict';
+import { cadre as run, endCommands } from '../../support/cli';
+import { closeHosts, host } from '../../support/host';
+import { until } from '../../support/until';
+import { createWorkspace } from '../../support/workspace';
+
+const HOUR = 3_600_000;
+const mail = (text: string) => `[Scheduled event from the user]\n${text}`;
+
+describe('scheduled events', () => {
+  afterEach(() => Promise.all([closeHosts(), endCommands()]));
+
+  it('keep their id and cadence across a restart, and fire once for all that was missed, in one turn', async () => {
+    const workspace = createWorkspace();
+    const first = Date.now() - 5.5 * HOUR;
+    const schedule = async (...args: string[]) =>
+      JSON.parse((await run(workspace, 'event', 'schedule', 'ea', ...args, '--json')).stdout);
+    const hourly = await schedule('hourly', '--at', new Date(first).toISOString(), '--every', '1h');
+    await schedule('once', '--in', '0');
+    assert.deepEqual(workspace.log(), []);
+
+    for (let restart = 0; restart < 2; restart++) {
+      const cadre = await host(workspace);
+      await cadre.settle();
+      const { events } = await cadre.call('list_events', {});
+      assert.deepEqual(events, [{ ...hourly, at: new Date(first + 6 * HOUR).toISOString() }]);
+      assert.deepEqual(workspace.prompts('ea'), [`${mail('hourly')}\n\n${mail('once')}`]);
+      await cadre.close();
+    }
+    assert.match(
+      (await run(workspace, 'event', 'list')).stdout,
+      new RegExp(`${hourly.id} .* every 3600 s +ea +hourly`),
+    );
+    await run(workspace, 'event', 'cancel', hourly.id);
+    assert.equal((await run(workspace, 'event', 'list')).stdout, 'No events.\n');
+  });
+
+  it('recur on their grid, do not pile up for a busy agent, and stop when cancelled', async () => {
+    const workspace = createWorkspace();
+    workspace.script({ busy: [{ waitFor: 'go' }] });
+    const cadre = await host(workspace);
+    await cadre.say('busy');
+    await workspace.waiting('ea', 'go');
+    const { id, at } = await cadre.call('schedule_event', { receiver: 'ea', payload: 'tick', recurring_seconds: 1 });
+    const ahead = await until('three occurrences', async () => {
+      const passed = Date.parse((await cadre.call('list_events', {})).events[0].at) - Date.parse(at);
+      return passed >= 3000 && passed;
+    });
+    assert.equal(ahead % 1000, 0);
+    await cadre.call('cancel_event', { event_id: id });
+    workspace.signal('go');
+    await cadre.settle();
+    assert.deepEqual(workspace.prompts('ea'), ['busy', mail('tick')]);
+  });
+
+  it('refuse a time that makes no sense', async () => {
+    const cadre = await host(createWorkspace());
+    for (const [more, message] of [
+      [{ at: 'tomorrow' }, /not an ISO 8601 time/],
+      [{ at: '2099-02-30T09:00' }, /not an ISO 8601 time/],
+      [{ at: '2099-01-01', delay_seconds: 1 }, /not both/],
+      [{ cron: 'often' }, /not a cron pattern/],
+      [{ cron: '0 0 30 2 *' }, /never comes due/],
+      [{ recurring_seconds: 0 }, /recurring_seconds/],
+      [{ receiver: 'nobody' }, /no agent "nobody"/],
+    ] as const) {
+      await assert.rejects(cadre.call('schedule_event', { receiver: 'ea', payload: 'p', ...more }), message);
+    }
+    assert.deepEqual(await cadre.call('list_events', {}), { events: [] });
+  });
+});
