@@ -27,6 +27,7 @@ const bundles = {
   acp: { ...node, entryPoints: ['src/library/acp.ts'], outfile: 'dist/acp.js' },
   guard: { ...node, entryPoints: ['src/system/guard/main.ts'], outfile: 'dist/guard.js' },
   chat: { ...page, entryPoints: ['webview-ui/chat/main.tsx'], outfile: 'dist/pages/chat.js' },
+  dashboard: { ...page, entryPoints: ['webview-ui/dashboard/main.tsx'], outfile: 'dist/pages/dashboard.js' },
   run: { ...page, entryPoints: ['webview-ui/run/main.tsx'], outfile: 'dist/pages/run.js' },
 };
 

@@ -7,8 +7,13 @@ import { Attention, isInChatOf } from './vscode/attention';
 import { EditorAbilities } from './vscode/builtin/abilities';
 import { ChatPanels } from './vscode/chat/panels';
 import { registerCommands } from './vscode/commands/register';
+import { DashboardPanels } from './vscode/dashboard/panels';
 import { Folders } from './vscode/folders';
 import { windowHost } from './vscode/host';
+import { EaDocuments } from './vscode/standing/documents';
+import { eventsView } from './vscode/standing/events-view';
+import { projectsView } from './vscode/standing/projects-view';
+import { announceWatchdog } from './vscode/standing/watchdog';
 import { registerTeamViews } from './vscode/team/team-views';
 import { Terminals } from './vscode/terminals';
 import { AgentsTree } from './vscode/tree/agents-tree';
@@ -22,7 +27,7 @@ export type CadreApi = typeof library & {
   registerBackend(name: string, backend: Backend | SimpleBackend): Disposable;
 };
 
-export function activate({ extensionUri, secrets, subscriptions }: vscode.ExtensionContext): CadreApi {
+export function activate({ extensionUri, secrets, subscriptions, workspaceState }: vscode.ExtensionContext): CadreApi {
   const log = vscode.window.createOutputChannel('Cadre', { log: true });
   const abilities = new EditorAbilities(secrets);
   const backends = new Map<string, Backend>();
@@ -31,17 +36,36 @@ export function activate({ extensionUri, secrets, subscriptions }: vscode.Extens
     abilities,
     backends: () => backends,
     log: (message: string) => log.error(message),
+    info: (message: string) => log.info(message),
   };
   folders = new Folders((uri) => windowHost(uri, window));
   const tree = new AgentsTree(folders);
   const chats = new ChatPanels(extensionUri, folders);
   const terminals = new Terminals(folders, log);
   const teams = registerTeamViews({ extensionUri, folders, chats }, log);
-  const attention = new Attention(folders, tree.view, (need) =>
-    need.kind === 'plan' ? teams.runs.isOnScreen(need.run.id) : isInChatOf(chats.active, need),
+  const dashboard = new DashboardPanels({ extensionUri, folders, chats, workspaceState, log });
+  const documents = new EaDocuments(folders);
+  const attention = new Attention(
+    folders,
+    tree.view,
+    (need) =>
+      dashboard.shows(need) ||
+      (need.kind === 'plan' ? teams.runs.isOnScreen(need.run.id) : isInChatOf(chats.active, need)),
   );
-  const commands = registerCommands({ extensionUri, secrets, folders, tree, chats, teams, terminals });
-  subscriptions.push(commands, attention, teams, terminals, chats, tree, log);
+  const commands = registerCommands({
+    extensionUri,
+    secrets,
+    folders,
+    tree,
+    chats,
+    teams,
+    terminals,
+    dashboard,
+    documents,
+    log,
+  });
+  subscriptions.push(projectsView(folders), eventsView(folders), announceWatchdog(folders));
+  subscriptions.push(commands, attention, dashboard, documents, teams, terminals, chats, tree, log);
   return {
     ...library,
     registerPlugin: (plugin) => abilities.registerPlugin(plugin),

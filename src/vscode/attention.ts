@@ -4,7 +4,7 @@ import { Disposables, type Disposable } from '../system/disposable';
 import type { RunSummary } from '../team/view';
 import type { Folder } from './folder';
 import type { Folders } from './folders';
-import { count, HOLDS, inert, NEEDS_PERMISSION, spendText, titleOf } from './wording';
+import { count, fullTitleOf, holdLook, inert, isAiling, NEEDS_PERMISSION, spendText, stateOf } from './wording';
 
 export interface AgentNeed {
   /** The same for as long as it is the same need. */
@@ -13,6 +13,7 @@ export interface AgentNeed {
   agent: AgentView;
   /** Cadre's words, never an agent's. */
   summary: string;
+  /** `hold` also stands for an agent that is stuck or in error. */
   kind: 'request' | 'hold';
 }
 
@@ -41,7 +42,7 @@ export function allNeeds(folders: Folders): Need[] {
 
 /** Who has the need. */
 export function subjectOf(need: Need): string {
-  return inert(need.kind === 'plan' ? need.run.name : titleOf(need.agent));
+  return inert(need.kind === 'plan' ? need.run.name : fullTitleOf(need.folder.agents, need.agent));
 }
 
 /** What agents wait for: permission requests first, oldest first. */
@@ -55,9 +56,11 @@ export function needsIn(folder: Folder): AgentNeed[] {
     return agent ? [{ id, folder, agent, summary: NEEDS_PERMISSION, kind: 'request' }] : [];
   });
   const holds = [...folder.agents.values()].flatMap((agent): AgentNeed[] => {
-    if (!agent.hold || agent.busy) return [];
-    const id = `${folder.uri.toString()}#${agent.key} ${agent.hold.kind}`;
-    return [{ id, folder, agent, summary: HOLDS[agent.hold.kind].label, kind: 'hold' }];
+    const hold = agent.busy ? undefined : agent.hold;
+    if (!hold && !isAiling(agent)) return [];
+    const id = `${folder.uri.toString()}#${agent.key} ${hold?.kind ?? agent.health}`;
+    const { label } = hold ? holdLook(hold) : stateOf({ ...agent, hold });
+    return [{ id, folder, agent, summary: label, kind: 'hold' }];
   });
   return [...requests, ...holds];
 }
@@ -102,7 +105,7 @@ export class Attention implements Disposable {
     if ((this.view.badge?.value ?? 0) !== needs.length) this.view.badge = { value: needs.length, tooltip: needsText };
 
     const agents = this.folders.all.flatMap((folder) => [...folder.agents.values()]);
-    const working = agents.filter(({ busy, health }) => busy && health !== 'waiting').length;
+    const working = agents.filter((agent) => agent.busy && agent.health !== 'waiting' && !isAiling(agent)).length;
     const parts = [working > 0 && `${working} working`, needs.length > 0 && needsText].filter(Boolean);
     const spend = spendText(agents.map((agent) => agent.spend));
     this.item.text = `$(organization) ${[parts.join(', ') || 'Cadre', spend].filter(Boolean).join(' · ')}`;

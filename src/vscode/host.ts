@@ -9,7 +9,7 @@ import { loginShellEnvironment } from '../system/shell-env';
 /** A window as the host of one folder's controller. */
 export function windowHost(
   folder: vscode.Uri,
-  window: Pick<Host, 'installation' | 'abilities' | 'backends' | 'log'>,
+  window: Pick<Host, 'installation' | 'abilities' | 'backends' | 'log' | 'info'>,
 ): Host {
   return {
     ...window,

@@ -4,7 +4,7 @@ import { Disposables, type Disposable } from '../system/disposable';
 import { messageOf } from '../system/errors';
 import type { Folder } from './folder';
 import type { Folders } from './folders';
-import { titleOf } from './wording';
+import { fullTitleOf } from './wording';
 
 const RESET = '\x1bc';
 
@@ -82,7 +82,7 @@ export class Terminals implements Disposable {
     const where = this.folders.all.length > 1 ? ` (${folder.name})` : '';
     const iconPath = new vscode.ThemeIcon('organization');
     display.terminal = vscode.window.createTerminal({
-      name: `Cadre: ${titleOf(agent)}${where}`,
+      name: `${folder.standing?.settings.terminal.namePrefix ?? ''}${fullTitleOf(folder.agents, agent)}${where}`,
       pty,
       iconPath,
       isTransient: true,

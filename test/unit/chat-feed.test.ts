@@ -6,7 +6,7 @@ import { chatView, questionsFor } from '../../src/vscode/chat/chat-view';
 import { rankPaths } from '../../src/vscode/chat/file-search';
 import { wholeFile } from '../../src/vscode/chat/whole-file';
 import { withUnsent } from '../../webview-ui/chat/drafts';
-import { historyOf, withEarlier, withRecords, type History } from '../../webview-ui/chat/history';
+import { historyOf, withEarlier, withRecords, type History } from '../../webview-ui/shared/history';
 
 function agent(key: number, name: string, parent?: number): AgentView {
   const flags = { busy: false, signingIn: false, delegating: false, killed: false, used: true, hasTerminal: false };

@@ -6,12 +6,12 @@ import ReactMarkdown from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 import type { ToolEntry } from '../../src/org/entry';
 import { remedyFor } from '../../webview-ui/shared/wording/agents';
-import { diffLines } from '../../webview-ui/chat/text/diff-lines';
+import { diffLines } from '../../webview-ui/shared/request/diff-lines';
 import { spendText } from '../../webview-ui/shared/wording/figures';
 import { markdownBlocks } from '../../webview-ui/shared/markdown-blocks';
 import { plainOutput, revealHidden, tailOf } from '../../webview-ui/shared/output';
 import { linkTarget, mentionAt, placeInCode, relativeTo } from '../../webview-ui/shared/places';
-import { toolSummary } from '../../webview-ui/chat/text/tool-summary';
+import { toolSummary } from '../../webview-ui/shared/wording/tools';
 
 describe('Markdown in the chat', () => {
   const html = (text: string) =>

@@ -9,8 +9,6 @@ export const channel = openChannel<Update, Address>();
 
 /** One agent's chat, as its parts see it. A failure is shown above the prompt box. */
 export class Chat extends Caller<Calls> {
-  /** What the user has unfolded or folded. The list unmounts a row that scrolls away, and its state with it. */
-  readonly folds = new Map<string, boolean>();
   /** Counts the user's messages. Sending one returns the list to its end. */
   readonly sent = new Store(0);
 

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { ChatView } from '../../src/vscode/chat/chat-view';
 import { useChat } from './chat-context';
 import { Icon, IconButton } from '../shared/icon';
-import { stateOf } from '../shared/wording/agents';
+import { healthNotes, stateOf } from '../shared/wording/agents';
 import { spendDetail, spendText } from '../shared/wording/figures';
 
 export function Header({ view }: { view: ChatView }): ReactNode {
@@ -27,7 +27,7 @@ export function Header({ view }: { view: ChatView }): ReactNode {
         <h1>{view.title}</h1>
       </nav>
       <div className="facts">
-        <span className="state" title={view.status}>
+        <span className="state" title={[...healthNotes(view), view.status].filter(Boolean).join('\n')}>
           <Icon name={icon} tone={tone} />
           {label}
         </span>

@@ -2,6 +2,7 @@ import '@vscode/codicons/dist/codicon.css';
 import '../shared/styles/base.css';
 import './styles/frame.css';
 import '../shared/styles/parts.css';
+import '../shared/styles/request.css';
 import './styles/parts.css';
 import '../shared/styles/markdown.css';
 import './styles/transcript.css';

@@ -2,7 +2,7 @@ import type { Problem } from '../../src/config/problem';
 import type { Attachment } from '../../src/org/mail';
 import type { ChatView, Question } from '../../src/vscode/chat/chat-view';
 import type { Address, Update } from '../../src/vscode/chat/protocol';
-import { historyOf, withRecords, type History } from './history';
+import { historyOf, withRecords, type History } from '../shared/history';
 import { Store } from '../shared/store';
 
 export interface PageState {

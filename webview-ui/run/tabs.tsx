@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { followArrows } from './arrows';
+import { followArrows } from '../shared/arrows';
 import { useRun } from './run-context';
 import { TABS, type Tab } from './state';
 

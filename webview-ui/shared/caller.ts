@@ -5,6 +5,8 @@ import { call } from './channel';
 export class Caller<Calls extends CallTable> {
   /** Paths in agents' text that are known to be files. */
   readonly files = new Set<string>();
+  /** What the user has unfolded or folded. A list unmounts a row that scrolls away, and its state with it. */
+  readonly folds = new Map<string, boolean>();
 
   constructor(
     private readonly subject: unknown,

@@ -3,7 +3,7 @@ import type { WorkbenchCalls } from '../../src/vscode/pages/protocol';
 import type { Caller } from './caller';
 
 /** What links and Markdown need of the page that they are in. */
-type Workbench = Pick<Caller<WorkbenchCalls>, 'files' | 'workdir' | 'ask' | 'attempt' | 'act'>;
+type Workbench = Pick<Caller<WorkbenchCalls>, 'files' | 'folds' | 'workdir' | 'ask' | 'attempt' | 'act'>;
 
 export const WorkbenchContext = createContext<Workbench | undefined>(undefined);
 

@@ -9,23 +9,26 @@ export class Feed implements Disposable {
   private transcript: Disposable | undefined;
   private readonly sent = new Map<Update['kind'], string>();
   private sentQuestions = new Set<string>();
+  private ea: number | undefined;
 
   constructor(
     readonly folder: Folder,
     private readonly key: number,
     private readonly post: (update: Update) => void,
-    private readonly onDismissed: () => void,
+    private readonly onDismissed: (ea: number | undefined) => void,
   ) {
     this.changes = folder.onDidChange(() => this.refresh());
   }
 
   refresh(): void {
     const { agents, requests, problems, client } = this.folder;
-    this.postIfChanged({ kind: 'problems', problems: problems.filter(({ severity }) => severity === 'error') });
     const agent = agents.get(this.key);
+    this.ea ??= agent?.ea;
+    const blocking = problems.filter(({ severity, ea = this.ea }) => severity === 'error' && ea === this.ea);
+    this.postIfChanged({ kind: 'problems', problems: blocking });
     if (!agent) {
       // A folder that has loaded holds at least its EA.
-      if (agents.size > 0) this.onDismissed();
+      if (agents.size > 0) this.onDismissed(this.ea);
       return;
     }
 

@@ -17,8 +17,6 @@ export interface PanelServices {
   selection: EditorSelection;
 }
 
-const EA = 0;
-
 /** The chat's tab, and the link between its page and one agent at a time. */
 export class ChatPanel implements Disposable {
   private readonly owned = new Disposables();
@@ -88,7 +86,10 @@ export class ChatPanel implements Disposable {
     if (!this.link.loaded) return;
     const { address } = this;
     const folder = this.services.folders.get(address.folder);
-    const showEa = () => this.show({ ...address, agent: EA });
+    const showEa = (ea: number | undefined) => {
+      const agent = folder?.ea(ea) ?? folder?.ea();
+      if (agent) this.show({ ...address, agent: agent.key });
+    };
     this.feed?.dispose();
     this.feed = folder && new Feed(folder, address.agent, (update) => this.relay(update), showEa);
     this.link.post({ kind: 'show', address, available: folder !== undefined });

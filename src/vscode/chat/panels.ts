@@ -14,11 +14,11 @@ export class ChatPanels implements Disposable {
   private readonly owned = new Disposables();
   private readonly services: PanelServices;
   private panel: ChatPanel | undefined;
+  readonly diffs = this.owned.add(new DiffDocuments());
 
   constructor(extensionUri: vscode.Uri, folders: Folders) {
-    const diffs = this.owned.add(new DiffDocuments());
     const selection = this.owned.add(new EditorSelection());
-    this.services = { extensionUri, folders, diffs, selection };
+    this.services = { extensionUri, folders, diffs: this.diffs, selection };
     const deserializeWebviewPanel = (tab: vscode.WebviewPanel, state: unknown) => {
       const address = addressSchema.safeParse(state).data;
       if (address && !this.panel) this.adopt(tab, address);

@@ -1,9 +1,7 @@
 import * as vscode from 'vscode';
-import { workerName } from '../../org/operations/context';
 import type { AgentView } from '../../org/view';
 import { inert } from '../wording';
-import { pickBackend } from './backends';
-import { answered, chooseAgent, chooseFolder, currentAgent, type Command } from './targets';
+import { answered, chooseAgent, currentAgent, type Command } from './targets';
 
 const isLive = ({ killed }: AgentView): boolean => !killed;
 
@@ -29,29 +27,6 @@ export const showTerminal: Command = async (views, argument) => {
     none: 'No agent has run a command yet.',
   });
   views.terminals.show(folder, agent);
-};
-
-export const spawnAgent: Command = async (views, argument) => {
-  const folder = await chooseFolder(views, argument);
-  const title = 'Spawn a worker';
-  const taken = [...folder.agents.values()].filter(isLive).map((agent) => agent.name);
-  const name = await answered(
-    vscode.window.showInputBox({
-      title,
-      prompt: 'Its name',
-      placeHolder: 'api-tests',
-      ignoreFocusOut: true,
-      validateInput: (text) =>
-        taken.includes(text) ? 'An agent has that name.' : workerName.safeParse(text).error?.issues[0]?.message,
-    }),
-  );
-  const backend = await pickBackend(folder, `Which agent is "${name}"?`);
-  const validateInput = (text: string): string | undefined =>
-    text.trim() === '' ? 'Say what it should do.' : undefined;
-  const task = await answered(
-    vscode.window.showInputBox({ title, prompt: 'Its task', ignoreFocusOut: true, validateInput }),
-  );
-  await folder.client.call('spawn_agent', { name, task, backend });
 };
 
 export const stopAgent: Command = async (views, argument) => {

@@ -1,11 +1,10 @@
 import * as vscode from 'vscode';
 import { BUILTIN_LABEL } from '../../backends/builtin/backend';
 import type { BackendStatus } from '../../org/roster';
-import { EA_KEY } from '../../org/state';
 import type { Folder } from '../folder';
 import { saveModel } from '../builtin/model-setting';
 import { pickModel } from '../builtin/pick-model';
-import { answered, chooseFolder, Dismissed, type Command } from './targets';
+import { answered, currentEa, Dismissed, type Command } from './targets';
 
 function needsModel({ label, available }: BackendStatus): boolean {
   return label === BUILTIN_LABEL && !available;
@@ -24,8 +23,8 @@ function standingOf(backend: BackendStatus): { rank: number; iconPath: vscode.Th
   return standing(2, 'cloud-download', 'Not installed. Cadre downloads it with npx when it first starts.');
 }
 
-export async function pickBackend(folder: Folder, placeHolder: string): Promise<string> {
-  const current = folder.agents.get(EA_KEY)?.backend;
+export async function pickBackend(folder: Folder, placeHolder: string, ea = folder.ea()): Promise<string> {
+  const current = ea?.backend;
   const items = folder.client.call('list_backends', {}).then(({ backends }) => [
     ...backends
       .map((backend) => ({
@@ -51,13 +50,13 @@ export async function pickBackend(folder: Folder, placeHolder: string): Promise<
 }
 
 export const chooseBackend: Command = async (views, argument) => {
-  const folder = await chooseFolder(views, argument);
-  const backend = await pickBackend(folder, 'Which agent is your executive assistant?');
+  const { folder, agent, name } = await currentEa(views, argument);
+  const backend = await pickBackend(folder, 'Which agent is your executive assistant?', agent);
   const { backends } = await folder.client.call('list_backends', {});
   if (backends.some((status) => status.name === backend && needsModel(status))) {
     await saveModel(await pickModel(views.secrets), folder.uri);
   }
-  await folder.client.call('set_backend', { backend });
-  const hold = folder.agents.get(EA_KEY)?.hold?.kind;
-  if (hold && hold !== 'interrupted' && hold !== 'paused') await folder.client.call('resume_agent', { name: 'ea' });
+  await folder.client.call('set_backend', { backend, name });
+  const hold = folder.agents.get(agent.key)?.hold?.kind;
+  if (hold && hold !== 'interrupted' && hold !== 'paused') await folder.client.call('resume_agent', { name });
 };

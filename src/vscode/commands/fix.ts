@@ -4,7 +4,7 @@ import { keyAddressOf, NO_MODEL } from '../../backends/builtin/faults';
 import { Refusal } from '../../operations/refusal';
 import type { Hold } from '../../org/view';
 import { needsOf } from '../attention';
-import { inert, titleOf } from '../wording';
+import { inert } from '../wording';
 import { chooseBackend } from './backends';
 import { chooseModel, setApiKey } from './models';
 import { answered, chooseAgent, type Command, type Target, type Views } from './targets';
@@ -34,17 +34,6 @@ export const resumeAll: Command = async ({ folders }) => {
   );
   if (held.length === 0) throw new Refusal('No agent is interrupted or paused.');
   await Promise.all(held.map(({ folder, agent }) => folder.client.call('resume_agent', { name: `#${agent.key}` })));
-};
-
-export const showNeeds: Command = async ({ folders, chats }) => {
-  const items = needsOf(folders).map((need) => ({ label: titleOf(need.agent), description: need.summary, need }));
-  if (items.length === 0) {
-    void vscode.window.showInformationMessage('Nothing needs you.');
-    return;
-  }
-  const only = items.length === 1 ? items[0] : undefined;
-  const { need } = only ?? (await answered(vscode.window.showQuickPick(items, { placeHolder: 'What needs you' })));
-  chats.open(need.folder, need.agent.key);
 };
 
 function resume({ folder, name }: Target): Promise<unknown> {
@@ -78,7 +67,8 @@ async function isAvailableNow({ folder, agent }: Target): Promise<boolean> {
 async function provide(views: Views, target: Target, { install, url }: Hold & { kind: 'missing' }): Promise<unknown> {
   if (install !== undefined) return (await runInstaller(install)) && resume(target);
   if (url !== undefined) return vscode.env.openExternal(vscode.Uri.parse(url));
-  if (target.agent.parent === undefined) return chooseBackend(views, { folder: target.folder.uri.toString() });
+  if (target.agent.parent === undefined)
+    return chooseBackend(views, { folder: target.folder.uri.toString(), agent: target.agent.key });
   return vscode.commands.executeCommand('workbench.action.openSettings', 'cadre.backends');
 }
 

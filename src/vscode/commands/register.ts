@@ -4,14 +4,29 @@ import { messageOf } from '../../system/errors';
 import { inert } from '../wording';
 import * as agents from './agents';
 import { chooseBackend } from './backends';
+import * as eas from './eas';
+import * as events from './events';
 import * as fix from './fix';
 import * as models from './models';
+import * as projects from './projects';
 import * as settings from './settings';
+import * as spawn from './spawn';
 import { Dismissed, type Command, type Views } from './targets';
 import * as teams from './teams';
 
 /** `openChat` is the command `cadre.openChat`. */
-const commands: Record<string, Command> = { ...agents, ...fix, ...models, ...settings, ...teams, chooseBackend };
+const commands: Record<string, Command> = {
+  ...agents,
+  ...eas,
+  ...events,
+  ...fix,
+  ...models,
+  ...projects,
+  ...settings,
+  ...spawn,
+  ...teams,
+  chooseBackend,
+};
 
 export function registerCommands(views: Views): Disposable {
   return vscode.Disposable.from(

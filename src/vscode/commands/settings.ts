@@ -10,6 +10,11 @@ export const openSettings: Command = async () => {
   await vscode.commands.executeCommand('workbench.action.openSettings', '@ext:cadre.cadre');
 };
 
+export const showLogs: Command = ({ log }) => {
+  log.show();
+  return Promise.resolve();
+};
+
 export const revokeGrants: Command = async (views, argument) => {
   const { client } = await chooseFolder(views, argument);
   const { grants } = await client.call('list_grants', {});

@@ -1,15 +1,16 @@
 import * as vscode from 'vscode';
 import { z } from 'zod';
 import { Refusal } from '../../operations/refusal';
-import { EA_KEY } from '../../org/state';
 import type { AgentView } from '../../org/view';
 import type { ChatPanels } from '../chat/panels';
+import type { DashboardPanels } from '../dashboard/panels';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
+import type { EaDocuments } from '../standing/documents';
 import type { TeamViews } from '../team/team-views';
 import type { Terminals } from '../terminals';
 import type { AgentsTree } from '../tree/agents-tree';
-import { titleOf } from '../wording';
+import { fullTitleOf, inert } from '../wording';
 
 export interface Views {
   extensionUri: vscode.Uri;
@@ -19,6 +20,9 @@ export interface Views {
   chats: ChatPanels;
   teams: TeamViews;
   terminals: Terminals;
+  dashboard: DashboardPanels;
+  documents: EaDocuments;
+  log: vscode.LogOutputChannel;
 }
 
 export interface Target {
@@ -63,11 +67,28 @@ export async function chooseFolder(views: Views, argument: unknown): Promise<Fol
   return folder;
 }
 
-/** The agent that the argument names, else the one selected in the tree, else the EA. */
+/** The EA of the agent that the argument names, else the active one. */
+export async function currentEa(views: Views, argument: unknown): Promise<Target> {
+  const folder = await chooseFolder(views, argument);
+  const ea = folder.ea(folder.agents.get(pointer.safeParse(argument).data?.agent ?? -1)?.ea);
+  if (!ea) throw new Refusal(`Cadre has not opened ${folder.name}.`);
+  return targetOf(folder, ea);
+}
+
+/** Asks for one line, which may not be empty. `complaint` says what else is wrong with it. */
+export async function askLine(
+  box: Pick<vscode.InputBoxOptions, 'title' | 'prompt' | 'placeHolder'>,
+  complaint: (text: string) => string | undefined = () => undefined,
+): Promise<string> {
+  const validateInput = (text: string) => (text.trim() === '' ? 'This cannot be empty.' : complaint(text.trim()));
+  return (await answered(vscode.window.showInputBox({ ...box, ignoreFocusOut: true, validateInput }))).trim();
+}
+
+/** The agent that the argument names, else the one selected in the tree, else the active EA. */
 export async function currentAgent(views: Views, argument: unknown): Promise<Target> {
   const pointed = pointer.safeParse(argument).data ?? pointer.safeParse(views.tree.view.selection[0]).data;
   const folder = await chooseFolder(views, pointed);
-  const agent = folder.agents.get(pointed?.agent ?? EA_KEY) ?? folder.agents.get(EA_KEY);
+  const agent = folder.agents.get(pointed?.agent ?? -1) ?? folder.ea();
   if (!agent) throw new Refusal(`Cadre has not opened ${folder.name}.`);
   return targetOf(folder, agent);
 }
@@ -88,7 +109,7 @@ export async function chooseAgent(
   const all = openFolders(views);
   const items = all.flatMap((folder) =>
     [...folder.agents.values()].filter(fits).map((agent) => ({
-      label: titleOf(agent),
+      label: inert(fullTitleOf(folder.agents, agent)),
       description: [agent.backendLabel, all.length > 1 && folder.name].filter(Boolean).join(' · '),
       target: targetOf(folder, agent),
     })),

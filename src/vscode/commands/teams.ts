@@ -3,7 +3,6 @@ import * as vscode from 'vscode';
 import { z } from 'zod';
 import { parseTeam } from '../../config/team-file';
 import { Refusal } from '../../operations/refusal';
-import { EA_KEY } from '../../org/state';
 import { soundTeam } from '../../team/order';
 import type { RunSummary } from '../../team/view';
 import { allNeeds, subjectOf } from '../attention';
@@ -69,7 +68,7 @@ export const newTeam: Command = async (views, argument) => {
   const name = await answered(vscode.window.showInputBox({ ...box, validateInput }));
   const { backends } = await folder.client.call('list_backends', {});
   const ready = backends.filter((backend) => backend.available && backend.installed).map((backend) => backend.name);
-  const preferred = ready.filter((backend) => backend === folder.agents.get(EA_KEY)?.backend);
+  const preferred = ready.filter((backend) => backend === folder.ea()?.backend);
   const file = vscode.Uri.joinPath(teamsDirOf(folder), `${name}.yaml`);
   await vscode.workspace.fs.writeFile(file, Buffer.from(starterTeam(name, [...new Set([...preferred, ...ready])])));
   await vscode.window.showTextDocument(file, { preview: false });

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 
-export type PageName = 'chat' | 'run';
+export type PageName = 'chat' | 'run' | 'dashboard';
 
 export function pagesFolder(extensionUri: vscode.Uri): vscode.Uri {
   return vscode.Uri.joinPath(extensionUri, 'dist', 'pages');

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { AgentView } from '../../org/view';
 import { headAndTail, oneLine } from '../../system/excerpt';
-import { NEEDS_PERMISSION, spendText, stateOf, titleOf, type StateLook } from '../wording';
+import { ASKING, healthNotes, inert, isAiling, spendText, stateOf, titleOf, type StateLook } from '../wording';
 import type { AgentNode } from './nodes';
 import { stateIcon } from './state-icon';
 
@@ -9,55 +9,68 @@ export const ATTENTION_SCHEME = 'cadre-attention';
 
 /** A row has room to say what a working agent does. */
 function lookOf(agent: AgentView, asks: boolean): StateLook {
-  if (asks && !agent.killed) return { label: NEEDS_PERMISSION, icon: 'shield', tone: 'warning' };
+  if (asks && !agent.killed) return ASKING;
   const look = stateOf({ ...agent, hold: agent.busy ? undefined : agent.hold });
   const works = agent.busy && agent.health === 'running' && !agent.signingIn && !agent.killed;
-  return works ? { ...look, label: agent.activity ?? agent.status ?? look.label } : look;
+  const doing = works ? (agent.activity ?? agent.status) : undefined;
+  if (works && agent.quietSince === undefined) return { ...look, label: doing ?? look.label };
+  return { ...look, label: [look.label, isAiling(agent) ? agent.symptom : doing].filter(Boolean).join(': ') };
 }
 
 export function agentRow(
   node: AgentNode,
   agent: AgentView,
-  facts: { asks: boolean; hasChildren: boolean },
+  facts: { asks: boolean; hasChildren: boolean; inActiveTeam: boolean },
 ): vscode.TreeItem {
   const { Expanded, None } = vscode.TreeItemCollapsibleState;
   const look = lookOf(agent, facts.asks);
   const spend = spendText(agent.spend);
   const title = titleOf(agent);
-  const description = [agent.backendLabel, look.label, spend].filter(Boolean).join(' · ');
+  const mark = agent.title !== undefined && facts.inActiveTeam && 'active';
+  const description = [mark, agent.backendLabel, look.label, spend].filter(Boolean).join(' · ');
   const traits = {
     [agent.parent === undefined ? 'ea' : 'worker']: true,
     [agent.killed ? 'killed' : 'live']: true,
     busy: agent.busy,
     held: agent.hold !== undefined && !agent.busy,
     modes: agent.modes.length > 1,
+    [facts.inActiveTeam ? 'current' : 'other']: true,
+    titled: agent.title !== undefined,
   };
   return {
     // VS Code 1.114 leaves a row collapsed when it gains its first child, unless it counts as a new row.
     id: `${node.folder}#${agent.key}${facts.hasChildren ? '+' : ''}`,
     // The whole title would leave no room for the description.
-    label: agent.parent === undefined ? 'EA' : agent.name,
+    label: agent.parent === undefined ? inert(agent.title ?? 'EA') : agent.name,
     // The state goes last: it is the longest part, and the one that a narrow side bar cuts off.
-    description: [agent.backendLabel, spend, oneLine(look.label, 80)].filter(Boolean).join(' · '),
+    description: [mark, agent.backendLabel, spend, oneLine(look.label, 80)].filter(Boolean).join(' · '),
     tooltip: tooltip(agent, `${title}\n${description}`),
     iconPath: stateIcon(look),
     collapsibleState: facts.hasChildren ? Expanded : None,
     contextValue: Object.keys(traits)
       .filter((trait) => traits[trait])
       .join(' '),
-    resourceUri: facts.asks || traits.held ? vscode.Uri.from({ scheme: ATTENTION_SCHEME, path: '/agent' }) : undefined,
-    command: { command: 'cadre.openChat', title: 'Open Chat', arguments: [node] },
+    resourceUri:
+      facts.asks || traits.held || isAiling(agent)
+        ? vscode.Uri.from({ scheme: ATTENTION_SCHEME, path: '/agent' })
+        : undefined,
+    command:
+      agent.inTerminal && !agent.killed
+        ? { command: 'cadre.showTerminal', title: 'Show Terminal', arguments: [node] }
+        : { command: 'cadre.openChat', title: 'Open Chat', arguments: [node] },
     accessibilityInformation: { label: `${title}, ${description}` },
   };
 }
 
 /** Plain text, since most of it is an agent's. */
-function tooltip({ hold, status, task, model, spend }: AgentView, summary: string): string {
+function tooltip(agent: AgentView, summary: string): string {
+  const { hold, status, task, model, spend } = agent;
   const tokens =
     spend.inputTokens === undefined ? 'not reported' : `${spend.inputTokens} in, ${spend.outputTokens ?? 0} out`;
   return [
     summary,
     hold && headAndTail(hold.message, 600),
+    ...healthNotes(agent),
     status && `Status: ${status}`,
     task && `Task: ${oneLine(task, 400)}`,
     model && `Model: ${model}`,

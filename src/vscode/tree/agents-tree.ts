@@ -64,7 +64,7 @@ function rowOf(folder: Folder, node: TreeNode): vscode.TreeItem | undefined {
   const hasChildren = childrenOf(folder, node).length > 0;
   switch (node.kind) {
     case 'problem':
-      return problemRow(node.problem);
+      return problemRow(node);
     case 'folder':
       return folderRow(folder);
     case 'run': {
@@ -74,12 +74,18 @@ function rowOf(folder: Folder, node: TreeNode): vscode.TreeItem | undefined {
     case 'agent': {
       const agent = folder.agents.get(node.agent);
       const asks = [...folder.requests.values()].some((request) => request.agent === node.agent);
-      return agent && agentRow(node, agent, { asks, hasChildren });
+      return (
+        agent && agentRow(node, agent, { asks, hasChildren, inActiveTeam: agent.ea === folder.standing?.activeEa })
+      );
     }
   }
 }
 
 function hasAnythingToShow(folder: Folder): boolean {
   const { agents, problems } = folder;
-  return problems.length > 0 || [...agents.values()].some(({ used }) => used) || shownRuns(folder).length > 0;
+  return (
+    problems.length > 0 ||
+    [...agents.values()].some(({ used, title }) => used || title !== undefined) ||
+    shownRuns(folder).length > 0
+  );
 }

@@ -1,11 +1,10 @@
-import { EA_KEY } from '../../org/state';
 import type { AgentView } from '../../org/view';
 import type { RunSummary } from '../../team/view';
 import type { Folder } from '../folder';
 import { isActive } from '../wording';
 import type { TreeNode } from './nodes';
 
-type Org = Pick<Folder, 'agents' | 'runs' | 'problems'>;
+type Org = Pick<Folder, 'agents' | 'runs' | 'problems' | 'ea'>;
 
 /** The run whose row an agent is under. A member's own workers stay under the member. */
 function runAbove({ runs }: Org, agent: AgentView): RunSummary | undefined {
@@ -37,7 +36,7 @@ export function childrenOf(org: Org, node: TreeNode): TreeNode[] {
       return [
         ...agents((agent) => agent.parent === node.agent && !runAbove(org, agent)),
         ...shownRuns(org)
-          .filter(({ owner }) => (org.agents.has(owner) ? owner : EA_KEY) === node.agent)
+          .filter(({ owner, ea }) => (org.agents.has(owner) ? owner : org.ea(ea)?.key) === node.agent)
           .map(({ id }): TreeNode => ({ kind: 'run', folder, run: id })),
       ];
   }

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import type { Problem } from '../../config/problem';
 import type { Folder } from '../folder';
-import { spendText } from '../wording';
+import { inert, spendText } from '../wording';
+import type { ProblemNode } from './nodes';
 
 export function folderRow(folder: Folder): vscode.TreeItem {
   const spend = spendText([...folder.agents.values()].map((agent) => agent.spend));
@@ -21,16 +21,22 @@ export function folderRow(folder: Folder): vscode.TreeItem {
   };
 }
 
-export function problemRow({ severity, message, file }: Problem): vscode.TreeItem {
+export function problemRow(node: ProblemNode): vscode.TreeItem {
+  const { severity, message, file } = node.problem;
   const color = new vscode.ThemeColor(severity === 'error' ? 'list.errorForeground' : 'list.warningForeground');
   return {
     // A whole path would fill the row before the message begins.
-    label: file === undefined ? message : message.replace(file, file.split(/[\\/]/).at(-1) ?? file),
+    label: inert(file === undefined ? message : message.replace(file, file.split(/[\\/]/).at(-1) ?? file)),
     tooltip: message,
     iconPath: new vscode.ThemeIcon(severity, color),
-    command:
-      file === undefined
-        ? { command: 'cadre.openSettings', title: 'Open Settings' }
-        : { command: 'vscode.open', title: 'Open File', arguments: [vscode.Uri.file(file)] },
+    command: problemCommand(node),
   };
+}
+
+/** Leads to where the problem can be dealt with. */
+export function problemCommand({ folder, problem: { file, watchdog } }: ProblemNode): vscode.Command {
+  if (watchdog !== undefined)
+    return { command: 'cadre.openChat', title: 'Open Chat', arguments: [{ folder, agent: watchdog }] };
+  if (file === undefined) return { command: 'cadre.openSettings', title: 'Open Settings' };
+  return { command: 'vscode.open', title: 'Open File', arguments: [vscode.Uri.file(file)] };
 }

@@ -2,15 +2,15 @@ import type { ReactNode } from 'react';
 import type { Problem } from '../../../src/config/problem';
 import type { Mail } from '../../../src/org/mail';
 import type { Hold } from '../../../src/org/view';
-import type { ChatView } from '../../../src/vscode/chat/chat-view';
+import type { ChatView, Question } from '../../../src/vscode/chat/chat-view';
 import { useChat } from '../chat-context';
 import { Failure } from '../../shared/failure';
 import { Icon, IconButton } from '../../shared/icon';
 import { AgentLink } from '../parts/links';
 import { setPage, type PageState } from '../state';
 import { remedyFor, stateOf } from '../../shared/wording/agents';
-import { PURPOSES, senderTitle } from '../text/senders';
-import { PermissionCard } from './permission-card';
+import { PURPOSES, senderTitle } from '../../shared/wording/mail';
+import { PermissionCard } from '../../shared/request/permission-card';
 import { Prompt } from './prompt';
 
 /** What waits for the user, and the prompt box. It stays in view while the transcript scrolls. */
@@ -21,9 +21,10 @@ export function Dock({ view, state }: { view: ChatView; state: PageState }): Rea
       {questions.length > 1 && <div className="dim small">{questions.length} requests are waiting for you</div>}
       <div className="waiting">
         {questions.map((question) => (
-          <PermissionCard key={question.id} question={question} />
+          <Request key={question.id} question={question} />
         ))}
         {view.hold && !view.killed && <HoldCard view={view} hold={view.hold} />}
+        {view.symptom && !view.hold && !view.killed && <SymptomCard view={view} />}
         {problems.map((problem) => (
           <ProblemCard key={problem.message} problem={problem} />
         ))}
@@ -38,6 +39,35 @@ export function Dock({ view, state }: { view: ChatView; state: PageState }): Rea
       {failure && <Failure message={failure} onDismiss={() => setPage({ failure: undefined })} />}
       {view.killed ? <Ended view={view} /> : <Prompt {...{ view, selection, focusWanted }} />}
     </footer>
+  );
+}
+
+function Request({ question }: { question: Question }): ReactNode {
+  const chat = useChat();
+  return (
+    <PermissionCard
+      question={question}
+      onOpenDiff={(diff) => chat.act('openDiff', { diff, applied: false })}
+      onAnswer={async (reply) => {
+        const taken = await chat.attempt('answer', reply);
+        if (taken) setPage({ focusWanted: true });
+        return taken;
+      }}
+    >
+      <AgentLink agent={question.asker} />
+    </PermissionCard>
+  );
+}
+
+function SymptomCard({ view }: { view: ChatView }): ReactNode {
+  const { label, icon, tone } = stateOf(view);
+  return (
+    <section className={`card attention attention-${tone ?? 'info'}`} role="alert" aria-label={label}>
+      <div className="card-head">
+        <Icon name={icon} tone={tone} />
+        <span className="verbatim cause">{view.symptom}</span>
+      </div>
+    </section>
   );
 }
 

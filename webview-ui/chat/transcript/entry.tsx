@@ -1,9 +1,9 @@
 import type { PlanEntry } from '@agentclientprotocol/sdk';
 import { memo, type ReactNode } from 'react';
 import type { Entry } from '../../../src/org/entry';
-import type { Row } from '../history';
+import type { Row } from '../../shared/history';
 import { CopyButton } from '../../shared/copy-button';
-import { useFold } from '../parts/fold';
+import { useFold } from '../../shared/fold';
 import { Icon } from '../../shared/icon';
 import { Markdown } from '../../shared/markdown';
 import { MailRow } from './mail';

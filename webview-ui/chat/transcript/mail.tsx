@@ -1,11 +1,12 @@
 import type { ReactNode } from 'react';
 import type { Entry } from '../../../src/org/entry';
+import type { Sender } from '../../../src/org/mail';
 import { Chip } from '../parts/chip';
-import { useFold } from '../parts/fold';
+import { useFold } from '../../shared/fold';
 import { Icon } from '../../shared/icon';
 import { AgentLink, RunLink } from '../parts/links';
 import { Markdown } from '../../shared/markdown';
-import { PURPOSES, senderTitle } from '../text/senders';
+import { PURPOSES, senderTitle } from '../../shared/wording/mail';
 
 const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
@@ -33,7 +34,7 @@ export function MailRow({ id, mail }: { id: string; mail: Entry & { kind: 'mail'
       {repeated && <div className="dim small">Delivered again, because the turn was cut off</div>}
     </>
   );
-  if (from.kind === 'user') {
+  if (from.kind === 'user' && purpose !== 'event') {
     return (
       <div className="from-user" title={TIME.format(at)}>
         <span className="screen-reader-only">You: </span>
@@ -46,15 +47,23 @@ export function MailRow({ id, mail }: { id: string; mail: Entry & { kind: 'mail'
       <div className="card-head" title={TIME.format(at)}>
         <Icon name={PURPOSES[purpose].icon} />
         <span>
-          {PURPOSES[purpose].label} from{' '}
-          {from.kind === 'agent' ? (
-            <AgentLink agent={{ key: from.key, title: senderTitle(from) }} />
-          ) : (
-            <RunLink id={from.id} name={from.name} />
-          )}
+          {PURPOSES[purpose].label} from <SenderName from={from} />
         </span>
       </div>
       {body}
     </div>
   );
+}
+
+function SenderName({ from }: { from: Sender }): ReactNode {
+  switch (from.kind) {
+    case 'user':
+      return 'you';
+    case 'cadre':
+      return <strong>{from.name}</strong>;
+    case 'agent':
+      return <AgentLink agent={{ key: from.key, title: senderTitle(from) }} />;
+    case 'run':
+      return <RunLink id={from.id} name={from.name} />;
+  }
 }

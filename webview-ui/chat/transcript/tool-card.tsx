@@ -2,13 +2,13 @@ import type { ReactNode } from 'react';
 import type { Entry } from '../../../src/org/entry';
 import { useChat } from '../chat-context';
 import { CopyButton } from '../../shared/copy-button';
-import { Diff } from '../parts/diff';
-import { useFold } from '../parts/fold';
+import { Diff } from '../../shared/request/diff';
+import { useFold } from '../../shared/fold';
 import { Icon } from '../../shared/icon';
 import { FileLink } from '../../shared/links';
 import { plainOutput, tailOf } from '../../shared/output';
 import { relativeTo } from '../../shared/places';
-import { toolSummary } from '../text/tool-summary';
+import { toolSummary } from '../../shared/wording/tools';
 
 const STATUS_LOOKS = {
   pending: { name: 'ellipsis', label: 'Pending' },
@@ -24,7 +24,8 @@ const OUTPUT_LINES = 8;
 const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
 
 export function ToolCard({ id, tool }: { id: string; tool: Entry & { kind: 'tool' } }): ReactNode {
-  const { workdir } = useChat();
+  const chat = useChat();
+  const { workdir } = chat;
   const { status, input, text, diffs, locations } = tool;
   const { icon, title, detail } = toolSummary(tool, workdir);
   const isCommand = tool.toolKind === 'execute';
@@ -77,7 +78,12 @@ export function ToolCard({ id, tool }: { id: string; tool: Entry & { kind: 'tool
           )}
           {showInput && <pre className={isCommand ? 'tool-input command' : 'tool-input'}>{input}</pre>}
           {diffs.map((diff, index) => (
-            <Diff key={index} id={`${id} diff ${index}`} diff={diff} applied={status === 'completed'} />
+            <Diff
+              key={index}
+              id={`${id} diff ${index}`}
+              diff={diff}
+              onOpen={() => chat.act('openDiff', { diff, applied: status === 'completed' })}
+            />
           ))}
           {showOutput && <Output id={`${id} output`} text={plainOutput(text)} />}
           {images.length > 0 && (

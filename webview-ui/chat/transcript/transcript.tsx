@@ -2,7 +2,7 @@ import { useEffect, useState, type ReactNode } from 'react';
 import { Virtuoso, type Components } from 'react-virtuoso';
 import type { ChatView } from '../../../src/vscode/chat/chat-view';
 import { useChat } from '../chat-context';
-import { withEarlier, type History, type Row } from '../history';
+import { withEarlier, type History, type Row } from '../../shared/history';
 import { Icon, IconButton } from '../../shared/icon';
 import { page, setPage } from '../state';
 import { EntryRow } from './entry';

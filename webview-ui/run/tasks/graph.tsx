@@ -2,7 +2,7 @@ import { memo, useEffect, useRef, useState, type ReactNode } from 'react';
 import type { TaskView } from '../../../src/team/view';
 import { Icon } from '../../shared/icon';
 import { STATUSES } from '../../shared/wording/runs';
-import { followArrows } from '../arrows';
+import { followArrows } from '../../shared/arrows';
 import { useRun } from '../run-context';
 import { NODE, type Layout } from './layout';
 import { captionOf, neverRan, spokenName } from './task-facts';

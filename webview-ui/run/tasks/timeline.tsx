@@ -2,7 +2,7 @@ import { memo, useMemo, type ReactNode } from 'react';
 import type { Attempt, RunHead, TaskStatus, TaskView } from '../../../src/team/view';
 import { duration } from '../../shared/wording/figures';
 import { STATUSES } from '../../shared/wording/runs';
-import { followArrows } from '../arrows';
+import { followArrows } from '../../shared/arrows';
 import { useLatestMoment } from '../clock';
 import { useRun } from '../run-context';
 

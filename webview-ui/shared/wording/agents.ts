@@ -1,4 +1,5 @@
 import type { AgentView, Health, Hold } from '../../../src/org/view';
+import { timeOfDay } from './figures';
 
 export type Tone = 'info' | 'warning' | 'error' | 'success';
 
@@ -11,8 +12,16 @@ export interface StateLook {
 export const EA_TITLE = 'Executive assistant';
 export const NEEDS_PERMISSION = 'Needs permission';
 
-export function titleOf({ parent, name }: Pick<AgentView, 'parent' | 'name'>): string {
-  return parent === undefined ? EA_TITLE : name;
+export const ASKING: StateLook = { label: NEEDS_PERMISSION, icon: 'shield', tone: 'warning' };
+
+export function titleOf({ parent, name, title }: Pick<AgentView, 'parent' | 'name' | 'title'>): string {
+  return parent === undefined ? (title ?? EA_TITLE) : name;
+}
+
+/** Names are unique only under one EA, so among several a worker's has its EA's after it. */
+export function fullTitleOf(agents: ReadonlyMap<number, AgentView>, agent: AgentView): string {
+  const ea = [...agents.values()].find(({ parent, ea }) => parent === undefined && ea === agent.ea);
+  return ea?.title === undefined || ea.key === agent.key ? titleOf(agent) : `${agent.name} (${ea.title})`;
 }
 
 const HEALTH: Record<Health, StateLook> = {
@@ -27,7 +36,7 @@ const HEALTH: Record<Health, StateLook> = {
   parked: { label: 'Idle', icon: 'circle-large' },
 };
 
-export const HOLDS: Record<Hold['kind'], StateLook & { remedy: string }> = {
+const HOLDS: Record<Hold['kind'], StateLook & { remedy: string }> = {
   missing: { label: 'Not installed', icon: 'cloud-download', tone: 'warning', remedy: 'Install' },
   'sign-in': { label: 'Needs sign-in', icon: 'account', tone: 'warning', remedy: 'Sign In' },
   crashed: { label: 'Crashed', icon: 'error', tone: 'error', remedy: 'Retry' },
@@ -36,15 +45,44 @@ export const HOLDS: Record<Hold['kind'], StateLook & { remedy: string }> = {
   paused: { label: 'Paused', icon: 'debug-pause', tone: 'warning', remedy: 'Resume' },
 };
 
-export function stateOf(view: Pick<AgentView, 'killed' | 'signingIn' | 'hold' | 'delegating' | 'health'>): StateLook {
+type Condition = Pick<AgentView, 'killed' | 'signingIn' | 'hold' | 'delegating' | 'health' | 'quietSince' | 'symptom'>;
+
+/** There is nothing to install: it lacks a choice, such as a backend or a model. */
+function isUnset(hold: Hold): boolean {
+  return hold.kind === 'missing' && !hold.install && !hold.url;
+}
+
+export function holdLook(hold: Hold): StateLook {
+  return isUnset(hold) ? { label: 'Not set up', icon: 'gear', tone: 'warning' } : HOLDS[hold.kind];
+}
+
+/** It is in trouble that no button lifts, so a person has to look. */
+export function isAiling({ killed, hold, health }: Condition): boolean {
+  return !killed && (health === 'stuck' || (health === 'error' && !hold));
+}
+
+/** What a state's label has no room for. */
+export function healthNotes({ killed, hold, health, quietSince, symptom }: Condition): string[] {
+  if (killed) return [];
+  return [
+    symptom ?? [],
+    quietSince === undefined ? [] : `No sign of life since ${timeOfDay(quietSince)}.`,
+    health === 'parked' && !hold ? 'Parked: its process has ended, and the next mail wakes it.' : [],
+  ].flat();
+}
+
+export function stateOf(view: Condition): StateLook {
   if (view.killed) return { label: 'Ended', icon: 'circle-slash' };
   if (view.signingIn) return { label: 'Signing in', icon: 'loading', tone: 'info' };
-  if (view.hold) return HOLDS[view.hold.kind];
+  if (view.hold) return holdLook(view.hold);
+  if (isAiling(view)) return HEALTH[view.health];
+  if (view.health === 'running' && view.quietSince !== undefined)
+    return { label: 'Quiet', icon: 'ellipsis', tone: 'info' };
   if (view.delegating) return { label: 'Waiting for workers', icon: 'organization', tone: 'info' };
   return HEALTH[view.health];
 }
 
 /** The label of the one button that helps. */
 export function remedyFor(hold: Hold): string {
-  return hold.kind === 'missing' && !hold.install && !hold.url ? 'Choose Agent' : HOLDS[hold.kind].remedy;
+  return isUnset(hold) ? 'Choose Agent' : HOLDS[hold.kind].remedy;
 }

@@ -2,6 +2,13 @@ import type { Spend } from '../../../src/org/view';
 
 const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
+const DAY_AND_TIME = new Intl.DateTimeFormat(undefined, {
+  month: 'short',
+  day: 'numeric',
+  hour: 'numeric',
+  minute: '2-digit',
+});
 
 export function compact(amount: number): string {
   return COMPACT.format(amount);
@@ -17,6 +24,18 @@ export function dollars(amount: number): string {
 
 export function moment(at: number): string {
   return MOMENT.format(at);
+}
+
+/** With the date only if that is not today. */
+export function timeOfDay(at: number): string {
+  return (new Date(at).toDateString() === new Date().toDateString() ? TIME : DAY_AND_TIME).format(at);
+}
+
+/** A span for a clock that ticks: whole seconds, and days once hours are too many to read. */
+export function span(ms: number): string {
+  const hours = Math.floor(ms / 3_600_000);
+  if (hours < 48) return duration(Math.ceil(Math.max(ms, 0) / 1000) * 1000);
+  return `${Math.floor(hours / 24)}d${hours % 24 > 0 ? ` ${hours % 24}h` : ''}`;
 }
 
 export function duration(ms: number): string {

@@ -1,17 +1,25 @@
 import { useId, useState, type MouseEvent, type ReactNode } from 'react';
-import type { Action } from '../../../src/permissions/action';
+import type { Action, FileDiff } from '../../../src/permissions/action';
 import type { Question } from '../../../src/vscode/chat/chat-view';
 import type { Calls } from '../../../src/vscode/chat/protocol';
-import { useChat } from '../chat-context';
-import { Diff } from '../parts/diff';
-import { Icon } from '../../shared/icon';
-import { FileLink } from '../../shared/links';
-import { AgentLink } from '../parts/links';
-import { setPage } from '../state';
-import { revealHidden } from '../../shared/output';
-import { relativeTo } from '../../shared/places';
+import { useWorkbench } from '../workbench';
+import { Diff } from './diff';
+import { Icon } from '../icon';
+import { FileLink } from '../links';
+import { revealHidden } from '../output';
+import { relativeTo } from '../places';
 
-type Answer = Calls['answer']['params']['answer'];
+type Reply = Calls['answer']['params'];
+type Answer = Reply['answer'];
+
+interface PermissionCardProps {
+  question: Question;
+  /** The asker's name, as the page links to it. */
+  children: ReactNode;
+  /** Resolves to whether the answer was taken. */
+  onAnswer: (reply: Reply) => Promise<boolean>;
+  onOpenDiff: (diff: FileDiff) => void;
+}
 
 function wish(action: Action): string {
   switch (action.kind) {
@@ -27,8 +35,8 @@ function wish(action: Action): string {
   }
 }
 
-export function PermissionCard({ question }: { question: Question }): ReactNode {
-  const chat = useChat();
+export function PermissionCard({ question, children, onAnswer, onOpenDiff }: PermissionCardProps): ReactNode {
+  const { workdir } = useWorkbench();
   const { id, asker, action, always } = question;
   const alwaysId = useId();
   const [answering, setAnswering] = useState(false);
@@ -37,8 +45,7 @@ export function PermissionCard({ question }: { question: Question }): ReactNode 
   const answer = async (answer: Answer) => {
     setAnswering(true);
     const why = answer === 'deny' ? reason?.trim() : undefined;
-    if (await chat.attempt('answer', { id, answer, reason: why || undefined })) setPage({ focusWanted: true });
-    else setAnswering(false);
+    if (!(await onAnswer({ id, answer, reason: why || undefined }))) setAnswering(false);
   };
   const button = (choice: Answer) => ({
     disabled: answering,
@@ -57,12 +64,12 @@ export function PermissionCard({ question }: { question: Question }): ReactNode 
       <div className="card-head">
         <Icon name="shield" tone="warning" />
         <span>
-          <AgentLink agent={asker} /> {asker.backendLabel && <span className="dim">({asker.backendLabel}) </span>}
+          {children} {asker.backendLabel && <span className="dim">({asker.backendLabel}) </span>}
           wants to {wish(action)}
         </span>
       </div>
-      <Subject question={question} />
-      <div className="dim small">{question.reason.replaceAll(`${chat.workdir}/`, '')}</div>
+      <Subject question={question} onOpenDiff={onOpenDiff} />
+      <div className="dim small">{question.reason.replaceAll(`${workdir}/`, '')}</div>
       {reason !== undefined && (
         <input
           autoFocus
@@ -105,8 +112,8 @@ export function PermissionCard({ question }: { question: Question }): ReactNode 
 }
 
 /** Exactly what would be allowed. The title is the agent's own wording, so it never stands in for that. */
-function Subject({ question }: { question: Question }): ReactNode {
-  const { workdir } = useChat();
+function Subject({ question, onOpenDiff }: Pick<PermissionCardProps, 'question' | 'onOpenDiff'>): ReactNode {
+  const { workdir } = useWorkbench();
   const { id, title, action, diffs = [], detail } = question;
   const paths = 'paths' in action ? action.paths : action.kind === 'workdir' ? [action.path] : [];
   const undiffed = paths.filter((path) => !diffs.some((diff) => diff.path === path));
@@ -127,7 +134,7 @@ function Subject({ question }: { question: Question }): ReactNode {
         </div>
       )}
       {diffs.map((diff, index) => (
-        <Diff key={index} id={`${id} diff ${index}`} diff={diff} applied={false} />
+        <Diff key={index} id={`${id} diff ${index}`} diff={diff} onOpen={() => onOpenDiff(diff)} />
       ))}
       {detail && diffs.length === 0 && <pre>{revealHidden(detail)}</pre>}
     </div>

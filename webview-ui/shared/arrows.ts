@@ -13,8 +13,8 @@ function centreOf(element: Element): [number, number] {
 }
 
 /** Moves the keyboard to the nearest element with `role` in an arrow's direction, or to the first or last. */
-export function followArrows(event: KeyboardEvent<HTMLElement>, role: string): void {
-  const { key, target, currentTarget } = event;
+export function followArrows(event: KeyboardEvent<HTMLElement>, role: string, key = event.key): void {
+  const { target, currentTarget } = event;
   const direction = DIRECTIONS[key];
   if (!(target instanceof Element) || !(direction ?? (key === 'Home' || key === 'End'))) return;
   event.preventDefault();

@@ -29,6 +29,12 @@ const CADRE_TOOLS = new Map<string, { icon: string; doing: string; done: string;
   ['get_agent', { icon: 'eye', doing: 'Check on %', done: 'Checked on %' }],
   ['get_agent_summary', { icon: 'eye', doing: 'Check on %', done: 'Checked on %' }],
   ['update_agent_status', { icon: 'pulse', doing: 'Set status', done: 'Set status', detail: 'status' }],
+  ['add_project', { icon: 'project', doing: 'Add the project %', done: 'Added the project %' }],
+  ['complete_project', { icon: 'project', doing: 'Complete a project', done: 'Completed a project' }],
+  ['schedule_event', { icon: 'calendar', doing: 'Schedule an event', done: 'Scheduled an event', detail: 'payload' }],
+  ['cancel_event', { icon: 'calendar', doing: 'Cancel an event', done: 'Cancelled an event' }],
+  ['log_justification', { icon: 'note', doing: 'Log a reason', done: 'Logged a reason', detail: 'justification' }],
+  ['write_notes', { icon: 'note', doing: 'Write its notes', done: 'Wrote its notes' }],
   ['list_backends', { icon: 'server', doing: 'List the backends', done: 'Listed the backends' }],
 ]);
 

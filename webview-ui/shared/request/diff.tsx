@@ -1,23 +1,20 @@
 import { useMemo, type ReactNode } from 'react';
 import type { FileDiff } from '../../../src/permissions/action';
-import { useChat } from '../chat-context';
-import { diffLines, type DiffLine } from '../text/diff-lines';
-import { useFold } from './fold';
-import { IconButton } from '../../shared/icon';
-import { FileLink } from '../../shared/links';
+import { diffLines, type DiffLine } from './diff-lines';
+import { useFold } from '../fold';
+import { IconButton } from '../icon';
+import { FileLink } from '../links';
 
 const FOLDED_LINES = 10;
 /** The rest is left to the diff editor, which draws only what is in view. */
 const UNFOLDED_LINES = 400;
 const TAGS = { added: 'ins', removed: 'del', same: 'div', gap: 'div' } as const;
 
-export function Diff({ id, diff, applied }: { id: string; diff: FileDiff; applied: boolean }): ReactNode {
-  const chat = useChat();
+export function Diff({ id, diff, onOpen }: { id: string; diff: FileDiff; onOpen: () => void }): ReactNode {
   const lines = useMemo(() => diffLines(diff), [diff]);
   const [open, toggle] = useFold(id);
   const count = (kind: DiffLine['kind']) => lines.filter((line) => line.kind === kind).length;
   const shown = lines.slice(0, open ? UNFOLDED_LINES : FOLDED_LINES);
-  const openDiff = () => chat.act('openDiff', { diff, applied });
   return (
     <div className="diff">
       <div className="diff-head">
@@ -27,7 +24,7 @@ export function Diff({ id, diff, applied }: { id: string; diff: FileDiff; applie
         {diff.oldText === undefined && <span className="dim">new</span>}
         <span className="count-added">+{count('added')}</span>
         <span className="count-removed">−{count('removed')}</span>
-        <IconButton icon="diff-single" label="Open in Diff Editor" onClick={openDiff} />
+        <IconButton icon="diff-single" label="Open in Diff Editor" onClick={onOpen} />
       </div>
       <div className="diff-lines">
         {shown.map(({ kind, text }, index) => {
@@ -40,7 +37,7 @@ export function Diff({ id, diff, applied }: { id: string; diff: FileDiff; applie
         })}
       </div>
       {open && lines.length > shown.length && (
-        <button className="more" onClick={openDiff}>
+        <button className="more" onClick={onOpen}>
           See the other {lines.length - shown.length} lines in the diff editor
         </button>
       )}

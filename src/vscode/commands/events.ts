@@ -1,0 +1,50 @@
+import * as vscode from 'vscode';
+import { z } from 'zod';
+import { Refusal } from '../../operations/refusal';
+import { oneLine } from '../../system/excerpt';
+import type { Folder } from '../folder';
+import { eventFacts, queuedEvents } from '../standing/events-view';
+import { TIMINGS } from '../standing/timings';
+import { inert, titleOf } from '../wording';
+import { answered, askLine, chooseFolder, type Command } from './targets';
+
+const pointer = z.object({ agent: z.number().optional(), event: z.string().optional() });
+
+async function pickReceiver(folder: Folder): Promise<number> {
+  const items = folder.team
+    .filter(({ killed }) => !killed)
+    .map((agent) => ({ label: inert(titleOf(agent)), description: agent.backendLabel, key: agent.key }));
+  const only = items.length === 1 ? items[0] : undefined;
+  return (only ?? (await answered(vscode.window.showQuickPick(items, { placeHolder: 'Who gets the event?' })))).key;
+}
+
+async function pickEvent(folder: Folder): Promise<string> {
+  const items = queuedEvents(folder).map((event) => ({
+    label: inert(oneLine(event.payload, 100)),
+    description: eventFacts(event),
+    id: event.id,
+  }));
+  if (items.length === 0) throw new Refusal('The active EA has no scheduled event.');
+  return (await answered(vscode.window.showQuickPick(items, { placeHolder: 'Which event should be cancelled?' }))).id;
+}
+
+export const scheduleEvent: Command = async (views, argument) => {
+  const folder = await chooseFolder(views, argument);
+  const key = pointer.safeParse(argument).data?.agent ?? (await pickReceiver(folder));
+  const receiver = folder.agents.get(key);
+  if (!receiver) throw new Refusal('That agent is gone.');
+  const title = `Schedule an event for ${titleOf(receiver)}`;
+  const payload = await askLine({ title, prompt: 'What it is told', placeHolder: 'Check the build' });
+  const items = TIMINGS.map((timing) => ({ label: timing.label, description: timing.example, timing }));
+  const { timing } = await answered(vscode.window.showQuickPick(items, { title, placeHolder: 'When?' }));
+  const text = await askLine({ title, prompt: timing.prompt, placeHolder: timing.example }, (typed) =>
+    timing.parse(typed, new Date()) ? undefined : `${timing.prompt}, such as ${timing.example}`,
+  );
+  await folder.client.call('schedule_event', { receiver: `#${key}`, payload, ...timing.parse(text, new Date()) });
+};
+
+export const cancelEvent: Command = async (views, argument) => {
+  const folder = await chooseFolder(views, argument);
+  const event_id = pointer.safeParse(argument).data?.event ?? (await pickEvent(folder));
+  await folder.client.call('cancel_event', { event_id });
+};

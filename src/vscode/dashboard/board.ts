@@ -1,0 +1,61 @@
+import type { AgentView } from '../../org/view';
+import { oneLine } from '../../system/excerpt';
+import type { RunSummary } from '../../team/view';
+import { needsIn } from '../attention';
+import type { Question } from '../chat/chat-view';
+import type { Folder } from '../folder';
+import { queuedEvents } from '../standing/events-view';
+import { openProjects } from '../standing/projects-view';
+import { fullTitleOf, isActive, titleOf } from '../wording';
+import type { Board, Card } from './protocol';
+
+export const PREVIEW = 300;
+export const RECENT_RUNS = 4;
+
+export function cardsOf(folder: Folder): Card[] {
+  const needs = needsIn(folder);
+  return folder.team.map((agent) => {
+    const own = needs.filter((need) => need.agent === agent);
+    const card: Card & Partial<AgentView> = {
+      ...agent,
+      title: titleOf(agent),
+      task: agent.task && oneLine(agent.task, PREVIEW),
+      hold: agent.hold && !agent.busy ? { ...agent.hold, message: oneLine(agent.hold.message, PREVIEW) } : undefined,
+      asks: own.some(({ kind }) => kind === 'request'),
+      needsYou: own.length > 0,
+    };
+    delete card.queued;
+    delete card.modes;
+    return card;
+  });
+}
+
+export function questionsOf({ requests, agents }: Folder): Question[] {
+  return [...requests.values()].flatMap((request) => {
+    const asker = agents.get(request.agent);
+    if (!asker) return [];
+    const { key, backendLabel, workdir } = asker;
+    return { ...request, asker: { key, title: fullTitleOf(agents, asker), backendLabel, workdir } };
+  });
+}
+
+/** `past` has the runs that ended before the folder's own view of them begins. */
+export function boardOf(folder: Folder, past: RunSummary[]): Partial<Board> {
+  const { standing } = folder;
+  const active = standing?.activeEa;
+  const problems = folder.problems.filter(({ ea = active }) => ea === active);
+  if (!standing) return { problems };
+
+  const known = new Map([...past, ...folder.runs.values()].map((run) => [run.id, run]));
+  const runs = [...known.values()].filter(({ ea }) => ea === active).sort((a, b) => b.startedAt - a.startedAt);
+  const plans = [...folder.runs.values()].filter(({ phase }) => phase === 'approval');
+  const needs: Board['needs'] = {};
+  for (const { ea } of [...needsIn(folder).map(({ agent }) => agent), ...plans]) needs[ea] = (needs[ea] ?? 0) + 1;
+  const events = queuedEvents(folder).map((event) => ({ ...event, payload: oneLine(event.payload, PREVIEW) }));
+  return {
+    standing: { ...standing, projects: openProjects(folder), events },
+    needs,
+    problems,
+    runs: [...runs.filter(isActive), ...runs.filter((run) => !isActive(run)).slice(0, RECENT_RUNS)],
+  };
+}

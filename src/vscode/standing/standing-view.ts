@@ -1,0 +1,53 @@
+import * as vscode from 'vscode';
+import { Disposables, type Disposable } from '../../system/disposable';
+import type { Folder, Folders } from '../folders';
+
+/** A row is also the argument of its commands, so it carries what they point at. */
+export interface Row {
+  folder: string;
+  item: Partial<vscode.TreeItem>;
+  children?: () => Row[] | Promise<Row[]>;
+}
+
+interface Source {
+  rowsOf(folder: Folder): Row[];
+  /** The rows are drawn again only when this changes, since a redraw closes tooltips and asks for children again. */
+  stateOf(folder: Folder): unknown;
+}
+
+/** A side bar view of something that each folder's active EA has. With several folders, each has a row above its own. */
+export function standingView(id: string, folders: Folders, source: Source): Disposable {
+  const owned = new Disposables();
+  const changed = owned.add(new vscode.EventEmitter<undefined>());
+  const roots = (): Row[] =>
+    folders.all.flatMap((folder) => {
+      const rows = source.rowsOf(folder);
+      if (folders.all.length === 1 || rows.length === 0) return rows;
+      const item = {
+        id: folder.uri.toString(),
+        label: folder.name,
+        description: folder.ea()?.title,
+        iconPath: new vscode.ThemeIcon('root-folder'),
+        collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
+      };
+      return { folder: folder.uri.toString(), item, children: () => rows };
+    });
+  const treeDataProvider: vscode.TreeDataProvider<Row> = {
+    onDidChangeTreeData: changed.event,
+    getChildren: (row) => (row ? row.children?.() : roots()),
+    getTreeItem: ({ item }) => Object.assign(new vscode.TreeItem(''), item),
+  };
+  const view = owned.add(vscode.window.createTreeView(id, { treeDataProvider }));
+  let drawn = '';
+  const refresh = () => {
+    const { all } = folders;
+    const state = JSON.stringify(all.map((folder) => [folder.name, folder.ea()?.title, source.stateOf(folder)]));
+    if (state === drawn) return;
+    drawn = state;
+    view.description = all.length === 1 ? all[0]?.ea()?.title : undefined;
+    changed.fire(undefined);
+  };
+  owned.add(folders.onDidChange(refresh));
+  owned.add(folders.onDidUpdate(refresh));
+  return owned;
+}

@@ -1,0 +1,104 @@
+import { useEffect, useMemo, useSyncExternalStore, type ReactNode } from 'react';
+import type { Standing } from '../../src/org/standing';
+import type { Card } from '../../src/vscode/dashboard/protocol';
+import { Failure } from '../shared/failure';
+import type { Store } from '../shared/store';
+import { WorkbenchContext } from '../shared/workbench';
+import { CardGrid } from './card-grid';
+import { teamOf } from './chain';
+import { useClock } from './clock';
+import { Dashboard, DashboardContext, useDashboard } from './dashboard-context';
+import { focusCards } from './focus';
+import { FocusPane } from './focus-pane';
+import { HelpBar, HelpSheet } from './help';
+import { ranked } from './ranking';
+import { followShortcut } from './shortcuts';
+import { Inbox } from './side/inbox';
+import { Events, Projects, Runs } from './side/lists';
+import { SinceYouLeft } from './side/news';
+import type { PageState } from './state';
+import { Summary } from './summary';
+
+export function App({ store }: { store: Store<PageState> }): ReactNode {
+  const state = useSyncExternalStore(store.subscribe, store.get);
+  const { address, workdir, standing, cards, problems } = state;
+  const dashboard = useMemo(
+    () => address && workdir !== undefined && new Dashboard(address, workdir, store),
+    [address, workdir, store],
+  );
+  const ea = [...cards.values()].find(({ parent }) => parent === undefined);
+  if (!dashboard || !standing || !ea) {
+    return (
+      <main className="notice dim">
+        {dashboard === false && (
+          <p>This dashboard belongs to a folder that is not open in this window, or is not trusted yet.</p>
+        )}
+        {problems.map(({ message }) => (
+          <p key={message} role="alert">
+            {message}
+          </p>
+        ))}
+      </main>
+    );
+  }
+  return (
+    <DashboardContext value={dashboard}>
+      <WorkbenchContext value={dashboard}>
+        <Overview {...{ state, standing, ea }} />
+      </WorkbenchContext>
+    </DashboardContext>
+  );
+}
+
+function Overview({ state, standing, ea }: { state: PageState; standing: Standing; ea: Card }): ReactNode {
+  const dashboard = useDashboard();
+  const { cards, failure } = state;
+  const { refreshSeconds, showEventQueue, sidePane } = standing.settings.dashboard;
+  const now = useClock(refreshSeconds);
+  const scope = cards.get(state.scope ?? -1) ?? ea;
+  const team = teamOf(cards, scope);
+  const selected = team.find(({ key }) => key === state.selected) ?? cards.get(ranked(team)[0] ?? -1) ?? scope;
+
+  // Otherwise a selection that nobody made would wander with the ranking.
+  useEffect(() => {
+    if (state.selected !== selected.key) dashboard.set({ selected: selected.key });
+  }, [dashboard, state.selected, selected.key]);
+
+  useEffect(() => {
+    const onKey = (event: KeyboardEvent) => followShortcut(event, { dashboard, standing, cards, selected, scope });
+    // The editor focuses the page as a whole, and so does the removal of whatever had the keyboard.
+    const adoptKeyboard = () => {
+      if (document.hasFocus() && document.activeElement === document.body) focusCards();
+    };
+    window.addEventListener('keydown', onKey);
+    window.addEventListener('focus', adoptKeyboard);
+    if (document.getSelection()?.isCollapsed !== false) adoptKeyboard();
+    return () => {
+      window.removeEventListener('keydown', onKey);
+      window.removeEventListener('focus', adoptKeyboard);
+    };
+  }, [dashboard, standing, cards, selected, scope, state.questions]);
+
+  const history = state.output?.agent === selected.key ? state.output.history : undefined;
+  return (
+    <>
+      <Summary {...{ state, standing, now }} />
+      <main className={`panes side-${sidePane}`}>
+        <div className="stage">
+          <CardGrid key={scope.key} {...{ cards, team, scope, selected, now }} />
+          <FocusPane {...{ cards, scope, history, now }} card={selected} />
+        </div>
+        <aside>
+          <Inbox questions={state.questions} problems={state.problems} />
+          <Projects projects={standing.projects} />
+          <Runs runs={state.runs} />
+          {showEventQueue && <Events events={standing.events} now={now} />}
+          <SinceYouLeft news={state.news} cards={cards} />
+        </aside>
+      </main>
+      {failure && <Failure message={failure} onDismiss={() => dashboard.set({ failure: undefined })} />}
+      <HelpBar />
+      {state.helpShown && <HelpSheet />}
+    </>
+  );
+}

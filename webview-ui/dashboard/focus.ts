@@ -1,0 +1,9 @@
+/** Gives the keyboard to the selected card. */
+export function focusCards(): void {
+  document.querySelector<HTMLElement>('.agent[aria-selected="true"]')?.focus();
+}
+
+/** The inbox as a whole takes the keyboard, never a button, so that the next key cannot allow anything. */
+export function focusInbox(): void {
+  document.getElementById('inbox')?.focus();
+}

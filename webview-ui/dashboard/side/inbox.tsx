@@ -1,0 +1,70 @@
+import type { ReactNode } from 'react';
+import type { Problem } from '../../../src/config/problem';
+import type { Question } from '../../../src/vscode/chat/chat-view';
+import { Icon } from '../../shared/icon';
+import { Link } from '../../shared/links';
+import { PermissionCard } from '../../shared/request/permission-card';
+import { useDashboard } from '../dashboard-context';
+import { focusCards, focusInbox } from '../focus';
+
+export function Inbox({ questions, problems }: { questions: Question[]; problems: Problem[] }): ReactNode {
+  const dashboard = useDashboard();
+  const waiting = questions.length + problems.length;
+  return (
+    <section id="inbox" aria-label="Inbox" tabIndex={-1}>
+      <div className="pane-head">
+        <h2>Inbox</h2>
+        {waiting > 0 && <span className="badge">{waiting}</span>}
+      </div>
+      <span className="screen-reader-only" role="status">
+        {questions.length > 0 && `${questions.at(-1)?.asker.title} is waiting for your permission.`}
+      </span>
+      {waiting === 0 && <p className="dim small">No request is waiting.</p>}
+      {questions.map((question) => (
+        <PermissionCard
+          key={question.id}
+          question={question}
+          onOpenDiff={(diff) => dashboard.act('openDiff', { diff, applied: false })}
+          onAnswer={(reply) => {
+            // Before the button goes, so that the keyboard never falls on another request's.
+            if (questions.length > 1) focusInbox();
+            else focusCards();
+            return dashboard.attempt('answer', reply);
+          }}
+        >
+          <Link
+            title={`Open the chat of ${question.asker.title}`}
+            onOpen={() => dashboard.run('openChat', { agent: question.asker.key })}
+          >
+            <strong>{question.asker.title}</strong>
+          </Link>
+        </PermissionCard>
+      ))}
+      {problems.map((problem) => (
+        <ProblemCard key={problem.message} problem={problem} />
+      ))}
+    </section>
+  );
+}
+
+function ProblemCard({ problem: { severity, message, file, budget, watchdog } }: { problem: Problem }): ReactNode {
+  const dashboard = useDashboard();
+  return (
+    <div className={`card attention attention-${severity}`} role="alert">
+      <div className="card-head">
+        <Icon name={severity} tone={severity} />
+        <span className="verbatim cause">{message}</span>
+      </div>
+      <div className="buttons">
+        <button className="secondary" onClick={() => dashboard.act('openProblem', { message })}>
+          {watchdog !== undefined ? 'Open Chat' : file !== undefined ? 'Open File' : 'Open Settings'}
+        </button>
+        {budget && (
+          <button className="secondary" onClick={() => dashboard.run('resetBudget')}>
+            Reset Budget
+          </button>
+        )}
+      </div>
+    </div>
+  );
+}
