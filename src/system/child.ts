@@ -15,6 +15,17 @@ export interface Exit {
   signal: string | null;
 }
 
+/** A living process of a started program's tree. */
+export interface TreeMember {
+  pid: number;
+  parent: number;
+  group: number;
+  /** Tells it from a later process with the same pid. */
+  started: number;
+  /** Its words, joined by spaces. */
+  commandLine: string;
+}
+
 export interface Child {
   readonly pid: number;
   readonly stdin: Writable;
@@ -22,6 +33,8 @@ export interface Child {
   readonly stderr: Readable;
   /** Settles when the process itself has ended, even if a descendant still holds its pipes. Never rejects. */
   readonly exited: Promise<Exit>;
+  /** It and its descendants, orphans included. Undefined where the system cannot tell. */
+  members(): Promise<TreeMember[] | undefined>;
   /** Ends the process and every descendant, and resolves when they are gone. Safe to call again, and after exit. */
   end(): Promise<void>;
 }
@@ -39,6 +52,8 @@ export interface TerminalChild {
   resize(size: TerminalSize): void;
   /** After `exited`: closes the terminal once all that the program left running has ended, and resolves then. */
   release(): Promise<void>;
+  /** Whether the program, or anything that it left behind, may still be running. */
+  isAtWork(): Promise<boolean>;
   /** As `Child.end`. */
   end(): Promise<void>;
 }

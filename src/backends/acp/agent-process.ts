@@ -1,6 +1,6 @@
 import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
 import { settlesWithin } from '../../system/abort';
-import { describeExit, type Child } from '../../system/child';
+import { describeExit, type Child, type TreeMember } from '../../system/child';
 import { Emitter } from '../../system/emitter';
 import { messageOf } from '../../system/errors';
 import { LogTail } from '../../system/log-tail';
@@ -39,6 +39,10 @@ export class AgentProcess {
   end(cause: string): Promise<void> {
     this.cause ??= cause;
     return this.child.end().then(() => this.ended);
+  }
+
+  members(): Promise<TreeMember[] | undefined> {
+    return this.child.members();
   }
 
   /** How it ended, with the last of its log. */

@@ -101,6 +101,12 @@ export class ClientTerminals {
     this.created.delete(terminalId);
   }
 
+  async anyAtWork(): Promise<boolean> {
+    const created = [...this.created.values()];
+    if (created.some(({ exitStatus }) => !exitStatus)) return true;
+    return (await Promise.all(created.map(({ command }) => command.isAtWork()))).includes(true);
+  }
+
   beginTurn(): void {
     this.turn++;
   }

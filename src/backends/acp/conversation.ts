@@ -1,8 +1,10 @@
 import type { ContentBlock, SessionUpdate } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import { onAbort, settlesWithin } from '../../system/abort';
+import type { TreeMember } from '../../system/child';
 import { redact } from '../../system/redact';
 import { BackendError, type Conversation, type Mode, type TurnResult } from '../contract';
+import { commandsAmong } from './background-work';
 import type { Briefing } from './briefing';
 import type { ClientSide } from './client-side';
 import type { Setup } from './launch';
@@ -30,6 +32,8 @@ export class AcpConversation implements Conversation {
   private readonly meter: TokenMeter;
   private readonly closing = new AbortController();
   private mcpChecked = false;
+  /** Its processes before its first prompt, when none could be a command. */
+  private standing: TreeMember[] | undefined;
 
   constructor(
     private readonly setup: Setup,
@@ -54,6 +58,7 @@ export class AcpConversation implements Conversation {
   async prompt(content: ContentBlock[], signal: AbortSignal): Promise<TurnResult> {
     const { preset, timeouts } = this.setup;
     if (preset.waitsForMcp) await this.checkMcp(timeouts.mcpMs, signal);
+    this.standing ??= (await this.link.process.members()) ?? [];
     if (signal.aborted) return { stopReason: 'cancelled' };
     const result = await this.turn(content, signal);
     if (!preset.waitsForMcp) void this.checkMcp(timeouts.mcpGraceMs);
@@ -62,6 +67,15 @@ export class AcpConversation implements Conversation {
 
   setMode(modeId: string): Promise<void> {
     return this.session.options.setMode(modeId);
+  }
+
+  async hasBackgroundWork(): Promise<boolean> {
+    const { standing, setup } = this;
+    if (await this.side.terminals.anyAtWork()) return true;
+    if (!standing) return false;
+    const members = await this.link.process.members();
+    const agent = { standing, relay: setup.context.mcp, commandsLeaveGroup: setup.preset.commandsLeaveGroup };
+    return !members || commandsAmong(members, agent).length > 0;
   }
 
   async dispose(): Promise<void> {

@@ -6,8 +6,11 @@ import type { BackendContext, CadreMcpServer } from '../contract';
 
 /** A coding agent's own terminal interface. */
 export interface Assistant {
-  /** Hands it Cadre's MCP server, and the system prompt if it takes one. Files go into `context.stateDir` only. */
-  wire(context: BackendContext): Wiring | Promise<Wiring>;
+  /**
+   * Hands it Cadre's MCP server, and the system prompt if it takes one. Files go into `context.stateDir` only.
+   * Absent where neither a flag nor a variable can do that.
+   */
+  wire?(context: BackendContext): Wiring | Promise<Wiring>;
   /** Otherwise the system prompt leads its first mail. */
   takesSystemPrompt: boolean;
   /** Matches its screen while it asks a person something. The Enter that submits a mail would say yes. */
@@ -21,7 +24,8 @@ interface Wiring {
 
 const claude: Assistant = {
   takesSystemPrompt: true,
-  question: /Enter to confirm|Esc to cancel|Press Enter to continue|^\s*❯ \d\. .*\n(?:.*\n){0,2}\s+\d\. /m,
+  // The pointer of its input box is not indented.
+  question: /Enter to confirm|Esc to cancel|^ +❯ \S/m,
   async wire(context) {
     const { mcp, systemPrompt } = context;
     const flags = [`--append-system-prompt-file=${await stateFile(context, 'system-prompt.md', systemPrompt)}`];
@@ -52,18 +56,8 @@ const codex: Assistant = {
   },
 };
 
-const gemini: Assistant = {
-  takesSystemPrompt: false,
-  question: /│\s+● +\d+\. /,
-  async wire(context) {
-    const { mcp } = context;
-    if (!mcp) return {};
-    const server = { command: mcp.command, args: mcp.args, env: variables(mcp, context).own };
-    const settings = JSON.stringify({ mcpServers: { [mcp.name]: server } });
-    // No flag adds a server. This is the lowest layer of its settings, so all others stay in force.
-    return { env: { GEMINI_CLI_SYSTEM_DEFAULTS_PATH: await stateFile(context, 'gemini-defaults.json', settings) } };
-  },
-};
+// Gemini 0.72 has no flag for a server, and takes extra settings only from files that root owns.
+const gemini: Assistant = { takesSystemPrompt: false, question: /│\s+● +\d+\. / };
 
 const opencode: Assistant = {
   takesSystemPrompt: true,
@@ -79,6 +73,22 @@ const opencode: Assistant = {
 };
 
 const assistants = new Map(Object.entries({ claude, codex, gemini, opencode }));
+
+const WITHOUT_MCP =
+  "Cadre's tools are not among your own. Call each from your shell, as in: cadre call list_agents '{}'";
+
+/** What leads an assistant's first mail. */
+export function briefingOf(assistant: Assistant, { systemPrompt, mcp }: BackendContext): string {
+  if (assistant.takesSystemPrompt) return '';
+  return [systemPrompt, mcp && !assistant.wire ? WITHOUT_MCP : ''].filter(Boolean).join('\n\n');
+}
+
+/** How often a screen shows the end of this text, or what assistants put in place of a long paste. */
+export function echoesOf(text: string, screen: string): number {
+  const squeezed = (spaced: string) => spaced.replace(/[\s\p{Cc}│┃]/gu, '');
+  const shown = squeezed(screen);
+  return shown.split(squeezed(text).slice(-12)).length + shown.split('[Pasted').length - 2;
+}
 
 export function assistantNamed(command: string): Assistant | undefined {
   return assistants.get(path.basename(command).replace(/\.(?:exe|cmd)$/i, ''));

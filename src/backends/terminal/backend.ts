@@ -21,7 +21,7 @@ interface Program {
 
 /** A shell line that is one command: up to the end of the program's name, that name, and its arguments. */
 const SIMPLE_COMMAND =
-  /^(\s*(?:\w+=[\w@%+=:,./~-]*[ \t]+)*([\w@+:./\\~-]+))((?:[ \t](?:[^;&|<>()`'"\\\n]|'[^']*'|"[^"`\\]*")*)?)$/;
+  /^(\s*(?:\w+=[\w@%+=:,./~-]*[ \t]+)*([\w@+:./\\~-]+))((?:[ \t](?:[^;&|<>()`'"\\\n]|'[^']*'|"[^"`(\\]*")*)?)$/;
 
 /** An interactive program on a pty, into which mail is typed. */
 export function terminalBackend(label: string, definition: Omit<TerminalDefinition, 'kind'>): Backend {
@@ -61,7 +61,7 @@ function backendOf(label: string, program: Program): Backend {
         : { available: false, reason: `"${launch.command}" was not found.` };
     },
     async open(context) {
-      const wiring = await assistant?.wire({ ...context, env: program.launch(context, []).env });
+      const wiring = await assistant?.wire?.({ ...context, env: program.launch(context, []).env });
       const model = assistant && context.model ? ['--model', context.model] : [];
       const launch = program.launch(context, [...(wiring?.flags ?? []), ...model]);
       // The screen is an xterm's, whichever terminal Cadre itself was started from.

@@ -1,11 +1,10 @@
 import { setImmediate as nextPoll, setTimeout as sleep } from 'node:timers/promises';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
-import { settlesWithin } from '../../system/abort';
 import { describeExit } from '../../system/child';
 import { LogTail } from '../../system/log-tail';
 import { BackendError, type BackendContext, type Conversation, type TurnResult } from '../contract';
 import { promptText } from '../prompt-text';
-import type { Assistant } from './assistants';
+import { briefingOf, echoesOf, type Assistant } from './assistants';
 import { CTRL_C, ENTER, pasted } from './keys';
 import type { Session } from './session';
 
@@ -24,6 +23,7 @@ export class TerminalConversation implements Conversation {
   readonly modes = [];
   readonly ended: Promise<void>;
   private hadMail = false;
+  private connected = false;
   private turn: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -32,6 +32,7 @@ export class TerminalConversation implements Conversation {
     private readonly session: Session,
     private readonly assistant: Assistant | undefined,
   ) {
+    void context.mcp?.connected.then(() => (this.connected = true));
     // A turn that the exit ends has its say first.
     this.ended = session.ended.then(() => this.turn).then(() => undefined);
   }
@@ -60,10 +61,9 @@ export class TerminalConversation implements Conversation {
     const isFirst = !this.hadMail;
     if (isFirst) await this.started(signal);
     await this.ready(signal);
-    if (!signal.aborted && !session.exit) {
-      const lead = isFirst && assistant && !assistant.takesSystemPrompt ? context.systemPrompt : '';
+    if (this.goesOn(signal)) {
+      const lead = isFirst && assistant ? briefingOf(assistant, context) : '';
       const appeared = session.screen.mark();
-      this.hadMail = true;
       await this.exchange(promptText(content, lead), signal);
       this.say(appeared());
     } else if (isFirst && session.exit) this.say(this.screen());
@@ -87,14 +87,15 @@ export class TerminalConversation implements Conversation {
       return;
     }
     await this.until(() => screen.bracketsPastes && session.changes > 0, signal);
-    const connected = context.mcp && Promise.race([context.mcp.connected, session.ended]);
-    while (connected && !(await settlesWithin(connected, MCP_MS, signal)) && !signal.aborted) {
-      if (!this.isAsking()) {
-        this.notify('warning', `${this.label} has not connected to Cadre's MCP server, so it cannot delegate.`);
-        break;
-      }
-      // It starts no server until its opening questions are answered.
+    const lacksServer = () => Boolean(context.mcp && assistant.wire) && !this.connected && this.goesOn(signal);
+    while (lacksServer()) {
+      // It may start no server until its opening questions are answered.
       await this.answered(signal);
+      await this.until(() => this.connected || this.isAsking(), signal, MCP_MS);
+      if (!this.isAsking()) break;
+    }
+    if (lacksServer()) {
+      this.notify('warning', `${this.label} has not connected to Cadre's MCP server, so it cannot delegate.`);
     }
     await this.until(() => session.stillMs >= 3 * DRAWN_MS, signal, PATIENCE_MS);
   }
@@ -107,37 +108,61 @@ export class TerminalConversation implements Conversation {
         this.notify('info', 'Mail waits until you submit or clear the line that you are typing in the terminal.');
         await this.until(() => !session.userIsTyping, signal);
       }
-      await this.until(() => Math.min(session.stillMs, session.untouchedMs) >= DRAWN_MS, signal, PATIENCE_MS);
-    } while (!signal.aborted && !session.exit && (session.userIsTyping || this.isAsking()));
+      await this.until(
+        () => Math.min(session.stillMs, performance.now() - session.typedAt) >= DRAWN_MS,
+        signal,
+        PATIENCE_MS,
+      );
+    } while (this.goesOn(signal) && (session.userIsTyping || this.isAsking()));
+  }
+
+  /** Pastes and submits. Returns the count of the screen's changes beyond which the program has reacted. */
+  private async deliver(text: string, signal: AbortSignal): Promise<number> {
+    const { session, assistant } = this;
+    const { screen, changes } = session;
+    // A pager or a monitor acts on each key. Anywhere else, what shows before Enter is only an echo.
+    const actsOnKeys = screen.isFullScreen && !screen.bracketsPastes;
+    const echoes = echoesOf(text, this.screen());
+    const shows = () =>
+      !text.trim() || (assistant ? echoesOf(text, this.screen()) > echoes : session.changes > changes);
+    const submit = async (): Promise<boolean> => {
+      if (!text.trim() || !shows()) session.write(pasted(text, screen.bracketsPastes));
+      await this.until(shows, signal, PATIENCE_MS);
+      await this.until(() => session.stillMs >= DRAWN_MS, signal, PATIENCE_MS);
+      // No list of an assistant's questions is complete. Enter is safe only where the text has appeared.
+      if (signal.aborted || (assistant && (this.isAsking() || !shows()))) return false;
+      session.write(ENTER);
+      this.hadMail = true;
+      return true;
+    };
+    while (this.goesOn(signal)) {
+      const { typedAt } = session;
+      if ((await session.withKeyboard(submit)) || !this.goesOn(signal)) break;
+      this.notify('warning', `${this.label} did not take its mail. Answer what it is asking in its terminal.`);
+      await this.until(() => session.typedAt > typedAt || shows(), signal);
+      await this.ready(signal);
+    }
+    return actsOnKeys ? changes : session.changes;
   }
 
   private async exchange(text: string, signal: AbortSignal): Promise<void> {
     const { session, context } = this;
-    const { screen } = session;
-    let unanswered = session.changes;
-    await session.withKeyboard(async () => {
-      // A pager or a monitor acts on each key. Anywhere else, what shows before Enter is only an echo.
-      const actsOnKeys = screen.isFullScreen && !screen.bracketsPastes;
-      session.write(pasted(text, screen.bracketsPastes));
-      if (text.trim()) await this.until(() => session.changes > unanswered, signal, PATIENCE_MS);
-      await this.until(() => session.stillMs >= DRAWN_MS, signal, PATIENCE_MS);
-      if (!actsOnKeys) unanswered = session.changes;
-      // A question may have come up since the paste. Only the user may answer it, so they get the keyboard back.
-      if (this.isAsking()) session.yieldKeyboard();
-      await this.answered(signal);
-      if (!signal.aborted) session.write(ENTER);
-    });
+    const unanswered = await this.deliver(text, signal);
     const submitted = performance.now();
     const settleMs = () => 1000 * (context.settleSeconds?.() ?? DEFAULT_SETTLE_SECONDS);
     const settled = () => Math.min(session.stillMs, performance.now() - submitted) >= settleMs();
     do {
       await this.answered(signal);
-      await this.until(() => session.changes > unanswered && settled(), signal);
-    } while (!signal.aborted && !session.exit && this.isAsking());
+      await this.until(() => this.isAsking() || (session.changes > unanswered && settled()), signal);
+    } while (this.goesOn(signal) && this.isAsking());
     if (!signal.aborted) return;
     const before = session.changes;
     session.write(CTRL_C);
     await this.until(() => session.changes > before && session.stillMs >= DRAWN_MS, undefined, PATIENCE_MS / 2);
+  }
+
+  private goesOn(signal: AbortSignal | undefined): boolean {
+    return !signal?.aborted && !this.session.exit;
   }
 
   private isAsking(): boolean {
@@ -145,7 +170,7 @@ export class TerminalConversation implements Conversation {
   }
 
   private async answered(signal: AbortSignal): Promise<void> {
-    if (!this.isAsking() || signal.aborted || this.session.exit) return;
+    if (!this.isAsking() || !this.goesOn(signal)) return;
     this.notify('warning', `${this.label} is asking something in its terminal. Answer it there.`);
     await this.until(() => !this.isAsking(), signal);
   }
@@ -153,7 +178,7 @@ export class TerminalConversation implements Conversation {
   /** Also gives up when the program exits. */
   private async until(holds: () => boolean, signal: AbortSignal | undefined, limitMs = Infinity): Promise<void> {
     const deadline = performance.now() + limitMs;
-    while (!signal?.aborted && !this.session.exit && performance.now() < deadline && !holds()) {
+    while (this.goesOn(signal) && performance.now() < deadline && !holds()) {
       await sleep(POLL_MS);
       // After a stall of this process the timer fires first, and output that is waiting would pass for stillness.
       await nextPoll();

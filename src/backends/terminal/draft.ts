@@ -43,11 +43,13 @@ export function isOpen({ origin, text, edited }: Draft, { lines, cursor }: View)
   if (text === '') return false;
   // A password is not echoed, or is masked.
   if (unchanged || (cursor.row === origin.cursor.row && cursor.column > origin.cursor.column)) return true;
-  const word = text.trim().split(/\s+/).at(-1)?.slice(-8) ?? '';
-  if (word === '') return false;
-  if (cursor.textBefore.trimEnd().endsWith(word)) return true;
-  const fresh = lines.filter((line) => !origin.lines.includes(line)).map((line) => line.replace(/[\s│┃]+$/, ''));
-  return fresh.some((line) => (text.length > 2 ? line.includes(word) : line.endsWith(word)));
+  // Only its end is looked for, since its first keys may have been commands.
+  const tail = text.replace(/\s/g, '').slice(-3);
+  const last = tail.slice(-1);
+  if (last === '') return false;
+  if (cursor.textBefore.trimEnd().endsWith(last)) return true;
+  const fresh = lines.filter((line) => !origin.lines.includes(line)).map((line) => line.replace(/[\s│┃]/g, ''));
+  return fresh.some((line) => line.endsWith(last) || (tail.length > 2 && line.includes(tail)));
 }
 
 /** The prompt is bare again, though other rows have changed. */

@@ -1,4 +1,4 @@
-import type { IBuffer, Terminal } from '@xterm/headless';
+import { Terminal, type IBuffer } from '@xterm/headless';
 import type { TerminalSize } from '../../system/child';
 import { Emitter } from '../../system/emitter';
 
@@ -19,15 +19,11 @@ export class Screen {
   readonly answered = new Emitter<string>();
   private shown = '';
   private undrawn = 0;
+  private readonly xterm = new Terminal({ allowProposedApi: true, scrollback: SCROLLBACK_ROWS, logLevel: 'off' });
 
-  private constructor(private readonly xterm: Terminal) {
-    xterm.onData((answer) => this.answered.emit(answer));
-    xterm.onWriteParsed(() => this.compare());
-  }
-
-  static async create(): Promise<Screen> {
-    const { default: headless } = await import('@xterm/headless');
-    return new Screen(new headless.Terminal({ allowProposedApi: true, scrollback: SCROLLBACK_ROWS, logLevel: 'off' }));
+  constructor() {
+    this.xterm.onData((answer) => this.answered.emit(answer));
+    this.xterm.onWriteParsed(() => this.compare());
   }
 
   get bracketsPastes(): boolean {

@@ -6,7 +6,7 @@ import type { TerminalCommand } from '../../system/terminal/agent-terminal';
 import { BackendError, type BackendContext } from '../contract';
 import { afterInput, isOpen, type Draft } from './draft';
 import { keysIn, withoutAnswers } from './keys';
-import { Screen } from './screen';
+import type { Screen } from './screen';
 
 /** How long an echo may take. Until then the screen says nothing about the user's last key. */
 const ECHO_MS = 1000;
@@ -18,7 +18,8 @@ export class Session {
   /** How often its screen's text has changed. */
   changes = 0;
   private changedAt = performance.now();
-  private typedAt = -Infinity;
+  /** When the user last pressed a key. */
+  typedAt = -Infinity;
   private draft: Draft | undefined;
   /** The user's keys, while Cadre has the keyboard. */
   private held: string | undefined;
@@ -30,7 +31,9 @@ export class Session {
   private constructor(readonly screen: Screen) {}
 
   static async start(context: BackendContext, line: string, launch: Launch): Promise<Session> {
-    const screen = await Screen.create();
+    // The emulator is large, and most folders never need it.
+    const { Screen } = await import('./screen');
+    const screen = new Screen();
     const session = new Session(screen);
     screen.answered.on((answer) => session.write(answer));
     screen.changed.on(() => {
@@ -64,30 +67,21 @@ export class Session {
     return false;
   }
 
-  /** Since the user's last key. */
-  get untouchedMs(): number {
-    return performance.now() - this.typedAt;
-  }
-
   write(input: string): void {
     if (this.command) this.command.write(input);
     else this.unsent += input;
   }
 
   /** Keys that the user presses during `work` reach the program after it. */
-  async withKeyboard(work: () => Promise<void>): Promise<void> {
+  async withKeyboard<T>(work: () => Promise<T>): Promise<T> {
     this.held = '';
     try {
-      await work();
+      return await work();
     } finally {
-      this.yieldKeyboard();
+      const { held } = this;
+      this.held = undefined;
+      this.userTypes(held);
     }
-  }
-
-  yieldKeyboard(): void {
-    const { held = '' } = this;
-    this.held = undefined;
-    this.userTypes(held);
   }
 
   async end(): Promise<void> {

@@ -1,6 +1,6 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import path from 'node:path';
-import type { Child, Exit, Launch } from '../child';
+import type { Child, Exit, Launch, TreeMember } from '../child';
 import { Deferred } from '../deferred';
 import type { Report, Request, Root } from './protocol';
 import { StreamServer, type Streams } from './stream-server';
@@ -12,6 +12,7 @@ export interface WatchedTree {
   /** Its root must have this tag in its environment. */
   readonly tag: string;
   setRoot(root: Root): void;
+  members(): Promise<TreeMember[] | undefined>;
   release(): Promise<void>;
   end(): Promise<void>;
 }
@@ -21,6 +22,8 @@ class Tree {
   readonly started = new Deferred<number>();
   readonly exited = new Deferred<Exit>();
   readonly gone = new Deferred();
+  /** Who waits for a list of its members, oldest first. */
+  readonly listings: Deferred<TreeMember[]>[] = [];
   root?: Root;
 }
 
@@ -67,7 +70,15 @@ export class GuardLink {
       this.send({ kind: 'spawn', tag, launch: { ...launch, cwd: path.resolve(launch.cwd) }, address });
       const [pid, streams] = await this.hold(Promise.all([tree.started.promise, arrival]));
       const end = (): Promise<void> => this.end(tree).then(() => release(streams));
-      return { pid, ...streams, exited: this.hold(tree.exited.promise), end, release: () => this.release(tree) };
+      const members = () => this.members(tree);
+      return {
+        pid,
+        ...streams,
+        exited: this.hold(tree.exited.promise),
+        members,
+        end,
+        release: () => this.release(tree),
+      };
     } catch (error) {
       this.server.abandon(tag);
       await this.end(tree);
@@ -83,7 +94,13 @@ export class GuardLink {
       tree.root = root;
       if (this.trees.has(tag)) this.send({ kind: 'watch', tag, root });
     };
-    return { tag, setRoot, release: () => this.release(tree), end: () => this.end(tree) };
+    return {
+      tag,
+      setRoot,
+      members: () => this.members(tree),
+      release: () => this.release(tree),
+      end: () => this.end(tree),
+    };
   }
 
   /** Call only once no start is under way. */
@@ -105,6 +122,15 @@ export class GuardLink {
   private end({ tag, gone }: Tree): Promise<void> {
     if (this.trees.has(tag)) this.send({ kind: 'end', tag });
     return this.hold(gone.promise);
+  }
+
+  private async members({ tag, listings }: Tree): Promise<TreeMember[] | undefined> {
+    if (!this.trees.has(tag)) return [];
+    if (process.platform === 'win32') return undefined;
+    const listing = new Deferred<TreeMember[]>();
+    listings.push(listing);
+    this.send({ kind: 'list', tag });
+    return this.hold(listing.promise);
   }
 
   private release({ tag, gone }: Tree): Promise<void> {
@@ -149,6 +175,9 @@ export class GuardLink {
         if (tree.root) tree.root.running = false;
         tree.exited.resolve(report.exit);
         break;
+      case 'members':
+        tree.listings.shift()?.resolve(report.members);
+        break;
       case 'gone':
         this.forget(tree.tag);
     }
@@ -160,6 +189,7 @@ export class GuardLink {
     // Only the guard can learn how its child ended, so this stands in when the guard has died.
     tree?.exited.resolve({ code: null, signal: 'SIGKILL' });
     tree?.gone.resolve();
+    for (const listing of tree?.listings ?? []) listing.resolve([]);
     if (this.lost && this.trees.size === 0) this.finished.resolve();
   }
 

@@ -71,6 +71,9 @@ function handle(request: Request): void {
     case 'release':
       trees.release(tag);
       break;
+    case 'list':
+      report({ kind: 'members', tag, members: trees.members(tag) });
+      break;
     case 'end':
       trees.end(tag);
   }

@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { codeOf } from '../errors';
 import { tagsIn } from './tags';
@@ -6,6 +6,8 @@ import { tagsIn } from './tags';
 export interface ProcessEntry {
   pid: number;
   parent: number;
+  /** Absent where `session` holds it. */
+  group?: number;
   /** Its session, or its process group where the system does not list sessions. */
   session: number;
   /** Tells it from a later process with the same pid. */
@@ -20,6 +22,12 @@ export interface ProcessTable {
 
 export function processTable(): ProcessTable {
   return process.platform === 'linux' ? new ProcTable() : { read: readWithPs };
+}
+
+/** Empty if the process has ended. */
+export function commandLineOf(pid: number): string {
+  if (process.platform === 'linux') return (readProc(pid, 'cmdline') ?? '').replaceAll('\0', ' ').trim();
+  return spawnSync('/bin/ps', ['-ww', '-o', 'command=', '-p', String(pid)], { encoding: 'utf8' }).stdout.trim();
 }
 
 /** Too short for the system to go through every pid, so a pid seen at both ends is the same process. */
@@ -77,7 +85,14 @@ function readStat(pid: number): Omit<ProcEntry, 'tags' | 'tagsUnknown'> | undefi
   // Fields follow the program's name, which may itself hold spaces and brackets. See proc_pid_stat(5).
   const fields = text.slice(text.lastIndexOf(')') + 2).split(' ');
   const dead = (fields[0] === 'Z' || fields[0] === 'X') && Number(fields[17]) <= 1;
-  return { pid, parent: Number(fields[1]), session: Number(fields[3]), started: Number(fields[19]), dead };
+  return {
+    pid,
+    parent: Number(fields[1]),
+    group: Number(fields[2]),
+    session: Number(fields[3]),
+    started: Number(fields[19]),
+    dead,
+  };
 }
 
 /** Undefined when the process has ended or is another user's. */

@@ -1,4 +1,4 @@
-import type { Exit, Launch } from '../child';
+import type { Exit, Launch, TreeMember } from '../child';
 
 /** A tree is a started process with all its descendants. Its `tag` is unique on the machine. */
 export type Request =
@@ -8,6 +8,8 @@ export type Request =
   | { kind: 'watch'; tag: string; root?: Root }
   /** Ends the tree once nothing but its root is left. */
   | { kind: 'release'; tag: string }
+  /** Answered with `members`, in order. */
+  | { kind: 'list'; tag: string }
   | { kind: 'end'; tag: string };
 
 export type Report =
@@ -15,6 +17,7 @@ export type Report =
   | { kind: 'started'; tag: string; pid: number }
   | { kind: 'failed'; tag: string; message: string; code?: string }
   | { kind: 'exited'; tag: string; exit: Exit }
+  | { kind: 'members'; tag: string; members: TreeMember[] }
   /** No process of the tree is left. */
   | { kind: 'gone'; tag: string };
 

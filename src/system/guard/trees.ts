@@ -1,7 +1,8 @@
 import { spawnSync } from 'node:child_process';
+import type { TreeMember } from '../child';
 import { codeOf } from '../errors';
 import { trace, type Lineage } from './lineage';
-import { processTable, type ProcessEntry } from './process-table';
+import { commandLineOf, processTable, type ProcessEntry } from './process-table';
 import type { Root } from './protocol';
 
 const GRACE_MS = 2000;
@@ -55,6 +56,23 @@ export class Trees {
   /** Ends the tree at the first census that finds its root alone. */
   release(tag: string): void {
     if (this.lineages.has(tag)) this.released.add(tag);
+  }
+
+  members(tag: string): TreeMember[] {
+    const known = this.lineages.get(tag);
+    if (!known) return [];
+    const table = this.read('all');
+    const lineage = trace(known, table);
+    this.lineages.set(tag, lineage);
+    return table
+      .filter(({ pid }) => lineage.members.has(pid))
+      .map(({ pid, parent, session, group = session, started }) => ({
+        pid,
+        parent,
+        group,
+        started,
+        commandLine: commandLineOf(pid),
+      }));
   }
 
   endAll(): void {

@@ -26,6 +26,8 @@ export interface TerminalCommand {
   write(input: string): void;
   /** After `exited`: frees its pty once all that it left running has ended, and resolves then. */
   release(): Promise<void>;
+  /** Whether it, or anything that it left behind, may still be running. */
+  isAtWork(): Promise<boolean>;
   /** Ends it, with whatever it left running. */
   end(): Promise<void>;
 }
@@ -67,6 +69,7 @@ export class AgentTerminal implements Terminal {
     return {
       exited: child.exited,
       write: (input) => child.write(input),
+      isAtWork: () => child.isAtWork(),
       release: () => child.release().finally(() => this.started.delete(child)),
       end: () => child.end().finally(() => this.started.delete(child)),
     };

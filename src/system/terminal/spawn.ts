@@ -3,7 +3,7 @@ import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import { finished } from 'node:stream/promises';
-import type { Exit, Launch, TerminalChild, TerminalSize } from '../child';
+import type { Exit, Launch, TerminalChild, TerminalSize, TreeMember } from '../child';
 import { messageOf } from '../errors';
 import { findProgram } from '../find-program';
 import { Deferred } from '../deferred';
@@ -90,12 +90,18 @@ async function openPty(
     resize({ columns, rows }) {
       if (open && columns > 0 && rows > 0) terminal.resize(columns, rows);
     },
+    isAtWork: async () => hasWork(await tree.members(), pid),
     release: () => tree.release(),
     end() {
       open = false;
       return tree.end();
     },
   };
+}
+
+/** The root is the wrapper that keeps the terminal open. */
+function hasWork(members: TreeMember[] | undefined, root: number): boolean {
+  return members?.some(({ pid }) => pid !== root) ?? true;
 }
 
 function signalName(signal: number): string {
@@ -118,6 +124,7 @@ async function openPipes(link: GuardLink, launch: Launch, onOutput: Output): Pro
       else child.stdin.write(input.replace(/\r\n?/g, '\n'));
     },
     resize: () => undefined,
+    isAtWork: async () => hasWork(await child.members(), child.pid),
     release: () => child.release().then(() => child.end()),
     end: () => child.end(),
   };

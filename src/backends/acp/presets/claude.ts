@@ -48,6 +48,7 @@ export const claude: Preset = {
   }),
   mcpServers: [],
   waitsForMcp: true,
+  commandsLeaveGroup: true,
   askingModes: ['default', 'plan'],
   credentialsHint: 'Or set ANTHROPIC_API_KEY in your shell profile.',
   cadreCall: (call, server) => callNamed(`mcp__${server}__`, call.name, call),

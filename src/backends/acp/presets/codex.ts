@@ -44,6 +44,7 @@ export const codex: Preset = {
   }),
   mcpServers: [],
   waitsForMcp: true,
+  commandsLeaveGroup: true,
   askingModes: [ASKING_MODE],
   credentialsHint: 'Or run "codex login" in a terminal.',
   cadreCall(call, server) {

@@ -56,6 +56,7 @@ export const gemini: Preset = {
     };
   },
   waitsForMcp: true,
+  commandsLeaveGroup: true,
   askingModes: ['default'],
   credentialsHint: 'Or set GEMINI_API_KEY in your shell profile.',
   // Only a permission request names the server, so Cadre's tools are approved there and not by the policy.

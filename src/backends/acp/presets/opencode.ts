@@ -39,6 +39,7 @@ export const opencode: Preset = {
     };
   },
   waitsForMcp: true,
+  commandsLeaveGroup: true,
   askingModes: ['build', 'plan'],
   credentialsHint: "Or set your provider's API key in your shell profile.",
   terminalSignIn: { 'opencode-login': ['auth', 'login'] },
