@@ -7,6 +7,8 @@ import type { Environment } from '../system/child';
 export interface Backend {
   /** For people: "Claude Code". */
   readonly label: string;
+  /** Each prompt runs a command anew. So it gets bare text and no reports, and in a team no mail from agents. */
+  readonly runsCommand?: boolean;
   /** It does the same whatever it is told, so it is no choice for a task that has no assignee. */
   readonly ignoresPrompt?: boolean;
   /**
@@ -123,6 +125,9 @@ export type Fault =
   | { kind: 'failed'; message: string };
 
 export class BackendError extends Error {
+  /** What the failed turn used, where that is known. */
+  tokens: TurnResult['tokens'];
+
   constructor(readonly fault: Fault) {
     super(fault.message);
   }

@@ -179,7 +179,7 @@ function report(error: unknown): void {
 }
 
 // A reader that has seen enough, such as `head`, closes the pipe.
-process.stdout.on('error', () => undefined);
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 void program
   .parseAsync()
   .catch(report)

@@ -1,6 +1,7 @@
 import type { Client } from '../controller/client';
 import type { Spend } from '../org/view';
 import type { Disposable } from '../system/disposable';
+import { redact } from '../system/redact';
 import type { RunResult } from '../team/describe';
 import type { RunHead, RunPhase, TaskView } from '../team/view';
 import { showStatus, tell } from './output';
@@ -20,6 +21,13 @@ function spent({ inputTokens, outputTokens = 0, costUsd }: Spend): string | unde
   return `${((inputTokens ?? 0) + outputTokens).toLocaleString('en-US')} tokens, ${cost}`;
 }
 
+/** Test runners say why they failed on standard output. */
+function lastLines(output: string): string {
+  return output.trim() === ''
+    ? ''
+    : `\n${redact(output).trimEnd().split('\n').slice(-15).join('\n').replace(/^/gm, '  ')}`;
+}
+
 /** What has happened to a task since `before`, a line for each step. */
 function stepsOf(task: TaskView, before: TaskView | undefined, since: number): string[] {
   const { id, status, attempts } = task;
@@ -32,7 +40,7 @@ function stepsOf(task: TaskView, before: TaskView | undefined, since: number): s
       endedAt !== undefined &&
         known?.endedAt === undefined &&
         startedAt >= since &&
-        `[${id}] ${end} after ${seconds(endedAt - startedAt)}${error === undefined ? '' : `: ${error}`}`,
+        `[${id}] ${end} after ${seconds(endedAt - startedAt)}${error === undefined ? '' : `: ${error}${isLast ? lastLines(task.preview) : ''}`}`,
     ];
   });
   const closedUnrun = attempts.length === 0 && status !== 'pending' && status !== before?.status;

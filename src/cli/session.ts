@@ -1,8 +1,8 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import type { PermissionMode } from '../config/backends';
 import { typed, type Client } from '../controller/client';
 import { connect, connectionOver, type Connection } from '../controller/connect';
+import type { Controller } from '../controller/controller';
 import type { Host } from '../controller/host';
 import { identityIn } from '../controller/identity';
 import { Refusal } from '../operations/refusal';
@@ -31,9 +31,7 @@ export interface Role {
 }
 
 export function folderOf({ cwd = '.' }: Flags): string {
-  const folder = path.resolve(cwd);
-  if (fs.existsSync(folder) && fs.statSync(folder).isDirectory()) return folder;
-  throw new Refusal(`${folder} is not a folder.`);
+  return path.resolve(cwd);
 }
 
 export function hostFor({ permission }: Flags, role?: Role): Host {
@@ -77,20 +75,30 @@ export async function withController<T>(
     }
     return await use(typed(connection.client), connection);
   } finally {
+    if (connection.controller && role) await seeOut(connection.controller);
     await connection.close();
   }
 }
 
+/** Another command that has attached would lose its work if this one let go of the folder now. */
+async function seeOut(controller: Controller): Promise<void> {
+  if (signalled || !controller.isAwaited) return;
+  tell('Waiting for another cadre command, whose work runs in this process. Ctrl-C ends that too.');
+  await Promise.race([controller.unawaited(), interruption()]);
+}
+
+let signalled = false;
+let firstSignal: Promise<NodeJS.Signals> | undefined;
+
 /** Resolves at the first signal to end. A second one ends the process at once, and the guard clears up. */
 export function interruption(): Promise<NodeJS.Signals> {
-  return new Promise((resolve) => {
-    let seen = false;
+  return (firstSignal ??= new Promise((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
       process.on(signal, () => {
-        if (seen) process.exit(EXIT.interrupted);
-        seen = true;
+        if (signalled) process.exit(EXIT.interrupted);
+        signalled = true;
         resolve(signal);
       });
     }
-  });
+  }));
 }

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import type net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../operations/refusal';
@@ -42,6 +43,7 @@ export interface Connection {
 /** Hosts the folder's controller if nobody does, and otherwise greets the process that does. */
 export async function hostOrAttach(path: string, host: Host, speak: Greeting['speak']): Promise<Hosted | Attached> {
   const folder = realPath(path);
+  if (!fs.existsSync(folder) || !fs.statSync(folder).isDirectory()) throw new Refusal(`${path} is not a folder.`);
   const stateDir = stateDirOf(host.home, folder);
   const deadline = Date.now() + PATIENCE_MS;
   while (Date.now() < deadline) {

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { LiveSettings } from '../config/live-settings';
 import type { Problem } from '../config/problem';
@@ -32,6 +33,8 @@ import type { Host } from './host';
 import { AGENT_VARIABLE, SOCKET_VARIABLE } from './identity';
 import { trustFold, type Trust } from './trust';
 
+const FOLLOW_UP_MS = 200;
+
 /** After these, agents that they do not name may look different or be free to go on. */
 const WIDE_EVENTS = new Set(['budget_reset', 'ea_created', 'dismissed']);
 
@@ -50,6 +53,7 @@ export class Controller {
   private readonly watchdog: Watchdog;
   private readonly closing = new AbortController();
   private readonly storeProblems: Problem[] = [];
+  private readonly calls = new Set<Promise<unknown>>();
   private environment: Promise<Environment> | undefined;
 
   static async open(folder: string, host: Host, socket: string): Promise<Controller> {
@@ -96,6 +100,19 @@ export class Controller {
       budgetProblems(office, current.limits, offices.size > 1 ? office.name : undefined),
     );
     return [...this.storeProblems, ...problems, ...budgets, ...this.watchdog.problems];
+  }
+
+  /** Whether some caller still waits for a result, as `cadre run` does for its run. */
+  get isAwaited(): boolean {
+    return this.calls.size > 0;
+  }
+
+  async unawaited(): Promise<void> {
+    while (this.isAwaited) {
+      await Promise.allSettled(this.calls);
+      // The caller may follow one call with the next.
+      await sleep(FOLLOW_UP_MS);
+    }
   }
 
   clientFor(caller: Caller): RawClient {
@@ -151,7 +168,7 @@ export class Controller {
       throw new Refusal(blocker.message);
     if (scope.self && name !== 'send_input') org.exchanges.reset(scope.self.key);
     const signal = abandoned ? AbortSignal.any([abandoned, this.closing.signal]) : this.closing.signal;
-    return operation.invoke(input, {
+    const result = operation.invoke(input, {
       caller,
       signal,
       org,
@@ -160,6 +177,8 @@ export class Controller {
       gate,
       setTrust: (trusted) => this.setTrust(trusted),
     });
+    this.calls.add(result);
+    return result.finally(() => this.calls.delete(result));
   }
 
   private async setTrust(trusted: boolean): Promise<void> {

@@ -114,6 +114,8 @@ export class Cadre {
   }
 
   private async host(home: string): Promise<Hosted> {
+    // As the lowest layer, which the folder's own settings can tighten.
+    await fs.writeFile(path.join(home, 'config.yaml'), 'permissions: { default: auto-approve }');
     const reached = await hostOrAttach(
       path.resolve(this.options.cwd ?? '.'),
       {

@@ -5,6 +5,7 @@ import type { SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
 import { localWorkplace, type LocalOptions, type LocalWorkplace } from '../agent/local-workplace';
 import type { Backend, Conversation } from '../backends/contract';
 import { TurnRecord, type TurnProduct } from '../backends/turn-record';
+import { unlessAborted } from '../system/abort';
 import { messageOf } from '../system/errors';
 import { redact } from '../system/redact';
 import type { TokenUsage } from '../team/describe';
@@ -102,8 +103,9 @@ export class StandaloneBackend {
     onUpdate?: (update: SessionUpdate) => void,
   ): Promise<BackendResult> {
     const aborted = AbortSignal.any([this.disposal.signal, ...(signal ? [signal] : [])]);
-    const result = this.queue.then(() => this.perform(prompt, aborted, onUpdate));
-    this.queue = result;
+    const earlier = this.queue;
+    const result = unlessAborted(earlier, aborted).then(() => this.perform(prompt, aborted, onUpdate));
+    this.queue = Promise.all([earlier, result]).then(() => undefined);
     return result;
   }
 
@@ -113,7 +115,6 @@ export class StandaloneBackend {
     onUpdate?: (update: SessionUpdate) => void,
   ): Promise<BackendResult> {
     const record = new TurnRecord(() => path.join(os.tmpdir(), `cadre-output-${randomUUID()}.txt`));
-    this.turn = { record, onUpdate };
     const result = (
       stopReason: StopReason | undefined,
       error?: string,
@@ -126,8 +127,9 @@ export class StandaloneBackend {
       budgetExceeded: stopReason === 'max_tokens' || stopReason === 'max_turn_requests',
       aborted: stopReason === 'cancelled',
     });
+    if (signal.aborted) return result('cancelled');
+    this.turn = { record, onUpdate };
     try {
-      signal.throwIfAborted();
       const { stopReason, tokens } = await (
         await this.open(signal)
       ).prompt([{ type: 'text', text: textOf(prompt) }], signal);

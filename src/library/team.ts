@@ -15,7 +15,7 @@ type Definition =
 
 /** An agent as in a team file, but `backend` may be an object of your own, and `permission` a function. */
 export interface AgentConfig extends Omit<TeamAgent, 'backend' | 'permission'> {
-  backend?: string | Definition | StandaloneBackend | Backend | SimpleBackend;
+  backend?: string | Definition | Pick<StandaloneBackend, 'backend' | 'options'> | Backend | SimpleBackend;
   permission?: Permission;
 }
 
@@ -47,7 +47,7 @@ export function compileTeam(
 
   function plain(name: string, { backend, ...agent }: Partial<AgentConfig>): object {
     const parts = backendParts(backend);
-    const permission = agent.permission ?? parts.permission ?? defaults.permission ?? 'auto-approve';
+    const permission = agent.permission ?? parts.permission ?? defaults.permission;
     bindings.set(name, { backend: parts.bound, permission: typeof permission === 'function' ? permission : undefined });
     const isBuiltin = backend === undefined || backend === 'builtin' || typeof backend === 'object';
     return {

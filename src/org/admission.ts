@@ -5,7 +5,11 @@ export class Admission {
   private working = 0;
   private readonly waiting = new Set<(slot: Disposable) => void>();
 
-  constructor(private readonly capacity: () => number) {}
+  /** `lent`: how many of those at work only wait for others, and so do not count. */
+  constructor(
+    private readonly capacity: () => number,
+    private readonly lent: () => number,
+  ) {}
 
   /** Resolves to the slot, or to nothing if `signal` aborts first. */
   enter(signal: AbortSignal): Promise<Disposable | undefined> {
@@ -31,7 +35,7 @@ export class Admission {
     if (this.waiting.size === 0) return;
     const capacity = this.capacity();
     for (const settle of this.waiting) {
-      if (this.working >= capacity) return;
+      if (this.working >= capacity && this.working >= capacity + this.lent()) return;
       this.working++;
       settle({
         dispose: () => {

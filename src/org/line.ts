@@ -64,8 +64,11 @@ export class Line {
     const conversation = await backend.open(await this.context(signal));
     this.conversation = conversation;
     void conversation.ended.then(() => (this.conversation === conversation ? this.hangUp() : undefined));
-    if (agent.conversation !== undefined && !conversation.resumed) {
+    if (!conversation.resumed && agent.conversation !== undefined) {
       chat.notice('warning', `${backend.label} could not load the earlier conversation, and begins a new one.`);
+    }
+    // A new conversation counts its cost from 0, also when the last one was never worth keeping.
+    if (!conversation.resumed && (agent.conversation ?? agent.costTotal ?? agent.context) !== undefined) {
       await this.owner.record({ kind: 'conversation', key: agent.key });
     }
     return { conversation, started: true, fresh: !conversation.resumed };

@@ -5,6 +5,7 @@ import { Refusal } from '../operations/refusal';
 import type { Decision, PermissionQuestion } from '../permissions/action';
 import { Transcript } from '../store/transcript';
 import { AgentTerminal } from '../system/terminal/agent-terminal';
+import { spendSince } from './budget';
 import { Chat } from './chat';
 import type { OrgEvent } from './events';
 import type { Diagnosis } from './health';
@@ -114,7 +115,12 @@ export class Member implements LineOwner {
   }
 
   record(event: OrgEvent): Promise<void> {
-    return this.closed ? Promise.resolve() : this.org.record(event);
+    if (this.closed) return Promise.resolve();
+    const before = this.agent.spend;
+    const recorded = this.org.record(event);
+    const spend = event.kind === 'usage' ? spendSince(before, this.agent.spend) : undefined;
+    if (spend) for (const posting of this.org.postingsOver(this.agent)) posting.onSpend(spend);
+    return recorded;
   }
 
   onChange(): void {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
+import type { Problem } from '../config/problem';
 import { Refusal } from '../operations/refusal';
 import type { Ledger } from '../store/journal';
 import { unlessAborted } from '../system/abort';
@@ -41,7 +42,10 @@ export class Org {
     private readonly ledger: Ledger<OrgState, OrgEvent>,
     readonly services: OrgServices,
   ) {
-    this.admission = new Admission(() => services.settings.current.limits.maxWorking);
+    this.admission = new Admission(
+      () => services.settings.current.limits.maxWorking,
+      () => this.lentSlots(),
+    );
     this.roster = new Roster(services);
   }
 
@@ -67,8 +71,23 @@ export class Org {
     return new Set(this.agents.filter((agent) => agent.ea === ea && isLive(agent)).map(({ name }) => name));
   }
 
-  admitsTurns({ ea }: AgentRecord): boolean {
-    return this.brakes === 0 && !this.services.blocker(ea);
+  /** What keeps an agent's turns from starting: a fault of the folder's, or a budget over it. */
+  blockerFor(agent: AgentRecord): Problem | undefined {
+    return (
+      this.services.blocker(agent.ea) ??
+      this.postingsOver(agent)
+        .map((posting) => posting.blocker())
+        .find(Boolean)
+    );
+  }
+
+  admitsTurns(agent: AgentRecord): boolean {
+    return this.brakes === 0 && !this.blockerFor(agent);
+  }
+
+  /** Its own and its ancestors', nearest first. */
+  postingsOver(agent: AgentRecord): Posting[] {
+    return ancestry(this.state, agent).flatMap(({ key }) => this.members.get(key)?.posting ?? []);
   }
 
   member(agent: AgentRecord): Member {
@@ -227,6 +246,15 @@ export class Org {
     await Promise.all([...this.members.values()].map((member) => member.close()));
   }
 
+  /** An agent that waits in its turn for `cadre run` lends that run its slot, or they would wait for each other. */
+  private lentSlots(): number {
+    const waiting = [...this.members.values()].filter(
+      ({ posting, closed }) => posting?.answersToPerson === false && !closed,
+    );
+    const owners = new Set(waiting.map(({ agent }) => this.members.get(agent.parent ?? -1)));
+    return [...owners].filter((owner) => owner?.phase === 'running').length;
+  }
+
   private sendDueReport(agent: AgentRecord): void {
     const parent = parentOf(this.state, agent);
     const report = parent && dueReport(this.state, agent);
@@ -238,7 +266,7 @@ export class Org {
 
   private async countExchange(sender: AgentRecord, receiver: AgentRecord): Promise<void> {
     if (!this.exchanges.count(sender.key, receiver.key)) return;
-    this.exchanges.reset(sender.key);
+    for (const { key } of [sender, receiver]) this.exchanges.reset(key);
     const message = `Paused: "${sender.name}" and "${receiver.name}" had ${EXCHANGE_LIMIT} exchanges and did nothing else.`;
     await this.record({ kind: 'held', keys: [sender.key, receiver.key], hold: { kind: 'paused', message } });
   }

@@ -31,6 +31,9 @@ function chainOf({ org, agent }: Member): Member[] {
 /** Worked out at each request, so changed settings count at once. */
 function policyOf({ org, agent, posting }: Member): Omit<Policy, 'grants'> {
   const { permissions, backends } = org.services.settings.current;
-  const own = posting ? posting.permission : permissionOf(backends[org.roster.backendOf(agent) ?? '']);
+  // A worker with no mode of its own has that of the team member above it.
+  const own =
+    (posting ? undefined : permissionOf(backends[org.roster.backendOf(agent) ?? ''])) ??
+    org.postingsOver(agent)[0]?.permission;
   return { ...permissions, default: typeof own === 'function' ? 'auto-approve' : (own ?? permissions.default) };
 }

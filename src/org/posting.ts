@@ -1,6 +1,8 @@
 import type { Backend } from '../backends/contract';
 import type { PermissionMode } from '../config/backends';
+import type { Problem } from '../config/problem';
 import type { PermissionFunction } from '../permissions/approver';
+import type { Spend } from './view';
 
 /** What a team run makes of a member, in place of a worker's named backend and prompt. It lasts as long as the run. */
 export interface Posting {
@@ -10,4 +12,8 @@ export interface Posting {
   permission?: PermissionMode | PermissionFunction;
   /** A person started the run, so the policies of the agents above it do not bind it. */
   answersToPerson: boolean;
+  /** Told at once of all that the member, or any agent under it, spends. */
+  onSpend(spend: Spend): void;
+  /** The run's spent budget, which holds back the member and all under it. */
+  blocker(): Problem | undefined;
 }

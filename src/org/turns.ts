@@ -1,20 +1,16 @@
-import { randomUUID } from 'node:crypto';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import { BackendError, type Conversation, type Fault, type TurnResult } from '../backends/contract';
-import { TurnRecord, type TurnProduct } from '../backends/turn-record';
 import { Refusal } from '../operations/refusal';
 import { StoreError } from '../store/journal';
-import { onAbort, unlessAborted } from '../system/abort';
 import { messageOf } from '../system/errors';
 import { redact } from '../system/redact';
 import { briefingFor } from './briefing';
 import type { Outcome } from './events';
 import { childrenOf, isLive } from './hierarchy';
 import { noteCrash, noteStart } from './logbook';
-import type { Sender } from './mail';
 import type { Member } from './member';
 import { mailPrompt, recapFor, typedPrompt } from './prompts';
-import { hasChildAtWork, shortfallOf } from './reports';
+import { shortfallOf } from './reports';
 import type { Envelope } from './state';
 
 const NOTHING_SAID: TurnResult = { stopReason: 'end_turn' };
@@ -46,70 +42,8 @@ export async function mailTurn(member: Member, signal: AbortSignal): Promise<voi
   }
 }
 
-export interface Task {
-  from: Sender;
-  prompt: string;
-  signal: AbortSignal;
-  /** Called once it has a slot. The task goes ahead if this resolves to true. */
-  start(): Promise<boolean>;
-  spillFile(): string;
-}
-
-export type TaskOutcome = Outcome & TurnProduct;
-
-/**
- * One task of a team run, after whatever the member is doing now. It is no mail: the run's own journal keeps it.
- * Resolves to nothing if it never started.
- */
-export async function taskTurn(member: Member, task: Task): Promise<TaskOutcome | undefined> {
-  while (member.finished && !task.signal.aborted) await unlessAborted(member.finished, task.signal);
-  if (member.closed || task.signal.aborted) return undefined;
-
-  const product = new TurnRecord(() => task.spillFile());
-  const result: { outcome?: Outcome } = {};
-  const done = member.begin('queued', async (signal) => {
-    const slot = await member.org.admission.enter(signal);
-    try {
-      if (!slot || !(await task.start())) return;
-      member.product = product;
-      const mail = { id: randomUUID(), from: task.from, purpose: 'task', text: task.prompt } as const;
-      result.outcome = await turn(member, [{ mail, stage: 'waiting' }], signal);
-    } finally {
-      member.product = undefined;
-      slot?.dispose();
-    }
-  });
-  const stopListening = onAbort(task.signal, () => void member.stop());
-  await done;
-  const delegated = result.outcome?.end === 'end_turn' && (await workersDone(member, task.signal));
-  stopListening();
-  if (!result.outcome) return undefined;
-  if (!delegated) return { ...result.outcome, ...product.finish() };
-  // It handed work on, so its answer is what it said after their reports.
-  const last: Outcome = task.signal.aborted
-    ? { ...result.outcome, end: 'stopped' }
-    : (member.agent.outcome ?? result.outcome);
-  return { ...last, toolCalls: product.finish().toolCalls, output: last.answer };
-}
-
-/** Waits until the member's own workers have reported and it has read that. Returns whether there was any such wait. */
-async function workersDone(member: Member, signal: AbortSignal): Promise<boolean> {
-  const { org, agent } = member;
-  const hasReport = (): boolean => agent.mailbox.some(({ mail }) => mail.purpose === 'report');
-  const waits = (): boolean =>
-    !member.closed && (hasChildAtWork(org.state, agent) || (hasReport() && (member.busy || !agent.hold)));
-  if (!waits()) return false;
-  while (waits() && !signal.aborted) await org.nextChange(signal);
-  if (signal.aborted)
-    await Promise.all(
-      childrenOf(org.state, agent)
-        .filter(isLive)
-        .map((child) => org.kill(child, agent)),
-    );
-  return true;
-}
-
-async function turn(
+/** `started` is awaited first, and `onDeliver` just before the agent gets the prompt. */
+export async function turn(
   member: Member,
   batch: Envelope[],
   signal: AbortSignal,
@@ -136,10 +70,12 @@ async function deliver(
   onDeliver?: () => Promise<void>,
 ): Promise<Ending> {
   const { agent, line } = member;
+  let usedBefore = Infinity;
   try {
     signal.throwIfAborted();
     const { conversation, fresh } = await open(member, signal);
     signal.throwIfAborted();
+    usedBefore = (member.context ?? agent.context)?.used ?? 0;
     const prompt = promptFor(member, batch, fresh);
     await onDeliver?.();
     member.enter('running');
@@ -149,6 +85,12 @@ async function deliver(
     return { end: signal.aborted && stopReason === 'cancelled' ? 'stopped' : stopReason };
   } catch (error) {
     if (error instanceof StoreError) throw error;
+    // A turn that fails has spent too. Where the agent does not say how much, its context has grown by at least that.
+    const growth = (member.context?.used ?? 0) - usedBefore;
+    const tokens =
+      (error instanceof BackendError ? error.tokens : undefined) ??
+      (growth > 0 ? { input: growth, output: 0 } : undefined);
+    if (tokens) member.note({ kind: 'usage', key: agent.key, tokens, context: member.context });
     if (signal.aborted) return { end: 'stopped' };
     const fault = faultOf(error);
     if (fault.kind === 'crashed') noteCrash(member, fault.message);
@@ -166,13 +108,14 @@ async function open(member: Member, signal: AbortSignal): Promise<{ conversation
     throw error;
   });
   if (opened.started) note(true);
+  if (opened.fresh) member.context = undefined;
   member.needsBriefing ||= opened.started;
   return opened;
 }
 
 function promptFor(member: Member, batch: Envelope[], fresh: boolean): ContentBlock[] {
   const { org, agent, line } = member;
-  if (line.knownBackend?.typesInto === 'program') return typedPrompt(batch);
+  if (line.knownBackend?.typesInto === 'program' || line.knownBackend?.runsCommand) return typedPrompt(batch);
   if (agent.parent !== undefined) {
     return mailPrompt(batch, fresh ? recapFor(agent, childrenOf(org.state, agent).filter(isLive)) : undefined);
   }

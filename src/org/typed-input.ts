@@ -1,4 +1,5 @@
 import type { Backend } from '../backends/contract';
+import { Refusal } from '../operations/refusal';
 import { UNKNOWN_COMMAND } from '../permissions/action';
 import type { Org } from './org';
 import type { AgentRecord } from './state';
@@ -11,7 +12,12 @@ export function clearInput(
   text: string,
   signal: AbortSignal,
 ): Promise<void> {
-  const { line, workdir } = org.member(receiver);
+  const { line, workdir, posting } = org.member(receiver);
+  if (sender && posting?.backend.runsCommand) {
+    throw new Refusal(
+      `"${receiver.name}" is a command of a team, which runs only for its tasks. Mail would run it now.`,
+    );
+  }
   return clearTyping(org, sender, { name: receiver.name, backend: line.knownBackend, cwd: workdir }, text, signal);
 }
 

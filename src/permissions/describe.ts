@@ -1,7 +1,11 @@
 import { UNKNOWN_COMMAND, type PermissionQuestion } from './action';
 
 /** Completes "The agent wants to …". It is built from the action that is judged, since a title is the agent's own word. */
-export function describeWish({ action, title }: PermissionQuestion): string {
+export function describeWish(question: PermissionQuestion): string {
+  return [wishOf(question), question.detail].filter(Boolean).join('\n');
+}
+
+function wishOf({ action, title }: PermissionQuestion): string {
   switch (action.kind) {
     case 'command':
       return action.command === UNKNOWN_COMMAND ? `run a command that it calls: ${title}` : `run: ${action.command}`;

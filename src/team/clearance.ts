@@ -10,7 +10,9 @@ import { ownOptions, workdirOf } from './roles';
 export async function clearTeam(asker: Member, team: Team, signal: AbortSignal): Promise<void> {
   const roles = [...team.agents, { name: 'coordinator', ...team.coordinator }];
   const questions = roles.flatMap((role) => questionsAbout(role, team, asker));
-  for (const question of new Map(questions.map((each) => [JSON.stringify(each.action), each])).values()) {
+  for (const question of new Map(
+    questions.map((each) => [JSON.stringify([each.action, each.detail]), each]),
+  ).values()) {
     await asker.require(question, signal);
   }
 }
@@ -50,9 +52,17 @@ function questionsAbout(role: Role & { name: string }, team: Team, asker: Member
     ...(backend.args ?? []),
   ]);
   const command = backend.kind === 'process' && backend.input === 'argument' ? `${line} "$PROMPT"` : line;
+  // A program may run what it reads, so whoever is asked sees that too.
+  const fed = (team.tasks ?? [])
+    .filter(({ assignee = name }) => assignee === name)
+    .map(({ description }) => description);
+  const input = [role.systemPrompt, ...(team.tasks ? fed : ['Whatever the coordinator plans.'])]
+    .filter(Boolean)
+    .join('\n\n');
+  const detail = backend.kind === 'process' && backend.input !== 'none' ? `Its input:\n${input}` : undefined;
   const outside = ![asker.org.services.folder, asker.workdir].some((folder) => isInside(folder, cwd));
   return [
     ...(outside ? [{ title: `Start "${name}" in ${cwd}`, action: { kind: 'workdir', path: cwd } } as const] : []),
-    { title: `Run the team member "${name}"`, action: { kind: 'command', command, cwd } },
+    { title: `Run the team member "${name}"`, action: { kind: 'command', command, cwd }, detail },
   ];
 }

@@ -38,7 +38,6 @@ export class Coordinator {
 
   private async ask(prompt: string, signal: AbortSignal): Promise<string> {
     const outcome = await this.crew.perform(this.name, prompt, signal, () => Promise.resolve(this.admits()));
-    if (outcome) await this.ledger.record({ kind: 'spent', member: this.name, spend: outcome.spend });
     if (outcome?.end === 'completed') return outcome.answer;
     throw new CoordinatorFailure(
       outcome?.error === undefined ? 'The coordinator was stopped.' : `The coordinator failed. ${outcome.error}`,

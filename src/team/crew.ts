@@ -2,12 +2,11 @@ import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 import type { TeamAgent } from '../config/team';
 import { Refusal } from '../operations/refusal';
-import { spendSince, sumSpend } from '../org/budget';
 import { agentWithKey, freeName, subtree } from '../org/hierarchy';
 import type { Member } from '../org/member';
 import type { Org } from '../org/org';
 import { shortfallOf } from '../org/reports';
-import { taskTurn, type TaskOutcome } from '../org/turns';
+import { taskTurn, type TaskOutcome } from '../org/task-turn';
 import type { Spend } from '../org/view';
 import type { Ledger } from '../store/journal';
 import { redact } from '../system/redact';
@@ -15,6 +14,7 @@ import type { RunEvent } from './events';
 import { cast, type Bindings } from './roles';
 import type { AttemptOutcome } from './scheduler';
 import type { RunState } from './state';
+import { overBudget } from './treasurer';
 
 const ENDS: Record<TaskOutcome['end'], AttemptOutcome['end']> = {
   end_turn: 'completed',
@@ -29,6 +29,8 @@ const ENDS: Record<TaskOutcome['end'], AttemptOutcome['end']> = {
 /** A run's members as agents in the tree. They are enlisted when it starts, and killed when it ends. */
 export class Crew {
   private readonly members = new Map<string, Member>();
+  /** The task that each member is on. */
+  private readonly tasks = new Map<string, string | undefined>();
 
   constructor(
     private readonly run: { id: string; folder: string; bindings: Bindings },
@@ -63,7 +65,7 @@ export class Crew {
     if (ended.length > 0) await org.dismiss(ended.flatMap((agent) => subtree(org.state, agent)));
 
     const taken = org.liveNames(owner.ea);
-    const missing = agents.filter(({ name }) => this.members.get(name)?.agent.killed ?? true);
+    const missing = agents.filter(({ name }) => this.isKilled(name));
     const casting = missing.map((agent) => ({
       agent,
       ...cast(org, { order, team, base }, agent, run.bindings.get(agent.name)),
@@ -72,7 +74,7 @@ export class Crew {
       casting.map(async ({ agent: { name }, posting, ...spec }) => {
         const member = await org.enlist(
           { ...spec, name: freeName(name, taken), parent: owner.key, run: run.id },
-          posting,
+          { ...posting, onSpend: (spend) => this.book(name, spend), blocker: () => overBudget(ledger.state) },
         );
         this.members.set(name, member);
         await ledger.record({
@@ -84,6 +86,10 @@ export class Crew {
         });
       }),
     );
+  }
+
+  isKilled(name: string): boolean {
+    return this.members.get(name)?.agent.killed ?? true;
   }
 
   ignoresPrompt(name: string): boolean {
@@ -101,21 +107,20 @@ export class Crew {
     prompt: string,
     signal: AbortSignal,
     start: () => Promise<boolean>,
+    task?: string,
   ): Promise<(AttemptOutcome & { answer: string }) | undefined> {
     const member = this.members.get(name);
     if (!member) throw new Error(`"${name}" is not enlisted.`);
     const { id, folder } = this.run;
-    let before: Spend = {};
+    this.tasks.set(name, task);
     const outcome = await taskTurn(member, {
       from: { kind: 'run', id, name: this.ledger.state.order.name },
       prompt,
       signal,
-      start: () => {
-        before = this.spendOf(member);
-        return start();
-      },
+      start,
       spillFile: () => path.join(folder, `output-${randomBytes(6).toString('hex')}.txt`),
     });
+    this.tasks.delete(name);
     if (!outcome) return undefined;
     const { end, fault, answer, output, outputFile, toolCalls, denials } = outcome;
     const failed = ENDS[end] === 'failed';
@@ -125,7 +130,6 @@ export class Crew {
     return {
       ...{ answer, output, outputFile, toolCalls, error },
       end: fault?.kind === 'sign-in' ? 'hopeless' : ENDS[end],
-      spend: spendSince(before, this.spendOf(member)),
       budgetExceeded: end === 'max_tokens' || end === 'max_turn_requests',
     };
   }
@@ -137,11 +141,14 @@ export class Crew {
     await this.kill(members);
   }
 
-  private async kill(members: Member[]): Promise<void> {
-    await Promise.all(members.filter(({ agent }) => !agent.killed).map(({ agent }) => this.org.kill(agent, undefined)));
+  private book(member: string, spend: Spend): void {
+    const task = this.tasks.get(member);
+    this.ledger
+      .record({ kind: 'spent', member, task, spend })
+      .catch((error: unknown) => this.org.services.onError(error));
   }
 
-  private spendOf({ agent }: Member): Spend {
-    return sumSpend(subtree(this.org.state, agent).map(({ spend }) => spend));
+  private async kill(members: Member[]): Promise<void> {
+    await Promise.all(members.filter(({ agent }) => !agent.killed).map(({ agent }) => this.org.kill(agent, undefined)));
   }
 }

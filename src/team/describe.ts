@@ -81,7 +81,8 @@ export function taskViewOf({ task, status, attempts, error, result, spend }: Tas
     ...{ id, description, dependsOn, status, error, spend },
     assignee: attempts.at(-1)?.agent ?? task.assignee,
     attempts: attempts.map((attempt) => ({ ...attempt })),
-    preview: result?.output.slice(0, PREVIEW_LENGTH) ?? '',
+    preview:
+      (error === undefined ? result?.output.slice(0, PREVIEW_LENGTH) : result?.output.slice(-PREVIEW_LENGTH)) ?? '',
   };
 }
 

@@ -42,7 +42,6 @@ const attemptResult = z.object({
       duration: z.number(),
     }),
   ),
-  spend: spendSchema,
   /** The agent ran out of tokens or of model requests. */
   budgetExceeded: z.boolean(),
 });
@@ -77,8 +76,8 @@ export const runEvent = z.discriminatedUnion('kind', [
     blockedBy: task.optional(),
   }),
   z.object({ kind: z.literal('reopened'), tasks: z.array(task) }),
-  /** Spend outside any task: the coordinator's. */
-  z.object({ kind: z.literal('spent'), member: z.string(), spend: spendSchema }),
+  /** As it happens, so that a budget holds within an attempt and after a crash. `task` is the one that the member is on. */
+  z.object({ kind: z.literal('spent'), member: z.string(), task: task.optional(), spend: spendSchema }),
   z.object({ kind: z.literal('warned'), message: z.string() }),
   z.object({
     kind: z.literal('ended'),

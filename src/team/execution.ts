@@ -32,7 +32,9 @@ export class Execution {
     readonly crew: Crew,
     private readonly org: Org,
   ) {
-    this.treasurer = new Treasurer(ledger.state, () => org.services.blocker(ledger.state.order.ea));
+    this.treasurer = new Treasurer(ledger.state, () =>
+      org.blockerFor(agentWithKey(org.state, ledger.state.order.owner)),
+    );
   }
 
   /** `edited` replaces the plan. */
@@ -132,14 +134,15 @@ export class Execution {
   private executor(): Executor {
     const { crew, memory, treasurer } = this;
     const { team, order } = this.ledger.state;
+    const choose = chooseByFit(team.agents, (name) => crew.ignoresPrompt(name));
     return {
-      choose: chooseByFit(team.agents, (name) => crew.ignoresPrompt(name)),
+      choose: (task, free) => choose(task, new Set([...free].filter((name) => !crew.isKilled(name)))),
       admits: () => treasurer.admits(),
       async execute({ task, agent, signal, start }) {
-        const outcome = await crew.perform(agent, taskPrompt(task, order.goal, memory), signal, start);
+        const outcome = await crew.perform(agent, taskPrompt(task, order.goal, memory), signal, start, task.id);
         if (!outcome) return undefined;
-        const { end, output, outputFile, error, toolCalls, spend, budgetExceeded } = outcome;
-        return { end, output, outputFile, error, toolCalls, spend, budgetExceeded };
+        const { end, output, outputFile, error, toolCalls, budgetExceeded } = outcome;
+        return { end, output, outputFile, error, toolCalls, budgetExceeded };
       },
     };
   }

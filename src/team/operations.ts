@@ -105,7 +105,8 @@ export const awaitRun = operation({
   async run({ run_id }, { runs, signal }) {
     const run = await runs.open(run_id);
     await unlessAborted(run.finished, signal);
-    if (signal.aborted) throw new Refusal('Cadre was closed before the run had finished.');
+    if (signal.aborted)
+      throw new Error(`Cadre was closed before the run had finished. "cadre resume ${run_id}" goes on with it.`);
     return resultOf(run_id, run.state);
   },
 });

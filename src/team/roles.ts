@@ -49,7 +49,7 @@ export function cast(
   { order, team, base }: { order: Order; team: Team; base: string },
   agent: TeamAgent,
   binding: Binding = {},
-): { posting: Posting; backend: string; workdir: string; model?: string } {
+): { posting: Omit<Posting, 'onSpend' | 'blocker'>; backend: string; workdir: string; model?: string } {
   const definition = definitionOf(org, team, agent);
   const own = agent.permission ?? (typeof definition === 'string' ? undefined : permissionOf(definition));
   const name = typeof agent.backend === 'object' ? labelOf(agent.backend) : (agent.backend ?? 'builtin');

@@ -3,7 +3,6 @@ import path from 'node:path';
 import type { Team } from '../config/team';
 import { dependencyOrder } from '../config/team-graph';
 import { Refusal } from '../operations/refusal';
-import { budgetAlarm } from '../org/budget';
 import type { Org } from '../org/org';
 import { Journal, StoreError, type Ledger } from '../store/journal';
 import { Emitter } from '../system/emitter';
@@ -18,6 +17,7 @@ import { Execution, type Ending } from './execution';
 import { memoryFold, SharedMemory } from './memory';
 import type { Bindings } from './roles';
 import { isOpen, runFold, tasksOf, type RunState } from './state';
+import { overBudget } from './treasurer';
 import type { RunSummary } from './view';
 
 export interface RunChange {
@@ -171,9 +171,8 @@ export class Run {
 
   private async reopen(tasks: string[]): Promise<void> {
     const { execution, state, ledger } = this;
-    const alarm = budgetAlarm(state.spend, state.team);
-    if (alarm?.exceeded)
-      throw new Refusal(`The run's budget is spent: ${alarm.standing}. Raise it and run the team again.`);
+    const spent = overBudget(state);
+    if (spent) throw new Refusal(`${spent.message} Raise it and run the team again.`);
     if (!execution) {
       await Promise.all([ledger.record({ kind: 'reopened', tasks }), this.begin()]);
       return;
@@ -253,9 +252,8 @@ export class Run {
 
   private async record(ledger: Ledger<RunState, RunEvent>, event: RunEvent): Promise<void> {
     const recorded = [ledger.record(event)];
-    if (event.kind === 'attempt_ended' || event.kind === 'spent') {
-      const member = event.kind === 'spent' ? event.member : this.state.tasks.get(event.task)?.attempts.at(-1)?.agent;
-      for (const message of this.execution?.treasurer.newWarnings(member) ?? [])
+    if (event.kind === 'spent') {
+      for (const message of this.execution?.treasurer.newWarnings(event.member) ?? [])
         recorded.push(ledger.record({ kind: 'warned', message }));
     }
     await Promise.all(recorded);

@@ -61,12 +61,6 @@ function change(state: RunState, id: string, status: TaskStatus, more: (record: 
   more(record);
 }
 
-function book(state: RunState, name: string | undefined, spend: Spend): void {
-  state.spend = sumSpend([state.spend, spend]);
-  const member = state.members.get(name ?? '');
-  if (member) member.spend = sumSpend([member.spend, spend]);
-}
-
 const changes: { [Kind in RunEvent['kind']]: (state: RunState, event: RunEvent & { kind: Kind }) => void } = {
   ordered(state, { order, at }) {
     Object.assign(state, { order, startedAt: at, phase: order.team.tasks ? 'running' : 'planning' });
@@ -75,7 +69,11 @@ const changes: { [Kind in RunEvent['kind']]: (state: RunState, event: RunEvent &
   phase: (state, { phase }) => void Object.assign(state, { phase, ending: undefined }),
   planned: (state, { team }) => adopt(state, team),
   approved: (state) => void (state.approved = true),
-  spent: (state, { member, spend }) => book(state, member, spend),
+  spent(state, { member, task, spend }) {
+    for (const account of [state, state.members.get(member), state.tasks.get(task ?? '')]) {
+      if (account) account.spend = sumSpend([account.spend, spend]);
+    }
+  },
   warned: (state, { message }) => void state.warnings.push(message),
   enlisted({ members }, { name, key, backendLabel, coordinator }) {
     members.set(name, { name, key, backendLabel, coordinator, spend: members.get(name)?.spend ?? {} });
@@ -86,9 +84,8 @@ const changes: { [Kind in RunEvent['kind']]: (state: RunState, event: RunEvent &
     change(state, task, status, (record) => {
       const attempt = record.attempts.at(-1);
       if (attempt) Object.assign(attempt, { endedAt: at, error: result.error });
-      Object.assign(record, { result, error: result.error, spend: sumSpend([record.spend, result.spend]) });
+      Object.assign(record, { result, error: result.error });
       if (status === 'failed' || status === 'retrying') record.failures++;
-      book(state, attempt?.agent, result.spend);
     });
   },
   closed(state, { tasks, status, error, blockedBy }) {
@@ -137,5 +134,5 @@ export const runFold: Fold<RunState, RunEvent> = {
 
 /** The tasks that an event changes. */
 export function tasksOf(event: RunEvent): string[] {
-  return 'tasks' in event ? event.tasks : 'task' in event ? [event.task] : [];
+  return 'tasks' in event ? event.tasks : 'task' in event && event.task !== undefined ? [event.task] : [];
 }

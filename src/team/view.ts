@@ -47,7 +47,7 @@ export interface TaskView {
   status: TaskStatus;
   attempts: Attempt[];
   error?: string;
-  /** The first 2,000 characters of its output. `get_run` has the rest. */
+  /** The first 2,000 characters of its output, or the last after a failure. `get_run` has the rest. */
   preview: string;
   spend: Spend;
 }

@@ -11,7 +11,6 @@ export class BuiltinConversation implements Conversation {
   readonly modes = [];
   private readonly end = new Deferred();
   readonly ended = this.end.promise;
-  /** A failed turn reports no tokens, so the next one that ends reports them too. */
   private reported: Usage;
 
   constructor(
@@ -29,14 +28,18 @@ export class BuiltinConversation implements Conversation {
     try {
       const { text, images } = await readPrompt(content, this.agent.workplace, signal);
       const { stopReason } = await this.agent.run(text, { images, signal });
-      const { usage } = this.agent.memory;
-      const tokens = { input: usage.input - this.reported.input, output: usage.output - this.reported.output };
-      this.reported = usage;
-      return { stopReason, ...(tokens.input + tokens.output > 0 && { tokens }) };
+      return { stopReason, ...this.unreported() };
     } catch (error) {
-      if (signal.aborted) return { stopReason: 'cancelled' };
-      throw backendError(error);
+      if (signal.aborted) return { stopReason: 'cancelled', ...this.unreported() };
+      throw Object.assign(backendError(error), this.unreported());
     }
+  }
+
+  private unreported(): Pick<TurnResult, 'tokens'> {
+    const { usage } = this.agent.memory;
+    const tokens = { input: usage.input - this.reported.input, output: usage.output - this.reported.output };
+    this.reported = usage;
+    return tokens.input + tokens.output > 0 ? { tokens } : {};
   }
 
   setMode(modeId: string): Promise<void> {

@@ -18,6 +18,7 @@ export function processBackend(label: string, definition: Omit<ProcessDefinition
   });
   return {
     label,
+    runsCommand: true,
     ignoresPrompt: input === 'none',
     async detect(where) {
       const found = await findProgram(expandHome(command), program(where));

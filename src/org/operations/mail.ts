@@ -53,7 +53,7 @@ export const awaitAnswer = operation({
     const ea = agentWithKey(org.state, org.officeOf(scope.find(name)).key);
     const agents = (): AgentRecord[] => subtree(org.state, ea).filter(isLive);
     while (!signal.aborted && agents().some((agent) => org.member(agent).hasTurnToTake)) await org.nextChange(signal);
-    if (signal.aborted) throw new Refusal('Cadre was closed before the agents had finished.');
+    if (signal.aborted) throw new Error('Cadre was closed before the agents had finished.');
     await org.services.stored();
     const { outcome, hold, mailbox, killed } = ea;
     const blocker = agents().some((agent) => agent.mailbox.length > 0) ? org.services.blocker(ea.ea) : undefined;

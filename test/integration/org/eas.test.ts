@@ -152,6 +152,7 @@ describe('a standing organisation', () => {
     await cadre.ask('spend');
     await cadre.call('switch_ea', { ea_id: (await cadre.call('create_ea', { name: 'other' })).id });
     assert.equal((await cadre.ask('hello')).success, true);
+    await until('the budget to be named', () => cadre.mirror.problems[0]?.message.includes('Default'));
     assert.deepEqual(
       cadre.mirror.problems.map(({ ea, message }) => [ea, /budget of "Default" is spent/.test(message)]),
       [[0, true]],

@@ -13,8 +13,8 @@ describe('looking after agents', () => {
   it('calls a silent agent stuck until it stirs, but not one that waits for a person or for its workers', async () => {
     const workspace = createWorkspace({ health: { idleWarning: 0.2, idleCritical: 0.5 } });
     workspace.script({
-      hire: [spawn('asks', 'ask'), spawn('silent', 'hang')],
-      ask: [{ run: 'true' }],
+      hire: [spawn('asks', 'request'), spawn('silent', 'hang')],
+      request: [{ run: 'true' }],
       hang: [{ say: 'On the error.' }, { waitFor: 'go' }],
     });
     const cadre = await host(workspace);

@@ -212,6 +212,6 @@ describe("the budget over the EA's tree", () => {
     assert.deepEqual(workspace.prompts('ea'), ['one', 'two']);
     await cadre.call('reset_budget', {});
     assert.equal((await cadre.settle()).output, 'All done.');
-    assert.deepEqual(cadre.mirror.problems, []);
+    await until('the warning to go', () => cadre.mirror.problems.length === 0);
   });
 });

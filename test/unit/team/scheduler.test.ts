@@ -14,7 +14,7 @@ function bench(team, admits = () => true) {
   const running = [];
   const started = [];
   const abort = new AbortController();
-  const result = { output: '', toolCalls: [], spend: {}, budgetExceeded: false };
+  const result = { output: '', toolCalls: [], budgetExceeded: false };
   const scheduler = new Scheduler(ledger, {
     choose: chooseByFit(team.agents, (name) => name.startsWith('deaf')),
     admits,
