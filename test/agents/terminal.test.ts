@@ -76,8 +76,8 @@ describe('a real assistant in a terminal', function () {
       conversation = await backend.open(host.context({ terminal, mcp, systemPrompt: SYSTEM_PROMPT, settleSeconds }));
       const turn = ask(conversation, 'First line.\nSecond line.');
       const asks = async (what: RegExp) => {
-        await until(`it to ask ${what}`, () => what.test(conversation.screen()) && host.of('notice').length > 0);
-        assert.match(host.of('notice').at(-1).title, /is asking something/);
+        const isAnnounced = () => /is asking something/.test(host.of('notice').at(-1)?.title);
+        await until(`it to ask ${what}`, () => what.test(conversation.screen()) && isAnnounced());
         host.reset();
       };
       // These programs ignore keys for a moment after a question appears, so a key may have to be pressed again.

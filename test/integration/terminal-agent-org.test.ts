@@ -36,7 +36,6 @@ describe('a terminal agent in the organisation', function () {
     await cadre.call('spawn_agent', { name: 'sh', task: 'echo $((6 * 7))', command: "PS1='ready> ' bash --norc" });
     await shows('sh', /^42$/m);
     await cadre.say('exit 3', 'sh');
-    await until('the fault', () => /exited with code 3/.test(JSON.stringify(cadre.agent('sh'))));
-    await cadre.becomes('sh', 'error');
+    assert.match(JSON.stringify(await cadre.becomes('sh', 'error')), /exited with code 3/);
   });
 });
