@@ -38,9 +38,14 @@ describe("an ACP agent's permission requests", () => {
     const content = [{ type: 'diff', path: 'a.txt', oldText: 'a', newText: 'b' }];
     await agent.turn([begin({ toolCallId: 'e', kind: 'edit', content }), permission({ toolCallId: 'e' })]);
     const file = path.join(agent.cwd, 'a.txt');
+    const asked = (toolKind: string) => ({ title: 'Call', toolKind, optionKinds: options.map(({ kind }) => kind) });
     assert.deepEqual(agent.questions, [
-      { title: 'Call', action: { kind: 'command', command: 'npm test', cwd: path.join(agent.cwd, 'app') } },
-      { title: 'Call', action: { kind: 'edit', paths: [file] }, diffs: [{ path: file, oldText: 'a', newText: 'b' }] },
+      { ...asked('execute'), action: { kind: 'command', command: 'npm test', cwd: path.join(agent.cwd, 'app') } },
+      {
+        ...asked('edit'),
+        action: { kind: 'edit', paths: [file] },
+        diffs: [{ path: file, oldText: 'a', newText: 'b' }],
+      },
     ]);
     assert.deepEqual(agent.replies, [chosen('allow_once'), chosen('reject_once')]);
   });
