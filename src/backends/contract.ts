@@ -47,6 +47,8 @@ export interface Conversation {
   setMode(modeId: string): Promise<void>;
   /** Whether a command that it started still runs. Only a conversation that can tell is parked. */
   hasBackgroundWork?(): Promise<boolean>;
+  /** Whether a terminal agent's turn is held up by a question on its screen, or by the user's unfinished line. */
+  waitsForPerson?(): boolean;
   /** What a terminal agent shows now, with recent scrollback, as plain text. It stands in for a chat. */
   screen?(): string;
   /** Resolves when everything that it started is gone. */

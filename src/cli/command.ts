@@ -2,11 +2,8 @@ import { InvalidArgumentError, type Command } from 'commander';
 import type { Flags } from './session';
 
 /** Runs a command's body with its own options and the global ones, and keeps its exit code. */
-export async function finish<Options extends Flags>(
-  command: Command,
-  run: (flags: Options) => Promise<number>,
-): Promise<void> {
-  process.exitCode = await run(command.optsWithGlobals<Options & Record<string, unknown>>());
+export async function finish(command: Command, run: (flags: Flags) => Promise<number>): Promise<void> {
+  process.exitCode = await run(command.optsWithGlobals<Flags>());
 }
 
 export function wholeNumber(text: string): number {

@@ -51,7 +51,10 @@ export function asBackend(custom: Backend | SimpleBackend): Backend {
           };
         },
         setMode: () => Promise.reject(new Error(`${label} has no modes.`)),
-        dispose: () => Promise.resolve(disposed.resolve()),
+        dispose() {
+          disposed.resolve();
+          return disposed.promise;
+        },
       });
     },
   };

@@ -127,7 +127,8 @@ export class StandaloneBackend {
       budgetExceeded: stopReason === 'max_tokens' || stopReason === 'max_turn_requests',
       aborted: stopReason === 'cancelled',
     });
-    if (signal.aborted) return result('cancelled');
+    const isAborted = (): boolean => signal.aborted;
+    if (isAborted()) return result('cancelled');
     this.turn = { record, onUpdate };
     try {
       const { stopReason, tokens } = await (
@@ -135,7 +136,7 @@ export class StandaloneBackend {
       ).prompt([{ type: 'text', text: textOf(prompt) }], signal);
       return result(stopReason, stopReason === 'refusal' ? 'Its model refused to go on.' : undefined, tokens);
     } catch (error) {
-      return signal.aborted ? result('cancelled') : result(undefined, redact(messageOf(error)));
+      return isAborted() ? result('cancelled') : result(undefined, redact(messageOf(error)));
     } finally {
       this.turn = undefined;
     }

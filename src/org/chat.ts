@@ -36,7 +36,10 @@ export class Chat {
   private earlierTools = new Map<string, ToolCard>();
   private readonly openTools = new Set<ToolCard>();
 
-  constructor(readonly transcript: Transcript<Entry>) {}
+  constructor(
+    readonly transcript: Transcript<Entry>,
+    private readonly workdir: string,
+  ) {}
 
   get activity(): string | undefined {
     const tool = [...this.openTools].at(-1);
@@ -151,7 +154,7 @@ export class Chat {
 
   /** An update may come late, for a call of the turn before. A new call may reuse that turn's id. */
   private updateTool(update: ToolCallUpdate, isNew: boolean): void {
-    const fields = toolFields(update);
+    const fields = toolFields(update, this.workdir);
     let card = this.tools.get(update.toolCallId) ?? (isNew ? undefined : this.earlierTools.get(update.toolCallId));
     if (card) {
       if (Object.keys(fields).length > 0) this.transcript.set(card.n, fields);

@@ -8,6 +8,8 @@ export interface Signs {
   working: boolean;
   /** It is a terminal agent, whose program lives on between turns. */
   hasScreen: boolean;
+  /** Its turn is held up in its own terminal. */
+  asksInTerminal?: boolean;
   silentSeconds: number;
   /** The end of its screen, or of its last message or notice. */
   lastWords(): string;
@@ -15,7 +17,7 @@ export interface Signs {
 
 /** What signs of life add to an agent's health. Empty when there is nothing to say. */
 export interface Diagnosis {
-  health?: 'running' | 'stuck' | 'error';
+  health?: 'running' | 'waiting' | 'stuck' | 'error';
   quiet?: true;
   symptom?: string;
 }
@@ -23,6 +25,7 @@ export interface Diagnosis {
 export function diagnose(signs: Signs, { idleWarning, idleCritical, errorPatterns }: Settings['health']): Diagnosis {
   const { working, hasScreen, silentSeconds } = signs;
   if (!working && !hasScreen) return {};
+  if (signs.asksInTerminal) return { health: 'waiting', symptom: 'It waits for you in its terminal.' };
   if (silentSeconds < idleWarning) return working ? {} : { health: 'running' };
   const quiet = working && ({ quiet: true } as const);
   const lines = signs

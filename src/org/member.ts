@@ -53,7 +53,7 @@ export class Member implements LineOwner {
   ) {
     const { services } = org;
     const file = path.join(services.stateDir, 'transcripts', `${agent.key}.jsonl`);
-    this.chat = new Chat(new Transcript(file, (error) => services.onError(error)));
+    this.chat = new Chat(new Transcript(file, (error) => services.onError(error)), this.workdir);
     this.terminal = new AgentTerminal(services.processes);
     this.line = new Line(this, services, org.roster);
     const firstOutput = this.terminal.onOutput.on(() => {
@@ -165,7 +165,7 @@ export class Member implements LineOwner {
     this.onChange();
     if (ruling.by === 'withdrawn' || (ruling.allowed && ruling.by === 'rule')) return ruling;
 
-    const { title } = question;
+    const title = question.title.replaceAll(this.workdir + path.sep, '');
     const text = ruling.allowed ? '' : ruling.reason;
     this.chat.add({ kind: 'decision', at: Date.now(), title, allowed: ruling.allowed, by: ruling.by, text });
     if (!ruling.allowed) this.denials.push(`${title}: ${text}`);

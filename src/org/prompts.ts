@@ -2,7 +2,7 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import { codeOf } from '../system/errors';
-import { headAndTail, oneLine } from '../system/excerpt';
+import { fenced, headAndTail, oneLine } from '../system/excerpt';
 import { readText } from '../system/text';
 import { senderName } from './entry-text';
 import type { Attachment, Mail } from './mail';
@@ -29,9 +29,7 @@ function heading({ from, purpose }: Mail): string {
 function attachmentBlock({ path: file, startLine, endLine, text }: Attachment): ContentBlock {
   if (text === undefined) return { type: 'resource_link', name: path.basename(file), uri: pathToFileURL(file).href };
   const lines = startLine === undefined ? '' : `, lines ${startLine}-${endLine ?? startLine}`;
-  const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2);
-  const fence = '`'.repeat(longestRun + 1);
-  return { type: 'text', text: `\n\nSelected in ${file}${lines}:\n${fence}\n${text}\n${fence}` };
+  return { type: 'text', text: `\n\nSelected in ${file}${lines}:\n${fenced(text)}` };
 }
 
 /** A lone message from the user, or a team's task, goes as it was written: it may be a slash command or a program's input. */

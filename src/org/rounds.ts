@@ -40,6 +40,7 @@ export function makeRounds(org: Org, watchdog: Watchdog): Disposable {
         {
           working,
           hasScreen: !member.busy && member.inTerminal && line.conversation !== undefined,
+          asksInTerminal: working && line.conversation?.waitsForPerson?.(),
           silentSeconds,
           lastWords,
         },

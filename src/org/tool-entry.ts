@@ -25,7 +25,7 @@ function inputText(input: unknown): string {
 }
 
 /** The fields that an update sets. An empty list never erases, since agents drop a diff once the edit is done. */
-export function toolFields(update: ToolCallUpdate): Partial<ToolEntry & { text: string }> {
+export function toolFields(update: ToolCallUpdate, workdir: string): Partial<ToolEntry & { text: string }> {
   const content = update.content ?? [];
   const diffs = content.flatMap((item) =>
     item.type === 'diff' ? { path: item.path, oldText: item.oldText ?? undefined, newText: item.newText } : [],
@@ -35,7 +35,9 @@ export function toolFields(update: ToolCallUpdate): Partial<ToolEntry & { text: 
       ? { mimeType: item.content.mimeType, data: item.content.data }
       : [],
   );
-  const locations = (update.locations ?? []).map(({ path, line }) => ({ path, line: line ?? undefined }));
+  const locations = (update.locations ?? [])
+    .filter(({ path }) => path !== workdir)
+    .map(({ path, line }) => ({ path, line: line ?? undefined }));
   const input = update.rawInput == null ? '' : inputText(update.rawInput);
   const text = textOf(update);
   return {

@@ -45,7 +45,7 @@ export interface AgentView {
   health: Health;
   /** Epoch milliseconds of its last sign of life, once that is `health.idleWarning` ago in a turn. */
   quietSince?: number;
-  /** Why it is `stuck` or in `error` though it has no hold. */
+  /** Why it is `stuck`, `waiting` or in `error` though it has no hold. */
   symptom?: string;
   /** It is a terminal agent: its terminal shows more than its chat, and the user can take over there. */
   inTerminal: boolean;

@@ -12,3 +12,9 @@ export function oneLine(text: string, limit: number): string {
     .trim();
   return line.length > limit ? `${line.slice(0, limit - 1)}…` : line;
 }
+
+/** In a Markdown fence that nothing in the text can close. */
+export function fenced(text: string, language = ''): string {
+  const fence = '`'.repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2) + 1);
+  return `${fence}${language}\n${text}\n${fence}`;
+}

@@ -191,7 +191,9 @@ export class Run {
 
   private async conduct(execution: Execution, begun: Promise<unknown>): Promise<void> {
     const { crew, abort } = execution;
-    const watching = this.org.onChange.on(() => void (crew.isGone && abort.abort()));
+    const watching = this.org.onChange.on(() => {
+      if (crew.isGone) abort.abort();
+    });
     try {
       const ending = await Promise.all([execution.run(), begun]).then(
         ([result]) => result,

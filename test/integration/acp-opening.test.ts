@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
-import { faultOf, isRunning } from '../support/acp-host';
+import { faultOf } from '../support/acp-host';
 import { unrulyAgents, type Unruly } from '../support/acp-unruly';
+import { isRunning } from '../support/processes';
 import { until } from '../support/until';
 
 const capabilities = { loadSession: true };

@@ -3,8 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { UNKNOWN_COMMAND } from '../../src/permissions/action';
 import { judge } from '../../src/permissions/verdict';
-import { faultOf, isRunning } from '../support/acp-host';
+import { faultOf } from '../support/acp-host';
 import { unrulyAgents, type Unruly } from '../support/acp-unruly';
+import { isRunning } from '../support/processes';
 import { until } from '../support/until';
 
 const options = ['allow_always', 'allow_once', 'reject_always', 'reject_once'].map((kind) => ({

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
-import { faultOf, isRunning } from '../support/acp-host';
+import { faultOf } from '../support/acp-host';
 import { unrulyAgents } from '../support/acp-unruly';
+import { isRunning } from '../support/processes';
 import { until } from '../support/until';
 
 const used = (tokens: number) => ({ update: { sessionUpdate: 'usage_update', used: tokens, size: 1000 } });

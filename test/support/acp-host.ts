@@ -1,7 +1,6 @@
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import { buildSync } from 'esbuild';
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
@@ -123,9 +122,4 @@ export async function faultOf(work: Promise<unknown> | undefined): Promise<Fault
   );
   assert.ok(error instanceof BackendError, String(error));
   return error.fault;
-}
-
-/** A process that has ended but was not yet collected by its parent is not running. */
-export function isRunning(pid: number): boolean {
-  return /^\s*[^Z\s]/.test(spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).stdout);
 }

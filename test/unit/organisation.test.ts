@@ -23,6 +23,7 @@ describe("an agent's health", () => {
 
   it('is never stuck while it waits for a person or for its workers', () => {
     assert.equal(of(9999, 'Error: x', { working: false }), '');
+    assert.equal(of(9999, 'Error: x', { asksInTerminal: true }), 'waiting');
   });
 
   it('is in error only when it goes quiet after reporting one', () => {

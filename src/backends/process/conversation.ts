@@ -1,15 +1,13 @@
-import fs from 'node:fs';
 import { setImmediate as nextPoll } from 'node:timers/promises';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import { settlesWithin, unlessAborted } from '../../system/abort';
 import { describeExit, type Child, type Exit, type Launch } from '../../system/child';
 import { Deferred } from '../../system/deferred';
-import { codeOf, messageOf } from '../../system/errors';
 import { LogTail } from '../../system/log-tail';
-import { redact } from '../../system/redact';
 import { quoteCommand } from '../../system/shell-line';
 import { BackendError, type BackendContext, type Conversation, type TurnResult } from '../contract';
 import { promptText } from '../prompt-text';
+import { startFailure } from '../start-failure';
 
 export interface Program extends Launch {
   input: 'stdin' | 'argument' | 'none';
@@ -75,15 +73,7 @@ export class ProcessConversation implements Conversation {
     try {
       return await this.context.spawn({ command, args: input === 'argument' ? [...args, prompt] : args, cwd, env });
     } catch (error) {
-      const causes: Record<string, string> = {
-        ENOENT: fs.existsSync(cwd)
-          ? `it was not found on PATH (${env.PATH ?? ''})`
-          : `its folder ${cwd} does not exist`,
-        EACCES: 'it is not executable',
-        E2BIG: 'the prompt is too long for an argument. Set "input: stdin"',
-      };
-      const message = redact(`"${command}" could not start: ${causes[codeOf(error) ?? ''] ?? messageOf(error)}.`);
-      throw new BackendError({ kind: codeOf(error) === 'ENOENT' ? 'missing' : 'failed', message });
+      throw startFailure(error, this.program);
     }
   }
 

@@ -1,6 +1,7 @@
 import { setImmediate as nextPoll, setTimeout as sleep } from 'node:timers/promises';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import { describeExit } from '../../system/child';
+import { fenced } from '../../system/excerpt';
 import { LogTail } from '../../system/log-tail';
 import { BackendError, type BackendContext, type Conversation, type TurnResult } from '../contract';
 import { promptText } from '../prompt-text';
@@ -45,6 +46,10 @@ export class TerminalConversation implements Conversation {
 
   screen(): string {
     return this.session.screen.text(SHOWN_SCROLLBACK);
+  }
+
+  waitsForPerson(): boolean {
+    return this.isAsking() || this.session.userIsTyping;
   }
 
   setMode(): Promise<void> {
@@ -188,9 +193,7 @@ export class TerminalConversation implements Conversation {
 
   private say(text: string): void {
     if (!text.trim()) return;
-    const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-    const fence = '`'.repeat(longest + 1);
-    const content = { type: 'text', text: `${fence}text\n${text}\n${fence}` } as const;
+    const content = { type: 'text', text: fenced(text, 'text') } as const;
     this.context.update({ sessionUpdate: 'agent_message_chunk', content });
   }
 

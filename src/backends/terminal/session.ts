@@ -1,9 +1,7 @@
-import fs from 'node:fs';
 import type { Exit, Launch } from '../../system/child';
-import { codeOf, messageOf } from '../../system/errors';
-import { redact } from '../../system/redact';
 import type { TerminalCommand } from '../../system/terminal/agent-terminal';
-import { BackendError, type BackendContext } from '../contract';
+import type { BackendContext } from '../contract';
+import { startFailure } from '../start-failure';
 import { afterInput, isOpen, type Draft } from './draft';
 import { keysIn, withoutAnswers } from './keys';
 import type { Screen } from './screen';
@@ -109,14 +107,4 @@ export class Session {
       this.write(keys);
     }
   }
-}
-
-function startFailure(error: unknown, { command, cwd, env }: Launch): BackendError {
-  const missing = codeOf(error) === 'ENOENT' && fs.existsSync(cwd);
-  const causes: Record<string, string> = {
-    ENOENT: missing ? `it was not found on PATH (${env.PATH ?? ''})` : `its folder ${cwd} does not exist`,
-    EACCES: 'it is not executable',
-  };
-  const message = redact(`"${command}" could not start: ${causes[codeOf(error) ?? ''] ?? messageOf(error)}.`);
-  return new BackendError({ kind: missing ? 'missing' : 'failed', message });
 }

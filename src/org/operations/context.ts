@@ -21,8 +21,11 @@ export const prose = z
   .refine((text) => text.trim() !== '', 'it cannot be blank');
 
 /** Some models write every argument as a string. */
-export function numeric(schema: z.ZodNumber): z.ZodType<number, number> {
-  return z.preprocess((value: number) => (/^\d+(\.\d+)?$/.test(String(value)) ? Number(value) : value), schema);
+export function numeric(schema: z.ZodNumber): z.ZodType<number, number | string> {
+  return z.preprocess(
+    (value: number | string) => (/^\d+(\.\d+)?$/.test(String(value)) ? Number(value) : value),
+    schema,
+  );
 }
 
 export const id = numeric(z.int().min(0));

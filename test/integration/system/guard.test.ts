@@ -7,9 +7,10 @@ import path from 'node:path';
 import { buffer, text } from 'node:stream/consumers';
 import type { Launch } from '../../../src/system/child';
 import { createProcesses } from '../../../src/system/guard/client';
+import { isRunning } from '../../support/processes';
 import { scratchDir } from '../../support/scratch';
 import { until } from '../../support/until';
-import { bash, bundle, isRunning, processesForEachTest, stubbornTree, WITH_PTY } from './rig';
+import { bash, bundle, processesForEachTest, stubbornTree, WITH_PTY } from './rig';
 
 function controller(how: 'spawn' | 'terminal', launch: Launch): Launch {
   const args = [bundle('controller'), bundle('guard'), how, JSON.stringify(launch)];

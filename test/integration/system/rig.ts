@@ -1,5 +1,4 @@
 import { buildSync } from 'esbuild';
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Launch, Processes } from '../../../src/system/child';
@@ -42,11 +41,6 @@ export function processesForEachTest(): () => Processes {
 
 export function bash(script: string, cwd = scratchDir()): Launch {
   return { command: 'bash', args: ['--norc', '-c', script], cwd, env: { PATH: process.env.PATH ?? '' } };
-}
-
-export function isRunning(pid: number): boolean {
-  const states = execFileSync('ps', ['-axo', 'pid=,stat='], { encoding: 'utf8' });
-  return new RegExp(`^ *${pid} +[^Z ]`, 'm').test(states);
 }
 
 const OWN_SESSION = `perl -MPOSIX -e 'POSIX::setsid(); exec @ARGV' --`;

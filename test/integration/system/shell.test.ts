@@ -6,8 +6,9 @@ import { text } from 'node:stream/consumers';
 import { findProgram } from '../../../src/system/find-program';
 import { loginShellEnvironment } from '../../../src/system/shell-env';
 import { quoteCommand, shellLaunch } from '../../../src/system/shell-line';
+import { isRunning } from '../../support/processes';
 import { scratchDir } from '../../support/scratch';
-import { isRunning, processesForEachTest } from './rig';
+import { processesForEachTest } from './rig';
 
 const PATH = '/usr/bin:/bin';
 

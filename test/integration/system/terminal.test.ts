@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import type { Launch } from '../../../src/system/child';
+import { isRunning } from '../../support/processes';
 import { until } from '../../support/until';
-import { bash, bundle, isRunning, processesForEachTest, stubbornTree } from './rig';
+import { bash, bundle, processesForEachTest, stubbornTree } from './rig';
 
 describe('a program in a terminal', () => {
   const processes = processesForEachTest();

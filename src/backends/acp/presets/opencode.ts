@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Preset } from '../preset';
 import { mergeIntoVariable } from './json-config';
@@ -30,12 +31,16 @@ export const opencode: Preset = {
     };
     return {
       args: ['acp'],
-      env: mergeIntoVariable(env, 'OPENCODE_CONFIG_CONTENT', {
-        agent: {
-          build: { permission: { ...permission, 'edit*': 'ask' } },
-          plan: { permission: { ...permission, 'edit*': 'deny' } },
-        },
-      }),
+      env: {
+        // OpenCode 1.19 also serves its whole API on a loopback port, to anyone unless it has a password.
+        OPENCODE_SERVER_PASSWORD: env.OPENCODE_SERVER_PASSWORD ?? randomUUID(),
+        ...mergeIntoVariable(env, 'OPENCODE_CONFIG_CONTENT', {
+          agent: {
+            build: { permission: { ...permission, 'edit*': 'ask' } },
+            plan: { permission: { ...permission, 'edit*': 'deny' } },
+          },
+        }),
+      },
     };
   },
   waitsForMcp: true,
