@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { cadre, endCommands, serve } from '../support/cli';
+import { cadre, call, endCommands, serve } from '../support/cli';
 import { spawn } from '../support/host';
 import { allGone } from '../support/processes';
 import { until } from '../support/until';
@@ -69,6 +69,8 @@ describe('the workbench', function () {
   it("lets the user type into a command in the agent's terminal", async () => {
     workspace.script({ greet: [{ run: 'read -p "Name? " name; echo "Hello, $name"' }] });
     await cadre(workspace, 'send', 'w', 'greet');
+    // The row is drawn again, with another button, when the turn begins.
+    await state('w', 'read -p');
     await inline('w', 'Show Terminal');
     await until('the question', async () => /^Name\?/m.test(await editor.terminalText()));
     await editor.page.locator('.terminal-wrapper.active .xterm').click();
@@ -122,6 +124,34 @@ describe('the workbench', function () {
     await until('the rows to go', async () => (await editor.treeRows()).length === 2);
   });
 
+  it('completes a project and cancels an event from their rows, and shows the action log', async () => {
+    await call(workspace, 'add_project', { name: 'Tidy up' });
+    await call(workspace, 'schedule_event', { receiver: 'ea', payload: 'Wake up', cron: '0 9 1 1 *' });
+    await inline('Tidy up', 'Complete Project');
+    await inline('Wake up', 'Cancel Event');
+    await until('the rows to go', async () => (await editor.treeRows()).length === 2);
+    await call(workspace, 'log_justification', { action: 'tidied', justification: 'overdue' });
+    await editor.runCommand('Cadre: Show Action Log');
+    await editor.page.locator('.view-lines').getByText('overdue').waitFor();
+  });
+
+  it('shows each EA with its own workers, and switches from its row', async () => {
+    const { id } = await call(workspace, 'create_ea', { name: 'research' });
+    await state('Default', 'active');
+    await inline('research', 'Switch EA');
+    await state('research', 'active');
+    await cadre(workspace, 'spawn', 'reader', 'x');
+    await editor.treeRow('reader').waitFor();
+    assert.deepEqual(
+      (await editor.treeRows()).map(({ level, label }) => `${level} ${label}`),
+      ['1 project', '2 Default', '2 research', '3 reader'],
+    );
+    await editor.treeRow('research').click();
+    await chatOf(editor, 'research');
+    await call(workspace, 'delete_ea', { ea_id: id });
+    await chatOf(editor, 'Executive assistant');
+  });
+
   it('offers to sign in, and then delivers the message that was kept', async () => {
     await cadre(workspace, 'call', 'await_answer');
     await editor.runCommand('Cadre: New Conversation');
@@ -133,6 +163,19 @@ describe('the workbench', function () {
     await editor.chat.getByRole('button', { name: 'Sign In' }).click();
     await editor.pick('Sign in with a browser');
     await until('the message', () => workspace.prompts('ea').at(-1) === 'still there?');
+  });
+
+  it("leads from the watchdog's report to its chat", async () => {
+    workspace.script({ freeze: [{ waitFor: 'never' }] });
+    workspace.configure({ watchdog: { backend: 'scripted' }, health: { idleWarning: 1, idleCritical: 2 } });
+    await cadre(workspace, 'spawn', 'frozen', 'freeze');
+    await state('frozen', 'Stuck');
+    await toast('Noted.').getByRole('button', { name: 'Open Chat' }).click();
+    await chatOf(editor, 'watchdog');
+    await editor.chat
+      .getByText(/from Cadre/)
+      .first()
+      .waitFor();
   });
 
   it('shows a mistake in the settings file, and opens the file from there', async () => {

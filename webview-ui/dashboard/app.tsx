@@ -68,7 +68,8 @@ function Overview({ state, standing, ea }: { state: PageState; standing: Standin
     const onKey = (event: KeyboardEvent) => followShortcut(event, { dashboard, standing, cards, selected, scope });
     // The editor focuses the page as a whole, and so does the removal of whatever had the keyboard.
     const adoptKeyboard = () => {
-      if (document.hasFocus() && document.activeElement === document.body) focusCards();
+      // Scrolling now would move the page under a click that is half done.
+      if (document.hasFocus() && document.activeElement === document.body) focusCards({ preventScroll: true });
     };
     window.addEventListener('keydown', onKey);
     window.addEventListener('focus', adoptKeyboard);

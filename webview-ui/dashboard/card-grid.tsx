@@ -63,7 +63,8 @@ export function CardGrid({ cards, team, scope, selected, now }: CardGridProps): 
         onKeyDown={onKeyDown}
         onPointerDown={() => setStillUntil(Date.now() + STILL_MS)}
         onFocus={() => setHasKeyboard(true)}
-        onBlur={() => setHasKeyboard(false)}
+        // A dialog only borrows the keyboard: the card is still the page's active element, and must be there afterwards.
+        onBlur={({ target }) => setHasKeyboard(document.activeElement === target)}
       >
         {shown.map((card) => (
           <AgentCard

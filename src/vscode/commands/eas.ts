@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { z } from 'zod';
 import { Refusal } from '../../operations/refusal';
+import { createEa } from '../../org/operations/eas';
 import type { EaView } from '../../org/standing';
 import type { Folder } from '../folder';
 import { count, inert, spendText } from '../wording';
@@ -38,7 +39,9 @@ export const newEa: Command = async (views, argument) => {
   const folder = await chooseFolder(views, argument);
   const title = 'New executive assistant';
   const name = await askLine({ title, prompt: 'Its name', placeHolder: 'research' }, (text) =>
-    folder.standing?.eas.some((ea) => ea.name === text) ? 'An EA has that name.' : undefined,
+    folder.standing?.eas.some((ea) => ea.name === text)
+      ? 'An EA has that name.'
+      : createEa.input.safeParse({ name: text }).error?.issues[0]?.message,
   );
   const description = await answered(
     vscode.window.showInputBox({ title, prompt: 'What it is for (optional)', ignoreFocusOut: true }),

@@ -12,6 +12,8 @@ import type { Board, Update } from './protocol';
 const BATCH_MS = 100;
 const NEWS_MS = 1000;
 const NEWS_LINES = 40;
+/** A terminal agent's report is a code block, whose marks would fill the one line that is shown. */
+const FENCES = /`{3,}\w*/g;
 
 export interface FeedServices {
   workspaceState: vscode.Memento;
@@ -134,7 +136,7 @@ export class DashboardFeed implements Disposable {
     const latest = happenings
       .slice(-NEWS_LINES)
       .reverse()
-      .map((happening) => ({ ...happening, text: oneLine(happening.text, PREVIEW) }));
+      .map((happening) => ({ ...happening, text: oneLine(happening.text.replace(FENCES, ''), PREVIEW) }));
     this.offer({ news: { since, latest, total: happenings.length } });
   }
 

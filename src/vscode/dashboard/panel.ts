@@ -63,7 +63,7 @@ export class DashboardPanel implements Disposable {
       throw new Error('The dashboard no longer shows that folder.');
     }
     const place = { folder: feed.folder, workdir: feed.folder.uri.fsPath, column: columnBeside(this.tab) };
-    return handleCall(call, { ...place, feed, chats: this.services.chats });
+    return handleCall(call, { ...place, feed, chats: this.services.chats, takeKeyboard: () => this.tab.reveal() });
   }
 
   private connect(): void {

@@ -21,7 +21,7 @@ const LOOKS: Record<Happening['kind'], StateLook> = {
 export function SinceYouLeft({ news: { since, latest, total }, cards }: { news: News; cards: Cards }): ReactNode {
   const dashboard = useDashboard();
   const note = [
-    since !== undefined && timeOfDay(since),
+    since !== undefined && `at ${timeOfDay(since)}`,
     total > latest.length && `latest ${latest.length} of ${total}`,
   ];
   const markRead = total > 0 && (
