@@ -8,7 +8,7 @@ import { EXIT, interruption, withController, type Flags } from './session';
 
 export function ask(text: string, flags: Flags & { agent?: string; ea?: string }): Promise<number> {
   const interrupted = interruption();
-  return withController(flags, { command: 'ask' }, async (client) => {
+  return withController(flags, { command: 'ask', isBrief: true }, async (client) => {
     // By its key, so that the goal stays with this EA if another becomes the active one.
     const ea = await findEa(client, flags.ea ?? (await client.call('get_active_ea', {})).name);
     const name = `#${ea.key}`;

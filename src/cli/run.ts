@@ -33,7 +33,7 @@ function follow(
   start: (client: Client) => Promise<{ run_id: string }>,
 ): Promise<number> {
   const interrupted = interruption();
-  return withController(flags, { command, forAgents: true, ownPermission: true }, async (client) => {
+  return withController(flags, { command, isBrief: true, forAgents: true, ownPermission: true }, async (client) => {
     if (identityIn(process.env)) return report(await poll(client, (await start(client)).run_id), flags);
     const watching = new Disposables();
     try {

@@ -24,6 +24,7 @@ export interface Flags {
 export interface Role {
   command: string;
   attended?: boolean;
+  isBrief?: boolean;
   /** An agent may run it too, as itself. */
   forAgents?: boolean;
   /** `--permission` goes with the command's own work, so it applies under any host. */
@@ -41,6 +42,7 @@ export function hostFor({ permission }: Flags, role?: Role): Host {
     installation: installationRoot(),
     runsAgents: role !== undefined,
     attended: role?.attended ?? false,
+    isBrief: role?.isBrief,
     trustsFolder: false,
     overrides: () =>
       permission && !role?.ownPermission

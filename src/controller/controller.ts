@@ -7,6 +7,7 @@ import type { Caller } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
 import { budgetProblems } from '../org/budget';
 import { Calendar } from '../org/calendar';
+import { isMailing } from '../org/exchanges';
 import { Org } from '../org/org';
 import { makeRounds } from '../org/rounds';
 import { Scope } from '../org/scope';
@@ -136,7 +137,7 @@ export class Controller {
 
   private start(): void {
     this.org.start();
-    this.clocks.add(new Calendar(this.org));
+    this.clocks.add(new Calendar(this.org, this.host.isBrief ?? false));
     this.clocks.add(makeRounds(this.org, this.watchdog));
   }
 
@@ -166,7 +167,7 @@ export class Controller {
     const blocker = operation.needsHost && this.blocker(scope.office.id);
     if (blocker && (scope.self !== undefined || blocker.ea === undefined || org.state.offices.size === 1))
       throw new Refusal(blocker.message);
-    if (scope.self && name !== 'send_input') org.exchanges.reset(scope.self.key);
+    if (scope.self && !isMailing(name)) org.exchanges.reset(scope.self.key);
     const signal = abandoned ? AbortSignal.any([abandoned, this.closing.signal]) : this.closing.signal;
     const result = operation.invoke(input, {
       caller,

@@ -16,6 +16,8 @@ export interface Host {
   installation: string;
   /** False to work on stored state alone: no agent starts, and nobody can attach. */
   runsAgents: boolean;
+  /** It ends with one piece of work, so it fires no event that was scheduled before it began. */
+  isBrief?: boolean;
   /** Permission requests wait in the inbox even while nobody watches it. */
   attended: boolean;
   /** The host vouches for the folder, as Workspace Trust does. */

@@ -24,9 +24,20 @@ export function nextOccurrence(
 export class Calendar implements Disposable {
   private readonly disposables = new Disposables();
   private timer: NodeJS.Timeout | undefined;
+  private readonly scheduledHere = new Set<string>();
 
-  constructor(private readonly org: Org) {
-    this.disposables.add(org.onRecorded.on(({ kind }) => kind === 'scheduled' && this.fireDue()));
+  /** `onlyNew` is for a command that is about to end: standing events would run under its flags, and be cut off. */
+  constructor(
+    private readonly org: Org,
+    private readonly onlyNew: boolean,
+  ) {
+    this.disposables.add(
+      org.onRecorded.on((recorded) => {
+        if (recorded.kind !== 'scheduled') return;
+        if (onlyNew) this.scheduledHere.add(recorded.event.id);
+        this.fireDue();
+      }),
+    );
     this.fireDue();
   }
 
@@ -37,7 +48,10 @@ export class Calendar implements Disposable {
 
   private fireDue(): void {
     const now = Date.now();
-    const all = (): Appointment[] => [...this.org.state.offices.values()].flatMap(({ events }) => [...events.values()]);
+    const all = (): Appointment[] =>
+      [...this.org.state.offices.values()]
+        .flatMap(({ events }) => [...events.values()])
+        .filter(({ id }) => !this.onlyNew || this.scheduledHere.has(id));
     const due = all().filter((event) => event.due <= now);
     for (const event of due.sort((a, b) => a.due - b.due)) this.fire(event, now);
     const soonest = all().reduce((time, event) => (event.due > now ? Math.min(time, event.due) : time), Infinity);
@@ -48,17 +62,19 @@ export class Calendar implements Disposable {
 
   private fire(event: Appointment, now: number): void {
     const { org } = this;
-    const { id, receiver, from, payload } = event;
+    const { id, from, payload } = event;
+    const receiver = agentWithKey(org.state, event.receiver);
+    const sender = from.kind === 'agent' && event.soon ? org.state.agents.get(from.key) : undefined;
     // An agent that is busy or held gets one reminder, not a pile of them.
-    const isUnread = org.state.agents
-      .get(receiver)
-      ?.mailbox.some(
-        ({ mail, stage }) =>
-          mail.id.startsWith(id) && (stage === 'waiting' || !org.member(agentWithKey(org.state, receiver)).busy),
-      );
-    const mail: Mail = { id: `${id}/${randomUUID()}`, from, purpose: 'event', text: payload };
-    org
-      .record({ kind: 'fired', key: receiver, id, next: nextOccurrence(event, now), mail: isUnread ? undefined : mail })
-      .catch((error: unknown) => org.services.onError(error));
+    const isUnread = receiver.mailbox.some(
+      ({ mail, stage }) => mail.id.startsWith(id) && (stage === 'waiting' || !org.member(receiver).busy),
+    );
+    const mail: Mail | undefined = isUnread
+      ? undefined
+      : { id: `${id}/${randomUUID()}`, from, purpose: 'event', text: payload };
+    Promise.all([
+      org.record({ kind: 'fired', key: receiver.key, id, next: nextOccurrence(event, now), mail }),
+      mail && sender && org.countExchange(sender, receiver),
+    ]).catch((error: unknown) => org.services.onError(error));
   }
 }

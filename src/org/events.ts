@@ -78,6 +78,8 @@ const appointment = z.object({
   due: z.number(),
   everySeconds: z.number().optional(),
   cron: z.string().optional(),
+  /** It was due within a minute, so an agent may be using it to mail in a loop. */
+  soon: z.boolean().optional(),
 });
 /** A scheduled event. In this file, "event" means a line of the journal. */
 export type Appointment = z.infer<typeof appointment>;

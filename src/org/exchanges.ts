@@ -1,5 +1,10 @@
 export const EXCHANGE_LIMIT = 10;
 
+/** Whether an operation, or a tool call with this title, does nothing but send mail. */
+export function isMailing(name: string): boolean {
+  return /send_input|schedule_event/.test(name);
+}
+
 /**
  * Notices agents that only mail each other, in a pair or in a ring. Each mail adds a link to a chain, which ends
  * wherever an agent does something else. An exchange is two links.

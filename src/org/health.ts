@@ -40,7 +40,7 @@ export function diagnose(signs: Signs, { idleWarning, idleCritical, errorPattern
     return {
       ...quiet,
       health: 'stuck',
-      symptom: `No sign of life for ${idleCritical} seconds.${last && ` It last said: ${last}`}`,
+      symptom: `No sign of life for over ${idleCritical} seconds.${last && ` It last said: ${last}`}`,
     };
   }
   return { ...quiet, ...(last && { health: 'error', symptom: `It went quiet after: ${last}` }) };

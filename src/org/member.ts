@@ -8,6 +8,7 @@ import { AgentTerminal } from '../system/terminal/agent-terminal';
 import { spendSince } from './budget';
 import { Chat } from './chat';
 import type { OrgEvent } from './events';
+import { isMailing } from './exchanges';
 import type { Diagnosis } from './health';
 import { parentOf } from './hierarchy';
 import { Line, type LineOwner } from './line';
@@ -143,7 +144,7 @@ export class Member implements LineOwner {
     if (update.sessionUpdate === 'current_mode_update') this.mode = update.currentModeId;
     else if (update.sessionUpdate === 'usage_update') this.bookUsage(update);
     else if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'agent_thought_chunk') this.remember();
-    if (update.sessionUpdate === 'tool_call' && !update.title.includes('send_input')) {
+    if (update.sessionUpdate === 'tool_call' && !isMailing(update.title)) {
       this.org.exchanges.reset(this.agent.key);
     }
     if (update.sessionUpdate !== 'agent_message_chunk' || activity !== this.chat.activity) this.onChange();

@@ -31,6 +31,10 @@ export function newOffice(id: number, key: number, name: string, description = '
   return { id, key, name, description, notes: '', spent: {}, nextProject: 1, ...empty };
 }
 
+export function involves({ receiver, from }: Appointment, agent: number): boolean {
+  return receiver === agent || (from.kind === 'agent' && from.key === agent);
+}
+
 /** What an event about `agent` changes in its office. It comes before the change to the agent itself. */
 export function applyToOffice(office: Office, agent: AgentRecord, event: OrgEvent, at: number): void {
   const { key, name } = agent;
@@ -58,7 +62,7 @@ export function applyToOffice(office: Office, agent: AgentRecord, event: OrgEven
       else if (agent.parent === undefined && event.outcome.answer) tell('answered', event.outcome.answer);
       break;
     case 'killed':
-      for (const [id, { receiver }] of office.events) if (receiver === key) office.events.delete(id);
+      for (const [id, scheduled] of office.events) if (involves(scheduled, key)) office.events.delete(id);
       if (work?.status !== 'open') break;
       Object.assign(work, { status: 'killed', endedAt: at });
       tell('killed', work.task);

@@ -233,7 +233,10 @@ export class Org {
     try {
       this.onHalt.emit(ea);
       await Promise.all(agents.map((agent) => this.member(agent).stop()));
-      const hold = { kind: 'paused', message: 'All agents were stopped while it had unread mail.' } as const;
+      const hold = {
+        kind: 'paused',
+        message: 'You stopped all agents. Its mail and its scheduled events wait until you resume it.',
+      } as const;
       await this.record({ kind: 'halted', keys: agents.map(({ key }) => key), hold });
     } finally {
       this.brakes--;
@@ -264,10 +267,13 @@ export class Org {
     Promise.all([sent, this.countExchange(agent, parent)]).catch((error: unknown) => this.services.onError(error));
   }
 
-  private async countExchange(sender: AgentRecord, receiver: AgentRecord): Promise<void> {
+  /** Pauses both if this mail is one too many in a chain of nothing but mail. */
+  async countExchange(sender: AgentRecord, receiver: AgentRecord): Promise<void> {
     if (!this.exchanges.count(sender.key, receiver.key)) return;
     for (const { key } of [sender, receiver]) this.exchanges.reset(key);
-    const message = `Paused: "${sender.name}" and "${receiver.name}" had ${EXCHANGE_LIMIT} exchanges and did nothing else.`;
+    const who =
+      sender === receiver ? `"${sender.name}" and its own reminders` : `"${sender.name}" and "${receiver.name}"`;
+    const message = `Paused: ${who} had ${EXCHANGE_LIMIT} exchanges and did nothing else.`;
     await this.record({ kind: 'held', keys: [sender.key, receiver.key], hold: { kind: 'paused', message } });
   }
 }

@@ -30,6 +30,8 @@ export interface AgentRecord extends Partial<WorkerSpec> {
   hold?: Hold;
   owesReport: boolean;
   outcome?: Outcome;
+  /** That of its last turn on anything but scheduled events. */
+  reply?: Outcome;
   /** Its parent has not heard of `outcome`. */
   unreported: boolean;
   conversation?: string;
@@ -94,7 +96,11 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
   mode: (agent, { mode }) => void (agent.mode = mode),
   delivered: (agent) => advance(agent, 'delivered'),
   ea_switched: (agent, _event, state) => void (state.activeEa = agent.ea),
-  fired: (agent, { mail }) => mail && receive(agent, mail),
+  fired(agent, { mail }) {
+    if (mail) receive(agent, mail);
+    // An earlier occurrence is still there, perhaps after a failed turn. Each new one is worth another try.
+    else if (agent.hold?.kind !== 'paused') agent.hold = undefined;
+  },
   spawned(agent, { mail }) {
     agent.used = true;
     if (mail) receive(agent, mail);
@@ -110,9 +116,13 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
     const parent = agents.get(agent.parent ?? -1);
     if (parent) parent.children = parent.children.filter((key) => key !== agent.key);
   },
-  halted(agent, { hold }) {
+  halted(agent, { hold }, { offices }) {
     agent.unreported = false;
-    if (agent.mailbox.length > 0) agent.hold ??= hold;
+    const expectsEvents = [...(offices.get(agent.ea)?.events.values() ?? [])].some(
+      ({ receiver }) => receiver === agent.key,
+    );
+    if (expectsEvents) agent.hold = hold;
+    else if (agent.mailbox.length > 0) agent.hold ??= hold;
   },
   reported(agent, { mail, final }, { agents }) {
     agent.unreported = false;
@@ -125,6 +135,8 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
     advance(agent, 'taken');
   },
   turn_ended(agent, { outcome, acknowledged }) {
+    if (agent.mailbox.some(({ mail }) => mail.purpose !== 'event' && agent.turn?.includes(mail.id)))
+      agent.reply = outcome;
     acknowledge(agent, acknowledged);
     Object.assign(agent, { turn: undefined, outcome, unreported: true, hold: outcome.fault ?? agent.hold });
   },

@@ -21,7 +21,8 @@ type Ending = Pick<Outcome, 'end' | 'fault'>;
 export async function mailTurn(member: Member, signal: AbortSignal): Promise<void> {
   const { org, agent } = member;
   const { key } = agent;
-  const slot = await org.admission.enter(signal);
+  // The agents that the watchdog is to look into may well hold every slot.
+  const slot = agent.watchdog ? undefined : await org.admission.enter(signal);
   try {
     if (member.closed || !member.hasDeliverableMail()) return;
     const batch = agent.mailbox.map((envelope) => ({ ...envelope }));

@@ -14,7 +14,7 @@ export class Watchdog {
 
   constructor(private readonly org: Org) {}
 
-  consider({ agent, diagnosis }: Member): void {
+  consider({ agent, diagnosis, busy }: Member): void {
     const trouble =
       agent.hold?.kind === 'sign-in'
         ? agent.hold.message
@@ -22,7 +22,8 @@ export class Watchdog {
           ? diagnosis.symptom
           : undefined;
     if (trouble === undefined) {
-      if (this.known.delete(agent)) this.org.onChange.emit(agent.key);
+      // One turn is one case, however often it falls silent.
+      if (!busy && this.known.delete(agent)) this.org.onChange.emit(agent.key);
       return;
     }
     const { backend } = this.org.services.settings.current.watchdog;
@@ -37,7 +38,7 @@ export class Watchdog {
     const offices = new Set([...this.known].filter(isLive).map(({ ea }) => ea));
     return [...offices].flatMap((ea): Problem[] => {
       const dog = this.dogOf(ea);
-      if (!dog?.outcome?.answer) return [];
+      if (!dog?.outcome?.answer || dog.mailbox.length > 0) return [];
       return [
         {
           severity: 'warning',

@@ -168,8 +168,11 @@ export const resumeRun = operation({
   for: 'people',
   needsHost: true,
   input: z.strictObject({ run_id: runId.optional() }),
-  async run({ run_id }, { runs }) {
-    const id = run_id ?? runs.all.findLast(({ phase }) => phase === 'interrupted' || phase === 'cancelled')?.id;
+  async run({ run_id }, { runs, scope }) {
+    const id =
+      run_id ??
+      runs.all.findLast(({ ea, phase }) => ea === scope.office.id && (phase === 'interrupted' || phase === 'cancelled'))
+        ?.id;
     if (id === undefined) throw new Refusal('No run was interrupted or cancelled. To try a failed run again, name it.');
     await (await runs.open(id)).resume();
     return { run_id: id, status: 'running' };

@@ -171,6 +171,8 @@ export class Run {
 
   private async reopen(tasks: string[]): Promise<void> {
     const { execution, state, ledger } = this;
+    if (this.org.state.agents.get(state.order.owner)?.killed ?? true)
+      throw new Refusal(`The agent that run ${this.id} belongs to is gone. Run its team again.`);
     const spent = overBudget(state);
     if (spent) throw new Refusal(`${spent.message} Raise it and run the team again.`);
     if (!execution) {

@@ -10,6 +10,7 @@ import { clearInput } from '../typed-input';
 import { agentName, numeric, operation, prose } from './context';
 
 const MAX_EVENTS = 1000;
+const SOON_MS = 60_000;
 const MAX_SECONDS = 100 * 365 * 86_400;
 
 const scheduleInput = z.strictObject({
@@ -71,6 +72,9 @@ export const scheduleEvent = operation({
   async run(input, { org, scope, signal }) {
     const { payload, recurring_seconds: everySeconds, cron } = input;
     const due = firstOccurrence(input);
+    if (scope.self && (everySeconds ?? cron) !== undefined && org.member(scope.findLive(input.receiver)).inTerminal) {
+      throw new Refusal('Only the user may have something typed into a terminal again and again.');
+    }
     await clearInput(org, scope.self, scope.findLive(input.receiver), payload, signal);
     const { key, name, ea } = scope.findLive(input.receiver);
     if (org.officeOf({ ea }).events.size >= MAX_EVENTS)
@@ -83,6 +87,7 @@ export const scheduleEvent = operation({
       due,
       everySeconds,
       cron,
+      soon: Math.min(due - Date.now(), (everySeconds ?? Infinity) * 1000) < SOON_MS,
     };
     await org.record({ kind: 'scheduled', key, event });
     return listing({ ...event, ea, agent: key, receiver: name, sender: scope.self?.name ?? 'the user' });

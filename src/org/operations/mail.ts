@@ -22,6 +22,8 @@ export const sendInput = operation({
     const receiver = scope.findLive(name);
     if (receiver === scope.self && caller.kind === 'agent')
       throw new Refusal('You cannot mail yourself. schedule_event can remind you later.');
+    if (scope.self && attachments && org.member(receiver).inTerminal)
+      throw new Refusal('A terminal agent takes only text.');
     await clearInput(org, scope.self, receiver, text, signal);
     return { status: 'sent', id: await org.send(scope.self, scope.findLive(`#${receiver.key}`), text, attachments) };
   },
@@ -55,7 +57,7 @@ export const awaitAnswer = operation({
     while (!signal.aborted && agents().some((agent) => org.member(agent).hasTurnToTake)) await org.nextChange(signal);
     if (signal.aborted) throw new Error('Cadre was closed before the agents had finished.');
     await org.services.stored();
-    const { outcome, hold, mailbox, killed } = ea;
+    const { reply: outcome, hold, mailbox, killed } = ea;
     const blocker = agents().some((agent) => agent.mailbox.length > 0) ? org.services.blocker(ea.ea) : undefined;
     const error = killed
       ? 'The EA was deleted.'

@@ -5,6 +5,7 @@ import { terminalBackendFor } from '../../backends/terminal/backend';
 import { Refusal } from '../../operations/refusal';
 import { expandHome, isInside, realPath } from '../../system/paths';
 import { ancestry, subtree } from '../hierarchy';
+import { involves } from '../office';
 import type { Org } from '../org';
 import { NO_BACKEND } from '../roster';
 import type { AgentRecord } from '../state';
@@ -108,8 +109,8 @@ export const killAgent = operation({
       throw new Refusal(`"${worker.name}" is not under you. An agent may kill only its own descendants.`);
     }
     const doomed = subtree(org.state, worker).map(({ key }) => key);
-    const events_cancelled = [...org.officeOf(worker).events.values()].filter(({ receiver }) =>
-      doomed.includes(receiver),
+    const events_cancelled = [...org.officeOf(worker).events.values()].filter((event) =>
+      doomed.some((key) => involves(event, key)),
     ).length;
     return { status: 'killed', killed: (await org.kill(worker, killer)).map((agent) => agent.name), events_cancelled };
   },

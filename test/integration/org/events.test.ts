@@ -53,6 +53,42 @@ describe('scheduled events', () => {
     assert.deepEqual(workspace.prompts('ea'), ['busy', mail('tick')]);
   });
 
+  it('try a failed turn again at the next occurrence, and wait after all agents were stopped', async () => {
+    const workspace = createWorkspace();
+    workspace.script({ tick: [{ fail: 'overloaded' }] });
+    const cadre = await host(workspace);
+    await cadre.call('schedule_event', { receiver: 'ea', payload: 'tick', delay_seconds: 0, recurring_seconds: 1 });
+    await until('a second try', () => workspace.prompts('ea').length >= 2);
+    await cadre.call('stop_all', {});
+    const tries = workspace.prompts('ea').length;
+    const due = async () => Date.parse((await cadre.call('list_events', {})).events[0].at);
+    const stopped = await due();
+    await until('two more occurrences', async () => (await due()) >= stopped + 2000);
+    assert.deepEqual([workspace.prompts('ea').length, cadre.agent('ea').hold.kind], [tries, 'paused']);
+  });
+
+  it('cannot keep an agent in a loop, or outlive the agent that scheduled them', async () => {
+    const workspace = createWorkspace();
+    const remind = (more) => [{ call: 'schedule_event', args: { receiver: 'ea', payload: 'again', ...more } }];
+    workspace.script({ again: remind({}), nag: remind({ recurring_seconds: 9999 }) });
+    const cadre = await host(workspace);
+    await cadre.call('spawn_agent', { name: 'w', task: 'nag' });
+    await cadre.settle();
+    assert.equal((await cadre.call('kill_agent', { name: 'w' })).events_cancelled, 1);
+    assert.deepEqual(await cadre.call('list_events', {}), { events: [] });
+    assert.match((await cadre.ask('again')).error, /its own reminders/);
+  });
+
+  it("are left alone by a passing command, and never stand in for a goal's answer", async () => {
+    const workspace = createWorkspace();
+    workspace.script({ goal: [{ say: 'The answer.' }] });
+    await run(workspace, 'event', 'schedule', 'ea', 'overdue');
+    await run(workspace, 'ask', 'goal');
+    assert.deepEqual(workspace.prompts('ea'), ['goal']);
+    assert.equal((await (await host(workspace)).settle()).output, 'The answer.');
+    assert.deepEqual(workspace.prompts('ea'), ['goal', mail('overdue')]);
+  });
+
   it('refuse a time that makes no sense', async () => {
     const cadre = await host(createWorkspace());
     for (const [more, message] of [

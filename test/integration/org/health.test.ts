@@ -61,6 +61,19 @@ describe('looking after agents', () => {
     assert.deepEqual([dog.prompts('watchdog').length, workspace.prompts('ea')], [1, ['hello']]);
   });
 
+  it('has the watchdog look into a stuck agent that holds the only slot', async () => {
+    const workspace = createWorkspace({
+      watchdog: { backend: 'scripted' },
+      limits: { maxWorking: 1 },
+      health: { idleWarning: 0.2, idleCritical: 0.4 },
+    });
+    workspace.script({ hang: [{ waitFor: 'never' }], 'Look into': [{ say: 'It hangs.' }] });
+    const cadre = await host(workspace);
+    await cadre.say('hang');
+    await until('the report', () => cadre.mirror.problems[0]?.message === 'The watchdog reports: It hangs.');
+    assert.equal(workspace.prompts('watchdog').length, 1);
+  });
+
   it('parks an idle agent and wakes it with its conversation, but not one with a background command', async () => {
     const workspace = createWorkspace({ agent: { default: 'scripted', parkAfterSeconds: 0.1 } });
     workspace.script({ serve: [{ background: 'sleep 600' }] });
