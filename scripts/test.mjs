@@ -16,7 +16,7 @@ const MOCHA = ['node_modules/mocha/bin/mocha.js', '--reporter', './scripts/test/
 
 /** What each suite needs. `prepare` gives the variables that tell the suite where to find it. */
 const NEEDS = {
-  unit: { prepare: () => ({}) },
+  unit: { built: true, prepare: () => ({}) },
   integration: { built: true, prepare: python },
   agents: { built: true, offline: true, prepare: realAgents },
   editor: {
