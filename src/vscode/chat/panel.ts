@@ -41,18 +41,10 @@ export class ChatPanel implements Disposable {
     panel.iconPath = new vscode.ThemeIcon('comment-discussion');
   }
 
-  get visible(): boolean {
-    return this.panel.visible;
-  }
-
   show(address: Address): void {
     if (address.folder === this.address.folder && address.agent === this.address.agent) return;
     this.address = address;
     this.connect();
-  }
-
-  reveal(preserveFocus: boolean): void {
-    this.panel.reveal(undefined, preserveFocus);
   }
 
   post(update: Update): void {

@@ -1,71 +1,59 @@
 import * as vscode from 'vscode';
 import { Disposables, type Disposable } from '../../system/disposable';
 import type { Folder, Folders } from '../folders';
-import { createTab } from '../pages/tabs';
+import { SoleTab } from '../pages/sole-tab';
 import { DiffDocuments } from './diff-documents';
-import { ChatPanel, type PanelServices } from './panel';
+import { ChatPanel } from './panel';
 import { addressSchema, type Address } from './protocol';
 import { EditorSelection } from './selection';
 
-const VIEW_TYPE = 'cadre.chat';
+interface Placement {
+  preserveFocus?: boolean;
+  column?: vscode.ViewColumn;
+}
 
-/** Keeps one chat tab in the window, which switches from agent to agent. */
+/** The window's one chat. */
 export class ChatPanels implements Disposable {
   private readonly owned = new Disposables();
-  private readonly services: PanelServices;
-  private panel: ChatPanel | undefined;
+  private readonly selection = this.owned.add(new EditorSelection());
+  private readonly tab: SoleTab<Address, ChatPanel>;
   readonly diffs = this.owned.add(new DiffDocuments());
 
-  constructor(extensionUri: vscode.Uri, folders: Folders) {
-    const selection = this.owned.add(new EditorSelection());
-    this.services = { extensionUri, folders, diffs: this.diffs, selection };
-    const deserializeWebviewPanel = (tab: vscode.WebviewPanel, state: unknown) => {
-      const address = addressSchema.safeParse(state).data;
-      if (address && !this.panel) this.adopt(tab, address);
-      else tab.dispose();
-      return Promise.resolve();
-    };
-    this.owned.add(vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, { deserializeWebviewPanel }));
+  constructor(
+    extensionUri: vscode.Uri,
+    private readonly folders: Folders,
+  ) {
+    const services = { extensionUri, folders, diffs: this.diffs, selection: this.selection };
+    this.tab = this.owned.add(
+      new SoleTab('cadre.chat', addressSchema, (tab, address) => new ChatPanel(tab, address, services)),
+    );
   }
 
-  /** Whose chat is on screen. A tab behind another does not count. */
+  /** Whose chat is on screen. */
   get active(): { folder: Folder; agent: number } | undefined {
-    if (!this.panel?.visible) return undefined;
-    const folder = this.services.folders.get(this.panel.address.folder);
-    return folder && { folder, agent: this.panel.address.agent };
+    const address = this.tab.onScreen?.address;
+    const folder = address && this.folders.get(address.folder);
+    return folder && { folder, agent: address.agent };
   }
 
-  open(
-    folder: Folder,
-    agentKey: number,
-    { preserveFocus = false, column }: { preserveFocus?: boolean; column?: vscode.ViewColumn } = {},
-  ): void {
-    const address = { folder: folder.uri.toString(), agent: agentKey };
-    this.panel?.show(address);
-    this.panel?.reveal(preserveFocus);
-    column ??= vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
-    const panel = this.panel ?? this.adopt(createTab(VIEW_TYPE, column, preserveFocus), address);
-    if (!preserveFocus) panel.post({ kind: 'focus' });
+  open(folder: Folder, agent: number, options: Placement = {}): void {
+    this.show(folder, agent, options);
   }
 
   /** With nothing selected it attaches the file. Throws, fit to show, when no file is open. */
-  addSelection(folder: Folder, agentKey: number): void {
-    const attachment = this.services.selection.read();
-    this.open(folder, agentKey);
-    this.panel?.post({ kind: 'attach', attachment });
+  addSelection(folder: Folder, agent: number): void {
+    const attachment = this.selection.read();
+    this.show(folder, agent, {}).post({ kind: 'attach', attachment });
   }
 
   dispose(): void {
-    this.panel?.dispose();
     this.owned.dispose();
   }
 
-  private adopt(tab: vscode.WebviewPanel, address: Address): ChatPanel {
-    const panel = new ChatPanel(tab, address, this.services);
-    tab.onDidDispose(() => {
-      panel.dispose();
-      this.panel = undefined;
-    });
-    return (this.panel = panel);
+  private show(folder: Folder, agent: number, { preserveFocus, column }: Placement): ChatPanel {
+    column ??= vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+    const panel = this.tab.open({ folder: folder.uri.toString(), agent }, column, preserveFocus);
+    if (!preserveFocus) panel.post({ kind: 'focus' });
+    return panel;
   }
 }

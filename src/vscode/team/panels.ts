@@ -1,49 +1,26 @@
-import * as vscode from 'vscode';
 import type { Disposable } from '../../system/disposable';
 import type { Folder } from '../folders';
-import { createTab } from '../pages/tabs';
+import { SoleTab } from '../pages/sole-tab';
 import { RunPanel, type PanelServices } from './panel';
 import { runAddress, type RunAddress } from './protocol';
 
-const VIEW_TYPE = 'cadre.run';
-
-/** Keeps one run view in the window, which switches from run to run. */
+/** The window's one run view. */
 export class RunPanels implements Disposable {
-  private readonly serializer: Disposable;
-  private panel: RunPanel | undefined;
+  private readonly tab: SoleTab<RunAddress, RunPanel>;
 
-  constructor(private readonly services: PanelServices) {
-    const deserializeWebviewPanel = (tab: vscode.WebviewPanel, state: unknown) => {
-      const address = runAddress.safeParse(state).data;
-      if (address && !this.panel) this.adopt(tab, address);
-      else tab.dispose();
-      return Promise.resolve();
-    };
-    this.serializer = vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, { deserializeWebviewPanel });
+  constructor(services: PanelServices) {
+    this.tab = new SoleTab('cadre.run', runAddress, (tab, address) => new RunPanel(tab, address, services));
   }
 
-  /** A tab behind another does not count. */
   isOnScreen(run: string): boolean {
-    return this.panel?.address.run === run && this.panel.tab.visible;
+    return this.tab.onScreen?.address.run === run;
   }
 
   open(folder: Folder, run: string): void {
-    const address = { folder: folder.uri.toString(), run };
-    this.panel?.show(address);
-    this.panel?.tab.reveal();
-    if (!this.panel) this.adopt(createTab(VIEW_TYPE, vscode.ViewColumn.Active, false), address);
+    this.tab.open({ folder: folder.uri.toString(), run });
   }
 
   dispose(): void {
-    this.panel?.dispose();
-    this.serializer.dispose();
-  }
-
-  private adopt(tab: vscode.WebviewPanel, address: RunAddress): void {
-    const panel = (this.panel = new RunPanel(tab, address, this.services));
-    tab.onDidDispose(() => {
-      panel.dispose();
-      this.panel = undefined;
-    });
+    this.tab.dispose();
   }
 }

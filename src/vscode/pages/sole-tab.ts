@@ -1,0 +1,56 @@
+import * as vscode from 'vscode';
+import type { z } from 'zod';
+import type { Disposable } from '../../system/disposable';
+import { createTab } from './tabs';
+
+interface Panel<Address> extends Disposable {
+  show(address: Address): void;
+}
+
+/** Keeps one tab of a kind in the window, which switches from address to address and comes back after a reload. */
+export class SoleTab<Address, P extends Panel<Address>> implements Disposable {
+  private readonly serializer: Disposable;
+  private current: { tab: vscode.WebviewPanel; panel: P } | undefined;
+
+  constructor(
+    private readonly viewType: string,
+    addresses: z.ZodType<Address>,
+    private readonly create: (tab: vscode.WebviewPanel, address: Address) => P,
+  ) {
+    const deserializeWebviewPanel = (tab: vscode.WebviewPanel, state: unknown): Promise<void> => {
+      const address = addresses.safeParse(state).data;
+      if (address && !this.current) this.adopt(tab, address);
+      else tab.dispose();
+      return Promise.resolve();
+    };
+    this.serializer = vscode.window.registerWebviewPanelSerializer(viewType, { deserializeWebviewPanel });
+  }
+
+  /** A tab behind another does not count. */
+  get onScreen(): P | undefined {
+    return this.current?.tab.visible ? this.current.panel : undefined;
+  }
+
+  /** `column` is where a new tab opens. */
+  open(address: Address, column = vscode.ViewColumn.Active, preserveFocus = false): P {
+    if (!this.current) return this.adopt(createTab(this.viewType, column, preserveFocus), address);
+    this.current.panel.show(address);
+    this.current.tab.reveal(undefined, preserveFocus);
+    return this.current.panel;
+  }
+
+  dispose(): void {
+    this.current?.panel.dispose();
+    this.serializer.dispose();
+  }
+
+  private adopt(tab: vscode.WebviewPanel, address: Address): P {
+    const panel = this.create(tab, address);
+    this.current = { tab, panel };
+    tab.onDidDispose(() => {
+      panel.dispose();
+      this.current = undefined;
+    });
+    return panel;
+  }
+}
