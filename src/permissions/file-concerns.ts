@@ -12,8 +12,8 @@ export interface Place {
   resolve(path: string): string;
 }
 
-/** What is in these decides what may run, and what git runs. */
-const GUARDED = ['.cadre', '.git'];
+/** What is in these decides what may run, and what git and the editor run. */
+const GUARDED = ['.cadre', '.git', '.vscode'];
 
 export function inWorkdir(target: string, place: Place): boolean {
   return isInside(place.resolve(place.workdir), place.resolve(target));

@@ -46,6 +46,7 @@ describe('verdicts on files and tools', () => {
     ['an edit through a dangling symlink', edit(own('dangling')), NEEDS_PERSON],
     ['an edit above a symlink', edit(own('way-out/../a')), NEEDS_PERSON],
     ['an edit of .cadre/', edit(own('a'), own('.cadre/config.yaml')), NEEDS_PERSON],
+    ["an edit of the editor's settings, which hold Cadre's", edit(own('.vscode/settings.json')), NEEDS_PERSON],
     ['an edit of .git/ in another case', edit(own('.GIT/hooks/pre-commit')), NEEDS_PERSON],
     ['an edit that names no file', edit(), FOLLOWS_DEFAULT],
     ['a redirection in the workdir', run('echo > a'), FOLLOWS_DEFAULT],
