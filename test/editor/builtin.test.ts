@@ -30,8 +30,7 @@ describe('the built-in agent in the editor', () => {
 
   async function answerBox(prompt: RegExp, text: string) {
     await editor.page.locator('.quick-input-message').filter({ hasText: prompt }).waitFor();
-    await editor.page.locator('.quick-input-box input').fill(text);
-    await editor.page.keyboard.press('Enter');
+    await editor.answer(text);
   }
 
   async function newConversation() {

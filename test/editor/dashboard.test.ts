@@ -71,11 +71,11 @@ describe('the dashboard', function () {
   async function answer(prompt: string, text: string) {
     const widget = editor.page.locator('.quick-input-widget');
     await widget.getByText(prompt).or(widget.getByPlaceholder(prompt)).filter({ visible: true }).first().waitFor();
-    await editor.page.keyboard.insertText(text);
+    await widget.locator('.quick-input-box input').fill(text);
     if (await widget.getByPlaceholder(prompt).isVisible())
       await widget.locator('.monaco-list-row.focused').getByText(text).first().waitFor();
     await widget.locator('.monaco-inputbox.error').waitFor({ state: 'detached' });
-    await press('Enter');
+    await widget.locator('.quick-input-box input').press('Enter');
   }
   async function goTo(name: string) {
     await keyboardOnCards();
@@ -242,6 +242,7 @@ describe('the dashboard', function () {
       .first()
       .waitFor();
     await editor.runCommand('Cadre: Open Dashboard');
+    await keyboardOnCards();
   });
 
   it("shows a terminal agent's screen, and opens its terminal", async () => {

@@ -61,7 +61,6 @@ function scriptTeam(model: ScriptedModel, folder: string) {
 
 describe('a goal carried out by real agents', function () {
   this.timeout(2 * PATIENCE_MS);
-  this.bail(true);
   let model: ScriptedModel;
   let editor: Editor;
   let folder: string;

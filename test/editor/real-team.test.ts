@@ -83,8 +83,7 @@ describe('teams on the example project', function () {
     await editor.runCommand('Cadre: Run Team…');
     await editor.pick('mixed.yaml');
     await editor.page.locator('.quick-input-widget').getByText('Its goal').first().waitFor();
-    await editor.page.locator('.quick-input-box input').fill(GOAL);
-    await editor.page.keyboard.press('Enter');
+    await editor.answer(GOAL);
     await view()
       .getByRole('button', { name: /^Approve/ })
       .click({ timeout: 120_000 });

@@ -59,8 +59,7 @@ describe('teams in the editor', function () {
 
   async function answer(prompt: string, text: string) {
     await editor.page.locator('.quick-input-widget').getByText(prompt).first().waitFor();
-    await editor.page.locator('.quick-input-box input').fill(text);
-    await editor.page.keyboard.press('Enter');
+    await editor.answer(text);
   }
   async function inline(row: string, action: string) {
     await editor.treeRow(row).hover();

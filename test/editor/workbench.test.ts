@@ -20,10 +20,6 @@ describe('the workbench', function () {
     await editor.treeRow(label).hover();
     await editor.treeRow(label).getByRole('button', { name: action }).click();
   }
-  async function type(text: string) {
-    await editor.page.locator('.quick-input-box input').fill(text);
-    await editor.page.keyboard.press('Enter');
-  }
 
   before(async () => {
     workspace = createWorkspace({ permissions: { deny: ['touch by-file'] } });
@@ -49,10 +45,11 @@ describe('the workbench', function () {
       'the task': [{ call: 'update_agent_status', args: { status: 'Halfway' } }, { waitFor: 'never' }],
     });
     await editor.runCommand('Cadre: Spawn Worker…');
-    await type('w');
+    await editor.page.locator('.quick-input-widget').getByText('Its name').waitFor();
+    await editor.answer('w');
     await editor.pick('scripted');
     await editor.page.locator('.quick-input-widget').getByText('Its task').waitFor();
-    await type('the task');
+    await editor.answer('the task');
     await state('w', 'Halfway');
     await editor.page.locator('.statusbar').getByText('1 working').waitFor();
     await inline('w', 'Stop');

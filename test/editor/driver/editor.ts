@@ -34,6 +34,8 @@ const QUIET_SETTINGS = {
   'security.workspace.trust.enabled': false,
   'telemetry.telemetryLevel': 'off',
   'workbench.colorTheme': THEMES.dark.name,
+  // VS Code gives a page the keyboard a moment after showing it, which would close a list that a test has just opened.
+  'workbench.quickOpen.closeOnFocusLost': false,
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.startupEditor': 'none',
   // The web build would save by itself, unlike the desktop.
@@ -95,7 +97,7 @@ export class Editor {
     const row = this.quickPickRow(title);
     const offered = async () => {
       const input = this.page.locator('.quick-input-box input');
-      if (await input.isVisible()) await this.page.keyboard.press('Escape');
+      if (await input.isVisible()) await succeeds(input.press('Escape', { timeout: 1000 }));
       await this.page.keyboard.press('F1');
       return succeeds(input.fill(`>${title}`, { timeout: 3000 }).then(() => row.click({ timeout: 3000 })));
     };
@@ -114,6 +116,15 @@ export class Editor {
     await this.page.locator('.quick-input-box input').fill(name);
     await this.pick(path.basename(name));
     await this.activeTab(path.basename(name)).waitFor();
+    // The tab shows before its text does, and keys pressed in between go elsewhere.
+    await this.page.locator(`.editor-group-container.active .monaco-editor.focused[data-uri$="${name}"]`).waitFor();
+  }
+
+  /** Fills the open input box and accepts it, wherever the keyboard is by then. */
+  async answer(text: string): Promise<void> {
+    const input = this.page.locator('.quick-input-box input');
+    await input.fill(text);
+    await input.press('Enter');
   }
 
   /** The selected tab of the editor group that has the focus, if its label holds `label`. */
