@@ -37,9 +37,7 @@ describe('team files in the editor', function () {
   });
 
   it("runs the starter for a machine with no agent, from the Explorer's menu", async () => {
-    await editor.treeRow('plain.yaml').click({ button: 'right' });
-    await editor.page.getByRole('menuitem', { name: 'Run Team…' }).hover();
-    await editor.page.keyboard.press('Enter');
+    await editor.runFromMenu(editor.treeRow('plain.yaml'), 'Run Team…');
     await editor.chat.getByRole('option', { name: 'commits, Completed' }).waitFor();
   });
 

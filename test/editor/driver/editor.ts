@@ -105,6 +105,17 @@ export class Editor {
     await until(`the command "${title}"`, offered, START_TIMEOUT_MS);
   }
 
+  /** Runs an entry of a row's context menu. */
+  async runFromMenu(row: Locator, title: string): Promise<void> {
+    const entry = this.page.getByRole('menuitem', { name: title });
+    // The menu closes when its list is drawn again, as the Explorer's is after a file changes.
+    await until(`the menu entry "${title}"`, async () => {
+      await this.page.keyboard.press('Escape');
+      return succeeds(row.click({ button: 'right', timeout: 3000 }).then(() => entry.hover({ timeout: 3000 })));
+    });
+    await this.page.keyboard.press('Enter');
+  }
+
   /** Chooses the item with exactly this label in the open quick pick. */
   async pick(label: string): Promise<void> {
     await this.quickPickRow(label).click();
