@@ -2,6 +2,7 @@ import { memo, useEffect, useState, type ReactNode } from 'react';
 import type { Entry } from '../../src/org/entry';
 import type { History } from '../shared/history';
 import { Icon } from '../shared/icon';
+import { Notice } from '../shared/notice';
 import { plainOutput, tailOf } from '../shared/output';
 import { PURPOSES, senderTitle } from '../shared/wording/mail';
 import { toolSummary } from '../shared/wording/tools';
@@ -86,11 +87,6 @@ const Line = memo(function Line({ entry }: { entry: Entry }): ReactNode {
         </Remark>
       );
     case 'notice':
-      return (
-        <div className="remark">
-          <Icon name={entry.severity} tone={entry.severity} label={entry.severity} />
-          <span className="verbatim">{entry.text}</span>
-        </div>
-      );
+      return <Notice notice={entry} />;
   }
 });

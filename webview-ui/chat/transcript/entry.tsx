@@ -6,6 +6,7 @@ import { CopyButton } from '../../shared/copy-button';
 import { useFold } from '../../shared/fold';
 import { Icon } from '../../shared/icon';
 import { Markdown } from '../../shared/markdown';
+import { Notice } from '../../shared/notice';
 import { MailRow } from './mail';
 import { ToolCard } from './tool-card';
 
@@ -40,12 +41,7 @@ function content({ n, entry }: Row, live: boolean): ReactNode {
     case 'decision':
       return <Decision decision={entry} />;
     case 'notice':
-      return (
-        <div className="remark">
-          <Icon name={entry.severity} tone={entry.severity} label={entry.severity} />
-          <span className="verbatim">{entry.text}</span>
-        </div>
-      );
+      return <Notice notice={entry} />;
   }
 }
 
