@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { cadre, CLI, endCommands, serve, start } from '../support/cli';
+import { cadre, endCommands, serve, start } from '../support/cli';
+import { mcpClient } from '../support/mcp-client';
 import { until } from '../support/until';
 import { createWorkspace } from '../support/workspace';
 
@@ -14,15 +13,7 @@ describe('cadre mcp-server', () => {
     it(`serves the official client with the EA's rights, ${how}`, async () => {
       const workspace = createWorkspace();
       if (hosted) await serve(workspace);
-      const client = new Client({ name: 'test', version: '1' });
-      await client.connect(
-        new StdioClientTransport({
-          command: process.execPath,
-          args: [CLI, 'mcp-server'],
-          cwd: workspace.folder,
-          env: workspace.env,
-        }),
-      );
+      const client = await mcpClient(workspace);
       try {
         const call = (name, args = {}) => client.callTool({ name, arguments: args });
         assert.equal(client.getServerVersion().name, 'cadre');

@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { cadre as run, CLI, endCommands } from '../../support/cli';
+import { cadre as run, endCommands } from '../../support/cli';
 import { closeHosts, host, spawn } from '../../support/host';
+import { mcpClient } from '../../support/mcp-client';
 import { isRunning } from '../../support/processes';
 import { shellAgent, task } from '../../support/teams';
 import { until } from '../../support/until';
@@ -16,15 +15,7 @@ describe('a standing organisation', () => {
 
   it('serves every operation on EAs, projects, agents and events to the official MCP client', async () => {
     const workspace = createWorkspace();
-    const client = new Client({ name: 'test', version: '1' });
-    await client.connect(
-      new StdioClientTransport({
-        command: process.execPath,
-        args: [CLI, 'mcp-server'],
-        cwd: workspace.folder,
-        env: workspace.env,
-      }),
-    );
+    const client = await mcpClient(workspace);
     try {
       const refusal = async (name, args) => (await client.callTool({ name, arguments: args })).content[0].text;
       const ok = async (name, args = {}) => {
