@@ -1,6 +1,18 @@
 // Builds dist/. Name bundles to build only those: `node esbuild.mjs guard chat`.
 import { build } from 'esbuild';
 import fs from 'node:fs';
+import path from 'node:path';
+
+/**
+ * A `NAME.lazy.ts` in src/ is built once, as `dist/NAME.lazy.js`, and is parsed only when it is imported. It shares no
+ * module with the other bundles, so it should hold heavy libraries and nothing that is compared by identity.
+ */
+const lazyFiles = fs.readdirSync('src', { recursive: true }).filter((file) => file.endsWith('.lazy.ts'));
+const keepLazy = {
+  name: 'lazy',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /\.lazy$/ }, (file) => ({ path: `./${path.basename(file.path)}.js`, external: true })),
+};
 
 const node = {
   platform: 'node',
@@ -8,6 +20,8 @@ const node = {
   // jsonc-parser's UMD build hides its requires from the bundler.
   mainFields: ['module', 'main'],
   external: ['vscode', '@lydell/node-pty'],
+  supported: { 'dynamic-import': false },
+  plugins: [keepLazy],
 };
 const page = { platform: 'browser', target: 'es2022', loader: { '.ttf': 'file' }, assetNames: '[name]' };
 
@@ -19,13 +33,18 @@ const bundles = {
     entryPoints: ['src/cli/entry.ts'],
     outfile: 'dist/cli.js',
     external: ['./program.js'],
-    supported: { 'dynamic-import': false },
   },
   program: { ...node, entryPoints: ['src/cli/program.ts'], outfile: 'dist/program.js' },
   index: { ...node, entryPoints: ['src/index.ts'], outfile: 'dist/index.js' },
   process: { ...node, entryPoints: ['src/library/process.ts'], outfile: 'dist/process.js' },
   acp: { ...node, entryPoints: ['src/library/acp.ts'], outfile: 'dist/acp.js' },
   guard: { ...node, entryPoints: ['src/system/guard/main.ts'], outfile: 'dist/guard.js' },
+  ...Object.fromEntries(
+    lazyFiles.map((file) => {
+      const name = path.basename(file, '.ts');
+      return [name, { ...node, entryPoints: [path.join('src', file)], outfile: `dist/${name}.js` }];
+    }),
+  ),
   chat: { ...page, entryPoints: ['webview-ui/chat/main.tsx'], outfile: 'dist/pages/chat.js' },
   dashboard: { ...page, entryPoints: ['webview-ui/dashboard/main.tsx'], outfile: 'dist/pages/dashboard.js' },
   run: { ...page, entryPoints: ['webview-ui/run/main.tsx'], outfile: 'dist/pages/run.js' },

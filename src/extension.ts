@@ -10,6 +10,7 @@ import { registerCommands } from './vscode/commands/register';
 import { DashboardPanels } from './vscode/dashboard/panels';
 import { Folders } from './vscode/folders';
 import { windowHost } from './vscode/host';
+import { registerReview } from './vscode/review/review';
 import { EaDocuments } from './vscode/standing/documents';
 import { eventsView } from './vscode/standing/events-view';
 import { projectsView } from './vscode/standing/projects-view';
@@ -52,19 +53,9 @@ export function activate({ extensionUri, secrets, subscriptions, workspaceState 
       dashboard.shows(need) ||
       (need.kind === 'plan' ? teams.runs.isOnScreen(need.run.id) : isInChatOf(chats.active, need)),
   );
-  const commands = registerCommands({
-    extensionUri,
-    secrets,
-    folders,
-    tree,
-    chats,
-    teams,
-    terminals,
-    dashboard,
-    documents,
-    log,
-  });
-  subscriptions.push(projectsView(folders), eventsView(folders), announceWatchdog(folders));
+  const views = { extensionUri, secrets, folders, tree, chats, teams, terminals, dashboard, documents, log };
+  const commands = registerCommands(views);
+  subscriptions.push(registerReview(views), projectsView(folders), eventsView(folders), announceWatchdog(folders));
   subscriptions.push(commands, attention, dashboard, documents, teams, terminals, chats, tree, log);
   return {
     ...library,

@@ -1,6 +1,7 @@
 import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { PERMISSION_MODES } from '../config/backends';
+import { isolation, type Isolation } from '../config/landing';
 import { Refusal } from '../operations/refusal';
 import { REASONING_EFFORTS } from '../org/operations/spawn';
 import { messageOf } from '../system/errors';
@@ -8,6 +9,7 @@ import { redact } from '../system/redact';
 import { ask } from './ask';
 import { finish, wholeNumber } from './command';
 import { mcpServer, serve } from './hosting';
+import { addLandingCommands } from './landing';
 import { agentsText, call, callAndShow, requestsText, runsText, transcriptText } from './operations';
 import { addEaCommands, addEventCommands } from './organisation';
 import { printJson, tell } from './output';
@@ -68,6 +70,7 @@ program
   .option('--model <id>')
   .addOption(new Option('--reasoning-effort <effort>').choices(REASONING_EFFORTS))
   .option('--workdir <folder>')
+  .addOption(new Option('--isolation <mode>', 'default: the setting landing.isolation').choices(isolation.options))
   .option('--command <line>', 'instead of a backend: an interactive program to run in a terminal')
   .option('--project <id>', 'an open project', wholeNumber)
   .action((name: string, task: string, options: SpawnOptions) => {
@@ -83,6 +86,7 @@ interface SpawnOptions {
   model?: string;
   reasoningEffort?: (typeof REASONING_EFFORTS)[number];
   workdir?: string;
+  isolation?: Isolation;
   command?: string;
   project?: number;
 }
@@ -149,6 +153,7 @@ program
 
 addEaCommands(program);
 addEventCommands(program);
+addLandingCommands(program);
 
 program
   .command('call')

@@ -1,6 +1,10 @@
 import { z } from 'zod';
 import { backendDefinition, isStricter, permissionMode } from './backends';
 import { builtinOptions } from './builtin';
+import { computerSettings, DEFAULT_COMPUTER } from './computer';
+import { DEFAULT_LANDING, landingSettings } from './landing';
+import { DEFAULT_MCP, mcpSettings } from './mcp';
+import { DEFAULT_SLACK, slackSettings } from './slack';
 
 const rules = z.array(z.string().regex(/\S/, 'a rule needs at least one word'));
 
@@ -88,6 +92,10 @@ export const settingsSchema = z.strictObject({
   backends,
   builtin: builtinOptions,
   permissions,
+  landing: landingSettings,
+  mcp: mcpSettings,
+  computer: computerSettings,
+  slack: slackSettings,
   limits,
   health,
   watchdog,
@@ -104,6 +112,10 @@ export const settingsLayer = z
     backends,
     builtin: builtinOptions,
     permissions: permissions.partial(),
+    landing: landingSettings.partial(),
+    mcp: mcpSettings.partial(),
+    computer: computerSettings.partial(),
+    slack: slackSettings.partial(),
     limits: limits.partial(),
     health: health.partial(),
     watchdog: watchdog.partial(),
@@ -119,6 +131,10 @@ export const DEFAULT_SETTINGS: Settings = {
   backends: {},
   builtin: {},
   permissions: { default: 'ask', allow: [], deny: [] },
+  landing: DEFAULT_LANDING,
+  mcp: DEFAULT_MCP,
+  computer: DEFAULT_COMPUTER,
+  slack: DEFAULT_SLACK,
   limits: { maxDepth: 8, maxAgents: 200, maxWorking: 8, maxTokenBudget: 0, maxCostBudget: 0 },
   health: { idleWarning: 15, idleCritical: 300, errorPatterns: ['error', 'failed', 'rate limit', 'exception'] },
   watchdog: { backend: '' },
@@ -134,6 +150,10 @@ export function applyLayer(base: Settings, layer: SettingsLayer): Settings {
     backends: { ...base.backends, ...layer.backends },
     builtin: { ...base.builtin, ...layer.builtin },
     permissions: { ...base.permissions, ...layer.permissions, deny },
+    landing: { ...base.landing, ...layer.landing },
+    mcp: { ...base.mcp, ...layer.mcp },
+    computer: { ...base.computer, ...layer.computer },
+    slack: { ...base.slack, ...layer.slack },
     limits: { ...base.limits, ...layer.limits },
     health: { ...base.health, ...layer.health },
     watchdog: { ...base.watchdog, ...layer.watchdog },
@@ -163,7 +183,7 @@ export function withoutPrivileges(base: Settings, layer: SettingsLayer): { layer
     },
     ignored: [
       // A model's address decides where the user's key is sent.
-      ...(['backends', 'builtin', 'watchdog', 'metrics'] as const).filter(
+      ...(['backends', 'builtin', 'landing', 'mcp', 'computer', 'slack', 'watchdog', 'metrics'] as const).filter(
         (key) => Object.keys(layer[key] ?? {}).length > 0,
       ),
       ...(workdir === undefined ? [] : ['agent.workdir']),

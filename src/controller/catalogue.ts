@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { computerOperations } from '../org/operations/computer';
 import * as eas from '../org/operations/eas';
 import * as events from '../org/operations/events';
 import { listRequests } from '../org/operations/inbox';
@@ -6,11 +7,13 @@ import { getAgent, getAgentSummary, listAgents, readTranscript, updateAgentStatu
 import { awaitAnswer, sendInput, withdrawMail } from '../org/operations/mail';
 import * as notes from '../org/operations/notes';
 import * as projects from '../org/operations/projects';
+import { slackOperations } from '../org/operations/slack';
 import { killAgent, listBackends, spawnAgent } from '../org/operations/spawn';
 import * as steer from '../org/operations/steer';
 import * as permissions from '../permissions/operations';
 import * as memory from '../team/memory-operations';
 import * as teams from '../team/operations';
+import { hostingOperations } from './hosting-operations';
 import { trustFolder } from './trust';
 
 /** Every operation. MCP tools, CLI subcommands and editor commands only call these. */
@@ -36,6 +39,9 @@ export const catalogue = [
   ...Object.values(permissions),
   ...Object.values(teams),
   ...Object.values(memory),
+  ...computerOperations,
+  ...slackOperations,
+  ...hostingOperations,
 ];
 
 export const agentOperations = catalogue.filter((operation) => operation.for === 'anyone');

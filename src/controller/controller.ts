@@ -220,6 +220,7 @@ export class Controller {
           ...{ name, description, input },
           call: (value, signal) => this.call({ kind: 'agent', key }, name, value, signal),
         })),
+      ledger: (fold) => this.journal.ledger(fold),
       stored: () => this.journal.settled(),
       environment: (fresh) => {
         if (fresh || !this.environment)

@@ -3,6 +3,7 @@ import type { Backend, BoundOperation } from '../backends/contract';
 import type { LiveSettings } from '../config/live-settings';
 import type { Problem } from '../config/problem';
 import type { Gate } from '../permissions/gate';
+import type { Fold, Ledger } from '../store/journal';
 import type { Environment, Processes } from '../system/child';
 import type { Buffers } from '../system/agent-files';
 
@@ -24,6 +25,8 @@ export interface OrgServices {
   access(token: string): { command: string; args: string[]; identity: Environment; env: Environment };
   /** Where prompt templates are looked for, first to last. */
   templateFolders(): string[];
+  /** Another part of the folder's state. Call it once for each, while the controller is being made. */
+  ledger<State, Event>(fold: Fold<State, Event>): Ledger<State, Event>;
   /** Resolves when all that was recorded so far is on disk. */
   stored(): Promise<void>;
   /** What keeps the turns of that EA's agents from starting, if anything. */

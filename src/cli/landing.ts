@@ -1,0 +1,5 @@
+import type { Command } from 'commander';
+
+export function addLandingCommands(program: Command): void {
+  program.command('land');
+}

@@ -1,0 +1,41 @@
+import { z } from 'zod';
+
+export const isolation = z.enum(['none', 'worktree']);
+export type Isolation = z.infer<typeof isolation>;
+
+/** What a team file may set for itself. */
+export const landingRules = z.strictObject({
+  setup: z.string().describe('A shell line that runs once in each new worktree, such as `npm ci`.'),
+  verify: z
+    .string()
+    .describe('A shell line that must pass on the merged result before work lands. Empty: work is unverified.'),
+  land: z
+    .enum(['review', 'auto'])
+    .describe('`review`: verified work waits for you. `auto`: it lands on your branch by itself.'),
+  copy: z
+    .array(z.string().min(1))
+    .describe('Ignored files that are copied into each worktree, as git pathspecs such as `.env` or `*.local`.'),
+});
+export type LandingRules = z.infer<typeof landingRules>;
+
+export const landingSettings = z.strictObject({
+  isolation: isolation.describe(
+    'Where a spawned worker works if the folder is a git repository: in a `worktree` of its own, or in the folder.',
+  ),
+  ...landingRules.shape,
+  maxRetries: z.int().min(0).describe('How often a failed `verify` or a conflict goes back to a worker.'),
+  timeoutSeconds: z.number().positive().max(86_400).describe('A `setup` or `verify` that takes longer fails.'),
+  snapshots: z.boolean().describe('Keep a snapshot of the files after each turn, for **Restore to here**.'),
+});
+export type LandingSettings = z.infer<typeof landingSettings>;
+
+export const DEFAULT_LANDING: LandingSettings = {
+  isolation: 'worktree',
+  setup: '',
+  verify: '',
+  land: 'review',
+  copy: ['.env'],
+  maxRetries: 2,
+  timeoutSeconds: 1800,
+  snapshots: true,
+};

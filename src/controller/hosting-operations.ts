@@ -1,0 +1,1 @@
+export const hostingOperations = [] as const;
