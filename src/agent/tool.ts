@@ -9,6 +9,11 @@ export interface ToolImage {
   data: string;
 }
 
+export interface ShownImage extends ToolImage {
+  /** The points that were acted on, as fractions of its width and height. Two are the ends of a drag. */
+  marks?: { x: number; y: number }[];
+}
+
 export interface ToolResult {
   /** What the model reads. */
   text: string;

@@ -1,4 +1,5 @@
-import type { Decision, PermissionQuestion } from '../permissions/action';
+import type { Settings } from '../config/settings';
+import type { Decision, Grant, PermissionQuestion } from '../permissions/action';
 import type { Files } from '../system/agent-files';
 import type { Child, Environment, Launch } from '../system/child';
 import type { Terminal } from '../system/terminal/agent-terminal';
@@ -6,6 +7,8 @@ import type { Terminal } from '../system/terminal/agent-terminal';
 /** Where one agent works, and its ways of acting there. */
 export interface Workplace {
   cwd: string;
+  /** Absent for an agent that a program runs by itself. */
+  workspace?: Workspace;
   /** The user's environment, with this agent's token. */
   env: Environment;
   /** A private folder for files that are made for this agent. It may not exist yet. */
@@ -14,4 +17,14 @@ export interface Workplace {
   terminal: Terminal;
   spawn(launch: Launch): Promise<Child>;
   askPermission(question: PermissionQuestion, signal: AbortSignal): Promise<Decision>;
+}
+
+/** The folder that an agent belongs to. Each answer is as of now. */
+export interface Workspace {
+  /** An agent's `cwd` may be elsewhere. */
+  folder: string;
+  trusted(): boolean;
+  /** What people have answered with "always". */
+  grants(): readonly Grant[];
+  computer(): Settings['computer'];
 }
