@@ -1,0 +1,26 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { PRIVATE_DIR, PRIVATE_FILE } from '../store/layout';
+import { isInside, realPath } from '../system/paths';
+
+/** No change has this id. */
+const OWNER_FILE = '.folder';
+
+export function worktreesIn(stateDir: string): string {
+  return path.join(realPath(stateDir), 'worktrees');
+}
+
+/** Makes the place for a folder's worktrees, and says there whose they are. */
+export async function claimWorktrees(stateDir: string, folder: string): Promise<void> {
+  await fs.promises.mkdir(worktreesIn(stateDir), PRIVATE_DIR);
+  await fs.promises.writeFile(path.join(worktreesIn(stateDir), OWNER_FILE), folder, { mode: PRIVATE_FILE });
+}
+
+/** The workspace folder that `target` stands for: the owner of the worktree that it lies in, or else itself. */
+export function owningFolder(home: string, target: string): string {
+  const [folders, real] = [realPath(path.join(home, 'folders')), realPath(target)];
+  if (!isInside(folders, real)) return target;
+  const [state = '', part] = path.relative(folders, real).split(path.sep);
+  const marker = path.join(worktreesIn(path.join(folders, state)), OWNER_FILE);
+  return part === 'worktrees' && fs.existsSync(marker) ? fs.readFileSync(marker, 'utf8') : target;
+}
