@@ -14,6 +14,8 @@ export interface OrgServices {
   settings: LiveSettings;
   gate: Gate;
   processes: Processes;
+  /** A person will come by, so work that needs one waits instead of failing. */
+  attended?: boolean;
   buffers: Buffers | undefined;
   abilities: HostAbilities | undefined;
   registeredBackends(): ReadonlyMap<string, Backend>;
