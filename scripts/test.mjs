@@ -1,26 +1,23 @@
 // Sets up and runs the tests: `npm test -- [SUITE | FOLDER | FILE]... [MOCHA OPTION]...`.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import { agentNode, kernelPython } from './setup/conda.mjs';
 import { installDependencies } from './setup/dependencies.mjs';
 import { editorForTests } from './setup/editors.mjs';
 import { build, packageExtension } from './setup/extension.mjs';
-import { describeFailure, readJson, ROOT, SetupError } from './setup/programs.mjs';
-import { emptiedEnvironment, loopbackOnly } from './test/isolation.mjs';
+import { describeFailure, SetupError } from './setup/programs.mjs';
+import { loopbackOnly } from './test/isolation.mjs';
+import { inBatches, inLanes } from './test/lanes.mjs';
+import { runMocha } from './test/mocha.mjs';
 import { select } from './test/selection.mjs';
 
-const MOCHA = ['node_modules/mocha/bin/mocha.js', '--reporter', './scripts/test/reporter.cjs'];
-
-/** What each suite needs. `prepare` gives the variables that tell the suite where to find it. */
-const NEEDS = {
-  unit: { built: true, prepare: () => ({}) },
-  integration: { built: true, prepare: python },
-  agents: { built: true, offline: true, prepare: realAgents },
+/** `prepare` gives the variables that tell a suite where to find what it needs. `batch` files share one Mocha. */
+const SUITES = {
+  unit: { batch: 100, prepare: () => ({}) },
+  integration: { batch: 6, prepare: python },
+  agents: { batch: 1, offline: true, prepare: realAgents },
   editor: {
-    built: true,
+    batch: 1,
+    heavy: true,
     offline: true,
     prepare: async () => ({
       ...(await editorForTests()),
@@ -30,27 +27,29 @@ const NEEDS = {
   },
 };
 
-const total = { passed: 0, failed: 0 };
-const problems = [];
-let isBuilt = false;
+let passed = 0;
+const failures = [];
 
 await attempt('set-up', async () => {
-  const { suites, mochaArgs } = select(process.argv.slice(2));
+  const { suites, mochaArgs, isWhole } = select(process.argv.slice(2));
   installDependencies();
-  for (const { suite, files } of suites) await attempt(suite, () => runSuite(suite, files, mochaArgs));
-  if (total.passed + total.failed === 0) throw new SetupError('No test matched.');
+  build();
+  const jobs = [];
+  for (const { suite, files } of suites) await attempt(suite, async () => jobs.push(await prepare(suite, files)));
+  if (isWhole) await inLanes(jobs.flatMap(split), (job) => runJob(job, [], `== ${job.files.join(' ')} ==`));
+  else for (const job of jobs) await runJob(job, mochaArgs);
+  if (passed + failures.length === 0) throw new SetupError('No test matched.');
 });
-for (const problem of problems) console.log(`\n${problem}`);
-console.log(`\n${total.passed} passed, ${total.failed} failed`);
-process.exitCode = total.failed > 0 ? 1 : 0;
+if (failures.length > 0) console.log(`\nFailed:\n${failures.map((failure) => `  ${failure}`).join('\n')}`);
+console.log(`\n${passed} passed, ${failures.length} failed`);
+process.exitCode = failures.length > 0 ? 1 : 0;
 
 /** What could not run counts as a failure, and the rest goes on. */
 async function attempt(name, body) {
   try {
     await body();
   } catch (error) {
-    total.failed++;
-    problems.push(`${name}: ${describeFailure(error)}`);
+    failures.push(`${name}: ${describeFailure(error)}`);
   }
 }
 
@@ -68,37 +67,25 @@ async function realAgents() {
   return { CADRE_TEST_NODE: node };
 }
 
-async function runSuite(suite, files, mochaArgs) {
-  console.log(`\n== ${suite} ==`);
+async function prepare(suite, files) {
   if (files.length === 0) throw new SetupError('There is no *.test.ts file to run.');
-  const { built, offline, prepare } = NEEDS[suite];
-  if (built && !isBuilt) build();
-  isBuilt ||= built;
+  const { offline, heavy, prepare } = SUITES[suite];
   const variables = await prepare(files);
   const screen = { display: 'CADRE_TEST_VSCODE' in variables };
-
-  const home = fs.mkdtempSync(path.join(os.tmpdir(), 'cadre-test-'));
-  const removeHome = () => fs.rmSync(home, { recursive: true, force: true, maxRetries: 3 });
-  process.once('exit', removeHome);
-  const counts = path.join(home, 'counts.json');
-  const mocha = [process.execPath, ...MOCHA, '--reporter-option', `counts=${counts}`, ...mochaArgs, ...files];
-  const env = { ...emptiedEnvironment(home, screen), ...variables };
-  const ending = await runInView([...(offline ? loopbackOnly(screen) : []), ...mocha], env);
-
-  const { passes, failures } = fs.existsSync(counts) ? readJson(counts) : { passes: 0, failures: 0 };
-  total.passed += passes;
-  total.failed += failures;
-  if (failures > 0) problems.push(`${suite}: ${failures} failed, as shown above.`);
-  else if (ending !== 0) throw new SetupError(`Mocha ended with ${ending}, as shown above.`);
+  return { suite, files, heavy, variables, screen, prefix: offline ? loopbackOnly(screen) : [] };
 }
 
-/** Gives the exit code or signal. An interruption is passed on, and then ends the whole run. */
-async function runInView([command, ...args], env) {
-  const child = spawn(command, args, { cwd: ROOT, env, stdio: ['ignore', 'inherit', 'inherit'] });
-  const interrupt = () => child.kill('SIGINT');
-  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
-  const [code, signal] = await once(child, 'exit');
-  if (child.killed) process.exit(130);
-  process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
-  return code ?? signal;
+function split(job) {
+  return inBatches(job.files, SUITES[job.suite].batch).map((files) => ({ ...job, files }));
+}
+
+function runJob(job, mochaArgs, heading) {
+  return attempt(job.suite, async () => {
+    const result = await runMocha(job, mochaArgs, heading);
+    passed += result.passed;
+    failures.push(...result.failed.map((title) => `${job.suite}: ${title}`));
+    if (result.failed.length === 0 && result.ending !== 0) {
+      throw new SetupError(`Mocha ended with ${result.ending} on ${job.files.join(' ')}, as shown above.`);
+    }
+  });
 }

@@ -12,7 +12,7 @@ export function select(args) {
   const suites = SUITES.map((suite) => ({ suite, places: chosen.filter((place) => suiteOf(place) === suite) }))
     .filter(({ places }) => places.length > 0)
     .map(({ suite, places }) => ({ suite, files: [...new Set(places.flatMap(testFiles))].sort() }));
-  return { suites, mochaArgs: args.slice(names.length) };
+  return { suites, mochaArgs: args.slice(names.length), isWhole: args.every((arg) => SUITES.includes(arg)) };
 }
 
 function locate(name) {

@@ -61,6 +61,10 @@ export class LiveSettings implements Disposable {
     return this.loaded.problems;
   }
 
+  get trusted(): boolean {
+    return this.sources.trusted();
+  }
+
   /** For when an override or trust has changed. */
   reload(): void {
     const stamp = this.stamp();

@@ -13,7 +13,7 @@ export interface Place {
 }
 
 /** What is in these decides what may run, and what git and the editor run. */
-const GUARDED = ['.cadre', '.git', '.vscode'];
+const GUARDED = ['.cadre', '.git', '.vscode', '.mcp.json'];
 
 export function inWorkdir(target: string, place: Place): boolean {
   return isInside(place.resolve(place.workdir), place.resolve(target));
@@ -48,7 +48,7 @@ export function unknownEditConcern(target: string): Concern {
 }
 
 function guardedConcern(target: string, guarded: string): Concern {
-  return { kind: 'needs-person', reason: `It changes ${target}, and a change to ${guarded}/ needs a person.` };
+  return { kind: 'needs-person', reason: `It changes ${target}, and a change to ${guarded} needs a person.` };
 }
 
 /** Ignores case, as the file systems of macOS and Windows do. A worktree's own copy counts: it lands in the folder. */
