@@ -5,8 +5,8 @@ import type { Tool } from './tool';
 const schemas = new WeakMap<z.ZodType, Record<string, unknown>>();
 
 /** A tool's parameters as JSON Schema. */
-export function schemaOf({ parameters }: Tool): Record<string, unknown> {
-  let schema = schemas.get(parameters);
+export function schemaOf({ parameters, jsonSchema }: Tool): Record<string, unknown> {
+  let schema = jsonSchema ?? schemas.get(parameters);
   if (!schema) {
     schema = { ...z.toJSONSchema(parameters, { io: 'input', target: 'draft-7', unrepresentable: 'any', override }) };
     delete schema.$schema;

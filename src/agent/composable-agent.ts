@@ -7,6 +7,7 @@ import { AgentComposer } from './composer';
 import { Dialogue, type ModelOptions } from './dialogue';
 import { engineFor } from './engines/choose';
 import type { ToolCallEngine } from './engines/engine';
+import { NativeToolCallEngine } from './engines/native';
 import { withGrace } from './grace';
 import { instructionsFor } from './instructions';
 import { notice, type Listener } from './listener';
@@ -23,6 +24,8 @@ export interface AgentOptions
   extends ModelOptions, LocalOptions, Pick<BuiltinOptions, 'dialect' | 'thinkTag' | 'maxTurns'> {
   /** A definition, any model of the AI SDK, or a function that is asked before each prompt. */
   model: ModelDefinition | LanguageModelV3 | (() => Promise<Model>);
+  /** Connects the models that plugins name. Default: with the keys in the environment. */
+  connect?: (definition: ModelDefinition) => Promise<Model>;
   plugins?: readonly AgentPlugin[];
   /** Goes ahead of the plugins' sections. */
   systemPrompt?: string;
@@ -40,6 +43,8 @@ export interface AgentOptions
   /** Told how long each plugin took to start. */
   log?: (message: string) => void;
 }
+
+export type DelegateOptions = Pick<AgentOptions, 'model' | 'plugins' | 'dialect' | 'maxTurns' | 'price'>;
 
 export interface ComposableResult {
   /** The last thing that the model said. */
@@ -77,6 +82,32 @@ export class ComposableAgent implements PluginAgent {
 
   get memory(): Memory {
     return this.dialogue.memory;
+  }
+
+  get usesTextDialect(): boolean {
+    const { toolCallEngine, dialect = 'native' } = this.options;
+    return toolCallEngine ? !(this.engine instanceof NativeToolCallEngine) : dialect !== 'native';
+  }
+
+  warn(message: string): void {
+    this.composer.warn(message);
+  }
+
+  async delegate(task: string, options: DelegateOptions, signal: AbortSignal): Promise<ComposableResult> {
+    const { connect, modelRetries } = this.options;
+    // Its calls must not take the cards of this agent's, whose ids some servers make from a counter.
+    const prefix = randomUUID();
+    const onUpdate = (update: SessionUpdate): void => {
+      if ('toolCallId' in update) this.listener.update({ ...update, toolCallId: `${prefix}:${update.toolCallId}` });
+      else if (['agent_thought_chunk', 'notice'].includes(update.sessionUpdate)) this.listener.update(update);
+    };
+    const other = new ComposableAgent({ ...options, workplace: this.workplace, connect, modelRetries, onUpdate });
+    try {
+      return await other.run(task, { signal });
+    } finally {
+      this.dialogue.spend(other.memory.usage);
+      await other.dispose();
+    }
   }
 
   /** Starts the plugins, in order. The first `run` does it otherwise. */
@@ -122,6 +153,6 @@ export class ComposableAgent implements PluginAgent {
     const { model } = this.options;
     if (typeof model === 'function') return model();
     if (typeof model === 'object' && 'doStream' in model) return { name: model.modelId, language: model };
-    return connectModel(model, { env: this.workplace.env });
+    return this.options.connect?.(model) ?? connectModel(model, { env: this.workplace.env });
   }
 }

@@ -16,6 +16,7 @@ export interface ComposerOptions {
 
 const ENVIRONMENTS: Record<string, string> = { code: 'code', mcp: 'MCP', gui: 'computer', computer: 'computer' };
 const ENDING_SECONDS = 10;
+const USUAL_IMAGES = 8;
 
 /** Makes several plugins act as one. A plugin that throws is named, and the others go on. */
 export class AgentComposer {
@@ -93,6 +94,21 @@ export class AgentComposer {
     for (const plugin of this.plugins) await this.guarded(plugin, hook, () => call(plugin));
   }
 
+  get maxImages(): number {
+    const limits = this.plugins.flatMap(({ maxImages }) => maxImages ?? []);
+    return limits.length > 0 ? Math.min(...limits) : USUAL_IMAGES;
+  }
+
+  /** What the plugins have to show the model as a prompt begins. */
+  async openings(id: string, signal: AbortSignal): Promise<ToolResult[]> {
+    const openings: ToolResult[] = [];
+    await this.each('onAgentLoopStart', async (plugin) => {
+      const opening = await plugin.onAgentLoopStart?.(id, signal);
+      if (opening !== undefined) openings.push(toolResult(opening));
+    });
+    return openings;
+  }
+
   async afterToolCall(id: string, call: ToolCall, result: ToolResult): Promise<ToolResult> {
     let current = result;
     await this.each('onAfterToolCall', async (plugin) => {
@@ -124,7 +140,8 @@ export class AgentComposer {
     }
   }
 
-  private warn(message: string): void {
+  /** Each message once. */
+  warn(message: string): void {
     if (this.warned.has(message)) return;
     this.warned.add(message);
     if (this.options.warn) this.options.warn(redact(message));

@@ -7,7 +7,7 @@ import type { ReplyStream, Shown, ToolCallEngine } from './engines/engine';
 import { userTurn, wellFormed } from './engines/turns';
 import { withGrace } from './grace';
 import { notice, type Listener } from './listener';
-import { addUsage, type Memory } from './memory';
+import { addUsage, type Memory, type Usage } from './memory';
 import { textOf, withoutImages, withRecentImages, type Message } from './message';
 import { ModelError, type Model } from './models/model';
 import { streamReply, withRetries, type Progress, type Reply } from './models/reply';
@@ -36,7 +36,6 @@ export interface Question {
 const DEFAULT_WINDOW = 128_000;
 const COMPACT_AT = 0.8;
 const MOST_COMPACTIONS = 4;
-const MOST_IMAGES = 8;
 
 /** One conversation with a model: its history, what it has cost, and keeping it within the model's context. */
 export class Dialogue {
@@ -61,6 +60,13 @@ export class Dialogue {
   async replace(messages: readonly Message[]): Promise<void> {
     this.memory = { ...this.memory, messages };
     await this.parts.save(this.memory);
+  }
+
+  /** Books what another model has used for this conversation. */
+  spend({ input, output, cost }: Usage): void {
+    const { usage } = this.memory;
+    const sum = { ...usage, input: usage.input + input, output: usage.output + output };
+    this.memory = { ...this.memory, usage: cost === undefined ? sum : { ...sum, cost: (usage.cost ?? 0) + cost } };
   }
 
   /** In characters. One result may not crowd out the rest of the conversation. */
@@ -89,7 +95,7 @@ export class Dialogue {
     const fixed = this.fixedSize(question);
     const room = (): number => this.windowOf(model) * this.charsPerToken - fixed;
     // A history that is shortened in vain, say because the tools alone are too long, is not kept.
-    const whole = withRecentImages(this.memory.messages, MOST_IMAGES);
+    const whole = withRecentImages(this.memory.messages, this.parts.composer.maxImages);
     let messages = whole;
     const shorten = async (budget: number): Promise<void> => {
       const shorter = await compact(messages, budget, (text) => this.summarise(question, text));

@@ -18,6 +18,8 @@ export interface LocalOptions {
   env?: Environment;
   /** Default: `auto-approve`. There is nobody to `ask`, so that denies. */
   permission?: 'auto-approve' | 'reject' | 'ask' | PermissionFunction;
+  /** Offer the MCP servers that `cwd` defines. A permission function still decides whether each starts. */
+  trustsFolder?: boolean;
 }
 
 export interface LocalWorkplace extends Workplace {
@@ -26,11 +28,19 @@ export interface LocalWorkplace extends Workplace {
 }
 
 /** A workplace for an agent that a program runs by itself, with no controller, editor or rules. */
-export function localWorkplace({ cwd = '.', env, permission = 'auto-approve' }: LocalOptions = {}): LocalWorkplace {
+export function localWorkplace(options: LocalOptions = {}): LocalWorkplace {
+  const { cwd = '.', env, permission = 'auto-approve', trustsFolder = false } = options;
   const processes = createProcesses(path.join(installationRoot(), 'dist', 'guard.js'));
   const stateDir = path.join(os.tmpdir(), `cadre-${randomUUID()}`);
   return {
     cwd: path.resolve(cwd),
+    // There are no settings here. A program that chooses the desktop operator has thereby enabled it.
+    workspace: {
+      folder: path.resolve(cwd),
+      trusted: () => trustsFolder,
+      grants: () => [],
+      computer: () => ({ enabled: true }),
+    },
     env: { ...plainEnvironment(process.env), ...env },
     stateDir,
     files: agentFiles(undefined),
@@ -39,6 +49,8 @@ export function localWorkplace({ cwd = '.', env, permission = 'auto-approve' }: 
     async askPermission(question, signal) {
       if (isOwnDoing(question, 'read', cwd)) return { allowed: true };
       if (permission === 'auto-approve') {
+        const consent = question.action.kind === 'tool' && question.action.needsConsent;
+        if (consent) return { allowed: false, reason: `${consent} Only a permission function can allow that.` };
         const escapes =
           question.action.kind === 'edit' && question.toolKind === undefined && !isOwnDoing(question, 'edit', cwd);
         return escapes

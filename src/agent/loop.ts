@@ -38,11 +38,13 @@ export class Loop {
 
   /** However it ends, the history is one that a provider accepts. */
   async run(prompt: UserMessage): Promise<StopReason> {
-    const { dialogue, signal, maxTurns } = this.parts;
+    const { dialogue, composer, signal, maxTurns } = this.parts;
     await dialogue.add(...missingResults(dialogue.memory.messages, 'This call was cut off. Check what it has done.'));
     const before = dialogue.memory.messages;
     await dialogue.add(prompt);
     try {
+      const openings = await withGrace(composer.openings(dialogue.memory.id, signal), signal);
+      for (const { text, images } of openings ?? []) await dialogue.add({ role: 'user', note: true, text, images });
       for (let turn = 0; turn < maxTurns; turn++) {
         signal.throwIfAborted();
         await this.hook('onEachAgentLoopStart');

@@ -1,4 +1,5 @@
 import type { LanguageModelV3CallOptions } from '@ai-sdk/provider';
+import type { ComposableResult, DelegateOptions } from './composable-agent';
 import type { ReplyPart, ToolCall } from './message';
 import type { Tool, ToolResult } from './tool';
 import type { Workplace } from './workplace';
@@ -6,6 +7,12 @@ import type { Workplace } from './workplace';
 /** What a plugin sees of the agent that it belongs to. */
 export interface PluginAgent {
   readonly workplace: Workplace;
+  /** Whether its model writes calls as text. */
+  readonly usesTextDialect: boolean;
+  /** Tells the user of a problem that stops nothing. */
+  warn(message: string): void;
+  /** Has another model do a task here. Its calls show in this agent's chat, and its tokens count as this agent's. */
+  delegate(task: string, options: DelegateOptions, signal: AbortSignal): Promise<ComposableResult>;
 }
 
 export interface UsageExample {
@@ -38,6 +45,8 @@ export abstract class AgentPlugin {
   environmentSection?: string;
   /** Calls that the prompt shows as examples, in whichever dialect the model speaks. */
   usageExamples?: UsageExample[];
+  /** How many of the newest images each request holds. The lowest among the plugins counts. Default: 8. */
+  maxImages?: number;
   private injected: PluginAgent | undefined;
 
   get agent(): PluginAgent {
@@ -58,6 +67,8 @@ export abstract class AgentPlugin {
   /** Ends whatever it started. */
   dispose?(): void | Promise<void>;
 
+  /** A prompt begins. What it returns is added to the conversation, after the prompt. */
+  onAgentLoopStart?(id: string, signal: AbortSignal): Replacement | Promise<Replacement>;
   onLLMRequest?(id: string, payload: LLMRequest): void | Promise<void>;
   onLLMResponse?(id: string, payload: LLMResponse): void | Promise<void>;
   /** A loop is one reply of the model and the calls in it. */

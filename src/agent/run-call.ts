@@ -5,7 +5,7 @@ import { parseArguments } from './arguments';
 import { withGrace } from './grace';
 import type { Listener } from './listener';
 import type { ToolCall } from './message';
-import { toolResult, type Tool, type ToolCard, type ToolResult } from './tool';
+import { toolResult, type ShownImage, type Tool, type ToolCard, type ToolResult } from './tool';
 
 interface CallSetting {
   tools: readonly Tool[];
@@ -55,25 +55,33 @@ function prepare(
   tools: readonly Tool[],
 ): { card: ToolCard; execute: (context: Parameters<Tool['execute']>[1]) => ReturnType<Tool['execute']> } {
   try {
-    const tool = tools.find(({ name }) => name === call.name);
+    const tool =
+      tools.find(({ name }) => name === call.name) ?? tools.find(({ aliases }) => aliases?.includes(call.name));
     if (!tool) {
       const names = tools.map(({ name }) => name);
       const hint = `${didYouMean(call.name, names)} Tools: ${names.join(', ') || 'none'}.`;
       throw new Error(`There is no tool "${call.name}".${hint}`);
     }
     if (call.malformed !== undefined) throw new Error(call.malformed);
-    const input = parseArguments(tool, call.arguments);
+    const input = parseArguments(tool, tool.adapt?.(call.arguments, call.name) ?? call.arguments);
     return { card: tool.card?.(input) ?? { title: tool.name }, execute: (context) => tool.execute(input, context) };
   } catch (error) {
     return { card: { title: call.name }, execute: () => ({ text: messageOf(error), isError: true }) };
   }
 }
 
-function contentOf({ text, images = [], diffs = [], isError }: ToolResult, shownLive: boolean): ToolCallContent[] {
+function contentOf(
+  { text, images = [], shown, diffs = [], isError }: ToolResult,
+  shownLive: boolean,
+): ToolCallContent[] {
+  const pictures: ShownImage[] = shown ?? images;
   const showsText = text !== '' && !shownLive && (diffs.length === 0 || isError);
   return [
     ...(showsText ? [{ type: 'content', content: { type: 'text', text } } as const] : []),
-    ...images.map((image) => ({ type: 'content', content: { type: 'image', ...image } }) as const),
+    ...pictures.map(
+      ({ marks, ...image }) =>
+        ({ type: 'content', content: { type: 'image', ...image, ...(marks && { _meta: { marks } }) } }) as const,
+    ),
     ...diffs.map((diff) => ({ type: 'diff', ...diff }) as const),
   ];
 }

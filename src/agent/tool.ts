@@ -19,6 +19,8 @@ export interface ToolResult {
   text: string;
   /** For the model and the chat. */
   images?: ToolImage[];
+  /** What the chat shows in place of `images`. */
+  shown?: ShownImage[];
   /** For the chat alone. */
   diffs?: FileDiff[];
   isError?: boolean;
@@ -47,6 +49,12 @@ export interface Tool<Input = unknown> {
   description: string;
   /** Text dialects give every value as a string; the agent converts them as this schema asks before `execute`. */
   parameters: z.ZodType<Input>;
+  /** What the model is told of the parameters, for a tool that has a JSON Schema of its own. */
+  jsonSchema?: Record<string, unknown>;
+  /** Other names that models call it by. They are not advertised. */
+  aliases?: readonly string[];
+  /** Rewrites a call's arguments before they are checked. `calledAs` is the name or an alias. */
+  adapt?(given: Record<string, unknown>, calledAs: string): Record<string, unknown>;
   card?(input: Input): ToolCard;
   /** A thrown error goes back to the model as the result. */
   execute(input: Input, context: ToolContext): ToolResult | string | Promise<ToolResult | string>;

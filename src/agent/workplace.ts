@@ -1,4 +1,4 @@
-import type { Settings } from '../config/settings';
+import type { ComputerSettings } from '../config/computer';
 import type { Decision, Grant, PermissionQuestion } from '../permissions/action';
 import type { Files } from '../system/agent-files';
 import type { Child, Environment, Launch } from '../system/child';
@@ -7,7 +7,7 @@ import type { Terminal } from '../system/terminal/agent-terminal';
 /** Where one agent works, and its ways of acting there. */
 export interface Workplace {
   cwd: string;
-  /** Absent for an agent that a program runs by itself. */
+  /** Without it, the folder is not trusted and the desktop is off. */
   workspace?: Workspace;
   /** The user's environment, with this agent's token. */
   env: Environment;
@@ -26,5 +26,5 @@ export interface Workspace {
   trusted(): boolean;
   /** What people have answered with "always". */
   grants(): readonly Grant[];
-  computer(): Settings['computer'];
+  computer(): ComputerSettings;
 }

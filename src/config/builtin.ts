@@ -1,25 +1,10 @@
 import { z } from 'zod';
 import { codeOptions } from './code';
+import { guiOptions } from './gui';
+import { mcpSettings } from './mcp';
+import { modelDefinition, price } from './model';
 
-export const modelDefinition = z.union([
-  z.string().describe('`provider/id`, such as `anthropic/claude-sonnet-4-6`.'),
-  z.strictObject({
-    provider: z.string(),
-    id: z.string(),
-    baseURL: z.string().optional(),
-    apiKeyEnv: z.string().optional(),
-  }),
-]);
-export type ModelDefinition = z.infer<typeof modelDefinition>;
-
-const dollars = z.number().min(0);
-const price = z.strictObject({
-  input: dollars,
-  output: dollars,
-  cacheRead: dollars.optional(),
-  cacheWrite: dollars.optional(),
-});
-export type Price = z.infer<typeof price>;
+export { modelDefinition, type ModelDefinition, type Price } from './model';
 
 /** The settings `builtin.*`. A backend of the kind `builtin`, and an agent of a team, may set each for itself. */
 export const builtinOptions = z.strictObject({
@@ -64,5 +49,7 @@ export const builtinOptions = z.strictObject({
     .optional()
     .describe("A folder, relative to the agent's, that gets every request and reply with secrets redacted."),
   code: codeOptions.optional().describe('Options of the code plugin.'),
+  mcp: mcpSettings.optional().describe('Options of the MCP plugin, laid over the settings `mcp.*`.'),
+  gui: guiOptions.optional().describe('Options of the GUI plugin.'),
 });
 export type BuiltinOptions = z.infer<typeof builtinOptions>;

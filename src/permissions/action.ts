@@ -8,7 +8,14 @@ export type Action =
   /** Starting a worker outside the workspace folder. */
   | { kind: 'workdir'; path: string }
   /** Anything else, by a name that stays the same from call to call. */
-  | { kind: 'tool'; name: string; needsPerson?: true };
+  | {
+      kind: 'tool';
+      name: string;
+      /** It cannot be undone, so a person decides each time. */
+      needsPerson?: true;
+      /** Why `auto-approve` does not cover it. A person decides, and may say "always". */
+      needsConsent?: string;
+    };
 
 /**
  * Stands for a command that the agent did not spell out. To the gate it could be any program: no allow rule or

@@ -78,11 +78,12 @@ function concernsOf(policy: Policy, action: Action, place: Place): Concern[] {
       return action.paths.flatMap((file) => readConcerns(file, place));
     case 'workdir':
       return [{ kind: 'unruled', reason: `It starts a worker in ${action.path}, outside the workspace folder.` }];
-    case 'tool':
+    case 'tool': {
+      const grant: Grant = { kind: 'tool', name: action.name };
       if (action.needsPerson) return [{ kind: 'needs-person', reason: 'It cannot be undone.' }];
-      return [
-        { kind: 'unruled', reason: `It uses the tool ${action.name}.`, grant: { kind: 'tool', name: action.name } },
-      ];
+      if (action.needsConsent) return [{ kind: 'needs-person', reason: action.needsConsent, grant }];
+      return [{ kind: 'unruled', reason: `It uses the tool ${action.name}.`, grant }];
+    }
   }
 }
 
@@ -92,10 +93,11 @@ function settle(policy: Policy, concern: Concern): Verdict {
   if (policy.default === 'reject') return { kind: 'deny', reason: `${reason} permissions.default is "reject".` };
   const approving = policy.default === 'auto-approve';
   if (kind === 'unclear' && approving && policy.deny.length === 0) return ALLOW;
-  if (kind !== 'unruled') return { kind: 'ask', reason, grants: [], allowRules: [] };
+  if (kind === 'unclear') return { kind: 'ask', reason, grants: [], allowRules: [] };
 
-  const { grant, rule } = concern;
-  if (approving || (grant && policy.grants.some((held) => covers(held, grant)))) return ALLOW;
+  const { grant } = concern;
+  if ((approving && kind === 'unruled') || (grant && policy.grants.some((held) => covers(held, grant)))) return ALLOW;
+  const rule = kind === 'unruled' ? concern.rule : undefined;
   return { kind: 'ask', reason, grants: grant ? [grant] : [], allowRules: rule ? [rule] : [] };
 }
 

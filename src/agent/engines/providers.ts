@@ -46,7 +46,7 @@ export class GuiToolCallEngineProvider extends EnvironmentProvider {
   protected readonly dialect = 'computer_env';
   protected readonly usualTools = [
     ...['click', 'left_double', 'right_single', 'move_to', 'drag', 'scroll', 'mouse_down', 'mouse_up'],
-    ...['type', 'hotkey', 'press', 'release', 'wait', 'navigate', 'navigate_back'],
+    ...['type', 'hotkey', 'press', 'release', 'wait', 'navigate', 'navigate_back', 'screenshot'],
   ];
 }
 

@@ -50,6 +50,7 @@ async function open(options: BuiltinOptions, abilities: HostAbilities, context: 
   const agent = new ComposableAgent({
     ...options,
     model,
+    connect: (other) => connectModel(other, sources),
     memory,
     plugins: [new OperationsPlugin(context.operations ?? []), ...createPlugins(options, abilities.plugins?.())],
     systemPrompt: context.systemPrompt,

@@ -10,17 +10,26 @@ export function share(plugin: AgentPlugin): () => AgentPlugin {
   const caller = new AsyncLocalStorage<PluginAgent>();
   const users = new Set<AgentPlugin>();
   let started: Promise<void> | undefined;
+  const current = (): PluginAgent => {
+    const agent = caller.getStore();
+    if (!agent) throw new Error(`The plugin "${plugin.name}" is shared, and has an agent only within a tool or hook.`);
+    return agent;
+  };
   plugin.setAgent({
     get workplace() {
-      const agent = caller.getStore();
-      if (!agent)
-        throw new Error(`The plugin "${plugin.name}" is shared, and has an agent only within a tool or hook.`);
-      return agent.workplace;
+      return current().workplace;
     },
+    get usesTextDialect() {
+      return current().usesTextDialect;
+    },
+    warn: (message) => current().warn(message),
+    delegate: (task, options, signal) => current().delegate(task, options, signal),
   });
 
   class Share extends AgentPlugin {
     readonly name = plugin.name;
+    override maxImages = plugin.maxImages;
+    override onAgentLoopStart = this.bound(plugin.onAgentLoopStart?.bind(plugin));
     override onLLMRequest = this.bound(plugin.onLLMRequest?.bind(plugin));
     override onLLMResponse = this.bound(plugin.onLLMResponse?.bind(plugin));
     override onEachAgentLoopStart = this.bound(plugin.onEachAgentLoopStart?.bind(plugin));

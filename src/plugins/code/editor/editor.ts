@@ -5,7 +5,7 @@ import type { ToolContext, ToolResult } from '../../../agent/tool';
 import type { Workplace } from '../../../agent/workplace';
 import type { FileDiff } from '../../../permissions/action';
 import { expandHome, isInside, realPath } from '../../../system/paths';
-import { requirePermission } from '../consent';
+import { requirePermission } from '../../consent';
 import type { CodeSettings } from '../settings';
 import { editorTitle, type EditorInput, type Runner } from '../tools';
 import { Queue } from '../queue';

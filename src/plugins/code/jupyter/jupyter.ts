@@ -1,7 +1,8 @@
 import type { ToolContext, ToolResult } from '../../../agent/tool';
 import type { Workplace } from '../../../agent/workplace';
 import { settlesWithin } from '../../../system/abort';
-import { opaqueQuestion, requirePermission } from '../consent';
+import { requirePermission } from '../../consent';
+import { opaqueQuestion } from '../questions';
 import { OutputLog, withNote } from '../output-log';
 import { cellSeconds, type CodeSettings } from '../settings';
 import { pythonTitle, type PythonInput, type Runner } from '../tools';

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { ToolContext, ToolResult } from '../../../agent/tool';
 import type { FileDiff } from '../../../permissions/action';
 import { headAndTail } from '../../../system/excerpt';
-import { requirePermission } from '../consent';
+import { requirePermission } from '../../consent';
 import { editorTitle, type EditorInput, type Runner } from '../tools';
 import type { Sandbox } from './sandbox';
 

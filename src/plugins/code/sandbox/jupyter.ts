@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { ToolContext, ToolResult } from '../../../agent/tool';
-import { opaqueQuestion, requirePermission } from '../consent';
+import { requirePermission } from '../../consent';
+import { opaqueQuestion } from '../questions';
 import { Plots } from '../jupyter/plots';
 import { withNote } from '../output-log';
 import { cellSeconds } from '../settings';

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import type { ToolContext, ToolResult } from '../../../agent/tool';
-import { commandQuestion, requirePermission } from '../consent';
+import { requirePermission } from '../../consent';
+import { commandQuestion } from '../questions';
 import { commandResult, NOTHING_RUNS, STILL_RUNNING } from '../shell/status';
 import { commandTitle, INTERRUPT, type BashInput, type Runner } from '../tools';
 import { Queue } from '../queue';
