@@ -8,6 +8,8 @@ export interface Place {
   folder: string;
   /** The agent's own folder. */
   workdir: string;
+  /** For an agent in a worktree: the user's checkout, which it may not change. */
+  offLimits?: string;
   /** Follows symlinks. */
   resolve(path: string): string;
 }
@@ -31,6 +33,12 @@ export function readConcerns(target: string, place: Place): Concern[] {
 /** A redirection may leave the agent's folder under `auto-approve`, since the command itself could. */
 export function editConcern(target: string, place: Place, by: 'tool' | 'redirection'): Concern {
   const real = place.resolve(target);
+  if (place.offLimits !== undefined && isInside(place.resolve(place.offLimits), real) && !inWorkdir(target, place)) {
+    return {
+      kind: 'forbidden',
+      reason: `It changes ${real}, in the user's own checkout. Work only in ${place.workdir}.`,
+    };
+  }
   const guarded = GUARDED.find((name) => isGuarded(name, [target, real], place));
   if (guarded) return guardedConcern(real, guarded);
   if (inWorkdir(target, place)) return { kind: 'unruled', reason: `It changes ${real}.`, grant: { kind: 'edits' } };

@@ -2,15 +2,20 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { ZodType } from 'zod';
 import { Emitter } from '../system/emitter';
-import { codeOf, messageOf } from '../system/errors';
-import { isRecord, parseJson } from '../system/json';
+import { messageOf } from '../system/errors';
+import { readIfPresent, syncFolder } from './files';
+import { History } from './history';
+import { header, readLines, StoreError, type Place, type StoredEvent } from './journal-lines';
 import { PRIVATE_DIR, PRIVATE_FILE } from './layout';
 
-const FORMAT = 1;
+export { StoreError };
+
+const COMPACT_AT = 2 * 1024 * 1024;
+const NEWLINE = 0x0a;
 /** A journal at rest holds no file open, so that of a past run can simply be forgotten. */
 const IDLE_MS = 1000;
 
-/** One part of the state: its events, and how each changes it. */
+/** One part of the state: its events, and how each changes it. A state of plain data, maps and sets is kept in snapshots. */
 export interface Fold<State, Event> {
   /** The key that its events stand under in the journal. */
   name: string;
@@ -26,64 +31,77 @@ export interface Ledger<State, Event> {
   record(event: Event): Promise<void>;
 }
 
-export class StoreError extends Error {}
-
 /** An append-only JSONL file of events. Events recorded while a flush is under way share the next one. */
 export class Journal {
   /** Emits once, when a write fails. Nothing is recorded after that. */
   readonly onFailure = new Emitter<StoreError>();
-  /** The lines, from 1, that could not be read. They stay in the file. */
-  readonly damagedLines: number[] = [];
   private failure: StoreError | undefined;
   private unwritten = '';
   private lastFlush: Promise<void> = Promise.resolve();
-  private readonly stored = new Map<string, { line: number; at: number; event: unknown }[]>();
+  private readonly stored = new Map<string, StoredEvent[]>();
 
   private handle: fs.FileHandle | undefined;
   private idle: NodeJS.Timeout | undefined;
 
-  private constructor(readonly file: string) {}
+  private constructor(
+    readonly file: string,
+    private readonly history: History,
+    private readonly damaged: Place[],
+    private size: number,
+    private readonly compactAt: number,
+  ) {}
 
-  static async open(file: string): Promise<Journal> {
-    const text = await fs.readFile(file, 'utf8').catch((error: unknown) => {
-      if (codeOf(error) === 'ENOENT') return '';
-      throw error;
-    });
-    const records = text.split('\n').map((line) => (line === '' ? {} : parseJson(line)));
-    const format = isRecord(records[0]) ? records[0].format : undefined;
-    if (typeof format === 'number' && format > FORMAT) {
-      throw new StoreError(`${file} was written by a newer Cadre (format ${format}). Update Cadre to open it.`);
+  /** Past `compactAt` bytes the file moves into its history, and a new one begins. */
+  static async open(file: string, compactAt = COMPACT_AT): Promise<Journal> {
+    const bytes = await readIfPresent(file);
+    const { after, events, damage } = readLines(bytes, file);
+    const history = await History.open(file, after);
+    const journal = new Journal(file, history, [...history.damage, ...damage], bytes.length, compactAt);
+    for (const event of events) {
+      if (!journal.stored.get(event.part)?.push(event)) journal.stored.set(event.part, [event]);
     }
-
-    const journal = new Journal(file);
-    records.forEach((record, index) => journal.keep(record, index + 1));
-    if (text === '') {
-      await fs.mkdir(path.dirname(file), PRIVATE_DIR);
-      await journal.append(`${JSON.stringify({ format: FORMAT })}\n`);
-      await syncFolder(path.dirname(file));
-    } else if (!text.endsWith('\n')) {
-      // A torn last line must not swallow the next record.
-      await journal.append('\n');
-    }
+    if (bytes.length === 0) await fs.mkdir(path.dirname(file), PRIVATE_DIR);
+    // A torn last line must not swallow the next record.
+    else if (bytes.at(-1) !== NEWLINE) await journal.append('\n');
     return journal;
+  }
+
+  /** Says where the journal could not be read, if anywhere. Ask once every part is folded. */
+  get damage(): string | undefined {
+    const files = [...new Set(this.damaged.map(({ file }) => file))].map((file) => {
+      const lines = this.damaged.flatMap((place) => (place.file === file ? (place.line ?? []) : []));
+      const [first, ...more] = lines.sort((a, b) => a - b);
+      if (first === undefined) return `${file} is damaged or missing.`;
+      return `${file} is damaged at ${more.length > 0 ? `${lines.length} lines, from line` : 'line'} ${first}.`;
+    });
+    return files.length > 0 ? `${files.join(' ')} Everything else was loaded, and nothing was deleted.` : undefined;
+  }
+
+  get damagedLines(): number[] {
+    return this.damaged.map(({ line = 1 }) => line);
   }
 
   /** Folds the stored events of one part, and records its new ones. Call it once for each part. */
   ledger<State, Event>(fold: Fold<State, Event>): Ledger<State, Event> {
-    const state = fold.initial();
-    for (const { line, at, event } of this.stored.get(fold.name) ?? []) {
-      const parsed = fold.event.safeParse(event);
-      if (parsed.success) fold.apply(state, parsed.data, at);
-      else this.damagedLines.push(line);
-    }
+    const replay = (state: State, events: StoredEvent[]): void => {
+      for (const { file, line, at, event } of events) {
+        const parsed = fold.event.safeParse(event);
+        if (parsed.success) fold.apply(state, parsed.data, at);
+        else this.damaged.push({ file, line });
+      }
+    };
+    const state = this.history.stateOf(fold.name, () => fold.initial(), replay);
+    replay(state, this.stored.get(fold.name) ?? []);
     this.stored.delete(fold.name);
     return {
       state,
       record: (event) => {
         if (this.failure) return Promise.reject(this.failure);
         const at = Date.now();
+        // First, so that an event that cannot be written changes nothing.
+        const line = `${JSON.stringify({ at, [fold.name]: event })}\n`;
         fold.apply(state, event, at);
-        return this.append(`${JSON.stringify({ at, [fold.name]: event })}\n`);
+        return this.append(line);
       },
     };
   }
@@ -96,7 +114,7 @@ export class Journal {
   async close(): Promise<void> {
     this.failure ??= new StoreError('Cadre is shutting down.');
     await this.settled();
-    await this.release();
+    await Promise.all([this.release(), this.history.settled()]);
   }
 
   private async release(): Promise<void> {
@@ -105,19 +123,6 @@ export class Journal {
     this.handle = undefined;
     // All that was written is flushed, so a failure to close loses nothing.
     await Promise.allSettled([handle?.close()]);
-  }
-
-  private keep(record: unknown, line: number): void {
-    if (!isRecord(record)) {
-      this.damagedLines.push(line);
-      return;
-    }
-    for (const [name, event] of Object.entries(record)) {
-      if (!isRecord(event)) continue;
-      const events = this.stored.get(name) ?? [];
-      this.stored.set(name, events);
-      events.push({ line, at: Number(record.at), event });
-    }
   }
 
   private append(text: string): Promise<void> {
@@ -131,9 +136,8 @@ export class Journal {
     this.unwritten = '';
     clearTimeout(this.idle);
     try {
-      this.handle ??= await fs.open(this.file, 'a', PRIVATE_FILE);
-      await this.handle.appendFile(text);
-      await this.handle.datasync();
+      if (this.size > this.compactAt) await this.compact();
+      await this.write(text);
       this.idle = setTimeout(() => void this.release(), IDLE_MS).unref();
     } catch (cause) {
       const advice = 'Work is paused. Fix the cause, then reload the window or start Cadre again.';
@@ -142,11 +146,20 @@ export class Journal {
       throw this.failure;
     }
   }
-}
 
-/** A new file survives a power cut only once its folder is synced. Windows cannot open a folder. */
-async function syncFolder(folder: string): Promise<void> {
-  if (process.platform === 'win32') return;
-  const handle = await fs.open(folder, 'r');
-  await handle.sync().finally(() => handle.close());
+  private async compact(): Promise<void> {
+    await this.release();
+    await this.history.take(this.file);
+    this.size = 0;
+  }
+
+  private async write(text: string): Promise<void> {
+    const isNew = this.size === 0;
+    const bytes = Buffer.from(isNew ? header(this.history.length) + text : text);
+    this.handle ??= await fs.open(this.file, 'a', PRIVATE_FILE);
+    await this.handle.appendFile(bytes);
+    await this.handle.datasync();
+    this.size += bytes.length;
+    if (isNew) await syncFolder(path.dirname(this.file));
+  }
 }

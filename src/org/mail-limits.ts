@@ -1,0 +1,33 @@
+import { Refusal } from '../operations/refusal';
+import type { Attachment } from './mail';
+import type { AgentRecord } from './state';
+
+export const MAIL_LIMITS = { perMinute: 600, unread: 1000, attachments: 1000, attachedCharacters: 4_000_000 };
+
+const MINUTE_MS = 60_000;
+
+/** Refuses a flood of mail before any of it is stored. Reports are the controller's own, and are never refused. */
+export class MailLimits {
+  private readonly sentAt = new WeakMap<AgentRecord, number[]>();
+
+  constructor(private readonly now: () => number = () => performance.now()) {}
+
+  /** `sender` is absent for the user, who may write at any rate. */
+  admit(sender: AgentRecord | undefined, receiver: AgentRecord, attachments: Attachment[] = []): void {
+    const { perMinute, unread, attachedCharacters } = MAIL_LIMITS;
+    const characters = attachments.reduce((sum, { path, text = '' }) => sum + path.length + text.length, 0);
+    if (attachments.length > MAIL_LIMITS.attachments || characters > attachedCharacters) {
+      throw new Refusal(
+        `A mail may have ${MAIL_LIMITS.attachments} attachments, with ${attachedCharacters} characters in all. Attach files by their path.`,
+      );
+    }
+    if (!sender) return;
+    if (receiver.mailbox.length >= unread)
+      throw new Refusal(`"${receiver.name}" has ${unread} unread mails, which is the limit. Let it read them first.`);
+    const now = this.now();
+    const recent = (this.sentAt.get(sender) ?? []).filter((at) => at > now - MINUTE_MS);
+    if (recent.length >= perMinute)
+      throw new Refusal(`An agent may send ${perMinute} mails a minute. Say it in fewer, or wait.`);
+    this.sentAt.set(sender, [...recent, now]);
+  }
+}
