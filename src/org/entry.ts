@@ -1,4 +1,5 @@
 import type { PlanEntry, ToolCallStatus, ToolKind } from '@agentclientprotocol/sdk';
+import type { ShownImage } from '../agent/tool';
 import type { FileDiff } from '../permissions/action';
 import type { Mail } from './mail';
 
@@ -31,7 +32,6 @@ export interface ToolEntry {
   /** The command line, or else the arguments as JSON. */
   input: string;
   diffs: FileDiff[];
-  /** Base64. */
-  images?: { mimeType: string; data: string }[];
+  images?: ShownImage[];
   locations: { path: string; line?: number }[];
 }
