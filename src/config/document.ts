@@ -1,10 +1,13 @@
 import { stripComments } from 'jsonc-parser';
-import { Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
+import { Document, isMap, isNode, isScalar, LineCounter, visit } from 'yaml';
 import type { z } from 'zod';
 import { messageOf } from '../system/errors';
+import { parseBounded, TOO_DEEP, Unreadable } from './bounded-yaml';
 import { describeIssue, flattenIssues } from './issues';
 
 type Path = readonly PropertyKey[];
+
+const FOLDER_KEYS = new Set<unknown>(['cwd', 'workdir']);
 
 export interface Complaint {
   message: string;
@@ -27,25 +30,41 @@ export class WrittenDocument {
   private constructor(
     private readonly document: Document,
     private readonly lines?: LineCounter,
+    private readonly unreadable?: Unreadable,
   ) {}
 
   /** YAML or JSON. */
   static parse(text: string): WrittenDocument {
+    const plain = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
     // YAML reads JSON, trailing commas included, but not its comments.
-    const isJson = /^\s*(\{\s*["/}]|\/[/*])/.test(text);
+    const isJson = /^\s*(\{\s*["/}]|\/[/*])/.test(plain);
     const lines = new LineCounter();
-    const options = { lineCounter: lines, prettyErrors: false, merge: true };
-    return new WrittenDocument(parseDocument(isJson ? stripComments(text, ' ') : text, options), lines);
+    try {
+      return new WrittenDocument(parseBounded(isJson ? stripComments(plain, ' ') : plain, lines), lines);
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      return new WrittenDocument(new Document(), lines, error);
+    }
   }
 
   static of(value: unknown): WrittenDocument {
-    return new WrittenDocument(new Document(value, { aliasDuplicateObjects: false }));
+    try {
+      return new WrittenDocument(new Document(value, { aliasDuplicateObjects: false }));
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      return new WrittenDocument(new Document(), undefined, new Unreadable(TOO_DEEP));
+    }
   }
 
-  /** A number where text belongs keeps its spelling (`3.10`), one value stands for a list, and an empty key is unset. */
+  /**
+   * A number where text belongs keeps its spelling (`3.10`), one value stands for a list, a number or a truth value may
+   * be quoted, and an empty key is unset.
+   */
   check<T>(schema: z.ZodType<T>): Checked<T> {
-    const [syntax] = this.document.errors;
-    if (syntax) return { complaints: [{ message: `${syntax.message}.`, line: this.lineAt(syntax.pos[0]) }] };
+    if (this.unreadable) {
+      const { message, offset } = this.unreadable;
+      return { complaints: [{ message, line: offset === undefined ? undefined : this.lineAt(offset) }] };
+    }
     let root: { value: unknown };
     try {
       root = { value: this.document.toJS() ?? {} };
@@ -86,13 +105,21 @@ export class WrittenDocument {
       }
       return true;
     }
-    if (input === null) return typeof path.at(-1) === 'string' && replaceAt(root, path, undefined);
+    const key = path.at(-1);
+    if (input === null) {
+      // To YAML a bare `~` is nothing, but as a folder or among arguments it is what it looks like.
+      const isTilde =
+        (typeof key === 'number' || FOLDER_KEYS.has(key)) && valueAt(this.spellings(), issue.path) === '~';
+      return isTilde ? replaceAt(root, path, '~') : typeof key === 'string' && replaceAt(root, path, undefined);
+    }
     if (issue.code !== 'invalid_type') return false;
     if (typeof input !== 'string' && typeof input !== 'number' && typeof input !== 'boolean') return false;
     const spelled = typeof input === 'string' ? input : valueAt(this.spellings(), issue.path);
     const written = typeof spelled === 'string' ? spelled : String(input);
     if (issue.expected === 'string') return replaceAt(root, path, written);
-    return issue.expected === 'array' && typeof path.at(-1) === 'string' && replaceAt(root, path, [written]);
+    if (issue.expected === 'array') return typeof key === 'string' && replaceAt(root, path, [written]);
+    const meant = typeof input === 'string' ? unquoted(input) : undefined;
+    return typeof meant === issue.expected && replaceAt(root, path, meant);
   }
 
   /** The same data, with every number and truth value as the text that it was written as. */
@@ -112,6 +139,12 @@ export class WrittenDocument {
   private lineAt(offset: number): number | undefined {
     return this.lines?.linePos(offset).line;
   }
+}
+
+function unquoted(text: string): number | boolean | undefined {
+  if (/^(?:true|yes|on)$/i.test(text)) return true;
+  if (/^(?:false|no|off)$/i.test(text)) return false;
+  return /^-?\d+(?:_\d{3})*(?:\.\d+)?$/.test(text) ? Number(text.replaceAll('_', '')) : undefined;
 }
 
 function valueAt(root: unknown, path: Path): unknown {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { oneLine } from '../system/excerpt';
 import { isRecord } from '../system/json';
+import { redact } from '../system/redact';
 import { didYouMean } from '../system/suggest';
 
 type Issue = z.core.$ZodIssue;
@@ -30,7 +31,7 @@ export function flattenIssues(issues: Issue[]): Issue[] {
 /** One sentence or two. The issue must come from a parse with `reportInput`. */
 export function describeIssue(issue: Issue, schema: z.ZodType): string {
   const subject = issue.path.length > 0 ? `"${z.core.toDotPath(issue.path)}"` : 'The input';
-  const found = issue.input === undefined ? '' : oneLine(JSON.stringify(issue.input), 60);
+  const found = issue.input === undefined ? '' : shown(issue.input);
   switch (issue.code) {
     case 'unrecognized_keys':
       return issue.keys
@@ -58,9 +59,14 @@ export function describeIssue(issue: Issue, schema: z.ZodType): string {
   }
 }
 
+/** A misplaced block may hold a key, and a cut could make that unrecognisable. */
+function shown(value: unknown): string {
+  return oneLine(redact(JSON.stringify(value).slice(0, 1000)), 60);
+}
+
 function mustBeOneOf(subject: string, values: readonly unknown[], found?: unknown): string {
   const allowed = values.map(String);
-  const instead = found === undefined ? '' : `, not ${oneLine(JSON.stringify(found), 60)}`;
+  const instead = found === undefined ? '' : `, not ${shown(found)}`;
   const hint = typeof found === 'string' ? didYouMean(found, allowed) : '';
   return `${subject} must be ${allowed.length > 1 ? 'one of ' : ''}${allowed.join(', ')}${instead}.${hint}`;
 }

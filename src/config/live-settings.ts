@@ -3,9 +3,9 @@ import path from 'node:path';
 import { Disposables, type Disposable } from '../system/disposable';
 import { Emitter } from '../system/emitter';
 import { codeOf, messageOf } from '../system/errors';
-import { decodeText } from '../system/text';
 import { locate, WrittenDocument } from './document';
 import type { Problem } from './problem';
+import { readDocumentSync } from './read-document';
 import {
   applyLayer,
   DEFAULT_SETTINGS,
@@ -108,12 +108,19 @@ export class LiveSettings implements Disposable {
   private readFile(file: string, problems: Problem[]): SettingsLayer {
     let text = '';
     try {
-      text = decodeText(fs.readFileSync(file), file);
+      text = readDocumentSync(file);
     } catch (error) {
       if (codeOf(error) !== 'ENOENT' && codeOf(error) !== 'ENOTDIR') {
         problems.push({ severity: 'error', message: `Cannot read settings: ${messageOf(error)}`, file });
         return this.lastValid.get(file) ?? {};
       }
+      const misnamed = ['.yml', '.json'].map((end) => file.replace(/\.yaml$/, end)).find((name) => fs.existsSync(name));
+      if (misnamed)
+        problems.push({
+          severity: 'warning',
+          message: `${misnamed} is not read. Name it config.yaml.`,
+          file: misnamed,
+        });
     }
     return this.check({ source: file, file }, WrittenDocument.parse(text), problems);
   }

@@ -10,8 +10,19 @@ export interface Flaw {
 /** Suggestions cost a pass over all names, so a file that is wrong throughout gets only its first flaws. */
 const MAX_FLAWS = 20;
 
+export const MAX_TASKS = 200_000;
+export const MAX_TEAM_AGENTS = 10_000;
+
 /** `backends`: the names that an agent may use. Without it, they are not checked. */
 export function flawsOf(team: Pick<Team, 'agents' | 'coordinator' | 'tasks'>, backends?: string[]): Flaw[] {
+  for (const [key, limit] of [
+    ['agents', MAX_TEAM_AGENTS],
+    ['tasks', MAX_TASKS],
+  ] as const) {
+    const count = team[key]?.length ?? 0;
+    if (count > limit)
+      return [{ path: [key], message: `There are ${count} ${key}, and the limit is ${limit}. Split the team.` }];
+  }
   const flaws: Flaw[] = [];
   for (const flaw of allFlaws(team, backends)) if (flaws.push(flaw) === MAX_FLAWS) break;
   return flaws;
