@@ -8,6 +8,7 @@ import { describeFailure, SetupError } from './setup/programs.mjs';
 import { loopbackOnly } from './test/isolation.mjs';
 import { inBatches, inLanes } from './test/lanes.mjs';
 import { runMocha } from './test/mocha.mjs';
+import { bundleScriptedAgent } from './test/scripted-agent.mjs';
 import { select } from './test/selection.mjs';
 
 /** `prepare` gives the variables that tell a suite where to find what it needs. `batch` files share one Mocha. */
@@ -34,8 +35,10 @@ await attempt('set-up', async () => {
   const { suites, mochaArgs, isWhole } = select(process.argv.slice(2));
   installDependencies();
   build();
+  const common = await bundleScriptedAgent();
   const jobs = [];
-  for (const { suite, files } of suites) await attempt(suite, async () => jobs.push(await prepare(suite, files)));
+  for (const { suite, files } of suites)
+    await attempt(suite, async () => jobs.push(await prepare(suite, files, common)));
   if (isWhole) await inLanes(jobs.flatMap(split), (job) => runJob(job, [], `== ${job.files.join(' ')} ==`));
   else for (const job of jobs) await runJob(job, mochaArgs);
   if (passed + failures.length === 0) throw new SetupError('No test matched.');
@@ -67,10 +70,10 @@ async function realAgents() {
   return { CADRE_TEST_NODE: node };
 }
 
-async function prepare(suite, files) {
+async function prepare(suite, files, common) {
   if (files.length === 0) throw new SetupError('There is no *.test.ts file to run.');
   const { offline, heavy, prepare } = SUITES[suite];
-  const variables = await prepare(files);
+  const variables = { ...common, ...(await prepare(files)) };
   const screen = { display: 'CADRE_TEST_VSCODE' in variables };
   return { suite, files, heavy, variables, screen, prefix: offline ? loopbackOnly(screen) : [] };
 }

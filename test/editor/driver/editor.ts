@@ -38,6 +38,9 @@ const QUIET_SETTINGS = {
   'workbench.quickOpen.closeOnFocusLost': false,
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.startupEditor': 'none',
+  // With no graphics card, every frame of a spinner or a cursor is drawn by the processor.
+  'editor.cursorBlinking': 'solid',
+  'workbench.reduceMotion': 'on',
   // The web build would save by itself, unlike the desktop.
   'files.autoSave': 'off',
   // These keep terminal text, dialogs and menus in the DOM, where a test can reach them.
