@@ -1,9 +1,10 @@
 import stripAnsi from 'strip-ansi';
+import { escapeControls, replaceControls } from '../system/controls';
 import type { Disposable } from '../system/disposable';
 
 /** Text from agents must not move the cursor or restyle the terminal, least of all beside a permission prompt. */
 export function printable(text: string): string {
-  return stripAnsi(text).replace(/(?![\n\t])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, (c) => (c === '\r' ? '' : '\uFFFD'));
+  return replaceControls(stripAnsi(text));
 }
 
 /** The result, on stdout. */
@@ -12,7 +13,7 @@ export function print(text: string): void {
 }
 
 export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+  process.stdout.write(`${escapeControls(JSON.stringify(value, null, 2))}\n`);
 }
 
 const ERASE_LINE = '\r\x1b[2K';
@@ -45,7 +46,9 @@ export function holdOutput(): Disposable {
   };
 }
 
-export function table(rows: string[][]): string {
+export function table(cells: string[][]): string {
+  // A line break in a cell would pass for another row.
+  const rows = cells.map((row) => row.map((cell) => printable(cell).replace(/[\n\t]/g, ' ')));
   const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
   return rows
     .map((row) =>

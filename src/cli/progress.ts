@@ -6,6 +6,7 @@ import { entryText } from '../org/entry-text';
 import { describeWish } from '../permissions/describe';
 import { Disposables, type Disposable } from '../system/disposable';
 import { oneLine } from '../system/excerpt';
+import { redact } from '../system/redact';
 import { tell } from './output';
 
 /** Tells on stderr what every agent does from now on, a line for each step; or only those of one `run` or `ea`. */
@@ -81,14 +82,14 @@ function watchSteps(client: Client, agent: number, since: number, onStep: (entry
 function stepOf(entry: Entry): string | undefined {
   switch (entry.kind) {
     case 'tool':
-      return oneLine(entryText({ ...entry, text: '' }), 160);
+      return oneLine(redact(entryText({ ...entry, text: '' })), 160);
     case 'mail':
       return entry.from.kind === 'user' || (entry.from.kind === 'run' && entry.purpose === 'task')
         ? undefined
-        : oneLine(entryText(entry), 160);
+        : oneLine(redact(entryText(entry)), 160);
     case 'decision':
     case 'notice':
-      return entryText(entry);
+      return redact(entryText(entry));
     default:
       return undefined;
   }

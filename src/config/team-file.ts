@@ -1,4 +1,5 @@
 import { stringify } from 'yaml';
+import { escapeControls } from '../system/controls';
 import { WrittenDocument, type Checked, type Complaint } from './document';
 import { teamSchema, type Team } from './team';
 import { flawsOf } from './team-graph';
@@ -28,5 +29,6 @@ function explainUnsupported(complaint: Complaint): Complaint {
 }
 
 export function teamText(team: Team): string {
-  return stringify(team, { aliasDuplicateObjects: false, lineWidth: 120 });
+  // The library puts a text with these in double quotes, but leaves them as they are.
+  return stringify(team, { aliasDuplicateObjects: false, lineWidth: 120 }).replace(/[\x7f-\x9f]/g, escapeControls);
 }

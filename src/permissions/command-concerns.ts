@@ -1,8 +1,18 @@
 import { quoteCommand } from '../system/shell-line';
 import type { Grant } from './action';
 import type { Concern } from './concern';
-import { editConcern, inWorkdir, inWorkspace, readConcerns, unknownEditConcern, type Place } from './file-concerns';
-import { allows, forbids, isExact, parseRule, ruleFor, spellsOut, type Rule } from './rule';
+import {
+  editConcern,
+  inWorkdir,
+  inWorkspace,
+  likelyProtected,
+  protectedConcern,
+  readConcerns,
+  unknownEditConcern,
+  type Place,
+} from './file-concerns';
+import { allows, forbids, isExact, parseRule, resembles, ruleFor, spellsOut, type Rule } from './rule';
+import { possibleCommands } from './shell/runners';
 import { stepsOf, type Run, type Step } from './shell/steps';
 import type { ShellWord } from './shell/word';
 
@@ -59,8 +69,16 @@ function stepConcerns(step: Step, cover: Cover, context: Context): Concern[] {
       return [...denyConcerns(step, context), ...allowConcerns(step, cover, context)];
     case 'write':
       return (
-        step.paths?.map((file) => editConcern(file, context.place, 'redirection')) ?? [unknownEditConcern(step.target)]
+        step.paths?.map((file) => editConcern(file, context.place, 'redirection')) ?? [
+          unknownEditConcern(step.target, context.place),
+        ]
       );
+    case 'change':
+      return (
+        step.paths?.map((file) => protectedConcern(file, context.place)) ?? [
+          likelyProtected(step.target, context.place),
+        ]
+      ).filter((concern) => concern !== undefined);
     case 'read':
       return (
         step.paths?.flatMap((file) => readConcerns(file, context.place)) ?? [
@@ -76,13 +94,26 @@ function stepConcerns(step: Step, cover: Cover, context: Context): Concern[] {
   }
 }
 
-function denyConcerns({ words }: Run, { deny }: Context): Concern[] {
+function denyConcerns(run: Run, { deny, place }: Context): Concern[] {
+  const commands = deny.length === 0 ? [] : [run.words, ...commandsBehind(run.words, place.workdir)];
   return deny.flatMap((rule): Concern[] => {
-    const match = forbids(rule, words);
-    if (match === 'no') return [];
     const named = `the rule "${rule.text}" in permissions.deny`;
-    if (match === 'yes') return [{ kind: 'forbidden', reason: `${shown(words)} is denied by ${named}.` }];
-    return [{ kind: 'unclear', reason: `${shown(words)} could match ${named} once it is expanded.` }];
+    const denied = commands.find((words) => forbids(rule, words) === 'yes');
+    if (denied) return [{ kind: 'forbidden', reason: `${shown(denied)} is denied by ${named}.` }];
+    if (forbids(rule, run.words) === 'maybe')
+      return [{ kind: 'unclear', reason: `${shown(run.words)} could match ${named} once it is expanded.` }];
+    const alike = commands.find((words) => resembles(rule, words));
+    return alike ? [{ kind: 'unclear', reason: `${shown(alike)} may be another way to write ${named}.` }] : [];
+  });
+}
+
+/** What a runner such as `npx` or `ssh` might run: its arguments from any point on, or one of them as a line. */
+function commandsBehind(words: ShellWord[], cwd: string): ShellWord[][] {
+  const inSteps = (steps: Step[]): ShellWord[][] =>
+    steps.flatMap((step) => (step.kind === 'run' ? [step.words, ...inSteps(step.nested)] : []));
+  return possibleCommands(words).flatMap((command) => {
+    const first = command[0]?.text.replace(/^--[\w-]+=/, '') ?? '';
+    return /\s/.test(first) ? [command, ...inSteps(stepsOf(first, cwd))] : [command];
   });
 }
 

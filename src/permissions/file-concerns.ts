@@ -10,12 +10,15 @@ export interface Place {
   workdir: string;
   /** For an agent in a worktree: the user's checkout, which it may not change. */
   offLimits?: string;
+  /** Where the user's settings and Cadre's state are. */
+  home?: string;
   /** Follows symlinks. */
   resolve(path: string): string;
 }
 
 /** What is in these decides what may run, and what git and the editor run. */
 const GUARDED = ['.cadre', '.git', '.vscode', '.mcp.json'];
+const HOME = "Cadre's settings or state";
 
 export function inWorkdir(target: string, place: Place): boolean {
   return isInside(place.resolve(place.workdir), place.resolve(target));
@@ -33,14 +36,8 @@ export function readConcerns(target: string, place: Place): Concern[] {
 /** A redirection may leave the agent's folder under `auto-approve`, since the command itself could. */
 export function editConcern(target: string, place: Place, by: 'tool' | 'redirection'): Concern {
   const real = place.resolve(target);
-  if (place.offLimits !== undefined && isInside(place.resolve(place.offLimits), real) && !inWorkdir(target, place)) {
-    return {
-      kind: 'forbidden',
-      reason: `It changes ${real}, in the user's own checkout. Work only in ${place.workdir}.`,
-    };
-  }
-  const guarded = GUARDED.find((name) => isGuarded(name, [target, real], place));
-  if (guarded) return guardedConcern(real, guarded);
+  const concern = protectedConcern(target, place);
+  if (concern) return concern;
   if (inWorkdir(target, place)) return { kind: 'unruled', reason: `It changes ${real}.`, grant: { kind: 'edits' } };
   return {
     kind: by === 'tool' ? 'needs-person' : 'unruled',
@@ -48,11 +45,37 @@ export function editConcern(target: string, place: Place, by: 'tool' | 'redirect
   };
 }
 
+/** For a change that no rule and no default can allow. */
+export function protectedConcern(target: string, place: Place): Concern | undefined {
+  const real = place.resolve(target);
+  // An agent's own folder may lie in either, as a worktree lies in Cadre's home.
+  const isAround = (folder: string | undefined): boolean =>
+    folder !== undefined &&
+    isInside(place.resolve(folder), real) &&
+    !(inWorkdir(target, place) && isInside(place.resolve(folder), place.resolve(place.workdir)));
+  if (isAround(place.offLimits)) {
+    return {
+      kind: 'forbidden',
+      reason: `It changes ${real}, in the user's own checkout. Work only in ${place.workdir}.`,
+    };
+  }
+  const guarded = GUARDED.find((name) => isGuarded(name, [target, real], place));
+  if (guarded) return guardedConcern(real, guarded);
+  return isAround(place.home) ? guardedConcern(real, HOME) : undefined;
+}
+
 /** For a redirection whose file is known only when it runs. */
-export function unknownEditConcern(target: string): Concern {
+export function unknownEditConcern(target: string, place: Place): Concern {
+  const reason = `It writes to ${target}, and where that is will be known only when it runs.`;
+  return likelyProtected(target, place) ?? { kind: 'unclear', reason };
+}
+
+/** As `protectedConcern`, going by what a path spells out when its folder or a part of it is not known. */
+export function likelyProtected(target: string, place: Place): Concern | undefined {
   const guarded = GUARDED.find((name) => target.toLowerCase().split('/').includes(name));
   if (guarded) return guardedConcern(target, guarded);
-  return { kind: 'unclear', reason: `It writes to ${target}, and where that is will be known only when it runs.` };
+  if (target.includes('CADRE_HOME')) return guardedConcern(target, HOME);
+  return protectedConcern(path.resolve(place.workdir, target), place);
 }
 
 function guardedConcern(target: string, guarded: string): Concern {

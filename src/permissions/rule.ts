@@ -54,6 +54,44 @@ export function forbids({ pattern }: Rule, words: ShellWord[]): 'yes' | 'maybe' 
   return matches(pattern, words, possible, true) ? 'maybe' : 'no';
 }
 
+/**
+ * Whether the words have a rule's program, operands and options, only in another order or grouping: `rm -fr x` for
+ * `rm -rf *`, or `git -C . push main --force` for `git push --force *`.
+ */
+export function resembles({ pattern = [] }: Rule, [name, ...args]: ShellWord[]): boolean {
+  const [program, ...expected] = pattern.flatMap((word) => (word === ANY ? [] : word.text));
+  if (pattern.indexOf(ANY) !== pattern.length - 1 || programName(program ?? ANY) !== programName(name?.text ?? ''))
+    return false;
+  const given = args.map(({ text }) => text);
+  const options = new Set(given.filter(isOption).flatMap(singleOptions));
+  if (
+    !expected
+      .filter(isOption)
+      .flatMap(singleOptions)
+      .every((option) => options.has(option))
+  )
+    return false;
+
+  const operands = expected.filter((text) => !isOption(text));
+  for (const [index, text] of given.entries()) {
+    if (text === operands[0]) operands.shift();
+    // A word after an option may be that option's value.
+    else if (!isOption(text) && !isOption(given[index - 1] ?? '')) break;
+  }
+  return operands.length === 0;
+}
+
+function isOption(text: string): boolean {
+  return /^-./.test(text);
+}
+
+const LONG_FORMS: Record<string, string> = { '--force': '-f', '--recursive': '-r', '-R': '-r' };
+
+function singleOptions(text: string): string[] {
+  const singles = /^-[a-zA-Z]{2,4}$/.test(text) ? Array.from(text.slice(1), (letter) => `-${letter}`) : [text];
+  return singles.map((option) => LONG_FORMS[option] ?? option);
+}
+
 /** With `stretch`, a dynamic word stands for any number of words, or none. */
 function matches(
   pattern: Rule['pattern'],

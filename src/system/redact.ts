@@ -4,14 +4,17 @@ const HIDDEN = '[redacted]';
 // per run. That keeps the time linear on any input. `x{8}x*` stands for `x{8,}`, on which V8 can overflow its stack.
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----[\s\S]*?(?:-----END [A-Z ]{0,50}-----|$)/g;
 const URL_PASSWORD = /(:\/\/[^\s:/?#]*:)[^\s/?#]+(?=@)/g;
+/** A user name this long, with no password, is a token. */
+const URL_TOKEN = /(:\/\/)[\w-]{20}[\w-]*(?=@)/g;
+const WEBHOOK = /(hooks\.slack\.com\/\w{1,20}\/)[\w/]+/g;
 const BEARER = /\b(Bearer[ \t]+)([\w.~+/=-]{8}[\w.~+/=-]*)/gi;
 const KEY_SHAPED =
-  /(?<![A-Za-z0-9])(?:sk-[\w-]{16}[\w-]*|gh[pousr]_\w{20}\w*|github_pat_\w{20}\w*|(?:AKIA|ASIA)[A-Z0-9]{16}|(?:xox[abeprs]|xapp)-[\w-]{10}[\w-]*|AIza[\w-]{35}|npm_[A-Za-z0-9]{36})/g;
+  /(?<![A-Za-z0-9])(?:sk-[\w-]{16}[\w-]*|gh[pousr]_\w{20}\w*|github_pat_\w{20}\w*|(?:AKIA|ASIA)[A-Z0-9]{16}|(?:xox[abeprs]|xapp)-[\w-]{10}[\w-]*|AIza[\w-]{35}|npm_[A-Za-z0-9]{36}|(?:[rs]k_(?:live|test)_|hf_|gsk_|xai-)[A-Za-z0-9]{24}[A-Za-z0-9]*|(?:glpat-|pypi-AgE|ya29\.)[\w-]{20}[\w.-]*|eyJ(?:hbGci|0eXAi|raWQi)[\w.-]{20}[\w.-]*)/g;
 /** `name=`, `name: `, `"name": ` (also inside a JSON string) and `--name `. */
 const NAME = /(?<![\w.-])(?:([\w.-]+)(\\?["'])?[ \t]*([=:])[ \t]*|(--[\w-]+)[ \t]+(?!-))/g;
 
 const SECRET_NAME =
-  /api[_.-]?key|secret|passw(?:or)?d|passphrase|(?:private|access)[_.-]?key|authorization|cookie|credential|bearer|token(?![a-z])|[_.-]pwd$|session[_.-]?key/i;
+  /api[_.-]?key|secret|passw(?:or)?d|passphrase|(?:private|access)[_.-]?key|authorization|cookie|credential|bearer|token(?![a-z])|[_.-]pwd$|session[_.-]?key|^cadre_agent$/i;
 const HEADER_NAME = /authorization$|cookie$/i;
 /** Names that are also words of a sentence, as in "invalid token: expected a number". */
 const PROSE_NAME = /^(?:token|credentials?|session|pwd)$/i;
@@ -26,6 +29,8 @@ export function redact(text: string): string {
   const withoutShapes = text
     .replace(PRIVATE_KEY, HIDDEN)
     .replace(URL_PASSWORD, `$1${HIDDEN}`)
+    .replace(URL_TOKEN, `$1${HIDDEN}`)
+    .replace(WEBHOOK, `$1${HIDDEN}`)
     .replace(BEARER, (all, scheme: string, value: string) => (isWord(value) ? all : scheme + HIDDEN))
     .replace(KEY_SHAPED, HIDDEN);
   return redactNamedValues(withoutShapes);
@@ -37,7 +42,8 @@ function redactNamedValues(text: string): string {
   for (const match of text.matchAll(NAME)) {
     const [all, key, nameQuote, separator, flag] = match;
     const name = key ?? flag ?? '';
-    if (match.index < copied || !(SECRET_NAME.test(name) || /^(?:session|pwd)$/.test(name))) continue;
+    if (match.index < copied || !(SECRET_NAME.test(name) || /^(?:session|pwd)$|_(?:KEY|PASS|PAT)$/.test(name)))
+      continue;
     const start = match.index + all.length;
     const span = secretSpan(text, start, name, separator === ':' && !nameQuote);
     if (!span) continue;

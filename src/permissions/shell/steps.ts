@@ -2,8 +2,9 @@ import path from 'node:path';
 import { forEachChild, parse, type AndOr, type Command, type Redirect, type SyntaxNode } from 'unbash';
 import { expandHome } from '../../system/paths';
 import { evaluatesValue, holdsSubstitution, setsVariable } from './hidden-effects';
-import { shellWord, type ShellWord } from './word';
+import { beforeExpansion, shellWord, type ShellWord } from './word';
 import { unwrap, type Nested } from './wrappers';
+import { changedBy } from './writers';
 
 export interface Run {
   kind: 'run';
@@ -21,6 +22,8 @@ export type Step =
   | Run
   /** `paths` has each file that it might be, and is absent when that cannot be known. */
   | { kind: 'write' | 'read'; target: string; paths?: string[] }
+  /** As `write`, but by a program's argument. */
+  | { kind: 'change'; target: string; paths?: string[] }
   /** Sets or evaluates a variable without a command. */
   | { kind: 'variable' }
   | { kind: 'unclear'; why: string };
@@ -130,6 +133,8 @@ class LineReader {
       this.directories = union(this.directories, step.enters);
       this.moves++;
     }
+    for (const word of changedBy(name.text, args))
+      this.steps.push({ kind: 'change', target: word.text, paths: this.pathsOf(beforeExpansion(word)) });
     const wrapping = unwrap(name.text, args);
     if (!wrapping) return step;
 

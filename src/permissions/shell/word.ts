@@ -29,6 +29,12 @@ export function shellWord(node: CommandArgument): ShellWord {
   return { text, dynamic: { prefix, suffix: pieces.slice(pieces.lastIndexOf(undefined) + 1).join('') } };
 }
 
+/** The fixed start of a word such as `.cadre/*`, which is enough to tell its folder. */
+export function beforeExpansion(word: ShellWord): ShellWord {
+  const folder = word.dynamic?.prefix.replace(/[^/]*$/, '');
+  return folder ? { text: folder, home: folder.startsWith('~/') } : word;
+}
+
 /** Whether `word` is `text`, or could turn into it. */
 export function couldBe(word: ShellWord, text: string): boolean {
   if (!word.dynamic) return word.text === text;

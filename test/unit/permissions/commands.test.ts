@@ -4,7 +4,7 @@ import path from 'node:path';
 import { judge, type Policy, type Verdict } from '../../../src/permissions/verdict';
 import { quoteCommand } from '../../../src/system/shell-line';
 
-const place = { folder: '/repo', workdir: '/repo', resolve: (file: string) => path.resolve(file) };
+const place = { folder: '/repo', workdir: '/repo', home: '/state', resolve: (file: string) => path.resolve(file) };
 const RULES: Policy = {
   default: 'ask',
   allow: ['git status', 'ls *', 'echo *', 'cat *', 'find *', 'xargs grep *', 'sudo apt update', 'npm * --dry-run'],
@@ -96,6 +96,15 @@ describe('command rules', () => {
     'rm *.log',
     'rm "./$file"',
     'git push origin "$branch"',
+    'rm -r x',
+    'git stash push --force',
+    'git commit -m "git push --force"',
+    'npx eslint $files',
+    'npm run rm -rf',
+    'cp .cadre/teams/a.yaml .git/HEAD backup',
+    'sed s/a/b/ .cadre/config.yaml',
+    'git add .cadre',
+    'rm -r .github .gitignore',
   ]);
 
   table('deny a command wherever it stands', 'deny deny allow deny', [
@@ -139,6 +148,15 @@ describe('command rules', () => {
     "sh <<< 'rm -rf x'",
     'rm -rf x; echo "',
     'git push --force origin main',
+    'npx --yes cross-env A=1 rm -rf x',
+    'npm exec -- rm -rf x',
+    'uv run --with x rm -rf x',
+    `poetry run sh -c 'ls && sudo rm -rf x'`,
+    'docker compose exec -u root web rm -rf x',
+    `ssh -p 22 build 'cd app; git push --force'`,
+    `git rebase --exec='rm -rf x' main`,
+    'git submodule foreach git push --force',
+    'sudo unshare -n rm -rf x',
   ]);
 
   table('ask about what cannot be understood', 'ask ask allow deny', [
@@ -168,6 +186,49 @@ describe('command rules', () => {
     `for x in 'a[$(make)]'; do echo $((x)); done`,
     `${'env '.repeat(40)}ls`,
   ]);
+
+  table('ask about another way to write a denied command', 'ask ask allow deny', [
+    'rm -fr x',
+    'rm -r -f x',
+    'rm x -Rvf',
+    'rm --recursive --force x',
+    'git push origin main --force',
+    'git push -f',
+    'git -C app -c a=b push --force',
+    'uv run rm -fr x',
+  ]);
+
+  table('need a person for a change to what decides what may run', 'ask ask ask deny', [
+    'echo x > .cadre/config.yaml',
+    'echo x | tee -a .cadre/config.yaml',
+    'cp x .cadre/',
+    'cp -t .cadre x y',
+    'mv .cadre old',
+    'rm .cadre/*',
+    'rm "$root"/.cadre/config.yaml',
+    'cd .cadre && touch config.yaml',
+    'sed -Ei s/ask/auto-approve/ .cadre/config.yaml',
+    'sudo dd if=x of=.git/hooks/pre-commit',
+    'git checkout other -- .vscode/settings.json',
+    'curl --output=.mcp.json example.invalid',
+    'echo x >> /state/config.yaml',
+    'rm /state/folders/repo/journal.jsonl',
+    'cp x "$CADRE_HOME/config.yaml"',
+  ]);
+
+  it('lets no allow rule cover such a change', () => {
+    assert.equal(verdict('cp x .cadre/config.yaml', { allow: ['cp *'] }).kind, 'ask');
+  });
+
+  it("keeps an agent in a worktree to that, though it lies in Cadre's home", () => {
+    const workdir = '/state/worktrees/a';
+    const isolated = { ...place, workdir, offLimits: '/repo' };
+    const kinds = ['cp /repo/a b', 'ls > b', 'cp b /repo/a', 'ls > /repo/a', 'touch ../b/x'].map(
+      (command) =>
+        judge({ ...RULES, default: 'auto-approve' }, { kind: 'command', command, cwd: workdir }, isolated).kind,
+    );
+    assert.deepEqual(kinds, ['allow', 'allow', 'deny', 'deny', 'ask']);
+  });
 
   it('names the rule that denies, also under reject', () => {
     assert.deepEqual(verdict('make; sudo rm -rf x', { default: 'reject' }), {

@@ -13,6 +13,10 @@ describe('redact', () => {
     [`Cookie: a=1; b=${FAKE}`, 'Cookie: #'],
     [`sent Bearer ${FAKE} twice`, 'sent Bearer # twice'],
     ['postgres://me:p@ss@db:5432/x failed', 'postgres://me:#@db:5432/x failed'],
+    [`https://${FAKE}@host/repo.git`, 'https://#@host/repo.git'],
+    [`https://hooks.slack.com/services/T1/B1/${FAKE}`, 'https://hooks.slack.com/services/#'],
+    ['MY_KEY=abc DB_NAME=x', 'MY_KEY=# DB_NAME=x'],
+    [`CADRE_AGENT=${FAKE}`, 'CADRE_AGENT=#'],
     ['MY_API_KEY=abc npm start', 'MY_API_KEY=# npm start'],
     ['GET /x?access_token=abc&page=2', 'GET /x?access_token=#&page=2'],
     ['password: two words\nuser: me', 'password: #\nuser: me'],
@@ -21,10 +25,9 @@ describe('redact', () => {
     ['login --password hunter2 --verbose', 'login --password # --verbose'],
     [`token: ${FAKE}`, 'token: #'],
     [`session=${FAKE}`, 'session=#'],
-    ...['sk-', 'ghp_', 'github_pat_', 'xoxb-', 'xapp-1-'].map((start): [string, string] => [
-      `(${start}${FAKE})`,
-      '(#)',
-    ]),
+    ...['sk-', 'ghp_', 'github_pat_', 'xoxb-', 'xapp-1-', 'sk_live_', 'hf_', 'glpat-', 'eyJhbGci.'].map(
+      (start): [string, string] => [`(${start}${FAKE})`, '(#)'],
+    ),
     [`AKIA${'A1'.repeat(8)}`, '#'],
   ];
   for (const [text, expected] of hidden) {
@@ -43,6 +46,8 @@ describe('redact', () => {
     'max_tokens: 4096, input_tokens=12',
     'Missing bearer authentication',
     'PWD=/home/me',
+    'primary_key: id',
+    'ssh://git@host/repo',
     'http://localhost:8080/@scope/name and git@host:repo',
     'task-a-very-long-name-of-a-task failed',
   ];
@@ -55,6 +60,7 @@ describe('redact', () => {
       '--a',
       ' ',
       '://a:',
+      '://aaaaaaaaaaaaaaaaaaaaaaaaa',
       'Bearer ',
       'token: ',
       'secret="',
