@@ -1,13 +1,23 @@
 // Builds dist/. Name bundles to build only those: `node esbuild.mjs guard chat`.
+import { createHash } from 'node:crypto';
 import { build } from 'esbuild';
 import fs from 'node:fs';
 import path from 'node:path';
+
+const sources = fs
+  .readdirSync('src', { recursive: true })
+  .filter((file) => file.endsWith('.ts'))
+  .sort();
+/** Names this source, so that a snapshot of the state is read only by the build that wrote it. */
+const buildId = sources
+  .reduce((hash, file) => hash.update(fs.readFileSync(path.join('src', file))), createHash('sha256'))
+  .digest('hex');
 
 /**
  * A `NAME.lazy.ts` in src/ is built once, as `dist/NAME.lazy.js`, and is parsed only when it is imported. It shares no
  * module with the other bundles, so it should hold heavy libraries and nothing that is compared by identity.
  */
-const lazyFiles = fs.readdirSync('src', { recursive: true }).filter((file) => file.endsWith('.lazy.ts'));
+const lazyFiles = sources.filter((file) => file.endsWith('.lazy.ts'));
 const keepLazy = {
   name: 'lazy',
   setup: (bundler) =>
@@ -22,6 +32,7 @@ const node = {
   external: ['vscode', '@lydell/node-pty'],
   supported: { 'dynamic-import': false },
   plugins: [keepLazy],
+  define: { 'process.env.CADRE_BUILD': JSON.stringify(buildId) },
 };
 const page = { platform: 'browser', target: 'es2022', loader: { '.ttf': 'file' }, assetNames: '[name]' };
 

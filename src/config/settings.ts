@@ -3,7 +3,7 @@ import { backendDefinition, isStricter, permissionMode } from './backends';
 import { builtinOptions } from './builtin';
 import { computerSettings, DEFAULT_COMPUTER } from './computer';
 import { DEFAULT_LANDING, landingSettings } from './landing';
-import { DEFAULT_MCP, mcpSettings } from './mcp';
+import { DEFAULT_MCP, mcpSettings, mergeMcp } from './mcp';
 import { DEFAULT_SLACK, slackSettings } from './slack';
 
 const rules = z.array(z.string().regex(/\S/, 'a rule needs at least one word'));
@@ -151,7 +151,7 @@ export function applyLayer(base: Settings, layer: SettingsLayer): Settings {
     builtin: { ...base.builtin, ...layer.builtin },
     permissions: { ...base.permissions, ...layer.permissions, deny },
     landing: { ...base.landing, ...layer.landing },
-    mcp: { ...base.mcp, ...layer.mcp },
+    mcp: mergeMcp(base.mcp, layer.mcp),
     computer: { ...base.computer, ...layer.computer },
     slack: { ...base.slack, ...layer.slack },
     limits: { ...base.limits, ...layer.limits },

@@ -13,6 +13,7 @@ import * as steer from '../org/operations/steer';
 import * as permissions from '../permissions/operations';
 import * as memory from '../team/memory-operations';
 import * as teams from '../team/operations';
+import { pruneRuns } from '../team/prune';
 import { hostingOperations } from './hosting-operations';
 import { trustFolder } from './trust';
 
@@ -31,6 +32,7 @@ export const catalogue = [
   awaitAnswer,
   listRequests,
   trustFolder,
+  pruneRuns,
   ...Object.values(eas),
   ...Object.values(events),
   ...Object.values(notes),

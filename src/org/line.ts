@@ -122,6 +122,12 @@ export class Line {
     const { identity, ...server } = services.access(this.token);
     return {
       cwd: workdir,
+      workspace: {
+        folder: services.folder,
+        trusted: () => services.settings.trusted,
+        grants: () => services.gate.grants,
+        computer: () => services.settings.current.computer,
+      },
       env: { ...(await services.environment()), ...identity },
       stateDir: path.join(services.stateDir, 'agents', String(agent.key)),
       systemPrompt: await this.systemPrompt(),

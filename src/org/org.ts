@@ -1,16 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import type { Problem } from '../config/problem';
+import { Changes } from '../landing/changes';
 import { Refusal } from '../operations/refusal';
 import type { Ledger } from '../store/journal';
 import { unlessAborted } from '../system/abort';
+import { Admission } from '../system/admission';
 import { Deferred } from '../system/deferred';
 import { Emitter } from '../system/emitter';
-import { Admission } from './admission';
 import type { OrgEvent, WorkerSpec } from './events';
 import { EXCHANGE_LIMIT, Exchanges } from './exchanges';
 import { agentWithKey, ancestry, isLive, parentOf, subtree } from './hierarchy';
 import { senderOf, type Attachment, type Mail } from './mail';
+import { MailLimits } from './mail-limits';
 import { Member } from './member';
 import type { Office } from './office';
 import type { Posting } from './posting';
@@ -32,8 +34,11 @@ export class Org {
   /** A person is stopping all work, or that of the EA with this id. */
   readonly onHalt = new Emitter<number | undefined>();
   readonly exchanges = new Exchanges();
+  /** The one queue for turns. A parent that waits for its children holds no slot. */
   readonly admission: Admission;
   readonly roster: Roster;
+  readonly changes: Changes;
+  private readonly mailLimits = new MailLimits();
   private readonly members = new Map<number, Member>();
   /** While above 0, no turn starts and no report is sent. It stays there on stored state that nobody hosts. */
   private brakes = 1;
@@ -47,6 +52,7 @@ export class Org {
       () => this.lentSlots(),
     );
     this.roster = new Roster(services);
+    this.changes = new Changes(services);
   }
 
   get state(): OrgState {
@@ -187,6 +193,7 @@ export class Org {
     text: string,
     attachments?: Attachment[],
   ): Promise<string> {
+    this.mailLimits.admit(sender, to, attachments);
     const mail = { ...mailFrom(sender, 'message', text), attachments };
     if (!sender) this.exchanges.reset(to.key);
     await Promise.all([this.record({ kind: 'mailed', key: to.key, mail }), sender && this.countExchange(sender, to)]);

@@ -1,3 +1,4 @@
+import type { BackendDefinition } from '../config/backends';
 import type { BuiltinOptions } from '../config/builtin';
 import type { Role, Team } from '../config/team';
 import type { Member } from '../org/member';
@@ -17,8 +18,16 @@ export async function clearTeam(asker: Member, team: Team, signal: AbortSignal):
   }
 }
 
+/** The user's own command is trusted, and so is its environment, but not with what an agent feeds it. */
+function commandNamed(name: string, { org }: Member): BackendDefinition | undefined {
+  const definition = org.services.settings.current.backends[name];
+  const isFed = definition?.kind === 'terminal' || (definition?.kind === 'process' && definition.input !== 'none');
+  return isFed ? { ...definition, env: undefined } : undefined;
+}
+
 function questionsAbout(role: Role & { name: string }, team: Team, asker: Member): PermissionQuestion[] {
-  const { name, backend } = role;
+  const { name } = role;
+  const backend = typeof role.backend === 'string' ? commandNamed(role.backend, asker) : role.backend;
   if (typeof backend !== 'object' || backend.kind === 'builtin') {
     // A model by name goes to its own provider. Anything else may name an address, a key, an interpreter or a folder.
     const options = [
@@ -27,9 +36,11 @@ function questionsAbout(role: Role & { name: string }, team: Team, asker: Member
       typeof backend === 'object' ? ownOptions(backend) : {},
     ];
     const risky = options
-      .flatMap(({ model, code, snapshotDir }: BuiltinOptions) => [
+      .flatMap(({ model, code, mcp, gui, snapshotDir }: BuiltinOptions) => [
         typeof model === 'object' && model,
         code,
+        mcp,
+        gui,
         snapshotDir,
       ])
       .filter(Boolean);

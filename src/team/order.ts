@@ -1,11 +1,11 @@
 import path from 'node:path';
 import { locate, WrittenDocument, type Checked } from '../config/document';
+import { readDocument } from '../config/read-document';
 import type { Team } from '../config/team';
 import { checkTeam, parseTeam } from '../config/team-file';
 import { Refusal } from '../operations/refusal';
 import { codeOf, messageOf } from '../system/errors';
 import { isInside } from '../system/paths';
-import { readText } from '../system/text';
 
 const MAX_COMPLAINTS = 20;
 
@@ -24,7 +24,7 @@ export function teamFromValue(value: unknown, backends?: string[]): Team {
 
 /** Messages name the file from `folder`. */
 export async function teamFromFile(file: string, folder: string, backends: string[]): Promise<Team> {
-  const text = await readText(file).catch((error: unknown) => {
+  const text = await readDocument(file).catch((error: unknown) => {
     const causes: Record<string, string> = {
       ENOENT: `There is no file ${file}.`,
       EISDIR: `${file} is a folder. Name a team file.`,

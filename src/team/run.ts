@@ -68,8 +68,7 @@ export class Run {
       record: (event) => notes.record(event).then(() => this.onChange.emit({ memory: true })),
     } satisfies typeof notes;
     this.memory = new SharedMemory(noted, () => ledger.state.tasks);
-    if (journal.damagedLines.length > 0)
-      ledger.state.warnings.push(`${journal.file} is damaged. What could be read is shown.`);
+    if (journal.damage) ledger.state.warnings.push(journal.damage);
   }
 
   get id(): string {

@@ -13,7 +13,9 @@ import type { Bindings } from './roles';
 import { Run, type RunIndex } from './run';
 import type { RunSummary } from './view';
 
-const indexFold: Fold<Map<string, RunSummary>, RunSummary> = {
+type IndexEvent = RunSummary & { pruned?: true };
+
+const indexFold: Fold<Map<string, RunSummary>, IndexEvent> = {
   name: 'runs',
   event: z.object({
     id: z.string().regex(/^[\w-]+$/),
@@ -28,16 +30,17 @@ const indexFold: Fold<Map<string, RunSummary>, RunSummary> = {
     tasks: z.object({ total: z.int(), completed: z.int(), failed: z.int() }),
     spend: spendSchema,
     costIsPartial: z.boolean(),
+    pruned: z.literal(true).optional(),
   }),
   initial: () => new Map(),
-  apply: (runs, summary) => void runs.set(summary.id, summary),
+  apply: (runs, summary) => void (summary.pruned ? runs.delete(summary.id) : runs.set(summary.id, summary)),
 };
 
 /** A folder's team runs. Its journal has a line for each run's start and end; the rest is in the run's own. */
 export class Runs implements RunIndex {
   /** The id of a run whose summary may be different now. */
   readonly onChange = new Emitter<string>();
-  private readonly index: Ledger<Map<string, RunSummary>, RunSummary>;
+  private readonly index: Ledger<Map<string, RunSummary>, IndexEvent>;
   /** A past run stays in memory only while something else holds it. */
   private readonly loaded = new Map<string, WeakRef<Run>>();
   private readonly loading = new Map<string, Promise<Run>>();
@@ -72,6 +75,17 @@ export class Runs implements RunIndex {
     const stored = this.index.state.get(id);
     if (stored) return this.loaded.get(id)?.deref()?.summary ?? stored;
     throw new Refusal(`There is no run "${id}".${didYouMean(id, this.index.state.keys())}`);
+  }
+
+  has(id: string): boolean {
+    return this.index.state.has(id);
+  }
+
+  /** Takes it off the list for good. */
+  forget(id: string): Promise<void> {
+    const recorded = this.index.record({ ...this.summary(id), pruned: true });
+    this.loaded.delete(id);
+    return recorded;
   }
 
   async note(summary: RunSummary): Promise<void> {
@@ -116,7 +130,7 @@ export class Runs implements RunIndex {
     this.loaded.set(id, new WeakRef(run));
     run.onChange.on(() => {
       if (!run.active) this.active.delete(run);
-      if (this.index.state.has(id)) this.onChange.emit(id);
+      if (this.has(id)) this.onChange.emit(id);
     });
     return run;
   }

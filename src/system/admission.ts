@@ -1,33 +1,44 @@
-import type { Disposable } from '../system/disposable';
+import type { Disposable } from './disposable';
 
-/** The one queue for turns, first come first served. A parent that waits for its children holds no slot. */
+/** Hands out slots, first come first served. With no arguments it is a lock. */
 export class Admission {
   private working = 0;
   private readonly waiting = new Set<(slot: Disposable) => void>();
 
   /** `lent`: how many of those at work only wait for others, and so do not count. */
   constructor(
-    private readonly capacity: () => number,
-    private readonly lent: () => number,
+    private readonly capacity: () => number = () => 1,
+    private readonly lent: () => number = () => 0,
   ) {}
 
   /** Resolves to the slot, or to nothing if `signal` aborts first. */
-  enter(signal: AbortSignal): Promise<Disposable | undefined> {
+  enter(signal?: AbortSignal): Promise<Disposable | undefined> {
     return new Promise((resolve) => {
       const settle = (slot?: Disposable): void => {
         this.waiting.delete(settle);
-        signal.removeEventListener('abort', giveUp);
+        signal?.removeEventListener('abort', giveUp);
         resolve(slot);
       };
       const giveUp = (): void => settle();
-      if (signal.aborted) {
+      if (signal?.aborted) {
         giveUp();
         return;
       }
-      signal.addEventListener('abort', giveUp);
+      signal?.addEventListener('abort', giveUp);
       this.waiting.add(settle);
       this.admit();
     });
+  }
+
+  /** Holds a slot while `work` runs. Rejects if `signal` aborts before there is one. */
+  async run<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    const slot = await this.enter(signal);
+    try {
+      signal?.throwIfAborted();
+      return await work();
+    } finally {
+      slot?.dispose();
+    }
   }
 
   /** Call it also when the capacity may have grown. */

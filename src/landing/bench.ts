@@ -1,0 +1,191 @@
+import path from 'node:path';
+import { Refusal } from '../operations/refusal';
+import { Admission } from '../system/admission';
+import { DETACHED } from './checkout';
+import { diff, SUBMODULE_MODE } from './diff';
+import { flagsOf } from './flags';
+import { baseOf, bridgeTo } from './history';
+import { worktreesIn } from './owner';
+import { runScript } from './script';
+import { catchUp, mergingIn, seal, type Sealed } from './seal';
+import type { Site } from './site';
+import {
+  branchOf,
+  hasWork,
+  isClosed,
+  restingStatus,
+  rulesOf,
+  type Change,
+  type LandingEvent,
+  type Rules,
+} from './state';
+import type { Watcher } from './verifier';
+import { commitMessage } from './wording';
+import { registry, Worktree } from './worktree';
+
+/** A change's work as it stands this moment, in objects that only `repository.aside` can read. */
+export interface Look {
+  base: string;
+  tree: string;
+  parents: string[];
+}
+
+/** Where one change is worked on: its branch and its worktree. */
+export class Bench {
+  readonly worktree: Worktree;
+  /** Held for an author's turn, and by whatever must happen between turns. */
+  readonly turn = new Admission();
+  /** Held while the branch moves, which it may within a turn. */
+  private readonly sealing = new Admission();
+
+  constructor(
+    readonly change: Change,
+    readonly site: Site,
+  ) {
+    this.worktree = new Worktree(site.repository, path.join(worktreesIn(site.services.stateDir), change.id));
+  }
+
+  get rules(): Rules {
+    return rulesOf(this.change, this.site.services.settings.current.landing);
+  }
+
+  private get ref(): string {
+    return `refs/heads/${branchOf(this.change)}`;
+  }
+
+  setStatus(status: Change['status'], more: Partial<LandingEvent & { kind: 'status' }> = {}): Promise<void> {
+    return this.site.record({ kind: 'status', id: this.change.id, status, ...more });
+  }
+
+  /**
+   * Makes it ready for a turn, and gives the files that catching up has left in conflict. Refuses if the set-up fails.
+   * `afresh`: the author cannot mend its work, only do it again.
+   */
+  async prepare(watcher: Watcher, afresh: boolean): Promise<string[]> {
+    const { change, worktree } = this;
+    const isBehind = isClosed(change) || change.feedback !== undefined;
+    if (!worktree.exists) await this.checkOut();
+    if (change.status !== 'working') await this.setStatus('working');
+    if (!worktree.isSetUp) await this.setUp(watcher);
+    return isBehind ? this.catchUp(afresh) : [];
+  }
+
+  /** Commits the work so far to its branch. */
+  seal(): Promise<Sealed> {
+    return this.sealing.run(async () => {
+      const { change, worktree, site } = this;
+      const { git } = site.repository;
+      const sealed = worktree.isSetUp
+        ? await seal(worktree, branchOf(change), commitMessage(change))
+        : { head: (await git.resolve(this.ref)) ?? change.head };
+      const { head } = sealed;
+      const base = await baseOf(git, site.state, change, [head]);
+      if (head !== change.head || base !== change.base) {
+        const files = await diff(git, base, head);
+        await site.record({ kind: 'sealed', id: change.id, head, base, files: files.length, flags: flagsOf(files) });
+      }
+      return sealed;
+    });
+  }
+
+  /** Seals what was changed outside a turn. Work that came after the landing is up for review. */
+  async refresh(): Promise<void> {
+    const { change } = this;
+    await this.seal();
+    const isLate = isClosed(change) && change.status !== 'discarded' && hasWork(change);
+    if (isLate) await this.setStatus('pending', { verified: false });
+  }
+
+  /** For work that its author will not offer. */
+  async abandon(reason: string): Promise<void> {
+    const { change } = this;
+    await this.seal();
+    if (hasWork(change)) await this.setStatus('stopped', { reason });
+    else await this.setStatus(restingStatus(change));
+  }
+
+  async look(): Promise<Look> {
+    const { change, worktree, site } = this;
+    const { aside } = site.repository;
+    if (!worktree.isSetUp) return { base: change.base, tree: await aside.treeOf(change.head), parents: [change.head] };
+    const [tree, head] = await Promise.all([worktree.tree({ aside: true }), worktree.git.text('rev-parse', 'HEAD')]);
+    const parents = [head, ...mergingIn(worktree)];
+    const isAsSealed = parents.length === 1 && head === change.head;
+    return { base: isAsSealed ? change.base : await baseOf(aside, site.state, change, parents), tree, parents };
+  }
+
+  /** Removes the worktree of a sealed change, and the branch too if all of it is somewhere else. */
+  async clear(): Promise<void> {
+    const { change, worktree, site } = this;
+    const { git } = site.repository;
+    if (worktree.isSetUp && (await this.hasOwnSubmodule())) return;
+    if (worktree.isSetUp && mergingIn(worktree).length > 0) await this.keepMerge();
+    await worktree.remove();
+    const [head, tip] = await Promise.all([git.resolve(this.ref), git.resolve(change.ref)]);
+    const isSafe = async (commit: string): Promise<boolean> =>
+      commit === change.start ||
+      (change.ref !== DETACHED &&
+        ((change.status === 'landed' && commit === change.onto) ||
+          (tip !== undefined && (await git.isAncestor(commit, tip)))));
+    // `branch -D` refuses one that the user has checked out.
+    if (head !== undefined && isClosed(change) && (await isSafe(head)))
+      await registry.run(() => git.run(['branch', '-q', '-D', branchOf(change)], { accept: [1] }));
+    await site.record({ kind: 'worktree', id: change.id, present: false });
+  }
+
+  /** A merge with conflicts left is never sealed, so what its author has resolved gets a branch of its own. */
+  private async keepMerge(): Promise<void> {
+    const { change, worktree } = this;
+    const kept = await worktree.git.commit(await worktree.tree(), [change.head], `Unfinished merge of ${change.id}`);
+    await worktree.git.text('update-ref', `${this.ref}-${kept.slice(0, 7)}`, kept);
+  }
+
+  /** A submodule's files and commits live in the worktree, and on no branch. */
+  private async hasOwnSubmodule(): Promise<boolean> {
+    const { git } = this.worktree;
+    const [status, changed] = await Promise.all([
+      git.list('status', '--porcelain=v2', '-z', '--no-renames', '--ignore-submodules=none'),
+      git.list('diff-tree', '-r', '-z', '--no-renames', this.change.start, 'HEAD'),
+    ]);
+    return (
+      status.some((line) => /^1 .. S/.test(line)) || changed.some((line) => line.startsWith(` ${SUBMODULE_MODE} `, 7))
+    );
+  }
+
+  private async checkOut(): Promise<void> {
+    const { change, site } = this;
+    const { git } = site.repository;
+    await site.record({ kind: 'worktree', id: change.id, present: true });
+    if ((await git.resolve(this.ref)) === undefined) {
+      const tip = isClosed(change) ? await git.resolve(change.ref) : undefined;
+      await git.text('update-ref', '-m', 'cadre: open', this.ref, tip ?? change.head, '');
+      if (tip !== undefined) await site.record({ kind: 'caught_up', id: change.id, onto: tip });
+    }
+    await this.worktree.create(branchOf(change), this.rules.copy);
+  }
+
+  private async setUp(watcher: Watcher): Promise<void> {
+    const { change, worktree, rules } = this;
+    const { services } = this.site;
+    if (rules.setup !== '') {
+      const env = { ...(await services.environment()), PORT: String(change.port) };
+      const { timeoutSeconds } = services.settings.current.landing;
+      const place = { ...watcher, processes: services.processes, cwd: worktree.folder, env, timeoutSeconds };
+      const failure = await runScript(rules.setup, place);
+      if (failure !== undefined)
+        throw new Refusal(`The set-up of its worktree failed, so it was not started. ${failure}`);
+    }
+    await worktree.markSetUp(rules.setup !== '');
+  }
+
+  private async catchUp(afresh: boolean): Promise<string[]> {
+    const { change, worktree, site } = this;
+    const { unresolved } = await this.seal();
+    const tip = await site.repository.git.resolve(change.ref);
+    if (unresolved || tip === undefined) return unresolved ?? [];
+    const onto = await bridgeTo(worktree.git, site.state, change, tip);
+    await this.sealing.run(() => catchUp(worktree, branchOf(change), onto, afresh && change.after.length === 0));
+    await site.record({ kind: 'caught_up', id: change.id, onto });
+    return worktree.git.list('diff', '-z', '--name-only', '--diff-filter=U');
+  }
+}

@@ -1,0 +1,213 @@
+import { randomBytes } from 'node:crypto';
+import path from 'node:path';
+import { Refusal } from '../operations/refusal';
+import type { Ledger } from '../store/journal';
+import { Emitter } from '../system/emitter';
+import { isInside } from '../system/paths';
+import { didYouMean } from '../system/suggest';
+import { Bench } from './bench';
+import { refOf } from './checkout';
+import { Lookout } from './lookout';
+import { claimWorktrees, worktreesIn } from './owner';
+import { freePort } from './ports';
+import { MergeQueue } from './queue';
+import { recoverLanding, wasCutOff } from './recovery';
+import { branchName, findRepository, type Repository } from './repository';
+import type { LandingServices } from './services';
+import type { Site } from './site';
+import { leftOut, startingPoint } from './starting-point';
+import {
+  branchOf,
+  isClosed,
+  landingFold,
+  type Change,
+  type LandingEvent,
+  type LandingState,
+  type Origin,
+} from './state';
+import { Verifier } from './verifier';
+import type { BrokenBase } from './view';
+
+/** A folder's changes: the work that agents do in worktrees, from its start until it has landed. */
+export class Changes {
+  /** Emits at once, before the event is on disk. */
+  readonly onChange = new Emitter<Change>();
+  /** Something that the user should hear of, met in the work on this change. */
+  readonly onNotice = new Emitter<{ change: Change; text: string }>();
+  readonly lookout = new Lookout();
+  /** The latest, until work has landed on top of it. */
+  brokenBase: BrokenBase | undefined;
+  private readonly ledger: Ledger<LandingState, LandingEvent>;
+  private readonly benches = new Map<string, Bench>();
+  private readonly ports = new Set<number>();
+  private readonly toldOfBase = new WeakMap<Change, string>();
+  private readonly tasks = new Set<Promise<unknown>>();
+  private stopping = new AbortController();
+  private search: Promise<Repository | string> | undefined;
+  private founding: Promise<Site> | undefined;
+  private place: string | undefined;
+
+  constructor(private readonly services: LandingServices) {
+    this.ledger = services.ledger(landingFold);
+  }
+
+  get state(): LandingState {
+    return this.ledger.state;
+  }
+
+  /** Oldest first. */
+  get all(): Change[] {
+    return [...this.state.changes.values()];
+  }
+
+  get(id: string): Change {
+    const change = this.state.changes.get(id);
+    if (change) return change;
+    throw new Refusal(`There is no change "${id}".${didYouMean(id, this.state.changes.keys())}`);
+  }
+
+  rootOf({ id }: Pick<Change, 'id'>): string {
+    return path.join((this.place ??= worktreesIn(this.services.stateDir)), id);
+  }
+
+  /** The change in whose worktree a path lies. */
+  at(target: string): Change | undefined {
+    if (this.state.changes.size === 0) return undefined;
+    const place = this.rootOf({ id: '' });
+    return isInside(place, target)
+      ? this.state.changes.get(path.relative(place, target).split(path.sep)[0] ?? '')
+      : undefined;
+  }
+
+  /** Else why the folder has none, as the end of a sentence. That is looked into again at each call. */
+  async repository(): Promise<Repository | string> {
+    const { folder, stateDir } = this.services;
+    this.search ??= findRepository(folder, stateDir, () => this.services.environment());
+    let found: Repository | string | undefined;
+    try {
+      return (found = await this.search);
+    } finally {
+      if (typeof found !== 'object') this.search = undefined;
+    }
+  }
+
+  async benchOf(change: Change): Promise<Bench> {
+    const site = await this.site();
+    const bench = this.benches.get(change.id) ?? new Bench(change, site);
+    this.benches.set(change.id, bench);
+    return bench;
+  }
+
+  /**
+   * Settles where a change starts and lands. Its worktree is made when its first turn begins. `notes` say what of the
+   * user's checkout it lacks.
+   */
+  async open(origin: Origin, from: { ref?: string; after: Change[] }): Promise<{ bench: Bench; notes: string[] }> {
+    const { repository, queue } = await this.site();
+    const parent = origin.parent === undefined ? undefined : await this.benchOf(this.get(origin.parent));
+    await parent?.seal();
+    const ref = parent ? `refs/heads/${branchOf(parent.change)}` : (from.ref ?? (await refOf(repository.git)));
+    const point = await startingPoint(repository, this.state, ref, from.after);
+    const port = await freePort((candidate) => this.isPortTaken(candidate));
+    this.ports.add(port);
+    const id = this.newId(origin.task ?? origin.agent);
+    await this.record({ kind: 'opened', id, change: { ...origin, ...point, id, ref, port } });
+    this.ports.delete(port);
+
+    const bench = await this.benchOf(this.get(id));
+    if (parent) return { bench, notes: [] };
+    const { change, rules } = bench;
+    const onBrokenBase = (tip: string, evidence: string): void => this.tellOfBase(change, tip, evidence);
+    if (rules.verify.length > 0)
+      this.inBackground((signal) => queue.checkBase(point.onto, { rules, signal, onBrokenBase }));
+    return { bench, notes: await leftOut(repository, rules.setup) };
+  }
+
+  async record(event: LandingEvent): Promise<void> {
+    const recorded = this.ledger.record(event);
+    const change = this.state.changes.get(event.id);
+    if (event.kind === 'moved' && event.verified && change?.parent === undefined) this.brokenBase = undefined;
+    if (change) this.onChange.emit(change);
+    await recorded;
+  }
+
+  /** Work that `stop` ends and waits for. */
+  async track<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const task = work(this.stopping.signal);
+    this.tasks.add(task);
+    return task.finally(() => this.tasks.delete(task));
+  }
+
+  /** As `track`, for work that nobody waits for. */
+  inBackground(work: (signal: AbortSignal) => Promise<unknown>): void {
+    const { signal } = this.stopping;
+    this.track(work).catch((error: unknown) => {
+      if (!signal.aborted) this.services.onError(error);
+    });
+  }
+
+  /** Ends the verifications and waits that belong to no agent's turn. */
+  async stop(): Promise<void> {
+    const { stopping } = this;
+    this.stopping = new AbortController();
+    stopping.abort();
+    await Promise.allSettled(this.tasks);
+  }
+
+  async recover(): Promise<void> {
+    for (const change of this.all.filter(wasCutOff)) {
+      await this.benchOf(change)
+        .then(recoverLanding)
+        .catch((error: unknown) => this.services.onError(error));
+    }
+  }
+
+  private async site(): Promise<Site> {
+    const repository = await this.repository();
+    if (typeof repository === 'string') throw new Refusal(`Cadre cannot use worktrees here: ${repository}.`);
+    return (this.founding ??= this.found(repository));
+  }
+
+  private async found(repository: Repository): Promise<Site> {
+    const { services, state } = this;
+    await claimWorktrees(services.stateDir, services.folder);
+    const verifier = new Verifier(repository, services, (port) => this.isPortTaken(port));
+    await verifier.clearUp().catch((error: unknown) => services.onError(error));
+    return {
+      ...{ repository, services, state },
+      queue: new MergeQueue(repository, verifier, (file) => services.buffers?.unsavedText(file) !== undefined),
+      record: (event) => this.record(event),
+      onBrokenBase: (change, tip, evidence) => this.tellOfBase(change, tip, evidence),
+    };
+  }
+
+  private isPortTaken(port: number): boolean {
+    return (
+      this.ports.has(port) ||
+      this.all.some((change) => change.port === port && (change.hasWorktree || !isClosed(change)))
+    );
+  }
+
+  private newId(name: string): string {
+    const stem =
+      name
+        .toLowerCase()
+        .match(/[a-z0-9]+/g)
+        ?.join('-')
+        .slice(0, 24)
+        .replace(/-$/, '') ?? 'work';
+    // Long enough for several folders, and several CADRE_HOMEs, to share a repository's branch names.
+    const id = `${stem}-${randomBytes(3).toString('hex')}`;
+    return this.state.changes.has(id) ? this.newId(name) : id;
+  }
+
+  private tellOfBase(change: Change, commit: string, evidence: string): void {
+    if (this.toldOfBase.get(change) === commit) return;
+    this.toldOfBase.set(change, commit);
+    const branch = branchName(change.ref);
+    this.brokenBase = { branch, commit, evidence };
+    const text = `${branch} fails \`verify\` by itself, at ${commit.slice(0, 8)}. Only work that makes it pass can land. ${evidence}`;
+    this.onNotice.emit({ change, text });
+    this.onChange.emit(change);
+  }
+}

@@ -1,0 +1,35 @@
+import { createHash } from 'node:crypto';
+import type { Changes } from './changes';
+import { branchName } from './repository';
+import { branchOf, isClosed, type Change } from './state';
+import type { ChangeView } from './view';
+
+/** How many closed changes the views are given. */
+const RECENT = 10;
+
+export function changeViewOf(changes: Changes, change: Change): ChangeView {
+  const { id, title, agent, ea, run, task, status, at, reason, verified, parent, commit } = change;
+  const sight = isClosed(change) ? undefined : changes.lookout.sightOf(change);
+  const clashes = isClosed(change) ? [] : changes.lookout.clashesOf(id);
+  const seen = [change.base, change.head, commit, sight?.revision, ...change.accepted];
+  return {
+    ...{ id, title, agent, ea, run, task, status, at, reason, verified, parent, commit },
+    branch: branchOf(change),
+    target: branchName(change.ref),
+    after: change.after.map((work) => work.id).filter((other) => changes.get(other).status !== 'landed'),
+    worktree: change.hasWorktree ? changes.rootOf(change) : undefined,
+    files: sight?.paths.size ?? change.files,
+    revision: createHash('sha256').update(seen.join()).digest('hex').slice(0, 12),
+    flags: [...change.flags, ...change.warnings],
+    conflicts: clashes.map((clash) => ({ ...clash, agent: changes.get(clash.change).agent })),
+    comments: [...change.comments],
+  };
+}
+
+/** Oldest first: all that are open, and the latest that landed on the user's branch or were undone. */
+export function shownChanges(changes: Changes): ChangeView[] {
+  const { all } = changes;
+  const past = all.filter(({ status, parent }) => (status === 'landed' || status === 'undone') && parent === undefined);
+  const recent = new Set(past.sort((a, b) => a.at - b.at).slice(-RECENT));
+  return all.filter((change) => !isClosed(change) || recent.has(change)).map((change) => changeViewOf(changes, change));
+}

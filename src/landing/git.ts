@@ -1,0 +1,102 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { buffer } from 'node:stream/consumers';
+import type { Environment } from '../system/child';
+
+/** A hook could be an agent's code, and the rest would leave processes or files behind. */
+const CONFIG = [
+  'core.hooksPath=/dev/null',
+  'core.fsmonitor=false',
+  'core.splitIndex=false',
+  'core.safecrlf=false',
+  'gc.auto=0',
+  'maintenance.auto=false',
+  'rerere.enabled=false',
+  'submodule.recurse=false',
+].flatMap((setting) => ['-c', setting]);
+
+/** Set inside a git hook, where they would point every command at one repository and one index. */
+const PLACES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|\w*OBJECT_DIRECTOR\w+|\w+_PATHSPECS)$/;
+
+export class GitError extends Error {}
+
+interface Options {
+  input?: string | Buffer;
+  /** Exit codes besides 0 that are an answer rather than a failure. */
+  accept?: number[];
+}
+
+/**
+ * Git in one folder. It runs outside the guard and takes no signal: each command ends by itself, and one that was killed
+ * would leave a lock or half a checkout.
+ */
+export class Git {
+  private constructor(
+    readonly cwd: string,
+    private readonly env: Environment,
+  ) {}
+
+  static in(cwd: string, env: Environment): Git {
+    const kept = Object.entries(env).filter(([name]) => !PLACES.test(name));
+    // Without optional locks, `git status` leaves the user's index alone.
+    return new Git(cwd, {
+      ...Object.fromEntries(kept),
+      LC_ALL: 'C',
+      GIT_OPTIONAL_LOCKS: '0',
+      GIT_TERMINAL_PROMPT: '0',
+    });
+  }
+
+  at(cwd: string): Git {
+    return new Git(cwd, this.env);
+  }
+
+  with(variables: Environment): Git {
+    return new Git(this.cwd, { ...this.env, ...variables });
+  }
+
+  async run(args: string[], { input, accept = [] }: Options = {}): Promise<{ code: number; stdout: Buffer }> {
+    const detached = process.platform !== 'win32';
+    const child = spawn('git', [...CONFIG, ...args], { cwd: this.cwd, env: this.env, detached, windowsHide: true });
+    child.stdin.on('error', () => undefined).end(input);
+    const [stdout, stderr] = await Promise.all([buffer(child.stdout), buffer(child.stderr), once(child, 'close')]);
+    const code = child.exitCode ?? -1;
+    if (code === 0 || accept.includes(code)) return { code, stdout };
+    const verb = args.find((arg) => /^[a-z][a-z-]*$/.test(arg)) ?? '';
+    throw new GitError(`git ${verb} failed in ${this.cwd}: ${stderr.toString().trim().slice(-2000)}`);
+  }
+
+  async text(...args: string[]): Promise<string> {
+    return (await this.run(args)).stdout.toString().replace(/\n$/, '');
+  }
+
+  /** For a command with `-z`. */
+  async list(...args: string[]): Promise<string[]> {
+    return (await this.run(args)).stdout.toString().split('\0').slice(0, -1);
+  }
+
+  /** The id that a revision names, if it names anything. */
+  async resolve(revision: string): Promise<string | undefined> {
+    const { stdout } = await this.run(['rev-parse', '-q', '--verify', revision], { accept: [1] });
+    return stdout.toString().trim() || undefined;
+  }
+
+  treeOf(commit: string): Promise<string> {
+    return this.text('rev-parse', `${commit}^{tree}`);
+  }
+
+  async isAncestor(ancestor: string, commit: string): Promise<boolean> {
+    return (await this.run(['merge-base', '--is-ancestor', ancestor, commit], { accept: [1] })).code === 0;
+  }
+
+  /** The paths, from the repository's root, that differ between two trees or commits. */
+  changedPaths(from: string, to: string, ...options: string[]): Promise<string[]> {
+    return this.list('diff-tree', '-r', '-z', '--name-only', '--no-renames', ...options, from, to);
+  }
+
+  /** A commit that no ref points at yet. */
+  async commit(tree: string, parents: string[], message: string): Promise<string> {
+    const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
+    return (await this.run(args, { input: message.replaceAll('\0', '') })).stdout.toString().trim();
+  }
+}

@@ -1,0 +1,38 @@
+import type { Git } from './git';
+import { join } from './merge';
+import type { Change, LandingState } from './state';
+
+/** Whether work that a change started from has reached the user's branch since. */
+export async function hasLanded(
+  git: Git,
+  state: LandingState,
+  { id, head }: Change['after'][number],
+): Promise<boolean> {
+  const other = state.changes.get(id);
+  return other?.commit !== undefined && git.isAncestor(head, other.onto);
+}
+
+/**
+ * What to merge a change with. That is `tip`, unless the user has rewritten the commits that the change began from: a
+ * plain merge would bring those back. Then it is a commit with the files of `tip` that has them among its parents.
+ */
+export async function bridgeTo(git: Git, state: LandingState, change: Change, tip: string): Promise<string> {
+  const anchors = [change.onto];
+  for (const work of change.after) if (await hasLanded(git, state, work)) anchors.push(work.head);
+  const lost: string[] = [];
+  for (const anchor of new Set(anchors)) if (anchor !== tip && !(await git.isAncestor(anchor, tip))) lost.push(anchor);
+  return lost.length === 0 ? tip : git.commit(`${tip}^{tree}`, [tip, ...lost], 'Follow the rewritten branch');
+}
+
+/** All that is in `heads` and is not the change's own work. */
+export async function baseOf(git: Git, state: LandingState, change: Change, heads: string[]): Promise<string> {
+  const tip = await git.resolve(change.ref);
+  if (tip === undefined) return change.base;
+  const { stdout } = await git.run(['merge-base', await bridgeTo(git, state, change, tip), ...heads], { accept: [1] });
+  let base = stdout.toString().trim() || change.base;
+  for (const { head } of change.after) {
+    const joined = await join(git, base, head, 'What it builds on');
+    if ('commit' in joined) base = joined.commit;
+  }
+  return base;
+}

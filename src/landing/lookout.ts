@@ -1,0 +1,94 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Bench } from './bench';
+import { GitError } from './git';
+import { merge } from './merge';
+
+interface Sight {
+  /** Its base and its tree. */
+  revision: string;
+  /** The sealed commit that it was looked at after. */
+  head: string;
+  commit: string;
+  paths: Set<string>;
+}
+
+export interface Clash {
+  /** The other change. */
+  change: string;
+  files: string[];
+}
+
+/** Looks at work that is not committed yet, and finds the changes that would conflict with each other. */
+export class Lookout {
+  private readonly sights = new Map<string, Sight>();
+  private clashes = new Map<string, Clash[]>();
+  /** The conflicts of two commits. */
+  private merges = new Map<string, string[]>();
+
+  clashesOf(id: string): Clash[] {
+    return this.clashes.get(id) ?? [];
+  }
+
+  /** What was last seen of a change, unless it has been sealed since. */
+  sightOf({ id, head }: { id: string; head: string }): Sight | undefined {
+    const sight = this.sights.get(id);
+    return sight?.head === head ? sight : undefined;
+  }
+
+  /** Looks at these, and forgets all others. Gives the ids of the changes that look different now. */
+  async round(benches: Bench[]): Promise<string[]> {
+    const changed = new Set<string>();
+    for (const id of this.sights.keys()) if (!benches.some(({ change }) => change.id === id)) this.sights.delete(id);
+    for (const bench of benches) {
+      try {
+        if (await this.look(bench)) changed.add(bench.change.id);
+      } catch (error) {
+        // A file may vanish while git reads it. The next round looks again.
+        if (!(error instanceof GitError)) throw error;
+      }
+    }
+    const before = this.clashes;
+    this.clashes = await this.findClashes(benches);
+    for (const id of [...before.keys(), ...this.clashes.keys()])
+      if (!isDeepStrictEqual(before.get(id), this.clashes.get(id))) changed.add(id);
+    return [...changed];
+  }
+
+  private async look(bench: Bench): Promise<boolean> {
+    const { id, head, status } = bench.change;
+    const known = this.sightOf(bench.change);
+    if (known && status !== 'working') return false;
+    const { aside } = bench.site.repository;
+    const { base, tree, parents } = await bench.look();
+    const revision = `${base} ${tree}`;
+    if (known?.revision === revision) return false;
+    const [commit, paths] = await Promise.all([aside.commit(tree, parents, 'look'), aside.changedPaths(base, tree)]);
+    this.sights.set(id, { revision, head, commit, paths: new Set(paths) });
+    return true;
+  }
+
+  private async findClashes(benches: Bench[]): Promise<Map<string, Clash[]>> {
+    const clashes = new Map<string, Clash[]>();
+    const merges = new Map<string, string[]>();
+    const seen = benches.flatMap(({ change, site }) => {
+      const sight = this.sights.get(change.id);
+      return sight ? { ...sight, id: change.id, aside: site.repository.aside } : [];
+    });
+    for (const [at, one] of seen.entries()) {
+      for (const other of seen.slice(at + 1)) {
+        const isShared = (file: string): boolean => one.paths.has(file) && other.paths.has(file);
+        if (![...one.paths].some(isShared)) continue;
+        const pair = `${one.commit} ${other.commit}`;
+        // A conflict elsewhere is with work that one of them has only caught up with.
+        const files =
+          this.merges.get(pair) ?? (await merge(one.aside, one.commit, other.commit)).conflicts.filter(isShared);
+        merges.set(pair, files);
+        if (files.length === 0) continue;
+        clashes.set(one.id, [...(clashes.get(one.id) ?? []), { change: other.id, files }]);
+        clashes.set(other.id, [...(clashes.get(other.id) ?? []), { change: one.id, files }]);
+      }
+    }
+    this.merges = merges;
+    return clashes;
+  }
+}

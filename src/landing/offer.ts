@@ -1,0 +1,170 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../system/errors';
+import type { Bench } from './bench';
+import { GitError } from './git';
+import { bridgeTo, hasLanded } from './history';
+import { merge } from './merge';
+import type { Job } from './queue';
+import { hasWork, isClosed, restingStatus } from './state';
+import { isMendable, type Verdict } from './verdict';
+import type { Watcher } from './verifier';
+import { commitMessage, feedbackFor, listed, reasonFor } from './wording';
+
+const POLL_MS = 1000;
+/** What is in these decides what may run, so it never lands by itself. */
+const GUARDED = ['.cadre/', '.vscode/'];
+
+export interface Offer extends Watcher {
+  /** After a failure or a conflict its author gets another turn. */
+  mayReturn: boolean;
+  /** The bench of the change that it merges back into. */
+  parent?: Bench;
+}
+
+/** Verifies a change, lands it if its rules or the user say so, and records what came of it. Rejects on abort. */
+export function offer(bench: Bench, terms: Offer): Promise<Verdict> {
+  const { change } = bench;
+  return bench.turn.run(async () => {
+    const { status, reason, feedback } = change;
+    if (status === 'discarded' || status === 'undone') return blockedFor(`It was ${status}.`);
+    try {
+      const verdict = await judge(bench, terms).catch((error: unknown) => {
+        if (error instanceof GitError) return blockedFor(messageOf(error));
+        throw error;
+      });
+      await conclude(bench, verdict, terms.mayReturn);
+      return verdict;
+    } catch (error) {
+      if (status === 'pending' || status === 'failed') await bench.setStatus(status, { reason, feedback });
+      else await bench.setStatus('stopped', { reason: 'It was stopped before it had landed.' });
+      throw error;
+    }
+  }, terms.signal);
+}
+
+/** Offers a blocked change again whenever it might get through. It gives up on one that somebody else has taken up. */
+export async function outwait(bench: Bench, blocked: Verdict, terms: Offer): Promise<Verdict> {
+  const { change } = bench;
+  const isBeingOffered = (): boolean => change.status === 'queued' || change.status === 'verifying';
+  let verdict = blocked;
+  while (verdict.kind === 'blocked') {
+    do await sleep(POLL_MS, undefined, { signal: terms.signal });
+    while (isBeingOffered() || (change.status === 'blocked' && (await verdict.lasts())));
+    if (change.status === 'landed')
+      return { kind: 'landed', commit: change.commit ?? change.head, verified: change.verified };
+    if (change.status !== 'blocked') return blockedFor(change.reason ?? `It is ${change.status} now.`);
+    verdict = await offer(bench, terms);
+  }
+  return verdict;
+}
+
+function blockedFor(reason: string): Verdict {
+  return { kind: 'blocked', reason, lasts: () => Promise.resolve(true) };
+}
+
+async function judge(bench: Bench, terms: Offer): Promise<Verdict> {
+  const { change, site } = bench;
+  const { parent, signal } = terms;
+  const early = await sealedVerdict(bench);
+  if (early) return early;
+  await bench.setStatus('queued');
+  const job = jobFor(bench, terms);
+  if (change.parent === undefined) return site.queue.enter(job);
+  // The parent's work may be half done, so only the whole is verified, when the parent offers it.
+  const mergeBack = async (): Promise<Verdict> => {
+    await parent?.seal();
+    const verdict = await site.queue.work({ ...job, rules: { ...job.rules, verify: [] } });
+    await parent?.refresh();
+    return verdict;
+  };
+  return parent ? parent.turn.run(mergeBack, signal) : mergeBack();
+}
+
+/** Seals the change. If that settles it, gives the verdict. */
+async function sealedVerdict(bench: Bench): Promise<Verdict | undefined> {
+  const { change } = bench;
+  const before = { head: change.head, hadWork: hasWork(change) };
+  try {
+    const { unresolved } = await bench.seal();
+    if (unresolved) return { kind: 'conflict', files: unresolved };
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    return { kind: 'failed', evidence: `It cannot be committed: ${error.message}`, baseFails: false };
+  }
+  if (hasWork(change)) return undefined;
+  const wasMergedByHand = before.hadWork && change.head === before.head && change.head === change.base;
+  if (wasMergedByHand) await bench.site.record({ kind: 'moved', id: change.id, verified: change.verified });
+  const isOver = wasMergedByHand || (isClosed(change) && change.commit !== undefined);
+  return isOver
+    ? { kind: 'landed', commit: change.commit ?? change.head, verified: change.verified }
+    : { kind: 'empty' };
+}
+
+function jobFor(bench: Bench, { signal, display }: Offer): Job {
+  const { change, site, rules } = bench;
+  const { git } = site.repository;
+  const lands = change.approved || change.parent !== undefined || rules.land === 'auto';
+  let built = change.head;
+  return {
+    ...{ ref: change.ref, rules, signal, display },
+    async build(tip) {
+      if (change.status !== 'verifying') await bench.setStatus('verifying');
+      const verdict = (await sealedVerdict(bench)) ?? (lands ? await precondition(bench) : undefined);
+      if (verdict) return verdict;
+      const head = (built = change.head);
+      const bridge = await bridgeTo(git, site.state, change, tip);
+      if (bridge === tip && (await isOwnCommitOn(bench, tip))) return head;
+      const { tree, conflicts } = await merge(git, bridge, head);
+      if (conflicts.length > 0) return { kind: 'conflict', files: conflicts };
+      // Commits that the user has dropped must not come back, not even as ancestors.
+      const parents = bridge === tip ? [tip, head] : [tip];
+      return git.commit(tree, parents, commitMessage(change, bridge === tip ? `Merge: ${change.title}` : undefined));
+    },
+    isCurrent: async () => (await bench.seal()).head === built,
+    intend: lands
+      ? ({ tip, commit }) => site.record({ kind: 'intended', id: change.id, move: { tip, commit, head: built } })
+      : undefined,
+    onBrokenBase: (tip, evidence) => site.onBrokenBase(change, tip, evidence),
+  };
+}
+
+/** A single sealed commit on the tip can land as it is. */
+async function isOwnCommitOn({ change, site }: Bench, tip: string): Promise<boolean> {
+  const shown = await site.repository.git.text('rev-list', '-1', '--no-commit-header', '--format=%P%n%B', change.head);
+  return shown.trim() === `${tip}\n${commitMessage(change)}`.trim();
+}
+
+/** What keeps it from landing, whatever the tests say. */
+async function precondition({ change, site }: Bench): Promise<Verdict | undefined> {
+  const { git, prefix } = site.repository;
+  for (const work of change.after) {
+    const isMissing = async (): Promise<boolean> => !(await hasLanded(git, site.state, work));
+    if (await isMissing())
+      return { kind: 'blocked', reason: `It builds on the change ${work.id}, which has not landed.`, lasts: isMissing };
+  }
+  if (change.approved || change.parent !== undefined) return undefined;
+  const guarded = (await git.changedPaths(change.base, change.head)).filter((file) =>
+    GUARDED.some((folder) => `${file.toLowerCase()}/`.startsWith(prefix.toLowerCase() + folder)),
+  );
+  return guarded.length > 0 ? blockedFor(`It changes ${listed(guarded)}, so only you can land it.`) : undefined;
+}
+
+function conclude(bench: Bench, verdict: Verdict, mayReturn: boolean): Promise<void> {
+  const { change, site } = bench;
+  if (isMendable(verdict)) {
+    const words = { reason: reasonFor(change, verdict), feedback: feedbackFor(change, verdict) };
+    return bench.setStatus(mayReturn ? 'returned' : 'failed', { ...words, verified: false });
+  }
+  switch (verdict.kind) {
+    case 'landed':
+      return change.status === 'landed'
+        ? Promise.resolve()
+        : site.record({ kind: 'moved', id: change.id, commit: verdict.commit, verified: verdict.verified });
+    case 'pending':
+      return bench.setStatus('pending', { verified: verdict.verified });
+    case 'empty':
+      return bench.setStatus(restingStatus(change));
+    case 'blocked':
+      return bench.setStatus('blocked', { reason: verdict.reason });
+  }
+}

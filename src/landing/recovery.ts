@@ -1,0 +1,27 @@
+import type { Bench } from './bench';
+import type { Change } from './state';
+import { trailerOf } from './wording';
+
+export function wasCutOff({ intent, status }: Change): boolean {
+  return intent !== undefined || status === 'queued' || status === 'verifying';
+}
+
+/** Finds out whether a landing that was under way has happened. Otherwise its change is as it was before the offer. */
+export async function recoverLanding(bench: Bench): Promise<void> {
+  const { change, site, rules } = bench;
+  const { git } = site.repository;
+  const { intent, ref, id, status, reason, feedback } = change;
+  const tip = await git.resolve(ref);
+  if (intent && tip !== undefined) {
+    // By its trailer too, since the user may have rebased the branch meanwhile.
+    const byTrailer = ['rev-list', '-1', '--fixed-strings', `--grep=${trailerOf(change)}`, tip, `^${intent.tip}`];
+    const commit = (await git.isAncestor(intent.commit, tip))
+      ? intent.commit
+      : (await git.isAncestor(intent.tip, tip)) || change.commit === undefined
+        ? await git.text(...byTrailer)
+        : '';
+    if (commit !== '') return site.record({ kind: 'moved', id, commit, verified: rules.verify.length > 0 });
+  }
+  if (status !== 'queued' && status !== 'verifying') return bench.setStatus(status, { reason, feedback });
+  return bench.setStatus(change.approved ? 'blocked' : 'stopped', { reason: 'Cadre was closed before it had landed.' });
+}

@@ -1,0 +1,98 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { PRIVATE_DIR } from '../store/layout';
+import type { Environment } from '../system/child';
+import { codeOf, messageOf } from '../system/errors';
+import { realPath } from '../system/paths';
+import { Git, GitError } from './git';
+
+/** The first with `merge-tree --write-tree`. */
+const OLDEST_GIT = { major: 2, minor: 38 };
+
+const NAMELESS = { NAME: 'Cadre', EMAIL: 'cadre@cadre.invalid' };
+
+/** The git repository that a workspace folder is in. */
+export interface Repository {
+  /** At the root of the user's checkout. */
+  git: Git;
+  /** The same, but what it writes goes among Cadre's state. Snapshots hold files that the user never added. */
+  aside: Git;
+  root: string;
+  /** The folder, from the root: empty, or ending in `/`. */
+  prefix: string;
+  /** The `.git` that all worktrees share. */
+  commonDir: string;
+}
+
+/** Else why there is none to work with, as the end of a sentence. */
+export async function findRepository(
+  folder: string,
+  stateDir: string,
+  environment: () => Promise<Environment>,
+): Promise<Repository | string> {
+  if (!isUnderGit(folder)) return 'the folder is not in a git repository';
+  const here = Git.in(folder, await environment());
+  try {
+    if ((await here.resolve('HEAD')) === undefined) return 'the repository has no commit yet';
+    if ((await here.resolve('HEAD:./')) === undefined) return 'no file of the folder is committed yet';
+    const [major = 0, minor = 0] = (await here.text('version')).match(/\d+/g)?.map(Number) ?? [];
+    if (major < OLDEST_GIT.major || (major === OLDEST_GIT.major && minor < OLDEST_GIT.minor))
+      return `git ${major}.${minor} is older than ${OLDEST_GIT.major}.${OLDEST_GIT.minor}`;
+
+    const places = await here.text(
+      'rev-parse',
+      '--path-format=absolute',
+      '--show-toplevel',
+      '--git-common-dir',
+      '--show-prefix',
+    );
+    const [top = '', commonDir = '', prefix = ''] = places.split('\n');
+    const root = realPath(top);
+    const git = (await withIdentity(here)).at(root);
+    const objects = path.join(stateDir, 'objects');
+    await fs.promises.mkdir(path.join(objects, 'info'), PRIVATE_DIR);
+    await fs.promises.writeFile(path.join(objects, 'info', 'alternates'), `${path.join(commonDir, 'objects')}\n`);
+    return { git, aside: git.with({ GIT_OBJECT_DIRECTORY: objects }), root, prefix, commonDir };
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return 'git is not on the PATH';
+    if (error instanceof GitError) return messageOf(error).replace(/\.$/, '');
+    throw error;
+  }
+}
+
+/** Saves starting git after every turn in a folder that has no repository. */
+function isUnderGit(folder: string): boolean {
+  const parent = path.dirname(folder);
+  return fs.existsSync(path.join(folder, '.git')) || (parent !== folder && isUnderGit(parent));
+}
+
+/** Commits are the user's, as those of any tool that they run, unless git does not know who that is. */
+async function withIdentity(git: Git): Promise<Git> {
+  const { code } = await git.run(['-c', 'user.useConfigOnly=true', 'var', 'GIT_COMMITTER_IDENT'], { accept: [128] });
+  if (code === 0) return git;
+  const variables = ['AUTHOR', 'COMMITTER'].flatMap((role) =>
+    Object.entries(NAMELESS).map(([part, value]) => [`GIT_${role}_${part}`, value] as const),
+  );
+  return git.with(Object.fromEntries(variables));
+}
+
+/** The folder in which git keeps one checkout's HEAD and index. */
+export function gitDirOf(checkout: string): string {
+  const entry = path.join(checkout, '.git');
+  if (fs.statSync(entry).isDirectory()) return entry;
+  return path.resolve(checkout, fs.readFileSync(entry, 'utf8').replace(/^gitdir: |\s+$/g, ''));
+}
+
+/** The text of one of git's small files, if it is there. */
+export function readGitFile(gitDir: string, name: string): string | undefined {
+  try {
+    return fs.readFileSync(path.join(gitDir, name), 'utf8').trim();
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
+export function branchName(ref: string): string {
+  return ref.replace(/^refs\/heads\//, '');
+}

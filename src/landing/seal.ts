@@ -1,0 +1,76 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { gitDirOf, readGitFile } from './repository';
+import type { Worktree } from './worktree';
+
+/** `unresolved`: files of a merge that still have conflict markers, so nothing was committed. */
+export type Sealed = { head: string; unresolved?: string[] };
+
+/** Commits all that the agent has done to `branch`, on top of whatever it committed or checked out by itself. */
+export async function seal(worktree: Worktree, branch: string, message: string): Promise<Sealed> {
+  const { git } = worktree;
+  const gitDir = gitDirOf(worktree.root);
+  const ref = `refs/heads/${branch}`;
+  const [tree, at] = await Promise.all([worktree.tree(), git.text('rev-parse', 'HEAD', 'HEAD^{tree}')]);
+  const [before = '', committed] = at.split('\n');
+  const merging = mergingIn(worktree);
+  if (merging.length > 0) {
+    const unresolved = await withMarkers(worktree, before, tree, merging);
+    if (unresolved.length > 0) return { head: before, unresolved };
+  }
+  const isNew = tree !== committed || merging.length > 0;
+  if (!isNew && readGitFile(gitDir, 'HEAD') === `ref: ${ref}`) return { head: before };
+
+  const head = isNew ? await git.commit(tree, [before, ...merging], message) : before;
+  // An agent that has left its branch must not cost it what was sealed there.
+  const left = await git.resolve(ref);
+  if (left !== undefined && left !== before && !(await git.isAncestor(left, head)))
+    await git.text('update-ref', `${ref}-${left.slice(0, 7)}`, left);
+  await git.text('update-ref', '-m', 'cadre: seal', ref, head);
+  await git.text('symbolic-ref', 'HEAD', ref);
+  await git.text('reset', '-q');
+  return { head };
+}
+
+/**
+ * Merges `tip` into a sealed worktree, and leaves the merge open, with any conflicts, for the next seal to commit. It is
+ * git's own merge, so that an agent who aborts it cannot pass the others' work off as undone.
+ * `afresh` takes the tip's files as they are, for a command that will do its whole job again.
+ */
+export async function catchUp({ git, root }: Worktree, branch: string, tip: string, afresh: boolean): Promise<void> {
+  if (!(await git.isAncestor(tip, 'HEAD'))) {
+    // All that still differs from HEAD is left over from the set-up, and would stop the merge where the tip changed it too.
+    const incoming = new Set(await git.changedPaths('HEAD', tip));
+    const residue = await git.list('ls-files', '-z', '--modified', '--others', '--exclude-standard');
+    for (const file of residue) if (incoming.has(file)) await fs.rm(path.join(root, file), { force: true });
+    const options = [...plainMerge(branch), '--ff', '--no-commit', ...(afresh ? ['--strategy=ours'] : [])];
+    await git.run([...options, tip], { accept: [1] });
+  }
+  if (afresh) await git.text('read-tree', '--reset', '-u', tip);
+}
+
+/** What an open merge in the worktree brings in. */
+export function mergingIn({ root }: Worktree): string[] {
+  return readGitFile(gitDirOf(root), 'MERGE_HEAD')?.split('\n') ?? [];
+}
+
+/** `git merge`, whatever the user has configured it to do. */
+export function plainMerge(branch: string): string[] {
+  return [
+    '-c',
+    `branch.${branch}.mergeOptions=`,
+    'merge',
+    '-q',
+    '--no-autostash',
+    '--no-verify-signatures',
+    '--no-stat',
+  ];
+}
+
+/** The files that have a marker which neither side of the merge had. */
+async function withMarkers({ git }: Worktree, ours: string, tree: string, theirs: string[]): Promise<string[]> {
+  const [first = [], ...others] = await Promise.all(
+    [ours, ...theirs].map((side) => git.changedPaths(side, tree, '-G^(<{7}|>{7}) ', '--diff-filter=AM')),
+  );
+  return first.filter((file) => others.every((paths) => paths.includes(file)));
+}

@@ -1,0 +1,21 @@
+import type { LiveSettings } from '../config/live-settings';
+import type { Fold, Ledger } from '../store/journal';
+import type { Buffers } from '../system/agent-files';
+import type { Environment, Processes } from '../system/child';
+
+/** What the controller hands to landing. */
+export interface LandingServices {
+  folder: string;
+  stateDir: string;
+  settings: LiveSettings;
+  processes: Processes;
+  /** A person will come by, so work that needs one waits instead of failing. */
+  attended?: boolean;
+  buffers: Buffers | undefined;
+  /** The user's environment. `fresh` reads it again, for a program that may have been installed meanwhile. */
+  environment(fresh?: boolean): Promise<Environment>;
+  /** Another part of the folder's state. Call it once for each, while the controller is being made. */
+  ledger<State, Event>(fold: Fold<State, Event>): Ledger<State, Event>;
+  /** For a failure that has no caller to tell. */
+  onError(error: unknown): void;
+}

@@ -1,0 +1,61 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { Refusal } from '../operations/refusal';
+import { hasLanded } from './history';
+import { join } from './merge';
+import { branchName, type Repository } from './repository';
+import type { Change, LandingState } from './state';
+import { listed } from './wording';
+
+/** The tip of `ref`, with whatever of the dependencies' work has not landed yet. */
+export async function startingPoint(
+  { git }: Repository,
+  state: LandingState,
+  ref: string,
+  dependencies: Change[],
+): Promise<Pick<Change, 'start' | 'onto' | 'after'>> {
+  const tip = await git.resolve(ref);
+  if (tip === undefined) throw new Refusal(`The branch ${branchName(ref)}, which the work is for, no longer exists.`);
+  const after: Change['after'] = [];
+  for (const { id, head, status, after: earlier } of dependencies) {
+    if (status === 'discarded' || status === 'undone')
+      throw new Refusal(`It builds on the change ${id}, which was ${status}.`);
+    for (const work of [...earlier, ...(status === 'empty' || status === 'landed' ? [] : [{ id, head }])]) {
+      if (!after.some((known) => known.head === work.head) && !(await hasLanded(git, state, work))) after.push(work);
+    }
+  }
+  const [first, ...rest] = after;
+  if (!first) return { start: tip, onto: tip, after };
+
+  let start = first.head;
+  for (const { id, head } of rest) {
+    const joined = await join(git, start, head, `Build on ${id}`);
+    if ('conflicts' in joined) {
+      throw new Refusal(
+        `The changes that it builds on (${after.map((work) => work.id).join(', ')}) conflict in ${listed(joined.conflicts)}. Land them first, then try again.`,
+      );
+    }
+    start = joined.commit;
+  }
+  const onto = state.changes.get(first.id)?.onto ?? tip;
+  const current = (await git.isAncestor(onto, tip))
+    ? await join(git, start, tip, `Catch up with ${branchName(ref)}`)
+    : undefined;
+  // Otherwise the dependencies have to catch up first, which landing them sees to.
+  return current && 'commit' in current ? { start: current.commit, onto: tip, after } : { start, onto, after };
+}
+
+/** What of the user's checkout a new worktree lacks, in sentences. */
+export async function leftOut({ git, root }: Repository, setup: string): Promise<string[]> {
+  const status = await git.list('status', '--porcelain', '-z', '--no-renames', '--ignore-submodules=dirty');
+  const files = status.map((line) => line.slice(3));
+  const lacksSubmodules = fs.existsSync(path.join(root, '.gitmodules')) && !setup.includes('submodule');
+  return [
+    ...(files.length > 0
+      ? [`Your uncommitted work in ${listed(files)} is left out: a worktree starts from the last commit.`]
+      : []),
+    ...(lacksSubmodules
+      ? ['Submodules are empty in a worktree. If they are needed, add "git submodule update --init" to `setup`.']
+      : []),
+  ];
+}

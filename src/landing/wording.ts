@@ -1,0 +1,92 @@
+import { oneLine } from '../system/excerpt';
+import { branchName } from './repository';
+import { branchOf, type Change } from './state';
+import type { Verdict } from './verdict';
+
+const NAMED = 5;
+
+export function listed(names: string[]): string {
+  const more = names.length - NAMED;
+  return names.slice(0, NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
+}
+
+export function trailerOf({ id }: Change): string {
+  return `Cadre-Change: ${id}`;
+}
+
+export function commitMessage(change: Change, subject = change.title): string {
+  const { agent, task, run } = change;
+  const trailers = [
+    task !== undefined && `Cadre-Task: ${oneLine(task, 200)}`,
+    `Cadre-Agent: ${oneLine(agent, 200)}`,
+    run !== undefined && `Cadre-Run: ${run}`,
+    trailerOf(change),
+  ];
+  return `${oneLine(subject, 72)}\n\n${trailers.filter(Boolean).join('\n')}\n`;
+}
+
+function targetOf({ parent, ref }: Change): string {
+  return parent === undefined ? branchName(ref) : "its parent's worktree";
+}
+
+/** Why it cannot land as it is. */
+export function reasonFor(change: Change, verdict: Verdict & { kind: 'conflict' | 'failed' | 'blocked' }): string {
+  if (verdict.kind === 'blocked') return verdict.reason;
+  if (verdict.kind === 'conflict') return `It conflicts with ${targetOf(change)} in ${listed(verdict.files)}.`;
+  const excuse = verdict.baseFails ? ', which also fails without it' : '';
+  return `It fails when merged with ${targetOf(change)}${excuse}. ${verdict.evidence}`;
+}
+
+/** For the author, who is to put it right. */
+export function feedbackFor(change: Change, verdict: Verdict & { kind: 'conflict' | 'failed' }): string {
+  const advice =
+    verdict.kind === 'conflict'
+      ? 'Resolve every conflict so that the work of both sides is kept, and leave no conflict marker.'
+      : verdict.baseFails
+        ? 'Mend what your task covers. If the failure has nothing to do with it, change nothing and say so.'
+        : 'Find the cause and mend it. Do not delete or skip tests to make them pass.';
+  return [
+    `Your change has not landed. ${reasonFor(change, verdict)}`,
+    `Your worktree has your work, merged with the latest ${targetOf(change)}. ${advice} Do not commit. End with your whole report again.`,
+  ].join('\n\n');
+}
+
+/** For the author's parent, a run's result and the user. */
+export function verdictText(change: Change, verdict: Verdict): string {
+  const checked = (verified: boolean): string => (verified ? 'passed `verify`' : 'is unverified (no `verify` is set)');
+  const notes = [...change.flags, ...change.warnings].map((note) => `\n- ${note}`).join('');
+  switch (verdict.kind) {
+    case 'empty':
+      return 'It changed no file.';
+    case 'landed':
+      return change.parent === undefined
+        ? `Its change ${checked(verdict.verified)} and has landed on ${targetOf(change)} as ${verdict.commit.slice(0, 8)}.${notes}`
+        : `Its change is merged into ${targetOf(change)}.${notes}`;
+    case 'pending':
+      return `Its change ${change.id} ${checked(verdict.verified)} and waits for the user's review. It is on the branch ${branchOf(change)}, and not in the folder yet.${notes}`;
+    default:
+      return `Its change has not landed, and is kept on the branch ${branchOf(change)}. ${reasonFor(change, verdict)}${notes}`;
+  }
+}
+
+export function reviewFeedback(
+  { comments, status, feedback }: Change,
+  text: string | undefined,
+  prefix: string,
+): string {
+  const remarks = comments.map(({ path, side, startLine, endLine, quote, text: remark }) => {
+    const lines = startLine === endLine ? `line ${startLine}` : `lines ${startLine}-${endLine}`;
+    const file = path.startsWith(prefix) ? path.slice(prefix.length) : path;
+    return `${file}, ${lines}${side === 'old' ? ' before your change' : ''}:\n${quote.replace(/^/gm, '> ')}\n${remark}`;
+  });
+  const review = [text?.trim(), ...remarks].filter(Boolean);
+  return [
+    ...(status === 'failed' && feedback !== undefined ? [feedback] : []),
+    ...(review.length > 0
+      ? [
+          'I have reviewed your change, which is in your worktree. Address each comment, and then report again.',
+          ...review,
+        ]
+      : []),
+  ].join('\n\n');
+}
