@@ -35,7 +35,7 @@ export class WrittenDocument {
 
   /** YAML or JSON. */
   static parse(text: string): WrittenDocument {
-    const plain = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+    const plain = tidied(text);
     // YAML reads JSON, trailing commas included, but not its comments.
     const isJson = /^\s*(\{\s*["/}]|\/[/*])/.test(plain);
     const lines = new LineCounter();
@@ -139,6 +139,22 @@ export class WrittenDocument {
   private lineAt(offset: number): number | undefined {
     return this.lines?.linePos(offset).line;
   }
+}
+
+/** Without what comes along when text is saved on Windows, or copied from a chat or a web page. Lines keep their numbers. */
+function tidied(text: string): string {
+  const lines = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const unfenced = /^\s*```/.test(lines)
+    ? lines
+        .trimEnd()
+        .replace(/```\w*/, '')
+        .replace(/\n```$/, '')
+    : lines;
+  if (!unfenced.includes('\u00a0')) return unfenced;
+  // No-break spaces, where they indent or follow a key.
+  return unfenced.replace(/^[ \u00a0-]*(?:"?[\w.$-]{1,99}"?:[ \u00a0]+)?/gm, (start) =>
+    start.replaceAll('\u00a0', ' '),
+  );
 }
 
 function unquoted(text: string): number | boolean | undefined {

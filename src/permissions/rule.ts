@@ -11,9 +11,9 @@ export interface Rule {
   pattern?: (ShellWord | typeof ANY)[];
 }
 
-/** Rules are quoted as commands are, so `'*'` is a real asterisk. */
+/** Rules are quoted as commands are, so `'*'` is a real asterisk. A no-break space is one that was pasted. */
 export function parseRule(text: string): Rule {
-  const { commands, errors } = parse(text);
+  const { commands, errors } = parse(text.replaceAll('\u00a0', ' '));
   const command = commands[0]?.command;
   if (errors?.length || commands.length !== 1 || command?.type !== 'Command') return { text };
   if (!command.name || command.prefix.length > 0 || command.redirects.length > 0) return { text };

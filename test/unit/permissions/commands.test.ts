@@ -216,6 +216,10 @@ describe('command rules', () => {
     'cp x "$CADRE_HOME/config.yaml"',
   ]);
 
+  it('reads a rule that was pasted with no-break spaces', () => {
+    assert.equal(verdict('make all', { deny: ['make\u00a0*'] }).kind, 'deny');
+  });
+
   it('lets no allow rule cover such a change', () => {
     assert.equal(verdict('cp x .cadre/config.yaml', { allow: ['cp *'] }).kind, 'ask');
   });

@@ -80,6 +80,8 @@ describe('a team file as people write it', () => {
     'sharedMemory: no\nmaxTokenBudget: 500_000\nagents:\n  - name: a\n    backend: { kind: process, command: ls, args: [~], cwd: ~ }\n';
   const written = {
     'with no, a grouped number and a bare ~': yaml,
+    'in a Markdown fence': `\`\`\`yaml\n${yaml}\`\`\`\n`,
+    'with no-break spaces from a web page': yaml.replaceAll('  ', '\u00a0 ').replace('name: ', 'name:\u00a0'),
     'between document markers': `---\n${yaml}---\n# The end.\n`,
     'with a byte order mark and bare carriage returns': `\uFEFF${yaml.replaceAll('\n', '\r')}`,
     'as JSON with its number and truth value in quotes': JSON.stringify({
