@@ -15,3 +15,7 @@ const IMAGE_TYPES = new Map([
 export function imageTypeOf(file: string): string | undefined {
   return IMAGE_TYPES.get(path.extname(file).toLowerCase());
 }
+
+export function canBeSeen(mimeType: string, bytes: number): boolean {
+  return [...IMAGE_TYPES.values()].includes(mimeType) && bytes <= MAX_IMAGE_BYTES;
+}

@@ -10,7 +10,7 @@ export interface ToolImage {
 }
 
 export interface ShownImage extends ToolImage {
-  /** The points that were acted on, as fractions of its width and height. Two are the ends of a drag. */
+  /** On a screenshot: the points that were acted on, as fractions of its width and height. Two are the ends of a drag. */
   marks?: { x: number; y: number }[];
 }
 

@@ -11,6 +11,8 @@ export interface Backend {
   readonly runsCommand?: boolean;
   /** It does the same whatever it is told, so it is no choice for a task that has no assignee. */
   readonly ignoresPrompt?: boolean;
+  /** For a command: the shell line that this prompt amounts to, which the gate judges if an agent wrote the prompt. */
+  lineFor?(prompt: string): string | undefined;
   /**
    * Its mail is typed into a program, so what an agent sends it goes through the gate. An `assistant` reads prose. A
    * `program` might run whatever it is given, so it gets each mail's bare text, and no reports or recaps.
@@ -18,6 +20,8 @@ export interface Backend {
   readonly typesInto?: 'assistant' | 'program';
   /** When this changes, an open conversation is ended and loaded again before its next turn. */
   readonly revision?: string;
+  /** What it uses that only this host has, each in words. `model` is the agent's own, if it has one. */
+  hostNeeds?(model?: string): string[];
   /** Whether it could start here, without starting it. */
   detect(where: { cwd: string; env: Environment }): Promise<Detection>;
   /** Rejects with a `BackendError`, leaving no process behind. */

@@ -1,4 +1,5 @@
 import type { BackendDefinition } from '../config/backends';
+import { mergeMcp } from '../config/mcp';
 import type { Settings } from '../config/settings';
 import { acpBackend } from './acp/backend';
 import { presets } from './acp/presets';
@@ -18,13 +19,15 @@ export function backendFrom(
 ): Backend {
   switch (definition.kind) {
     case 'acp':
-      return acpBackend(customPreset(label, definition));
+      return acpBackend(customPreset(label, definition), {}, settings.mcp);
     case 'process':
       return processBackend(label, definition);
     case 'terminal':
       return terminalBackend(label, definition);
-    case 'builtin':
-      return builtinBackend({ ...settings.builtin, ...definition }, abilities);
+    case 'builtin': {
+      const mcp = mergeMcp(mergeMcp(settings.mcp, settings.builtin.mcp), definition.mcp);
+      return builtinBackend({ ...settings.builtin, ...definition, mcp }, abilities);
+    }
   }
 }
 
@@ -32,7 +35,7 @@ export function backendFrom(
 export function backendsOf(settings: Settings, abilities?: HostAbilities): Map<string, Backend> {
   const definitions: Record<string, BackendDefinition> = { builtin: { kind: 'builtin' }, ...settings.backends };
   return new Map([
-    ...Object.entries(presets).map(([name, preset]) => [name, acpBackend(preset)] as const),
+    ...Object.entries(presets).map(([name, preset]) => [name, acpBackend(preset, {}, settings.mcp)] as const),
     ...Object.entries(definitions).map(
       ([name, definition]) => [name, backendFrom(name, definition, settings, abilities)] as const,
     ),

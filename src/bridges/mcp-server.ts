@@ -13,6 +13,7 @@ import { version } from '../../package.json';
 import { agentOperations } from '../controller/catalogue';
 import type { RawClient } from '../controller/client';
 import { Refusal } from '../operations/refusal';
+import { splitImage } from '../operations/result';
 import { messageOf } from '../system/errors';
 import { isRecord } from '../system/json';
 import { redact } from '../system/redact';
@@ -37,11 +38,13 @@ export async function serveMcp(stream: Duplex, client: RawClient, onListed: () =
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
   );
   const running = new Set<Promise<CallToolResult>>();
+  const desktop = { asked: false };
   server.setRequestHandler(ListToolsRequestSchema, () => {
     onListed();
     return { tools };
   });
   server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) => {
+    if (params.name === 'computer_lock_acquire') desktop.asked = true;
     const result = resultOf(client.call(params.name, params.arguments ?? {}, signal));
     running.add(result);
     return result.finally(() => running.delete(result));
@@ -58,6 +61,8 @@ export async function serveMcp(stream: Duplex, client: RawClient, onListed: () =
     .then(nextTick);
   await Promise.race([drained, closed]);
   await server.close();
+  // It is refused only if the caller was killed or Cadre is closing, and either frees the desktop too.
+  if (desktop.asked) await resultOf(client.call('computer_lock_release', {}));
   stream.end();
 }
 
@@ -67,10 +72,14 @@ function nextTick(): Promise<void> {
 
 async function resultOf(call: Promise<unknown>): Promise<CallToolResult> {
   try {
-    const value = await call;
+    const { rest, images } = splitImage(await call);
     return {
-      content: [{ type: 'text', text: JSON.stringify(value) }],
-      ...(isRecord(value) && { structuredContent: value }),
+      content: [
+        { type: 'text', text: JSON.stringify(rest) },
+        ...images.map((image) => ({ type: 'image' as const, ...image })),
+      ],
+      // Some agents show their model nothing but the structured content, where there is any.
+      ...(isRecord(rest) && images.length === 0 && { structuredContent: rest }),
     };
   } catch (error) {
     const text = error instanceof Refusal ? error.message : redact(messageOf(error));

@@ -1,4 +1,5 @@
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
+import { z } from 'zod';
 import { textOf } from '../backends/tool-text';
 import { headAndTail } from '../system/excerpt';
 import { isRecord } from '../system/json';
@@ -18,6 +19,9 @@ export const BLANK_TOOL: ToolEntry & { text: string } = {
   locations: [],
 };
 
+const fraction = z.number().min(0).max(1);
+const marked = z.object({ marks: z.array(z.object({ x: fraction, y: fraction })).max(2) });
+
 function inputText(input: unknown): string {
   if (isRecord(input) && typeof input.command === 'string') return input.command;
   if (isRecord(input) && Object.keys(input).length === 0) return '';
@@ -32,7 +36,7 @@ export function toolFields(update: ToolCallUpdate, workdir: string): Partial<Too
   );
   const images = content.flatMap((item) =>
     item.type === 'content' && item.content.type === 'image'
-      ? { mimeType: item.content.mimeType, data: item.content.data }
+      ? { mimeType: item.content.mimeType, data: item.content.data, ...marked.safeParse(item.content._meta).data }
       : [],
   );
   const locations = (update.locations ?? [])

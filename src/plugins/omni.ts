@@ -1,11 +1,14 @@
 import { ComposableAgent, type AgentOptions } from '../agent/composable-agent';
-import type { BuiltinOptions } from '../config/builtin';
-import { createPlugins } from './catalogue';
+import type { GuiOptions } from '../config/gui';
+import { createPlugins, type PluginOptions } from './catalogue';
 
-export type OmniAgentOptions = AgentOptions & Omit<BuiltinOptions, 'model' | 'plugins'>;
+export type OmniAgentOptions = AgentOptions &
+  Omit<PluginOptions, 'plugins'> &
+  Pick<GuiOptions, 'mode' | 'browserMode' | 'link'>;
 
-/** An agent with all of Cadre's own plugins, and then those in `plugins`. */
+/** An agent with the code, MCP and GUI plugins, or in the modes `gui` and `game` the last alone, and then `plugins`. */
 export function createOmniAgent(options: OmniAgentOptions): ComposableAgent {
-  const own = createPlugins({ ...options, model: undefined, plugins: undefined });
+  const { mode, browserMode, link } = options;
+  const own = createPlugins({ ...options, gui: { mode, browserMode, link, ...options.gui }, plugins: undefined });
   return new ComposableAgent({ ...options, plugins: [...own, ...(options.plugins ?? [])] });
 }

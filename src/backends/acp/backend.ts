@@ -1,13 +1,16 @@
+import type { McpOptions } from '../../config/mcp';
+import { sharedServers } from '../../plugins/mcp/shared';
 import { quoteCommand } from '../../system/shell-line';
 import type { Backend } from '../contract';
 import type { Preset } from './preset';
 import { DEFAULT_TIMEOUTS, type Timeouts } from './timeouts';
 
 /** The modules that need the SDK load on first use, to keep it out of activation. */
-export function acpBackend(preset: Preset, overrides: Partial<Timeouts> = {}): Backend {
+export function acpBackend(preset: Preset, overrides: Partial<Timeouts> = {}, mcp: McpOptions = {}): Backend {
   const timeouts = { ...DEFAULT_TIMEOUTS, ...overrides };
   return {
     label: preset.label,
+    revision: JSON.stringify(mcp.share?.map((name) => [name, mcp.servers?.[name]])),
     async detect(where) {
       const found = await preset.locate(where);
       return found.kind === 'missing'
@@ -16,7 +19,9 @@ export function acpBackend(preset: Preset, overrides: Partial<Timeouts> = {}): B
     },
     async open(context) {
       const { openConversation } = await import('./open');
-      return openConversation({ preset, context, timeouts });
+      const warn = (title: string): void => context.update({ sessionUpdate: 'notice', severity: 'warning', title });
+      const shared = await sharedServers(context, mcp, { signal: context.signal, warn });
+      return openConversation({ preset, context, timeouts, shared });
     },
     async signIn(methodId, context) {
       const { signIn } = await import('./sign-in');

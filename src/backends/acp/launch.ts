@@ -1,3 +1,4 @@
+import type { SharedServer } from '../../plugins/mcp/shared';
 import type { Launch } from '../../system/child';
 import { BackendError, type BackendContext } from '../contract';
 import type { Preset, Program } from './preset';
@@ -8,16 +9,21 @@ export interface Setup {
   preset: Preset;
   context: BackendContext;
   timeouts: Timeouts;
+  /** The user's MCP servers that this agent gets. */
+  shared?: SharedServer[];
 }
 
 export interface AgentLaunch extends Launch {
   program: Program;
 }
 
-export async function agentLaunch({ preset, context }: Setup): Promise<AgentLaunch> {
+export async function agentLaunch({ preset, context, shared = [] }: Setup): Promise<AgentLaunch> {
   const program = await preset.locate(context);
   if (program.kind === 'missing') throw new BackendError(program);
-  const additions = await preset.prepare?.(context);
+  const additions = await preset.prepare?.(
+    context,
+    shared.map(({ name }) => name),
+  );
   return {
     program,
     command: program.command,

@@ -8,6 +8,7 @@ import { agentLaunch, type AgentLaunch, type Setup } from './launch';
 import { Link } from './link';
 import { standardMcpEntry } from './preset';
 import { SessionOptions } from './session-options';
+import { sharedEntries } from './shared-servers';
 
 const created = z.looseObject({ sessionId: z.string() });
 
@@ -34,7 +35,7 @@ function open(setup: Setup, launch: AgentLaunch, earlierId: string | undefined):
     const { agentCapabilities: can = {} } = await link.initialize();
     const takesSystemPrompt = Boolean(can.sessionCapabilities?.systemPrompt);
     const loadable = Boolean(can.sessionCapabilities?.resume ?? can.loadSession);
-    const request = sessionRequest(setup, launch.cwd, takesSystemPrompt);
+    const request = sessionRequest(setup, launch.cwd, can);
     const resumed = loadable && earlierId !== undefined;
     const { sessionId, response } = resumed
       ? await load(setup, link, side, can, { ...request, sessionId: earlierId })
@@ -48,13 +49,18 @@ function open(setup: Setup, launch: AgentLaunch, earlierId: string | undefined):
   });
 }
 
-function sessionRequest({ preset, context }: Setup, cwd: string, takesSystemPrompt: boolean): NewSessionRequest {
-  const text = takesSystemPrompt && context.systemPrompt;
+function sessionRequest(setup: Setup, cwd: string, can: AgentCapabilities): NewSessionRequest {
+  const { preset, context, shared = [] } = setup;
+  const text = can.sessionCapabilities?.systemPrompt && context.systemPrompt;
+  const cadre = preset.mcpServers ?? (context.mcp ? [standardMcpEntry(context.mcp)] : []);
   return {
     cwd,
-    mcpServers: preset.mcpServers ?? (context.mcp ? [standardMcpEntry(context.mcp)] : []),
+    mcpServers: [...cadre, ...sharedEntries(setup, cwd, can.mcpCapabilities)],
     ...(text && { systemPrompt: { mode: 'append', content: [{ type: 'text', text }] } }),
-    _meta: preset.sessionMeta?.(context),
+    _meta: preset.sessionMeta?.(
+      context,
+      shared.map(({ name }) => name),
+    ),
   };
 }
 

@@ -7,10 +7,13 @@ import type { BackendContext, CadreMcpServer, Fault } from '../contract';
 export interface Preset {
   readonly label: string;
   locate(where: Where): Promise<Program | MissingFault>;
-  /** What makes the program speak ACP the way Cadre needs. It may write files into `context.stateDir`. */
-  prepare?(context: BackendContext): Additions | Promise<Additions>;
+  /**
+   * What makes the program speak ACP the way Cadre needs. It may write files into `context.stateDir`. `shared` names
+   * the user's MCP servers, whose tools it must ask about.
+   */
+  prepare?(context: BackendContext, shared?: readonly string[]): Additions | Promise<Additions>;
   /** Sent as `_meta` when a conversation is created or loaded. */
-  sessionMeta?(context: BackendContext): Record<string, unknown>;
+  sessionMeta?(context: BackendContext, shared?: readonly string[]): Record<string, unknown>;
   /** Replaces the standard entry for Cadre's server, for an agent that gets it through `prepare` or `sessionMeta`. */
   readonly mcpServers?: McpServer[];
   /** The first prompt waits for the agent to list Cadre's tools. */

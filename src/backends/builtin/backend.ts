@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { ComposableAgent } from '../../agent/composable-agent';
-import { connectModel, modelLabel, overrideModel } from '../../agent/models/connect';
+import { connectModel, EDITOR_PROVIDER, modelLabel, overrideModel } from '../../agent/models/connect';
 import type { Model } from '../../agent/models/model';
 import type { BuiltinOptions } from '../../config/builtin';
 import { createPlugins } from '../../plugins/catalogue';
@@ -19,6 +19,19 @@ export function builtinBackend(options: BuiltinOptions, abilities: HostAbilities
     label: BUILTIN_LABEL,
     get revision() {
       return JSON.stringify([options, [...(abilities.plugins?.().keys() ?? [])]]);
+    },
+    hostNeeds(model) {
+      // A model that names no provider cannot be laid under another.
+      const configured = options.model && modelLabel(options.model).match(/\/./) ? options.model : undefined;
+      const own = model ? overrideModel(configured, model) : configured;
+      const models = [own, options.gui?.model].flatMap((each) => (each ? modelLabel(each) : []));
+      const plugins = [...(abilities.plugins?.().keys() ?? [])].filter(
+        (name) => options.plugins?.includes(name) ?? true,
+      );
+      return [
+        ...models.filter((name) => name.startsWith(`${EDITOR_PROVIDER}/`)).map((name) => `the editor's model ${name}`),
+        ...plugins.map((name) => `the plugin "${name}" of another extension`),
+      ];
     },
     detect() {
       const { model } = options;

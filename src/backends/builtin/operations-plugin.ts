@@ -1,5 +1,6 @@
 import { AgentPlugin } from '../../agent/plugin';
 import type { Tool } from '../../agent/tool';
+import { splitImage } from '../../operations/result';
 import type { BoundOperation } from '../contract';
 
 /** Cadre's own operations, as the tools of one more plugin. */
@@ -14,7 +15,10 @@ export class OperationsPlugin extends AgentPlugin {
       description: operation.description,
       parameters: operation.input,
       card: () => ({ title: `cadre: ${operation.name}`, kind: 'other' }),
-      execute: async (input, { signal }) => JSON.stringify((await operation.call(input, signal)) ?? {}),
+      async execute(input, { signal }) {
+        const { rest, images } = splitImage(await operation.call(input, signal));
+        return { text: JSON.stringify(rest ?? {}), ...(images.length > 0 && { images }) };
+      },
     }));
   }
 

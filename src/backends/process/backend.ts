@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { ProcessDefinition } from '../../config/backends';
+import { fedCommand } from '../../permissions/fed-command';
 import { findProgram } from '../../system/find-program';
 import { expandHome } from '../../system/paths';
 import { quoteCommand } from '../../system/shell-line';
@@ -20,6 +21,7 @@ export function processBackend(label: string, definition: Omit<ProcessDefinition
     label,
     runsCommand: true,
     ignoresPrompt: input === 'none',
+    lineFor: (prompt) => fedCommand(definition, prompt),
     async detect(where) {
       const found = await findProgram(expandHome(command), program(where));
       return found

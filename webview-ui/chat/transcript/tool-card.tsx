@@ -9,6 +9,7 @@ import { FileLink } from '../../shared/links';
 import { plainOutput, tailOf } from '../../shared/output';
 import { relativeTo } from '../../shared/places';
 import { toolSummary } from '../../shared/wording/tools';
+import { Picture } from './picture';
 
 const STATUS_LOOKS = {
   pending: { name: 'ellipsis', label: 'Pending' },
@@ -32,10 +33,12 @@ export function ToolCard({ id, tool }: { id: string; tool: Entry & { kind: 'tool
   const images = tool.images?.filter(({ mimeType }) => IMAGE_TYPES.includes(mimeType)) ?? [];
   const [open, toggle] = useFold(id, isCommand || diffs.length > 0 || images.length > 0 || status === 'failed');
   const [first, ...others] = locations.filter(({ path }) => !open || !diffs.some((diff) => diff.path === path));
+  // A step on a screen is told by its pictures, which its arguments and its list of elements would push out of sight.
+  const isStep = images.some(({ marks }) => marks !== undefined);
   // A diff says all that an edit's arguments and its confirmation would. A short command is its own title.
   const showInput =
-    input !== '' && diffs.length === 0 && (input !== title || input.length > 50 || input.includes('\n'));
-  const showOutput = text.trim() !== '' && (diffs.length === 0 || status === 'failed');
+    !isStep && input !== '' && diffs.length === 0 && (input !== title || input.length > 50 || input.includes('\n'));
+  const showOutput = !isStep && text.trim() !== '' && (diffs.length === 0 || status === 'failed');
   const foldable = showInput || showOutput || diffs.length > 0 || others.length > 0 || images.length > 0;
   // Where the title ends in the path, the link takes its place.
   const ending = first && ` ${relativeTo(workdir, first.path)}`;
@@ -88,13 +91,26 @@ export function ToolCard({ id, tool }: { id: string; tool: Entry & { kind: 'tool
           {showOutput && <Output id={`${id} output`} text={plainOutput(text)} />}
           {images.length > 0 && (
             <div className="tool-images">
-              {images.map(({ mimeType, data }, index) => (
-                <img key={index} src={`data:${mimeType};base64,${data}`} alt={`Image from ${title}`} />
+              {images.map((image, index) => (
+                <Picture key={index} image={image} title={title} />
               ))}
             </div>
           )}
+          {isStep && <Details id={`${id} details`} input={input} text={text} />}
         </div>
       )}
+    </div>
+  );
+}
+
+function Details({ id, input, text }: { id: string; input: string; text: string }): ReactNode {
+  const [open, toggle] = useFold(id);
+  return (
+    <div className="tool-output">
+      <button className="more" aria-expanded={open} onClick={toggle}>
+        {open ? 'Hide details' : 'Show details'}
+      </button>
+      {open && <pre>{[input, text].filter(Boolean).join('\n\n')}</pre>}
     </div>
   );
 }

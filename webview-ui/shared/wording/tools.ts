@@ -35,6 +35,11 @@ const CADRE_TOOLS = new Map<string, { icon: string; doing: string; done: string;
   ['cancel_event', { icon: 'calendar', doing: 'Cancel an event', done: 'Cancelled an event' }],
   ['log_justification', { icon: 'note', doing: 'Log a reason', done: 'Logged a reason', detail: 'justification' }],
   ['write_notes', { icon: 'note', doing: 'Write its notes', done: 'Wrote its notes' }],
+  ['computer_lock_acquire', { icon: 'lock', doing: 'Take the desktop', done: 'Took the desktop' }],
+  ['computer_lock_release', { icon: 'unlock', doing: 'Give the desktop back', done: 'Gave the desktop back' }],
+  ['computer_screenshot', { icon: 'device-camera', doing: 'Take a screenshot', done: 'Took a screenshot' }],
+  ['computer_mouse', { icon: 'inspect', doing: 'Use the mouse', done: 'Used the mouse', detail: 'action' }],
+  ['computer_keyboard', { icon: 'record-keys', doing: 'Use the keyboard', done: 'Used the keyboard', detail: 'text' }],
   ['list_backends', { icon: 'server', doing: 'List the backends', done: 'Listed the backends' }],
 ]);
 

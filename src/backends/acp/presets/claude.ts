@@ -30,7 +30,7 @@ export const claude: Preset = {
       : onNewerNode(found, distribution, { major: 22, entry: 'dist/index.js' }, where);
   },
   prepare: () => ({ env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' } }),
-  sessionMeta: (context) => ({
+  sessionMeta: (context, shared = []) => ({
     claudeCode: {
       options: {
         disallowedTools: ORCHESTRATION_TOOLS,
@@ -38,7 +38,7 @@ export const claude: Preset = {
         // Cadre shows none, and each one costs a model request.
         promptSuggestions: false,
         settings: {
-          permissions: { ask: ALWAYS_ASKED },
+          permissions: { ask: [...ALWAYS_ASKED, ...shared.map((name) => `mcp__${name}`)] },
           disableAutoMode: 'disable',
           sandbox: { autoAllowBashIfSandboxed: false },
         },

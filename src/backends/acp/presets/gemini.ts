@@ -34,6 +34,14 @@ decision = "deny"
 priority = 900
 `;
 
+const askAboutServer = (name: string): string => `
+[[rule]]
+mcpName = "${name}"
+toolName = "*"
+decision = "ask_user"
+priority = 900
+`;
+
 const mcpMeta = z.object({
   'gemini-cli': z.object({ mcp: z.object({ server_name: z.string(), tool_name: z.string() }) }),
 });
@@ -41,10 +49,10 @@ const mcpMeta = z.object({
 export const gemini: Preset = {
   label: distribution.label,
   locate: (where) => locate(distribution, where),
-  async prepare({ stateDir, env }) {
+  async prepare({ stateDir, env }, shared = []) {
     const policy = path.join(stateDir, 'gemini-policy.toml');
     await fs.mkdir(stateDir, { recursive: true, mode: 0o700 });
-    await fs.writeFile(policy, POLICY);
+    await fs.writeFile(policy, POLICY + shared.map(askAboutServer).join(''));
     return {
       args: ['--acp', '--approval-mode', 'default', '--admin-policy', policy],
       env: {

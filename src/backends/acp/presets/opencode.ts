@@ -20,13 +20,14 @@ const outsidePaths = z.union([
 export const opencode: Preset = {
   label: distribution.label,
   locate: (where) => locate(distribution, where),
-  prepare({ env, mcp }) {
+  prepare({ env, mcp }, shared = []) {
     // The last matching rule wins, and a key that the user's files have too would keep its place among theirs.
     // Hence the wildcards, on each mode's own rules, which come after the general ones.
     const permission = {
       'bash*': 'ask',
       'webfetch*': 'ask',
       'tas?': 'deny',
+      ...Object.fromEntries(shared.map((name) => [`${name}_*`, 'ask'])),
       ...(mcp && { [`${mcp.name}_*`]: 'allow' }),
     };
     return {

@@ -8,7 +8,7 @@ import { expandHome, isInside, realPath } from '../../../system/paths';
 import { requirePermission } from '../../consent';
 import type { CodeSettings } from '../settings';
 import { editorTitle, type EditorInput, type Runner } from '../tools';
-import { Queue } from '../queue';
+import { Queue } from '../../queue';
 import { diffOf, snippetOf } from './change';
 import { insertLines, replaceOnce } from './edits';
 import { EditHistory } from './history';

@@ -6,7 +6,7 @@ import { opaqueQuestion } from '../questions';
 import { OutputLog, withNote } from '../output-log';
 import { cellSeconds, type CodeSettings } from '../settings';
 import { pythonTitle, type PythonInput, type Runner } from '../tools';
-import { Queue } from '../queue';
+import { Queue } from '../../queue';
 import { Kernel } from './kernel';
 import { Plots } from './plots';
 

@@ -3,6 +3,7 @@ import { messageOf } from '../../../system/errors';
 import { oneLine } from '../../../system/excerpt';
 import { parseJson } from '../../../system/json';
 import { redact } from '../../../system/redact';
+import { readAtMost } from '../../read-at-most';
 
 const REQUEST_SECONDS = 120;
 const CHECK_SECONDS = 10;
@@ -13,6 +14,12 @@ const envelope = z.object({ success: z.boolean(), message: z.string().nullish(),
 export interface SandboxReply<Data> {
   success: boolean;
   data: Data;
+}
+
+interface RawReply {
+  status: number;
+  headers: Headers;
+  bytes: Buffer;
 }
 
 /** A sandbox's HTTP interface. Nothing is retried, since a request that failed may still have run. */
@@ -48,7 +55,8 @@ export class SandboxClient {
     schema: z.ZodType<Data>,
     { signal, seconds = 0 }: { signal?: AbortSignal; seconds?: number } = {},
   ): Promise<SandboxReply<Data>> {
-    const { status, text } = await this.request(route, body, REQUEST_SECONDS + seconds, signal);
+    const { status, bytes } = await this.request(route, body, REQUEST_SECONDS + seconds, signal);
+    const text = bytes.toString();
     const reply = envelope.safeParse(parseJson(text)).data;
     const data = schema.safeParse(reply?.data);
     if (status < 400 && reply && data.success) return { success: reply.success, data: data.data };
@@ -56,23 +64,36 @@ export class SandboxClient {
     throw new Error(`${this.name} failed at ${route}: ${redact(cause)}`);
   }
 
+  /** For the routes whose replies need no envelope. With a `body` it is a POST. */
+  async exchange(route: string, body: object | undefined, signal?: AbortSignal): Promise<RawReply> {
+    const reply = await this.request(route, body, REQUEST_SECONDS, signal);
+    const text = reply.headers.get('content-type')?.startsWith('image/') ? '' : reply.bytes.toString();
+    if (reply.status < 400 && envelope.safeParse(parseJson(text)).data?.success !== false) return reply;
+    throw new Error(`${this.name} failed at ${route}: HTTP ${reply.status}, ${redact(oneLine(text, 500))}`);
+  }
+
+  urlOf(route: string): URL {
+    const url = new URL(this.base);
+    url.pathname = url.pathname.replace(/\/$/, '') + route;
+    return url;
+  }
+
   private async request(
     route: string,
     body: object | undefined,
     seconds: number,
     signal?: AbortSignal,
-  ): Promise<{ status: number; text: string }> {
-    const url = new URL(this.base);
-    url.pathname = url.pathname.replace(/\/$/, '') + route;
+  ): Promise<RawReply> {
     // A timer of its own, because Node 20 can collect an `AbortSignal.timeout` that only `AbortSignal.any` holds.
     const limit = new AbortController();
     const timer = setTimeout(() => limit.abort(new Error(`no reply in ${seconds} seconds`)), seconds * 1000);
     try {
-      const response = await fetch(url, {
+      const response = await fetch(this.urlOf(route), {
         ...(body && { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) }),
         signal: signal ? AbortSignal.any([signal, limit.signal]) : limit.signal,
       });
-      return { status: response.status, text: await bodyOf(response) };
+      const { status, headers } = response;
+      return { status, headers, bytes: await readAtMost(response.body, MAX_REPLY_BYTES, 'its reply is over 64 MB') };
     } catch (cause) {
       signal?.throwIfAborted();
       const reason = messageOf(cause instanceof Error && cause.cause ? cause.cause : cause);
@@ -81,15 +102,4 @@ export class SandboxClient {
       clearTimeout(timer);
     }
   }
-}
-
-async function bodyOf({ body }: { body: AsyncIterable<Uint8Array> | null }): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body ?? []) {
-    size += chunk.length;
-    if (size > MAX_REPLY_BYTES) throw new Error('its reply is over 64 MB');
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
 }

@@ -6,7 +6,7 @@ import { Plots } from '../jupyter/plots';
 import { withNote } from '../output-log';
 import { cellSeconds } from '../settings';
 import { pythonTitle, type PythonInput, type Runner } from '../tools';
-import { Queue } from '../queue';
+import { Queue } from '../../queue';
 import { readable, type Sandbox } from './sandbox';
 
 const execution = z.looseObject({ session_id: z.string().nullish() });

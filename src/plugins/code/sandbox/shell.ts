@@ -5,7 +5,7 @@ import { requirePermission } from '../../consent';
 import { commandQuestion } from '../questions';
 import { commandResult, NOTHING_RUNS, STILL_RUNNING } from '../shell/status';
 import { commandTitle, INTERRUPT, type BashInput, type Runner } from '../tools';
-import { Queue } from '../queue';
+import { Queue } from '../../queue';
 import { readable, type Sandbox } from './sandbox';
 
 const POLL_MS = 250;

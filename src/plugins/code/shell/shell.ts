@@ -10,7 +10,7 @@ import { unattended } from '../environment';
 import { OutputLog, withNote } from '../output-log';
 import type { CodeSettings } from '../settings';
 import { commandTitle, INTERRUPT, type BashInput, type Runner } from '../tools';
-import { Queue } from '../queue';
+import { Queue } from '../../queue';
 import { Carried } from './carried';
 import { Command, CTRL_C } from './command';
 import { SnapshotFiles } from './snapshot';
