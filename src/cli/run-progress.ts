@@ -28,6 +28,19 @@ function lastLines(output: string): string {
     : `\n${redact(output).trimEnd().split('\n').slice(-15).join('\n').replace(/^/gm, '  ')}`;
 }
 
+function landingStep({ id, landing }: TaskView, before: TaskView | undefined): string | false {
+  if (!landing || !before || (landing.status === before.landing?.status && landing.reason === before.landing.reason))
+    return false;
+  const checked = landing.verified ? 'verified' : 'unverified';
+  const steps: Partial<Record<typeof landing.status, string>> = {
+    landed: `landed as ${landing.commit?.slice(0, 8) ?? ''}, ${checked}`,
+    pending: `waits for review, ${checked}`,
+    blocked: `cannot land yet. ${landing.reason ?? ''}`,
+  };
+  const step = steps[landing.status];
+  return step !== undefined && `[${id}] ${step}`;
+}
+
 /** What has happened to a task since `before`, a line for each step. */
 function stepsOf(task: TaskView, before: TaskView | undefined, since: number): string[] {
   const { id, status, attempts } = task;
@@ -44,9 +57,11 @@ function stepsOf(task: TaskView, before: TaskView | undefined, since: number): s
     ];
   });
   const closedUnrun = attempts.length === 0 && status !== 'pending' && status !== before?.status;
-  return [...steps, closedUnrun && `[${id}] ${status}${task.error === undefined ? '' : `: ${task.error}`}`].filter(
-    (step) => step !== false,
-  );
+  return [
+    landingStep(task, before),
+    ...steps,
+    closedUnrun && `[${id}] ${status}${task.error === undefined ? '' : `: ${task.error}`}`,
+  ].filter((step) => step !== false);
 }
 
 /** Tells each step of a run on stderr. A terminal also gets a live line with what is running. */

@@ -6,6 +6,7 @@ import type { Client } from '../controller/client';
 import { identityIn } from '../controller/identity';
 import { Disposables } from '../system/disposable';
 import type { RunResult } from '../team/describe';
+import { tellUnlanded } from './landing';
 import { print, printJson, tell } from './output';
 import { showProgress } from './progress';
 import { canPrompt, promptForRequests } from './prompt';
@@ -48,6 +49,7 @@ function follow(
       const result = await ended;
       watching.dispose();
       const code = report(result, flags);
+      if (result.tasks.some(({ landing }) => landing !== undefined)) await tellUnlanded(client, run_id);
       if (wasInterrupted) tell(`"cadre resume ${run_id}" goes on from here.`);
       return wasInterrupted ? EXIT.interrupted : code;
     } finally {

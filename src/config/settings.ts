@@ -169,6 +169,8 @@ export function withoutPrivileges(base: Settings, layer: SettingsLayer): { layer
   const loosens = mode !== undefined && isStricter(base.permissions.default, mode);
   const kept = allow?.filter((rule) => base.permissions.allow.includes(rule));
   const { workdir, ...agent } = layer.agent ?? {};
+  const landing = Object.entries(layer.landing ?? {});
+  const cautious = landing.filter(([key, value]) => value === CAUTIOUS_LANDING[key]);
   const limits = { ...layer.limits };
   const raised = BUDGETS.filter((key) => ceiling(limits[key] ?? base.limits[key]) > ceiling(base.limits[key]));
   for (const key of raised) limits[key] = base.limits[key];
@@ -179,13 +181,15 @@ export function withoutPrivileges(base: Settings, layer: SettingsLayer): { layer
       dashboard: layer.dashboard,
       terminal: layer.terminal,
       limits,
+      landing: Object.fromEntries(cautious),
       permissions: { deny, ...(mode && !loosens && { default: mode }), ...(kept && { allow: kept }) },
     },
     ignored: [
       // A model's address decides where the user's key is sent.
-      ...(['backends', 'builtin', 'landing', 'mcp', 'computer', 'slack', 'watchdog', 'metrics'] as const).filter(
+      ...(['backends', 'builtin', 'mcp', 'computer', 'slack', 'watchdog', 'metrics'] as const).filter(
         (key) => Object.keys(layer[key] ?? {}).length > 0,
       ),
+      ...landing.filter((entry) => !cautious.includes(entry)).map(([key]) => `landing.${key}`),
       ...(workdir === undefined ? [] : ['agent.workdir']),
       ...(loosens ? ['permissions.default'] : []),
       ...(kept?.length !== allow?.length ? ['permissions.allow'] : []),
@@ -193,6 +197,8 @@ export function withoutPrivileges(base: Settings, layer: SettingsLayer): { layer
     ],
   };
 }
+
+const CAUTIOUS_LANDING: Record<string, unknown> = { isolation: 'worktree', land: 'review', snapshots: true };
 
 const BUDGETS = ['maxTokenBudget', 'maxCostBudget'] as const;
 

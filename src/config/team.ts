@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { backendDefinition, permissionMode } from './backends';
 import { builtinOptions, modelDefinition } from './builtin';
+import { isolation, landingRules } from './landing';
 
 export const PRIORITIES = ['low', 'normal', 'high', 'critical'] as const;
 
@@ -35,7 +36,11 @@ export const teamTask = z.strictObject({
   assignee: z.string().optional().describe('An agent of the team. Default: the free one that fits best.'),
   dependsOn: z.array(z.string()).optional().describe('The ids of the tasks that must complete first.'),
   priority: z.enum(PRIORITIES).optional().describe('Which of the ready tasks starts first. Default: `normal`.'),
-  maxRetries: z.int().min(0).optional().describe('How often a failed attempt is repeated. Default: 0.'),
+  maxRetries: z
+    .int()
+    .min(0)
+    .optional()
+    .describe('How often a failed attempt, a failed `verify` or a conflict is tried again. Default: 0.'),
   retryDelayMs: z
     .number()
     .min(0)
@@ -65,7 +70,12 @@ export const teamSchema = z
     sharedMemory: z.boolean().optional().describe('Whether members can use the `memory_*` tools. Default: true.'),
     maxTokenBudget: z.number().positive().optional().describe('Past this many tokens, nothing new starts.'),
     maxCostBudget: z.number().positive().optional().describe('Past this many US dollars, nothing new starts.'),
-    isolation: z.enum(['none']).optional().describe('Members work in the folder itself.'),
+    isolation: isolation
+      .optional()
+      .describe(
+        '`none`, the default: members work in the folder itself. `worktree`: each task has a branch and a worktree.',
+      ),
+    ...landingRules.partial().shape,
     agents: z.array(teamAgent).min(1, 'a team needs at least one agent'),
     tasks: z
       .array(teamTask)

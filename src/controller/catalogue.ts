@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import * as changes from '../org/operations/changes';
 import { computerOperations } from '../org/operations/computer';
 import * as eas from '../org/operations/eas';
 import * as events from '../org/operations/events';
@@ -7,6 +8,8 @@ import { getAgent, getAgentSummary, listAgents, readTranscript, updateAgentStatu
 import { awaitAnswer, sendInput, withdrawMail } from '../org/operations/mail';
 import * as notes from '../org/operations/notes';
 import * as projects from '../org/operations/projects';
+import { restore } from '../org/operations/restore';
+import * as review from '../org/operations/review';
 import { slackOperations } from '../org/operations/slack';
 import { killAgent, listBackends, spawnAgent } from '../org/operations/spawn';
 import * as steer from '../org/operations/steer';
@@ -33,6 +36,9 @@ export const catalogue = [
   listRequests,
   trustFolder,
   pruneRuns,
+  restore,
+  ...Object.values(changes),
+  ...Object.values(review),
   ...Object.values(eas),
   ...Object.values(events),
   ...Object.values(notes),

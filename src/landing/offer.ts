@@ -5,14 +5,14 @@ import { GitError } from './git';
 import { bridgeTo, hasLanded } from './history';
 import { merge } from './merge';
 import type { Job } from './queue';
-import { hasWork, isClosed, restingStatus } from './state';
+import { hasWork, isClosed, restingStatus, type Change } from './state';
 import { isMendable, type Verdict } from './verdict';
 import type { Watcher } from './verifier';
 import { commitMessage, feedbackFor, listed, reasonFor } from './wording';
 
 const POLL_MS = 1000;
 /** What is in these decides what may run, so it never lands by itself. */
-const GUARDED = ['.cadre/', '.vscode/'];
+const GUARDED = ['.cadre/', '.vscode/', '.mcp.json/'];
 
 export interface Offer extends Watcher {
   /** After a failure or a conflict its author gets another turn. */
@@ -42,20 +42,19 @@ export function offer(bench: Bench, terms: Offer): Promise<Verdict> {
   }, terms.signal);
 }
 
-/** Offers a blocked change again whenever it might get through. It gives up on one that somebody else has taken up. */
-export async function outwait(bench: Bench, blocked: Verdict, terms: Offer): Promise<Verdict> {
-  const { change } = bench;
-  const isBeingOffered = (): boolean => change.status === 'queued' || change.status === 'verifying';
-  let verdict = blocked;
-  while (verdict.kind === 'blocked') {
-    do await sleep(POLL_MS, undefined, { signal: terms.signal });
-    while (isBeingOffered() || (change.status === 'blocked' && (await verdict.lasts())));
-    if (change.status === 'landed')
-      return { kind: 'landed', commit: change.commit ?? change.head, verified: change.verified };
-    if (change.status !== 'blocked') return blockedFor(change.reason ?? `It is ${change.status} now.`);
-    verdict = await offer(bench, terms);
-  }
-  return verdict;
+/** Waits until a blocked change might get through, or until somebody else has decided it. Says whether it is still blocked. */
+export async function outwait(
+  change: Change,
+  verdict: Verdict & { kind: 'blocked' },
+  signal: AbortSignal,
+): Promise<boolean> {
+  const isHeldUp = async (): Promise<boolean> =>
+    change.status === 'queued' ||
+    change.status === 'verifying' ||
+    (change.status === 'blocked' && (await verdict.lasts()));
+  do await sleep(POLL_MS, undefined, { signal });
+  while (await isHeldUp());
+  return change.status === 'blocked';
 }
 
 function blockedFor(reason: string): Verdict {

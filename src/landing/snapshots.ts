@@ -14,24 +14,21 @@ export function takeSnapshot(git: Git, prefix: string): Promise<string> {
   return withTemporaryIndex(git, (index) => capture(index, prefix));
 }
 
-export interface Restored {
-  /** The snapshot that undoes it. */
-  before: string;
-  paths: string[];
-}
-
-/** Makes the files under `prefix` those of a snapshot. The index, HEAD and ignored files stay as they are. */
+/**
+ * Makes the files under `prefix` those of a snapshot, and gives their paths. The index, HEAD and ignored files stay as
+ * they are. `mayWrite` is handed the snapshot that undoes it.
+ */
 export function restoreSnapshot(
   git: Git,
   prefix: string,
   tree: string,
-  checks: { isUnsaved(file: string): boolean; beforeWriting(restored: Restored): void },
-): Promise<Restored> {
+  checks: { isUnsaved(file: string): boolean; mayWrite(before: string, paths: string[]): boolean },
+): Promise<string[]> {
   return withTemporaryIndex(git, async (index) => {
     const before = await capture(index, prefix);
     const under = (paths: string[]): string[] => paths.filter((file) => file.startsWith(prefix));
     const paths = under(await git.changedPaths(before, tree, '--ignore-submodules'));
-    if (paths.length === 0) return { before, paths };
+    if (paths.length === 0) return paths;
 
     const unsaved = paths.filter((file) => checks.isUnsaved(path.join(git.cwd, file)));
     if (unsaved.length > 0) throw new Refusal(`Save or close ${listed(unsaved)} first: it has unsaved changes.`);
@@ -42,9 +39,11 @@ export function restoreSnapshot(
         `That would overwrite ${listed(uncaptured)}, which is ignored or too large for a snapshot, so it could not be undone. Move it away first.`,
       );
     }
-    checks.beforeWriting({ before, paths });
-    await index.at(path.join(git.cwd, prefix)).text('restore', `--source=${tree}`, '--staged', '--worktree', '--', '.');
-    return { before, paths };
+    if (checks.mayWrite(before, paths))
+      await index
+        .at(path.join(git.cwd, prefix))
+        .text('restore', `--source=${tree}`, '--staged', '--worktree', '--', '.');
+    return paths;
   });
 }
 

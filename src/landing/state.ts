@@ -9,7 +9,7 @@ const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
  * `returned`: it went back to its author. `pending`: it waits for review. `blocked`: it waits to land.
  * `stopped`: its author was stopped or killed before it was offered.
  */
-const status = z.enum([
+export const changeStatus = z.enum([
   'working',
   'queued',
   'verifying',
@@ -23,7 +23,7 @@ const status = z.enum([
   'undone',
   'discarded',
 ]);
-export type ChangeStatus = z.infer<typeof status>;
+export type ChangeStatus = z.infer<typeof changeStatus>;
 
 const origin = z.object({
   title: z.string(),
@@ -80,7 +80,7 @@ const landingEvent = z.discriminatedUnion('kind', [
   z.object({
     kind: z.literal('status'),
     id,
-    status,
+    status: changeStatus,
     reason: z.string().optional(),
     /** What its author gets with its next turn. */
     feedback: z.string().optional(),

@@ -105,6 +105,8 @@ export class Cadre {
       await run.finished;
       stopListening?.();
       watching?.dispose();
+      // The private store goes, and the worktrees with it. Work that has not landed stays on its branch.
+      await org.upkeep.sweep({ all: true });
       return (result = resultOf(run.id, run.state));
     } finally {
       await hosted?.close();

@@ -38,7 +38,7 @@ export class Chat {
 
   constructor(
     readonly transcript: Transcript<Entry>,
-    private readonly workdir: string,
+    private readonly workdir: () => string,
   ) {}
 
   get activity(): string | undefined {
@@ -154,7 +154,7 @@ export class Chat {
 
   /** An update may come late, for a call of the turn before. A new call may reuse that turn's id. */
   private updateTool(update: ToolCallUpdate, isNew: boolean): void {
-    const fields = toolFields(update, this.workdir);
+    const fields = toolFields(update, this.workdir());
     let card = this.tools.get(update.toolCallId) ?? (isNew ? undefined : this.earlierTools.get(update.toolCallId));
     if (card) {
       if (Object.keys(fields).length > 0) this.transcript.set(card.n, fields);

@@ -1,3 +1,4 @@
+import { shownChanges } from '../landing/describe';
 import { senderName } from './entry-text';
 import type { Office } from './office';
 import type { Org } from './org';
@@ -29,7 +30,7 @@ export function projectViewsOf(office: Office): ProjectView[] {
   });
 }
 
-export function standingOf({ state, services }: Org): Standing {
+export function standingOf({ state, services, changes }: Org): Standing {
   const offices = [...state.offices.values()];
   const { dashboard, terminal, limits } = services.settings.current;
   return {
@@ -37,6 +38,8 @@ export function standingOf({ state, services }: Org): Standing {
     eas: offices.map(({ id, key, name, description, spent }) => ({ id, key, name, description, spent })),
     projects: offices.flatMap(projectViewsOf),
     events: offices.flatMap((office) => eventViewsOf(state, office)).sort((a, b) => a.due - b.due),
+    changes: shownChanges(changes),
+    brokenBase: changes.brokenBase,
     settings: { dashboard, terminal, limits },
   };
 }

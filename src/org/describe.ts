@@ -16,6 +16,7 @@ const HEALTH_OF_HOLD: Record<Hold['kind'], Health> = {
 export function healthOf({ agent, phase, questions, line, diagnosis }: Member): Health {
   if (agent.killed) return 'parked';
   if (questions > 0 || phase === 'signing-in') return 'waiting';
+  if (phase === 'landing') return 'running';
   if (phase !== 'idle') return diagnosis.health ?? phase;
   if (agent.hold) return HEALTH_OF_HOLD[agent.hold.kind];
   if (diagnosis.health) return diagnosis.health;
@@ -36,7 +37,8 @@ export function viewOf(org: Org, agent: AgentRecord): AgentView {
     backendLabel: member.line.knownBackend?.label ?? backend,
     workdir: member.workdir,
     health: healthOf(member),
-    activity: member.phase === 'running' ? member.chat.activity : undefined,
+    activity: member.phase === 'running' ? member.chat.activity : member.phase === 'landing' ? 'Verifying' : undefined,
+    change: agent.change,
     busy: member.busy && !killed,
     signingIn: member.phase === 'signing-in',
     delegating: !member.busy && hasChildAtWork(org.state, agent),

@@ -24,6 +24,8 @@ export function entryText(entry: Entry): string {
       return [`[tool ${entry.status}] ${entry.title}`, text].filter(Boolean).join('\n');
     case 'decision':
       return `[${entry.allowed ? 'allowed' : 'denied'}] ${entry.title}${text && `: ${text}`}`;
+    case 'snapshot':
+      return `[snapshot ${entry.moment === 'restore' ? 'before a restore' : `${entry.moment} the turn`}] ${entry.tree.slice(0, 8)}`;
     case 'plan':
       return entry.steps.map(({ status, content }) => `[${STEP_MARKS[status]}] ${content}`).join('\n');
   }

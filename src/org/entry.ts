@@ -12,6 +12,7 @@ export type Entry = { at: number; text: string } & (
   | { kind: 'plan'; steps: PlanEntry[] }
   /** The outcome of a permission request; `text` is the reason for a denial. */
   | { kind: 'decision'; title: string; allowed: boolean; by: 'person' | 'rule' }
+  | SnapshotEntry
   | { kind: 'notice'; severity: 'info' | 'warning' | 'error' }
 );
 
@@ -34,4 +35,17 @@ export interface ToolEntry {
   diffs: FileDiff[];
   images?: ShownImage[];
   locations: { path: string; line?: number }[];
+}
+
+/** The files at one moment, which `restore_snapshot` brings back. */
+export interface SnapshotEntry {
+  kind: 'snapshot';
+  /** `restore`: as they were just before one. */
+  moment: 'before' | 'after' | 'restore';
+  tree: string;
+  /** How many files the turn, or the restore, changed. */
+  files: number;
+  /** The change in whose worktree it was taken, and what that had caught up with. Absent: the workspace folder. */
+  change?: string;
+  onto?: string;
 }

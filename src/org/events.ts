@@ -55,6 +55,8 @@ const workerSpec = z.object({
   reasoningEffort: z.string().optional(),
   /** Absent: the workspace folder. */
   workdir: z.string().optional(),
+  /** The id of the change that it is the author of. `workdir` is in that worktree. */
+  change: z.string().optional(),
 });
 export type WorkerSpec = z.infer<typeof workerSpec>;
 
@@ -100,6 +102,12 @@ export const orgEvent = z.discriminatedUnion('kind', [
   /** The turn's mail is about to reach the agent. */
   z.object({ kind: z.literal('delivered'), key }),
   z.object({ kind: z.literal('turn_ended'), key, outcome, acknowledged: z.array(z.string()) }),
+  /** A member of a team goes to a task's worktree, or back. Its conversation stays where it was held. */
+  z.object({ kind: z.literal('moved'), key, workdir: z.string(), change: z.string().optional() }),
+  /** Its change was offered. `verdict` goes into its report, unless `mail` gives the change back. */
+  z.object({ kind: z.literal('settled'), key, verdict: z.string(), mail: mail.optional() }),
+  /** For the start of its next prompt. It starts no turn. */
+  z.object({ kind: z.literal('noted'), key, text: z.string() }),
   /** Without `id`, the next turn begins a new one. */
   z.object({ kind: z.literal('conversation'), key, id: z.string().optional() }),
   z.object({

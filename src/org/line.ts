@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import { BackendError, type Backend, type BackendContext, type Conversation } from '../backends/contract';
 import { terminalBackendFor } from '../backends/terminal/backend';
+import type { Change } from '../landing/state';
 import type { Decision, PermissionQuestion } from '../permissions/action';
 import { agentFiles } from '../system/agent-files';
 import type { AgentTerminal } from '../system/terminal/agent-terminal';
@@ -13,6 +14,7 @@ import { renderTemplate } from './prompts';
 import { NO_BACKEND, type Roster } from './roster';
 import type { OrgServices } from './services';
 import type { AgentRecord } from './state';
+import { worktreeBriefing } from './worktree-turn';
 
 /** The member that a line belongs to. */
 export interface LineOwner {
@@ -20,6 +22,8 @@ export interface LineOwner {
   readonly posting: Posting | undefined;
   readonly parentName: string;
   readonly workdir: string;
+  readonly workplace: Change | undefined;
+  readonly bounds: { checkout: string } | undefined;
   readonly chat: Chat;
   readonly terminal: AgentTerminal;
   record(event: OrgEvent): Promise<void>;
@@ -84,7 +88,15 @@ export class Line {
     const { agent, posting, parentName, workdir } = this.owner;
     const values = { name: agent.name, parent: parentName, folder: this.services.folder, workdir };
     const role = agent.parent === undefined ? 'ea' : agent.watchdog ? 'watchdog' : 'worker';
-    return posting?.systemPrompt ?? renderTemplate(this.services.templateFolders(), role, values);
+    const own = posting?.systemPrompt ?? (await renderTemplate(this.services.templateFolders(), role, values));
+    const { workplace, bounds } = this.owner;
+    if (!workplace || !bounds || this.knownBackend?.runsCommand) return own;
+    return [own, worktreeBriefing(workplace, bounds.checkout)].filter(Boolean).join('\n\n');
+  }
+
+  /** Resolves when the processes that it last began to end are gone. */
+  get hungUp(): Promise<unknown> {
+    return this.hangingUp;
   }
 
   mcpConnected(): void {
@@ -118,7 +130,7 @@ export class Line {
 
   private async context(signal: AbortSignal): Promise<BackendContext> {
     const { services, owner } = this;
-    const { agent, workdir } = owner;
+    const { agent, workdir, workplace } = owner;
     const { identity, ...server } = services.access(this.token);
     return {
       cwd: workdir,
@@ -128,8 +140,9 @@ export class Line {
         grants: () => services.gate.grants,
         computer: () => services.settings.current.computer,
       },
-      env: { ...(await services.environment()), ...identity },
-      stateDir: path.join(services.stateDir, 'agents', String(agent.key)),
+      env: { ...(await services.environment()), ...(workplace && { PORT: String(workplace.port) }), ...identity },
+      // A conversation in a worktree outlasts its agent.
+      stateDir: path.join(services.stateDir, 'agents', agent.change ?? String(agent.key)),
       systemPrompt: await this.systemPrompt(),
       model: agent.model,
       reasoningEffort: agent.reasoningEffort,

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import type { TurnRecord } from '../backends/turn-record';
+import type { Change } from '../landing/state';
 import { Refusal } from '../operations/refusal';
 import type { Decision, PermissionQuestion } from '../permissions/action';
 import { Transcript } from '../store/transcript';
@@ -15,10 +16,13 @@ import { Line, type LineOwner } from './line';
 import type { Org } from './org';
 import { rulingFor } from './policy';
 import type { Posting } from './posting';
+import { isDueToSettle } from './reports';
+import { settle } from './settle';
 import type { AgentRecord } from './state';
+import type { Trespass } from './trespass';
 import { faultOf, mailTurn } from './turns';
 
-export type Phase = 'idle' | 'queued' | 'starting' | 'running' | 'signing-in';
+export type Phase = 'idle' | 'queued' | 'starting' | 'running' | 'landing' | 'signing-in';
 
 /** A context that shrinks to less than this share was compacted. */
 const COMPACTED_TO = 0.8;
@@ -45,6 +49,8 @@ export class Member implements LineOwner {
   diagnosis: Diagnosis = {};
   /** An EA that has just started, or whose context was compacted, must be told where things stand. */
   needsBriefing = false;
+  /** Only in a worktree. `checkout` is the user's. */
+  bounds: { checkout: string; trespass: Trespass } | undefined;
   private work: { abort: AbortController; done: Promise<void> } | undefined;
   private readonly lifetime = new AbortController();
 
@@ -54,7 +60,7 @@ export class Member implements LineOwner {
   ) {
     const { services } = org;
     const file = path.join(services.stateDir, 'transcripts', `${agent.key}.jsonl`);
-    this.chat = new Chat(new Transcript(file, (error) => services.onError(error)), this.workdir);
+    this.chat = new Chat(new Transcript(file, (error) => services.onError(error)), () => this.workdir);
     this.terminal = new AgentTerminal(services.processes);
     this.line = new Line(this, services, org.roster);
     const firstOutput = this.terminal.onOutput.on(() => {
@@ -65,6 +71,16 @@ export class Member implements LineOwner {
 
   get workdir(): string {
     return this.agent.workdir ?? this.org.services.folder;
+  }
+
+  /** The change that it is the author of. */
+  get change(): Change | undefined {
+    return this.org.changes.state.changes.get(this.agent.change ?? '');
+  }
+
+  /** The change in whose worktree it works: its own, or that of an agent above it. */
+  get workplace(): Change | undefined {
+    return this.org.changes.at(this.workdir);
   }
 
   get parentName(): string {
@@ -83,10 +99,13 @@ export class Member implements LineOwner {
     return this.busy || this.hasDeliverableMail() || (this.agent.run !== undefined && !this.closed);
   }
 
-  /** Starts a turn if there is mail and nothing stands in the way. */
+  /** Starts a turn if there is mail and nothing stands in the way, or else offers its change if that is due. */
   wake(): void {
-    if (this.work || this.closed || !this.hasDeliverableMail()) return;
-    void this.begin('queued', (signal) => mailTurn(this, signal));
+    if (this.work || this.closed) return;
+    const { change } = this;
+    if (this.hasDeliverableMail()) void this.begin('queued', (signal) => mailTurn(this, signal));
+    else if (change && isDueToSettle(this.org.state, this.agent))
+      void this.begin('landing', (signal) => settle(this, change, signal));
   }
 
   signIn(methodId: string): void {
@@ -141,6 +160,8 @@ export class Member implements LineOwner {
     const { activity } = this.chat;
     this.chat.update(update);
     this.product?.see(update);
+    if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update')
+      this.warn(this.bounds?.trespass.see(update));
     if (update.sessionUpdate === 'current_mode_update') this.mode = update.currentModeId;
     else if (update.sessionUpdate === 'usage_update') this.bookUsage(update);
     else if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'agent_thought_chunk') this.remember();
@@ -224,6 +245,15 @@ export class Member implements LineOwner {
     const id = this.line.conversation?.id;
     if (id !== undefined && id !== this.agent.conversation)
       this.note({ kind: 'conversation', key: this.agent.key, id });
+  }
+
+  private warn(warning: string | undefined): void {
+    const { workplace, org } = this;
+    if (warning === undefined || !workplace || workplace.warnings.includes(warning)) return;
+    this.chat.notice('warning', warning);
+    org.changes
+      .record({ kind: 'warned', id: workplace.id, warning })
+      .catch((error: unknown) => org.services.onError(error));
   }
 
   private bookUsage({ used, size, cost }: SessionUpdate & { sessionUpdate: 'usage_update' }): void {

@@ -11,6 +11,7 @@ import { Emitter } from '../system/emitter';
 import type { OrgEvent, WorkerSpec } from './events';
 import { EXCHANGE_LIMIT, Exchanges } from './exchanges';
 import { agentWithKey, ancestry, isLive, parentOf, subtree } from './hierarchy';
+import { Landings } from './landings';
 import { senderOf, type Attachment, type Mail } from './mail';
 import { MailLimits } from './mail-limits';
 import { Member } from './member';
@@ -19,7 +20,10 @@ import type { Posting } from './posting';
 import { dueReport } from './reports';
 import { Roster } from './roster';
 import type { OrgServices } from './services';
+import { authorOf } from './settle';
+import { Snapshots } from './snapshots';
 import { keysOf, type AgentRecord, type OrgState } from './state';
+import { Upkeep } from './upkeep';
 
 /** `sender` is absent for the user. */
 function mailFrom(sender: AgentRecord | undefined, purpose: Mail['purpose'], text: string): Mail {
@@ -38,10 +42,14 @@ export class Org {
   readonly admission: Admission;
   readonly roster: Roster;
   readonly changes: Changes;
+  readonly landings = new Landings(this);
+  readonly upkeep = new Upkeep(this);
+  readonly snapshots = new Snapshots();
   private readonly mailLimits = new MailLimits();
   private readonly members = new Map<number, Member>();
   /** While above 0, no turn starts and no report is sent. It stays there on stored state that nobody hosts. */
   private brakes = 1;
+  private isHosted = false;
 
   constructor(
     private readonly ledger: Ledger<OrgState, OrgEvent>,
@@ -53,6 +61,13 @@ export class Org {
     );
     this.roster = new Roster(services);
     this.changes = new Changes(services);
+    this.changes.onChange.on((change) => {
+      this.onChange.emit(authorOf(this, change)?.agent.key ?? this.activeEa.key);
+      if (this.isHosted) this.upkeep.follow(change);
+    });
+    this.changes.onNotice.on(({ change, text }) => {
+      if (change.run === undefined) authorOf(this, change)?.chat.notice('warning', text);
+    });
   }
 
   get state(): OrgState {
@@ -144,8 +159,9 @@ export class Org {
 
   /** Holds whatever work the last controller left, so that opening a folder starts no agent. */
   async recover(): Promise<void> {
+    await this.changes.recover();
     for (const agent of this.agents.reverse()) this.sendDueReport(agent);
-    const cutOff = this.agents.filter(({ mailbox, hold }) => mailbox.length > 0 && !hold);
+    const cutOff = this.agents.filter(({ mailbox, unsettled, hold }) => (mailbox.length > 0 || unsettled) && !hold);
     if (cutOff.length === 0) return;
     for (const agent of cutOff) if (agent.turn) this.member(agent).chat.closeStaleCards();
     const hold = { kind: 'interrupted', message: 'Cadre was closed before this agent had finished.' } as const;
@@ -154,10 +170,16 @@ export class Org {
 
   start(): void {
     this.brakes--;
+    this.isHosted = true;
+    this.upkeep.sweepSoon();
+    if (this.services.attended) this.landings.resume();
   }
 
-  async spawn(spec: WorkerSpec & { task: string }, sender: AgentRecord | undefined): Promise<void> {
-    await this.record({ kind: 'spawned', key: this.state.nextKey, spec, mail: mailFrom(sender, 'task', spec.task) });
+  async spawn(spec: WorkerSpec & { task: string }, sender: AgentRecord | undefined, warnings: string[]): Promise<void> {
+    const key = this.state.nextKey;
+    const recorded = this.record({ kind: 'spawned', key, spec, mail: mailFrom(sender, 'task', spec.task) });
+    for (const warning of warnings) this.member(agentWithKey(this.state, key)).chat.notice('warning', warning);
+    await recorded;
   }
 
   /** Adds a member of a team run. It takes tasks from `taskTurn`, and owes no report for them. */
@@ -213,6 +235,7 @@ export class Org {
       tellParent && this.record({ kind: 'reported', key: worker.key, mail, final: true }),
       ...killed.map((agent) => this.member(agent).close()),
     ]);
+    if (this.isHosted) this.upkeep.sweepSoon();
     return killed;
   }
 
@@ -231,6 +254,7 @@ export class Org {
       this.dismiss(agents),
       ...members.map((member) => member.close()),
     ]);
+    if (this.isHosted) this.upkeep.sweepSoon();
   }
 
   /** Stops every turn at once. No report of it wakes anyone, and unread mail waits for a person. */
@@ -239,7 +263,7 @@ export class Org {
     this.brakes++;
     try {
       this.onHalt.emit(ea);
-      await Promise.all(agents.map((agent) => this.member(agent).stop()));
+      await Promise.all([...agents.map((agent) => this.member(agent).stop()), ea === undefined && this.changes.stop()]);
       const hold = {
         kind: 'paused',
         message: 'You stopped all agents. Its mail and its scheduled events wait until you resume it.',
@@ -253,7 +277,10 @@ export class Org {
 
   async close(): Promise<void> {
     this.brakes++;
-    await Promise.all([...this.members.values()].map((member) => member.close()));
+    const { isHosted } = this;
+    this.isHosted = false;
+    await Promise.all([...[...this.members.values()].map((member) => member.close()), this.changes.stop()]);
+    if (isHosted) await this.upkeep.sweep();
   }
 
   /** An agent that waits in its turn for `cadre run` lends that run its slot, or they would wait for each other. */

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { permissionOf } from '../config/backends';
 import type { PermissionQuestion } from '../permissions/action';
 import { consult, isOwnDoing } from '../permissions/approver';
@@ -10,7 +11,14 @@ import type { Member } from './member';
 /** Puts a question to the gate, and then to every permission function above the agent. */
 export async function rulingFor(member: Member, question: PermissionQuestion, signal: AbortSignal): Promise<Ruling> {
   const { org, agent, workdir } = member;
-  const place = { folder: org.services.folder, workdir, resolve: realPath };
+  const { folder, stateDir } = org.services;
+  const place = {
+    folder,
+    workdir,
+    offLimits: member.bounds?.checkout,
+    home: path.resolve(stateDir, '../..'),
+    resolve: realPath,
+  };
   const asker = { key: agent.key, place, policies: () => chainOf(member).map(policyOf) };
   const ruling = await org.services.gate.decide(asker, question, signal);
   for (const { posting } of chainOf(member)) {

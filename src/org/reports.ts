@@ -20,16 +20,22 @@ export function isAtWork(state: OrgState, agent: AgentRecord): boolean {
   if (agent.killed) return false;
   // The members of a team live exactly as long as their run.
   if (agent.run !== undefined) return true;
-  const hasMail = agent.mailbox.length > 0 && !hasFault(agent);
-  return hasMail || (agent.owesReport && agent.unreported) || hasChildAtWork(state, agent);
+  const hasWork = (agent.mailbox.length > 0 || agent.unsettled === true) && !hasFault(agent);
+  return hasWork || (agent.owesReport && agent.unreported) || hasChildAtWork(state, agent);
+}
+
+/** Whether a worker's change should be offered now: nothing that is under way would add to it. */
+export function isDueToSettle(state: OrgState, agent: AgentRecord): boolean {
+  return agent.unsettled === true && !agent.hold && agent.mailbox.length === 0 && !hasChildAtWork(state, agent);
 }
 
 /** The report that the agent's parent should get now, if any. */
 export function dueReport(state: OrgState, agent: AgentRecord): { text: string; final: boolean } | undefined {
   const { outcome } = agent;
   if (!outcome || !agent.owesReport || !agent.unreported) return undefined;
-  if (!hasFault(agent) && (agent.mailbox.length > 0 || hasChildAtWork(state, agent))) return undefined;
-  return { text: reportText(outcome), final: outcome.end !== 'fault' && outcome.end !== 'stopped' };
+  if (!hasFault(agent) && (agent.mailbox.length > 0 || agent.unsettled || hasChildAtWork(state, agent)))
+    return undefined;
+  return { text: reportText(outcome, agent.verdict), final: outcome.end !== 'fault' && outcome.end !== 'stopped' };
 }
 
 /** Why a turn fell short. Absent when it ended as it should. */
@@ -50,7 +56,7 @@ const ADVICE: Partial<Record<Outcome['end'], string>> = {
   fault: 'Its mail is kept: send_input tries again. Or kill it and spawn another, perhaps on another backend.',
 };
 
-function reportText(outcome: Outcome): string {
+function reportText(outcome: Outcome, verdict: string | undefined): string {
   const shortfall = shortfallOf(outcome);
   const answer = headAndTail(outcome.answer, REPORT_LIMIT);
   const parts = [
@@ -59,5 +65,6 @@ function reportText(outcome: Outcome): string {
     answer && (shortfall ? `Its last words:\n${answer}` : answer),
     outcome.denials.length > 0 && `It was denied:\n${outcome.denials.map((denial) => `- ${denial}`).join('\n')}`,
   ];
-  return parts.filter(Boolean).join('\n\n') || 'It finished without an answer.';
+  const report = parts.filter(Boolean).join('\n\n') || 'It finished without an answer.';
+  return verdict === undefined ? report : `${report}\n\n[From Cadre] ${verdict}`;
 }

@@ -22,7 +22,10 @@ export function makeRounds(org: Org, watchdog: Watchdog): Disposable {
     nextParking.set(member, Date.now() + RECHECK_MS);
     if (await conversation.hasBackgroundWork()) return;
     nextParking.delete(member);
-    if (!member.busy && member.lastActive === lastActive && line.conversation === conversation) await line.hangUp();
+    if (!member.busy && member.lastActive === lastActive && line.conversation === conversation) {
+      await line.hangUp();
+      org.upkeep.sweepSoon();
+    }
   }
 
   function round(): void {

@@ -1,4 +1,5 @@
 import type { Settings } from '../config/settings';
+import type { BrokenBase, ChangeView } from '../landing/view';
 import type { Spend } from './view';
 
 export interface EaView {
@@ -43,6 +44,9 @@ export interface Standing {
   projects: ProjectView[];
   /** Of every EA, soonest first. */
   events: EventView[];
+  /** Of every EA, oldest first: those that are open, and the latest that have landed. */
+  changes: ChangeView[];
+  brokenBase?: BrokenBase;
   settings: Pick<Settings, 'dashboard' | 'terminal' | 'limits'>;
 }
 

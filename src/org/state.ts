@@ -34,6 +34,12 @@ export interface AgentRecord extends Partial<WorkerSpec> {
   reply?: Outcome;
   /** Its parent has not heard of `outcome`. */
   unreported: boolean;
+  /** It has finished in its worktree, and its change is yet to be offered. */
+  unsettled?: boolean;
+  /** What came of that, for its report. */
+  verdict?: string;
+  /** What Cadre has to tell it at its next turn. */
+  notes?: string[];
   conversation?: string;
   overDefault?: string;
   status?: string;
@@ -43,7 +49,14 @@ export interface AgentRecord extends Partial<WorkerSpec> {
   context?: { used: number; size: number };
 }
 
+/** What the author of a change has left there, so that it can come back for review comments. */
+export interface Desk extends Pick<AgentRecord, 'conversation' | 'costTotal' | 'context' | 'mode' | 'notes'> {
+  spec: WorkerSpec;
+}
+
 export interface OrgState {
+  /** By the id of their change. */
+  desks: Map<string, Desk>;
   agents: Map<number, AgentRecord>;
   nextKey: number;
   /** By the id of their EA. */
@@ -84,6 +97,22 @@ function forgetConversation(agent: AgentRecord): void {
   agent.conversation = agent.costTotal = agent.context = undefined;
 }
 
+function leaveDesk(agent: AgentRecord, { desks }: OrgState): void {
+  const { change, conversation, costTotal, context, mode, notes, name, parent = EA_KEY, backend = '' } = agent;
+  const { task, command, project, model, reasoningEffort, workdir } = agent;
+  if (change === undefined) return;
+  const spec = { name, parent, backend, task, command, project, model, reasoningEffort, workdir, change };
+  desks.set(change, { spec, conversation, costTotal, context, mode, notes });
+}
+
+/** A conversation belongs to one agent in one directory. */
+function takeDesk(agent: AgentRecord, { desks }: OrgState): void {
+  const desk = desks.get(agent.change ?? '');
+  const isOwn = desk?.spec.backend === agent.backend && (agent.run === undefined || desk?.spec.name === agent.name);
+  const { conversation, costTotal, context, mode, notes } = (isOwn ? desk : undefined) ?? {};
+  Object.assign(agent, { conversation, costTotal, context, mode, notes });
+}
+
 type Change<Kind> = (agent: AgentRecord, event: OrgEvent & { kind: Kind }, state: OrgState) => void;
 
 /** What each event changes in the agent that it is about. `applyToOffice` has the rest. */
@@ -94,19 +123,43 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
   released: (agent) => void (agent.hold = undefined),
   status: (agent, { status }) => void (agent.status = status),
   mode: (agent, { mode }) => void (agent.mode = mode),
-  delivered: (agent) => advance(agent, 'delivered'),
+  noted(agent, { text }) {
+    if (!agent.notes?.includes(text)) agent.notes = [...(agent.notes ?? []), text];
+  },
+  delivered(agent) {
+    agent.notes = undefined;
+    advance(agent, 'delivered');
+  },
+  moved(agent, { workdir, change }, state) {
+    leaveDesk(agent, state);
+    Object.assign(agent, { workdir, change });
+    takeDesk(agent, state);
+  },
+  settled(agent, { verdict, mail }) {
+    Object.assign(agent, { unsettled: false, verdict });
+    if (mail) receive(agent, mail);
+  },
   ea_switched: (agent, _event, state) => void (state.activeEa = agent.ea),
   fired(agent, { mail }) {
     if (mail) receive(agent, mail);
     // An earlier occurrence is still there, perhaps after a failed turn. Each new one is worth another try.
     else if (agent.hold?.kind !== 'paused') agent.hold = undefined;
   },
-  spawned(agent, { mail }) {
+  spawned(agent, { mail }, state) {
+    if (agent.change !== undefined) takeDesk(agent, state);
     agent.used = true;
     if (mail) receive(agent, mail);
   },
-  killed(agent) {
-    Object.assign(agent, { killed: true, mailbox: [], turn: undefined, hold: undefined, owesReport: false });
+  killed(agent, _event, state) {
+    if (!agent.killed) leaveDesk(agent, state);
+    Object.assign(agent, {
+      killed: true,
+      unsettled: false,
+      mailbox: [],
+      turn: undefined,
+      hold: undefined,
+      owesReport: false,
+    });
   },
   dismissed(agent, _event, state) {
     const { agents, offices } = state;
@@ -122,7 +175,7 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
       ({ receiver }) => receiver === agent.key,
     );
     if (expectsEvents) agent.hold = hold;
-    else if (agent.mailbox.length > 0) agent.hold ??= hold;
+    else if (agent.mailbox.length > 0 || agent.unsettled) agent.hold ??= hold;
   },
   reported(agent, { mail, final }, { agents }) {
     agent.unreported = false;
@@ -138,6 +191,8 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
     if (agent.mailbox.some(({ mail }) => mail.purpose !== 'event' && agent.turn?.includes(mail.id)))
       agent.reply = outcome;
     acknowledge(agent, acknowledged);
+    agent.verdict = undefined;
+    agent.unsettled = agent.change !== undefined && agent.run === undefined && outcome.end === 'end_turn';
     Object.assign(agent, { turn: undefined, outcome, unreported: true, hold: outcome.fault ?? agent.hold });
   },
   conversation(agent, { id }) {
@@ -206,7 +261,14 @@ export const orgFold: Fold<OrgState, OrgEvent> = {
   name: 'org',
   event: orgEvent,
   initial() {
-    const state: OrgState = { agents: new Map(), nextKey: EA_KEY + 1, offices: new Map(), activeEa: 0, nextEa: 0 };
+    const state: OrgState = {
+      desks: new Map(),
+      agents: new Map(),
+      nextKey: EA_KEY + 1,
+      offices: new Map(),
+      activeEa: 0,
+      nextEa: 0,
+    };
     addEa(state, { id: 0, key: EA_KEY, name: 'Default', description: '' });
     return state;
   },

@@ -35,7 +35,7 @@ export async function taskTurn(member: Member, task: Task): Promise<TaskOutcome 
       if (!slot || !(await task.start())) return;
       member.product = product;
       const mail = { id: randomUUID(), from: task.from, purpose: 'task', text: task.prompt } as const;
-      own.outcome = await turn(member, [{ mail, stage: 'waiting' }], signal);
+      own.outcome = await turn(member, [{ mail, stage: 'waiting' }], signal, undefined, () => forgetNotes(member));
       // Here, since their reports would wake the member as soon as this turn is over.
       if (own.outcome.end !== 'end_turn') await callOffWorkers(member);
       else own.delegated = !member.posting?.backend.runsCommand && awaitsWorkers(member);
@@ -55,6 +55,11 @@ export async function taskTurn(member: Member, task: Task): Promise<TaskOutcome 
       ...(last && { output: last.answer, outputFile: undefined }),
     }
   );
+}
+
+/** A task is no mail, so its delivery is recorded only if notes went with it. */
+async function forgetNotes(member: Member): Promise<void> {
+  if (member.agent.notes) await member.record({ kind: 'delivered', key: member.agent.key });
 }
 
 function awaitsWorkers({ org, agent }: Member): boolean {

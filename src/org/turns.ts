@@ -12,10 +12,11 @@ import type { Member } from './member';
 import { mailPrompt, recapFor, typedPrompt } from './prompts';
 import { shortfallOf } from './reports';
 import type { Envelope } from './state';
+import { inWorkplace } from './worktree-turn';
 
 const NOTHING_SAID: TurnResult = { stopReason: 'end_turn' };
 
-type Ending = Pick<Outcome, 'end' | 'fault'>;
+export type Ending = Pick<Outcome, 'end' | 'fault'>;
 
 /** One turn on all the mail that waits. */
 export async function mailTurn(member: Member, signal: AbortSignal): Promise<void> {
@@ -56,7 +57,7 @@ export async function turn(
   member.enter('starting');
   chat.beginTurn(batch);
   await started;
-  const { end, fault } = await deliver(member, batch, signal, onDeliver);
+  const { end, fault } = await inWorkplace(member, signal, () => deliver(member, batch, signal, onDeliver));
   const outcome = { end, fault, answer: chat.answer.trim(), denials: member.denials };
   const shortfall = end === 'stopped' ? 'Stopped.' : shortfallOf(outcome);
   if (shortfall && !member.closed) chat.notice(fault ? 'error' : end === 'stopped' ? 'info' : 'warning', shortfall);
@@ -117,13 +118,15 @@ async function open(member: Member, signal: AbortSignal): Promise<{ conversation
 function promptFor(member: Member, batch: Envelope[], fresh: boolean): ContentBlock[] {
   const { org, agent, line } = member;
   if (line.knownBackend?.typesInto === 'program' || line.knownBackend?.runsCommand) return typedPrompt(batch);
-  if (agent.parent !== undefined) {
-    return mailPrompt(batch, fresh ? recapFor(agent, childrenOf(org.state, agent).filter(isLive)) : undefined);
-  }
+  const notes = agent.notes?.map((note) => `[From Cadre] ${note}`) ?? [];
+  const withNotes = (preface?: string): ContentBlock[] =>
+    mailPrompt(batch, [preface, ...notes].filter(Boolean).join('\n\n'));
+  if (agent.parent !== undefined)
+    return withNotes(fresh ? recapFor(agent, childrenOf(org.state, agent).filter(isLive)) : undefined);
   // A slash command works only at the very start of a prompt, so the briefing waits for the next one.
-  if (!member.needsBriefing || batch[0]?.mail.text.startsWith('/')) return mailPrompt(batch);
+  if (!member.needsBriefing || batch[0]?.mail.text.startsWith('/')) return withNotes();
   member.needsBriefing = false;
-  return mailPrompt(batch, briefingFor(org, agent));
+  return withNotes(briefingFor(org, agent));
 }
 
 export function faultOf(error: unknown): Fault {

@@ -39,6 +39,8 @@ export interface AgentView {
   backendLabel?: string;
   model?: string;
   workdir: string;
+  /** The id of the change that it is the author of. */
+  change?: string;
   task?: string;
   /** Its own one-line status. */
   status?: string;

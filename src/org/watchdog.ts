@@ -5,6 +5,7 @@ import { agentWithKey, freeName, isLive } from './hierarchy';
 import type { Mail } from './mail';
 import type { Member } from './member';
 import type { Org } from './org';
+import { CADRE } from './settle';
 import type { AgentRecord } from './state';
 
 /** Has an agent look into each sign-in failure and stuck agent, once. It reports to the user, not to the EA. */
@@ -56,7 +57,7 @@ export class Watchdog {
 
   private brief(ea: number, backend: string, text: string): Promise<void> {
     const { org } = this;
-    const mail: Mail = { id: randomUUID(), from: { kind: 'cadre', name: 'Cadre' }, purpose: 'message', text };
+    const mail: Mail = { id: randomUUID(), from: CADRE, purpose: 'message', text };
     const dog = this.dogOf(ea);
     if (dog) return org.record({ kind: 'mailed', key: dog.key, mail });
     const parent = agentWithKey(org.state, org.officeOf({ ea }).key);

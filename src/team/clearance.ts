@@ -10,7 +10,13 @@ import { ownOptions, workdirOf } from './roles';
 /** Puts to the gate, as `asker`'s own, everything in a team that would run or would send data somewhere. */
 export async function clearTeam(asker: Member, team: Team, signal: AbortSignal): Promise<void> {
   const roles = [...team.agents, { name: 'coordinator', ...team.coordinator }];
-  const questions = roles.flatMap((role) => questionsAbout(role, team, asker));
+  const scripts = (['setup', 'verify'] as const).flatMap((name): PermissionQuestion[] => {
+    const command = team[name];
+    return command?.trim()
+      ? [{ title: `Run the team's ${name}`, action: { kind: 'command', command, cwd: asker.workdir } }]
+      : [];
+  });
+  const questions = [...roles.flatMap((role) => questionsAbout(role, team, asker)), ...scripts];
   for (const question of new Map(
     questions.map((each) => [JSON.stringify([each.action, each.detail]), each]),
   ).values()) {

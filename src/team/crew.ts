@@ -29,11 +29,13 @@ const ENDS: Record<TaskOutcome['end'], AttemptOutcome['end']> = {
 /** A run's members as agents in the tree. They are enlisted when it starts, and killed when it ends. */
 export class Crew {
   private readonly members = new Map<string, Member>();
+  /** Where each member works outside a worktree. */
+  private readonly homes = new Map<string, string>();
   /** The task that each member is on. */
   private readonly tasks = new Map<string, string | undefined>();
 
   constructor(
-    private readonly run: { id: string; folder: string; bindings: Bindings },
+    readonly run: { id: string; folder: string; bindings: Bindings },
     private readonly ledger: Ledger<RunState, RunEvent>,
     private readonly org: Org,
   ) {}
@@ -77,6 +79,7 @@ export class Crew {
           { ...posting, onSpend: (spend) => this.book(name, spend), blocker: () => overBudget(ledger.state) },
         );
         this.members.set(name, member);
+        this.homes.set(name, spec.workdir);
         await ledger.record({
           kind: 'enlisted',
           name,
@@ -86,6 +89,16 @@ export class Crew {
         });
       }),
     );
+  }
+
+  memberNamed(name: string): Member {
+    const member = this.members.get(name);
+    if (!member) throw new Error(`"${name}" is not enlisted.`);
+    return member;
+  }
+
+  homeOf(name: string): string {
+    return this.homes.get(name) ?? this.memberNamed(name).workdir;
   }
 
   isKilled(name: string): boolean {
@@ -109,8 +122,7 @@ export class Crew {
     start: () => Promise<boolean>,
     task?: string,
   ): Promise<(AttemptOutcome & { answer: string }) | undefined> {
-    const member = this.members.get(name);
-    if (!member) throw new Error(`"${name}" is not enlisted.`);
+    const member = this.memberNamed(name);
     const { id, folder } = this.run;
     this.tasks.set(name, task);
     const outcome = await taskTurn(member, {

@@ -1,5 +1,6 @@
 import type { ToolCallRecord } from '../backends/turn-record';
 import { teamText } from '../config/team-file';
+import type { ChangeStatus } from '../landing/view';
 import type { Spend } from '../org/view';
 import type { RunState, TaskRecord } from './state';
 import type { RunHead, RunPhase, RunSummary, TaskStatus, TaskView } from './view';
@@ -30,6 +31,15 @@ export interface TaskResult {
   /** Epoch milliseconds, from the first attempt's start to the last one's end. 0 if there was none. */
   startedAt: number;
   endedAt: number;
+  /** The rest is only for a task in a worktree. A completed one is `landed`, `pending` (it waits for review) or `empty`. */
+  landing?: ChangeStatus;
+  change?: string;
+  branch?: string;
+  verified?: boolean;
+  /** The commit that it landed with. */
+  commit?: string;
+  /** What a reviewer should know, such as tests that it deletes or skips. */
+  flags?: string[];
 }
 
 export interface RunResult {
@@ -75,10 +85,10 @@ export function headOf(id: string, state: RunState): RunHead {
   };
 }
 
-export function taskViewOf({ task, status, attempts, error, result, spend }: TaskRecord): TaskView {
+export function taskViewOf({ task, status, attempts, error, result, spend, landing }: TaskRecord): TaskView {
   const { id, description, dependsOn = [] } = task;
   return {
-    ...{ id, description, dependsOn, status, error, spend },
+    ...{ id, description, dependsOn, status, error, spend, landing },
     assignee: attempts.at(-1)?.agent ?? task.assignee,
     attempts: attempts.map((attempt) => ({ ...attempt })),
     preview:
@@ -103,7 +113,7 @@ export function resultOf(runId: string, state: RunState): RunResult {
   };
 }
 
-function taskResultOf({ task, status, attempts, result, error, spend }: TaskRecord): TaskResult {
+function taskResultOf({ task, status, attempts, result, error, spend, landing }: TaskRecord): TaskResult {
   const last = attempts.at(-1);
   return {
     id: task.id,
@@ -118,6 +128,11 @@ function taskResultOf({ task, status, attempts, result, error, spend }: TaskReco
     attempts: attempts.length,
     startedAt: attempts[0]?.startedAt ?? 0,
     endedAt: last?.endedAt ?? 0,
+    ...(landing && {
+      ...{ landing: landing.status, change: landing.change, branch: landing.branch, verified: landing.verified },
+      ...(landing.commit !== undefined && { commit: landing.commit }),
+      flags: landing.flags,
+    }),
   };
 }
 

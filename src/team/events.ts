@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { permissionMode } from '../config/backends';
 import { teamSchema } from '../config/team';
+import { changeStatus } from '../landing/state';
 
 const task = z.string();
 const at = z.number();
@@ -47,6 +48,21 @@ const attemptResult = z.object({
 });
 export type AttemptResult = z.infer<typeof attemptResult>;
 
+const taskLanding = z.object({
+  change: z.string(),
+  branch: z.string(),
+  /** Where it lands. */
+  ref: z.string(),
+  status: changeStatus,
+  verified: z.boolean(),
+  commit: z.string().optional(),
+  /** Why it is blocked. */
+  reason: z.string().optional(),
+  flags: z.array(z.string()),
+});
+/** Where the change of a task in a worktree stands. */
+export type TaskLanding = z.infer<typeof taskLanding>;
+
 export const runEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('ordered'), order, at }),
   z.object({ kind: z.literal('phase'), phase: activePhase }),
@@ -67,6 +83,9 @@ export const runEvent = z.discriminatedUnion('kind', [
     result: attemptResult,
     at,
   }),
+  /** The member has finished in its worktree. The attempt goes on with the offer of its change. */
+  z.object({ kind: z.literal('worked'), task, result: attemptResult }),
+  z.object({ kind: z.literal('landing'), task, landing: taskLanding }),
   /** Decided without another attempt. `blockedBy` is the task that took them down. */
   z.object({
     kind: z.literal('closed'),

@@ -10,6 +10,7 @@ import { Coordinator, CoordinatorFailure } from './coordinator';
 import type { Crew } from './crew';
 import type { RunEvent } from './events';
 import { chooseByFit } from './fit';
+import { IsolatedTasks } from './isolated-task';
 import type { SharedMemory } from './memory';
 import { taskPrompt } from './prompts';
 import { coordinatorOf } from './roles';
@@ -134,12 +135,16 @@ export class Execution {
   private executor(): Executor {
     const { crew, memory, treasurer } = this;
     const { team, order } = this.ledger.state;
+    const isolated = team.isolation === 'worktree' && new IsolatedTasks(crew.run.id, this.ledger, crew, this.org);
     const choose = chooseByFit(team.agents, (name) => crew.ignoresPrompt(name));
     return {
       choose: (task, free) => choose(task, new Set([...free].filter((name) => !crew.isKilled(name)))),
       admits: () => treasurer.admits(),
-      async execute({ task, agent, signal, start }) {
-        const outcome = await crew.perform(agent, taskPrompt(task, order.goal, memory), signal, start, task.id);
+      async execute(assignment) {
+        const { task, agent, signal, start } = assignment;
+        const prompt = taskPrompt(task, order.goal, memory);
+        if (isolated) return isolated.attempt(assignment, prompt);
+        const outcome = await crew.perform(agent, prompt, signal, start, task.id);
         if (!outcome) return undefined;
         const { end, output, outputFile, error, toolCalls, budgetExceeded } = outcome;
         return { end, output, outputFile, error, toolCalls, budgetExceeded };

@@ -19,7 +19,7 @@ export function taskPrompt(
   return [description, ...(goal ? [`## The goal that this task is part of\n\n${goal}`] : []), ...inputs].join('\n\n');
 }
 
-export function planningPrompt(goal: string, { agents }: Team, about: (agent: TeamAgent) => string): string {
+export function planningPrompt(goal: string, { agents, isolation }: Team, about: (agent: TeamAgent) => string): string {
   return `Plan the tasks that take a team of agents to this goal. Do none of the work yourself, and start no agent.
 
 ## Goal
@@ -37,7 +37,7 @@ Answer with one JSON array and nothing else:
 [{"id": "short-name", "description": "…", "assignee": "a name from the team", "dependsOn": ["another id"]}]
 
 - A member sees only the goal, its task's description, and the output of the tasks that it directly depends on.
-- Tasks run side by side in one working tree unless one depends on the other. Add a dependency only where a task needs another's result or changes the same files.
+- Tasks run side by side ${isolation === 'worktree' ? 'in worktrees of their own' : 'in one working tree'} unless one depends on the other. Add a dependency only where a task needs another's result or changes the same files.
 - Use as few tasks as the goal needs. A task may also have "priority": "low", "high" or "critical".`;
 }
 

@@ -9,6 +9,8 @@ interface Node {
   /** How many tasks lie on the longest path from here to an end. */
   remaining: number;
   waitsFor: number;
+  /** It stays so when the task is taken up again for review comments, so that its dependents are not run twice. */
+  hasCompleted: boolean;
   dependents: Node[];
 }
 
@@ -39,7 +41,15 @@ export class ReadyQueue {
     this.free = new Set(agents);
     tasks.forEach((task, index) => {
       const priority = PRIORITIES.indexOf(task.priority ?? 'normal');
-      this.nodes.set(task.id, { task, index, priority, remaining: 1, waitsFor: 0, dependents: [] });
+      this.nodes.set(task.id, {
+        task,
+        index,
+        priority,
+        remaining: 1,
+        waitsFor: 0,
+        hasCompleted: completed.has(task.id),
+        dependents: [],
+      });
     });
     for (const { id, dependsOn = [] } of dependencyOrder(tasks).reverse()) {
       const node = this.node(id);
@@ -59,7 +69,11 @@ export class ReadyQueue {
   }
 
   complete(id: string): void {
-    for (const dependent of this.node(id).dependents) if (--dependent.waitsFor === 0) this.ready.push(dependent);
+    const node = this.node(id);
+    if (node.hasCompleted) return;
+    node.hasCompleted = true;
+    for (const dependent of node.dependents)
+      if (--dependent.waitsFor === 0 && !dependent.hasCompleted) this.ready.push(dependent);
   }
 
   /** The agent is busy until `release`. */

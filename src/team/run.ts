@@ -118,7 +118,7 @@ export class Run {
   }
 
   /** Tries one failed or cancelled task again, with all that it took down. */
-  async retry(id: string): Promise<void> {
+  async retry(id: string, prepare?: () => Promise<void>): Promise<void> {
     const { tasks, team } = this.state;
     const record = tasks.get(id);
     if (!record) throw new Refusal(`Run ${this.id} has no task "${id}".${didYouMean(id, tasks.keys())}`);
@@ -132,8 +132,14 @@ export class Run {
       throw new Refusal(`Task "${id}" needs "${missing}", which has not completed. Retry that one.`);
     const reopened = new Set([id]);
     for (const task of dependencyOrder(team.tasks ?? []))
-      if (task.dependsOn?.some((needed) => reopened.has(needed))) reopened.add(task.id);
-    await this.reopen([...reopened]);
+      if (tasks.get(task.id)?.status !== 'completed' && task.dependsOn?.some((needed) => reopened.has(needed)))
+        reopened.add(task.id);
+    await this.reopen([...reopened], prepare);
+  }
+
+  /** Takes up a task whose change has come back. `prepare` is called unless that is refused. */
+  revise(id: string, prepare: () => Promise<void>): Promise<void> {
+    return this.state.tasks.get(id)?.status === 'completed' ? this.reopen([id], prepare) : this.retry(id, prepare);
   }
 
   /** Goes on with what was cut off. A run that failed tries its failures again, and one that was only planned runs. */
@@ -168,24 +174,25 @@ export class Run {
     await Promise.all([this.journal.close(), this.cancel()]);
   }
 
-  private async reopen(tasks: string[]): Promise<void> {
+  private async reopen(tasks: string[], prepare?: () => Promise<void>): Promise<void> {
     const { execution, state, ledger } = this;
+    const completed = new Set(tasks.filter((id) => state.tasks.get(id)?.status === 'completed'));
     if (this.org.state.agents.get(state.order.owner)?.killed ?? true)
       throw new Refusal(`The agent that run ${this.id} belongs to is gone. Run its team again.`);
     const spent = overBudget(state);
     if (spent) throw new Refusal(`${spent.message} Raise it and run the team again.`);
     if (!execution) {
-      await Promise.all([ledger.record({ kind: 'reopened', tasks }), this.begin()]);
+      await Promise.all([prepare?.(), ledger.record({ kind: 'reopened', tasks }), this.begin()]);
       return;
     }
     // Whoever was killed comes back first; the run may end meanwhile.
     if (execution.scheduler?.acceptsMore) await execution.crew.enlist(state.team.agents);
     const closed = tasks
       .flatMap((id) => state.tasks.get(id) ?? [])
-      .filter((record) => !isOpen(record) && record.status !== 'completed');
+      .filter((record) => !isOpen(record) && (record.status !== 'completed' || completed.has(record.task.id)));
     if (!execution.scheduler?.acceptsMore) throw new Refusal(`Run ${this.id} is ending. Try again when it has.`);
     const ids = closed.map(({ task }) => task.id);
-    const recorded = ledger.record({ kind: 'reopened', tasks: ids });
+    const recorded = Promise.all([prepare?.(), ledger.record({ kind: 'reopened', tasks: ids })]);
     execution.scheduler.reopen(ids);
     await recorded;
   }

@@ -11,6 +11,7 @@ import { activePhase, finalPhase, spendSchema, type Order } from './events';
 import { memoryFold, SharedMemory } from './memory';
 import type { Bindings } from './roles';
 import { Run, type RunIndex } from './run';
+import { linkChanges } from './task-changes';
 import type { RunSummary } from './view';
 
 type IndexEvent = RunSummary & { pruned?: true };
@@ -52,6 +53,7 @@ export class Runs implements RunIndex {
     private readonly org: Org,
   ) {
     this.index = journal.ledger(indexFold);
+    org.landings.tasks = linkChanges(org, this);
     org.onHalt.on((ea) => {
       for (const run of this.active)
         if (run.state.order.ea === (ea ?? run.state.order.ea)) void run.cancel({ silent: true });
@@ -73,8 +75,12 @@ export class Runs implements RunIndex {
 
   summary(id: string): RunSummary {
     const stored = this.index.state.get(id);
-    if (stored) return this.loaded.get(id)?.deref()?.summary ?? stored;
+    if (stored) return this.loadedRun(id)?.summary ?? stored;
     throw new Refusal(`There is no run "${id}".${didYouMean(id, this.index.state.keys())}`);
+  }
+
+  loadedRun(id: string): Run | undefined {
+    return this.loaded.get(id)?.deref();
   }
 
   has(id: string): boolean {
@@ -89,13 +95,15 @@ export class Runs implements RunIndex {
   }
 
   async note(summary: RunSummary): Promise<void> {
-    const run = this.loaded.get(summary.id)?.deref();
+    const run = this.loadedRun(summary.id);
     if (run?.active) this.active.add(run);
     await this.index.record(summary);
     this.onChange.emit(summary.id);
   }
 
   async start(order: Order, bindings?: Bindings): Promise<Run> {
+    const lack = order.team.isolation === 'worktree' && order.plan !== 'only' && (await this.org.changes.repository());
+    if (typeof lack === 'string') throw new Refusal(`The team has "isolation: worktree", but ${lack}.`);
     const id = `${new Date().toISOString().slice(0, 10).replaceAll('-', '')}-${randomBytes(3).toString('hex')}`;
     const run = await this.load(id, bindings);
     await run.ledger.record({ kind: 'ordered', order, at: Date.now() });
@@ -105,7 +113,7 @@ export class Runs implements RunIndex {
 
   open(id: string): Promise<Run> {
     this.summary(id);
-    const run = this.loaded.get(id)?.deref();
+    const run = this.loadedRun(id);
     if (run) return Promise.resolve(run);
     const loading = this.loading.get(id) ?? this.load(id).finally(() => this.loading.delete(id));
     this.loading.set(id, loading);

@@ -17,6 +17,8 @@ export interface Assignment {
   signal: AbortSignal;
   /** To call when the work can begin. It must not begin unless this resolves to true. */
   start: () => Promise<boolean>;
+  /** To call when the work is done, if the attempt goes on with what the task's timeout is not for. */
+  stopClock: () => void;
 }
 
 export interface AttemptOutcome extends AttemptResult {
@@ -135,9 +137,10 @@ export class Scheduler {
       }
       return true;
     };
+    const stopClock = (): void => clearTimeout(timeout.timer);
     const outcome = await this.executor
-      .execute({ task, agent, signal: abort.signal, start })
-      .finally(() => clearTimeout(timeout.timer));
+      .execute({ task, agent, signal: abort.signal, start, stopClock })
+      .finally(stopClock);
     if (outcome && timeout.passed && this.ending !== 'cancelled') {
       this.settle(task, { ...outcome, end: 'failed', error: `It timed out after ${String(timeoutSeconds)} s.` });
     } else if (outcome) {

@@ -2,7 +2,7 @@ import type { Team, TeamTask } from '../config/team';
 import { sumSpend } from '../org/budget';
 import type { Spend } from '../org/view';
 import type { Fold } from '../store/journal';
-import { runEvent, type AttemptResult, type Order, type RunEvent } from './events';
+import { runEvent, type AttemptResult, type Order, type RunEvent, type TaskLanding } from './events';
 import type { Attempt, MemberView, RunPhase, TaskStatus } from './view';
 
 export interface TaskRecord {
@@ -13,6 +13,9 @@ export interface TaskRecord {
   failures: number;
   /** The last attempt's. */
   result?: AttemptResult;
+  /** What the member last finished in its worktree, whether or not that has landed. */
+  worked?: AttemptResult;
+  landing?: TaskLanding;
   error?: string;
   blockedBy?: string;
   spend: Spend;
@@ -23,6 +26,8 @@ export interface RunState {
   /** The ordered team, or the one that was planned from it. */
   team: Team;
   approved: boolean;
+  /** Where its tasks land: what was checked out when the first began. */
+  ref?: string;
   phase: RunPhase;
   startedAt: number;
   tasks: Map<string, TaskRecord>;
@@ -87,6 +92,16 @@ const changes: { [Kind in RunEvent['kind']]: (state: RunState, event: RunEvent &
       Object.assign(record, { result, error: result.error });
       if (status === 'failed' || status === 'retrying') record.failures++;
     });
+  },
+  worked({ tasks }, { task, result }) {
+    const record = tasks.get(task);
+    if (record) record.worked = result;
+  },
+  landing(state, { task, landing }) {
+    const record = state.tasks.get(task);
+    if (record)
+      Object.assign(record, { landing, worked: record.landing?.change === landing.change ? record.worked : undefined });
+    state.ref ??= landing.ref;
   },
   closed(state, { tasks, status, error, blockedBy }) {
     for (const id of tasks)

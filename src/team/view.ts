@@ -1,4 +1,5 @@
 import type { Spend } from '../org/view';
+import type { TaskLanding } from './events';
 
 /** `approval`: its plan waits for a person. `answering`: the coordinator writes the final answer. */
 export type ActivePhase = 'planning' | 'approval' | 'running' | 'answering';
@@ -49,6 +50,8 @@ export interface TaskView {
   error?: string;
   /** The first 2,000 characters of its output, or the last after a failure. `get_run` has the rest. */
   preview: string;
+  /** Only for a task in a worktree. */
+  landing?: TaskLanding;
   spend: Spend;
 }
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isClosed, type Change } from '../../landing/state';
 import { operationsOn, type CallContext } from '../../operations/operation';
 import { Refusal } from '../../operations/refusal';
 import type { Office } from '../office';
@@ -35,4 +36,16 @@ export function projectName({ projects }: Office, project: number): string {
   if (name !== undefined) return name;
   const open = [...projects].map(([each, title]) => `${each} (${title})`).join(', ');
   throw new Refusal(`There is no open project ${project}. ${open ? `Projects: ${open}.` : 'add_project opens one.'}`);
+}
+
+export const changeId = z.string().describe("A change's id or branch, or the name of its author or task.");
+
+export function findChange({ changes }: Org, name: string): Change {
+  const byId = changes.state.changes.get(name.replace(/^cadre\//, ''));
+  if (byId) return byId;
+  const named = changes.all.filter(({ agent, task }) => agent === name || task === name);
+  const open = named.filter((change) => !isClosed(change));
+  if (open.length > 1)
+    throw new Refusal(`"${name}" has several changes. Name one: ${open.map((change) => change.id).join(', ')}.`);
+  return open[0] ?? named.at(-1) ?? changes.get(name);
 }

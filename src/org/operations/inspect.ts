@@ -68,7 +68,9 @@ export const getAgent = operation({
     const said = (): string[] =>
       chat.transcript
         .page(TAIL_LINES)
-        .entries.flatMap(({ entry }) => (entry.kind === 'thought' ? [] : entryText(entry)));
+        .entries.flatMap(({ entry }) =>
+          entry.kind === 'thought' || entry.kind === 'snapshot' ? [] : entryText(entry),
+        );
     const text = line.conversation?.screen?.().trimEnd() ?? said().join('\n');
     return {
       ...listing(org, agent),

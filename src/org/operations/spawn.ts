@@ -2,9 +2,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
 import { terminalBackendFor } from '../../backends/terminal/backend';
+import { isolation } from '../../config/landing';
+import { branchOf } from '../../landing/state';
 import { Refusal } from '../../operations/refusal';
 import { expandHome, isInside, realPath } from '../../system/paths';
 import { ancestry, subtree } from '../hierarchy';
+import { isolate } from '../isolate';
 import { involves } from '../office';
 import type { Org } from '../org';
 import { NO_BACKEND } from '../roster';
@@ -38,6 +41,15 @@ export const spawnAgent = operation({
       .string()
       .optional()
       .describe('Its folder, relative to yours. Default: yours. One outside the workspace needs permission.'),
+    isolation: isolation
+      .optional()
+      .describe(
+        '"worktree", the default in a git repository: it works on a copy, and its change is tested and then lands. "none": it works in your folder itself.',
+      ),
+    builds_on: z
+      .array(agentName)
+      .optional()
+      .describe("Workers whose changes it needs, though they still wait for the user's review."),
   }),
   async run(input, { org, scope, signal }) {
     const { name, task, model, command, reasoning_effort: reasoningEffort } = input;
@@ -79,18 +91,27 @@ export const spawnAgent = operation({
       };
       await clearTyping(org, scope.self, target, task, signal);
     }
-    // Others may have spawned, killed or completed while this call waited.
-    const project_name = check();
-    const workdir = cwd === org.services.folder ? undefined : cwd;
-    await org.spawn(
-      { name, task, backend, command, project, model, reasoningEffort, workdir, parent: parent.key },
-      scope.self,
-    );
+    const isTerminal = command !== undefined || org.roster.named(backend).typesInto !== undefined;
+    const after = (input.builds_on ?? []).map((other) => scope.find(other));
+    const place = await isolate(org, parent, { name, task, cwd, isTerminal, isolation: input.isolation, after });
+    let project_name;
+    try {
+      // Others may have spawned, killed or completed while this call waited.
+      project_name = check();
+    } catch (error) {
+      if (place.change) await org.changes.record({ kind: 'status', id: place.change.id, status: 'empty' });
+      throw error;
+    }
+    const workdir = place.workdir === org.services.folder ? undefined : place.workdir;
+    const spec = { name, task, backend, command, project, model, reasoningEffort, workdir, change: place.change?.id };
+    await org.spawn({ ...spec, parent: parent.key }, scope.self, place.notes);
     return {
       agent_name: name,
       parent: parent.name,
       backend,
       status: 'running',
+      ...(place.change && { change: place.change.id, branch: branchOf(place.change), worktree: place.workdir }),
+      ...(place.notes.length > 0 && { notes: place.notes }),
       ...(project !== undefined && { project_id: project, project_name }),
     };
   },

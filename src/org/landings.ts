@@ -1,0 +1,123 @@
+import { outwait } from '../landing/offer';
+import { isClosed, rulesOf, type Change } from '../landing/state';
+import { isMendable, type Verdict } from '../landing/verdict';
+import { Refusal } from '../operations/refusal';
+import { agentWithKey, freeName, isLive } from './hierarchy';
+import type { Sender } from './mail';
+import type { Org } from './org';
+import { announce, authorOf, CADRE, feedbackMail, mayReturn, offerChange } from './settle';
+
+/** How a team run takes back the change of one of its tasks. */
+export interface TaskDesk {
+  /** Whether its run is going on, and may yet come back to it. */
+  isClaimed(change: Change): boolean;
+  /** Whether the task may have another attempt by itself. */
+  mayReturn(change: Change): Promise<boolean>;
+  /** Refuses if the task cannot be taken up again. Otherwise it calls `prepare` first. */
+  reopen(change: Change, prepare: () => Promise<void>): Promise<void>;
+}
+
+/** What happens to a change outside its author's turns: the user lands it, it waits to land, or it goes back. */
+export class Landings {
+  tasks: TaskDesk | undefined;
+  /** The changes that are being offered again in the background. */
+  private readonly waiting = new Set<string>();
+
+  private readonly since = Date.now();
+
+  constructor(private readonly org: Org) {}
+
+  /** Whether somebody may still work on it without being asked to. */
+  isClaimed(change: Change): boolean {
+    if (change.run !== undefined) return this.tasks?.isClaimed(change) ?? false;
+    // With no desk yet, its worker is about to be spawned.
+    return (
+      authorOf(this.org, change) !== undefined || (!this.org.state.desks.has(change.id) && change.at >= this.since)
+    );
+  }
+
+  /** Refuses while an agent is at work on it. */
+  requireRest(change: Change): void {
+    const author = authorOf(this.org, change);
+    const isUnfinished = change.status === 'working' || change.status === 'returned';
+    if (author?.busy || (isUnfinished && this.isClaimed(change) && !author?.agent.hold))
+      throw new Refusal(`"${change.agent}" is still at work on ${change.id}. Wait for it, or stop it first.`);
+    if (change.status === 'queued' || change.status === 'verifying')
+      throw new Refusal(`${change.id} is in the merge queue already.`);
+  }
+
+  /** At the user's word. It goes on if they go away. */
+  async land(change: Change): Promise<Verdict> {
+    const { org } = this;
+    if (isClosed(change) && change.status !== 'landed')
+      throw new Refusal(`${change.id} ${change.status === 'empty' ? 'changes no file' : `was ${change.status}`}.`);
+    this.requireRest(change);
+    if (change.status !== 'landed') await org.changes.record({ kind: 'approved', id: change.id });
+    return org.changes.track((signal) => this.offer(change, signal, org.services.attended ?? false));
+  }
+
+  /** Lands a blocked change once it can. */
+  keepTrying(change: Change, blocked: Verdict & { kind: 'blocked' }): void {
+    const { org } = this;
+    if (this.waiting.has(change.id)) return;
+    this.waiting.add(change.id);
+    org.changes.inBackground(async (signal) => {
+      const isStillDue = await outwait(change, blocked, signal).finally(() => this.waiting.delete(change.id));
+      if (isStillDue) await this.offer(change, signal, true);
+    });
+  }
+
+  /** Goes on with the landings that the last controller left waiting. A failure starts no agent. */
+  resume(): void {
+    const { changes, services } = this.org;
+    for (const change of changes.all) {
+      const isWanted =
+        change.approved ||
+        (change.run === undefined && rulesOf(change, services.settings.current.landing).land === 'auto');
+      if (change.status === 'blocked' && isWanted) changes.inBackground((signal) => this.offer(change, signal, false));
+    }
+  }
+
+  /** Gives the change back to its author, who comes back for it if need be. `prepare` sets the feedback at once. */
+  async giveBack(change: Change, from: Sender, prepare: () => Promise<void>): Promise<void> {
+    const { org } = this;
+    if (change.run !== undefined) return this.tasks?.reopen(change, prepare);
+    const author = authorOf(org, change);
+    const desk = org.state.desks.get(change.id);
+    if (author) {
+      await prepare();
+      return org.record({ kind: 'mailed', key: author.agent.key, mail: feedbackMail(change, from) });
+    }
+    if (!desk) throw new Refusal(`The author of ${change.id} is gone.`);
+    const { name, parent: formerParent, ...spec } = desk.spec;
+    const former = org.state.agents.get(formerParent);
+    const parent = former && isLive(former) ? former : agentWithKey(org.state, org.officeOf(change).key);
+    org.checkRoom(parent, 1);
+    const prepared = prepare();
+    const free = freeName(name, org.liveNames(parent.ea));
+    const mail = feedbackMail(change, from);
+    await Promise.all([
+      prepared,
+      org.record({ kind: 'spawned', key: org.state.nextKey, spec: { ...spec, name: free, parent: parent.key }, mail }),
+    ]);
+  }
+
+  private async offer(change: Change, signal: AbortSignal, canReturn: boolean): Promise<Verdict> {
+    const { org } = this;
+    const returns =
+      canReturn && (change.run === undefined ? mayReturn(org, change) : await this.tasks?.mayReturn(change));
+    const verdict = await offerChange(org, change, { signal, mayReturn: false });
+    if (verdict.kind === 'blocked' && org.services.attended) this.keepTrying(change, verdict);
+    if (returns && isMendable(verdict)) {
+      const { id, reason, feedback } = change;
+      const prepare = (): Promise<void> =>
+        org.changes.record({ kind: 'status', id, status: 'returned', reason, feedback });
+      // If nobody can take it back, it stays failed.
+      await this.giveBack(change, CADRE, prepare).catch((error: unknown) => {
+        if (!(error instanceof Refusal)) throw error;
+      });
+    }
+    announce(authorOf(org, change), change, verdict);
+    return verdict;
+  }
+}

@@ -1,0 +1,77 @@
+import { z } from 'zod';
+import { changeViewOf } from '../../landing/describe';
+import { branchOf, isClosed } from '../../landing/state';
+import { undo } from '../../landing/undo';
+import { verdictText } from '../../landing/wording';
+import { Refusal } from '../../operations/refusal';
+import { authorOf } from '../settle';
+import { changeId, findChange, operation } from './context';
+
+export const listChanges = operation({
+  name: 'list_changes',
+  description: 'List the changes that workers and tasks have made in worktrees, and that have not landed.',
+  for: 'anyone',
+  readOnly: true,
+  input: z.strictObject({ all: z.boolean().optional().describe('Also those that have landed or were discarded.') }),
+  run: ({ all }, { org, scope }) => ({
+    changes: org.changes.all
+      .filter((change) => (all === true || !isClosed(change)) && (!scope.self || change.ea === scope.office.id))
+      .map((change) => changeViewOf(org.changes, change)),
+  }),
+});
+
+export const landChange = operation({
+  name: 'land_change',
+  description: 'Merge a change with the branch that it began from, verify the result, and move that branch to it.',
+  for: 'people',
+  needsHost: true,
+  input: z.strictObject({ change: changeId }),
+  async run(input, { org }) {
+    const change = findChange(org, input.change);
+    const verdict = await org.landings.land(change);
+    const { id, status, commit } = change;
+    return { id, status, landed: verdict.kind === 'landed', commit, message: verdictText(change, verdict) };
+  },
+});
+
+export const undoLanding = operation({
+  name: 'undo_landing',
+  description: 'Take back the last landing with a new commit, which is verified as any other.',
+  for: 'people',
+  needsHost: true,
+  input: z.strictObject({ change: changeId.optional().describe('Its last landing, rather than the last of all.') }),
+  async run(input, { org }) {
+    const { changes } = org;
+    const wanted = input.change === undefined ? undefined : findChange(org, input.change).id;
+    const landing = changes.state.landings.findLast(({ change }) => change === (wanted ?? change));
+    if (!landing) throw new Refusal(`${wanted ?? 'This folder'} has no landing to undo.`);
+    const bench = await changes.benchOf(changes.get(landing.change));
+    const { id, title } = bench.change;
+    org.landings.requireRest(bench.change);
+    const commit = await changes.track((signal) =>
+      bench.turn.run(() => undo(bench, landing.commit, { signal }), signal),
+    );
+    return { id, title, undone: landing.commit, commit };
+  },
+});
+
+export const discardChange = operation({
+  name: 'discard_change',
+  description: 'Give a change up, and end its author. Its worktree is removed, and its branch stays.',
+  for: 'people',
+  input: z.strictObject({ change: changeId }),
+  async run(input, { org }) {
+    const change = findChange(org, input.change);
+    if (isClosed(change)) throw new Refusal(`Nothing of ${change.id} is left to discard: it is ${change.status}.`);
+    org.landings.requireRest(change);
+    const bench = await org.changes.benchOf(change);
+    await bench.turn.run(async () => {
+      await bench.seal();
+      await bench.setStatus('discarded');
+    });
+    const author = change.run === undefined ? authorOf(org, change) : undefined;
+    if (author) await org.kill(author.agent, undefined);
+    await org.upkeep.sweep();
+    return { id: change.id, status: change.status, branch: branchOf(change) };
+  },
+});

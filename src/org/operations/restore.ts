@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import type { Git } from '../../landing/git';
+import { replay } from '../../landing/merge';
+import { restoreSnapshot } from '../../landing/snapshots';
+import type { Change } from '../../landing/state';
+import { listed } from '../../landing/wording';
+import { Refusal } from '../../operations/refusal';
+import type { SnapshotEntry } from '../entry';
+import { isLive } from '../hierarchy';
+import type { Member } from '../member';
+import { agentName, operation } from './context';
+
+export const restore = operation({
+  name: 'restore_snapshot',
+  description:
+    "Make the files what they were at a snapshot in an agent's chat. The files as they are now become a new snapshot, which undoes this.",
+  for: 'people',
+  input: z.strictObject({
+    name: agentName,
+    entry: z.int().min(0).describe('Its number in read_transcript.'),
+    dry_run: z.boolean().optional().describe('Only say which files would change.'),
+  }),
+  async run({ name, entry: n, dry_run: dryRun = false }, { org, scope, signal }) {
+    const member = org.member(scope.find(name));
+    const entry = member.chat.transcript.page(1, n + 1).entries.find((row) => row.n === n)?.entry;
+    if (entry?.kind !== 'snapshot') throw new Refusal(`Entry ${n} of "${member.agent.name}" is no snapshot.`);
+    const repository = await org.changes.repository();
+    if (typeof repository === 'string') throw new Refusal(`Nothing can be restored: ${repository}.`);
+    const change = entry.change === undefined ? undefined : org.changes.get(entry.change);
+    const neighbours = org.agents
+      .filter(isLive)
+      .map((agent) => org.member(agent))
+      .filter(({ workplace }) => workplace === change);
+    const busy = neighbours.filter((each) => each.busy).map(({ agent }) => `"${agent.name}"`);
+    if (busy.length > 0) throw new Refusal(`${listed(busy)} is at work on these files. Wait for it, or stop it first.`);
+
+    const run = (git: Git, prefix: string): Promise<string[]> =>
+      restoreIn(member, entry, { git, prefix, change, dryRun });
+    let files: string[];
+    if (change) {
+      org.landings.requireRest(change);
+      const bench = await org.changes.benchOf(change);
+      if (!bench.worktree.isSetUp)
+        throw new Refusal(`The worktree of ${change.id} is gone, since that change is ${change.status}.`);
+      files = await bench.turn.run(
+        () => run(repository.aside.at(bench.worktree.root), '').finally(() => bench.refresh()),
+        signal,
+      );
+    } else {
+      files = await run(repository.aside, repository.prefix);
+    }
+    if (dryRun || files.length === 0) return { files };
+    const text = `The user restored ${listed(files)} to an earlier state. Read a file again before you rely on it.`;
+    await Promise.all(
+      neighbours
+        .filter(({ agent }) => agent.used)
+        .map((each) => each.record({ kind: 'noted', key: each.agent.key, text })),
+    );
+    return { files };
+  },
+});
+
+async function restoreIn(
+  member: Member,
+  entry: SnapshotEntry,
+  { git, prefix, change, dryRun }: { git: Git; prefix: string; change: Change | undefined; dryRun: boolean },
+): Promise<string[]> {
+  const { org } = member;
+  if ((await git.resolve(`${entry.tree}^{tree}`)) === undefined)
+    throw new Refusal('That snapshot is no longer stored.');
+  let { tree } = entry;
+  // Restored as it is, it would take the others' work out of the worktree, and that would land as this change's doing.
+  if (change && entry.onto !== undefined && entry.onto !== change.onto) {
+    const moved = await replay(git, { from: entry.onto, to: tree, onto: change.onto });
+    if (moved.conflicts.length > 0)
+      throw new Refusal(`That snapshot conflicts with work that has landed since, in ${listed(moved.conflicts)}.`);
+    tree = moved.tree;
+  }
+  return restoreSnapshot(git, prefix, tree, {
+    isUnsaved: (file) => org.services.buffers?.unsavedText(file) !== undefined,
+    mayWrite(before, paths) {
+      if (dryRun) return false;
+      const undoing = { tree: before, files: paths.length, change: change?.id, onto: change?.onto };
+      org.snapshots.add(member, { kind: 'snapshot', moment: 'restore', ...undoing });
+      member.chat.transcript.flush();
+      return true;
+    },
+  });
+}

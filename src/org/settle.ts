@@ -1,0 +1,66 @@
+import { randomUUID } from 'node:crypto';
+import { offer, type Offer } from '../landing/offer';
+import type { Change } from '../landing/state';
+import type { Verdict } from '../landing/verdict';
+import { verdictText } from '../landing/wording';
+import { StoreError } from '../store/journal';
+import { messageOf } from '../system/errors';
+import { isLive } from './hierarchy';
+import type { Mail, Sender } from './mail';
+import type { Member } from './member';
+import type { Org } from './org';
+import { displayOf } from './worktree-turn';
+
+export const CADRE: Sender = { kind: 'cadre', name: 'Cadre' };
+
+/** What a change's author has to act on. */
+export function feedbackMail({ feedback = '' }: Change, from: Sender): Mail {
+  return { id: randomUUID(), from, purpose: 'message', text: feedback };
+}
+
+/** The agent that works on a change now. */
+export function authorOf(org: Org, { id }: Change): Member | undefined {
+  const agent = org.agents.find((candidate) => candidate.change === id && isLive(candidate));
+  return agent && org.member(agent);
+}
+
+export async function offerChange(
+  org: Org,
+  change: Change,
+  terms: Pick<Offer, 'signal' | 'mayReturn'>,
+): Promise<Verdict> {
+  const { changes } = org;
+  const author = authorOf(org, change);
+  const parent = change.parent === undefined ? undefined : await changes.benchOf(changes.get(change.parent));
+  return offer(await changes.benchOf(change), { ...terms, parent, display: author && displayOf(author) });
+}
+
+/** Tells of a verdict in the author's chat. One that goes back comes as mail instead. */
+export function announce(member: Member | undefined, change: Change, verdict: Verdict): void {
+  if (verdict.kind === 'empty' || change.status === 'returned') return;
+  const isWell = verdict.kind === 'landed' || verdict.kind === 'pending';
+  const isFlagged = change.flags.length + change.warnings.length > 0;
+  member?.chat.notice(isWell && !isFlagged ? 'info' : 'warning', verdictText(change, verdict));
+}
+
+export function mayReturn(org: Org, change: Change): boolean {
+  return change.returns < org.services.settings.current.landing.maxRetries;
+}
+
+/** Offers the change of a worker that has finished. Its report waits for this, and carries the verdict. */
+export async function settle(member: Member, change: Change, signal: AbortSignal): Promise<void> {
+  const { org, agent } = member;
+  const { key } = agent;
+  try {
+    const verdict = await offerChange(org, change, { signal, mayReturn: mayReturn(org, change) });
+    announce(member, change, verdict);
+    const mail = change.status === 'returned' ? feedbackMail(change, CADRE) : undefined;
+    await member.record({ kind: 'settled', key, verdict: verdictText(change, verdict), mail });
+    if (verdict.kind === 'blocked' && org.services.attended) org.landings.keepTrying(change, verdict);
+  } catch (error) {
+    if (error instanceof StoreError) throw error;
+    const cause = signal.aborted ? 'The user stopped it.' : messageOf(error);
+    if (!member.closed) member.chat.notice('warning', `Its change has not landed. ${cause}`);
+    await member.record({ kind: 'settled', key, verdict: `Its change ${change.id} has not landed. ${cause}` });
+  }
+}

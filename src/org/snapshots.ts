@@ -1,0 +1,67 @@
+import { GitError, type Git } from '../landing/git';
+import { takeSnapshot } from '../landing/snapshots';
+import type { Change } from '../landing/state';
+import { Refusal } from '../operations/refusal';
+import { isInside } from '../system/paths';
+import type { SnapshotEntry } from './entry';
+import type { Member } from './member';
+
+/** A graph of thousands of quick commands would otherwise spend more time in git than in its work. */
+const COMMAND_BURST = 20;
+const COMMAND_PAUSE_MS = 1000;
+
+/** Keeps the files as each turn found and left them, with a line in the agent's chat. */
+export class Snapshots {
+  private readonly latest = new WeakMap<Member, SnapshotEntry>();
+  private readonly warned = new WeakSet<Member>();
+  private commandsPaidUntil = 0;
+
+  /** Whether this turn gets snapshots. */
+  admits({ org, line }: Member): boolean {
+    if (!org.services.settings.current.landing.snapshots) return false;
+    if (!line.knownBackend?.runsCommand) return true;
+    const paidUntil = Math.max(this.commandsPaidUntil, Date.now()) + COMMAND_PAUSE_MS;
+    if (paidUntil > Date.now() + COMMAND_BURST * COMMAND_PAUSE_MS) return false;
+    this.commandsPaidUntil = paidUntil;
+    return true;
+  }
+
+  /** One before a turn shows only if the files have changed since the last. A failure is told once, and stops nothing. */
+  async take(member: Member, moment: 'before' | 'after'): Promise<void> {
+    try {
+      const place = await placeOf(member);
+      if (!place) return;
+      const { git, prefix, change } = place;
+      const tree = await takeSnapshot(git, prefix);
+      const last = this.latest.get(member);
+      const earlier = last?.change === change?.id ? last?.tree : undefined;
+      if (member.closed || (moment === 'before' && tree === earlier)) return;
+      const files =
+        moment === 'after' && earlier && earlier !== tree ? (await git.changedPaths(earlier, tree)).length : 0;
+      this.add(member, { kind: 'snapshot', moment, tree, files, change: change?.id, onto: change?.onto });
+    } catch (error) {
+      if (!(error instanceof Refusal || error instanceof GitError)) member.org.services.onError(error);
+      else if (!this.warned.has(member)) member.chat.notice('warning', `No snapshot was taken. ${error.message}`);
+      this.warned.add(member);
+    }
+  }
+
+  add(member: Member, entry: SnapshotEntry): void {
+    this.latest.set(member, entry);
+    member.chat.add({ ...entry, at: Date.now(), text: '' });
+  }
+}
+
+async function placeOf({ org, workplace: change, workdir }: Member): Promise<Place | undefined> {
+  if (!change && !isInside(org.services.folder, workdir)) return undefined;
+  const repository = await org.changes.repository();
+  if (typeof repository === 'string') return undefined;
+  const { aside, prefix } = repository;
+  return change ? { git: aside.at(org.changes.rootOf(change)), prefix: '', change } : { git: aside, prefix };
+}
+
+interface Place {
+  git: Git;
+  prefix: string;
+  change?: Change;
+}

@@ -1,0 +1,83 @@
+import fs from 'node:fs/promises';
+import type { Bench } from '../landing/bench';
+import { branchName } from '../landing/repository';
+import type { Display } from '../landing/script';
+import { branchOf, type Change } from '../landing/state';
+import { listed } from '../landing/wording';
+import { Refusal } from '../operations/refusal';
+import { StoreError } from '../store/journal';
+import { messageOf } from '../system/errors';
+import type { Member } from './member';
+import { Trespass } from './trespass';
+import type { Ending } from './turns';
+
+/** Shows `setup` and `verify` in the agent's terminal. */
+export function displayOf(member: Member): Display {
+  return {
+    announce: (line) => member.terminal.announce(line),
+    print(text) {
+      member.onSignOfLife();
+      member.terminal.print(text);
+    },
+  };
+}
+
+/** Runs a turn between two snapshots. An agent's own worktree is made ready first, and is kept for it meanwhile. */
+export async function inWorkplace(member: Member, signal: AbortSignal, run: () => Promise<Ending>): Promise<Ending> {
+  const { org, change } = member;
+  const withSnapshots = async (): Promise<Ending> => {
+    if (!org.snapshots.admits(member)) return run();
+    await org.snapshots.take(member, 'before');
+    const ending = await run();
+    if (!member.closed) await org.snapshots.take(member, 'after');
+    return ending;
+  };
+  try {
+    await setBounds(member);
+    if (!change) return await withSnapshots();
+    const bench = await org.changes.benchOf(change);
+    return await bench.turn.run(async () => {
+      const ending = (await prepare(member, bench, signal)) ?? (await withSnapshots());
+      const isOver = ending.end !== 'end_turn' && member.agent.run === undefined && !member.closed;
+      if (isOver) await bench.abandon(ending.fault?.message ?? 'Its author has not finished.');
+      return ending;
+    }, signal);
+  } catch (error) {
+    if (error instanceof StoreError) throw error;
+    return signal.aborted ? { end: 'stopped' } : { end: 'fault', fault: { kind: 'failed', message: messageOf(error) } };
+  }
+}
+
+async function setBounds(member: Member): Promise<void> {
+  const { org, workplace } = member;
+  const repository = workplace && (await org.changes.repository());
+  member.bounds =
+    workplace && typeof repository === 'object'
+      ? { checkout: repository.root, trespass: new Trespass(repository.root, org.changes.rootOf(workplace)) }
+      : undefined;
+}
+
+/** Gives the turn's ending if the set-up fails or is stopped, in which case no token was spent. */
+async function prepare(member: Member, bench: Bench, signal: AbortSignal): Promise<Ending | undefined> {
+  try {
+    const afresh = member.line.knownBackend?.ignoresPrompt ?? false;
+    const conflicts = await bench.prepare({ signal, display: displayOf(member) }, afresh);
+    await fs.mkdir(member.workdir, { recursive: true });
+    if (conflicts.length > 0) {
+      const text = `Your worktree was merged with the latest ${branchName(bench.change.ref)}. Resolve the conflicts in ${listed(conflicts)}.`;
+      await member.record({ kind: 'noted', key: member.agent.key, text });
+    }
+    return undefined;
+  } catch (error) {
+    if (signal.aborted) return { end: 'stopped' };
+    if (error instanceof Refusal) return { end: 'fault', fault: { kind: 'failed', message: error.message } };
+    throw error;
+  }
+}
+
+/** For the system prompt of an agent that works in a worktree. */
+export function worktreeBriefing(change: Change, checkout: string): string {
+  return `## Your worktree
+
+You work in a git worktree of your own, on the branch ${branchOf(change)}. Change files only there, and never in the user's checkout, ${checkout}. Do not commit, merge or switch branches: when you have finished, Cadre commits your work, tests it and lands it, and tells you if that fails. A server that you start must listen on port ${change.port}, which is in $PORT.`;
+}
