@@ -60,6 +60,19 @@ export default defineConfig(
     },
   },
   LAYERS.map(importDirection),
+  // Code that runs in a page brings the DOM's types in for all of src/, where these would then pass for variables.
+  {
+    files: ['src/**'],
+    ignores: ['src/plugins/gui/browser/elements.ts'],
+    rules: {
+      'no-restricted-globals': [
+        'error',
+        ...'close confirm document event history length location name open origin parent prompt screen self status stop top window'.split(
+          ' ',
+        ),
+      ],
+    },
+  },
   // VS Code documents plain objects as tree items.
   { files: ['src/vscode/tree/**'], rules: { '@typescript-eslint/no-unsafe-class-instance-assignment': 'off' } },
   {

@@ -4,9 +4,6 @@ import { WrittenDocument, type Checked, type Complaint } from './document';
 import { teamSchema, type Team } from './team';
 import { flawsOf } from './team-graph';
 
-/** Running without these would skip a check or a safeguard that the file's author counts on. */
-const UNSUPPORTED = new Set(['setup', 'verify', 'land', 'fallback']);
-
 /** YAML or JSON. `value` is there only if there is no complaint. `backends` as for `flawsOf`. */
 export function parseTeam(text: string, backends?: string[]): Checked<Team> {
   return checkTeam(WrittenDocument.parse(text), backends);
@@ -16,16 +13,10 @@ export function checkTeam(document: WrittenDocument, backends?: string[]): Check
   const { value, complaints } = document.check(teamSchema);
   const flaws = value ? flawsOf(value, backends) : [];
   const all: Complaint[] = [
-    ...complaints.map(explainUnsupported),
+    ...complaints,
     ...flaws.map(({ path, message }) => ({ message, line: document.lineOf(path) })),
   ];
   return all.length > 0 ? { complaints: all.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)) } : { value, complaints: [] };
-}
-
-function explainUnsupported(complaint: Complaint): Complaint {
-  const { unknownKey = '' } = complaint;
-  const message = `"${unknownKey}" asks for something that this version of Cadre does not have. Remove it.`;
-  return UNSUPPORTED.has(unknownKey) ? { ...complaint, message } : complaint;
 }
 
 export function teamText(team: Team): string {

@@ -14,7 +14,7 @@ export const MAX_TASKS = 200_000;
 export const MAX_TEAM_AGENTS = 10_000;
 
 /** `backends`: the names that an agent may use. Without it, they are not checked. */
-export function flawsOf(team: Pick<Team, 'agents' | 'coordinator' | 'tasks'>, backends?: string[]): Flaw[] {
+export function flawsOf(team: Team, backends?: string[]): Flaw[] {
   for (const [key, limit] of [
     ['agents', MAX_TEAM_AGENTS],
     ['tasks', MAX_TASKS],
@@ -28,10 +28,15 @@ export function flawsOf(team: Pick<Team, 'agents' | 'coordinator' | 'tasks'>, ba
   return flaws;
 }
 
-function* allFlaws(
-  { agents, coordinator, tasks = [] }: Parameters<typeof flawsOf>[0],
-  backends?: string[],
-): Generator<Flaw> {
+function* allFlaws(team: Team, backends?: string[]): Generator<Flaw> {
+  const { agents, coordinator, tasks = [] } = team;
+  const given = new Map<string, unknown>(Object.entries(team));
+  for (const key of ['setup', 'verify', 'land', 'copy']) {
+    if (given.get(key) === undefined || given.get('isolation') === 'worktree') continue;
+    const message = `"${key}" needs "isolation: worktree". Without it, members change the folder itself and nothing is checked or landed.`;
+    yield { path: [key], message };
+  }
+
   const names = new Set<string>();
   for (const [index, { name }] of agents.entries()) {
     if (names.has(name))

@@ -1,6 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { z } from 'zod';
+import { isClosed } from '../landing/state';
 import { Refusal } from '../operations/refusal';
 import { isLive, subtree } from '../org/hierarchy';
 import type { Org } from '../org/org';
@@ -42,6 +43,8 @@ async function prune(id: string, runs: Runs, org: Org, dryRun: boolean): Promise
   const run = await runs.open(id);
   const agents = [...new Set(org.agents.flatMap((agent) => (agent.run === id ? subtree(org.state, agent) : [])))];
   if (run.active || agents.some(isLive)) return 'it is still going';
+  if (org.changes.all.some((change) => change.run === id && !isClosed(change)))
+    return 'some of its work has not landed. Land or discard that first';
   if (dryRun) return undefined;
 
   const keys = new Set([...agents, ...run.state.members.values()].map(({ key }) => String(key)));

@@ -73,6 +73,14 @@ export function createWorkspace(settings = {}, name = 'project') {
       fs.mkdirSync(path.dirname(path.join(folder, file)), { recursive: true });
       fs.writeFileSync(path.join(folder, file), text);
     },
+    /** Commits all that is in the folder, so that worktrees can be made from it. */
+    commit() {
+      const git = (...args: string[]) => execFileSync('git', args, { cwd: folder, env });
+      git('config', 'user.name', 'Tester');
+      git('config', 'user.email', 'tester@example.invalid');
+      git('add', '.');
+      git('commit', '-q', '--allow-empty', '-m', 'Add the files');
+    },
     read: (file: string) => fs.readFileSync(path.join(folder, file), 'utf8'),
     has: (file: string) => fs.existsSync(path.join(folder, file)),
     /** What the agents saw and did: `{agent, pid}` with `opened`, `prompt`, `tool`, `waitsFor`, `background` or `mode`. */

@@ -50,7 +50,7 @@ describe('a team file', () => {
     ['a wrong type', `${AGENTS}maxConcurrency: many\n`, /^t:4: "maxConcurrency" must be a number, not "many"\.$/],
     ['a wrong priority', withTasks('id: a, priority: hihg'), /^t:5: .*Did you mean "high"\?$/],
     ['a missing key', `${AGENTS}tasks:\n  - id: a\n`, /^t:5: "tasks\[0\].description" is required\.$/],
-    ['a check that it would not make', `${AGENTS}verify: npm test\n`, /^t:4: "verify" .*does not have/],
+    ['a check that it would not make', `${AGENTS}verify: npm test\n`, /^t:4: "verify" needs "isolation: worktree"/],
     ['broken YAML', `${AGENTS}tasks: [\n`, /^t:\d: /],
     ['an empty file', '', /^t:1: "agents" is required\.$/],
   ];
