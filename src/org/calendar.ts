@@ -71,7 +71,7 @@ export class Calendar implements Disposable {
     );
     const mail: Mail | undefined = isUnread
       ? undefined
-      : { id: `${id}/${randomUUID()}`, from, purpose: 'event', text: payload };
+      : { id: `${id}/${randomUUID()}`, from, purpose: 'event', text: payload, thread: event.thread };
     Promise.all([
       org.record({ kind: 'fired', key: receiver.key, id, next: nextOccurrence(event, now), mail }),
       mail && sender && org.countExchange(sender, receiver),

@@ -58,13 +58,22 @@ export class Chat {
     [this.earlierTools, this.tools] = [this.tools, new Map<string, ToolCard>()];
     for (const { mail, stage } of batch) {
       if (stage === 'taken') continue;
-      const { from, purpose, text } = mail;
+      const { from, purpose, text, thread } = mail;
       const attachments = (mail.attachments ?? []).map(({ path, startLine, endLine }) => ({
         path,
         startLine,
         endLine,
       }));
-      this.add({ kind: 'mail', at: Date.now(), from, purpose, text, attachments, repeated: stage === 'delivered' });
+      this.add({
+        kind: 'mail',
+        at: Date.now(),
+        from,
+        purpose,
+        text,
+        thread,
+        attachments,
+        repeated: stage === 'delivered',
+      });
     }
   }
 

@@ -33,6 +33,7 @@ export function viewOf(org: Org, agent: AgentRecord): AgentView {
     title: parent === undefined && org.state.offices.size > 1 ? org.officeOf(agent).name : undefined,
     quietSince: member.diagnosis.quiet && member.lastActive,
     symptom: member.diagnosis.symptom,
+    thread: agent.thread,
     inTerminal: member.inTerminal,
     backendLabel: member.line.knownBackend?.label ?? backend,
     workdir: member.workdir,

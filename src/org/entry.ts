@@ -16,7 +16,7 @@ export type Entry = { at: number; text: string } & (
   | { kind: 'notice'; severity: 'info' | 'warning' | 'error' }
 );
 
-export interface MailEntry extends Pick<Mail, 'from' | 'purpose'> {
+export interface MailEntry extends Pick<Mail, 'from' | 'purpose' | 'thread'> {
   kind: 'mail';
   attachments: { path: string; startLine?: number; endLine?: number }[];
   /** An earlier delivery was cut off. */

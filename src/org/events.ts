@@ -25,6 +25,7 @@ const mail: z.ZodType<Mail> = z.object({
   purpose: z.enum(['task', 'message', 'report', 'event']),
   text: z.string(),
   attachments: z.array(attachmentSchema).optional(),
+  thread: z.string().optional(),
 });
 
 const signInMethod = z.object({
@@ -51,6 +52,8 @@ const workerSpec = z.object({
   command: z.string().optional(),
   project: z.int().optional(),
   watchdog: z.boolean().optional(),
+  /** The thread that it works on. Its turns change that. */
+  thread: z.string().optional(),
   model: z.string().optional(),
   reasoningEffort: z.string().optional(),
   /** Absent: the workspace folder. */
@@ -82,6 +85,7 @@ const appointment = z.object({
   cron: z.string().optional(),
   /** It was due within a minute, so an agent may be using it to mail in a loop. */
   soon: z.boolean().optional(),
+  thread: z.string().optional(),
 });
 /** A scheduled event. In this file, "event" means a line of the journal. */
 export type Appointment = z.infer<typeof appointment>;

@@ -21,6 +21,8 @@ export interface Mail {
   purpose: 'task' | 'message' | 'report' | 'event';
   text: string;
   attachments?: Attachment[];
+  /** The asker's thread that it began or follows from. */
+  thread?: string;
 }
 
 /** `agent` is absent for the user. */

@@ -192,7 +192,14 @@ export class Member implements LineOwner {
     this.chat.add({ kind: 'decision', at: Date.now(), title, allowed: ruling.allowed, by: ruling.by, text });
     if (!ruling.allowed) this.denials.push(`${title}: ${text}`);
     // ACP has no place for a reason in the answer.
-    if (ruling.personsWords) await this.org.send(undefined, this.agent, `I denied "${title}": ${ruling.personsWords}`);
+    if (ruling.personsWords)
+      await this.org.send(
+        undefined,
+        this.agent,
+        `I denied "${title}": ${ruling.personsWords}`,
+        undefined,
+        this.agent.thread,
+      );
     return ruling;
   }
 

@@ -23,11 +23,12 @@ import type { OrgServices } from './services';
 import { authorOf } from './settle';
 import { Snapshots } from './snapshots';
 import { keysOf, type AgentRecord, type OrgState } from './state';
+import { threadOf, threadOfRun } from './threads';
 import { Upkeep } from './upkeep';
 
 /** `sender` is absent for the user. */
 function mailFrom(sender: AgentRecord | undefined, purpose: Mail['purpose'], text: string): Mail {
-  return { id: randomUUID(), from: senderOf(sender), purpose, text };
+  return { id: randomUUID(), from: senderOf(sender), purpose, text, thread: threadOf(sender) };
 }
 
 /** A folder's agents: who exists, who has mail for whom, and who takes a turn next. */
@@ -185,7 +186,9 @@ export class Org {
   /** Adds a member of a team run. It takes tasks from `taskTurn`, and owes no report for them. */
   async enlist(spec: WorkerSpec & { run: string }, posting: Posting): Promise<Member> {
     const key = this.state.nextKey;
-    const recorded = this.record({ kind: 'spawned', key, spec });
+    const owner = posting.answersToPerson ? undefined : this.state.agents.get(spec.parent);
+    const thread = threadOfRun(this.state, spec.run) ?? threadOf(owner);
+    const recorded = this.record({ kind: 'spawned', key, spec: { ...spec, thread } });
     const member = this.member(agentWithKey(this.state, key));
     member.posting = posting;
     await recorded;
@@ -214,9 +217,10 @@ export class Org {
     to: AgentRecord,
     text: string,
     attachments?: Attachment[],
+    thread = threadOf(sender),
   ): Promise<string> {
     this.mailLimits.admit(sender, to, attachments);
-    const mail = { ...mailFrom(sender, 'message', text), attachments };
+    const mail = { ...mailFrom(sender, 'message', text), attachments, thread };
     if (!sender) this.exchanges.reset(to.key);
     await Promise.all([this.record({ kind: 'mailed', key: to.key, mail }), sender && this.countExchange(sender, to)]);
     return mail.id;
@@ -260,8 +264,7 @@ export class Org {
   /** Stops every turn at once. No report of it wakes anyone, and unread mail waits for a person. */
   async halt(ea?: number): Promise<void> {
     const agents = this.agents.filter((agent) => isLive(agent) && agent.ea === (ea ?? agent.ea));
-    this.brakes++;
-    try {
+    await this.braked(async () => {
       this.onHalt.emit(ea);
       await Promise.all([...agents.map((agent) => this.member(agent).stop()), ea === undefined && this.changes.stop()]);
       const hold = {
@@ -269,6 +272,14 @@ export class Org {
         message: 'You stopped all agents. Its mail and its scheduled events wait until you resume it.',
       } as const;
       await this.record({ kind: 'halted', keys: agents.map(({ key }) => key), hold });
+    });
+  }
+
+  /** No turn starts and no report is sent until `work` is done. */
+  async braked(work: () => Promise<void>): Promise<void> {
+    this.brakes++;
+    try {
+      await work();
     } finally {
       this.brakes--;
       this.advanceAll();

@@ -54,7 +54,7 @@ export async function settle(member: Member, change: Change, signal: AbortSignal
   try {
     const verdict = await offerChange(org, change, { signal, mayReturn: mayReturn(org, change) });
     announce(member, change, verdict);
-    const mail = change.status === 'returned' ? feedbackMail(change, CADRE) : undefined;
+    const mail = change.status === 'returned' ? { ...feedbackMail(change, CADRE), thread: agent.thread } : undefined;
     await member.record({ kind: 'settled', key, verdict: verdictText(change, verdict), mail });
     if (verdict.kind === 'blocked' && org.services.attended) org.landings.keepTrying(change, verdict);
   } catch (error) {

@@ -3,6 +3,7 @@ import { sumSpend } from './budget';
 import { orgEvent, type OrgEvent, type Outcome, type WorkerSpec } from './events';
 import type { Mail } from './mail';
 import { applyToOffice, newOffice, type Office } from './office';
+import { followThreads, type Answer } from './threads';
 import type { Hold, Spend } from './view';
 
 /** The key of a folder's first EA, whose id is 0 too. */
@@ -63,6 +64,8 @@ export interface OrgState {
   offices: Map<number, Office>;
   activeEa: number;
   nextEa: number;
+  /** The newest, oldest first. */
+  answers: Answer[];
 }
 
 function newRecord(key: number, ea: number, spec: Partial<WorkerSpec> & { name: string }): AgentRecord {
@@ -236,6 +239,7 @@ function applyChange<Kind extends OrgEvent['kind']>(
     if (!agent) continue;
     const office = state.offices.get(agent.ea);
     if (office) applyToOffice(office, agent, event, at);
+    followThreads(state, agent, event, at);
     changes[kind]?.(agent, event, state);
   }
 }
@@ -268,6 +272,7 @@ export const orgFold: Fold<OrgState, OrgEvent> = {
       offices: new Map(),
       activeEa: 0,
       nextEa: 0,
+      answers: [],
     };
     addEa(state, { id: 0, key: EA_KEY, name: 'Default', description: '' });
     return state;

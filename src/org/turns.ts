@@ -12,6 +12,7 @@ import type { Member } from './member';
 import { mailPrompt, recapFor, typedPrompt } from './prompts';
 import { shortfallOf } from './reports';
 import type { Envelope } from './state';
+import { nextBatch } from './threads';
 import { inWorkplace } from './worktree-turn';
 
 const NOTHING_SAID: TurnResult = { stopReason: 'end_turn' };
@@ -26,7 +27,7 @@ export async function mailTurn(member: Member, signal: AbortSignal): Promise<voi
   const slot = agent.watchdog ? undefined : await org.admission.enter(signal);
   try {
     if (member.closed || !member.hasDeliverableMail()) return;
-    const batch = agent.mailbox.map((envelope) => ({ ...envelope }));
+    const batch = nextBatch(agent).map((envelope) => ({ ...envelope }));
     const started = member.record({ kind: 'turn_started', key, mail: batch.map(({ mail }) => mail.id) });
     const outcome = await turn(member, batch, signal, started, () => member.record({ kind: 'delivered', key }));
 

@@ -34,6 +34,8 @@ export interface AgentView {
   parent?: number;
   /** The id of the team run that it is a member of. */
   run?: string;
+  /** The asker's thread that its latest turn was on. */
+  thread?: string;
   /** Absent for an EA that has not started yet. */
   backend?: string;
   backendLabel?: string;

@@ -4,6 +4,7 @@ import type { Team } from '../config/team';
 import { dependencyOrder } from '../config/team-graph';
 import { Refusal } from '../operations/refusal';
 import type { Org } from '../org/org';
+import { threadOfRun } from '../org/threads';
 import { Journal, StoreError, type Ledger } from '../store/journal';
 import { Emitter } from '../system/emitter';
 import { messageOf } from '../system/errors';
@@ -250,10 +251,11 @@ export class Run {
         headAndTail(ending.output, 50_000),
       ];
       const from = { kind: 'run', id: this.id, name } as const;
+      const thread = threadOfRun(org.state, this.id);
       await org.record({
         kind: 'mailed',
         key: owner,
-        mail: { id: randomUUID(), from, purpose: 'report', text: text.filter(Boolean).join('\n\n') },
+        mail: { id: randomUUID(), from, purpose: 'report', text: text.filter(Boolean).join('\n\n'), thread },
       });
     }
     await disband?.();

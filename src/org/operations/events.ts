@@ -7,6 +7,7 @@ import { eventViewsOf } from '../describe-standing';
 import { senderOf } from '../mail';
 import type { EventView } from '../standing';
 import { clearInput } from '../typed-input';
+import { threadOf } from '../threads';
 import { agentName, numeric, operation, prose } from './context';
 
 const MAX_EVENTS = 1000;
@@ -87,6 +88,7 @@ export const scheduleEvent = operation({
       due,
       everySeconds,
       cron,
+      thread: threadOf(scope.self),
       soon: Math.min(due - Date.now(), (everySeconds ?? Infinity) * 1000) < SOON_MS,
     };
     await org.record({ kind: 'scheduled', key, event });

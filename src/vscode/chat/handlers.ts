@@ -4,6 +4,7 @@ import { dispatcher, workbenchHandlers, type Handlers, type WorkbenchContext } f
 import type { DiffDocuments } from './diff-documents';
 import { findFiles } from './files';
 import { params, type Calls } from './protocol';
+import { restore } from './restore';
 import type { EditorSelection } from './selection';
 
 export interface CallContext extends WorkbenchContext {
@@ -22,6 +23,7 @@ const handlers: Handlers<Calls, CallContext> = {
   stop: (_params, { folder, name }) => folder.client.call('stop_agent', { name }),
   withdraw: ({ id }, { folder, name }) => folder.client.call('withdraw_mail', { name, id }),
   answer: (answer, { folder }) => folder.client.call('answer_request', answer),
+  restore: ({ entry }, { folder, name }) => restore(folder.client, name, entry),
   readEarlier: ({ before }, { folder, name }) => folder.client.call('read_transcript', { name, before }),
   async command({ name }, { folder, agent }) {
     await vscode.commands.executeCommand(`cadre.${name}`, { folder: folder.uri.toString(), agent: agent.key });

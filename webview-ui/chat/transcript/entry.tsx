@@ -8,6 +8,7 @@ import { Icon } from '../../shared/icon';
 import { Markdown } from '../../shared/markdown';
 import { Notice } from '../../shared/notice';
 import { MailRow } from './mail';
+import { Snapshot } from './snapshot';
 import { ToolCard } from './tool-card';
 
 const STEP_LOOKS = {
@@ -40,6 +41,8 @@ function content({ n, entry }: Row, live: boolean): ReactNode {
       return <Plan steps={entry.steps} />;
     case 'decision':
       return <Decision decision={entry} />;
+    case 'snapshot':
+      return <Snapshot n={n} snapshot={entry} />;
     case 'notice':
       return <Notice notice={entry} />;
   }
