@@ -1,8 +1,9 @@
+import { escapeControls } from '../system/controls';
 import { UNKNOWN_COMMAND, type PermissionQuestion } from './action';
 
 /** Completes "The agent wants to …". It is built from the action that is judged, since a title is the agent's own word. */
 export function describeWish(question: PermissionQuestion): string {
-  return [wishOf(question), question.detail].filter(Boolean).join('\n');
+  return escapeControls([wishOf(question), question.detail].filter(Boolean).join('\n'));
 }
 
 function wishOf({ action, title }: PermissionQuestion): string {

@@ -11,7 +11,9 @@ const CATCH_UP_MS = 400;
  * program reads nothing or the wrong one. This lends unused keys to such characters until `restore`.
  */
 export class Typist {
-  private spare: number[] | undefined;
+  /** The keys that had no meaning, and those of them that are free for another character. */
+  private unused: readonly number[] = [];
+  private spare: number[] = [];
   private readonly lent = new Map<string, number>();
   private typedAt = 0;
 
@@ -28,31 +30,30 @@ export class Typist {
   }
 
   async restore(): Promise<void> {
-    if (this.lent.size === 0) return;
+    if (this.unused.length === 0) return;
     await this.catchUp();
-    const input = [...this.lent.values()].map((code) => `keycode ${code} =\n`).join('');
+    const input = this.unused.map((code) => `keycode ${code} =\n`).join('');
     this.lent.clear();
-    this.spare = undefined;
+    this.unused = this.spare = [];
     await this.display.run('xmodmap', ['-'], { input });
   }
 
   /** Lends keys for as many of these as it can, and says how many can now be typed. */
   private async prepare(characters: string[], signal: AbortSignal): Promise<number> {
     const needsKey = (character: string): boolean => character > '~' && !this.lent.has(character);
-    if (!characters.some(needsKey)) return characters.length;
-    let spare = (this.spare ??= await this.unusedKeys(signal));
-    if (spare.length === 0 && needsKey(characters[0] ?? '')) {
-      if (this.lent.size === 0)
-        throw new Error(`The keyboard has no unused key to type "${characters[0] ?? ''}" with.`);
-      await this.catchUp();
-      spare = this.spare = [...this.lent.values()];
+    const [first = ''] = characters;
+    if (this.spare.length === 0 && needsKey(first)) {
+      if (this.unused.length === 0) this.unused = await this.unusedKeys(signal);
+      else await this.catchUp();
+      if (this.unused.length === 0) throw new Error(`The keyboard has no unused key to type "${first}" with.`);
+      this.spare = [...this.unused];
       this.lent.clear();
     }
     let input = '';
     let count = 0;
     for (const character of characters) {
       if (needsKey(character)) {
-        const code = spare.pop();
+        const code = this.spare.pop();
         if (code === undefined) break;
         this.lent.set(character, code);
         // Twice, or X11 takes a capital letter for the shifted form of a small one.
