@@ -7,6 +7,8 @@ import { describeIssue, flattenIssues } from './issues';
 
 type Path = readonly PropertyKey[];
 
+/** Finding the line of each costs a pass over its neighbours. */
+const MAX_COMPLAINTS = 200;
 const FOLDER_KEYS = new Set<unknown>(['cwd', 'workdir']);
 
 export interface Complaint {
@@ -79,7 +81,9 @@ export class WrittenDocument {
       const issues = flattenIssues(parsed.error.issues);
       const left = issues.filter((issue) => !this.mend(root, issue, schema, complaints));
       if (left.length < issues.length) continue;
-      const faults = left.map((issue) => ({ message: describeIssue(issue, schema), line: this.lineOf(issue.path) }));
+      const faults = left
+        .slice(0, MAX_COMPLAINTS)
+        .map((issue) => ({ message: describeIssue(issue, schema), line: this.lineOf(issue.path) }));
       return { complaints: [...complaints, ...faults] };
     }
   }
@@ -99,9 +103,10 @@ export class WrittenDocument {
     const { input } = issue;
     if (issue.code === 'unrecognized_keys') {
       for (const key of issue.keys) {
+        replaceAt(root, [...path, key], undefined);
+        if (complaints.length >= MAX_COMPLAINTS) continue;
         const message = describeIssue({ ...issue, keys: [key] }, schema);
         complaints.push({ message, line: this.lineOf([...issue.path, key]), unknownKey: key });
-        replaceAt(root, [...path, key], undefined);
       }
       return true;
     }

@@ -17,7 +17,7 @@ export interface Place {
 }
 
 /** What is in these decides what may run, and what git and the editor run. */
-const GUARDED = ['.cadre', '.git', '.vscode', '.mcp.json'];
+export const GUARDED = ['.cadre', '.git', '.vscode', '.mcp.json'];
 const HOME = "Cadre's settings or state";
 
 export function inWorkdir(target: string, place: Place): boolean {

@@ -54,6 +54,10 @@ describe('the limits on a team file', () => {
     assert.match(flawsOf(team(200_001))[0].message, /200001 tasks, and the limit is 200000/);
   });
 
+  it('give only the first complaints about a file that is no team at all', () => {
+    assert.equal(parseTeam(AGENTS + times(5000, (n) => `key${n}: 1\n`).join('')).complaints.length, 200);
+  });
+
   it('refuse a value that holds itself', () => {
     const team = { agents: [] };
     team.agents.push(team);
