@@ -86,6 +86,8 @@ const Line = memo(function Line({ entry }: { entry: Entry }): ReactNode {
           {entry.allowed ? 'Allowed' : 'Denied'}: {entry.title}
         </Remark>
       );
+    case 'snapshot':
+      return undefined;
     case 'notice':
       return <Notice notice={entry} />;
   }

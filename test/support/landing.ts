@@ -1,0 +1,34 @@
+import { host } from './host';
+import type { Repository } from './repository';
+import { until } from './until';
+import type { Step } from './workspace';
+
+/** Hosts a repository, with the words that tests of landing need. */
+export async function hostRepository(repository: Repository, overrides = {}) {
+  const cadre = await host(repository, overrides);
+  const changeOf = async (name: string) =>
+    (await cadre.call('list_changes', { all: true })).changes.findLast(
+      ({ agent, task }) => agent === name || task === name,
+    );
+  return {
+    ...cadre,
+    changeOf,
+    /** Spawns a worker that follows these steps. */
+    hire(name: string, steps: Step[], more = {}) {
+      repository.script({ [`Job of ${name}.`]: steps });
+      return cadre.call('spawn_agent', { name, task: `Job of ${name}.`, ...more });
+    },
+    /** Waits for the change of a worker or task to have this status, and returns it. */
+    reaches: (name: string, status: string) =>
+      until(`the change of ${name} to be ${status}`, async () => {
+        const change = await changeOf(name);
+        return change?.status === status && change;
+      }),
+    async run(team: object) {
+      const { run_id } = await cadre.call('run_team', { team });
+      return { run_id, ended: () => cadre.call('await_run', { run_id }) };
+    },
+    notices: async (name: string) =>
+      (await cadre.chat(name)).filter(({ kind }) => kind === 'notice').map(({ text }) => text),
+  };
+}
