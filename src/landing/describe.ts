@@ -30,6 +30,9 @@ export function changeViewOf(changes: Changes, change: Change): ChangeView {
 export function shownChanges(changes: Changes): ChangeView[] {
   const { all } = changes;
   const past = all.filter(({ status, parent }) => (status === 'landed' || status === 'undone') && parent === undefined);
+  const last = changes.state.landings.at(-1)?.change;
   const recent = new Set(past.sort((a, b) => a.at - b.at).slice(-RECENT));
-  return all.filter((change) => !isClosed(change) || recent.has(change)).map((change) => changeViewOf(changes, change));
+  return all
+    .filter((change) => !isClosed(change) || recent.has(change) || change.id === last)
+    .map((change) => changeViewOf(changes, change));
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { GUARDED } from '../permissions/file-concerns';
 import { messageOf } from '../system/errors';
 import type { Bench } from './bench';
 import { GitError } from './git';
@@ -11,8 +12,6 @@ import type { Watcher } from './verifier';
 import { commitMessage, feedbackFor, listed, reasonFor } from './wording';
 
 const POLL_MS = 1000;
-/** What is in these decides what may run, so it never lands by itself. */
-const GUARDED = ['.cadre/', '.vscode/', '.mcp.json/'];
 
 export interface Offer extends Watcher {
   /** After a failure or a conflict its author gets another turn. */
@@ -143,7 +142,7 @@ async function precondition({ change, site }: Bench): Promise<Verdict | undefine
   }
   if (change.approved || change.parent !== undefined) return undefined;
   const guarded = (await git.changedPaths(change.base, change.head)).filter((file) =>
-    GUARDED.some((folder) => `${file.toLowerCase()}/`.startsWith(prefix.toLowerCase() + folder)),
+    GUARDED.some((name) => `${file}/`.toLowerCase().startsWith(`${prefix}${name}/`.toLowerCase())),
   );
   return guarded.length > 0 ? blockedFor(`It changes ${listed(guarded)}, so only you can land it.`) : undefined;
 }

@@ -39,6 +39,7 @@ export function standingOf({ state, services, changes }: Org): Standing {
     projects: offices.flatMap(projectViewsOf),
     events: offices.flatMap((office) => eventViewsOf(state, office)).sort((a, b) => a.due - b.due),
     changes: shownChanges(changes),
+    lastLanded: changes.state.landings.at(-1)?.change,
     brokenBase: changes.brokenBase,
     settings: { dashboard, terminal, limits },
   };

@@ -46,6 +46,8 @@ export interface Standing {
   events: EventView[];
   /** Of every EA, oldest first: those that are open, and the latest that have landed. */
   changes: ChangeView[];
+  /** The change whose landing `undo_landing` would take back. */
+  lastLanded?: string;
   brokenBase?: BrokenBase;
   settings: Pick<Settings, 'dashboard' | 'terminal' | 'limits'>;
 }

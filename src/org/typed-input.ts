@@ -29,7 +29,14 @@ export async function clearTyping(
   text: string,
   signal: AbortSignal,
 ): Promise<void> {
-  if (!sender || !backend?.typesInto) return;
+  if (!sender) return;
+  const line = backend?.lineFor?.(text);
+  if (line !== undefined) {
+    await org
+      .member(sender)
+      .require({ title: `Run "${name}" on this input`, action: { kind: 'command', command: line, cwd } }, signal);
+  }
+  if (!backend?.typesInto) return;
   // Prose is no command line, yet an assistant takes "!rm" for one, and "y" for a person's consent.
   const command = backend.typesInto === 'program' ? text : UNKNOWN_COMMAND;
   const detail = command === text ? undefined : text;

@@ -1,10 +1,21 @@
 import * as vscode from 'vscode';
 import type { AgentView } from '../org/view';
 import { Disposables, type Disposable } from '../system/disposable';
+import { oneLine } from '../system/excerpt';
 import type { RunSummary } from '../team/view';
 import type { Folder } from './folder';
 import type { Folders } from './folders';
-import { count, fullTitleOf, holdLook, inert, isAiling, NEEDS_PERMISSION, spendText, stateOf } from './wording';
+import {
+  awaitsUser,
+  count,
+  fullTitleOf,
+  holdLook,
+  inert,
+  isAiling,
+  NEEDS_PERMISSION,
+  spendText,
+  stateOf,
+} from './wording';
 
 export interface AgentNeed {
   /** The same for as long as it is the same need. */
@@ -22,7 +33,38 @@ export interface PlanNeed extends Pick<AgentNeed, 'id' | 'folder' | 'summary'> {
   kind: 'plan';
 }
 
-export type Need = AgentNeed | PlanNeed;
+export interface ChangeNeed extends Pick<AgentNeed, 'id' | 'folder' | 'summary'> {
+  /** Its author, or the branch that fails by itself. */
+  subject: string;
+  /** Only if it waits for review. */
+  review?: string;
+  kind: 'change';
+}
+
+export type Need = AgentNeed | PlanNeed | ChangeNeed;
+
+function changeNeedsIn(folder: Folder): ChangeNeed[] {
+  const { changes = [], brokenBase } = folder.standing ?? {};
+  const needs = changes.filter(awaitsUser).map((change): ChangeNeed => {
+    const { id, status, agent, reason = '' } = change;
+    const summary =
+      status === 'blocked'
+        ? `Its change cannot land yet. ${oneLine(reason, 200).replace(/\.$/, '')}`
+        : `Its change ${status === 'pending' ? 'needs review' : 'did not land'}`;
+    return {
+      id: `change ${id} ${status}`,
+      folder,
+      summary: inert(summary),
+      subject: agent,
+      review: status === 'pending' ? id : undefined,
+      kind: 'change',
+    };
+  });
+  // It matters for as long as there is work that it would keep from landing.
+  if (!brokenBase || changes.every(({ status }) => status === 'landed' || status === 'undone')) return needs;
+  const summary = 'It fails verify by itself, so only work that mends it can land';
+  return [{ id: `base ${brokenBase.commit}`, folder, summary, subject: brokenBase.branch, kind: 'change' }, ...needs];
+}
 
 /** All that waits for a person. */
 export function allNeeds(folders: Folders): Need[] {
@@ -37,11 +79,12 @@ export function allNeeds(folders: Folders): Need[] {
         kind: 'plan',
       })),
   );
-  return [...needsOf(folders), ...plans];
+  return [...needsOf(folders), ...plans, ...folders.all.flatMap(changeNeedsIn)];
 }
 
 /** Who has the need. */
 export function subjectOf(need: Need): string {
+  if (need.kind === 'change') return inert(need.subject);
   return inert(need.kind === 'plan' ? need.run.name : fullTitleOf(need.folder.agents, need.agent));
 }
 
@@ -67,7 +110,7 @@ export function needsIn(folder: Folder): AgentNeed[] {
 
 /** A chat shows its agent's hold, and the requests of that agent and of all under it. */
 export function isInChatOf(shown: { folder: Folder; agent: number } | undefined, need: Need): boolean {
-  if (need.kind === 'plan' || shown?.folder !== need.folder) return false;
+  if (!('agent' in need) || shown?.folder !== need.folder) return false;
   const { folder, agent, kind } = need;
   for (let link: AgentView | undefined = agent; link; link = folder.agents.get(link.parent ?? -1)) {
     if (link.key === shown.agent) return link === agent || kind === 'request';
@@ -126,10 +169,13 @@ export class Attention implements Disposable {
     const [first] = needs;
     if (!first) return;
     this.notified = true;
-    const interrupted = needs.filter((need) => need.kind !== 'plan' && need.agent.hold?.kind === 'interrupted').length;
+    const interrupted = needs.filter((need) => 'agent' in need && need.agent.hold?.kind === 'interrupted').length;
     const choice = await (interrupted > 0
       ? vscode.window.showInformationMessage(`Cadre was closed with ${count(interrupted, 'agent')} at work.`, 'Resume')
-      : vscode.window.showWarningMessage(`${subjectOf(first)}: ${first.summary.toLowerCase()}.`, 'Show'));
+      : vscode.window.showWarningMessage(
+          `${subjectOf(first)}: ${first.summary.replace(/^./, (letter) => letter.toLowerCase())}.`,
+          'Show',
+        ));
     this.notified = false;
     if (choice) await vscode.commands.executeCommand(choice === 'Resume' ? 'cadre.resumeAll' : 'cadre.showNeeds');
   }

@@ -1,5 +1,6 @@
 // The words live with the pages, which may import no code from src/, so that both say the same.
 export * from '../../webview-ui/shared/wording/agents';
+export * from '../../webview-ui/shared/wording/changes';
 export * from '../../webview-ui/shared/wording/figures';
 export * from '../../webview-ui/shared/wording/runs';
 export * from '../../webview-ui/shared/wording/standing';

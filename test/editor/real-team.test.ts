@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { stringify } from 'yaml';
@@ -61,6 +62,12 @@ describe('teams on the example project', function () {
     model = await ScriptedModel.start();
     ({ env } = createSandbox(model.url));
     folder = newProject();
+    for (const args of [
+      ['init', '-q'],
+      ['add', '.'],
+      ['commit', '-qm', 'Add the example'],
+    ])
+      execFileSync('git', args, { cwd: folder, env });
     writeFiles(folder, { '.git/run-the-example': '' });
     editor = await startEditor({
       workspace: folder,

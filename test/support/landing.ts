@@ -24,11 +24,13 @@ export async function hostRepository(repository: Repository, overrides = {}) {
         const change = await changeOf(name);
         return change?.status === status && change;
       }),
+    blockedBy: (name: string, reason: RegExp) =>
+      until(`the change of ${name} to be blocked by ${reason}`, async () =>
+        reason.test((await changeOf(name))?.reason ?? ''),
+      ),
     async run(team: object) {
       const { run_id } = await cadre.call('run_team', { team });
       return { run_id, ended: () => cadre.call('await_run', { run_id }) };
     },
-    notices: async (name: string) =>
-      (await cadre.chat(name)).filter(({ kind }) => kind === 'notice').map(({ text }) => text),
   };
 }

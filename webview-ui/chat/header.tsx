@@ -33,6 +33,13 @@ export function Header({ view }: { view: ChatView }): ReactNode {
         </span>
         <BackendName view={view} />
         {spend && <span title={spendDetail(view.spend)}>{spend}</span>}
+        {view.change !== undefined && (
+          <IconButton
+            icon="diff-multiple"
+            label="Review Change"
+            onClick={() => chat.act('command', { name: 'reviewChange' })}
+          />
+        )}
         {view.hasTerminal && (
           <IconButton
             icon="terminal"

@@ -5,6 +5,7 @@ import { Icon, IconButton } from '../shared/icon';
 import { Link } from '../shared/links';
 import { Markdown } from '../shared/markdown';
 import { plainOutput } from '../shared/output';
+import { changeLook } from '../shared/wording/changes';
 import { count, spendDetail, spendText } from '../shared/wording/figures';
 import { STATUSES } from '../shared/wording/runs';
 import { useRun } from './run-context';
@@ -51,7 +52,8 @@ function Plan({ tasks }: { tasks: TaskView[] }): ReactNode {
 
 function Task({ run, task, tasks }: DetailProps & { task: TaskView }): ReactNode {
   const actions = useRun();
-  const { id, status, assignee, attempts, dependsOn, preview } = task;
+  const { id, status, assignee, attempts, dependsOn, preview, landing } = task;
+  const change = landing && changeLook(landing);
   const { label, icon, tone } = STATUSES[status];
   const key = attempts.length > 0 ? run.members.find(({ name }) => name === assignee)?.key : undefined;
   const [taken, spend] = [timeTaken(task), spendText(task.spend)];
@@ -77,8 +79,25 @@ function Task({ run, task, tasks }: DetailProps & { task: TaskView }): ReactNode
         {attempts.length > 1 && <span>{count(attempts.length, 'attempt')}</span>}
         {spend && <span title={spendDetail(task.spend)}>{spend}</span>}
       </div>
+      {change && (
+        <div className="facts">
+          <span className="state" title={landing.branch}>
+            <Icon name={change.icon} tone={change.tone} />
+            {change.label}
+          </span>
+          {[landing.reason, ...landing.flags].map((note) => note && <span key={note}>{note}</span>)}
+        </div>
+      )}
       {(canRetry || key !== undefined) && (
         <div className="buttons">
+          {landing && landing.status !== 'empty' && (
+            <button
+              className={landing.status === 'pending' ? 'primary' : 'secondary'}
+              onClick={() => actions.act('review', { change: landing.change })}
+            >
+              Review Change
+            </button>
+          )}
           {canRetry && (
             <button className="primary" onClick={() => actions.act('retry', { task: id })}>
               Retry

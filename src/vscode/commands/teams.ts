@@ -160,5 +160,13 @@ export const showNeeds: Command = async ({ folders, chats, teams }) => {
   const only = items.length === 1 ? items[0] : undefined;
   const { need } = only ?? (await answered(vscode.window.showQuickPick(items, { placeHolder: 'What needs you' })));
   if (need.kind === 'plan') teams.runs.open(need.folder, need.run.id);
-  else chats.open(need.folder, need.agent.key);
+  else if (need.kind !== 'change') chats.open(need.folder, need.agent.key);
+  else {
+    await vscode.commands.executeCommand('cadre.changes.focus');
+    if (need.review !== undefined)
+      await vscode.commands.executeCommand('cadre.reviewChange', {
+        folder: need.folder.uri.toString(),
+        change: need.review,
+      });
+  }
 };

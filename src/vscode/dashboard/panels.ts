@@ -19,7 +19,7 @@ export class DashboardPanels implements Disposable {
 
   /** It has every request of its folder, and the other needs of the active EA. */
   shows(need: Need): boolean {
-    if (this.tab.onScreen?.address.folder !== need.folder.uri.toString()) return false;
+    if (need.kind === 'change' || this.tab.onScreen?.address.folder !== need.folder.uri.toString()) return false;
     const { ea } = need.kind === 'plan' ? need.run : need.agent;
     return need.kind === 'request' || ea === need.folder.standing?.activeEa;
   }

@@ -1,7 +1,35 @@
 import * as vscode from 'vscode';
-import type { Disposable } from '../../system/disposable';
+import { Disposables, type Disposable } from '../../system/disposable';
+import { messageOf } from '../../system/errors';
 import type { Views } from '../commands/targets';
+import { isAtRest } from '../wording';
+import { changeInActiveTab } from './addresses';
+import { changesView } from './changes-view';
+import { registerComments } from './comments';
+import { changeIn, Details } from './details';
+import { registerChangeFiles } from './documents';
+import { registerMarks } from './marks';
 
-export function registerReview(views: Views): Disposable {
-  return vscode.Disposable.from(views.log);
+/** The Changes view, and what the diff editor needs to show a change. */
+export function registerReview({ folders, log }: Views): Disposable {
+  const owned = new Disposables();
+  const details = new Details();
+  owned.add(changesView(folders, details));
+  owned.add(registerChangeFiles(folders, details));
+  owned.add(registerComments(folders));
+  owned.add(registerMarks(folders, details, (error) => log.error(messageOf(error))));
+
+  let isReviewing = false;
+  function followTab(): void {
+    const shown = changeInActiveTab(folders);
+    const folder = folders.get(shown?.folder ?? '');
+    const change = shown && folder && changeIn(folder, shown.change);
+    if (isReviewing === (change !== undefined && isAtRest(change))) return;
+    isReviewing = !isReviewing;
+    void vscode.commands.executeCommand('setContext', 'cadre.reviewing', isReviewing);
+  }
+  owned.add(vscode.window.tabGroups.onDidChangeTabs(followTab));
+  owned.add(vscode.window.tabGroups.onDidChangeTabGroups(followTab));
+  owned.add(folders.onDidUpdate(followTab));
+  return owned;
 }

@@ -18,6 +18,8 @@ const handlers: Handlers<Calls, CallContext> = {
   command: ({ name }, { folder, run, column }) =>
     vscode.commands.executeCommand(`cadre.${name}`, { folder: folder.uri.toString(), run, column }),
   retry: ({ task }, { folder, run }) => folder.client.call('retry_task', { run_id: run, task }),
+  review: ({ change }, { folder }) =>
+    vscode.commands.executeCommand('cadre.reviewChange', { folder: folder.uri.toString(), change }),
   openChat({ key }, { folder, chats, column }) {
     if (!folder.agents.has(key)) throw new Error('That agent was dismissed, and its chat with it.');
     chats.open(folder, key, { column });

@@ -10,6 +10,7 @@ export const params = {
   ...workbenchParams,
   command: z.object({ name: z.enum(['approvePlan', 'editPlan', 'runPlan', 'savePlan', 'cancelRun', 'resumeRun']) }),
   retry: z.object({ task: z.string() }),
+  review: z.object({ change: z.string() }),
   openChat: z.object({ key: z.int() }),
   openOutput: z.object({ task: z.string() }),
   listRuns: z.object({}),

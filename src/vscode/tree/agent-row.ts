@@ -1,15 +1,31 @@
 import * as vscode from 'vscode';
+import type { ChangeView } from '../../landing/view';
 import type { AgentView } from '../../org/view';
 import { headAndTail, oneLine } from '../../system/excerpt';
-import { ASKING, healthNotes, inert, isAiling, spendText, stateOf, titleOf, type StateLook } from '../wording';
+import {
+  ASKING,
+  awaitsUser,
+  changeLook,
+  clashText,
+  healthNotes,
+  inert,
+  isAiling,
+  spendText,
+  stateOf,
+  titleOf,
+  type StateLook,
+} from '../wording';
 import type { AgentNode } from './nodes';
 import { stateIcon } from './state-icon';
 
 export const ATTENTION_SCHEME = 'cadre-attention';
+export const CLASH_PATH = '/conflict';
 
 /** A row has room to say what a working agent does. */
-function lookOf(agent: AgentView, asks: boolean): StateLook {
+function lookOf(agent: AgentView, asks: boolean, change: ChangeView | undefined): StateLook {
   if (asks && !agent.killed) return ASKING;
+  const isInQueue = change?.status === 'queued' || change?.status === 'verifying';
+  if (change && (isInQueue || (awaitsUser(change) && !agent.busy && !agent.hold))) return changeLook(change);
   const look = stateOf({ ...agent, hold: agent.busy ? undefined : agent.hold });
   const works = agent.busy && agent.health === 'running' && !agent.signingIn && !agent.killed;
   const doing = works ? (agent.activity ?? agent.status) : undefined;
@@ -20,13 +36,17 @@ function lookOf(agent: AgentView, asks: boolean): StateLook {
 export function agentRow(
   node: AgentNode,
   agent: AgentView,
-  facts: { asks: boolean; hasChildren: boolean; inActiveTeam: boolean },
+  facts: { asks: boolean; hasChildren: boolean; inActiveTeam: boolean; change?: ChangeView },
 ): vscode.TreeItem {
   const { Expanded, None } = vscode.TreeItemCollapsibleState;
-  const look = lookOf(agent, facts.asks);
+  const look = lookOf(agent, facts.asks, facts.change);
+  const clashes = facts.change?.conflicts.map((clash) => clash.agent) ?? [];
   const spend = spendText(agent.spend);
   const title = titleOf(agent);
-  const mark = agent.title !== undefined && facts.inActiveTeam && 'active';
+  const mark =
+    clashes.length > 0
+      ? `conflicts with ${clashes.join(', ')}`
+      : agent.title !== undefined && facts.inActiveTeam && 'active';
   const description = [mark, agent.backendLabel, look.label, spend].filter(Boolean).join(' · ');
   const traits = {
     [agent.parent === undefined ? 'ea' : 'worker']: true,
@@ -35,6 +55,7 @@ export function agentRow(
     held: agent.hold !== undefined && !agent.busy,
     modes: agent.modes.length > 1,
     [facts.inActiveTeam ? 'current' : 'other']: true,
+    isolated: agent.change !== undefined,
     titled: agent.title !== undefined,
   };
   return {
@@ -44,7 +65,7 @@ export function agentRow(
     label: agent.parent === undefined ? inert(agent.title ?? 'EA') : agent.name,
     // The state goes last: it is the longest part, and the one that a narrow side bar cuts off.
     description: [mark, agent.backendLabel, spend, oneLine(look.label, 80)].filter(Boolean).join(' · '),
-    tooltip: tooltip(agent, `${title}\n${description}`),
+    tooltip: tooltip(agent, [title, description, facts.change && clashText(facts.change)].filter(Boolean).join('\n')),
     iconPath: stateIcon(look),
     collapsibleState: facts.hasChildren ? Expanded : None,
     contextValue: Object.keys(traits)
@@ -53,7 +74,9 @@ export function agentRow(
     resourceUri:
       facts.asks || traits.held || isAiling(agent)
         ? vscode.Uri.from({ scheme: ATTENTION_SCHEME, path: '/agent' })
-        : undefined,
+        : clashes.length > 0
+          ? vscode.Uri.from({ scheme: ATTENTION_SCHEME, path: CLASH_PATH })
+          : undefined,
     command:
       agent.inTerminal && !agent.killed
         ? { command: 'cadre.showTerminal', title: 'Show Terminal', arguments: [node] }

@@ -2,7 +2,8 @@ import * as vscode from 'vscode';
 import { Disposables, type Disposable } from '../../system/disposable';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
-import { agentRow, ATTENTION_SCHEME } from './agent-row';
+import { changeIn } from '../review/details';
+import { agentRow, ATTENTION_SCHEME, CLASH_PATH } from './agent-row';
 import { childrenOf, shownRuns } from './children';
 import { folderRow, problemRow } from './folder-row';
 import type { TreeNode } from './nodes';
@@ -12,6 +13,7 @@ import { runRow } from './run-row';
 const REFRESH_MS = 100;
 
 const NEEDS_YOU = new vscode.FileDecoration('!', 'Needs you', new vscode.ThemeColor('list.warningForeground'));
+const CLASHES = new vscode.FileDecoration('⚠', "Conflicts with another agent's work", NEEDS_YOU.color);
 
 export class AgentsTree implements vscode.TreeDataProvider<TreeNode>, Disposable {
   private readonly disposables = new Disposables();
@@ -26,7 +28,8 @@ export class AgentsTree implements vscode.TreeDataProvider<TreeNode>, Disposable
     this.disposables.add(folders.onDidUpdate(() => this.refresh()));
     this.disposables.add(
       vscode.window.registerFileDecorationProvider({
-        provideFileDecoration: ({ scheme }) => (scheme === ATTENTION_SCHEME ? NEEDS_YOU : undefined),
+        provideFileDecoration: ({ scheme, path }) =>
+          scheme !== ATTENTION_SCHEME ? undefined : path === CLASH_PATH ? CLASHES : NEEDS_YOU,
       }),
     );
   }
@@ -75,7 +78,13 @@ function rowOf(folder: Folder, node: TreeNode): vscode.TreeItem | undefined {
       const agent = folder.agents.get(node.agent);
       const asks = [...folder.requests.values()].some((request) => request.agent === node.agent);
       return (
-        agent && agentRow(node, agent, { asks, hasChildren, inActiveTeam: agent.ea === folder.standing?.activeEa })
+        agent &&
+        agentRow(node, agent, {
+          asks,
+          hasChildren,
+          change: changeIn(folder, agent.change ?? ''),
+          inActiveTeam: agent.ea === folder.standing?.activeEa,
+        })
       );
     }
   }

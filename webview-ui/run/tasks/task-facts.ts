@@ -1,6 +1,15 @@
+import type { ChangeStatus } from '../../../src/landing/view';
 import type { TaskView } from '../../../src/team/view';
 import { duration } from '../../shared/wording/figures';
 import { STATUSES } from '../../shared/wording/runs';
+
+const LANDING_STEPS: Partial<Record<ChangeStatus, string>> = {
+  queued: 'in the queue',
+  verifying: 'verifying',
+  pending: 'to review',
+  blocked: 'cannot land yet',
+  landed: 'landed',
+};
 
 /** It was decided without an attempt, as when a dependency failed. */
 export function neverRan({ status, attempts }: TaskView): boolean {
@@ -17,7 +26,10 @@ export function timeTaken(task: TaskView): string | undefined {
 /** The line under a task's id. */
 export function captionOf(task: TaskView): string {
   const { assignee = 'Unassigned', attempts } = task;
-  return [assignee, attempts.length > 1 ? `attempt ${attempts.length}` : timeTaken(task)].filter(Boolean).join(' · ');
+  const step = task.landing && LANDING_STEPS[task.landing.status];
+  return [assignee, step ?? (attempts.length > 1 ? `attempt ${attempts.length}` : timeTaken(task))]
+    .filter(Boolean)
+    .join(' · ');
 }
 
 export function spokenName({ id, status }: TaskView): string {

@@ -1,6 +1,9 @@
 # cadre run .cadre/teams/plan-code-review.yaml --goal "Add a function that shortens a text to n words"
 name: plan-code-review
 maxTokenBudget: 500000
+# The coder's change waits for your review, in the Changes view or for "cadre land".
+isolation: worktree
+verify: npm test
 agents:
   - name: planner
     backend: claude

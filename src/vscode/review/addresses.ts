@@ -1,0 +1,39 @@
+import * as vscode from 'vscode';
+import { z } from 'zod';
+import type { ChangeView } from '../../landing/view';
+import { parseJson } from '../../system/json';
+import type { Folders } from '../folders';
+
+export const SCHEME = 'cadre-change';
+
+/** `evidence` is no file, but why the change did not land. With no change, why the base fails. */
+const query = z.object({ folder: z.string(), change: z.string(), side: z.enum(['old', 'new', 'evidence']) });
+
+/** One side of one file of a change. It names no revision, so an open editor and its comments follow the author's fixes. */
+export type FileAddress = z.infer<typeof query> & { path: string };
+
+export function uriOf({ folder, change, side, path }: FileAddress): vscode.Uri {
+  return vscode.Uri.from({ scheme: SCHEME, path: `/${path}`, query: JSON.stringify({ folder, change, side }) });
+}
+
+export function addressOf(uri: vscode.Uri): FileAddress | undefined {
+  const parsed = uri.scheme === SCHEME ? query.safeParse(parseJson(uri.query)).data : undefined;
+  return parsed && { ...parsed, path: uri.path.slice(1) };
+}
+
+/** The title of the multi-file diff editor, by which its tab is known again: the API tells nothing else about such a tab. */
+export function reviewTitle({ id }: ChangeView): string {
+  return `Review ${id}`;
+}
+
+/** The change that the active tab shows. */
+export function changeInActiveTab(folders: Folders): { folder: string; change: string } | undefined {
+  const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
+  if (!tab) return undefined;
+  if (tab.input instanceof vscode.TabInputTextDiff) return addressOf(tab.input.modified);
+  for (const { uri, standing } of folders.all) {
+    const change = standing?.changes.find((each) => tab.label.startsWith(reviewTitle(each)));
+    if (change) return { folder: uri.toString(), change: change.id };
+  }
+  return undefined;
+}

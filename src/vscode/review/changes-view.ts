@@ -1,0 +1,152 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { ChangeView } from '../../landing/view';
+import type { Disposable } from '../../system/disposable';
+import { oneLine } from '../../system/excerpt';
+import type { Folder, Folders } from '../folders';
+import { standingView, type Row } from '../standing/standing-view';
+import { stateIcon } from '../tree/state-icon';
+import { changeLook, clashText, count, inert, isAtRest, type StateLook } from '../wording';
+import { uriOf } from './addresses';
+import { linesOf, type Details, type FileDetail, type HunkDetail } from './details';
+
+/** What a row's commands act on. */
+export interface ChangeRow extends Row {
+  change?: string;
+  path?: string;
+  hunks?: string[];
+}
+
+const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+/** A longer change starts with its files folded. */
+const HUNKS_UNFOLDED = 12;
+
+export function changesView(folders: Folders, details: Details): Disposable {
+  return standingView('cadre.changes', folders, {
+    stateOf: ({ standing }) => [standing?.changes, standing?.brokenBase],
+    rowsOf(folder) {
+      const { changes = [], brokenBase } = folder.standing ?? {};
+      const isPast = ({ status }: ChangeView): boolean => status === 'landed' || status === 'undone';
+      const ordered = [
+        ...changes.filter((change) => !isPast(change)),
+        ...changes.filter(isPast).sort((a, b) => b.at - a.at),
+      ];
+      const warning = brokenBase && `${brokenBase.branch} fails verify by itself, at ${brokenBase.commit.slice(0, 8)}`;
+      return [
+        ...(warning ? [noteRow(folder, warning, { icon: 'error', tone: 'error' }, '')] : []),
+        ...ordered.map((change) => changeRow(folder, change, details)),
+      ];
+    },
+  });
+}
+
+function changeRow(folder: Folder, change: ChangeView, details: Details): ChangeRow {
+  const { id, agent, task, title, branch, target, comments, status } = change;
+  const look = changeLook(change);
+  const description = [
+    look.label,
+    comments.length > 0 && count(comments.length, 'comment'),
+    count(change.files, 'file'),
+  ];
+  const isUnfolded = isAtRest(change) || change.conflicts.length > 0;
+  const row = { folder: folder.uri.toString(), change: id };
+  const traits = ['change', status, isAtRest(change) && 'resting', change.worktree !== undefined && 'worktree'];
+  const label = task === undefined ? agent : `${task} (${agent})`;
+  return {
+    ...row,
+    item: {
+      // A row keeps its folding for as long as it keeps its id.
+      id: `${row.folder}#${id}${isUnfolded ? '+' : ''}`,
+      label: inert(label),
+      description: description.filter(Boolean).join(' · '),
+      tooltip: [title, look.label, `From ${branch} to ${target}`, change.worktree].filter(Boolean).join('\n'),
+      iconPath: stateIcon(look),
+      collapsibleState: isUnfolded ? Expanded : Collapsed,
+      contextValue: traits.filter(Boolean).join(' '),
+      command: { command: 'cadre.reviewChange', title: 'Review', arguments: [row] },
+      accessibilityInformation: { label: `Change of ${label}, ${description.filter(Boolean).join(', ')}` },
+    },
+    async children() {
+      const files = await details.of(folder, id).files;
+      const isShort = files.flatMap(({ hunks }) => hunks).length <= HUNKS_UNFOLDED;
+      return [...notesOf(folder, change), ...files.map((file) => fileRow(row.folder, change, file, isShort))];
+    },
+  };
+}
+
+function notesOf(folder: Folder, change: ChangeView): Row[] {
+  const { id, reason, flags, after } = change;
+  const warning = { icon: 'warning', tone: 'warning' } as const;
+  return [
+    ...(reason === undefined ? [] : [noteRow(folder, reason, { icon: 'info' }, id)]),
+    ...(change.conflicts.length > 0 ? [noteRow(folder, clashText(change), warning)] : []),
+    ...flags.map((flag) => noteRow(folder, flag, warning)),
+    ...(after.length > 0 ? [noteRow(folder, `It builds on ${after.join(', ')}.`, { icon: 'git-branch' })] : []),
+  ];
+}
+
+/** `evidenceOf`: a click opens the whole text. */
+function noteRow({ uri }: Folder, text: string, look: Omit<StateLook, 'label'>, evidenceOf?: string): Row {
+  const folder = uri.toString();
+  const evidence =
+    evidenceOf !== undefined && uriOf({ folder, change: evidenceOf, side: 'evidence', path: 'Evidence.md' });
+  return {
+    folder,
+    item: {
+      label: inert(oneLine(text, 200)),
+      tooltip: text.slice(0, 2000),
+      iconPath: stateIcon({ ...look, label: '' }),
+      command: evidence ? { command: 'vscode.open', title: 'Show Evidence', arguments: [evidence] } : undefined,
+    },
+  };
+}
+
+function traitsOf(change: ChangeView, hunks: HunkDetail[]): string {
+  if (!isAtRest(change)) return 'hunks';
+  return `hunks ${hunks.every(({ accepted }) => accepted) ? 'accepted' : 'undecided'}`;
+}
+
+function fileRow(folder: string, change: ChangeView, file: FileDetail, isShort: boolean): ChangeRow {
+  const row = { folder, change: change.id, path: file.path };
+  const accepted = file.hunks.filter((hunk) => hunk.accepted).length;
+  const isWhole = file.old === undefined || file.new === undefined || file.hunks.length === 1;
+  const description = [
+    path.posix.dirname(file.path).replace(/^\.$/, ''),
+    file.old === undefined ? 'new' : file.new === undefined && 'deleted',
+    accepted > 0 && (accepted === file.hunks.length ? 'accepted' : `${accepted} of ${file.hunks.length} accepted`),
+  ];
+  return {
+    ...row,
+    hunks: file.hunks.map(({ id }) => id),
+    item: {
+      id: `${folder}#${change.id}/${file.path}`,
+      label: inert(path.posix.basename(file.path)),
+      description: description.filter(Boolean).join(' · '),
+      tooltip: file.path,
+      resourceUri: uriOf({ ...row, side: 'new' }),
+      iconPath: vscode.ThemeIcon.File,
+      collapsibleState: isWhole ? undefined : isShort ? Expanded : Collapsed,
+      contextValue: traitsOf(change, file.hunks),
+      command: { command: 'cadre.openChangedFile', title: 'Open Changes', arguments: [row] },
+    },
+    children: () => file.hunks.map((hunk) => hunkRow(row, change, hunk)),
+  };
+}
+
+function hunkRow(file: Omit<ChangeRow, 'item'>, change: ChangeView, hunk: HunkDetail): ChangeRow {
+  const { first } = linesOf(hunk, 'new');
+  const counts = [hunk.new.count > 0 && `+${hunk.new.count}`, hunk.old.count > 0 && `−${hunk.old.count}`];
+  return {
+    ...file,
+    hunks: [hunk.id],
+    item: {
+      id: `${file.folder}#${change.id}#${hunk.id}`,
+      label: `Line ${first + 1}`,
+      description: [...counts, inert(hunk.preview)].filter(Boolean).join(' '),
+      iconPath: stateIcon(hunk.accepted ? { label: '', icon: 'pass', tone: 'success' } : { label: '', icon: 'diff' }),
+      contextValue: traitsOf(change, [hunk]),
+      command: { command: 'cadre.openChangedFile', title: 'Open Changes', arguments: [{ ...file, line: first }] },
+      accessibilityInformation: { label: `Hunk at line ${first + 1}${hunk.accepted ? ', accepted' : ''}` },
+    },
+  };
+}

@@ -1,0 +1,68 @@
+import * as vscode from 'vscode';
+import { z } from 'zod';
+import type { ChangeView } from '../../landing/view';
+import { Refusal } from '../../operations/refusal';
+import { answered, chooseFolder, type Views } from '../commands/targets';
+import type { Folder } from '../folder';
+import { changeLook, inert } from '../wording';
+import { addressOf, changeInActiveTab } from './addresses';
+import { linesOf } from './details';
+
+const pointer = z.object({
+  folder: z.string(),
+  change: z.string().optional(),
+  agent: z.number().optional(),
+  hunks: z.array(z.string()).optional(),
+});
+const holder = z.object({ uri: z.custom<vscode.Uri>((uri) => uri instanceof vscode.Uri) });
+
+/** A row, an agent, a document or a comment thread. */
+function pointedAt(argument: unknown): z.infer<typeof pointer> | undefined {
+  const uri = argument instanceof vscode.Uri ? argument : holder.safeParse(argument).data?.uri;
+  return uri ? addressOf(uri) : pointer.safeParse(argument).data;
+}
+
+/** The change that the argument names, else the one in the active tab, else the user's pick among those that fit. */
+export async function chooseChange(
+  views: Views,
+  argument: unknown,
+  { fits, question, none }: { fits: (change: ChangeView) => boolean; question: string; none: string },
+): Promise<{ folder: Folder; change: ChangeView }> {
+  const pointed: z.infer<typeof pointer> | undefined = pointedAt(argument) ?? changeInActiveTab(views.folders);
+  const folder = await chooseFolder(views, pointed);
+  const id = pointed?.change ?? folder.agents.get(pointed?.agent ?? -1)?.change;
+  if (id !== undefined) return { folder, change: (await folder.client.call('get_change', { change: id })).change };
+  const items = (folder.standing?.changes ?? []).filter(fits).map((change) => ({
+    label: inert(change.task ?? change.agent),
+    description: changeLook(change).label,
+    detail: inert(change.title),
+    change,
+  }));
+  if (items.length === 0) throw new Refusal(none);
+  return { folder, change: (await answered(vscode.window.showQuickPick(items, { placeHolder: question }))).change };
+}
+
+/** The hunks of the row that the argument is, else those at the cursor or in the selection. */
+export async function chooseHunks(
+  views: Views,
+  argument: unknown,
+): Promise<{ folder: Folder; change: string; hunks: string[] }> {
+  const row = pointer.safeParse(argument).data;
+  if (row?.change !== undefined && row.hunks)
+    return { folder: await chooseFolder(views, row), change: row.change, hunks: row.hunks };
+  const editor = vscode.window.activeTextEditor;
+  const address = editor && addressOf(editor.document.uri);
+  if (!editor || !address || address.side === 'evidence')
+    throw new Refusal('Open a change, and put the cursor in one of its hunks.');
+  const { change, path, side } = address;
+  const folder = await chooseFolder(views, address);
+  const { files } = await folder.client.call('get_change', { change });
+  const hunks = (files.find((file) => file.path === path)?.hunks ?? []).filter((hunk) => {
+    const { first, last } = linesOf(hunk, side);
+    // Lines that were only removed show between two others, and the cursor may be on either.
+    const reach = last + (hunk[side].count === 0 ? 1 : 0);
+    return editor.selections.some(({ start, end }) => start.line <= reach && end.line >= first);
+  });
+  if (hunks.length === 0) throw new Refusal('The cursor is in no hunk.');
+  return { folder, change, hunks: hunks.map(({ id }) => id) };
+}

@@ -1,0 +1,46 @@
+import * as vscode from 'vscode';
+import { Disposables, type Disposable } from '../../system/disposable';
+import type { Folders } from '../folders';
+import { addressOf } from './addresses';
+import { linesOf, type Details } from './details';
+
+/** Says in the diff editor which hunks are accepted. */
+export function registerMarks(folders: Folders, details: Details, onError: (error: unknown) => void): Disposable {
+  const owned = new Disposables();
+  const after = {
+    contentText: '✓ Accepted',
+    color: new vscode.ThemeColor('editorCodeLens.foreground'),
+    margin: '0 0 0 2em',
+  };
+  const mark = owned.add(vscode.window.createTextEditorDecorationType({ isWholeLine: true, after }));
+  let drawn = new WeakMap<vscode.TextEditor, unknown>();
+
+  async function decorate(editor: vscode.TextEditor): Promise<void> {
+    const address = addressOf(editor.document.uri);
+    const folder = folders.get(address?.folder ?? '');
+    if (address?.side !== 'new' || !folder) return;
+    const { files } = details.of(folder, address.change);
+    if (drawn.get(editor) === files) return;
+    drawn.set(editor, files);
+    const hunks = (await files).find(({ path }) => path === address.path)?.hunks ?? [];
+    const lines = hunks.filter(({ accepted }) => accepted).map((hunk) => linesOf(hunk, 'new').first);
+    editor.setDecorations(
+      mark,
+      lines.map((line) => new vscode.Range(line, 0, line, 0)),
+    );
+  }
+
+  function decorateAll(): void {
+    for (const editor of vscode.window.visibleTextEditors) decorate(editor).catch(onError);
+  }
+  owned.add(folders.onDidUpdate(decorateAll));
+  owned.add(vscode.window.onDidChangeVisibleTextEditors(decorateAll));
+  owned.add(
+    vscode.workspace.onDidChangeTextDocument(({ document }) => {
+      if (!addressOf(document.uri)) return;
+      drawn = new WeakMap();
+      decorateAll();
+    }),
+  );
+  return owned;
+}

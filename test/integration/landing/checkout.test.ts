@@ -1,0 +1,157 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { stateDirOf } from '../../../src/store/layout';
+import { closeHosts } from '../../support/host';
+import { hostRepository } from '../../support/landing';
+import { createRepository, numbered, teamOf, type Repository } from '../../support/repository';
+import { until } from '../../support/until';
+
+/** Has `line` done in a worktree, and gives the change once it waits for review. */
+async function pending(repository: Repository, line: string, overrides = {}) {
+  const cadre = await hostRepository(repository, overrides);
+  const { tasks } = await (await cadre.run(teamOf({ t: line }, { land: 'review', verify: '! [ -e bad ]' }))).ended();
+  assert.equal(tasks[0].landing, 'pending', tasks[0].error);
+  return { ...cadre, land: () => cadre.call('land_change', { change: 't' }) };
+}
+
+describe("landing on the user's checkout", () => {
+  afterEach(closeHosts);
+
+  it('leaves staged, unstaged and untracked work as it was, whatever git is configured to do, and runs no hook', async () => {
+    const repository = createRepository({ staged: '1\n', unstaged: '1\n', both: '1\n' });
+    for (const [key, value] of [
+      ['merge.autoStash', 'true'],
+      ['merge.ff', 'false'],
+      ['branch.main.mergeOptions', '--squash'],
+    ])
+      repository.git('config', key, value);
+    for (const hook of ['post-merge', 'post-checkout', 'reference-transaction'])
+      fs.writeFileSync(
+        path.join(repository.folder, '.git/hooks', hook),
+        `#!/bin/sh\ntouch ${repository.stage}/hooked\n`,
+        { mode: 0o755 },
+      );
+    for (const file of ['staged', 'both']) repository.write(file, '2\n');
+    repository.git('add', '.');
+    for (const file of ['unstaged', 'both', 'dir/untracked']) repository.write(file, '3\n');
+    const before = repository.uncommitted();
+    const cadre = await pending(repository, 'mkdir dir; echo new > dir/new');
+    assert.equal((await cadre.land()).landed, true);
+    assert.deepEqual(
+      [repository.uncommitted(), repository.read('dir/new'), repository.git('stash', 'list')],
+      [before, 'new\n', ''],
+    );
+    assert.equal(fs.existsSync(path.join(repository.stage, 'hooked')), false);
+  });
+
+  it('waits and says why for an unsaved buffer, an edit, an untracked and an ignored file, and then lands by itself', async () => {
+    const repository = createRepository({ edited: '1\n', open: '1\n' });
+    const unsaved = new Set([path.join(repository.folder, 'open')]);
+    const buffers = { unsavedText: (file) => (unsaved.has(file) ? 'typing' : undefined), replace: async () => {} };
+    const cadre = await pending(
+      repository,
+      'mkdir dir; for file in edited open dir/new ignored; do echo 2 > $file; done',
+      { buffers },
+    );
+    fs.appendFileSync(path.join(repository.folder, '.git/info/exclude'), 'ignored\n');
+    for (const file of ['edited', 'dir', 'ignored']) repository.write(file, 'mine\n');
+    assert.match((await cadre.land()).message, /unsaved changes in open/);
+    unsaved.clear();
+    await cadre.blockedBy('t', /uncommitted work in edited, dir,/);
+    assert.equal(repository.read('edited'), 'mine\n');
+    repository.git('stash', '-u');
+    await cadre.blockedBy('t', /overwrite your ignored ignored/);
+    assert.equal(repository.read('ignored'), 'mine\n');
+    fs.rmSync(path.join(repository.folder, 'ignored'));
+    await cadre.reaches('t', 'landed');
+  });
+
+  it('waits for a rebase, and then brings back none of the commits that it rewrote', async () => {
+    const repository = createRepository({ list: numbered(9) });
+    const dropped = repository.commit({ secret: 'oops\n', list: numbered(9, { 1: 'typo' }) }, 'Careless');
+    const cadre = await pending(repository, 'sed -i s/9/nine/ list');
+    repository.git('-c', 'sequence.editor=sed -i s/^pick/edit/', 'rebase', '-i', 'HEAD~1');
+    assert.match((await cadre.land()).message, /in the middle of a rebase/);
+    repository.git('rm', '-q', 'secret');
+    repository.write('list', numbered(9, { 1: 'one' }));
+    repository.git('commit', '-qa', '--amend', '-m', 'Careful');
+    repository.git('rebase', '--continue');
+    await cadre.reaches('t', 'landed');
+    assert.deepEqual(
+      [repository.read('list'), repository.has('secret')],
+      [numbered(9, { 1: 'one', 9: 'nine' }), false],
+    );
+    assert.equal(repository.succeeds('merge-base', '--is-ancestor', dropped, 'main'), false);
+  });
+
+  it('moves the branch that the work began from, when the user has switched to another', async () => {
+    const repository = createRepository();
+    const cadre = await pending(repository, 'touch new');
+    repository.git('switch', '-qc', 'other');
+    await cadre.land();
+    assert.deepEqual(
+      [repository.history('main'), repository.history('other'), repository.has('new')],
+      [['touch new', 'First'], ['First'], false],
+    );
+  });
+
+  it('verifies again on top of a commit that the user made meanwhile', async () => {
+    const repository = createRepository();
+    const cadre = await pending(repository, 'touch new');
+    repository.commit({ bad: '' });
+    assert.match((await cadre.land()).message, /fails when merged with main, which also fails without it/);
+    assert.equal(repository.history()[0], 'By the user');
+    assert.equal((await until('the warning', () => cadre.mirror.standing?.brokenBase)).branch, 'main');
+  });
+
+  it('lands from a subfolder of a linked worktree that has a submodule', async () => {
+    const [repository, library] = [createRepository({ 'app/index': '1\n' }), createRepository()];
+    repository.git('-c', 'protocol.file.allow=always', 'submodule', 'add', '-q', library.folder, 'library');
+    repository.git('commit', '-qm', 'Add a library');
+    const linked = path.join(repository.stage, 'linked');
+    repository.git('worktree', 'add', '-q', '-b', 'feature', linked);
+    const cadre = await pending({ ...repository, folder: path.join(linked, 'app') }, 'echo 2 >> index');
+    await cadre.land();
+    assert.equal(fs.readFileSync(path.join(linked, 'app/index'), 'utf8'), '1\n2\n');
+    assert.deepEqual(
+      [repository.lines('diff', '--name-only', 'main', 'feature'), repository.read('app/index')],
+      [['app/index'], '1\n'],
+    );
+  });
+
+  it('lands on a detached HEAD, and keeps the branch, since no other holds the work', async () => {
+    const repository = createRepository();
+    repository.git('switch', '-q', '--detach');
+    const cadre = await pending(repository, 'touch new');
+    await cadre.land();
+    await cadre.close();
+    assert.deepEqual([repository.has('new'), repository.branches().length, repository.worktrees()], [true, 1, []]);
+  });
+
+  it('refuses an undo that would fail verify, or that later commits stand in the way of', async () => {
+    const repository = createRepository({ bad: '', list: numbered(3) });
+    const cadre = await pending(repository, 'rm bad; sed -i s/2/two/ list');
+    await cadre.land();
+    await assert.rejects(cadre.call('undo_landing', {}), /would fail `verify`, so it stays/);
+    repository.commit({ list: numbered(3, { 2: 'TWO' }) });
+    await assert.rejects(cadre.call('undo_landing', {}), /changed the same lines of list/);
+    assert.equal(repository.history().length, 3);
+  });
+
+  it('knows after a crash whether the branch had moved, and lands once either way', async () => {
+    for (const hadMoved of [true, false]) {
+      const repository = createRepository();
+      const first = await pending(repository, 'touch new');
+      const { commit } = await first.land();
+      await first.close();
+      const journal = path.join(stateDirOf(repository.home, repository.folder), 'journal.jsonl');
+      const text = fs.readFileSync(journal, 'utf8');
+      fs.writeFileSync(journal, text.slice(0, text.indexOf('\n', text.indexOf('"intended"')) + 1));
+      if (!hadMoved) repository.git('reset', '-q', '--hard', 'HEAD~1');
+      const second = await hostRepository(repository);
+      assert.equal((await second.reaches('t', 'landed')).commit, commit);
+      assert.deepEqual(repository.history(), ['touch new', 'First']);
+    }
+  });
+});

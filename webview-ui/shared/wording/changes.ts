@@ -1,0 +1,39 @@
+import type { ChangeStatus, ChangeView } from '../../../src/landing/view';
+import type { StateLook } from './agents';
+
+const CHANGES: Record<ChangeStatus, StateLook> = {
+  working: { label: 'In progress', icon: 'edit' },
+  queued: { label: 'In the merge queue', icon: 'watch', tone: 'info' },
+  verifying: { label: 'Verifying', icon: 'loading', tone: 'info' },
+  returned: { label: 'Back with its author', icon: 'reply', tone: 'info' },
+  pending: { label: 'Needs review', icon: 'git-pull-request', tone: 'warning' },
+  blocked: { label: 'Cannot land yet', icon: 'debug-pause', tone: 'warning' },
+  failed: { label: 'Did not land', icon: 'error', tone: 'error' },
+  stopped: { label: 'Unfinished', icon: 'git-pull-request-draft' },
+  landed: { label: 'Landed', icon: 'git-merge', tone: 'success' },
+  empty: { label: 'No change', icon: 'dash' },
+  undone: { label: 'Undone', icon: 'discard' },
+  discarded: { label: 'Discarded', icon: 'git-pull-request-closed' },
+};
+
+export function changeLook({ status, verified }: { status: ChangeStatus; verified: boolean }): StateLook {
+  const look = CHANGES[status];
+  if (status !== 'pending' && status !== 'landed') return look;
+  return { ...look, label: `${look.label}, ${verified ? 'verified' : 'unverified'}` };
+}
+
+/** Whether the next step is the user's. */
+export function awaitsUser({ status }: { status: ChangeStatus }): boolean {
+  return status === 'pending' || status === 'blocked' || status === 'failed';
+}
+
+/** Whether nobody is at work on it, and it has not landed. */
+export function isAtRest(change: { status: ChangeStatus }): boolean {
+  return awaitsUser(change) || change.status === 'stopped';
+}
+
+export function clashText({ conflicts }: ChangeView): string {
+  return conflicts
+    .map(({ agent, files }) => `It conflicts with ${agent} in ${files.slice(0, 5).join(', ')}.`)
+    .join(' ');
+}
