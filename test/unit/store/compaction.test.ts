@@ -108,7 +108,7 @@ describe('a compacted journal', () => {
     }
     const { file } = newStore();
     await reopen(file, upTo(12), 100);
-    for (const _round of [1, 2]) {
+    for (let start = 0; start < 2; start++) {
       const journal = await Journal.open(file);
       const { state } = journal.ledger({
         ...listFold(),
