@@ -268,7 +268,16 @@ export class Run {
       for (const message of this.execution?.treasurer.newWarnings(event.member) ?? [])
         recorded.push(ledger.record({ kind: 'warned', message }));
     }
-    await Promise.all(recorded);
+    try {
+      await Promise.all(recorded);
+    } catch (error) {
+      // The state has it already, but what is not stored is not done.
+      if (event.kind === 'attempt_ended' && event.status === 'completed') {
+        const closed = { kind: 'closed', status: 'failed', error: messageOf(error) } as const;
+        runFold.apply(this.state, { ...closed, tasks: [event.task] }, Date.now());
+      }
+      throw error;
+    }
     this.onChange.emit({
       tasks: tasksOf(event),
       replanned: event.kind === 'planned',

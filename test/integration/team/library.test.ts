@@ -231,9 +231,13 @@ describe('the library', () => {
       );
 
       fs.cpSync(`${ROOT}/examples/project`, workspace.folder, { recursive: true });
+      const git = (...args: string[]) => run('git', args, { cwd: workspace.folder, env: workspace.env });
+      await git('add', '.');
+      await git('-c', 'user.name=User', '-c', 'user.email=user@example.invalid', 'commit', '-qm', 'Add the example');
       const { code, stdout } = await cli(workspace, 'run', '.cadre/teams/keyless.yaml');
       assert.deepEqual([code, stdout.split('\n').at(-2)], [0, '- All 7 tests pass.']);
       assert.match(workspace.read('API.md'), /## slugify\(title\)/);
+      assert.equal((await git('log', '--first-parent', '--format=%an')).stdout, 'Cadre\nCadre\nUser\n');
     });
 
     it('works by import and by require, with its types', async () => {

@@ -1,0 +1,170 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { createSandbox } from '../agents/sandbox';
+import { edit, say, ScriptedModel, write, type Script } from '../agents/scripted-model';
+import { call, endCommands } from '../support/cli';
+import { createRepository, type Repository } from '../support/repository';
+import { until } from '../support/until';
+import { startEditor, type Editor } from './driver/editor';
+
+const STEPS = Array.from({ length: 6 }, (_, n) => `export const step${n} = ${n};\n`).join('');
+const SOURCE = `export function greet(name) {\n  return name;\n}\n\n${STEPS}\nexport const debug = false;\n`;
+
+describe('reviewing in the editor', function () {
+  this.timeout(240_000);
+  let model: ScriptedModel;
+  let editor: Editor;
+  let repository: Repository;
+  let coder: Script;
+  let worktree: string;
+  const row = (name: string | RegExp) => editor.page.locator('.sidebar').getByRole('treeitem', { name });
+  const click = async (name: string | RegExp, action: string) => {
+    await row(name).hover();
+    await row(name).getByRole('button', { name: action }).click();
+  };
+  const newSide = () => editor.page.locator('.editor-group-container.active .editor.modified');
+  const confirm = (label: string) =>
+    editor.page.getByRole('dialog').getByRole('button', { name: label, exact: true }).click();
+
+  before(async () => {
+    model = await ScriptedModel.start();
+    repository = createRepository(
+      { 'greet.js': SOURCE },
+      { landing: { verify: 'node --check --input-type=module < greet.js' } },
+    );
+    editor = await startEditor({
+      workspace: repository.folder,
+      env: { HOME: createSandbox(model.url).home, CADRE_HOME: repository.home },
+    });
+    await editor.runCommand('Cadre: Focus on Changes View');
+    for (const view of ['Projects', 'Events'])
+      await editor.page.getByRole('button', { name: `${view} Section` }).click();
+  });
+
+  after(() => Promise.all([editor?.stop(), model?.stop(), endCommands()]));
+
+  it("shows Claude Code's verified change in the multi-file diff editor, and leaves the folder alone", async () => {
+    coder = model.script('Make greet say hello', [
+      ({ system }) => {
+        worktree = /you work in\s+(\S+)\.\s/.exec(system)[1];
+        return edit(path.join(worktree, 'greet.js'), '  return name;', "  return 'hi ' + name;");
+      },
+      () => edit(path.join(worktree, 'greet.js'), 'export const debug = false;', 'export const debug = true;'),
+      () => write(path.join(worktree, 'NOTES.md'), 'Greets.\n'),
+      say('It greets now.'),
+    ]);
+    repository.script({
+      Begin: [{ call: 'spawn_agent', args: { name: 'coder', task: 'Make greet say hello.', backend: 'claude' } }],
+    });
+    await editor.runCommand('Cadre: Open Chat');
+    await editor.say('Begin');
+    await row(/^Change of coder, Needs review, verified/).waitFor({ timeout: 120_000 });
+    await editor.page
+      .locator('.notification-toast')
+      .filter({ hasText: 'coder: its change needs review.' })
+      .getByRole('button', { name: 'Show' })
+      .click();
+    await editor.activeTab(/^Review coder-\w+ \(2 files\)/).waitFor();
+    await newSide().getByText('Greets.').waitFor();
+    await newSide().getByText("'hi '").waitFor();
+    await editor.screenshot('review-dark');
+    assert.deepEqual([repository.read('greet.js'), repository.has('NOTES.md')], [SOURCE, false]);
+  });
+
+  it('reverts one hunk, and sends two comments as one message, whose fix shows in the open diff', async () => {
+    await click('Hunk at line 12', 'Revert Hunk');
+    await row('Hunk at line 12').waitFor({ state: 'detached' });
+    await editor.treeRow('greet.js').click();
+    await editor.activeTab(/^greet\.js \(coder/).waitFor();
+    for (const [line, text] of [
+      ['2', 'Say hello, not hi.'],
+      ['1', 'Document it.'],
+    ]) {
+      const number = newSide()
+        .locator('.margin-view-overlays > div')
+        .filter({ has: editor.page.locator('.line-numbers').getByText(line, { exact: true }) });
+      await number.hover();
+      await number.locator('.comment-range-glyph').first().click({ force: true });
+      const form = newSide().locator('.comment-form').filter({ visible: true });
+      await form.locator('.monaco-editor.focused').waitFor();
+      await editor.page.keyboard.insertText(text);
+      await form.getByRole('button', { name: 'Add Comment' }).click();
+      await newSide().locator('.comment-body').getByText(text).waitFor();
+    }
+    await editor.setTheme('light');
+    await editor.screenshot('review-comments-light');
+
+    coder.add(
+      () => edit(path.join(worktree, 'greet.js'), "  return 'hi ' + name;", "  return 'hello ' + name;"),
+      say('Hello it is.'),
+    );
+    const asked = coder.seen.length;
+    await editor.page.locator('.editor-actions').getByRole('button', { name: 'Send Comments to Author' }).click();
+    await newSide().getByText("'hello '").waitFor({ timeout: 120_000 });
+    assert.match(
+      coder.seen[asked].latest,
+      /reverted parts[^]*greet\.js, line 2:\n> {3}return 'hi ' \+ name;\nSay hello, not hi\.\n\ngreet\.js, line 1:[^]*Document it\./,
+    );
+    await row(/^Change of coder, Needs review, verified, 2 files/).waitFor();
+    assert.equal(await newSide().locator('.comment-body').count(), 0);
+  });
+
+  it('lands only the accepted hunk beside the unsaved work of the user, once that is saved, and undoes it', async () => {
+    await editor.runFromMenu(newSide().getByText("'hello '"), 'Accept Hunk');
+    await row(/^greet\.js.*accepted/).waitFor();
+    await editor.openFile('greet.js');
+    await editor.page.keyboard.press('Control+End');
+    await editor.page.keyboard.insertText('// Mine.\n');
+    await click(/^Change of coder/, 'Land Change');
+    await confirm('Land Only Accepted');
+    await row(/You have unsaved changes in greet\.js/).waitFor();
+    await editor.screenshot('review-blocked-light');
+    await editor.runCommand('File: Save');
+    await row(/You have uncommitted work in greet\.js/).waitFor();
+    repository.git('commit', '-qam', 'Mine');
+    await row(/^Change of coder, Landed, verified/).waitFor();
+    assert.equal(repository.read('greet.js'), `${SOURCE.replace('return name', "return 'hello ' + name")}// Mine.\n`);
+    assert.deepEqual([repository.has('NOTES.md'), repository.history()[0]], [false, 'Merge: Make greet say hello.']);
+
+    await editor.runCommand('Cadre: Undo Last Landing…');
+    await confirm('Undo');
+    await row(/^Change of coder, Undone/).waitFor();
+    assert.equal(repository.read('greet.js'), `${SOURCE}// Mine.\n`);
+    assert.deepEqual(model.problems, []);
+  });
+
+  it('restores the files to a turn from the chat, and undoes that', async () => {
+    repository.script({ Scribble: [{ write: 'README.md', text: 'Scribbled.\n' }, { say: 'Scribbled it.' }] });
+    await editor.treeRow('EA').click();
+    await editor.say('Scribble');
+    await editor.chat.getByText('1 file changed').waitFor();
+    await editor.chat.getByTitle('Make the files what they were before this turn').last().click();
+    await confirm('Restore');
+    await editor.chat.getByText('You restored 1 file').waitFor();
+    await until(
+      'the restore',
+      () => fs.existsSync(path.join(repository.folder, 'README.md')) && repository.read('README.md') === 'A project.\n',
+    );
+    await editor.screenshot('review-restore-light');
+    await editor.chat.getByRole('button', { name: 'Undo' }).click();
+    await confirm('Restore');
+    await until(
+      'the undo',
+      () => fs.existsSync(path.join(repository.folder, 'README.md')) && repository.read('README.md') === 'Scribbled.\n',
+    );
+  });
+
+  it('marks two workers that would conflict while they still work', async () => {
+    for (const name of ['left', 'right']) {
+      repository.script({
+        [`Go ${name}`]: [{ write: 'greet.js', text: SOURCE.replace('greet', name) }, { waitFor: 'end' }],
+      });
+      await call(repository, 'spawn_agent', { name, task: `Go ${name}` });
+    }
+    await row(/^left, conflicts with right/).waitFor();
+    await row(/^right, conflicts with left/).waitFor();
+    await editor.setTheme('dark');
+    await editor.screenshot('review-conflict-dark');
+  });
+});
