@@ -4,12 +4,14 @@ import * as library from './index';
 import { asBackend, type SimpleBackend } from './library/custom';
 import type { Disposable } from './system/disposable';
 import { Attention, isInChatOf } from './vscode/attention';
+import { Background } from './vscode/background';
 import { EditorAbilities } from './vscode/builtin/abilities';
 import { ChatPanels } from './vscode/chat/panels';
 import { registerCommands } from './vscode/commands/register';
 import { DashboardPanels } from './vscode/dashboard/panels';
 import { Folders } from './vscode/folders';
 import { windowHost } from './vscode/host';
+import { offerMcpServer } from './vscode/mcp-provider';
 import { registerReview } from './vscode/review/review';
 import { EaDocuments } from './vscode/standing/documents';
 import { eventsView } from './vscode/standing/events-view';
@@ -56,6 +58,7 @@ export function activate({ extensionUri, secrets, subscriptions, workspaceState 
   const views = { extensionUri, secrets, folders, tree, chats, teams, terminals, dashboard, documents, log };
   const commands = registerCommands(views);
   subscriptions.push(registerReview(views), projectsView(folders), eventsView(folders), announceWatchdog(folders));
+  subscriptions.push(new Background(folders, secrets, log), offerMcpServer(folders));
   subscriptions.push(commands, attention, dashboard, documents, teams, terminals, chats, tree, log);
   return {
     ...library,

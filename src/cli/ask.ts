@@ -1,5 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import type { Client } from '../controller/client';
 import { Disposables } from '../system/disposable';
+import { tellUnlanded } from './landing';
 import { findEa } from './organisation';
 import { print, printJson, tell } from './output';
 import { showProgress } from './progress';
@@ -11,17 +13,17 @@ export function ask(text: string, flags: Flags & { agent?: string; ea?: string }
   return withController(flags, { command: 'ask', isBrief: true }, async (client) => {
     // By its key, so that the goal stays with this EA if another becomes the active one.
     const ea = await findEa(client, flags.ea ?? (await client.call('get_active_ea', {})).name);
-    const name = `#${ea.key}`;
+    const [name, thread] = [`#${ea.key}`, `ask:${randomUUID()}`];
     if (flags.agent !== undefined) await client.call('set_backend', { backend: flags.agent, name });
     const watching = new Disposables();
     try {
       watching.add(showProgress(client, { mentionRequests: !canPrompt(), ea: ea.id }));
       if (canPrompt()) watching.add(promptForRequests(client));
-      const { id } = await client.call('send_input', { name, text });
-      const answer = await Promise.race([client.call('await_answer', { name }), interrupted]);
+      const { id } = await client.call('send_on_thread', { name, thread, text });
+      const answer = await Promise.race([client.call('await_answer', { name, thread }), interrupted]);
       if (typeof answer === 'string') {
         watching.dispose();
-        return await stop(client, name, answer, flags);
+        return await stop(client, { name, thread }, answer, flags);
       }
       // A goal that failed must not run by surprise with the next one.
       if (answer.undelivered.includes(id)) await client.call('withdraw_mail', { name, id });
@@ -31,6 +33,7 @@ export function ask(text: string, flags: Flags & { agent?: string; ea?: string }
       if (flags.json) printJson({ success, output, error, held });
       else if (output) print(output);
       if (error !== undefined) tell(`Error: ${error}`);
+      await tellUnlanded(client);
       return success ? EXIT.success : EXIT.failed;
     } finally {
       watching.dispose();
@@ -39,10 +42,17 @@ export function ask(text: string, flags: Flags & { agent?: string; ea?: string }
 }
 
 /** Ctrl-C calls the work off. Any other signal leaves it to be resumed. */
-async function stop(client: Client, name: string, signal: NodeJS.Signals, { json }: Flags): Promise<number> {
+async function stop(
+  client: Client,
+  { name, thread }: { name: string; thread: string },
+  signal: NodeJS.Signals,
+  { json }: Flags,
+): Promise<number> {
   if (signal === 'SIGINT') {
-    tell('Stopping all agents…');
-    await client.call('stop_all', { name });
+    const { threads } = await client.call('list_threads', { name });
+    const isAlone = threads.every((each) => each === thread);
+    tell(isAlone ? 'Stopping all agents…' : "Stopping this goal's work. That of others goes on…");
+    await (isAlone ? client.call('stop_all', { name }) : client.call('stop_thread', { thread }));
   }
   if (json) printJson({ success: false, output: '', error: 'Interrupted.', held: [] });
   return EXIT.interrupted;

@@ -6,15 +6,19 @@ import { Refusal } from '../operations/refusal';
 import { REASONING_EFFORTS } from '../org/operations/spawn';
 import { messageOf } from '../system/errors';
 import { redact } from '../system/redact';
+import { acp } from './acp';
 import { ask } from './ask';
 import { finish, wholeNumber } from './command';
-import { mcpServer, serve } from './hosting';
 import { addLandingCommands } from './landing';
+import { mcpServer } from './mcp-server';
 import { agentsText, call, callAndShow, requestsText, runsText, transcriptText } from './operations';
 import { addEaCommands, addEventCommands } from './organisation';
-import { printJson, tell } from './output';
+import { printable, printJson, tell } from './output';
+import { addPruneCommand } from './prune';
 import { resume, run } from './run';
+import { serve } from './serve';
 import { EXIT } from './session';
+import { addSlackCommands } from './slack';
 
 const program = new Command('cadre')
   .description('Run a team of coding agents on this folder.')
@@ -22,6 +26,7 @@ const program = new Command('cadre')
   .option('--cwd <folder>', 'the workspace folder (default: the current one)')
   .option('--json', 'print one JSON value on stdout')
   .configureHelp({ showGlobalOptions: true })
+  .configureOutput({ outputError: (text, write) => write(printable(text)) })
   .exitOverride();
 
 const permission = (): Option =>
@@ -154,6 +159,8 @@ program
 addEaCommands(program);
 addEventCommands(program);
 addLandingCommands(program);
+addPruneCommand(program);
+addSlackCommands(program);
 
 program
   .command('call')
@@ -165,8 +172,21 @@ program
 program
   .command('serve')
   .description('hold the folder without a window, until stopped')
+  .option('--detach', 'go on in the background, after this command and its terminal have ended')
+  .addOption(new Option('--stop', 'stop the one that holds this folder').conflicts(['detach', 'permission']))
+  .addOption(new Option('--detached').hideHelp())
   .addOption(permission())
   .action((_options, command: Command) => finish(command, serve));
+
+program
+  .command('acp')
+  .description('be an ACP agent for another editor, on standard input and output')
+  .option('--ea <name>', 'which executive assistant (default: the active one)')
+  .option('--agent <backend>', 'instead, give each session an agent of its own on this backend, such as "builtin"')
+  .addOption(
+    new Option('--team <file>', 'instead, run this team with each prompt as its goal').conflicts(['ea', 'agent']),
+  )
+  .action((_options, command: Command) => finish(command, acp));
 
 program
   .command('mcp-server')

@@ -1,13 +1,10 @@
 import type net from 'node:net';
 import type { Identity } from '../controller/identity';
-import { knock, type Greeting } from '../controller/socket/handshake';
+import { knock, type Admitted, type Visit } from '../controller/socket/handshake';
 import { Refusal } from '../operations/refusal';
 
 /** An agent never hosts, and never falls back to a person's rights. */
-export async function knockAs(
-  { socket, token }: Identity,
-  speak: Greeting['speak'],
-): Promise<{ host: string; socket: net.Socket }> {
+export async function knockAs({ socket, token }: Identity, speak: Visit['speak']): Promise<Admitted> {
   const answer = socket === '' ? undefined : await knock(socket, { speak, token });
   if (answer?.kind === 'welcome') return answer;
   throw new Refusal(answer?.kind === 'refused' ? answer.message : 'The Cadre that started this agent has ended.');

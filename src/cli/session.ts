@@ -4,10 +4,14 @@ import { typed, type Client } from '../controller/client';
 import { connect, connectionOver, type Connection } from '../controller/connect';
 import type { Controller } from '../controller/controller';
 import type { Host } from '../controller/host';
-import { identityIn } from '../controller/identity';
+import { identityIn, type Identity } from '../controller/identity';
+import { LastingConnection } from '../controller/lasting-connection';
+import type { Admitted, HostKind, Visit } from '../controller/socket/handshake';
+import { owningFolder } from '../landing/owner';
 import { Refusal } from '../operations/refusal';
 import { cadreHome } from '../store/layout';
 import { installationRoot } from '../system/installation';
+import { realPath } from '../system/paths';
 import { plainEnvironment } from '../system/shell-env';
 import { tell } from './output';
 import { knockAs } from './relay';
@@ -23,6 +27,7 @@ export interface Flags {
 /** What a command is while it holds the folder. Without a role it only works on stored state. */
 export interface Role {
   command: string;
+  kind?: HostKind;
   attended?: boolean;
   isBrief?: boolean;
   /** An agent may run it too, as itself. */
@@ -32,12 +37,13 @@ export interface Role {
 }
 
 export function folderOf({ cwd = '.' }: Flags): string {
-  return path.resolve(cwd);
+  return owningFolder(cadreHome(process.env), path.resolve(cwd));
 }
 
 export function hostFor({ permission }: Flags, role?: Role): Host {
   return {
     name: `"cadre ${role?.command ?? 'call'}" (process ${process.pid})`,
+    kind: role?.kind,
     home: cadreHome(process.env),
     installation: installationRoot(),
     runsAgents: role !== undefined,
@@ -54,6 +60,27 @@ export function hostFor({ permission }: Flags, role?: Role): Host {
   };
 }
 
+export function refuseAgents(command: string): void {
+  if (identityIn(process.env))
+    throw new Refusal(`"cadre ${command}" is for people. An agent delegates with spawn_agent.`);
+}
+
+/** An agent's token is good in its own folder only. */
+export async function knockAsAgent(identity: Identity, speak: Visit['speak'], flags: Flags): Promise<Admitted> {
+  const admitted = await knockAs(identity, speak);
+  if (flags.cwd === undefined || realPath(folderOf(flags)) === admitted.folder) return admitted;
+  admitted.socket.destroy();
+  throw new Refusal(`--cwd cannot name ${folderOf(flags)}: this command runs as an agent of ${admitted.folder}.`);
+}
+
+/** Tells of the trouble that a controller has just found. An error refuses a command that would start work. */
+export function checkProblems({ controller }: Connection, role: Role | undefined): void {
+  const problems = controller?.problems ?? [];
+  const errors = role ? problems.filter(({ severity, budget }) => severity === 'error' && !budget) : [];
+  for (const problem of problems) if (!errors.includes(problem)) tell(`Warning: ${problem.message}`);
+  if (errors.length > 0) throw new Refusal(errors.map(({ message }) => message).join('\n'));
+}
+
 /** Runs `use` on the folder's controller, and lets go of it afterwards. */
 export async function withController<T>(
   flags: Flags,
@@ -61,24 +88,24 @@ export async function withController<T>(
   use: (client: Client, connection: Connection) => Promise<T>,
 ): Promise<T> {
   const identity = identityIn(process.env);
-  if (identity && role && !role.forAgents)
-    throw new Refusal(`"cadre ${role.command}" is for people. An agent delegates with spawn_agent.`);
+  if (role && !role.forAgents) refuseAgents(role.command);
   const host = hostFor(flags, role);
   const connection = identity
-    ? connectionOver(await knockAs(identity, 'calls'), host)
+    ? connectionOver(await knockAsAgent(identity, 'calls', flags), host)
     : await connect(folderOf(flags), host);
+  // A command that waits for work in another process follows that work to its next host.
+  const lasting =
+    role && !identity && !connection.controller ? new LastingConnection(folderOf(flags), host, connection) : undefined;
   try {
-    const problems = connection.controller?.problems ?? [];
-    const errors = role ? problems.filter(({ severity, budget }) => severity === 'error' && !budget) : [];
-    for (const problem of problems) if (!errors.includes(problem)) tell(`Warning: ${problem.message}`);
-    if (errors.length > 0) throw new Refusal(errors.map(({ message }) => message).join('\n'));
+    checkProblems(connection, role);
     if (flags.permission && !role?.ownPermission && !connection.controller) {
       throw new Refusal(`--permission cannot apply: ${connection.host} holds this folder, and its settings decide.`);
     }
-    return await use(typed(connection.client), connection);
+    return await use(typed(lasting ?? connection.client), connection);
   } finally {
-    if (connection.controller && role) await seeOut(connection.controller);
-    await connection.close();
+    const { controller } = lasting?.current ?? connection;
+    if (controller && role) await seeOut(controller);
+    await (lasting ?? connection).close();
   }
 }
 

@@ -1,32 +1,21 @@
 import fs from 'node:fs';
-import type net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../operations/refusal';
 import { stateDirOf } from '../store/layout';
 import { realPath } from '../system/paths';
 import type { RawClient } from './client';
-import { Controller } from './controller';
+import type { Controller } from './controller';
 import type { Host } from './host';
 import { latestClaim, succeed, type Claim } from './ownership';
 import { remoteClient } from './socket/calls';
-import { knock, type Greeting } from './socket/handshake';
+import { knock, type Admitted, type Dismissal, type HostKind, type Visit } from './socket/handshake';
 import { SocketServer } from './socket/server';
+import { moveIn, type Hosted } from './tenancy';
+
+export type { Hosted };
 
 const PATIENCE_MS = 30_000;
 const RETRY_MS = 50;
-
-export interface Hosted {
-  kind: 'hosted';
-  controller: Controller;
-  close(): Promise<void>;
-}
-
-export interface Attached {
-  kind: 'attached';
-  /** Who holds the folder: "a VS Code window". */
-  host: string;
-  socket: net.Socket;
-}
 
 /** A person's way to a folder's controller. */
 export interface Connection {
@@ -35,76 +24,110 @@ export interface Connection {
   controller?: Controller;
   /** Who hosts it. */
   host: string;
-  /** Resolves if another process hosted it, and has gone. */
+  hostKind?: HostKind;
+  /** Resolves if another process hosted it and has gone, or this one was asked to let go and has. */
   lost: Promise<void>;
+  /** Whether the host is ending so that the work goes on in another. */
+  isMoving(): boolean;
   close(): Promise<void>;
 }
 
 /** Hosts the folder's controller if nobody does, and otherwise greets the process that does. */
-export async function hostOrAttach(path: string, host: Host, speak: Greeting['speak']): Promise<Hosted | Attached> {
-  const folder = realPath(path);
-  if (!fs.existsSync(folder) || !fs.statSync(folder).isDirectory()) throw new Refusal(`${path} is not a folder.`);
-  const stateDir = stateDirOf(host.home, folder);
-  const deadline = Date.now() + PATIENCE_MS;
-  while (Date.now() < deadline) {
-    const claim = await latestClaim(stateDir);
-    const answer = claim.address === undefined ? undefined : await knockUntil(deadline, claim.address, speak);
-    if (answer?.kind === 'welcome') return { kind: 'attached', host: answer.host, socket: answer.socket };
-    if (answer?.kind === 'refused') throw new Refusal(answer.message);
-    const hosted = answer?.kind === 'busy' ? undefined : await takeOver(folder, host, claim);
-    if (hosted) return hosted;
-    await sleep(RETRY_MS);
-  }
-  throw new Refusal(`Another Cadre holds ${folder} and does not answer. Close its window or end its command.`);
+export async function hostOrAttach(path: string, host: Host, speak: Visit['speak']): Promise<Hosted | Admitted> {
+  const folder = existingFolder(path);
+  return greetHolder(folder, host, { speak }, (dead) =>
+    hostIf(folder, host, (address) => succeed(stateDirOf(host.home, folder), dead, address)),
+  );
 }
 
 export async function connect(folder: string, host: Host): Promise<Connection> {
   const reached = await hostOrAttach(folder, host, 'calls');
-  if (reached.kind === 'attached') return connectionOver(reached, host);
-  const { controller } = reached;
-  const never = new Promise<void>(() => undefined);
-  return {
-    client: controller.clientFor({ kind: 'person' }),
-    controller,
-    host: host.name,
-    lost: never,
-    close: () => reached.close(),
-  };
+  return reached.kind === 'hosted' ? connectionTo(reached, host) : connectionOver(reached, host);
 }
 
-export function connectionOver({ socket, host }: Omit<Attached, 'kind'>, { log }: Pick<Host, 'log'>): Connection {
+/** As `connect`, but an editor that holds the folder hands it over, with the work that is under way. */
+export async function relieve(path: string, host: Host): Promise<Connection> {
+  const folder = existingFolder(path);
+  const hosted = await hostIf(folder, host, async (successor) => {
+    await dismissHolder(folder, host, { resume: true, successor });
+    return (await latestClaim(stateDirOf(host.home, folder))).address === successor;
+  });
+  return hosted ? connectionTo(hosted, host) : connect(folder, host);
+}
+
+/** Resolves once the folder's holder has let go of it, to who that was. Nothing, if it had none. */
+export async function dismissHolder(
+  path: string,
+  host: Pick<Host, 'home'>,
+  dismissal: Omit<Dismissal, 'speak'>,
+): Promise<string | undefined> {
+  const greeting = { speak: 'leave', ...dismissal } as const;
+  const holder = await greetHolder(existingFolder(path), host, greeting, () => Promise.resolve('nobody' as const));
+  if (holder === 'nobody') return undefined;
+  if (!holder.socket.closed) await new Promise((resolve) => holder.socket.once('close', resolve).resume());
+  return holder.host;
+}
+
+export function connectionOver({ socket, host, hostKind }: Admitted, { log }: Pick<Host, 'log'>): Connection {
   const lost = new Promise<void>((resolve) => socket.once('close', resolve));
   const close = (): Promise<void> => {
     socket.destroy();
     return lost;
   };
-  return { client: remoteClient(socket, (error) => log(error.message)), host, lost, close };
+  let moving = false;
+  const client = remoteClient(
+    socket,
+    (error) => log(error.message),
+    () => (moving = true),
+  );
+  return { client, host, hostKind, lost, isMoving: () => moving, close };
 }
 
-/** An owner that is suspended accepts a connection and never replies. */
-function knockUntil(deadline: number, address: string, speak: Greeting['speak']): ReturnType<typeof knock> {
-  return knock(address, { speak }, AbortSignal.timeout(Math.max(0, deadline - Date.now())));
+function connectionTo({ controller, left, isMoving, close }: Hosted, { name, kind }: Host): Connection {
+  const client = controller.clientFor({ kind: 'person' });
+  return { client, controller, host: name, hostKind: kind, lost: left, isMoving, close };
 }
 
-async function takeOver(folder: string, host: Host, dead: Claim): Promise<Hosted | undefined> {
-  const server = await SocketServer.listen(host);
-  let controller: Controller | undefined;
-  try {
-    if (await succeed(stateDirOf(host.home, folder), dead, server.address)) {
-      controller = await Controller.open(folder, host, server.address);
-    }
-  } finally {
-    if (!controller) await server.close();
+function existingFolder(path: string): string {
+  const folder = realPath(path);
+  if (!fs.existsSync(folder) || !fs.statSync(folder).isDirectory()) throw new Refusal(`${path} is not a folder.`);
+  return folder;
+}
+
+/** Greets whoever holds the folder. While nobody does, `vacant` is tried until it gives something. */
+async function greetHolder<T>(
+  folder: string,
+  { home }: Pick<Host, 'home'>,
+  greeting: Visit | Dismissal,
+  vacant: (dead: Claim) => Promise<T | undefined>,
+): Promise<Admitted | T> {
+  const deadline = Date.now() + PATIENCE_MS;
+  while (Date.now() < deadline) {
+    const claim = await latestClaim(stateDirOf(home, folder));
+    // An owner that is suspended accepts a connection and never replies.
+    const giveUp = AbortSignal.timeout(Math.max(0, deadline - Date.now()));
+    const answer = claim.address === undefined ? undefined : await knock(claim.address, greeting, giveUp);
+    if (answer?.kind === 'welcome') return answer;
+    if (answer?.kind === 'refused') throw new Refusal(answer.message);
+    const result = answer?.kind === 'busy' ? undefined : await vacant(claim);
+    if (result !== undefined) return result;
+    await sleep(RETRY_MS);
   }
-  if (!controller) return undefined;
-  if (host.runsAgents) server.controller = controller;
+  throw new Refusal(`Another Cadre holds ${folder} and does not answer. Close its window or end its command.`);
+}
 
-  const opened = controller;
-  let closed: Promise<void> | undefined;
-  // The socket goes last: until then the folder is ours, and no successor can write the journal.
-  const close = (): Promise<void> => {
-    server.controller = undefined;
-    return (closed ??= opened.close().finally(() => server.close()));
-  };
-  return { kind: 'hosted', controller, close };
+/** Listens, and opens the controller if `claim` then makes that socket the folder's. */
+async function hostIf(
+  folder: string,
+  host: Host,
+  claim: (address: string) => Promise<boolean>,
+): Promise<Hosted | undefined> {
+  const server = await SocketServer.listen(host);
+  let hosted: Hosted | undefined;
+  try {
+    if (await claim(server.address)) hosted = await moveIn(folder, host, server);
+  } finally {
+    if (!hosted) await server.close();
+  }
+  return hosted;
 }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { LiveSettings } from '../config/live-settings';
 import type { Problem } from '../config/problem';
+import { withoutSlackTokens } from '../config/slack';
 import type { Caller } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
 import { budgetProblems } from '../org/budget';
@@ -12,6 +13,7 @@ import { Org } from '../org/org';
 import { makeRounds } from '../org/rounds';
 import { Scope } from '../org/scope';
 import type { OrgServices } from '../org/services';
+import { SlackDesk } from '../org/slack/desk';
 import { orgFold } from '../org/state';
 import { Watchdog } from '../org/watchdog';
 import { Gate } from '../permissions/gate';
@@ -26,10 +28,12 @@ import { createProcesses } from '../system/guard/client';
 import { redact } from '../system/redact';
 import { didYouMean } from '../system/suggest';
 import { Runs } from '../team/runs';
+import { acpSessionsFold, type AcpSessions } from './acp-sessions';
 import { agentOperations, catalogue } from './catalogue';
 import type { RawClient } from './client';
 import { withCadreCommand } from './command-shim';
 import { Feed } from './feed';
+import { Handover } from './handover';
 import type { Host } from './host';
 import { AGENT_VARIABLE, SOCKET_VARIABLE } from './identity';
 import { trustFold, type Trust } from './trust';
@@ -44,6 +48,9 @@ export class Controller {
   readonly org: Org;
   readonly runs: Runs;
   readonly settings: LiveSettings;
+  readonly handover: Handover;
+  private readonly slack: SlackDesk;
+  private readonly sessions: AcpSessions;
   private readonly gate: Gate;
   private readonly feed: Feed;
   private readonly trust: Ledger<Trust, Trust>;
@@ -60,14 +67,17 @@ export class Controller {
   static async open(folder: string, host: Host, socket: string): Promise<Controller> {
     const journal = await Journal.open(path.join(stateDirOf(host.home, folder), 'journal.jsonl'));
     const controller = new Controller(folder, host, socket, journal);
-    await controller.runs.recover();
-    await controller.org.recover();
+    const { org, runs, handover } = controller;
+    const handedOver = host.runsAgents ? await handover.take() : undefined;
+    await runs.recover();
+    await org.recover();
     if (host.runsAgents) controller.start();
+    if (handedOver) await handover.resume(handedOver);
     return controller;
   }
 
   private constructor(
-    private readonly folder: string,
+    readonly folder: string,
     private readonly host: Host,
     private readonly socket: string,
     private readonly journal: Journal,
@@ -81,17 +91,15 @@ export class Controller {
     this.org = new Org(journal.ledger(orgFold), this.services());
     this.watchdog = new Watchdog(this.org);
     this.runs = new Runs(journal, this.org);
-    this.feed = this.disposables.add(new Feed(this.org, this.runs, this.gate, journal, () => this.problems));
+    this.sessions = journal.ledger(acpSessionsFold);
+    this.handover = new Handover(this.org, this.runs);
+    this.slack = this.disposables.add(new SlackDesk(this.org));
+    this.feed = this.disposables.add(new Feed(this.org, this.runs, this.slack, () => this.problems));
     if (host.attended) this.disposables.add(this.gate.attend());
     this.disposables.add(this.settings.onChange.on(() => this.applySettings()));
     this.disposables.add(this.org.onRecorded.on(({ kind }) => WIDE_EVENTS.has(kind) && this.org.advanceAll()));
     this.disposables.add(journal.onFailure.on((error) => this.pause(error)));
-    if (journal.damagedLines.length > 0) {
-      const lines = journal.damagedLines.sort((a, b) => a - b);
-      const where = `${lines.length > 1 ? `${lines.length} lines, from line` : 'line'} ${String(lines[0])}`;
-      const message = `${journal.file} is damaged at ${where}. Everything else was loaded, and nothing was deleted.`;
-      this.storeProblems.push({ severity: 'warning', message, file: journal.file });
-    }
+    if (journal.damage) this.storeProblems.push({ severity: 'warning', message: journal.damage, file: journal.file });
   }
 
   get problems(): Problem[] {
@@ -100,7 +108,7 @@ export class Controller {
     const budgets = [...offices.values()].flatMap((office) =>
       budgetProblems(office, current.limits, offices.size > 1 ? office.name : undefined),
     );
-    return [...this.storeProblems, ...problems, ...budgets, ...this.watchdog.problems];
+    return [...this.storeProblems, ...problems, ...budgets, ...this.watchdog.problems, ...this.slack.problems];
   }
 
   /** Whether some caller still waits for a result, as `cadre run` does for its run. */
@@ -137,6 +145,7 @@ export class Controller {
 
   private start(): void {
     this.org.start();
+    this.slack.start();
     this.clocks.add(new Calendar(this.org, this.host.isBrief ?? false));
     this.clocks.add(makeRounds(this.org, this.watchdog));
   }
@@ -176,6 +185,9 @@ export class Controller {
       scope,
       runs,
       gate,
+      slack: this.slack,
+      sessions: this.sessions,
+      host: this.host,
       setTrust: (trusted) => this.setTrust(trusted),
     });
     this.calls.add(result);
@@ -212,6 +224,7 @@ export class Controller {
       settings: this.settings,
       gate: this.gate,
       processes: this.processes,
+      attended: host.attended,
       buffers: host.buffers,
       abilities: host.abilities,
       registeredBackends: () => host.backends?.() ?? new Map(),
@@ -224,7 +237,9 @@ export class Controller {
       stored: () => this.journal.settled(),
       environment: (fresh) => {
         if (fresh || !this.environment)
-          this.environment = host.environment(this.processes).then((env) => withCadreCommand(env, stateDir, cli));
+          this.environment = host
+            .environment(this.processes)
+            .then((env) => withCadreCommand(withoutSlackTokens(env), stateDir, cli));
         return this.environment;
       },
       access: (token) => {
@@ -239,7 +254,7 @@ export class Controller {
         path.join(host.installation, 'media', 'prompts'),
       ],
       blocker: (ea) => this.blocker(ea),
-      info: (message) => host.info?.(message),
+      info: (message) => host.info?.(redact(message)),
       onError: (error) => {
         if (error instanceof StoreError) return;
         host.log(redact(messageOf(error)));

@@ -7,9 +7,8 @@ import { standingOf } from '../org/describe-standing';
 import { agentWithKey } from '../org/hierarchy';
 import type { Member } from '../org/member';
 import type { Org } from '../org/org';
+import type { SlackDesk } from '../org/slack/desk';
 import type { Standing } from '../org/standing';
-import type { Gate } from '../permissions/gate';
-import type { Journal } from '../store/journal';
 import { Disposables, type Disposable } from '../system/disposable';
 import { Emitter } from '../system/emitter';
 import type { Runs } from '../team/runs';
@@ -38,14 +37,14 @@ export class Feed implements Disposable {
   constructor(
     private readonly org: Org,
     private readonly runs: Runs,
-    private readonly gate: Gate,
-    private readonly journal: Journal,
+    private readonly slack: SlackDesk,
     private readonly problems: () => Problem[],
   ) {
     this.disposables.add(org.onChange.on((key) => this.mark(this.changed, key)));
+    this.disposables.add(slack.onStatus.on(() => this.sendSummaries()));
     this.disposables.add(runs.onChange.on((id) => this.mark(this.changedRuns, id)));
     this.disposables.add(
-      gate.onChange.on((change) => {
+      org.services.gate.onChange.on((change) => {
         // A view must know an agent before it hears that agent's request.
         this.sendChanged();
         this.orgMessages.emit(change);
@@ -59,6 +58,7 @@ export class Feed implements Disposable {
       run: () =>
         watchRun(this.runs.open(runInput.parse(input).id), listener, (error) => this.org.services.onError(error)),
       transcript: () => this.watchTranscript(this.member(input), listener),
+      slack: () => this.slack.watch(listener),
       terminal: () => this.watchTerminal(this.member(input), listener),
     };
     const watch = new Map(Object.entries(topics)).get(topic);
@@ -86,14 +86,14 @@ export class Feed implements Disposable {
 
   private watchOrg({ attending }: Topics['org']['input'], listener: Listener<'org'>): Disposable {
     const subscription = new Disposables();
-    if (attending) subscription.add(this.gate.attend());
+    if (attending) subscription.add(this.org.services.gate.attend());
     const agents = this.org.agents.map((agent) => viewOf(this.org, agent));
     const staffed = new Set(agents.map(({ run }) => run));
     const runs = this.runs.all.filter(({ id, endedAt }) => endedAt === undefined || staffed.has(id));
     listener({
       kind: 'snapshot',
       agents,
-      requests: this.gate.requests,
+      requests: this.org.services.gate.requests,
       problems: this.problems(),
       runs,
       standing: standingOf(this.org),
@@ -115,7 +115,7 @@ export class Feed implements Disposable {
   private mark<T>(changed: Set<T>, item: T): void {
     changed.add(item);
     this.timer ??= setTimeout(() => {
-      void this.journal.settled().then(() => {
+      void this.org.services.stored().then(() => {
         this.timer = undefined;
         this.sendChanged();
       });
@@ -123,7 +123,8 @@ export class Feed implements Disposable {
   }
 
   private sendChanged(): void {
-    for (const id of this.changedRuns) this.orgMessages.emit({ kind: 'run', run: this.runs.summary(id) });
+    for (const id of this.changedRuns)
+      if (this.runs.has(id)) this.orgMessages.emit({ kind: 'run', run: this.runs.summary(id) });
     this.changedRuns.clear();
     if (this.changed.size === 0) return;
     const keys = [...this.changed].sort((a, b) => a - b);

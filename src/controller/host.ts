@@ -5,11 +5,15 @@ import type { Override } from '../config/live-settings';
 import type { Buffers } from '../system/agent-files';
 import type { Environment, Processes } from '../system/child';
 import type { RawClient } from './client';
+import type { Furnishings } from './furnishings';
+import type { HostKind } from './socket/handshake';
 
 /** What differs between the programs that can hold a controller. */
 export interface Host {
   /** For messages: "a VS Code window". */
   name: string;
+  /** Absent for a command or a program, which keeps the folder until it is done. */
+  kind?: HostKind;
   /** `$CADRE_HOME`. */
   home: string;
   /** The folder that holds Cadre's `dist/` and `media/`. */
@@ -29,6 +33,10 @@ export interface Host {
   abilities?: HostAbilities;
   /** Backends that other code has registered, by name. */
   backends?(): ReadonlyMap<string, Backend>;
+  /** Takes a window's settings and secrets as its own. */
+  furnish?(furnishings: Furnishings): void;
+  /** Starts a client that runs for as long as this process holds `folder`. */
+  bridge?(client: RawClient, folder: string): { close(): Promise<void> };
   /** Speaks MCP on a connection until it closes. `onListed` tells that the agent has seen the tools. */
   serveMcp(stream: Duplex, client: RawClient, onListed: () => void): Promise<void>;
   /** For what went wrong and has no caller to tell. */

@@ -1,1 +1,54 @@
-export const hostingOperations = [] as const;
+import { z } from 'zod';
+import { operationsOn } from '../operations/operation';
+import { Refusal } from '../operations/refusal';
+import { isLive } from '../org/hierarchy';
+import type { Member } from '../org/member';
+import type { TeamContext } from '../team/context';
+import { furnishingsSchema } from './furnishings';
+import type { Host } from './host';
+import { threadOperations } from './thread-operations';
+
+const operation = operationsOn<TeamContext & { host: Host }>();
+
+function needsOf({ org, agent, line }: Member): string[] {
+  const name = org.roster.backendOf(agent) ?? '';
+  if (org.services.registeredBackends().has(name)) return [`the backend "${name}" of another extension`];
+  return line.knownBackend?.hostNeeds?.(agent.model) ?? [];
+}
+
+const previewHandover = operation({
+  name: 'preview_handover',
+  description: 'Say what moving the agents to another process would do to each that it affects.',
+  for: 'people',
+  readOnly: true,
+  input: z.strictObject({}),
+  run(_input, { org }) {
+    const members = org.agents.filter(isLive).map((agent) => org.member(agent));
+    const keys = (fits: (member: Member) => boolean): number[] => members.filter(fits).map(({ agent }) => agent.key);
+    return {
+      /** Their turn is stopped, and given to them again. */
+      working: keys(({ busy }) => busy),
+      /** Their program is ended, and what it holds in memory is lost. */
+      inTerminal: keys(({ inTerminal, line }) => inTerminal && line.conversation !== undefined),
+      /** They use what only this process has. */
+      dependent: members
+        .map((member) => ({ agent: member.agent.key, needs: needsOf(member) }))
+        .filter(({ needs }) => needs.length > 0),
+    };
+  },
+});
+
+const furnishHost = operation({
+  name: 'furnish_host',
+  description: "Give a background controller a window's settings and secrets. It keeps them in memory only.",
+  for: 'people',
+  input: furnishingsSchema,
+  run(furnishings, { host, org }) {
+    if (!host.furnish) throw new Refusal(`This folder is held by ${host.name}, which has settings of its own.`);
+    host.furnish(furnishings);
+    org.services.settings.reload();
+    return { status: 'updated' };
+  },
+});
+
+export const hostingOperations = [previewHandover, furnishHost, ...threadOperations] as const;

@@ -1,9 +1,12 @@
 import type { Disposable } from '../system/disposable';
 import { Emitter } from '../system/emitter';
 import { messageOf } from '../system/errors';
+import { catalogue } from './catalogue';
 import type { RawClient } from './client';
 import { connect, type Connection } from './connect';
 import type { Host } from './host';
+
+const RETRY_MS = 3000;
 
 interface Subscription {
   start(client: RawClient): Disposable;
@@ -15,21 +18,35 @@ export class LastingConnection implements RawClient {
   /** Emits when `current` or `failure` has changed. */
   readonly onChange = new Emitter();
   current: Connection | undefined;
-  /** Why the folder could not be opened. The next call tries again. */
+  /** Why the folder could not be opened. It is tried again now and then, and at the next call. */
   failure: string | undefined;
   private connecting: Promise<Connection> | undefined;
   private readonly subscriptions = new Set<Subscription>();
   private closed = false;
+  private retry: NodeJS.Timeout | undefined;
 
+  /** A command gives the connection that it has made. It then follows a handover, but ends with a host that just ends. */
   constructor(
     private readonly folder: string,
     private readonly host: Host,
+    private readonly first?: Connection,
   ) {
-    void Promise.allSettled([this.connection()]);
+    if (first) this.connecting = Promise.resolve(this.adopt(first));
+    else this.reconnect();
   }
 
+  /** A call that only waits or reads is made again after a handover. */
   async call(operation: string, input: unknown): Promise<unknown> {
-    return (await this.connection()).client.call(operation, input);
+    for (;;) {
+      const connection = await this.connection();
+      const wasMoving = connection.isMoving();
+      try {
+        if (!wasMoving) return await connection.client.call(operation, input);
+      } catch (error) {
+        if (!connection.isMoving() || !catalogue.find(({ name }) => name === operation)?.readOnly) throw error;
+      }
+      await connection.lost;
+    }
   }
 
   subscribe(topic: string, input: unknown, listener: (message: unknown) => void): Disposable {
@@ -45,6 +62,7 @@ export class LastingConnection implements RawClient {
 
   async close(): Promise<void> {
     this.closed = true;
+    clearTimeout(this.retry);
     await Promise.allSettled([this.connecting]);
     await this.current?.close();
   }
@@ -56,20 +74,30 @@ export class LastingConnection implements RawClient {
 
   private async connect(): Promise<Connection> {
     try {
-      const connection = await connect(this.folder, this.host);
-      [this.current, this.failure] = [connection, undefined];
-      for (const subscription of [...this.subscriptions]) this.activate(subscription);
-      void connection.lost.then(() => {
-        this.current = this.connecting = undefined;
-        return Promise.allSettled([this.connection()]);
-      });
-      return connection;
+      return this.adopt(await connect(this.folder, this.host));
     } catch (error) {
       [this.connecting, this.failure] = [undefined, messageOf(error)];
+      clearTimeout(this.retry);
+      this.retry = setTimeout(() => this.reconnect(), RETRY_MS).unref();
       throw error;
     } finally {
       this.onChange.emit();
     }
+  }
+
+  private reconnect(): void {
+    void Promise.allSettled([this.connection()]);
+  }
+
+  private adopt(connection: Connection): Connection {
+    [this.current, this.failure] = [connection, undefined];
+    for (const subscription of [...this.subscriptions]) this.activate(subscription);
+    void connection.lost.then(() => {
+      if (this.first && !connection.isMoving()) return;
+      this.current = this.connecting = undefined;
+      this.reconnect();
+    });
+    return connection;
   }
 
   private activate(subscription: Subscription): void {

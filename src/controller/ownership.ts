@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { PRIVATE_DIR, PRIVATE_FILE } from '../store/layout';
@@ -40,7 +41,7 @@ export async function latestClaim(stateDir: string): Promise<Claim> {
 export async function succeed(stateDir: string, dead: Claim, address: string): Promise<boolean> {
   const mine = dead.generation + 1;
   const fileOf = (generation: number): string => path.join(ownersDir(stateDir), String(generation));
-  const draft = path.join(ownersDir(stateDir), `draft-${path.basename(address)}`);
+  const draft = path.join(ownersDir(stateDir), `draft-${randomUUID()}`);
   await fs.writeFile(draft, address, { mode: PRIVATE_FILE });
   try {
     await fs.link(draft, fileOf(mine));

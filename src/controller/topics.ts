@@ -1,8 +1,10 @@
 import type { Problem } from '../config/problem';
 import type { Entry } from '../org/entry';
+import type { SlackMessage } from '../org/slack/desk';
 import type { Standing } from '../org/standing';
 import type { AgentView } from '../org/view';
 import type { PermissionRequest } from '../permissions/action';
+import type { Ruling } from '../permissions/gate';
 import type { TranscriptPage, TranscriptRecord } from '../store/transcript-record';
 import type { RunMessage, RunSummary } from '../team/view';
 
@@ -16,6 +18,7 @@ export interface Topics {
   run: { input: { id: string }; message: RunMessage };
   transcript: { input: { agent: number }; message: TranscriptMessage };
   terminal: { input: { agent: number }; message: { kind: 'snapshot' | 'output'; data: string } };
+  slack: { input: Record<string, never>; message: SlackMessage };
 }
 
 export type OrgMessage =
@@ -33,7 +36,7 @@ export type OrgMessage =
   /** Agents that are new or changed, and the keys of those that were dismissed. */
   | { kind: 'agents'; changed: AgentView[]; removed: number[] }
   | { kind: 'request'; request: PermissionRequest }
-  | { kind: 'answered'; id: string }
+  | { kind: 'answered'; id: string; ruling: Ruling }
   | { kind: 'problems'; problems: Problem[] };
 
 /** The snapshot is the newest page. A record may name an entry that the view does not hold; it ignores those. */

@@ -14,9 +14,15 @@ export interface Asker {
   policies(): Omit<Policy, 'grants'>[];
 }
 
-export type Ruling = Decision & { by: 'person' | 'rule' | 'withdrawn'; personsWords?: string };
+export type Ruling = Decision & {
+  by: 'person' | 'rule' | 'withdrawn';
+  personsWords?: string;
+  /** Which person, where that is known. */
+  who?: string;
+};
 export type Answer = 'once' | 'always' | 'deny';
-export type InboxChange = { kind: 'request'; request: PermissionRequest } | { kind: 'answered'; id: string };
+export type InboxChange =
+  { kind: 'request'; request: PermissionRequest } | { kind: 'answered'; id: string; ruling: Ruling };
 
 interface Waiting {
   request: PermissionRequest;
@@ -67,7 +73,7 @@ export class Gate {
       const settle = (ruling: Ruling): void => {
         if (!this.waiting.delete(id)) return;
         signal.removeEventListener('abort', withdraw);
-        this.onChange.emit({ kind: 'answered', id });
+        this.onChange.emit({ kind: 'answered', id, ruling });
         resolve(ruling);
       };
       signal.addEventListener('abort', withdraw);
@@ -76,20 +82,26 @@ export class Gate {
     });
   }
 
-  async answer(id: string, answer: Answer, words?: string): Promise<void> {
+  async answer(id: string, answer: Answer, words?: string, who?: string): Promise<void> {
     // A deny rule saved while the request waited beats this answer.
     this.reconsider();
     const waiting = this.waiting.get(id);
     if (!waiting) throw new Refusal(`Request ${id} is not waiting: it was answered or withdrawn.`);
     if (answer === 'deny') {
       const personsWords = words?.trim() || undefined;
-      waiting.settle({ allowed: false, by: 'person', reason: personsWords ?? 'The user denied it.', personsWords });
+      waiting.settle({
+        allowed: false,
+        by: 'person',
+        reason: personsWords ?? 'The user denied it.',
+        personsWords,
+        ...(who && { who }),
+      });
       return;
     }
     if (answer === 'always' && waiting.grants.length === 0) {
       throw new Refusal(`"${waiting.request.title}" can be allowed only once.`);
     }
-    waiting.settle({ allowed: true, by: 'person' });
+    waiting.settle({ allowed: true, by: 'person', ...(who && { who }) });
     if (answer === 'once') return;
     await this.ledger.record({ kind: 'granted', grants: waiting.grants });
     this.reconsider();

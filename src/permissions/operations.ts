@@ -10,9 +10,14 @@ export const answerRequest = operation({
   name: 'answer_request',
   description: 'Answer a permission request. The reason for a denial reaches the agent as mail.',
   for: 'people',
-  input: z.strictObject({ id: z.string(), answer: z.enum(['once', 'always', 'deny']), reason: z.string().optional() }),
-  async run({ id, answer, reason }, { gate }) {
-    await gate.answer(id, answer, reason);
+  input: z.strictObject({
+    id: z.string(),
+    answer: z.enum(['once', 'always', 'deny']),
+    reason: z.string().optional(),
+    who: z.string().max(200).optional().describe('Who answers, for others who saw the request.'),
+  }),
+  async run({ id, answer, reason, who }, { gate }) {
+    await gate.answer(id, answer, reason, who);
     return { status: answer === 'deny' ? 'denied' : 'allowed' };
   },
 });

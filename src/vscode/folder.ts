@@ -4,15 +4,20 @@ import { typed, type Client } from '../controller/client';
 import type { Host } from '../controller/host';
 import { LastingConnection } from '../controller/lasting-connection';
 import { Mirror } from '../controller/mirror';
+import type { HostKind } from '../controller/socket/handshake';
 import type { OrgMessage } from '../controller/topics';
+import { owningFolder } from '../landing/owner';
 import type { Standing } from '../org/standing';
 import type { AgentView } from '../org/view';
 import type { PermissionRequest } from '../permissions/action';
+import { realPath } from '../system/paths';
 import type { RunSummary } from '../team/view';
 
 /** One workspace folder as this window sees it, whichever process hosts its controller. */
 export class Folder {
   readonly client: Client;
+  /** The folder that its controller is for: itself, or the one whose worktree it is. */
+  readonly path: string;
   private readonly connection: LastingConnection;
   private readonly mirror = new Mirror();
   private readonly changed = new vscode.EventEmitter<OrgMessage>();
@@ -22,9 +27,10 @@ export class Folder {
   constructor(
     readonly uri: vscode.Uri,
     readonly name: string,
-    host: Host,
+    readonly host: Host,
   ) {
-    this.connection = new LastingConnection(uri.fsPath, host);
+    this.path = realPath(owningFolder(host.home, uri.fsPath));
+    this.connection = new LastingConnection(this.path, host);
     this.client = typed(this.connection);
     this.connection.onChange.on(() => this.changed.fire({ kind: 'problems', problems: this.problems }));
     this.client.subscribe('org', { attending: true }, (message) => {
@@ -59,8 +65,13 @@ export class Folder {
     return [...this.agents.values()].filter(({ ea }) => ea === this.standing?.activeEa);
   }
 
+  /** Why the folder could not be opened. */
+  get failure(): string | undefined {
+    return this.connection.failure;
+  }
+
   get problems(): Problem[] {
-    const { failure } = this.connection;
+    const { failure } = this;
     return failure === undefined ? this.mirror.problems : [{ severity: 'error', message: failure }];
   }
 
@@ -70,10 +81,23 @@ export class Folder {
     return current?.controller ? undefined : current?.host;
   }
 
+  get hostKind(): HostKind | undefined {
+    return this.connection.current?.hostKind;
+  }
+
+  /** Whether its agents outlast every window. */
+  get isInBackground(): boolean {
+    return this.hostKind === 'background' || this.hostKind === 'serve';
+  }
+
+  get isWorktree(): boolean {
+    return this.path !== realPath(this.uri.fsPath);
+  }
+
   /** Resolves once `agents` holds the first snapshot, and rejects if the folder cannot be opened. */
   async ready(): Promise<void> {
     // The host answers in order, so the snapshot comes before any result.
-    if (this.agents.size === 0) await this.client.call('list_requests', {});
+    if (this.agents.size === 0 || !this.connection.current) await this.client.call('list_requests', {});
   }
 
   reloadSettings(): void {

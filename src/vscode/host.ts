@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { withSlack } from '../bridges/slack/bridge';
 import type { Override } from '../config/live-settings';
 import type { Host } from '../controller/host';
 import type { Buffers } from '../system/agent-files';
@@ -6,14 +7,17 @@ import { cadreHome } from '../store/layout';
 import { realPath } from '../system/paths';
 import { loginShellEnvironment } from '../system/shell-env';
 
+export const WINDOW = 'a VS Code window';
+
 /** A window as the host of one folder's controller. */
 export function windowHost(
   folder: vscode.Uri,
   window: Pick<Host, 'installation' | 'abilities' | 'backends' | 'log' | 'info'>,
 ): Host {
-  return {
+  return withSlack({
     ...window,
-    name: 'a VS Code window',
+    name: WINDOW,
+    kind: 'editor',
     home: cadreHome(process.env),
     runsAgents: true,
     attended: true,
@@ -22,11 +26,11 @@ export function windowHost(
     environment: (processes) => loginShellEnvironment(process.env, processes),
     buffers: editorBuffers,
     serveMcp: async (...connection) => (await import('../bridges/mcp-server')).serveMcp(...connection),
-  };
+  });
 }
 
 /** Only what is set, and level by level, so that defaults hide no config.yaml and deny rules add up. */
-function editorSettings(folder: vscode.Uri): Override[] {
+export function editorSettings(folder: vscode.Uri): Override[] {
   const set = vscode.workspace.getConfiguration(undefined, folder).inspect('cadre');
   return [
     { source: 'VS Code user settings', value: set?.globalValue },

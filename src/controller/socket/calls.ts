@@ -7,11 +7,17 @@ import type { RawClient } from '../client';
 import { sendLine } from './handshake';
 import { clientMessage, hostMessage, receive, type ClientMessage, type HostMessage } from './messages';
 
+/** A client that is this far behind is suspended. It is cut off, and gets snapshots when it comes back. */
+const BACKLOG_LIMIT = 128 * 1024 * 1024;
+
 /** The host's end: answers a socket's calls and subscriptions from `client`. */
 export function serveCalls(socket: net.Socket, client: RawClient): void {
   const subscriptions = new Map<number, Disposable>();
   const gone = new AbortController();
-  const send = (message: HostMessage): void => sendLine(socket, message);
+  const send = (message: HostMessage): void => {
+    if (socket.writableLength > BACKLOG_LIMIT) socket.destroy();
+    else sendLine(socket, message);
+  };
 
   async function handle(message: ClientMessage): Promise<void> {
     const { id } = message;
@@ -37,7 +43,7 @@ export function serveCalls(socket: net.Socket, client: RawClient): void {
 }
 
 /** The other end. `onError` hears of a subscription that the host refused. */
-export function remoteClient(socket: net.Socket, onError: (error: Error) => void): RawClient {
+export function remoteClient(socket: net.Socket, onError: (error: Error) => void, onMoving: () => void): RawClient {
   const calls = new Map<number, { resolve: (value: unknown) => void; reject: (error: Error) => void }>();
   const listeners = new Map<number, (message: unknown) => void>();
   const send = (message: ClientMessage): void => sendLine(socket, message);
@@ -45,6 +51,10 @@ export function remoteClient(socket: net.Socket, onError: (error: Error) => void
   let lastId = 0;
 
   receive(socket, hostMessage, (message) => {
+    if (message.kind === 'moving') {
+      onMoving();
+      return;
+    }
     const call = calls.get(message.id);
     calls.delete(message.id);
     if (message.kind === 'value') (call?.resolve ?? listeners.get(message.id))?.(message.value);

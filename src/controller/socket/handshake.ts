@@ -1,4 +1,5 @@
 import net from 'node:net';
+import { version } from '../../../package.json';
 import { codeOf } from '../../system/errors';
 import { isRecord, parseJson } from '../../system/json';
 
@@ -7,18 +8,41 @@ import { isRecord, parseJson } from '../../system/json';
 export const PROTOCOL = 1;
 const GREETING_LIMIT = 16 * 1024;
 
-/** The first line of a connection. After the reply it carries MCP, or calls and subscriptions. */
-export interface Greeting {
-  protocol: number;
+/** After the reply the connection carries MCP, or calls and subscriptions. */
+export interface Visit {
   speak: 'mcp' | 'calls';
   token?: string;
 }
 
-/** `busy`: the owner cannot be attached to, and will let go of the folder soon. */
-export type Reply = { kind: 'welcome'; host: string } | { kind: 'busy' } | { kind: 'refused'; message: string };
+/**
+ * Asks the holder to let go of the folder, and the connection closes once it has. Every version must understand this
+ * as it is, or an update would leave a background controller that nothing can stop.
+ */
+export interface Dismissal {
+  speak: 'leave';
+  /** Whoever holds the folder next goes on with the work that is cut off. */
+  resume: boolean;
+  /** The socket of the process that is to hold it next. */
+  successor?: string;
+}
 
-export type Knock =
-  Exclude<Reply, { kind: 'welcome' }> | { kind: 'absent' } | { kind: 'welcome'; host: string; socket: net.Socket };
+/** An `editor` is a window or `cadre acp`. A `background` controller is a `serve` that a window started. */
+export const HOST_KINDS = ['editor', 'serve', 'background'] as const;
+export type HostKind = (typeof HOST_KINDS)[number];
+
+export interface Welcome {
+  kind: 'welcome';
+  /** Who holds the folder: "a VS Code window". */
+  host: string;
+  hostKind?: HostKind;
+  folder: string;
+}
+
+/** `busy`: the owner cannot be attached to, and will let go of the folder soon. */
+export type Reply = Welcome | { kind: 'busy' } | { kind: 'refused'; message: string };
+
+export type Admitted = Welcome & { socket: net.Socket };
+export type Knock = Exclude<Reply, Welcome> | { kind: 'absent' } | Admitted;
 
 export function sendLine(socket: net.Socket, value: unknown): void {
   if (socket.writable) socket.write(`${JSON.stringify(value)}\n`);
@@ -46,21 +70,20 @@ export function readFirstLine(socket: net.Socket): Promise<unknown> {
 }
 
 /** Connects and greets. A welcomed socket is paused. */
-export async function knock(
-  address: string,
-  greeting: Omit<Greeting, 'protocol'>,
-  giveUp?: AbortSignal,
-): Promise<Knock> {
+export async function knock(address: string, greeting: Visit | Dismissal, giveUp?: AbortSignal): Promise<Knock> {
   const socket = net.connect(address);
   const abandon = (): void => void socket.destroy();
   giveUp?.addEventListener('abort', abandon);
   let failure: Error | undefined;
   // An error is always followed by 'close', which is what readers of the socket act on.
   socket.on('error', (error) => (failure = error));
-  sendLine(socket, { protocol: PROTOCOL, ...greeting });
+  sendLine(socket, { protocol: PROTOCOL, version, ...greeting });
   const reply = await readFirstLine(socket);
   giveUp?.removeEventListener('abort', abandon);
-  if (isRecord(reply) && reply.kind === 'welcome') return { kind: 'welcome', host: String(reply.host), socket };
+  if (isRecord(reply) && reply.kind === 'welcome') {
+    const hostKind = HOST_KINDS.find((kind) => kind === reply.hostKind);
+    return { kind: 'welcome', host: String(reply.host), hostKind, folder: String(reply.folder), socket };
+  }
   socket.destroy();
   if (isRecord(reply) && reply.kind === 'refused') return { kind: 'refused', message: String(reply.message) };
   const code = codeOf(failure);

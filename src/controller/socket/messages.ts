@@ -15,6 +15,8 @@ export const hostMessage = z.discriminatedUnion('kind', [
   /** A call's result, or one message of a subscription. */
   z.object({ kind: z.literal('value'), id, value: z.unknown() }),
   z.object({ kind: z.literal('error'), id, message: z.string(), refusal: z.boolean() }),
+  /** The last message of a host whose work goes on in another. */
+  z.object({ kind: z.literal('moving') }),
 ]);
 export type HostMessage = z.infer<typeof hostMessage>;
 

@@ -5,28 +5,41 @@ import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
 import { z } from 'zod';
+import { version } from '../../../package.json';
 import type { Caller } from '../../operations/operation';
 import { PRIVATE_DIR, PRIVATE_FILE } from '../../store/layout';
 import { messageOf } from '../../system/errors';
 import type { Controller } from '../controller';
 import type { Host } from '../host';
 import { serveCalls } from './calls';
-import { PROTOCOL, readFirstLine, sendLine, type Reply } from './handshake';
+import { PROTOCOL, readFirstLine, sendLine, type Dismissal, type Reply, type Welcome } from './handshake';
+import type { HostMessage } from './messages';
 
 /** macOS has the shortest limit on a socket's path. */
 const PATH_LIMIT = 103;
 
-const greetingSchema = z.object({
+export const HOW_TO_STOP = 'Stop it with "Cadre: Stop Background Controller" or "cadre serve --stop"';
+
+const versionSchema = z.object({ version: z.string().max(40) });
+const visitSchema = versionSchema.extend({
   protocol: z.literal(PROTOCOL),
   speak: z.enum(['mcp', 'calls']),
   token: z.string().optional(),
 });
 
+const dismissalSchema = z.object({ speak: z.literal('leave'), resume: z.boolean(), successor: z.string().optional() });
+
+export interface Tenant {
+  controller: Controller;
+  leave(dismissal: Dismissal): void;
+}
+
 /** The private socket. That it answers is also how others know that the folder's owner is alive. */
 export class SocketServer {
   /** While absent, visitors are told to try again. */
-  controller: Controller | undefined;
+  tenant: Tenant | undefined;
   private readonly sockets = new Set<net.Socket>();
+  private readonly people = new Set<net.Socket>();
   private readonly server = net.createServer((socket) => void this.admit(socket));
 
   private constructor(
@@ -52,6 +65,14 @@ export class SocketServer {
     return socketServer;
   }
 
+  /** Tells the attached windows and commands to look for the next holder. */
+  announceMove(): void {
+    for (const socket of this.people) {
+      sendLine(socket, { kind: 'moving' } satisfies HostMessage);
+      socket.end();
+    }
+  }
+
   async close(): Promise<void> {
     const closed = once(this.server.close(), 'close');
     for (const socket of this.sockets) socket.destroy();
@@ -62,7 +83,12 @@ export class SocketServer {
   private async admit(socket: net.Socket): Promise<void> {
     this.sockets.add(socket);
     // A visitor that vanishes is no fault of the host's, and 'close' follows.
-    socket.on('error', () => socket.destroy()).on('close', () => this.sockets.delete(socket));
+    socket
+      .on('error', () => socket.destroy())
+      .on('close', () => {
+        this.sockets.delete(socket);
+        this.people.delete(socket);
+      });
     const reply = this.receive(socket, await readFirstLine(socket));
     if (reply) {
       sendLine(socket, reply);
@@ -72,22 +98,33 @@ export class SocketServer {
 
   /** Welcomes and serves the visitor, or returns why not. */
   private receive(socket: net.Socket, firstLine: unknown): Reply | undefined {
-    const { controller, host } = this;
-    const greeting = greetingSchema.safeParse(firstLine).data;
-    if (!greeting) {
-      const message = `Another version of Cadre holds this folder, in ${host.name}. Close it, or use the same version.`;
-      return { kind: 'refused', message };
+    const { tenant, host } = this;
+    if (!tenant) return { kind: 'busy' };
+    const { controller } = tenant;
+    const welcome: Welcome = { kind: 'welcome', host: host.name, hostKind: host.kind, folder: controller.folder };
+    const dismissal = dismissalSchema.safeParse(firstLine).data;
+    if (dismissal) {
+      const message = whyItStays(host, dismissal);
+      if (message !== undefined) return { kind: 'refused', message };
+      sendLine(socket, welcome);
+      tenant.leave(dismissal);
+      return undefined;
     }
-    if (!controller) return { kind: 'busy' };
-    const member = greeting.token === undefined ? undefined : controller.org.memberWithToken(greeting.token);
-    if (greeting.token !== undefined && !member) {
+
+    const visit = visitSchema.safeParse(firstLine).data;
+    // MCP describes itself, but a view takes results and topics as its own version defines them.
+    if (!visit || (visit.speak === 'calls' && visit.version !== version))
+      return { kind: 'refused', message: mismatch(host, versionSchema.safeParse(firstLine).data?.version) };
+    const member = visit.token === undefined ? undefined : controller.org.memberWithToken(visit.token);
+    if (visit.token !== undefined && !member) {
       return { kind: 'refused', message: 'This command runs as an agent that Cadre no longer knows.' };
     }
 
-    sendLine(socket, { kind: 'welcome', host: host.name } satisfies Reply);
-    const stranger: Caller = { kind: greeting.speak === 'mcp' ? 'outsider' : 'person' };
+    sendLine(socket, welcome);
+    const stranger: Caller = { kind: visit.speak === 'mcp' ? 'outsider' : 'person' };
     const client = controller.clientFor(member ? { kind: 'agent', key: member.agent.key } : stranger);
-    if (greeting.speak === 'calls') {
+    if (visit.speak === 'calls') {
+      if (!member) this.people.add(socket);
       serveCalls(socket, client);
     } else {
       socket.allowHalfOpen = true;
@@ -100,4 +137,16 @@ export class SocketServer {
     }
     return undefined;
   }
+}
+
+/** An editor makes way for a successor, and a server stops when it is told to. */
+function whyItStays({ kind, name }: Host, { successor }: Dismissal): string | undefined {
+  if (kind === undefined) return `This folder is held by ${name}, until its work is done.`;
+  if (kind !== 'editor') return successor === undefined ? undefined : `This folder is already held by ${name}.`;
+  return successor === undefined ? `No background controller runs. This folder is held by ${name}.` : undefined;
+}
+
+function mismatch({ kind, name }: Host, theirs = 'another version'): string {
+  const remedy = kind === 'serve' || kind === 'background' ? HOW_TO_STOP : 'Reload or close that';
+  return `This is Cadre ${theirs}, but Cadre ${version} holds this folder, in ${name}. ${remedy}, or use the same version.`;
 }

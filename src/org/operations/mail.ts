@@ -47,30 +47,51 @@ export const withdrawMail = operation({
 
 export const awaitAnswer = operation({
   name: 'await_answer',
-  description: "Wait until no agent of an EA has a turn to take, then give that EA's last answer.",
+  description:
+    "Wait until no agent of an EA has a turn to take, then give that EA's last answer. With `thread`, work on other threads is left out.",
   for: 'people',
   readOnly: true,
-  input: z.strictObject({ name: agentName.default('ea') }),
-  async run({ name }, { org, scope, signal }) {
-    const ea = agentWithKey(org.state, org.officeOf(scope.find(name)).key);
-    const agents = (): AgentRecord[] => subtree(org.state, ea).filter(isLive);
-    while (!signal.aborted && agents().some((agent) => org.member(agent).hasTurnToTake)) await org.nextChange(signal);
+  input: z.strictObject({
+    name: agentName.default('ea'),
+    thread: z.string().optional(),
+    only_thread: z.boolean().optional().describe('Leave out the work that is on no thread too.'),
+  }),
+  async run({ name, thread, only_thread }, { org, scope, signal }) {
+    const named = scope.find(name);
+    const asked = thread === undefined ? agentWithKey(org.state, org.officeOf(named).key) : named;
+    const counts = (on: { thread?: string }): boolean =>
+      thread === undefined || on.thread === thread || (on.thread === undefined && !only_thread);
+    const agents = (): AgentRecord[] => subtree(org.state, asked).filter(isLive);
+    const hasMail = (agent: AgentRecord): boolean => agent.mailbox.some(({ mail }) => counts(mail));
+    const isAtWork = (agent: AgentRecord): boolean => {
+      const { hasTurnToTake, busy } = org.member(agent);
+      return hasTurnToTake && (hasMail(agent) || (counts(agent) && (busy || agent.run !== undefined)));
+    };
+    while (!signal.aborted && agents().some(isAtWork)) await org.nextChange(signal);
     if (signal.aborted) throw new Error('Cadre was closed before the agents had finished.');
     await org.services.stored();
-    const { reply: outcome, hold, mailbox, killed } = ea;
-    const blocker = agents().some((agent) => agent.mailbox.length > 0) ? org.services.blocker(ea.ea) : undefined;
-    const error = killed
-      ? 'The EA was deleted.'
-      : (blocker?.message ?? hold?.message ?? (outcome && shortfallOf(outcome)));
+
+    const outcome =
+      thread === undefined
+        ? asked.reply
+        : org.state.answers.findLast((answer) => answer.thread === thread && !answer.unasked)?.outcome;
+    const blocker = agents().some(hasMail) ? org.services.blocker(asked.ea) : undefined;
+    const hold = thread === undefined || hasMail(asked) ? asked.hold : undefined;
+    const unanswered = thread === undefined ? undefined : 'The question was taken back before it was answered.';
+    const error = asked.killed
+      ? `${asked.parent === undefined ? 'The EA was deleted' : `"${asked.name}" was killed`}.`
+      : (blocker?.message ?? hold?.message ?? (outcome ? shortfallOf(outcome) : unanswered));
     return {
       success: error === undefined,
       output: outcome?.answer ?? '',
       ...(error !== undefined && { error }),
+      /** How the turn of that answer ended. */
+      ...(thread !== undefined && outcome && { end: outcome.end }),
       /** The ids of mail that the executive assistant still has to read. */
-      undelivered: mailbox.map(({ mail }) => mail.id),
+      undelivered: asked.mailbox.map(({ mail }) => mail.id),
       /** Workers that cannot go on by themselves. */
       held: agents().flatMap((agent) =>
-        agent.hold && agent !== ea ? { name: agent.name, problem: agent.hold.message } : [],
+        agent.hold && agent !== asked && counts(agent) ? { name: agent.name, problem: agent.hold.message } : [],
       ),
     };
   },

@@ -4,12 +4,14 @@ import { messageOf } from '../../system/errors';
 import { inert } from '../wording';
 import * as agents from './agents';
 import { chooseBackend } from './backends';
+import * as background from './background';
 import * as eas from './eas';
 import * as events from './events';
 import * as fix from './fix';
 import * as models from './models';
 import * as projects from './projects';
 import * as settings from './settings';
+import * as slack from './slack';
 import * as spawn from './spawn';
 import { Dismissed, type Command, type Views } from './targets';
 import * as teams from './teams';
@@ -17,12 +19,14 @@ import * as teams from './teams';
 /** `openChat` is the command `cadre.openChat`. */
 const commands: Record<string, Command> = {
   ...agents,
+  ...background,
   ...eas,
   ...events,
   ...fix,
   ...models,
   ...projects,
   ...settings,
+  ...slack,
   ...spawn,
   ...teams,
   chooseBackend,

@@ -57,14 +57,18 @@ function openFolders({ folders }: Views): Folder[] {
 }
 
 export async function chooseFolder(views: Views, argument: unknown): Promise<Folder> {
+  const folder = await pickFolder(views, argument);
+  await folder.ready();
+  return folder;
+}
+
+/** As `chooseFolder`, but its controller need not answer. */
+export async function pickFolder(views: Views, argument: unknown): Promise<Folder> {
   const all = openFolders(views);
   const named =
     views.folders.get(pointer.safeParse(argument).data?.folder ?? '') ?? (all.length === 1 ? all[0] : undefined);
   const items = all.map((folder) => ({ label: folder.name, description: folder.uri.fsPath, folder }));
-  const folder =
-    named ?? (await answered(vscode.window.showQuickPick(items, { placeHolder: 'In which folder?' }))).folder;
-  await folder.ready();
-  return folder;
+  return named ?? (await answered(vscode.window.showQuickPick(items, { placeHolder: 'In which folder?' }))).folder;
 }
 
 /** The EA of the agent that the argument names, else the active one. */

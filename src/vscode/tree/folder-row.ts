@@ -1,4 +1,6 @@
 import * as vscode from 'vscode';
+import { HOW_TO_STOP } from '../../controller/socket/server';
+import { SLACK_PROBLEM } from '../../org/slack/desk';
 import type { Folder } from '../folder';
 import { inert, spendText } from '../wording';
 import type { ProblemNode } from './nodes';
@@ -13,7 +15,7 @@ export function folderRow(folder: Folder): vscode.TreeItem {
   return {
     id: folder.uri.toString(),
     label: folder.name,
-    description: spend,
+    description: [folder.isInBackground && 'in background', spend].filter(Boolean).join(' · '),
     tooltip: notes.filter(Boolean).join('\n'),
     iconPath: new vscode.ThemeIcon('root-folder'),
     collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
@@ -34,9 +36,13 @@ export function problemRow(node: ProblemNode): vscode.TreeItem {
 }
 
 /** Leads to where the problem can be dealt with. */
-export function problemCommand({ folder, problem: { file, watchdog } }: ProblemNode): vscode.Command {
+export function problemCommand({ folder, problem: { file, watchdog, message } }: ProblemNode): vscode.Command {
   if (watchdog !== undefined)
     return { command: 'cadre.openChat', title: 'Open Chat', arguments: [{ folder, agent: watchdog }] };
+  if (message.startsWith(SLACK_PROBLEM))
+    return { command: 'cadre.setUpSlack', title: 'Set Up Slack', arguments: [{ folder }] };
+  if (message.includes(HOW_TO_STOP))
+    return { command: 'cadre.stopBackground', title: 'Stop Background Controller', arguments: [{ folder }] };
   if (file === undefined) return { command: 'cadre.openSettings', title: 'Open Settings' };
   return { command: 'vscode.open', title: 'Open File', arguments: [vscode.Uri.file(file)] };
 }

@@ -1,0 +1,60 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { Writable } from 'node:stream';
+import { ndJsonStream } from '@agentclientprotocol/sdk';
+import { AcpServer } from '../bridges/acp/server';
+import type { AcpSession } from '../controller/acp-sessions';
+import { typed, type Client } from '../controller/client';
+import { LastingConnection } from '../controller/lasting-connection';
+import { Refusal } from '../operations/refusal';
+import { didYouMean } from '../system/suggest';
+import { findEa } from './organisation';
+import { tell } from './output';
+import { EXIT, folderOf, hostFor, interruption, refuseAgents, type Flags } from './session';
+
+type AcpFlags = Flags & { ea?: string; agent?: string; team?: string };
+
+/** Each session's working directory is its folder, unless `--cwd` names one for all. */
+export async function acp(flags: AcpFlags): Promise<number> {
+  refuseAgents('acp');
+  const host = hostFor(flags, { command: 'acp', kind: 'editor' });
+  const connections = new Map<string, LastingConnection>();
+  const server = new AcpServer(ndJsonStream(Writable.toWeb(process.stdout), standardInput()), {
+    open(cwd) {
+      const folder = folderOf({ cwd: flags.cwd ?? cwd });
+      const connection = connections.get(folder) ?? new LastingConnection(folder, host);
+      connections.set(folder, connection);
+      return typed(connection);
+    },
+    describe: (id, cadre, cwd) => describeSession(id, cadre, flags.cwd ?? cwd, flags),
+    log: tell,
+  });
+  await Promise.race([server.closed, interruption()]);
+  await Promise.all([...connections.values()].map((connection) => connection.close()));
+  return EXIT.success;
+}
+
+function standardInput(): ReadableStream<Uint8Array> {
+  const chunks: AsyncIterator<Buffer> = process.stdin[Symbol.asyncIterator]();
+  return new ReadableStream({
+    async pull(stream) {
+      const next = await chunks.next();
+      if (next.done) stream.close();
+      else stream.enqueue(next.value);
+    },
+  });
+}
+
+async function describeSession(id: string, cadre: Client, cwd: string, flags: AcpFlags): Promise<AcpSession> {
+  const { team, agent: backend } = flags;
+  if (team !== undefined) {
+    const file = path.resolve(cwd, team);
+    if (!fs.existsSync(file)) throw new Refusal(`There is no team file ${file}.`);
+    return { kind: 'team', id, file, runs: [] };
+  }
+  const ea = (await findEa(cadre, flags.ea ?? (await cadre.call('get_active_ea', {})).name)).key;
+  if (backend === undefined) return { kind: 'ea', id, ea };
+  const names = (await cadre.call('list_backends', {})).backends.map(({ name }) => name);
+  if (names.includes(backend)) return { kind: 'agent', id, ea, backend };
+  throw new Refusal(`There is no backend "${backend}".${didYouMean(backend, names)} Backends: ${names.join(', ')}.`);
+}

@@ -1,0 +1,8 @@
+import { z } from 'zod';
+
+/** What a window gives its background controller, which keeps it in memory only. */
+export const furnishingsSchema = z.strictObject({
+  overrides: z.array(z.object({ source: z.string(), value: z.unknown() })).describe("The editor's settings."),
+  secrets: z.record(z.string(), z.string().nullable()).describe('Added to those it has; null removes one.'),
+});
+export type Furnishings = z.infer<typeof furnishingsSchema>;

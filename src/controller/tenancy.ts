@@ -1,0 +1,58 @@
+import { stateDirOf } from '../store/layout';
+import { Deferred } from '../system/deferred';
+import { messageOf } from '../system/errors';
+import { Controller } from './controller';
+import type { Host } from './host';
+import { latestClaim, succeed } from './ownership';
+import type { Dismissal } from './socket/handshake';
+import type { SocketServer } from './socket/server';
+
+/** This process's hold on a folder. */
+export interface Hosted {
+  kind: 'hosted';
+  controller: Controller;
+  /** Resolves once it has let go because another process asked it to. */
+  left: Promise<void>;
+  isMoving: () => boolean;
+  close: () => Promise<void>;
+}
+
+/** Opens the controller of a folder that `server` has just been given. */
+export async function moveIn(folder: string, host: Host, server: SocketServer): Promise<Hosted> {
+  const stateDir = stateDirOf(host.home, folder);
+  const controller = await Controller.open(folder, host, server.address);
+  const bridge = host.bridge?.(controller.clientFor({ kind: 'person' }), folder);
+  const left = new Deferred();
+  let moving = false;
+  let closed: Promise<void> | undefined;
+
+  // The socket goes last: until then the folder is ours, and no successor can write the journal.
+  async function moveOut({ resume, successor }: Partial<Dismissal> = {}): Promise<void> {
+    server.tenant = undefined;
+    moving = resume === true;
+    try {
+      if (moving) server.announceMove();
+      // The controller must close even if one of these fails, as a write does on a full disk.
+      await Promise.allSettled([bridge?.close(), moving && controller.handover.announce()]);
+      await controller.close();
+      // Named by us, the successor cannot lose the folder to a window that is waiting for it too.
+      if (successor !== undefined)
+        await succeed(stateDir, { generation: (await latestClaim(stateDir)).generation }, successor);
+    } finally {
+      await server.close();
+    }
+  }
+
+  function leave(dismissal: Dismissal): void {
+    (closed ??= moveOut(dismissal)).catch((error: unknown) => host.log(messageOf(error))).finally(() => left.resolve());
+  }
+
+  if (host.runsAgents) server.tenant = { controller, leave };
+  return {
+    kind: 'hosted',
+    controller,
+    left: left.promise,
+    isMoving: () => moving,
+    close: () => (closed ??= moveOut()),
+  };
+}

@@ -1,0 +1,113 @@
+import { z } from 'zod';
+import { operationsOn } from '../operations/operation';
+import { Refusal } from '../operations/refusal';
+import { attachmentSchema } from '../org/events';
+import { isLive, subtree } from '../org/hierarchy';
+import { agentName, prose, workerName } from '../org/operations/context';
+import type { AgentRecord } from '../org/state';
+import type { TeamContext } from '../team/context';
+import { acpSession, type AcpSessions } from './acp-sessions';
+
+const operation = operationsOn<TeamContext & { sessions: AcpSessions }>();
+
+const thread = z.string().min(1).max(200).describe('Any name that no other asker uses.');
+
+const sendOnThread = operation({
+  name: 'send_on_thread',
+  description: 'Mail an agent on a thread. The work and the answers that follow from the mail stay on that thread.',
+  for: 'people',
+  needsHost: true,
+  input: z.strictObject({ name: agentName, thread, text: prose, attachments: z.array(attachmentSchema).optional() }),
+  async run({ name, thread, text, attachments }, { org, scope }) {
+    return { status: 'sent', id: await org.send(undefined, scope.findLive(name), text, attachments, thread) };
+  },
+});
+
+const listThreads = operation({
+  name: 'list_threads',
+  description: 'List the threads on which an agent or those under it have work or mail.',
+  for: 'people',
+  readOnly: true,
+  input: z.strictObject({ name: agentName.default('ea') }),
+  run({ name }, { org, scope }) {
+    const threads = subtree(org.state, scope.find(name))
+      .filter(isLive)
+      .flatMap((agent) => [agent.run && agent.thread, ...agent.mailbox.map(({ mail }) => mail.thread)]);
+    return { threads: [...new Set(threads.filter((each) => each !== undefined))] };
+  },
+});
+
+const stopThread = operation({
+  name: 'stop_thread',
+  description: "End the turns and runs of one thread, and take back its mail. Other askers' work goes on.",
+  for: 'people',
+  input: z.strictObject({ thread }),
+  async run({ thread }, { org, runs }) {
+    const on = (): AgentRecord[] => org.agents.filter((agent) => isLive(agent) && agent.thread === thread);
+    await org.braked(async () => {
+      const ownRuns = new Set(on().flatMap(({ run }) => run ?? []));
+      await Promise.all([
+        ...[...ownRuns].map(async (id) => (await runs.open(id)).cancel({ silent: true })),
+        ...on().flatMap((agent) => (agent.turn || agent.parent !== undefined ? org.member(agent).stop() : [])),
+      ]);
+      const withdrawals = org.agents.flatMap((agent) =>
+        agent.mailbox
+          .filter(({ mail }) => mail.thread === thread && !(org.member(agent).busy && agent.turn?.includes(mail.id)))
+          .map(({ mail }) => org.record({ kind: 'withdrawn', key: agent.key, id: mail.id })),
+      );
+      // So that they report nothing. One that another asker already has mail for goes on with that.
+      const keys = on()
+        .filter(({ parent, mailbox }) => parent !== undefined && mailbox.every(({ mail }) => mail.thread === undefined))
+        .map(({ key }) => key);
+      const hold = { kind: 'paused', message: 'The work that it was part of was stopped.' } as const;
+      await Promise.all([...withdrawals, keys.length > 0 && org.record({ kind: 'halted', keys, hold })]);
+    });
+    return { status: 'stopped' };
+  },
+});
+
+const addChatAgent = operation({
+  name: 'add_chat_agent',
+  description: 'Add a worker that has no task and owes no report, for a person to talk to.',
+  for: 'people',
+  needsHost: true,
+  input: z.strictObject({ name: workerName, backend: z.string(), parent: agentName.default('ea') }),
+  async run({ name, backend, parent: parentName }, { org, scope }) {
+    const parent = scope.findLive(parentName);
+    org.roster.named(backend);
+    org.checkRoom(parent, 1);
+    if (org.liveNames(parent.ea).has(name)) throw new Refusal(`There is already an agent "${name}".`);
+    const key = org.state.nextKey;
+    await org.record({ kind: 'spawned', key, spec: { name, backend, parent: parent.key } });
+    return { key };
+  },
+});
+
+const saveAcpSession = operation({
+  name: 'save_acp_session',
+  description: 'Record what a session of "cadre acp" talks to, so that it can be loaded again.',
+  for: 'people',
+  input: z.strictObject({ session: acpSession }),
+  async run({ session }, { sessions }) {
+    await sessions.record(session);
+    return { status: 'saved' };
+  },
+});
+
+const getAcpSession = operation({
+  name: 'get_acp_session',
+  description: 'Give what save_acp_session recorded.',
+  for: 'people',
+  readOnly: true,
+  input: z.strictObject({ id: z.string() }),
+  run: ({ id }, { sessions }) => ({ session: sessions.state.get(id) }),
+});
+
+export const threadOperations = [
+  sendOnThread,
+  listThreads,
+  stopThread,
+  addChatAgent,
+  saveAcpSession,
+  getAcpSession,
+] as const;

@@ -1,0 +1,86 @@
+import * as vscode from 'vscode';
+import { SLACK_SECRETS, slackSecretName } from '../bridges/slack/tokens';
+import type { Furnishings } from '../controller/furnishings';
+import { Disposables, type Disposable } from '../system/disposable';
+import { messageOf } from '../system/errors';
+import type { Folder } from './folder';
+import type { Folders } from './folders';
+import { editorSettings } from './host';
+
+/** The window's settings for `folder`, and its secrets: all that concern the folder, or those that `names` lists. */
+export async function furnishingsFor(
+  folder: Folder,
+  storage: vscode.SecretStorage,
+  names?: string[],
+): Promise<Furnishings> {
+  const secrets: Furnishings['secrets'] = {};
+  for (const name of names ?? (await storage.keys())) {
+    if (name.startsWith(SLACK_SECRETS) && name !== slackSecretName(folder.path)) continue;
+    secrets[name] = (await storage.get(name)) ?? null;
+  }
+  return { overrides: editorSettings(folder.uri), secrets };
+}
+
+/** Shows which folders outlast this window, and keeps their background controllers' settings and secrets current. */
+export class Background implements Disposable {
+  private readonly disposables = new Disposables();
+  private readonly item = this.disposables.add(
+    vscode.window.createStatusBarItem('cadre.background', vscode.StatusBarAlignment.Left, -1),
+  );
+  /** Who held each folder when it was last looked at. */
+  private readonly hosts = new WeakMap<Folder, string | undefined>();
+
+  constructor(
+    private readonly folders: Folders,
+    private readonly secrets: vscode.SecretStorage,
+    private readonly log: vscode.LogOutputChannel,
+  ) {
+    const { disposables, item } = this;
+    item.name = 'Cadre in the Background';
+    item.text = '$(server-process) In background';
+    item.command = 'cadre.stopBackground';
+    disposables.add(folders.onDidChange(() => this.show()));
+    disposables.add(folders.onDidUpdate((folder) => this.follow(folder)));
+    disposables.add(
+      vscode.workspace.onDidChangeConfiguration((change) => {
+        if (change.affectsConfiguration('cadre')) for (const folder of folders.all) this.furnish(folder, []);
+      }),
+    );
+    disposables.add(
+      secrets.onDidChange(({ key }) => {
+        for (const folder of folders.all) {
+          folder.reloadSettings();
+          this.furnish(folder, [key]);
+        }
+      }),
+    );
+  }
+
+  dispose(): void {
+    this.disposables.dispose();
+  }
+
+  private follow(folder: Folder): void {
+    if (this.hosts.get(folder) === folder.otherHost) return;
+    this.hosts.set(folder, folder.otherHost);
+    this.furnish(folder);
+    this.show();
+  }
+
+  private furnish(folder: Folder, names?: string[]): void {
+    // A worktree's settings are an agent's work in progress.
+    if (folder.hostKind !== 'background' || folder.isWorktree) return;
+    furnishingsFor(folder, this.secrets, names)
+      .then((furnishings) => folder.client.call('furnish_host', furnishings))
+      .catch((error: unknown) => this.log.error(`The background controller was not updated: ${messageOf(error)}`));
+  }
+
+  private show(): void {
+    const served = this.folders.all.filter(({ isInBackground }) => isInBackground);
+    const lines = served.map(({ name, otherHost = '' }) => `${name}: its agents run in ${otherHost}.`);
+    this.item.tooltip = [...lines, 'They go on when this window closes. Click to stop that.'].join('\n');
+    if (served.length > 0) this.item.show();
+    else this.item.hide();
+    void vscode.commands.executeCommand('setContext', 'cadre.inBackground', served.length > 0);
+  }
+}
