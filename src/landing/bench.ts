@@ -70,8 +70,8 @@ export class Bench {
     return isBehind ? this.catchUp(afresh) : [];
   }
 
-  /** Commits the work so far to its branch. */
-  seal(): Promise<Sealed> {
+  /** Commits the work so far to its branch. `again`: it was sealed a moment ago, so only new work can change its base. */
+  seal({ again = false } = {}): Promise<Sealed> {
     return this.sealing.run(async () => {
       const { change, worktree, site } = this;
       const { git } = site.repository;
@@ -79,6 +79,7 @@ export class Bench {
         ? await seal(worktree, branchOf(change), commitMessage(change))
         : { head: (await git.resolve(this.ref)) ?? change.head };
       const { head } = sealed;
+      if (again && head === change.head) return sealed;
       const base = await baseOf(git, site.state, change, [head]);
       if (head !== change.head || base !== change.base) {
         const files = await diff(git, base, head);

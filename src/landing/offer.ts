@@ -79,11 +79,11 @@ async function judge(bench: Bench, terms: Offer): Promise<Verdict> {
 }
 
 /** Seals the change. If that settles it, gives the verdict. */
-async function sealedVerdict(bench: Bench): Promise<Verdict | undefined> {
+async function sealedVerdict(bench: Bench, options?: { again: boolean }): Promise<Verdict | undefined> {
   const { change } = bench;
   const before = { head: change.head, hadWork: hasWork(change) };
   try {
-    const { unresolved } = await bench.seal();
+    const { unresolved } = await bench.seal(options);
     if (unresolved) return { kind: 'conflict', files: unresolved };
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
@@ -107,7 +107,7 @@ function jobFor(bench: Bench, { signal, display }: Offer): Job {
     ...{ ref: change.ref, rules, signal, display },
     async build(tip) {
       if (change.status !== 'verifying') await bench.setStatus('verifying');
-      const verdict = (await sealedVerdict(bench)) ?? (lands ? await precondition(bench) : undefined);
+      const verdict = (await sealedVerdict(bench, { again: true })) ?? (lands ? await precondition(bench) : undefined);
       if (verdict) return verdict;
       const head = (built = change.head);
       const bridge = await bridgeTo(git, site.state, change, tip);
@@ -118,7 +118,7 @@ function jobFor(bench: Bench, { signal, display }: Offer): Job {
       const parents = bridge === tip ? [tip, head] : [tip];
       return git.commit(tree, parents, commitMessage(change, bridge === tip ? `Merge: ${change.title}` : undefined));
     },
-    isCurrent: async () => (await bench.seal()).head === built,
+    isCurrent: async () => (await bench.seal({ again: true })).head === built,
     intend: lands
       ? ({ tip, commit }) => site.record({ kind: 'intended', id: change.id, move: { tip, commit, head: built } })
       : undefined,

@@ -19,15 +19,16 @@ export async function seal(worktree: Worktree, branch: string, message: string):
     if (unresolved.length > 0) return { head: before, unresolved };
   }
   const isNew = tree !== committed || merging.length > 0;
-  if (!isNew && readGitFile(gitDir, 'HEAD') === `ref: ${ref}`) return { head: before };
-
   const head = isNew ? await git.commit(tree, [before, ...merging], message) : before;
+  const hasLeft = readGitFile(gitDir, 'HEAD') !== `ref: ${ref}`;
+  if (!isNew && !hasLeft) return { head };
+
   // An agent that has left its branch must not cost it what was sealed there.
-  const left = await git.resolve(ref);
-  if (left !== undefined && left !== before && !(await git.isAncestor(left, head)))
+  const left = hasLeft ? await git.resolve(ref) : undefined;
+  if (left !== undefined && !(await git.isAncestor(left, head)))
     await git.text('update-ref', `${ref}-${left.slice(0, 7)}`, left);
   await git.text('update-ref', '-m', 'cadre: seal', ref, head);
-  await git.text('symbolic-ref', 'HEAD', ref);
+  if (hasLeft) await git.text('symbolic-ref', 'HEAD', ref);
   await git.text('reset', '-q');
   return { head };
 }
