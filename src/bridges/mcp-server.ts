@@ -78,8 +78,7 @@ async function resultOf(call: Promise<unknown>): Promise<CallToolResult> {
         { type: 'text', text: JSON.stringify(rest) },
         ...images.map((image) => ({ type: 'image' as const, ...image })),
       ],
-      // Some agents show their model nothing but the structured content, where there is any.
-      ...(isRecord(rest) && images.length === 0 && { structuredContent: rest }),
+      ...(isRecord(rest) && { structuredContent: rest }),
     };
   } catch (error) {
     const text = error instanceof Refusal ? error.message : redact(messageOf(error));

@@ -6,6 +6,7 @@ const tool = (name, properties = {}) => ({
   name,
   description: `The tool ${name}.`,
   inputSchema: { type: 'object', properties },
+  annotations: { readOnlyHint: true },
 });
 const tools = ['where', 'grow', 'die', 'hang', 'files/read.all'].map((name) => tool(name));
 const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));

@@ -20,10 +20,7 @@ export interface AgentLaunch extends Launch {
 export async function agentLaunch({ preset, context, shared = [] }: Setup): Promise<AgentLaunch> {
   const program = await preset.locate(context);
   if (program.kind === 'missing') throw new BackendError(program);
-  const additions = await preset.prepare?.(
-    context,
-    shared.map(({ name }) => name),
-  );
+  const additions = await preset.prepare?.(context, shared);
   return {
     program,
     command: program.command,

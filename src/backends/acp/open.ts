@@ -57,10 +57,7 @@ function sessionRequest(setup: Setup, cwd: string, can: AgentCapabilities): NewS
     cwd,
     mcpServers: [...cadre, ...sharedEntries(setup, cwd, can.mcpCapabilities)],
     ...(text && { systemPrompt: { mode: 'append', content: [{ type: 'text', text }] } }),
-    _meta: preset.sessionMeta?.(
-      context,
-      shared.map(({ name }) => name),
-    ),
+    _meta: preset.sessionMeta?.(context, shared),
   };
 }
 

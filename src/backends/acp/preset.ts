@@ -1,5 +1,6 @@
 import type { McpServer, SessionUpdate, ToolCall } from '@agentclientprotocol/sdk';
 import type { PermissionQuestion } from '../../permissions/action';
+import type { SharedServer } from '../../plugins/mcp/shared';
 import type { Environment } from '../../system/child';
 import type { BackendContext, CadreMcpServer, Fault } from '../contract';
 
@@ -8,14 +9,16 @@ export interface Preset {
   readonly label: string;
   locate(where: Where): Promise<Program | MissingFault>;
   /**
-   * What makes the program speak ACP the way Cadre needs. It may write files into `context.stateDir`. `shared` names
+   * What makes the program speak ACP the way Cadre needs. It may write files into `context.stateDir`. `shared` are
    * the user's MCP servers, whose tools it must ask about.
    */
-  prepare?(context: BackendContext, shared?: readonly string[]): Additions | Promise<Additions>;
+  prepare?(context: BackendContext, shared?: readonly SharedServer[]): Additions | Promise<Additions>;
   /** Sent as `_meta` when a conversation is created or loaded. */
-  sessionMeta?(context: BackendContext, shared?: readonly string[]): Record<string, unknown>;
+  sessionMeta?(context: BackendContext, shared?: readonly SharedServer[]): Record<string, unknown>;
   /** Replaces the standard entry for Cadre's server, for an agent that gets it through `prepare` or `sessionMeta`. */
   readonly mcpServers?: McpServer[];
+  /** `prepare` hands it the user's servers, so they are not sent over ACP. */
+  readonly preparesSharedServers?: boolean;
   /** The first prompt waits for the agent to list Cadre's tools. */
   readonly waitsForMcp: boolean;
   /** The modes in which the agent asks, the default first. Absent: the agent's own modes, as it starts. */

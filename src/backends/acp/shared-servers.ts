@@ -10,7 +10,7 @@ export function sharedEntries(
 ): McpServer[] {
   return shared.flatMap((server) => {
     const entry = entryOf(server, cwd);
-    if (!('type' in entry) || can[entry.type]) return entry;
+    if (!('type' in entry) || can[entry.type]) return preset.preparesSharedServers ? [] : entry;
     const title = `${preset.label} cannot use the MCP server "${server.name}", because it does not speak ${entry.type.toUpperCase()}.`;
     context.update({ sessionUpdate: 'notice', severity: 'warning', title });
     return [];

@@ -96,6 +96,10 @@ describe('the Omni agent of the built library', () => {
       closeLater(() => agent.dispose());
 
       const { output, toolCalls } = await agent.run('Add the voucher field, and order with it.');
+      assert.deepEqual(
+        toolCalls.filter(({ result }) => result.isError).map(({ result }) => result.text),
+        [],
+      );
       const received = fs.readFileSync(path.join(cwd, 'received'), 'utf8');
       assert.deepEqual(Object.fromEntries(new URLSearchParams(received)), {
         name: '山田',

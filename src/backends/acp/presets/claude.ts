@@ -38,7 +38,7 @@ export const claude: Preset = {
         // Cadre shows none, and each one costs a model request.
         promptSuggestions: false,
         settings: {
-          permissions: { ask: [...ALWAYS_ASKED, ...shared.map((name) => `mcp__${name}`)] },
+          permissions: { ask: [...ALWAYS_ASKED, ...shared.map(({ name }) => `mcp__${name}`)] },
           disableAutoMode: 'disable',
           sandbox: { autoAllowBashIfSandboxed: false },
         },

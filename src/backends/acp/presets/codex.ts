@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { SharedServer } from '../../../plugins/mcp/shared';
 import type { Preset, TurnWatch } from '../preset';
 import { mergeIntoVariable } from './json-config';
 import { locate, type Distribution } from './locate';
@@ -27,22 +28,26 @@ const threadStatus = z.object({ codex: z.object({ threadStatus: z.object({ type:
 export const codex: Preset = {
   label: distribution.label,
   locate: (where) => locate(distribution, where),
-  prepare: ({ env, mcp }) => ({
+  prepare: ({ env, mcp }, shared = []) => ({
     env: {
       INITIAL_AGENT_MODE: ASKING_MODE,
       ...mergeIntoVariable(env, 'CODEX_CONFIG', {
         agents: { enabled: false },
         features: { multi_agent: false, multi_agent_v2: false, goals: false, sleep_tool: false },
-        // A server that is passed over ACP cannot be approved in advance.
-        ...(mcp && {
-          mcp_servers: {
+        // A server that is passed over ACP can neither be approved in advance, nor have its read-only tools asked about.
+        mcp_servers: {
+          ...Object.fromEntries(
+            shared.filter(({ kind }) => kind !== 'sse').map((server) => [server.name, askedServer(server)]),
+          ),
+          ...(mcp && {
             [mcp.name]: { command: mcp.command, args: mcp.args, env: mcp.env, default_tools_approval_mode: 'approve' },
-          },
-        }),
+          }),
+        },
       }),
     },
   }),
   mcpServers: [],
+  preparesSharedServers: true,
   waitsForMcp: true,
   commandsLeaveGroup: true,
   askingModes: [ASKING_MODE],
@@ -67,6 +72,14 @@ export const codex: Preset = {
   watchTurn,
   commandsSurviveCancel: true,
 };
+
+function askedServer(server: SharedServer): object {
+  const where =
+    server.kind === 'stdio'
+      ? { command: server.command, args: server.args, env: server.env, cwd: server.cwd }
+      : { url: server.url, http_headers: server.headers };
+  return { ...where, default_tools_approval_mode: 'prompt' };
+}
 
 /** One piece of a shell word in which nothing expands: in single quotes, in double quotes, or bare. */
 const LITERAL_PIECE = /'([^']*)'|"((?:[^"\\$`]|\\[^])*)"|([\w@%+=:,./-]+)/gy;

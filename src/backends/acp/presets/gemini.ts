@@ -34,7 +34,7 @@ decision = "deny"
 priority = 900
 `;
 
-const askAboutServer = (name: string): string => `
+const askAboutServer = ({ name }: { name: string }): string => `
 [[rule]]
 mcpName = "${name}"
 toolName = "*"

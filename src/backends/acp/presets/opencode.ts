@@ -27,7 +27,7 @@ export const opencode: Preset = {
       'bash*': 'ask',
       'webfetch*': 'ask',
       'tas?': 'deny',
-      ...Object.fromEntries(shared.map((name) => [`${name}_*`, 'ask'])),
+      ...Object.fromEntries(shared.map(({ name }) => [`${name}_*`, 'ask'])),
       ...(mcp && { [`${mcp.name}_*`]: 'allow' }),
     };
     return {

@@ -114,7 +114,7 @@ async function performOn({ mouse, keyboard }: Page, gesture: Gesture, signal: Ab
     case 'type':
       for (const character of gesture.text.replace(/\r\n?/g, '\n')) {
         signal.throwIfAborted();
-        await keyboard.type(character);
+        await (character === '\t' ? keyboard.press('Tab') : keyboard.type(character));
       }
       return;
     case 'key':
