@@ -25,6 +25,7 @@ import {
   type LandingState,
   type Origin,
 } from './state';
+import { Unsaved } from './unsaved';
 import { Verifier } from './verifier';
 import type { BrokenBase } from './view';
 
@@ -34,6 +35,7 @@ export class Changes {
   readonly onChange = new Emitter<Change>();
   /** Something that the user should hear of, met in the work on this change. */
   readonly onNotice = new Emitter<{ change: Change; text: string }>();
+  readonly unsaved: Unsaved;
   readonly lookout = new Lookout();
   /** The latest, until work has landed on top of it. */
   brokenBase: BrokenBase | undefined;
@@ -48,6 +50,7 @@ export class Changes {
   private place: string | undefined;
 
   constructor(private readonly services: LandingServices) {
+    this.unsaved = new Unsaved(services.buffers);
     this.ledger = services.ledger(landingFold);
   }
 
@@ -175,7 +178,7 @@ export class Changes {
     await verifier.clearUp().catch((error: unknown) => services.onError(error));
     return {
       ...{ repository, services, state },
-      queue: new MergeQueue(repository, verifier, (file) => services.buffers?.unsavedText(file) !== undefined),
+      queue: new MergeQueue(repository, verifier, (file) => this.unsaved.has(file)),
       record: (event) => this.record(event),
       onBrokenBase: (change, tip, evidence) => this.tellOfBase(change, tip, evidence),
     };

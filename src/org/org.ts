@@ -272,6 +272,9 @@ export class Org {
         message: 'You stopped all agents. Its mail and its scheduled events wait until you resume it.',
       } as const;
       await this.record({ kind: 'halted', keys: agents.map(({ key }) => key), hold });
+      // Whatever they left running goes with their processes. A terminal is the user's to look at, and could not be loaded again.
+      const members = agents.map((agent) => this.member(agent)).filter(({ inTerminal }) => !inTerminal);
+      await Promise.all(members.map(({ line }) => line.hangUp()));
     });
   }
 

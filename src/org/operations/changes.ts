@@ -75,3 +75,17 @@ export const discardChange = operation({
     return { id: change.id, status: change.status, branch: branchOf(change) };
   },
 });
+
+export const noteUnsaved = operation({
+  name: 'note_unsaved',
+  description: 'Say which files an editor has unsaved changes in. For 30 seconds, no landing or restore changes them.',
+  for: 'people',
+  input: z.strictObject({
+    window: z.string().describe('Any name. It replaces what was said under that name.'),
+    files: z.array(z.string()),
+  }),
+  run({ window, files }, { org }) {
+    org.changes.unsaved.note(window, files);
+    return { status: 'noted' };
+  },
+});

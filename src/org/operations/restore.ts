@@ -77,7 +77,7 @@ async function restoreIn(
     tree = moved.tree;
   }
   return restoreSnapshot(git, prefix, tree, {
-    isUnsaved: (file) => org.services.buffers?.unsavedText(file) !== undefined,
+    isUnsaved: (file) => org.changes.unsaved.has(file),
     mayWrite(before, paths) {
       if (dryRun) return false;
       const undoing = { tree: before, files: paths.length, change: change?.id, onto: change?.onto };

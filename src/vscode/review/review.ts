@@ -9,6 +9,7 @@ import { registerComments } from './comments';
 import { changeIn, Details } from './details';
 import { registerChangeFiles } from './documents';
 import { registerMarks } from './marks';
+import { reportUnsaved } from './unsaved';
 
 /** The Changes view, and what the diff editor needs to show a change. */
 export function registerReview({ folders, log }: Views): Disposable {
@@ -17,7 +18,9 @@ export function registerReview({ folders, log }: Views): Disposable {
   owned.add(changesView(folders, details));
   owned.add(registerChangeFiles(folders, details));
   owned.add(registerComments(folders));
-  owned.add(registerMarks(folders, details, (error) => log.error(messageOf(error))));
+  const onError = (error: unknown): void => log.error(messageOf(error));
+  owned.add(registerMarks(folders, details, onError));
+  owned.add(reportUnsaved(folders, onError));
 
   let isReviewing = false;
   function followTab(): void {

@@ -57,7 +57,10 @@ describe("landing on the user's checkout", () => {
     fs.appendFileSync(path.join(repository.folder, '.git/info/exclude'), 'ignored\n');
     for (const file of ['edited', 'dir', 'ignored']) repository.write(file, 'mine\n');
     assert.match((await cadre.land()).message, /unsaved changes in open/);
+    await cadre.call('note_unsaved', { window: 'attached', files: [path.join(repository.folder, 'edited')] });
     unsaved.clear();
+    await cadre.blockedBy('t', /unsaved changes in edited/);
+    await cadre.call('note_unsaved', { window: 'attached', files: [] });
     await cadre.blockedBy('t', /uncommitted work in edited, dir,/);
     assert.equal(repository.read('edited'), 'mine\n');
     repository.git('stash', '-u');
