@@ -82,7 +82,8 @@ export class ChatUpdates {
         if (entry.severity === 'warning' || (entry.severity === 'error' && mode === 'replay'))
           this.say(`⚠ ${entry.text}`);
         break;
-      case 'decision':
+      default:
+      // The rest is for Cadre's own chat.
     }
   }
 

@@ -8,8 +8,10 @@ import * as background from './background';
 import * as eas from './eas';
 import * as events from './events';
 import * as fix from './fix';
+import * as landing from './landing';
 import * as models from './models';
 import * as projects from './projects';
+import * as review from './review';
 import * as settings from './settings';
 import * as slack from './slack';
 import * as spawn from './spawn';
@@ -23,8 +25,10 @@ const commands: Record<string, Command> = {
   ...eas,
   ...events,
   ...fix,
+  ...landing,
   ...models,
   ...projects,
+  ...review,
   ...settings,
   ...slack,
   ...spawn,
