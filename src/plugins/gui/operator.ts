@@ -1,6 +1,5 @@
 import type { ToolImage } from '../../agent/tool';
 import type { PermissionQuestion } from '../../permissions/action';
-import type { Tabs } from './browser/tabs';
 
 export interface Size {
   width: number;
@@ -43,12 +42,10 @@ export type Fit = (size: Size) => Size;
 export interface Operator {
   /** For the prompt: what the screen is. */
   readonly description: string;
-  /** What must be allowed before any use of it. Without one, each site is asked about instead. */
+  /** What must be allowed before any use of it. The browser has none, since each site is asked about. */
   readonly question?: PermissionQuestion;
   screenshot(fit: Fit, signal: AbortSignal): Promise<Screenshot>;
   perform(gesture: Gesture, signal: AbortSignal): Promise<void>;
-  /** Absent where there is no browser. */
-  tabs?(signal: AbortSignal): Promise<Tabs>;
   /** A prompt is over, so it gives back what others may be waiting for. */
   rest?(): Promise<void>;
   dispose(): Promise<void>;

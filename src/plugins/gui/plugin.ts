@@ -11,7 +11,7 @@ import { groundingOf } from './coordinates';
 import { Hands, MAX_LOOP_COUNT } from './hands';
 import { OperatorManager } from './operator-manager';
 import { COMPUTER_USE_ENVIRONMENT } from './prompt';
-import { Stage } from './stage';
+import { Stage, type BrowsingOperator } from './stage';
 
 export { COMPUTER_USE_ENVIRONMENT };
 
@@ -49,7 +49,7 @@ export class GuiPlugin extends AgentPlugin {
   override initialize(): void {
     const { model, ...options } = this.options;
     const { workplace, usesTextDialect } = this.agent;
-    const operator = this.operators.getInstance(workplace);
+    const operator: BrowsingOperator = this.operators.getInstance(workplace);
     // A game has no elements worth listing, and UI-TARS has learnt no tools for them.
     const usual = this.mode === 'game' || options.uiTarsVersion ? 'visual-grounding' : 'hybrid';
     const browserMode = operator.tabs ? (options.browserMode ?? usual) : 'visual-grounding';

@@ -11,6 +11,11 @@ import type { Gesture, Operator, Point, Screenshot } from './operator';
 
 export const OUTLINE_LENGTH = 10_000;
 
+/** Kept apart from `Operator`, so that the library's types do not need Puppeteer's. */
+export interface BrowsingOperator extends Operator {
+  tabs?(signal: AbortSignal): Promise<Tabs>;
+}
+
 export interface StageOptions extends Pick<GuiOptions, 'loopIntervalInMs' | 'maxActions'> {
   browserMode: NonNullable<GuiOptions['browserMode']>;
   grounding: Grounding;
@@ -51,7 +56,7 @@ export class Stage {
 
   constructor(
     readonly workplace: Workplace,
-    readonly operator: Operator,
+    readonly operator: BrowsingOperator,
     readonly options: StageOptions,
   ) {
     this.access = new Access(workplace, operator);

@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { parseEnv } from 'node:util';
-import { originOf } from '../../agent/models/connect';
 import type { McpServerDefinition } from '../../config/mcp';
 import type { Environment } from '../../system/child';
 import { expandHome } from '../../system/paths';
@@ -37,7 +36,8 @@ export function endpointOf(definition: McpServerDefinition, surroundings: Surrou
     const needed = type === undefined ? '"command" or a "url"' : type === 'stdio' ? '"command"' : '"url"';
     throw new Error(`It needs a ${needed}.`);
   }
-  if (originOf(filled(url)) === undefined) throw new Error('Its "url" must start with http:// or https://.');
+  if (!/^https?:\/\//i.test(filled(url)) || !URL.canParse(filled(url)))
+    throw new Error('Its "url" is not an http:// or https:// address.');
   const kind = type === undefined ? 'either' : type === 'sse' ? 'sse' : 'http';
   return { kind, url: filled(url), headers: allFilled(headers) };
 }

@@ -7,7 +7,8 @@ const box = (left: number, top: number) =>
   `style="position:absolute;left:${left}px;top:${top}px;width:200px;height:40px"`;
 
 /** Everything is 200 by 40 pixels, at a known place. The page posts what happens to it, in order. */
-const PAGE = `<!doctype html><meta charset="utf-8"><title>Board</title><body style="margin:0;height:3000px;width:3000px">
+const PAGE = `<!doctype html><meta charset="utf-8"><title>Board</title><style>div { outline: 1px solid gray }</style>
+  <body style="margin:0;height:3000px;width:3000px">
   <form><input aria-label="Word" ${box(0, 0)}></form>
   <div id="card" draggable="true" ${box(0, 100)}>Card</div><div id="bin" ${box(400, 100)}>Bin</div>
   <a href="/other" target="_blank" ${box(0, 200)}>Other</a>
@@ -27,7 +28,7 @@ const PAGE = `<!doctype html><meta charset="utf-8"><title>Board</title><body sty
     document.forms[0].onsubmit = (e) => (e.preventDefault(), tell('submit ' + e.target[0].value));
     card.ondragstart = (e) => e.dataTransfer.setData('text', 'card');
     bin.ondragover = (e) => e.preventDefault();
-    bin.ondrop = (e) => (e.preventDefault(), tell('drop ' + e.dataTransfer.getData('text')));
+    bin.ondrop = (e) => (e.preventDefault(), tell('drop ' + e.dataTransfer.getData('text')), (card.hidden = true), (bin.textContent = "Bin: one card"));
   </script>`;
 
 export async function serveBoard() {

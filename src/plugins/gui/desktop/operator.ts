@@ -24,11 +24,11 @@ export class DesktopOperator implements Operator {
   }
 
   async screenshot(fit: Fit, signal: AbortSignal): Promise<Screenshot> {
-    return (await this.held()).screenshot(fit, signal);
+    return (await this.held(signal)).screenshot(fit, signal);
   }
 
   async perform(gesture: Gesture, signal: AbortSignal): Promise<void> {
-    await (await this.held()).perform([gesture], signal);
+    await (await this.held(signal)).perform([gesture], signal);
   }
 
   async rest(): Promise<void> {
@@ -48,7 +48,9 @@ export class DesktopOperator implements Operator {
     return new Display(choice.display, workplace);
   }
 
-  private async held(): Promise<Desktop> {
+  private async held(signal: AbortSignal): Promise<Desktop> {
+    // An action that was stopped must not take the lock again after its prompt has given it back.
+    signal.throwIfAborted();
     try {
       return await (this.desktop ??= Desktop.take(this.display(), `a built-in agent in ${this.workplace.cwd}`));
     } catch (error) {
