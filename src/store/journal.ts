@@ -77,10 +77,6 @@ export class Journal {
     return files.length > 0 ? `${files.join(' ')} Everything else was loaded, and nothing was deleted.` : undefined;
   }
 
-  get damagedLines(): number[] {
-    return this.damaged.map(({ line = 1 }) => line);
-  }
-
   /** Folds the stored events of one part, and records its new ones. Call it once for each part. */
   ledger<State, Event>(fold: Fold<State, Event>): Ledger<State, Event> {
     const replay = (state: State, events: StoredEvent[]): void => {

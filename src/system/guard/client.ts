@@ -1,12 +1,20 @@
+import fs from 'node:fs/promises';
 import type { Processes } from '../child';
 import { spawnInTerminal } from '../terminal/spawn';
+import { noteRunning } from './leftovers';
 import { GuardLink } from './link';
+import { newTag } from './tags';
 
 /** Each start opens three connections, and macOS lets only 128 wait to be accepted. */
 const STARTS_AT_ONCE = 32;
 
-/** Starts programs through a guard process that runs `guardScript`. The guard itself starts on first use. */
-export function createProcesses(guardScript: string): Processes {
+/**
+ * Starts programs through a guard process that runs `guardScript`. The guard itself starts on first use. With `stateDir`,
+ * `endLeftovers` can find them should this process be killed.
+ */
+export function createProcesses(guardScript: string, stateDir?: string): Processes {
+  const commonTag = newTag();
+  let note: string | undefined;
   const links = new Set<GuardLink>();
   const lanes: Promise<unknown>[] = [];
   let starts = 0;
@@ -15,7 +23,8 @@ export function createProcesses(guardScript: string): Processes {
   function currentLink(): GuardLink {
     if (disposal) throw new Error('No program can be started: Cadre is shutting down.');
     for (const link of links) if (link.alive) return link;
-    const link = new GuardLink(guardScript);
+    if (stateDir !== undefined) note ??= noteRunning(stateDir, commonTag);
+    const link = new GuardLink(guardScript, commonTag);
     links.add(link);
     void link.done.then(() => links.delete(link));
     return link;
@@ -31,6 +40,7 @@ export function createProcesses(guardScript: string): Processes {
   async function closeLinks(): Promise<void> {
     await Promise.all(lanes);
     await Promise.all([...links].map((link) => link.close()));
+    if (note !== undefined) await fs.rm(note, { force: true });
   }
 
   return {

@@ -4,12 +4,12 @@ import type { Child, Exit, Launch, TreeMember } from '../child';
 import { Deferred } from '../deferred';
 import type { Report, Request, Root } from './protocol';
 import { StreamServer, type Streams } from './stream-server';
-import { newTag } from './tags';
+import { newTag, withTag } from './tags';
 import { Trees } from './trees';
 
 /** A tree that this process starts itself, such as a terminal's. */
 export interface WatchedTree {
-  /** Its root must have this tag in its environment. */
+  /** Its root must have these tags in its environment. */
   readonly tag: string;
   setRoot(root: Root): void;
   members(): Promise<TreeMember[] | undefined>;
@@ -37,11 +37,15 @@ export class GuardLink {
   private awaited = 0;
   private lost?: Error;
 
-  constructor(script: string) {
+  /** The guard has `commonTag`, and so has every tree, before its own. */
+  constructor(
+    script: string,
+    private readonly commonTag: string,
+  ) {
     const file = path.resolve(script);
     this.guard = spawn(process.execPath, [file, this.server.address], {
       cwd: path.parse(file).root,
-      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: undefined },
+      env: { ...process.env, ...withTag({}, commonTag), ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: undefined },
       // In a session of its own, the guard survives whatever is sent to the controller's group or terminal.
       detached: true,
       windowsHide: true,
@@ -95,7 +99,7 @@ export class GuardLink {
       if (this.trees.has(tag)) this.send({ kind: 'watch', tag, root });
     };
     return {
-      tag,
+      tag: `${this.commonTag},${tag}`,
       setRoot,
       members: () => this.members(tree),
       release: () => this.release(tree),

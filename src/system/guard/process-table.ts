@@ -20,8 +20,11 @@ export interface ProcessTable {
   read(current: ReadonlySet<number> | 'all'): ProcessEntry[];
 }
 
-export function processTable(): ProcessTable {
-  return process.platform === 'linux' ? new ProcTable() : { read: readWithPs };
+/** With `any age` it also lists processes older than this one, which costs more. */
+export function processTable(age?: 'any age'): ProcessTable {
+  return process.platform === 'linux'
+    ? new ProcTable(age ? 0 : (readStat(process.pid)?.started ?? 0))
+    : { read: readWithPs };
 }
 
 /** Empty if the process has ended. */
@@ -41,9 +44,10 @@ interface ProcEntry extends ProcessEntry {
 
 /** Reads /proc. In a burst of reads only new processes are opened, which keeps ending a short process cheap. */
 class ProcTable implements ProcessTable {
-  private readonly born = readStat(process.pid)?.started ?? 0;
   private entries = new Map<number, ProcEntry>();
   private readAt = -Infinity;
+
+  constructor(private readonly born: number) {}
 
   read(current: ReadonlySet<number> | 'all'): ProcessEntry[] {
     const recent = performance.now() - this.readAt < PID_STAYS_MS;

@@ -19,6 +19,10 @@ export function withTag(env: Environment, tag: string): Environment {
   return { ...env, [TREES_VARIABLE]: outer ? `${outer},${tag}` : tag };
 }
 
+export function ownTags(): string[] {
+  return process.env[TREES_VARIABLE]?.split(',') ?? [];
+}
+
 /** The tags in an environment as the system lists it. */
 export function tagsIn(listing: string): string[] {
   return ASSIGNMENT.exec(listing)?.[1]?.split(',') ?? [];

@@ -18,7 +18,6 @@ interface Ending {
 
 /** Follows process trees, and ends them: SIGTERM first, SIGKILL for what is left after a grace period. */
 export class Trees {
-  private readonly table = processTable();
   private readonly lineages = new Map<string, Lineage>();
   private readonly endings = new Map<string, Ending>();
   private readonly released = new Set<string>();
@@ -27,7 +26,10 @@ export class Trees {
   private sweepSoon?: NodeJS.Immediate;
 
   /** `onGone` is told when a tree has no process left, whether it was ended or not. */
-  constructor(private readonly onGone: (tag: string) => void) {}
+  constructor(
+    private readonly onGone: (tag: string) => void,
+    private readonly table = processTable(),
+  ) {}
 
   get size(): number {
     return this.lineages.size;
