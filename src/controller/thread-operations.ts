@@ -45,6 +45,7 @@ const stopThread = operation({
   async run({ thread }, { org, runs }) {
     const on = (): AgentRecord[] => org.agents.filter((agent) => isLive(agent) && agent.thread === thread);
     await org.braked(async () => {
+      const freeEas = on().filter(({ parent, hold }) => parent === undefined && !hold);
       const ownRuns = new Set(on().flatMap(({ run }) => run ?? []));
       await Promise.all([
         ...[...ownRuns].map(async (id) => (await runs.open(id)).cancel({ silent: true })),
@@ -60,7 +61,9 @@ const stopThread = operation({
         .filter(({ parent, mailbox }) => parent !== undefined && mailbox.every(({ mail }) => mail.thread === undefined))
         .map(({ key }) => key);
       const hold = { kind: 'paused', message: 'The work that it was part of was stopped.' } as const;
-      await Promise.all([...withdrawals, keys.length > 0 && org.record({ kind: 'halted', keys, hold })]);
+      // An EA that was stopped before it read a report is paused, but that report is gone and others' mail is not.
+      const releases = freeEas.flatMap(({ key, hold }) => (hold ? org.record({ kind: 'released', key }) : []));
+      await Promise.all([...withdrawals, ...releases, keys.length > 0 && org.record({ kind: 'halted', keys, hold })]);
     });
     return { status: 'stopped' };
   },

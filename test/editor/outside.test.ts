@@ -24,7 +24,7 @@ describe('the team outside the window', function () {
   const waits = (signal: string) => workspace.log().filter(({ waitsFor }) => waitsFor === signal);
   async function step(number: number, text: string) {
     await editor.page.locator('.quick-input-title').getByText(`(${number}/4)`).waitFor();
-    await editor.screenshot(`slack-setup-${number}`);
+    if (number === 4) await editor.screenshot('slack-setup');
     await editor.answer(text);
   }
 
@@ -52,8 +52,6 @@ describe('the team outside the window', function () {
 
   it('sets Slack up, and answers there', async () => {
     await editor.runCommand('Cadre: Set Up Slack…');
-    await editor.page.locator('.quick-input-title').getByText('(1/4)').waitFor();
-    await editor.screenshot('slack-setup-1');
     await editor.pick('I have the tokens');
     await step(2, TOKENS.bot);
     await step(3, TOKENS.app);
@@ -126,6 +124,14 @@ describe('the team outside the window', function () {
     await editor.chat.getByText('It has shipped.').waitFor();
     await inBackground().waitFor();
     await editor.screenshot('background-new-window');
+  });
+
+  it('disconnects the background controller from Slack', async () => {
+    await slack.thread((await slack.write(OWNER, 'good morning')).ts, 1);
+    await editor.runCommand('Cadre: Disconnect Slack');
+    await until('the connection to end', () => slack.open().length === 0);
+    await toast('Slack is disconnected').waitFor();
+    await editor.runCommand('Notifications: Clear All Notifications');
   });
 
   it('stops the background controller, and goes on with its work in the window', async () => {

@@ -7,7 +7,7 @@ import { typed } from '../../src/controller/client';
 import { dismissHolder } from '../../src/controller/connect';
 import { detach } from '../../src/controller/detach';
 import { LastingConnection } from '../../src/controller/lasting-connection';
-import { latestClaim } from '../../src/controller/ownership';
+import { latestClaim, succeed } from '../../src/controller/ownership';
 import { PROTOCOL, readFirstLine, sendLine } from '../../src/controller/socket/handshake';
 import { stateDirOf } from '../../src/store/layout';
 import { cadre, endCommands, serve, start } from '../support/cli';
@@ -137,6 +137,37 @@ describe('the background controller', () => {
     }
     await greet({ protocol: PROTOCOL + 1, speak: 'leave', resume: false });
     assert.equal((await server.done).code, 0);
+  });
+
+  it('is tried again by a window that it refused, which then takes over by itself', async () => {
+    const address = path.join(workspace.stage, 's');
+    const refusal = { kind: 'refused', message: 'Another version.' };
+    const other = net
+      .createServer((socket) => void socket.resume().end(`${JSON.stringify(refusal)}\n`))
+      .listen(address);
+    await succeed(
+      stateDirOf(workspace.home, workspace.folder),
+      await latestClaim(stateDirOf(workspace.home, workspace.folder)),
+      address,
+    );
+    await assert.rejects(openWindow(), /Another version/).finally(() => other.close());
+    await until('the window to take over', () => windows[0].current?.controller);
+  });
+
+  it("goes on with an agent's team run, whose owner hears only of its end", async () => {
+    const team = { agents: [{ name: 'm', backend: 'scripted' }], tasks: [task('slow', 'm')] };
+    workspace.script({ begin: [{ call: 'run_team', args: { team } }], 'do slow': [{ waitFor: 'go' }] });
+    const { call } = await openWindow();
+    await call('send_on_thread', { name: 'ea', thread: 'mine', text: 'begin' });
+    await until('the EA to wait for its team', async () => {
+      const isRunning = workspace.log().some(({ waitsFor }) => waitsFor);
+      return isRunning && (await call('get_agent_summary', { name: 'ea' })).health === 'idle';
+    });
+    await keepRunning();
+    workspace.signal('go');
+    assert.equal((await call('await_answer', { thread: 'mine', only_thread: true })).output, 'Noted.');
+    const reports = workspace.log().flatMap(({ prompt = '' }) => /Run \S+: (\w+)/.exec(prompt)?.[1] ?? []);
+    assert.deepEqual(reports, ['completed']);
   });
 
   it('leaves the folder to a window when it is killed', async () => {

@@ -169,6 +169,8 @@ describe('Slack, through cadre serve', () => {
     assert.deepEqual(await slack.thread(ts, 1), ["Stopped this thread's work."]);
     await window.becomes('ea', 'idle');
 
+    assert.deepEqual(await slack.thread((await slack.write(OWNER, 'stop')).ts, 1), ['Stopped all agents.']);
+
     const doomed = await slack.write(OWNER, 'doomed');
     assert.match((await slack.thread(doomed.ts, 1))[0], /Not finished\. .*overloaded/s);
     workspace.script({ doomed: [{ say: 'Better now.' }] });
@@ -278,6 +280,16 @@ describe('setting Slack up', () => {
     await window.say('hang');
     const { channel, text } = await until('the report', () => slack.messages[0]);
     assert.deepEqual([channel, text], ['CALERTS01', '*The watchdog in project reports*\n\nIt waits for input.']);
+  });
+
+  it('says when the budget has stopped the work, and takes no more', async () => {
+    const workspace = createWorkspace({ ...SETTINGS, limits: { maxTokenBudget: 100 } });
+    workspace.script({ spend: [{ tokens: [200, 0] }, { say: 'Spent.' }] });
+    await hostWith(workspace, slack.env);
+    const { ts } = await slack.write(OWNER, 'spend');
+    assert.match((await slack.thread(ts, 2)).join('|'), /^Spent\.\|⚠ The work is paused\. .*budget/i);
+    assert.match((await slack.thread((await slack.write(OWNER, 'more')).ts, 1))[0], /cannot take this now/);
+    assert.equal(workspace.prompts('ea').length, 1);
   });
 
   it('has a command that lists the steps that are left, and checks the tokens', async () => {

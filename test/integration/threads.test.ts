@@ -1,5 +1,9 @@
 import assert from 'node:assert/strict';
-import { endCommands, start } from '../support/cli';
+import fs from 'node:fs';
+import path from 'node:path';
+import { claimWorktrees, worktreesIn } from '../../src/landing/owner';
+import { stateDirOf } from '../../src/store/layout';
+import { cadre, endCommands, start } from '../support/cli';
 import { closeHosts, host, spawn } from '../support/host';
 import { task } from '../support/teams';
 import { until } from '../support/until';
@@ -60,10 +64,20 @@ describe('several askers of one EA', () => {
   });
 });
 
-describe('--cwd inside an agent', () => {
+describe('the folder of a command', () => {
   afterEach(closeHosts);
 
-  it('may name its own folder, and is refused for any other', async () => {
+  it('is, in a worktree, the folder that owns it', async () => {
+    const workspace = createWorkspace();
+    const stateDir = stateDirOf(workspace.home, workspace.folder);
+    const folder = path.join(worktreesIn(stateDir), 'w', 'src');
+    await claimWorktrees(stateDir, workspace.folder);
+    fs.mkdirSync(folder, { recursive: true });
+    await (await host(workspace)).call('create_ea', { name: 'Owner' });
+    assert.match((await cadre({ ...workspace, folder }, 'ea', 'list')).stdout, /Owner/);
+  });
+
+  it('is, inside an agent, that of the agent, and --cwd is refused for any other', async () => {
     const workspace = createWorkspace({ permissions: { default: 'auto-approve' } });
     workspace.script({ look: [{ run: 'cadre list --cwd .' }, { run: `cadre list --cwd ${workspace.stage}` }] });
     await (await host(workspace)).ask('look');

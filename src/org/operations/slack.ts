@@ -71,7 +71,8 @@ const receiveFromSlack = operation({
     // Recorded together with its mail, so that one flush stores both.
     const received = slack.record({ kind: 'received', message, thread });
     const order = /^stop( all)?[.!]?$/i.exec(text.trim());
-    if (order) return received.then(() => result(order[1] ? 'stop-all' : 'stop'));
+    // Outside a thread, a bare "stop" can only mean everything.
+    if (order) return received.then(() => result(order[1] || thread_ts === ts ? 'stop-all' : 'stop'));
     const ea = eaFor(org, slack.settings.ea);
     const blocker = org.services.blocker(ea.ea);
     const sender = oneLine(user_name ?? user, 80);

@@ -9,6 +9,7 @@ import { Disposables, type Disposable } from '../../system/disposable';
 import { Emitter } from '../../system/emitter';
 import type { Org } from '../org';
 import { shortfallOf } from '../reports';
+import type { AgentRecord } from '../state';
 import type { Answer } from '../threads';
 import { cardFor, verdictOf, WITHDRAWN } from './card';
 import { headsOf, isDue, placeOf, slackFold, type Letter, type SlackEvent, type SlackState } from './state';
@@ -37,6 +38,8 @@ export class SlackDesk implements Disposable {
   status: SlackStatus = { state: 'off' };
   private readonly ledger: Ledger<SlackState, SlackEvent>;
   private readonly messages = new Emitter<SlackMessage>();
+  /** The ids of the EAs whose blocker Slack has heard of. */
+  private readonly blocked = new Set<number>();
   private readonly disposables = new Disposables();
 
   constructor(private readonly org: Org) {
@@ -74,6 +77,7 @@ export class SlackDesk implements Disposable {
         if (event.kind !== 'turn_ended') return;
         const answer = org.state.answers.findLast(({ outcome }) => outcome === event.outcome);
         if (answer) this.forward(answer, this.home);
+        this.tellOfBlocker(org.state.agents.get(event.key));
       }),
     );
   }
@@ -118,10 +122,11 @@ export class SlackDesk implements Disposable {
     return channel === undefined ? undefined : { channel };
   }
 
-  /** An answer goes to its Slack thread, and the watchdog's to `home`. */
-  private forward({ id, thread, outcome }: Answer, home?: Place): void {
+  /** An EA's answer goes to its Slack thread, and the watchdog's to `home`. */
+  private forward({ id, agent, thread, outcome }: Answer, home?: Place): void {
     const place = thread === undefined ? home : placeOf(thread);
-    if (!place || this.knows(id)) return;
+    const isEa = [...this.org.state.offices.values()].some(({ key }) => key === agent);
+    if (!place || this.knows(id) || (thread !== undefined && !isEa)) return;
     const shortfall = outcome.end === 'stopped' ? undefined : shortfallOf(outcome);
     const parts = [
       thread === undefined && `**The watchdog in ${path.basename(this.org.services.folder)} reports**`,
@@ -130,6 +135,17 @@ export class SlackDesk implements Disposable {
       outcome.fault && thread !== undefined && 'Write again to have it try again.',
     ];
     this.note({ kind: 'queued', letters: lettersOf(place, parts.filter(Boolean).join('\n\n')), answer: id });
+  }
+
+  /** A spent budget stops the work with no turn to say so, and someone who is away would wait for ever. */
+  private tellOfBlocker(agent: AgentRecord | undefined): void {
+    if (!agent) return;
+    const blocker = this.org.services.blocker(agent.ea);
+    const place = placeOf(agent.thread) ?? this.home;
+    if (!blocker) this.blocked.delete(agent.ea);
+    if (!blocker || !place || this.blocked.has(agent.ea)) return;
+    this.blocked.add(agent.ea);
+    this.note({ kind: 'queued', letters: lettersOf(place, `⚠ The work is paused. ${blocker.message}`) });
   }
 
   private show(request: PermissionRequest): void {

@@ -3,6 +3,7 @@ import { checkAccess, MANIFEST, NEW_APP_URL, WHERE_TO_FIND } from '../../bridges
 import { slackAddress, slackSecretName, tokenComplaint, type Tokens } from '../../bridges/slack/tokens';
 import { SLACK_USER_ID, SLACK_VARIABLES } from '../../config/slack';
 import { Refusal } from '../../operations/refusal';
+import { furnishingsFor } from '../background';
 import type { Folder } from '../folder';
 import { WINDOW } from '../host';
 import { inert } from '../wording';
@@ -100,8 +101,12 @@ export const disconnectSlack: Command = async (views, argument) => {
   const folder = await chooseFolder(views, argument);
   requireOwnHost(folder);
   const name = slackSecretName(folder.path);
-  const wasStored = (await views.secrets.get(name)) !== undefined;
+  const { state } = await folder.client.call('get_slack_status', {});
+  const wasStored = state !== 'off' || (await views.secrets.get(name)) !== undefined;
   await views.secrets.delete(name);
+  // It may have the tokens from a window with other secrets than this one.
+  if (folder.hostKind === 'background')
+    await folder.client.call('furnish_host', await furnishingsFor(folder, views.secrets, [name]));
   if (process.env[SLACK_VARIABLES.bot]) {
     const advice = `Unset it, or empty the settings slack.allowedUsers and slack.channel.`;
     void vscode.window.showWarningMessage(`Cadre still finds ${SLACK_VARIABLES.bot} in its environment. ${advice}`);
