@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parse } from 'yaml';
 import type { Client } from '../controller/client';
 import { identityIn } from '../controller/identity';
+import { Refusal } from '../operations/refusal';
 import { Disposables } from '../system/disposable';
 import type { RunResult } from '../team/describe';
 import { tellUnlanded } from './landing';
@@ -25,23 +26,45 @@ export function run(file: string, flags: Flags & { goal?: string; planOnly?: boo
 }
 
 export function resume(id: string | undefined, flags: Flags): Promise<number> {
-  return follow('resume', flags, (client) => client.call('resume_run', { run_id: id }));
+  return follow('resume', flags, async (client) => {
+    try {
+      return await client.call('resume_run', { run_id: id });
+    } catch (error) {
+      // With no run to go on with, there may still be agents, as after a `cadre ask` that was killed.
+      if (!(error instanceof Refusal) || id !== undefined || identityIn(process.env)) throw error;
+      if ((await client.call('resume_interrupted', {})).agents.length === 0) throw error;
+      return undefined;
+    }
+  });
+}
+
+/** Sees the agents' work through, and prints the EA's answer. */
+async function followAgents(client: Client, interrupted: Promise<unknown>, { json }: Flags): Promise<number> {
+  const answer = await Promise.race([client.call('await_answer', {}), interrupted.then(() => undefined)]);
+  if (!answer) return EXIT.interrupted;
+  const { success, output, error, held } = answer;
+  if (json) printJson({ success, output, error, held });
+  else if (output) print(output);
+  if (error !== undefined) tell(`Error: ${error}`);
+  await tellUnlanded(client);
+  return success ? EXIT.success : EXIT.failed;
 }
 
 function follow(
   command: string,
   flags: Flags,
-  start: (client: Client) => Promise<{ run_id: string }>,
+  start: (client: Client) => Promise<{ run_id: string } | undefined>,
 ): Promise<number> {
   const interrupted = interruption();
   return withController(flags, { command, isBrief: true, forAgents: true, ownPermission: true }, async (client) => {
-    if (identityIn(process.env)) return report(await poll(client, (await start(client)).run_id), flags);
+    if (identityIn(process.env)) return report(await poll(client, (await start(client))?.run_id ?? ''), flags);
     const watching = new Disposables();
     try {
       if (canPrompt()) watching.add(promptForRequests(client));
       const since = Date.now();
-      const { run_id } = await start(client);
+      const run_id = (await start(client))?.run_id;
       watching.add(showProgress(client, { mentionRequests: !canPrompt(), run: run_id, since }));
+      if (run_id === undefined) return await followAgents(client, interrupted, flags);
       watching.add(showRun(client, run_id, since));
       const ended = client.call('await_run', { run_id });
       const wasInterrupted = typeof (await Promise.race([ended, interrupted])) === 'string';

@@ -63,6 +63,21 @@ const health = z.strictObject({
     .describe('An agent that goes quiet with one of these, in any case, in its last output is in error.'),
 });
 
+const recovery = z.strictObject({
+  autoResume: z
+    .boolean()
+    .describe('Go on with interrupted work as soon as a window or `cadre serve` opens the folder.'),
+  fallback: z
+    .array(z.string())
+    .describe(
+      'The backends that take over, in order, from an agent that hits a rate limit or an outage. Empty: it waits.',
+    ),
+  maxWaitMinutes: z
+    .number()
+    .min(0)
+    .describe('An agent that would have to wait longer than this for a limit to end fails instead.'),
+});
+
 const watchdog = z.strictObject({
   backend: z
     .string()
@@ -98,6 +113,7 @@ export const settingsSchema = z.strictObject({
   slack: slackSettings,
   limits,
   health,
+  recovery,
   watchdog,
   metrics,
   dashboard,
@@ -118,6 +134,7 @@ export const settingsLayer = z
     slack: slackSettings.partial(),
     limits: limits.partial(),
     health: health.partial(),
+    recovery: recovery.partial(),
     watchdog: watchdog.partial(),
     metrics: metrics.partial(),
     dashboard: dashboard.partial(),
@@ -137,6 +154,7 @@ export const DEFAULT_SETTINGS: Settings = {
   slack: DEFAULT_SLACK,
   limits: { maxDepth: 8, maxAgents: 200, maxWorking: 8, maxTokenBudget: 0, maxCostBudget: 0 },
   health: { idleWarning: 15, idleCritical: 300, errorPatterns: ['error', 'failed', 'rate limit', 'exception'] },
+  recovery: { autoResume: false, fallback: [], maxWaitMinutes: 360 },
   watchdog: { backend: '' },
   metrics: { spawn: false },
   dashboard: { refreshSeconds: 1, showEventQueue: true, sidePane: 'right' },
@@ -156,6 +174,7 @@ export function applyLayer(base: Settings, layer: SettingsLayer): Settings {
     slack: { ...base.slack, ...layer.slack },
     limits: { ...base.limits, ...layer.limits },
     health: { ...base.health, ...layer.health },
+    recovery: { ...base.recovery, ...layer.recovery },
     watchdog: { ...base.watchdog, ...layer.watchdog },
     metrics: { ...base.metrics, ...layer.metrics },
     dashboard: { ...base.dashboard, ...layer.dashboard },
@@ -186,7 +205,7 @@ export function withoutPrivileges(base: Settings, layer: SettingsLayer): { layer
     },
     ignored: [
       // A model's address decides where the user's key is sent.
-      ...(['backends', 'builtin', 'mcp', 'computer', 'slack', 'watchdog', 'metrics'] as const).filter(
+      ...(['backends', 'builtin', 'mcp', 'computer', 'slack', 'recovery', 'watchdog', 'metrics'] as const).filter(
         (key) => Object.keys(layer[key] ?? {}).length > 0,
       ),
       ...landing.filter((entry) => !cautious.includes(entry)).map(([key]) => `landing.${key}`),

@@ -22,6 +22,10 @@ const role = z.strictObject({
     .describe(
       'A preset such as `claude`, a key of the setting `backends`, or a definition. Default: the built-in agent.',
     ),
+  fallback: z
+    .array(z.string())
+    .optional()
+    .describe('The backends, by name, that take over in order if it hits a rate limit. Default: `recovery.fallback`.'),
   permission: permissionMode.optional().describe('What happens when no rule covers one of its actions.'),
   ...builtinOptions.shape,
 });

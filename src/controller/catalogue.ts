@@ -17,6 +17,7 @@ import * as permissions from '../permissions/operations';
 import * as memory from '../team/memory-operations';
 import * as teams from '../team/operations';
 import { pruneRuns } from '../team/prune';
+import { resumeInterrupted } from '../team/resumption';
 import { hostingOperations } from './hosting-operations';
 import { trustFolder } from './trust';
 
@@ -36,6 +37,7 @@ export const catalogue = [
   listRequests,
   trustFolder,
   pruneRuns,
+  resumeInterrupted,
   restore,
   ...Object.values(changes),
   ...Object.values(review),

@@ -9,6 +9,7 @@ const HEALTH_OF_HOLD: Record<Hold['kind'], Health> = {
   crashed: 'error',
   failed: 'error',
   'sign-in': 'waiting',
+  limited: 'limited',
   interrupted: 'waiting',
   paused: 'waiting',
 };

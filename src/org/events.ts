@@ -38,6 +38,13 @@ const signInMethod = z.object({
 const hold: z.ZodType<Hold> = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('missing'), message, install: z.string().optional(), url: z.string().optional() }),
   z.object({ kind: z.literal('sign-in'), message, methods: z.array(signInMethod) }),
+  z.object({
+    kind: z.literal('limited'),
+    message,
+    resetsAt: z.number().optional(),
+    retryAt: z.number(),
+    fallback: z.string().optional(),
+  }),
   z.object({ kind: z.enum(['crashed', 'failed', 'interrupted', 'paused']), message }),
 ]);
 
@@ -124,6 +131,8 @@ export const orgEvent = z.discriminatedUnion('kind', [
   }),
   /** The choice holds for as long as the setting `agent.default` stays `overDefault`. */
   z.object({ kind: z.literal('backend_chosen'), key, backend: z.string(), overDefault: z.string() }),
+  /** One line changes the backend, leaves `note` for it and lifts the hold, so that the work goes on exactly once. */
+  z.object({ kind: z.literal('handed_over'), key, backend: z.string(), overDefault: z.string(), note: z.string() }),
   z.object({ kind: z.literal('ea_created'), key, id: z.int(), name: z.string(), description: z.string() }),
   z.object({ kind: z.literal('ea_switched'), key }),
   z.object({ kind: z.literal('notes'), key, notes: z.string() }),

@@ -40,7 +40,10 @@ export class Landings {
   requireRest(change: Change): void {
     const author = authorOf(this.org, change);
     const isUnfinished = change.status === 'working' || change.status === 'returned';
-    if (author?.busy || (isUnfinished && this.isClaimed(change) && !author?.agent.hold))
+    if (
+      author?.busy ||
+      (isUnfinished && this.isClaimed(change) && (author?.agent.hold?.kind ?? 'limited') === 'limited')
+    )
       throw new Refusal(`"${change.agent}" is still at work on ${change.id}. Wait for it, or stop it first.`);
     if (change.status === 'queued' || change.status === 'verifying')
       throw new Refusal(`${change.id} is in the merge queue already.`);

@@ -13,7 +13,7 @@ import type { Posting } from './posting';
 import { renderTemplate } from './prompts';
 import { NO_BACKEND, type Roster } from './roster';
 import type { OrgServices } from './services';
-import type { AgentRecord } from './state';
+import { deskOf, type AgentRecord } from './state';
 import { worktreeBriefing } from './worktree-turn';
 
 /** The member that a line belongs to. */
@@ -53,7 +53,7 @@ export class Line {
   get knownBackend(): Backend | undefined {
     const { agent, posting } = this.owner;
     if (agent.command !== undefined) return (this.own ??= terminalBackendFor(agent.command));
-    return posting?.backend ?? this.roster.find(this.roster.backendOf(agent));
+    return (agent.handedOver ? undefined : posting?.backend) ?? this.roster.find(this.roster.backendOf(agent));
   }
 
   /** `started`: this call started it. `fresh`: it remembers nothing from before. */
@@ -141,8 +141,7 @@ export class Line {
         computer: () => services.settings.current.computer,
       },
       env: { ...(await services.environment()), ...(workplace && { PORT: String(workplace.port) }), ...identity },
-      // A conversation in a worktree outlasts its agent.
-      stateDir: path.join(services.stateDir, 'agents', agent.change ?? String(agent.key)),
+      stateDir: path.join(services.stateDir, 'agents', deskOf(agent) ?? String(agent.key)),
       systemPrompt: await this.systemPrompt(),
       model: agent.model,
       reasoningEffort: agent.reasoningEffort,

@@ -47,6 +47,8 @@ export class Member implements LineOwner {
   /** How long its latest turn waited for a slot. */
   queuedMs = 0;
   diagnosis: Diagnosis = {};
+  /** Epoch milliseconds of the first of its turns in a row that met a limit. */
+  limitedSince: number | undefined;
   /** An EA that has just started, or whose context was compacted, must be told where things stand. */
   needsBriefing = false;
   /** Only in a worktree. `checkout` is the user's. */
@@ -95,8 +97,16 @@ export class Member implements LineOwner {
     return this.work !== undefined;
   }
 
+  /** A command that is about to end wakes no agent that was limited before it began. */
+  get waitsOutLimit(): boolean {
+    const isOurs = this.org.services.attended === true || this.lastActive > 0;
+    return this.agent.hold?.kind === 'limited' && isOurs && !this.closed;
+  }
+
   get hasTurnToTake(): boolean {
-    return this.busy || this.hasDeliverableMail() || (this.agent.run !== undefined && !this.closed);
+    return (
+      this.busy || this.waitsOutLimit || this.hasDeliverableMail() || (this.agent.run !== undefined && !this.closed)
+    );
   }
 
   /** Starts a turn if there is mail and nothing stands in the way, or else offers its change if that is due. */

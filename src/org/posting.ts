@@ -7,6 +7,8 @@ import type { Spend } from './view';
 /** What a team run makes of a member, in place of a worker's named backend and prompt. It lasts as long as the run. */
 export interface Posting {
   backend: Backend;
+  /** In place of `recovery.fallback`. */
+  fallback?: string[];
   systemPrompt: string;
   /** Replaces `permissions.default`. A function judges whatever the rules do not deny. */
   permission?: PermissionMode | PermissionFunction;

@@ -2,13 +2,14 @@ import { headAndTail } from '../system/excerpt';
 import type { Outcome } from './events';
 import { childrenOf } from './hierarchy';
 import type { AgentRecord, OrgState } from './state';
+import type { Hold } from './view';
 
 /** A report goes into its reader's context, so one runaway answer must not fill that. */
 const REPORT_LIMIT = 50_000;
 
-/** A fault is reported and left to the parent. A pause or an interruption only waits for a person. */
+/** A fault is reported and left to the parent. A pause or an interruption only waits for a person, and a limit for its end. */
 function hasFault({ hold }: AgentRecord): boolean {
-  return hold !== undefined && hold.kind !== 'paused' && hold.kind !== 'interrupted';
+  return hold !== undefined && hold.kind !== 'paused' && hold.kind !== 'interrupted' && hold.kind !== 'limited';
 }
 
 export function hasChildAtWork(state: OrgState, agent: AgentRecord): boolean {
@@ -38,6 +39,11 @@ export function dueReport(state: OrgState, agent: AgentRecord): { text: string; 
   return { text: reportText(outcome, agent.verdict), final: outcome.end !== 'fault' && outcome.end !== 'stopped' };
 }
 
+function holdText(hold: Hold): string {
+  if (hold.kind !== 'limited' || hold.fallback !== undefined) return hold.message;
+  return `${hold.message}\nIt tries again at ${new Date(hold.retryAt).toLocaleString()}.`;
+}
+
 /** Why a turn fell short. Absent when it ended as it should. */
 export function shortfallOf({ end, fault }: Outcome): string | undefined {
   return {
@@ -47,7 +53,7 @@ export function shortfallOf({ end, fault }: Outcome): string | undefined {
     refusal: 'Its model refused to go on.',
     cancelled: 'It ended its turn before it finished.',
     stopped: 'The user stopped it.',
-    fault: fault?.message,
+    fault: fault && holdText(fault),
   }[end];
 }
 

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Disposable } from '../system/disposable';
 import { diagnose } from './health';
+import { reviewLimit } from './limits';
 import type { Member } from './member';
 import type { Org } from './org';
 import type { Watchdog } from './watchdog';
@@ -9,7 +10,7 @@ const ROUND_MS = 500;
 /** Looking for background commands reads the process table. */
 const RECHECK_MS = 10_000;
 
-/** Looks in on the agents twice a second: judges their health, calls the watchdog, and parks those that are idle. */
+/** Looks in on the agents twice a second: judges their health, ends their waits, calls the watchdog, and parks those that are idle. */
 export function makeRounds(org: Org, watchdog: Watchdog): Disposable {
   const nextParking = new WeakMap<Member, number>();
 
@@ -29,6 +30,7 @@ export function makeRounds(org: Org, watchdog: Watchdog): Disposable {
   }
 
   function round(): void {
+    for (const agent of org.agents) if (agent.hold?.kind === 'limited') reviewLimit(org.member(agent));
     const members = org.agents
       .map((agent) => org.member(agent))
       .filter((member) => member.lastActive > 0 && !member.closed);

@@ -42,6 +42,8 @@ export interface AgentRecord extends Partial<WorkerSpec> {
   /** What Cadre has to tell it at its next turn. */
   notes?: string[];
   conversation?: string;
+  /** It runs on a fallback. */
+  handedOver?: boolean;
   overDefault?: string;
   status?: string;
   mode?: string;
@@ -50,13 +52,13 @@ export interface AgentRecord extends Partial<WorkerSpec> {
   context?: { used: number; size: number };
 }
 
-/** What the author of a change has left there, so that it can come back for review comments. */
+/** What an agent has left where it worked, so that it can come back: for review comments, or to a run that is resumed. */
 export interface Desk extends Pick<AgentRecord, 'conversation' | 'costTotal' | 'context' | 'mode' | 'notes'> {
   spec: WorkerSpec;
 }
 
 export interface OrgState {
-  /** By the id of their change. */
+  /** By `deskOf`. */
   desks: Map<string, Desk>;
   agents: Map<number, AgentRecord>;
   nextKey: number;
@@ -73,12 +75,16 @@ function newRecord(key: number, ea: number, spec: Partial<WorkerSpec> & { name: 
   return { ...spec, ...flags, key, ea, children: [], mailbox: [], spend: {} };
 }
 
-/** A person's mail lifts any hold. Any other lifts all but a pause, which only a person may end. */
+/** A person's mail lifts any hold. Any other lifts all but a pause, which only a person may end, and a limit. */
 function receive(agent: AgentRecord, mail: Mail): void {
   if (agent.killed) return;
   agent.mailbox.push({ mail, stage: 'waiting' });
   agent.used = true;
-  if ((mail.from.kind === 'user' && mail.purpose !== 'event') || agent.hold?.kind !== 'paused') agent.hold = undefined;
+  if ((mail.from.kind === 'user' && mail.purpose !== 'event') || !outlastsMail(agent)) agent.hold = undefined;
+}
+
+function outlastsMail({ hold }: AgentRecord): boolean {
+  return hold?.kind === 'paused' || hold?.kind === 'limited';
 }
 
 function advance(agent: AgentRecord, stage: Envelope['stage']): void {
@@ -100,17 +106,24 @@ function forgetConversation(agent: AgentRecord): void {
   agent.conversation = agent.costTotal = agent.context = undefined;
 }
 
+/** Names the place of an agent's conversation, where that may outlast the agent. It is safe as a file name. */
+export function deskOf({ change, run, name }: AgentRecord): string | undefined {
+  return change ?? (run === undefined ? undefined : `${run}-${name}`);
+}
+
 function leaveDesk(agent: AgentRecord, { desks }: OrgState): void {
   const { change, conversation, costTotal, context, mode, notes, name, parent = EA_KEY, backend = '' } = agent;
   const { task, command, project, model, reasoningEffort, workdir } = agent;
-  if (change === undefined) return;
+  const id = deskOf(agent);
+  if (id === undefined) return;
+  if (agent.run !== undefined && conversation === undefined) return void desks.delete(id);
   const spec = { name, parent, backend, task, command, project, model, reasoningEffort, workdir, change };
-  desks.set(change, { spec, conversation, costTotal, context, mode, notes });
+  desks.set(id, { spec, conversation, costTotal, context, mode, notes });
 }
 
 /** A conversation belongs to one agent in one directory. */
 function takeDesk(agent: AgentRecord, { desks }: OrgState): void {
-  const desk = desks.get(agent.change ?? '');
+  const desk = desks.get(deskOf(agent) ?? '');
   const isOwn = desk?.spec.backend === agent.backend && (agent.run === undefined || desk?.spec.name === agent.name);
   const { conversation, costTotal, context, mode, notes } = (isOwn ? desk : undefined) ?? {};
   Object.assign(agent, { conversation, costTotal, context, mode, notes });
@@ -146,10 +159,10 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
   fired(agent, { mail }) {
     if (mail) receive(agent, mail);
     // An earlier occurrence is still there, perhaps after a failed turn. Each new one is worth another try.
-    else if (agent.hold?.kind !== 'paused') agent.hold = undefined;
+    else if (!outlastsMail(agent)) agent.hold = undefined;
   },
   spawned(agent, { mail }, state) {
-    if (agent.change !== undefined) takeDesk(agent, state);
+    takeDesk(agent, state);
     agent.used = true;
     if (mail) receive(agent, mail);
   },
@@ -177,7 +190,7 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
     const expectsEvents = [...(offices.get(agent.ea)?.events.values() ?? [])].some(
       ({ receiver }) => receiver === agent.key,
     );
-    if (expectsEvents) agent.hold = hold;
+    if (expectsEvents || agent.hold?.kind === 'limited') agent.hold = hold;
     else if (agent.mailbox.length > 0 || agent.unsettled) agent.hold ??= hold;
   },
   reported(agent, { mail, final }, { agents }) {
@@ -215,9 +228,14 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
   backend_chosen(agent, { backend, overDefault }) {
     if (backend !== agent.backend) {
       forgetConversation(agent);
-      agent.mode = undefined;
+      agent.mode = agent.handedOver = undefined;
     }
     Object.assign(agent, { backend, overDefault });
+  },
+  handed_over(agent, { backend, overDefault, note }) {
+    forgetConversation(agent);
+    agent.mode = agent.model = agent.reasoningEffort = agent.hold = undefined;
+    Object.assign(agent, { backend, overDefault, handedOver: true, notes: [...(agent.notes ?? []), note] });
   },
 };
 

@@ -6,6 +6,7 @@ import { childrenOf, isLive, subtree } from './hierarchy';
 import type { Sender } from './mail';
 import type { Member } from './member';
 import { hasChildAtWork } from './reports';
+import type { Envelope } from './state';
 import { turn } from './turns';
 
 export interface Task {
@@ -24,6 +25,24 @@ export type TaskOutcome = Outcome & TurnProduct;
  * Resolves to nothing if it never started.
  */
 export async function taskTurn(member: Member, task: Task): Promise<TaskOutcome | undefined> {
+  const { org, agent } = member;
+  let outcome = await attempt(member, task, 'waiting');
+  while (outcome?.fault?.kind === 'limited') {
+    // The same attempt goes on, and holds no slot meanwhile.
+    await member.record({ kind: 'held', keys: [agent.key], hold: outcome.fault });
+    while (member.waitsOutLimit && !task.signal.aborted) await org.nextChange(task.signal);
+    const next = agent.hold
+      ? undefined
+      : await attempt(member, { ...task, start: () => Promise.resolve(!org.blockerFor(agent)) }, 'delivered');
+    if (!next && agent.hold) await member.record({ kind: 'released', key: agent.key });
+    outcome = next
+      ? { ...next, toolCalls: [...outcome.toolCalls, ...next.toolCalls] }
+      : { ...outcome, end: 'stopped', fault: undefined };
+  }
+  return outcome;
+}
+
+async function attempt(member: Member, task: Task, stage: Envelope['stage']): Promise<TaskOutcome | undefined> {
   while (member.finished && !task.signal.aborted) await unlessAborted(member.finished, task.signal);
   if (member.closed || task.signal.aborted) return undefined;
 
@@ -35,8 +54,9 @@ export async function taskTurn(member: Member, task: Task): Promise<TaskOutcome 
       if (!slot || !(await task.start())) return;
       member.product = product;
       const mail = { id: randomUUID(), from: task.from, purpose: 'task', text: task.prompt } as const;
-      own.outcome = await turn(member, [{ mail, stage: 'waiting' }], signal, undefined, () => forgetNotes(member));
+      own.outcome = await turn(member, [{ mail, stage }], signal, undefined, () => forgetNotes(member));
       // Here, since their reports would wake the member as soon as this turn is over.
+      if (own.outcome.fault?.kind === 'limited') return;
       if (own.outcome.end !== 'end_turn') await callOffWorkers(member);
       else own.delegated = !member.posting?.backend.runsCommand && awaitsWorkers(member);
     } finally {
@@ -75,7 +95,10 @@ async function afterWorkers(member: Member, handedOn: Outcome, signal: AbortSign
       .filter(isLive)
       .map((worker) => org.member(worker));
   const goesOn = (): boolean =>
-    member.busy || member.hasDeliverableMail() || workers().some((worker) => worker.hasTurnToTake);
+    member.busy ||
+    member.waitsOutLimit ||
+    member.hasDeliverableMail() ||
+    workers().some((worker) => worker.hasTurnToTake);
   while (!signal.aborted && !member.closed && goesOn()) await org.nextChange(signal);
   if (!signal.aborted && !member.closed && !awaitsWorkers(member)) return agent.outcome ?? handedOn;
 

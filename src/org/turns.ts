@@ -7,6 +7,7 @@ import { redact } from '../system/redact';
 import { briefingFor } from './briefing';
 import type { Outcome } from './events';
 import { childrenOf, isLive } from './hierarchy';
+import { holdAfter } from './limits';
 import { noteCrash, noteStart } from './logbook';
 import type { Member } from './member';
 import { mailPrompt, recapFor, typedPrompt } from './prompts';
@@ -61,7 +62,9 @@ export async function turn(
   const { end, fault } = await inWorkplace(member, signal, () => deliver(member, batch, signal, onDeliver));
   const outcome = { end, fault, answer: chat.answer.trim(), denials: member.denials };
   const shortfall = end === 'stopped' ? 'Stopped.' : shortfallOf(outcome);
-  if (shortfall && !member.closed) chat.notice(fault ? 'error' : end === 'stopped' ? 'info' : 'warning', shortfall);
+  if (fault?.kind !== 'limited') member.limitedSince = undefined;
+  const severity = fault && fault.kind !== 'limited' ? 'error' : end === 'stopped' ? 'info' : 'warning';
+  if (shortfall && !member.closed) chat.notice(severity, shortfall);
   chat.endTurn();
   return outcome;
 }
@@ -98,7 +101,7 @@ async function deliver(
     const fault = faultOf(error);
     if (fault.kind === 'crashed') noteCrash(member, fault.message);
     if (fault.kind === 'crashed' || fault.kind === 'sign-in') await line.hangUp();
-    return { end: 'fault', fault };
+    return { end: 'fault', fault: await holdAfter(member, fault) };
   }
 }
 

@@ -6,6 +6,8 @@ export type Health = 'queued' | 'starting' | 'running' | 'idle' | 'waiting' | 's
 /** Why an agent's mail is not being delivered. `resume_agent` lifts it. */
 export type Hold =
   | Fault
+  /** A rate limit or an outage. At `retryAt` it goes on by itself, on `fallback` if that is set. Epoch milliseconds. */
+  | { kind: 'limited'; message: string; resetsAt?: number; retryAt: number; fallback?: string }
   /** Its controller ended while it had work. */
   | { kind: 'interrupted'; message: string }
   /** It and another agent only mailed each other. */

@@ -38,7 +38,11 @@ export async function inWorkplace(member: Member, signal: AbortSignal, run: () =
     const bench = await org.changes.benchOf(change);
     return await bench.turn.run(async () => {
       const ending = (await prepare(member, bench, signal)) ?? (await withSnapshots());
-      const isOver = ending.end !== 'end_turn' && member.agent.run === undefined && !member.closed;
+      const isOver =
+        ending.end !== 'end_turn' &&
+        ending.fault?.kind !== 'limited' &&
+        member.agent.run === undefined &&
+        !member.closed;
       if (isOver) await bench.abandon(ending.fault?.message ?? 'Its author has not finished.');
       return ending;
     }, signal);

@@ -12,7 +12,7 @@ import type { RunEvent } from './events';
 import { chooseByFit } from './fit';
 import { IsolatedTasks } from './isolated-task';
 import type { SharedMemory } from './memory';
-import { taskPrompt } from './prompts';
+import { interruptionNote, taskPrompt } from './prompts';
 import { coordinatorOf } from './roles';
 import { Scheduler, type Executor } from './scheduler';
 import type { RunState } from './state';
@@ -134,7 +134,7 @@ export class Execution {
 
   private executor(): Executor {
     const { crew, memory, treasurer } = this;
-    const { team, order } = this.ledger.state;
+    const { team, order, tasks } = this.ledger.state;
     const isolated = team.isolation === 'worktree' && new IsolatedTasks(crew.run.id, this.ledger, crew, this.org);
     const choose = chooseByFit(team.agents, (name) => crew.ignoresPrompt(name));
     return {
@@ -142,7 +142,7 @@ export class Execution {
       admits: () => treasurer.admits(),
       async execute(assignment) {
         const { task, agent, signal, start } = assignment;
-        const prompt = taskPrompt(task, order.goal, memory);
+        const prompt = taskPrompt(task, order.goal, memory) + interruptionNote(tasks.get(task.id));
         if (isolated) return isolated.attempt(assignment, prompt);
         const outcome = await crew.perform(agent, prompt, signal, start, task.id);
         if (!outcome) return undefined;

@@ -1,7 +1,7 @@
 import type { Team, TeamAgent, TeamTask } from '../config/team';
 import { headAndTail, oneLine } from '../system/excerpt';
 import { resultKey, type SharedMemory } from './memory';
-import type { RunState } from './state';
+import type { RunState, TaskRecord } from './state';
 import type { MemoryEntry } from './view';
 
 /** What all results together may take of the coordinator's context. */
@@ -17,6 +17,13 @@ export function taskPrompt(
     (id) => `## Output of the task "${id}"\n\n${memory.get(resultKey(id))?.value ?? ''}`,
   );
   return [description, ...(goal ? [`## The goal that this task is part of\n\n${goal}`] : []), ...inputs].join('\n\n');
+}
+
+/** For a task whose last attempt was cut off by a crash or a cancel. */
+export function interruptionNote(record: TaskRecord | undefined): string {
+  return record?.wasCutOff
+    ? '\n\n## This task was interrupted\n\nAn earlier attempt may have done part of it. Check what is done before you go on.'
+    : '';
 }
 
 export function planningPrompt(goal: string, { agents, isolation }: Team, about: (agent: TeamAgent) => string): string {

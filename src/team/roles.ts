@@ -62,6 +62,7 @@ export function cast(
   return {
     posting: {
       backend,
+      fallback: agent.fallback,
       systemPrompt: agent.systemPrompt ?? '',
       permission: binding.permission ?? (own === 'reject' ? own : (order.permission ?? own)),
       answersToPerson: order.startedBy === 'person',

@@ -11,6 +11,8 @@ export interface TaskRecord {
   attempts: Attempt[];
   /** Failed attempts since a person last reopened it, which count against `maxRetries`. */
   failures: number;
+  /** Its last attempt neither completed nor failed. */
+  wasCutOff?: boolean;
   /** The last attempt's. */
   result?: AttemptResult;
   /** What the member last finished in its worktree, whether or not that has landed. */
@@ -84,12 +86,15 @@ const changes: { [Kind in RunEvent['kind']]: (state: RunState, event: RunEvent &
     members.set(name, { name, key, backendLabel, coordinator, spend: members.get(name)?.spend ?? {} });
   },
   attempt_started: (state, { task, agent, at }) =>
-    change(state, task, 'running', ({ attempts }) => attempts.push({ agent, startedAt: at })),
+    change(state, task, 'running', (record) => {
+      record.attempts.push({ agent, startedAt: at });
+      record.wasCutOff = true;
+    }),
   attempt_ended(state, { task, status, result, at }) {
     change(state, task, status, (record) => {
       const attempt = record.attempts.at(-1);
       if (attempt) Object.assign(attempt, { endedAt: at, error: result.error });
-      Object.assign(record, { result, error: result.error });
+      Object.assign(record, { result, error: result.error, wasCutOff: status === 'cancelled' });
       if (status === 'failed' || status === 'retrying') record.failures++;
     });
   },

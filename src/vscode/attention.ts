@@ -5,6 +5,7 @@ import { oneLine } from '../system/excerpt';
 import type { RunSummary } from '../team/view';
 import type { Folder } from './folder';
 import type { Folders } from './folders';
+import { shownRuns } from './tree/children';
 import {
   awaitsUser,
   count,
@@ -28,7 +29,8 @@ export interface AgentNeed {
   kind: 'request' | 'hold';
 }
 
-export interface PlanNeed extends Pick<AgentNeed, 'id' | 'folder' | 'summary'> {
+/** A plan to approve, or a run to resume. */
+export interface RunNeed extends Pick<AgentNeed, 'id' | 'folder' | 'summary'> {
   run: RunSummary;
   kind: 'plan';
 }
@@ -41,7 +43,7 @@ export interface ChangeNeed extends Pick<AgentNeed, 'id' | 'folder' | 'summary'>
   kind: 'change';
 }
 
-export type Need = AgentNeed | PlanNeed | ChangeNeed;
+export type Need = AgentNeed | RunNeed | ChangeNeed;
 
 function changeNeedsIn(folder: Folder): ChangeNeed[] {
   const { changes = [], brokenBase } = folder.standing ?? {};
@@ -68,18 +70,15 @@ function changeNeedsIn(folder: Folder): ChangeNeed[] {
 
 /** All that waits for a person. */
 export function allNeeds(folders: Folders): Need[] {
-  const plans = folders.all.flatMap((folder) =>
-    [...folder.runs.values()]
-      .filter(({ phase }) => phase === 'approval')
-      .map((run): PlanNeed => ({
-        id: `plan ${run.id}`,
-        folder,
-        run,
-        summary: 'Its plan needs approval',
-        kind: 'plan',
-      })),
+  const runs = folders.all.flatMap((folder) =>
+    shownRuns(folder)
+      .filter(({ phase }) => phase === 'approval' || phase === 'interrupted')
+      .map((run): RunNeed => {
+        const summary = run.phase === 'approval' ? 'Its plan needs approval' : 'Interrupted';
+        return { id: `${run.phase} ${run.id}`, folder, run, summary, kind: 'plan' };
+      }),
   );
-  return [...needsOf(folders), ...plans, ...folders.all.flatMap(changeNeedsIn)];
+  return [...needsOf(folders), ...runs, ...folders.all.flatMap(changeNeedsIn)];
 }
 
 /** Who has the need. */
@@ -100,7 +99,8 @@ export function needsIn(folder: Folder): AgentNeed[] {
   });
   const holds = [...folder.agents.values()].flatMap((agent): AgentNeed[] => {
     const hold = agent.busy ? undefined : agent.hold;
-    if (!hold && !isAiling(agent)) return [];
+    // One that is limited goes on by itself.
+    if (hold ? hold.kind === 'limited' : !isAiling(agent)) return [];
     const id = `${folder.uri.toString()}#${agent.key} ${hold?.kind ?? agent.health}`;
     const { label } = hold ? holdLook(hold) : stateOf({ ...agent, hold });
     return [{ id, folder, agent, summary: label, kind: 'hold' }];
@@ -169,9 +169,13 @@ export class Attention implements Disposable {
     const [first] = needs;
     if (!first) return;
     this.notified = true;
-    const interrupted = needs.filter((need) => 'agent' in need && need.agent.hold?.kind === 'interrupted').length;
-    const choice = await (interrupted > 0
-      ? vscode.window.showInformationMessage(`Cadre was closed with ${count(interrupted, 'agent')} at work.`, 'Resume')
+    const agents = needs.filter((need) => 'agent' in need && need.agent.hold?.kind === 'interrupted').length;
+    const runs = needs.filter((need) => need.kind === 'plan' && need.run.phase === 'interrupted').length;
+    const interrupted = [agents > 0 && count(agents, 'agent'), runs > 0 && count(runs, 'team')]
+      .filter(Boolean)
+      .join(' and ');
+    const choice = await (interrupted !== ''
+      ? vscode.window.showInformationMessage(`Cadre was closed with ${interrupted} at work.`, 'Resume')
       : vscode.window.showWarningMessage(
           `${subjectOf(first)}: ${first.summary.replace(/^./, (letter) => letter.toLowerCase())}.`,
           'Show',

@@ -15,7 +15,10 @@ export const stopAgent = operation({
   for: 'people',
   input: z.strictObject({ name: agentName }),
   async run({ name }, { org, scope }) {
-    await org.member(scope.findLive(name)).stop();
+    const member = org.member(scope.findLive(name));
+    await member.stop();
+    const hold = { kind: 'paused', message: 'You stopped it while it waited for a limit to end.' } as const;
+    if (member.agent.hold?.kind === 'limited') await org.record({ kind: 'held', keys: [member.agent.key], hold });
     return { status: 'stopped' };
   },
 });

@@ -29,11 +29,11 @@ export const fixAgent: Command = async (views, argument) => {
 };
 
 export const resumeAll: Command = async ({ folders }) => {
-  const held = needsOf(folders).filter(
-    ({ agent }) => agent.hold?.kind === 'interrupted' || agent.hold?.kind === 'paused',
-  );
-  if (held.length === 0) throw new Refusal('No agent is interrupted or paused.');
-  await Promise.all(held.map(({ folder, agent }) => folder.client.call('resume_agent', { name: `#${agent.key}` })));
+  const paused = needsOf(folders).filter(({ agent }) => agent.hold?.kind === 'paused');
+  const resumed = await Promise.all(folders.all.map(({ client }) => client.call('resume_interrupted', {})));
+  if (paused.length === 0 && resumed.every(({ agents, runs }) => agents.length + runs.length === 0))
+    throw new Refusal('No agent is interrupted or paused.');
+  await Promise.all(paused.map(({ folder, agent }) => folder.client.call('resume_agent', { name: `#${agent.key}` })));
 };
 
 function resume({ folder, name }: Target): Promise<unknown> {

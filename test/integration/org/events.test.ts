@@ -55,7 +55,7 @@ describe('scheduled events', () => {
 
   it('try a failed turn again at the next occurrence, and wait after all agents were stopped', async () => {
     const workspace = createWorkspace();
-    workspace.script({ tick: [{ fail: 'overloaded' }] });
+    workspace.script({ tick: [{ fail: 'broken' }] });
     const cadre = await host(workspace);
     await cadre.call('schedule_event', { receiver: 'ea', payload: 'tick', delay_seconds: 0, recurring_seconds: 1 });
     await until('a second try', () => workspace.prompts('ea').length >= 2);

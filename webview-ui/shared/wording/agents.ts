@@ -41,6 +41,7 @@ const HOLDS: Record<Hold['kind'], StateLook & { remedy: string }> = {
   'sign-in': { label: 'Needs sign-in', icon: 'account', tone: 'warning', remedy: 'Sign In' },
   crashed: { label: 'Crashed', icon: 'error', tone: 'error', remedy: 'Retry' },
   failed: { label: 'Failed', icon: 'error', tone: 'error', remedy: 'Retry' },
+  limited: { ...HEALTH.limited, remedy: 'Try Now' },
   interrupted: { label: 'Interrupted', icon: 'debug-pause', tone: 'warning', remedy: 'Resume' },
   paused: { label: 'Paused', icon: 'debug-pause', tone: 'warning', remedy: 'Resume' },
 };
@@ -53,6 +54,13 @@ function isUnset(hold: Hold): boolean {
 }
 
 export function holdLook(hold: Hold): StateLook {
+  if (hold.kind === 'limited' && hold.fallback === undefined) {
+    const when =
+      hold.resetsAt === undefined
+        ? `, tries again at ${timeOfDay(hold.retryAt)}`
+        : ` until ${timeOfDay(hold.resetsAt)}`;
+    return { ...HOLDS.limited, label: HOLDS.limited.label + when };
+  }
   return isUnset(hold) ? { label: 'Not set up', icon: 'gear', tone: 'warning' } : HOLDS[hold.kind];
 }
 

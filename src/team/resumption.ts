@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import type { Org } from '../org/org';
+import { operation } from './context';
+import type { Runs } from './runs';
+
+/** Agents by key, and runs by id. */
+export interface Work {
+  agents: number[];
+  runs: string[];
+}
+
+/** What a closed or crashed controller left. A run counts until it is cleared from the tree. */
+export function interruptedWork(org: Org, runs: Runs): Work {
+  const inTree = new Set(org.agents.map(({ run }) => run));
+  return {
+    agents: org.agents.filter(({ hold }) => hold?.kind === 'interrupted').map(({ key }) => key),
+    runs: runs.all.filter(({ id, phase }) => phase === 'interrupted' && inTree.has(id)).map(({ id }) => id),
+  };
+}
+
+/** Goes on with whatever of `work` is interrupted. */
+export function resumeWork(org: Org, runs: Runs, work: Work): Promise<void> {
+  return org.braked(async () => {
+    for (const id of work.runs) await resumeRun(org, runs, id).catch((error: unknown) => org.services.onError(error));
+    const held = org.agents.filter(({ key, hold }) => work.agents.includes(key) && hold?.kind === 'interrupted');
+    await Promise.all(held.map(({ key }) => org.record({ kind: 'released', key })));
+  });
+}
+
+async function resumeRun(org: Org, runs: Runs, id: string): Promise<void> {
+  const run = await runs.open(id);
+  if (run.state.phase !== 'interrupted') return;
+  await run.resume();
+  // Its owner need not hear of an interruption that is over.
+  const { owner } = run.state.order;
+  const news = org.state.agents
+    .get(owner)
+    ?.mailbox.findLast(({ mail: { from }, stage }) => stage === 'waiting' && from.kind === 'run' && from.id === id);
+  if (news) await org.record({ kind: 'withdrawn', key: owner, id: news.mail.id });
+}
+
+export const resumeInterrupted = operation({
+  name: 'resume_interrupted',
+  description: 'Go on with every agent and run that was at work when Cadre was last closed.',
+  for: 'people',
+  needsHost: true,
+  input: z.strictObject({}),
+  async run(_input, { org, runs }) {
+    const work = interruptedWork(org, runs);
+    await resumeWork(org, runs, work);
+    return work;
+  },
+});
