@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import os from 'node:os';
 import path from 'node:path';
 
-const KEPT = ['PATH', 'TMPDIR', 'TERM', 'CI', 'NO_COLOR', 'FORCE_COLOR'];
+const KEPT = ['PATH', 'TMPDIR', 'TERM', 'CI', 'NO_COLOR', 'FORCE_COLOR', 'CADRE_TEST_RUNS', 'CADRE_TEST_SEED'];
 const KEPT_ON_WINDOWS = ['SystemRoot', 'SystemDrive', 'ComSpec', 'PATHEXT', 'TEMP', 'TMP'];
 const DISPLAY = ['DISPLAY', 'WAYLAND_DISPLAY', 'XDG_RUNTIME_DIR'];
 
