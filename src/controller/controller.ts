@@ -25,6 +25,7 @@ import type { Environment, Processes } from '../system/child';
 import { Disposables } from '../system/disposable';
 import { messageOf } from '../system/errors';
 import { createProcesses } from '../system/guard/client';
+import { endLeftovers } from '../system/guard/leftovers';
 import { redact } from '../system/redact';
 import { didYouMean } from '../system/suggest';
 import { Runs } from '../team/runs';
@@ -65,6 +66,7 @@ export class Controller {
   private environment: Promise<Environment> | undefined;
 
   static async open(folder: string, host: Host, socket: string): Promise<Controller> {
+    await endLeftovers(stateDirOf(host.home, folder));
     const journal = await Journal.open(path.join(stateDirOf(host.home, folder), 'journal.jsonl'));
     const controller = new Controller(folder, host, socket, journal);
     const { org, runs, handover } = controller;
@@ -83,7 +85,7 @@ export class Controller {
     private readonly journal: Journal,
   ) {
     this.trust = journal.ledger(trustFold);
-    this.processes = createProcesses(path.join(host.installation, 'dist', 'guard.js'));
+    this.processes = createProcesses(path.join(host.installation, 'dist', 'guard.js'), stateDirOf(host.home, folder));
     this.settings = this.disposables.add(
       new LiveSettings({ home: host.home, folder, overrides: () => host.overrides(), trusted: () => this.trusted }),
     );
