@@ -23,7 +23,7 @@ import type { OrgServices } from './services';
 import { authorOf } from './settle';
 import { Snapshots } from './snapshots';
 import { keysOf, type AgentRecord, type OrgState } from './state';
-import { threadOf, threadOfRun } from './threads';
+import { threadOf } from './threads';
 import { Upkeep } from './upkeep';
 
 /** `sender` is absent for the user. */
@@ -186,9 +186,7 @@ export class Org {
   /** Adds a member of a team run. It takes tasks from `taskTurn`, and owes no report for them. */
   async enlist(spec: WorkerSpec & { run: string }, posting: Posting): Promise<Member> {
     const key = this.state.nextKey;
-    const owner = posting.answersToPerson ? undefined : this.state.agents.get(spec.parent);
-    const thread = threadOfRun(this.state, spec.run) ?? threadOf(owner);
-    const recorded = this.record({ kind: 'spawned', key, spec: { ...spec, thread } });
+    const recorded = this.record({ kind: 'spawned', key, spec });
     const member = this.member(agentWithKey(this.state, key));
     member.posting = posting;
     await recorded;

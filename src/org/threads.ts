@@ -22,11 +22,6 @@ export function threadOf(agent: AgentRecord | undefined): string | undefined {
   return agent?.parent !== undefined || agent?.turn ? agent.thread : undefined;
 }
 
-/** A run is on the thread of its first member. */
-export function threadOfRun({ agents }: OrgState, run: string): string | undefined {
-  return [...agents.values()].find((agent) => agent.run === run)?.thread;
-}
-
 /** The mail of the next turn. An EA takes one thread at a time, in order. */
 export function nextBatch({ mailbox, parent }: AgentRecord): Envelope[] {
   const other = parent === undefined ? mailbox.findIndex(({ mail }) => mail.thread !== mailbox[0]?.mail.thread) : -1;

@@ -75,7 +75,7 @@ export class Crew {
     await Promise.all(
       casting.map(async ({ agent: { name }, posting, ...spec }) => {
         const member = await org.enlist(
-          { ...spec, name: freeName(name, taken), parent: owner.key, run: run.id },
+          { ...spec, name: freeName(name, taken), parent: owner.key, run: run.id, thread: order.thread },
           { ...posting, onSpend: (spend) => this.book(name, spend), blocker: () => overBudget(ledger.state) },
         );
         this.members.set(name, member);

@@ -22,6 +22,8 @@ const order = z.object({
   owner: z.int(),
   /** An agent's run is bound by that agent's policy, and reports to it. An outsider's is bound by the EA's. */
   startedBy: z.enum(['person', 'agent', 'outsider']),
+  /** The asker's thread that its owner was on. */
+  thread: z.string().optional(),
   /** A person's override, for every member that is not set to `reject`. */
   permission: permissionMode.optional(),
   plan: z.enum(['run', 'approve', 'only']),

@@ -5,6 +5,7 @@ import type { Team } from '../config/team';
 import { parseTeam } from '../config/team-file';
 import { Refusal } from '../operations/refusal';
 import type { Member } from '../org/member';
+import { threadOf } from '../org/threads';
 import { unlessAborted } from '../system/abort';
 import { headAndTail } from '../system/excerpt';
 import { expandHome } from '../system/paths';
@@ -60,6 +61,7 @@ export const runTeam = operation({
       ea: scope.office.id,
       owner: owner.agent.key,
       startedBy: caller.kind,
+      thread: caller.kind === 'agent' ? threadOf(owner.agent) : undefined,
       permission: input.permission,
     });
     return { run_id: run.id, status: 'running' };

@@ -4,7 +4,6 @@ import type { Team } from '../config/team';
 import { dependencyOrder } from '../config/team-graph';
 import { Refusal } from '../operations/refusal';
 import type { Org } from '../org/org';
-import { threadOfRun } from '../org/threads';
 import { Journal, StoreError, type Ledger } from '../store/journal';
 import { Emitter } from '../system/emitter';
 import { messageOf } from '../system/errors';
@@ -243,7 +242,7 @@ export class Run {
     const { ledger, org, state } = this;
     const open = ending.phase === 'planned' ? [] : [...state.tasks.values()].filter(isOpen).map(({ task }) => task.id);
     if (open.length > 0) await ledger.record({ kind: 'closed', tasks: open, status: 'cancelled' });
-    const { owner, startedBy, name } = state.order;
+    const { owner, startedBy, name, thread } = state.order;
     if (startedBy === 'agent' && !this.silent) {
       const text = [
         `Run ${this.id}: ${ending.phase}. get_run has each task.`,
@@ -251,7 +250,6 @@ export class Run {
         headAndTail(ending.output, 50_000),
       ];
       const from = { kind: 'run', id: this.id, name } as const;
-      const thread = threadOfRun(org.state, this.id);
       await org.record({
         kind: 'mailed',
         key: owner,

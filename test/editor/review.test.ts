@@ -86,7 +86,7 @@ describe('reviewing in the editor', function () {
         .filter({ has: editor.page.locator('.line-numbers').getByText(line, { exact: true }) });
       await number.hover();
       await number.locator('.comment-range-glyph').first().click({ force: true });
-      const form = newSide().locator('.comment-form').filter({ visible: true });
+      const form = newSide().locator('.comment-form-container').filter({ visible: true });
       await form.locator('.monaco-editor.focused').waitFor();
       await editor.page.keyboard.insertText(text);
       await form.getByRole('button', { name: 'Add Comment' }).click();

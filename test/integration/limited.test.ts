@@ -26,9 +26,9 @@ describe('an agent that is rate limited', () => {
     await first.call('spawn_agent', { name: 'w', task: 'Job' });
     const { hold } = await first.becomes('w', 'limited');
     assert.ok(hold.resetsAt >= before + 5000 && hold.resetsAt <= Date.now() + 5000);
+    workspace.script({ Job: [{ say: 'Done.' }] });
     await first.close();
 
-    workspace.script({ Job: [{ say: 'Done.' }] });
     const second = await host(workspace);
     await second.settle();
     const again = (await second.chat('w')).findLast(({ kind }) => kind === 'mail');

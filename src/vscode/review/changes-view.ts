@@ -123,7 +123,8 @@ function fileRow(folder: string, change: ChangeView, file: FileDetail, isShort: 
       label: inert(path.posix.basename(file.path)),
       description: description.filter(Boolean).join(' · '),
       tooltip: file.path,
-      resourceUri: uriOf({ ...row, side: 'new' }),
+      // Only for the icon. The document's own address would add a padlock.
+      resourceUri: vscode.Uri.from({ scheme: 'cadre-icon', path: `/${file.path}` }),
       iconPath: vscode.ThemeIcon.File,
       collapsibleState: isWhole ? undefined : isShort ? Expanded : Collapsed,
       contextValue: traitsOf(change, file.hunks),
