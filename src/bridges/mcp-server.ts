@@ -45,7 +45,7 @@ export async function serveMcp(stream: Duplex, client: RawClient, onListed: () =
   });
   server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) => {
     if (params.name === 'computer_lock_acquire') desktop.asked = true;
-    const result = resultOf(client.call(params.name, params.arguments ?? {}, signal));
+    const result = resultOf(client.call(params.name, params.arguments ?? {}, signal), server.getClientVersion()?.name);
     running.add(result);
     return result.finally(() => running.delete(result));
   });
@@ -70,15 +70,17 @@ function nextTick(): Promise<void> {
   return new Promise((resolve) => setImmediate(resolve));
 }
 
-async function resultOf(call: Promise<unknown>): Promise<CallToolResult> {
+async function resultOf(call: Promise<unknown>, peer = ''): Promise<CallToolResult> {
   try {
     const { rest, images } = splitImage(await call);
+    // Behind codex-acp 2.13, a model gets nothing but the structured content where there is any.
+    const hidesImages = images.length > 0 && peer.startsWith('codex');
     return {
       content: [
         { type: 'text', text: JSON.stringify(rest) },
         ...images.map((image) => ({ type: 'image' as const, ...image })),
       ],
-      ...(isRecord(rest) && { structuredContent: rest }),
+      ...(isRecord(rest) && !hidesImages && { structuredContent: rest }),
     };
   } catch (error) {
     const text = error instanceof Refusal ? error.message : redact(messageOf(error));

@@ -2,7 +2,9 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { clickAt, serveBoard } from '../integration/gui/board';
 import { calls, refuses, says, startModel, type ModelStep } from '../support/builtin-model';
+import { closeAll, pdfOf, serveHttp } from '../support/plugin-rig';
 import { until } from '../support/until';
 import { createWorkspace, type Workspace } from '../support/workspace';
 import { chatState, promptFocused } from './driver/chat';
@@ -80,6 +82,7 @@ describe('the built-in agent in the editor', () => {
   after(async () => {
     await editor?.stop();
     await model?.stop();
+    await closeAll();
   });
   afterEach(async function () {
     if (this.currentTest?.state === 'failed') await editor.screenshot('builtin-failure');
@@ -121,6 +124,38 @@ describe('the built-in agent in the editor', () => {
     await shown('That is the time in Tokyo.');
     assert.match(model.last(), /Never guess the time.*Japan Standard Time/);
     await chatState(editor, 'Idle');
+  });
+
+  it('reads a PDF with consent, drives a browser, and shows each step with its point', async function () {
+    this.timeout(120_000);
+    const board = await serveBoard();
+    const docs = await serveHttp((_request, response) => response.end(pdfOf('Bin the card.')));
+    configure({ gui: { loopIntervalInMs: 0, screenSize: { width: 800, height: 400 } } });
+    model.script(
+      calls('LinkReader', { url: docs.url }),
+      calls('navigate', { content: board.url }),
+      calls('click', { point: '640 100' }),
+      calls('drag', { start_point: '100 120', end_point: '500 120' }),
+      says('The card is in the bin.'),
+    );
+    await editor.say('Do as the PDF says.');
+    await shown(/has a loopback address/);
+    await press('Allow once');
+    await shown('The card is in the bin.');
+    await chatState(editor, 'Idle');
+    await board.saw(...clickAt('640 100'), 'drop card');
+    assert.match(model.last(), /Bin the card\./);
+
+    const step = editor.chat.getByRole('group', { name: 'Drag', exact: true });
+    await step
+      .getByRole('img', { name: /^Acted at 12\.5% from the left and 30\.0% from the top, then at 62\.5%/ })
+      .waitFor();
+    const ring = await step.evaluate((card) => {
+      const [image, mark] = ['img', 'circle'].map((tag) => card.querySelector(tag).getBoundingClientRect());
+      return [(mark.x + mark.width / 2 - image.x) / image.width, (mark.y + mark.height / 2 - image.y) / image.height];
+    });
+    assert.ok(Math.abs(ring[0] - 0.125) < 0.01 && Math.abs(ring[1] - 0.3) < 0.01, `The ring is at ${ring}.`);
+    await editor.screenshot('gui-steps');
   });
 
   it('fixes it in code_env', async () => {

@@ -15,8 +15,10 @@ export function keyAddressOf(methods: readonly SignInMethod[]): string | undefin
 
 export function backendError(error: unknown): BackendError {
   if (error instanceof BackendError) return error;
-  const message = redact(messageOf(error));
   const problem = error instanceof ModelError ? error.problem : undefined;
+  const said = redact(messageOf(error));
+  const waitMs = problem?.kind === 'transient' && !said.includes('Try again in') ? problem.retryAfterMs : undefined;
+  const message = waitMs === undefined ? said : `${said} Try again in ${Math.ceil(waitMs / 1000)} s.`;
   if (problem?.kind !== 'key')
     return new BackendError({ kind: problem?.kind === 'missing' ? 'missing' : 'failed', message });
   const method = { id: KEY_METHOD + problem.address, name: 'Set API Key', inTerminal: false };

@@ -96,6 +96,7 @@ export class Stage {
     act: (step: Step) => Promise<unknown>,
   ): Promise<ToolResult> {
     await this.access.toScreen(signal);
+    await (await this.watchedTabs(signal))?.revive();
     if (!kind.leaves) await this.checkSite(signal);
     const marks: Point[] = [];
     const outcome = await act(this.step(signal, marks));

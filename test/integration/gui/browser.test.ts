@@ -4,7 +4,7 @@ import { PNG } from 'pngjs';
 import { localWorkplace } from '../../../src/agent/local-workplace';
 import { GuiPlugin, type GuiPluginOptions } from '../../../src/plugins/gui/plugin';
 import type { Child } from '../../../src/system/child';
-import { closeAll, closeLater, failsWith, rig } from '../../support/plugin-rig';
+import { closeAll, closeLater, failsWith, rig, serveHttp } from '../../support/plugin-rig';
 import { isRunning } from '../../support/processes';
 import { scratchDir } from '../../support/scratch';
 import { until } from '../../support/until';
@@ -138,6 +138,17 @@ describe('the GUI plugin in a real browser', () => {
       Array(3).fill(['Permission denied', undefined]),
     );
     assert.match(await open(), /"Board"/);
+  });
+
+  it('goes on after a turn is stopped while a server keeps it waiting', async () => {
+    const silent = await serveHttp(() => undefined);
+    const stop = new AbortController();
+    agent.replies.push([['navigate', { content: silent.url }]]);
+    const running = agent.agent.run('Open it.', { signal: stop.signal });
+    await until('the request', () => silent.paths.length > 0);
+    stop.abort();
+    assert.equal((await running).stopReason, 'cancelled');
+    assert.match((await agent.call('screenshot')).text, /"Board"\nThe page was slow to answer/);
   });
 
   it('runs over a pipe, starts again after a crash, and leaves no process or profile', async () => {

@@ -91,7 +91,9 @@ describe('the desktop', () => {
     assert.deepEqual([status.available, status.screen_size], [true, { width: 2560, height: 1600 }]);
     assert.equal(status.held_by, `an MCP client in ${workspace.folder}`);
 
-    const [facts, image] = (await call('screenshot', { max_width: 640 })).content;
+    const shot = await call('screenshot', { max_width: 640 });
+    const [facts, image] = shot.content;
+    assert.deepEqual(shot.structuredContent, JSON.parse(facts.text));
     assert.deepEqual(JSON.parse(facts.text), {
       format: 'png',
       width: 2560,

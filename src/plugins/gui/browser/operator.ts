@@ -124,6 +124,7 @@ async function performOn({ mouse, keyboard }: Page, gesture: Gesture, signal: Ab
       const edits = process.platform === 'darwin' && keys.length === 2 && ['Meta', 'Control'].includes(keys[0] ?? '');
       for (const key of keys)
         await keyboard.down(key, {
+          // eslint-disable-next-line @typescript-eslint/no-deprecated -- Puppeteer 24 says that it adds them, and does not.
           commands: [edits && MAC_COMMANDS[key]].filter((command) => typeof command === 'string'),
         });
       for (const key of keys.toReversed()) await keyboard.up(key);

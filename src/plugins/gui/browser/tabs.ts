@@ -1,10 +1,13 @@
 import type { Browser, Page } from 'puppeteer-core';
+import { settlesWithin } from '../../../system/abort';
 import { messageOf } from '../../../system/errors';
 import { oneLine } from '../../../system/excerpt';
 import { Outline } from './outline';
 
 const LOAD_MS = 30_000;
 const QUIET = { idleTime: 100, timeout: 3000 };
+/** How long a page may go without answering: after an action, before the next one, and once its loading is stopped. */
+const PATIENCE_MS = { after: 20_000, before: 2000, last: 10_000 };
 const MOST_NEWS = 10;
 
 /** A browser's tabs, and the one that the agent is on. A tab that a page opens becomes that one. */
@@ -26,7 +29,14 @@ export class Tabs {
   }
 
   async navigate(url: string): Promise<void> {
-    const response = await (await this.page()).goto(url, { waitUntil: 'domcontentloaded', timeout: LOAD_MS });
+    const page = await this.page();
+    const response = await page
+      .goto(url, { waitUntil: 'domcontentloaded', timeout: LOAD_MS })
+      .catch(async (error: unknown) => {
+        // The browser's own page about the error is still on its way.
+        await Promise.allSettled([page.waitForNetworkIdle(QUIET)]);
+        throw error;
+      });
     if (response && response.status() >= 400) this.tell(`The server answered HTTP ${response.status()}.`);
   }
 
@@ -55,6 +65,22 @@ export class Tabs {
   /** Lets what an action has set off load. A page that never goes quiet is taken as it is. */
   async settle(): Promise<void> {
     await Promise.allSettled([(await this.page()).waitForNetworkIdle(QUIET)]);
+    await this.refresh();
+    await this.revive(PATIENCE_MS.after);
+  }
+
+  /** A page answers nothing while it waits for a server to respond, or while a script spins. This ends either. */
+  async revive(patienceMs = PATIENCE_MS.before): Promise<void> {
+    const page = await this.page();
+    const answer = page.evaluate('0');
+    if (await settlesWithin(answer, patienceMs)) return;
+    const stopping = page.createCDPSession().then((session) => session.send('Page.stopLoading'));
+    if (await settlesWithin(Promise.all([answer, stopping]), PATIENCE_MS.last)) {
+      this.tell('The page was slow to answer, so its loading was stopped.');
+      return;
+    }
+    this.tell(`${page.url()} had stopped answering, and its tab was closed.`);
+    await this.close(this.pages.indexOf(page) + 1);
     await this.refresh();
   }
 
