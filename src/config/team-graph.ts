@@ -30,9 +30,8 @@ export function flawsOf(team: Team, backends?: string[]): Flaw[] {
 
 function* allFlaws(team: Team, backends?: string[]): Generator<Flaw> {
   const { agents, coordinator, tasks = [] } = team;
-  const given = new Map<string, unknown>(Object.entries(team));
-  for (const key of ['setup', 'verify', 'land', 'copy']) {
-    if (given.get(key) === undefined || given.get('isolation') === 'worktree') continue;
+  for (const key of ['setup', 'verify', 'land', 'copy'] as const) {
+    if (team[key] === undefined || team.isolation === 'worktree') continue;
     const message = `"${key}" needs "isolation: worktree". Without it, members change the folder itself and nothing is checked or landed.`;
     yield { path: [key], message };
   }
@@ -43,11 +42,18 @@ function* allFlaws(team: Team, backends?: string[]): Generator<Flaw> {
       yield { path: ['agents', index, 'name'], message: `Two agents are named "${name}". Rename one.` };
     names.add(name);
   }
-  const roles = agents.map((agent, index) => ({ backend: agent.backend, path: ['agents', index] }));
-  for (const { backend, path } of [...roles, { backend: coordinator?.backend, path: ['coordinator'] }]) {
+  const roles = [
+    ...agents.map((role, index) => ({ role, path: ['agents', index] })),
+    { role: coordinator, path: ['coordinator'] },
+  ];
+  const named = roles.flatMap(({ role, path }) => [
+    { backend: role?.backend, path: [...path, 'backend'] },
+    ...(role?.fallback ?? []).map((backend, place) => ({ backend, path: [...path, 'fallback', place] })),
+  ]);
+  for (const { backend, path } of named) {
     if (!backends || typeof backend !== 'string' || backends.includes(backend)) continue;
     const hint = didYouMean(backend, backends) || ` Backends: ${backends.join(', ')}.`;
-    yield { path: [...path, 'backend'], message: `There is no backend "${backend}".${hint}` };
+    yield { path, message: `There is no backend "${backend}".${hint}` };
   }
 
   const ids = new Map<string, number>();

@@ -15,7 +15,7 @@ const LEFT_AFTER_MS = 5000;
 const blows = fc.array(
   fc.record({
     victim: fc.constantFrom('controller', 'controller', 'controller and guard', 'agent', 'agent'),
-    steps: fc.integer({ min: 0, max: 24 }),
+    steps: fc.integer({ min: 0, max: 20 }),
     ms: fc.nat(60),
     choice: fc.nat(),
   }),
@@ -75,6 +75,10 @@ export class Round {
     this.cadre = await host(this.scene);
   }
 
+  private processes() {
+    return [...descendantsOf(this.server.child.pid), ...this.scene.taskProcesses().filter(({ pid }) => isRunning(pid))];
+  }
+
   private async mail() {
     const text = `<mail ${this.mails++}>`;
     const [sent] = await Promise.allSettled([this.cadre.say(text, 'reader')]);
@@ -95,7 +99,7 @@ export class Round {
     const { child, done } = this.server;
     // Stopped first, so that it starts nothing that the list lacks.
     child.kill('SIGSTOP');
-    const started = descendantsOf(child.pid);
+    const started = this.processes();
     if (guardToo) for (const { pid, command } of started) if (command.includes('guard.js')) kill(pid);
     child.kill('SIGKILL');
     this.kills.push(guardToo ? 'controller and guard' : 'controller');
@@ -155,7 +159,7 @@ export class Round {
     faults.overlapped.push(...scene.noted('overlaps'));
     faults.damage.push(...cadre.mirror.problems.map(({ message }) => message));
 
-    const started = descendantsOf(this.server.child.pid);
+    const started = this.processes();
     await cadre.close();
     this.server.child.kill('SIGTERM');
     await Promise.all([this.server.done, this.expectGone(started), ...this.checks]);

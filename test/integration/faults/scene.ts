@@ -6,7 +6,7 @@ import { createRepository, runner } from '../../support/repository';
 
 export const TASKS = ['a', 'b', 'c', 'd'];
 
-/** Half-done work fails `verify`. The child of task `a` ignores SIGTERM, and would be seen by an attempt that came too soon. */
+/** Half-done work fails `verify`. Task `a` leaves a child that ignores SIGTERM, which an attempt that came too soon would see. */
 const WORK = `
 stage=$(dirname "$0")
 for old in $(cat "$stage/pids-$1" 2>/dev/null); do
@@ -14,9 +14,9 @@ for old in $(cat "$stage/pids-$1" 2>/dev/null); do
 done
 echo "$1" >> "$stage/starts"
 echo half > "$1.work"
-if [ "$1" = a ]; then trap '' TERM; sleep 1.5 & else sleep 0.3 & fi
+[ "$1" = a ] && (trap '' TERM; exec sleep 60) &
 echo $$ $! > "$stage/pids-$1"
-wait && echo whole > "$1.work"
+sleep 0.4 && echo whole > "$1.work"
 `;
 
 const VERIFY = '! cat ./*.work 2>/dev/null | grep -qv whole';
@@ -53,10 +53,17 @@ export function createScene() {
     team,
     usersWork: repository.uncommitted(),
     noted: (name: string) => linesOf(path.join(stage, name)),
-    /** Counts the stored steps of the run and its landings, so that a moment means the same on a slow machine. */
+    /** Counts the stored steps of work and of landing, so that a moment means the same on a slow machine. */
     progress: (id: string) =>
-      runLines(id).length +
+      runLines(id).filter((line) => /"kind":"(?:worked|attempt_ended)"/.test(line)).length +
       linesOf(path.join(state, 'journal.jsonl')).filter((line) => line.includes('"landing":')).length,
+    /** The tasks' processes, also those that have lost their parent. */
+    taskProcesses: () =>
+      TASKS.flatMap((id) =>
+        linesOf(path.join(stage, `pids-${id}`)).flatMap((line) =>
+          line.split(' ').map((pid) => ({ pid: Number(pid), command: `task ${id}` })),
+        ),
+      ),
     runEvents: (id: string) => runLines(id).flatMap((line) => parseJson(line)?.run ?? []),
   };
 }

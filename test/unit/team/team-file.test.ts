@@ -46,6 +46,7 @@ describe('a team file', () => {
       AGENTS.replace('claude', 'claud'),
       /^t:3: There is no backend "claud". Did you mean "claude"\?$/,
     ],
+    ['an unknown fallback', `${AGENTS}    fallback: claud\n`, /^t:4: There is no backend "claud"/],
     ['a duplicate agent', `${AGENTS}  - name: coder\n`, /^t:4: Two agents are named "coder"/],
     ['a wrong type', `${AGENTS}maxConcurrency: many\n`, /^t:4: "maxConcurrency" must be a number, not "many"\.$/],
     ['a wrong priority', withTasks('id: a, priority: hihg'), /^t:5: .*Did you mean "high"\?$/],
