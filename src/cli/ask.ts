@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { OutputOf } from '../controller/catalogue';
 import type { Client } from '../controller/client';
 import { Disposables } from '../system/disposable';
 import { tellUnlanded } from './landing';
@@ -27,18 +28,22 @@ export function ask(text: string, flags: Flags & { agent?: string; ea?: string }
       }
       // A goal that failed must not run by surprise with the next one.
       if (answer.undelivered.includes(id)) await client.call('withdraw_mail', { name, id });
-
-      const { success, output, error, held } = answer;
-      for (const worker of held) tell(`Warning: "${worker.name}" has not finished. ${worker.problem}`);
-      if (flags.json) printJson({ success, output, error, held });
-      else if (output) print(output);
-      if (error !== undefined) tell(`Error: ${error}`);
-      await tellUnlanded(client);
-      return success ? EXIT.success : EXIT.failed;
+      return await reportAnswer(client, answer, flags);
     } finally {
       watching.dispose();
     }
   });
+}
+
+/** Prints an EA's answer, and gives the exit code. */
+export async function reportAnswer(client: Client, answer: OutputOf<'await_answer'>, { json }: Flags): Promise<number> {
+  const { success, output, error, held } = answer;
+  for (const worker of held) tell(`Warning: "${worker.name}" has not finished. ${worker.problem}`);
+  if (json) printJson({ success, output, error, held });
+  else if (output) print(output);
+  if (error !== undefined) tell(`Error: ${error}`);
+  await tellUnlanded(client);
+  return success ? EXIT.success : EXIT.failed;
 }
 
 /** Ctrl-C calls the work off. Any other signal leaves it to be resumed. */

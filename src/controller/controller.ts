@@ -28,6 +28,7 @@ import { createProcesses } from '../system/guard/client';
 import { endLeftovers } from '../system/guard/leftovers';
 import { redact } from '../system/redact';
 import { didYouMean } from '../system/suggest';
+import { interruptedWork, resumeWork } from '../team/resumption';
 import { Runs } from '../team/runs';
 import { acpSessionsFold, type AcpSessions } from './acp-sessions';
 import { agentOperations, catalogue } from './catalogue';
@@ -74,7 +75,9 @@ export class Controller {
     await runs.recover();
     await org.recover();
     if (host.runsAgents) controller.start();
-    if (handedOver) await handover.resume(handedOver);
+    if (handedOver) await resumeWork(org, runs, handedOver);
+    if (host.runsAgents && host.attended && controller.settings.current.recovery.autoResume)
+      await resumeWork(org, runs, interruptedWork(org, runs));
     return controller;
   }
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Org } from '../org/org';
 import type { Fold, Ledger } from '../store/journal';
+import type { Work } from '../team/resumption';
 import type { Runs } from '../team/runs';
 
 /** If nobody has taken the work up by then, it waits for a person like any that was interrupted. */
@@ -15,12 +16,6 @@ const handoverFold: Fold<{ announcedAt?: number }, HandoverEvent> = {
   initial: () => ({}),
   apply: (state, { kind }, at) => void (state.announcedAt = kind === 'announced' ? at : undefined),
 };
-
-/** What the last controller had going. */
-interface Work {
-  agents: number[];
-  runs: string[];
-}
 
 /** Stop and resume across two controllers: the one says that it is leaving, and the next goes on with its work. */
 export class Handover {
@@ -37,7 +32,7 @@ export class Handover {
     return this.ledger.record({ kind: 'announced' });
   }
 
-  /** Before recovery, after which work that was cut off looks like work that was already waiting for a person. */
+  /** What the last one had going. Ask before recovery, after which work that was cut off looks like work that was already waiting for a person. */
   async take(): Promise<Work | undefined> {
     const { announcedAt } = this.ledger.state;
     if (announcedAt === undefined) return undefined;
@@ -47,26 +42,5 @@ export class Handover {
       agents: this.org.agents.filter(({ hold }) => !hold).map(({ key }) => key),
       runs: this.runs.all.filter(({ endedAt }) => endedAt === undefined).map(({ id }) => id),
     };
-  }
-
-  resume(work: Work): Promise<void> {
-    const { org } = this;
-    return org.braked(async () => {
-      for (const id of work.runs) await this.resumeRun(id).catch((error: unknown) => org.services.onError(error));
-      const held = org.agents.filter(({ key, hold }) => work.agents.includes(key) && hold?.kind === 'interrupted');
-      await Promise.all(held.map(({ key }) => org.record({ kind: 'released', key })));
-    });
-  }
-
-  private async resumeRun(id: string): Promise<void> {
-    const run = await this.runs.open(id);
-    if (run.state.phase !== 'interrupted') return;
-    await run.resume();
-    // Its owner need not hear of an interruption that is over.
-    const { owner } = run.state.order;
-    const news = this.org.state.agents
-      .get(owner)
-      ?.mailbox.findLast(({ mail: { from }, stage }) => stage === 'waiting' && from.kind === 'run' && from.id === id);
-    if (news) await this.org.record({ kind: 'withdrawn', key: owner, id: news.mail.id });
   }
 }

@@ -62,7 +62,9 @@ const stopThread = operation({
         .map(({ key }) => key);
       const hold = { kind: 'paused', message: 'The work that it was part of was stopped.' } as const;
       // An EA that was stopped before it read a report is paused, but that report is gone and others' mail is not.
-      const releases = freeEas.flatMap(({ key, hold }) => (hold ? org.record({ kind: 'released', key }) : []));
+      const releases = freeEas.flatMap(({ key, hold }) =>
+        hold?.kind === 'paused' ? org.record({ kind: 'released', key }) : [],
+      );
       await Promise.all([...withdrawals, ...releases, keys.length > 0 && org.record({ kind: 'halted', keys, hold })]);
     });
     return { status: 'stopped' };

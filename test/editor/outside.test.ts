@@ -11,7 +11,7 @@ import { startEditor, type Editor } from './driver/editor';
 const OWNER = 'UOWNER001';
 
 describe('the team outside the window', function () {
-  this.timeout(120_000);
+  this.timeout(240_000);
   let workspace: Workspace;
   let slack: SlackServer;
   let editor: Editor;

@@ -163,13 +163,13 @@ describe('cadre acp, on an EA that a window holds', () => {
   });
 
   it('passes files on, and words what it cannot do', async () => {
-    workspace.script({ doomed: [{ fail: 'The model is overloaded.' }], 'too long': [{ end: 'max_tokens' }] });
+    workspace.script({ doomed: [{ fail: 'The model is unknown.' }], 'too long': [{ end: 'max_tokens' }] });
     const session = await editor.open();
     const uri = pathToFileURL(`${workspace.folder}/a.txt`).href;
     await session.prompt('look at', { type: 'resource', resource: { uri, text: 'unsaved text' } });
     assert.match(workspace.prompts('ea').at(-1), /^look at \S+a\.txt\n\nSelected in \S+a\.txt:\n```\nunsaved text/);
     assert.equal(await session.prompt('too long'), 'max_tokens');
-    await assert.rejects(session.prompt('doomed'), /overloaded/);
+    await assert.rejects(session.prompt('doomed'), /is unknown/);
     await session.prompt('afterwards');
     assert.equal(workspace.prompts('ea').at(-1), 'afterwards');
     await assert.rejects(session.prompt('see', { type: 'image', mimeType: 'image/png', data: '' }), /no image/);

@@ -64,10 +64,10 @@ describe('the cadre command', () => {
 
   it('ask exits 1 when the EA fails, and that goal does not run with the next one', async () => {
     const workspace = createWorkspace();
-    workspace.script({ first: [{ fail: 'The model is overloaded' }] });
+    workspace.script({ first: [{ fail: 'The model is unknown' }] });
     const { code, stdout } = await cadre(workspace, 'ask', 'first', '--json');
     assert.equal(code, 1);
-    assert.match(JSON.parse(stdout).error, /overloaded/);
+    assert.match(JSON.parse(stdout).error, /is unknown/);
     assert.deepEqual(JSON.parse((await cadre(workspace, '--json', 'ask', 'second')).stdout), {
       success: true,
       output: 'Noted.',

@@ -162,7 +162,7 @@ describe('Slack, through cadre serve', () => {
   });
 
   it('stops a thread\'s work on "stop", and tells of a turn that failed', async () => {
-    workspace.script({ forever: [{ waitFor: 'never' }], doomed: [{ fail: 'The model is overloaded.' }] });
+    workspace.script({ forever: [{ waitFor: 'never' }], doomed: [{ fail: 'The model is unknown.' }] });
     const { ts } = await slack.write(OWNER, 'forever');
     await workspace.waiting('ea', 'never');
     await slack.write(OWNER, 'Stop', { thread_ts: ts });
@@ -172,7 +172,7 @@ describe('Slack, through cadre serve', () => {
     assert.deepEqual(await slack.thread((await slack.write(OWNER, 'stop')).ts, 1), ['Stopped all agents.']);
 
     const doomed = await slack.write(OWNER, 'doomed');
-    assert.match((await slack.thread(doomed.ts, 1))[0], /Not finished\. .*overloaded/s);
+    assert.match((await slack.thread(doomed.ts, 1))[0], /Not finished\. .*is unknown/s);
     workspace.script({ doomed: [{ say: 'Better now.' }] });
     await slack.write(OWNER, 'again', { thread_ts: doomed.ts });
     assert.equal((await slack.thread(doomed.ts, 2))[1], 'Better now.');
@@ -290,6 +290,17 @@ describe('setting Slack up', () => {
     assert.match((await slack.thread(ts, 2)).join('|'), /^Spent\.\|⚠ The work is paused\. .*budget/i);
     assert.match((await slack.thread((await slack.write(OWNER, 'more')).ts, 1))[0], /cannot take this now/);
     assert.equal(workspace.prompts('ea').length, 1);
+  });
+
+  it('says that a rate-limited EA is waiting, and posts its answer when it goes on', async () => {
+    const workspace = createWorkspace(SETTINGS);
+    workspace.script({ busy: [{ fail: 'Rate limit reached.' }] });
+    const window = await hostWith(workspace, slack.env);
+    const { ts } = await slack.write(OWNER, 'busy');
+    assert.match((await slack.thread(ts, 1))[0], /^⏳ .*Rate limit reached/s);
+    workspace.script({ busy: [{ say: 'At last.' }] });
+    await window.call('resume_agent', { name: 'ea' });
+    assert.equal((await slack.thread(ts, 2))[1], 'At last.');
   });
 
   it('has a command that lists the steps that are left, and checks the tokens', async () => {

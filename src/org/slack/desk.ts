@@ -7,6 +7,7 @@ import type { PermissionRequest } from '../../permissions/action';
 import type { Ledger } from '../../store/journal';
 import { Disposables, type Disposable } from '../../system/disposable';
 import { Emitter } from '../../system/emitter';
+import type { Outcome } from '../events';
 import type { Org } from '../org';
 import { shortfallOf } from '../reports';
 import type { AgentRecord } from '../state';
@@ -123,16 +124,17 @@ export class SlackDesk implements Disposable {
   }
 
   /** An EA's answer goes to its Slack thread, and the watchdog's to `home`. */
-  private forward({ id, agent, thread, outcome }: Answer, home?: Place): void {
+  private forward(answer: Answer, home?: Place): void {
+    const { id, agent, thread, outcome } = answer;
     const place = thread === undefined ? home : placeOf(thread);
     const isEa = [...this.org.state.offices.values()].some(({ key }) => key === agent);
     if (!place || this.knows(id) || (thread !== undefined && !isEa)) return;
-    const shortfall = outcome.end === 'stopped' ? undefined : shortfallOf(outcome);
+    const { answers } = this.org.state;
+    const before = answers.slice(0, answers.indexOf(answer)).findLast((each) => each.agent === agent);
     const parts = [
       thread === undefined && `**The watchdog in ${path.basename(this.org.services.folder)} reports**`,
       outcome.answer,
-      shortfall && `⚠ Not finished. ${shortfall}`,
-      outcome.fault && thread !== undefined && 'Write again to have it try again.',
+      troubleOf(outcome, before?.outcome),
     ];
     this.note({ kind: 'queued', letters: lettersOf(place, parts.filter(Boolean).join('\n\n')), answer: id });
   }
@@ -167,6 +169,14 @@ export class SlackDesk implements Disposable {
   private note(event: SlackEvent): void {
     this.record(event).catch((error: unknown) => this.org.services.onError(error));
   }
+}
+
+/** A limit is told once, however often the agent tries again. */
+function troubleOf(outcome: Outcome, before: Outcome | undefined): string | undefined {
+  const shortfall = outcome.end === 'stopped' ? undefined : shortfallOf(outcome);
+  if (shortfall === undefined) return undefined;
+  if (outcome.fault?.kind === 'limited') return before?.fault?.kind === 'limited' ? undefined : `⏳ ${shortfall}`;
+  return `⚠ Not finished. ${shortfall}${outcome.fault ? '\n\nWrite again to have it try again.' : ''}`;
 }
 
 function lettersOf(place: Place, markdown: string): Letter[] {
