@@ -7,6 +7,7 @@ import { identityIn } from '../controller/identity';
 import { Refusal } from '../operations/refusal';
 import { Disposables } from '../system/disposable';
 import type { RunResult } from '../team/describe';
+import { reportAnswer } from './ask';
 import { tellUnlanded } from './landing';
 import { print, printJson, tell } from './output';
 import { showProgress } from './progress';
@@ -39,15 +40,9 @@ export function resume(id: string | undefined, flags: Flags): Promise<number> {
 }
 
 /** Sees the agents' work through, and prints the EA's answer. */
-async function followAgents(client: Client, interrupted: Promise<unknown>, { json }: Flags): Promise<number> {
+async function followAgents(client: Client, interrupted: Promise<unknown>, flags: Flags): Promise<number> {
   const answer = await Promise.race([client.call('await_answer', {}), interrupted.then(() => undefined)]);
-  if (!answer) return EXIT.interrupted;
-  const { success, output, error, held } = answer;
-  if (json) printJson({ success, output, error, held });
-  else if (output) print(output);
-  if (error !== undefined) tell(`Error: ${error}`);
-  await tellUnlanded(client);
-  return success ? EXIT.success : EXIT.failed;
+  return answer ? reportAnswer(client, answer, flags) : EXIT.interrupted;
 }
 
 function follow(

@@ -3,10 +3,12 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { stringify } from 'yaml';
+import { Deferred } from '../../src/system/deferred';
 import { createSandbox, writeFiles } from '../agents/sandbox';
-import { say, ScriptedModel, write } from '../agents/scripted-model';
+import { say, ScriptedModel, shell, write } from '../agents/scripted-model';
 import { cadre, call, endCommands } from '../support/cli';
 import { scratchDir } from '../support/scratch';
+import { until } from '../support/until';
 import { startEditor, type Editor } from './driver/editor';
 
 const ROOT = path.resolve(__dirname, '../..');
@@ -119,5 +121,28 @@ describe('teams on the example project', function () {
       ],
     );
     assert.deepEqual(model.problems, []);
+  });
+
+  it('carries on to the end after a reload in the middle of a turn of Claude Code', async () => {
+    const asked = new Deferred();
+    const writer = model.script('You write notes.', [
+      shell('echo first >> NOTES.md'),
+      () => (asked.resolve(), new Promise(() => {})),
+      ({ latest }) => shell(latest.includes('was interrupted') ? 'echo second >> NOTES.md' : 'false'),
+      say('Both lines are in.'),
+    ]);
+    const team = {
+      ...{ isolation: 'worktree', verify: 'grep second NOTES.md || ! [ -e NOTES.md ]', land: 'auto' },
+      agents: [{ name: 'writer', backend: 'claude', systemPrompt: 'You write notes.', permission: 'auto-approve' }],
+      tasks: [{ id: 'notes', description: 'Write two lines.' }],
+    };
+    const { run_id } = await call({ folder, env }, 'run_team', { team });
+    await asked.promise;
+    await editor.reload();
+    const toast = editor.page.locator('.notification-toast').filter({ hasText: 'closed with 1 team at work' });
+    await toast.getByRole('button', { name: 'Resume' }).click({ timeout: 120_000 });
+    await until('the run to end', async () => (await call({ folder, env }, 'get_run', { run_id })).success, 120_000);
+    assert.equal(fs.readFileSync(path.join(folder, 'NOTES.md'), 'utf8'), 'first\nsecond\n');
+    assert.equal(writer.seen.at(-1).conversation.split('Write two lines.').length - 1, 2);
   });
 });
