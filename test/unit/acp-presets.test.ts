@@ -34,11 +34,14 @@ describe('detecting an ACP agent', () => {
   it("falls back on the version that the tests run, and is installed only with the vendor's program", async () => {
     const { bin, where } = machine({ npx: '', codex: '', node: 'echo v22.1.0' });
     const tested = JSON.parse(fs.readFileSync(path.join(__dirname, '../agents/package.json'), 'utf8')).dependencies;
-    const expected = Object.entries(tested).map(([name, version]) => ({
-      available: true,
-      installed: name.includes('codex'),
-      command: `${bin}/npx --yes ${name}@${version}`,
-    }));
+    // acpx is a client, not an agent.
+    const expected = Object.entries(tested)
+      .filter(([name]) => name !== 'acpx')
+      .map(([name, version]) => ({
+        available: true,
+        installed: name.includes('codex'),
+        command: `${bin}/npx --yes ${name}@${version}`,
+      }));
     const names = ['claude', 'codex', 'gemini', 'opencode'];
     assert.deepEqual(await Promise.all(names.map((name) => acpBackend(preset(name)).detect(where))), expected);
   });
