@@ -43,9 +43,11 @@ async function finishSomeWork(workspace: Workspace, cadre: Cadre) {
   await cadre.call('create_ea', { name: 'Docs', description: 'Keeps the manual.' });
   await cadre.settle();
 
-  const agents = [shellAgent('ok', 'echo fine'), shellAgent('bad', 'echo broken >&2; exit 1')];
+  const agents = [shellAgent('ok', 'echo fine | tee c.txt'), shellAgent('bad', 'echo broken >&2; exit 1')];
   const tasks = [task('a', 'ok'), task('b', 'bad'), task('c', 'ok', { dependsOn: ['b'] })];
-  const { run_id } = await cadre.call('run_team', { team: { name: 'ended', agents, tasks } });
+  const { run_id } = await cadre.call('run_team', {
+    team: { name: 'ended', isolation: 'worktree', land: 'auto', agents, tasks },
+  });
   await cadre.call('await_run', { run_id });
   return run_id;
 }

@@ -43,7 +43,7 @@ for (const version of fs.readdirSync(FIXTURES)) {
 
       const { changes } = await cadre.call('list_changes', { all: true });
       assert.deepEqual(
-        changes.map(({ agent, status }) => [agent, status]),
+        changes.slice(0, 2).map(({ agent, status }) => [agent, status]),
         [
           ['landed', 'landed'],
           ['pending', 'pending'],
@@ -51,7 +51,7 @@ for (const version of fs.readdirSync(FIXTURES)) {
       );
       assert.match(JSON.stringify(await cadre.call('get_change', { change: 'pending' })), /Is one letter enough/);
       assert.ok((await cadre.call('land_change', { change: 'pending' })).landed);
-      assert.deepEqual(['a.txt', 'b.txt'].map(workspace.read), ['a\n', 'b\n']);
+      assert.deepEqual(['a.txt', 'b.txt', 'c.txt'].map(workspace.read), ['a\n', 'b\n', 'fine\n']);
 
       workspace.write('go', '');
       const { run_id } = await cadre.call('resume_run', {});
