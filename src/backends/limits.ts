@@ -2,9 +2,9 @@ import { Cron } from 'croner';
 
 // No agent has a code for this, so it goes by the words of the providers that they pass on.
 const LIMITED =
-  /\b(?:429|502|503|529)\b|rate[ _-]?limit|usage[ _]limit|(?:hit|reached) your (?:\w+ )?limit|limit reached|too many requests|resource[ _]exhausted|quota (?:exceeded|will reset)|exhausted your|overloaded|at capacity|high demand|service unavailable/i;
+  /(?<![\w.:/])(?:429|502|503|529)(?!\w|[.:]\d)|rate[ _-]?limit|usage[ _]limit|(?:hit|reached) your (?:\w+ )?limit|(?:hour|daily|weekly|session) limit reached|too many requests|resource[ _]exhausted|quota (?:exceeded|will reset)|exhausted your|overloaded|at capacity|high demand|service unavailable/i;
 /** Time mends none of these. */
-const LASTING = /insufficient_quota|credit balance|context (?:length|window|limit)|is too long/i;
+const LASTING = /insufficient_quota|credit balance|context (?:length|window|limit)|is too long|request too large/i;
 
 const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const AMOUNT = String.raw`(\d+(?:\.\d+)?)\s*(ms|milliseconds?|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?)(?![a-z])`;
@@ -21,7 +21,9 @@ const INSTANT =
 export function limitIn(message: string, now: number): { resetsAt?: number } | undefined {
   if (!LIMITED.test(message) || LASTING.test(message)) return undefined;
   const resetsAt = afterDelay(message, now) ?? atInstant(message) ?? atClock(message, now);
-  return resetsAt === undefined || Number.isNaN(resetsAt) ? {} : { resetsAt };
+  if (resetsAt !== undefined && !Number.isNaN(resetsAt)) return { resetsAt };
+  // Gemini speaks of billing for a passing limit too, but then it names a time.
+  return /billing/i.test(message) ? undefined : {};
 }
 
 function afterDelay(message: string, now: number): number | undefined {

@@ -3,8 +3,9 @@ import { Refusal } from '../operations/refusal';
 import { Admission } from '../system/admission';
 import { DETACHED } from './checkout';
 import { diff, SUBMODULE_MODE } from './diff';
-import { flagsOf } from './flags';
-import { baseOf, bridgeTo } from './history';
+import { cautionsOf, flagsOf } from './flags';
+import { GitError } from './git';
+import { baseOf, bridgeTo, hasForeignCommits } from './history';
 import { worktreesIn } from './owner';
 import { runScript } from './script';
 import { catchUp, mergingIn, seal, type Sealed } from './seal';
@@ -34,7 +35,11 @@ export interface Look {
 export class Bench {
   readonly worktree: Worktree;
   /** Held for an author's turn, and by whatever must happen between turns. */
-  readonly turn = new Admission();
+  readonly turn = new Admission(
+    () => 1,
+    () => Number(this.isLent),
+  );
+  private isLent = false;
   /** Held while the branch moves, which it may within a turn. */
   private readonly sealing = new Admission();
 
@@ -51,6 +56,12 @@ export class Bench {
 
   private get ref(): string {
     return `refs/heads/${branchOf(this.change)}`;
+  }
+
+  /** An author that waits in its turn for work that merges back here must let that in, or they would wait for each other. */
+  lendTurn(isLent: boolean): void {
+    this.isLent = isLent;
+    this.turn.admit();
   }
 
   setStatus(status: Change['status'], more: Partial<LandingEvent & { kind: 'status' }> = {}): Promise<void> {
@@ -82,8 +93,21 @@ export class Bench {
       if (again && head === change.head) return sealed;
       const base = await baseOf(git, site.state, change, [head]);
       if (head !== change.head || base !== change.base) {
-        const files = await diff(git, base, head);
-        await site.record({ kind: 'sealed', id: change.id, head, base, files: files.length, flags: flagsOf(files) });
+        const [files, isForeign] = await Promise.all([diff(git, base, head), hasForeignCommits(git, base, head)]);
+        const cautions = [
+          ...cautionsOf(files, site.repository.prefix),
+          ...(isForeign ? ['It brings commits of another branch with it.'] : []),
+        ];
+        const flags = [...cautions, ...flagsOf(files)];
+        await site.record({
+          kind: 'sealed',
+          id: change.id,
+          head,
+          base,
+          files: files.length,
+          flags,
+          needsPerson: cautions.length > 0,
+        });
       }
       return sealed;
     });
@@ -92,17 +116,24 @@ export class Bench {
   /** Seals what was changed outside a turn. Work that came after the landing is up for review. */
   async refresh(): Promise<void> {
     const { change } = this;
-    await this.seal();
-    const isLate = isClosed(change) && change.status !== 'discarded' && hasWork(change);
-    if (isLate) await this.setStatus('pending', { verified: false });
+    const reason = await this.trySeal();
+    if (!isClosed(change) || change.status === 'discarded') return;
+    if (reason !== undefined && this.worktree.isSetUp) await this.setStatus('stopped', { reason });
+    else if (hasWork(change)) await this.setStatus('pending', { verified: false });
   }
 
   /** For work that its author will not offer. */
   async abandon(reason: string): Promise<void> {
     const { change } = this;
-    await this.seal();
-    if (hasWork(change)) await this.setStatus('stopped', { reason });
+    const failure = await this.trySeal();
+    if (failure !== undefined || hasWork(change)) await this.setStatus('stopped', { reason: failure ?? reason });
     else await this.setStatus(restingStatus(change));
+  }
+
+  /** Whatever state it is in. Files that git cannot commit stay in a folder beside the worktrees. */
+  async discard(): Promise<void> {
+    if ((await this.trySeal()) !== undefined) await this.worktree.putAside();
+    await this.setStatus('discarded');
   }
 
   async look(): Promise<Look> {
@@ -121,6 +152,7 @@ export class Bench {
     const { git } = site.repository;
     if (worktree.isSetUp && (await this.hasOwnSubmodule())) return;
     if (worktree.isSetUp && mergingIn(worktree).length > 0) await this.keepMerge();
+    if (!worktree.exists) await worktree.putAside();
     await worktree.remove();
     const [head, tip] = await Promise.all([git.resolve(this.ref), git.resolve(change.ref)]);
     const isSafe = async (commit: string): Promise<boolean> =>
@@ -132,6 +164,17 @@ export class Bench {
     if (head !== undefined && isClosed(change) && (await isSafe(head)))
       await registry.run(() => git.run(['branch', '-q', '-D', branchOf(change)], { accept: [1] }));
     await site.record({ kind: 'worktree', id: change.id, present: false });
+  }
+
+  /** Gives git's complaint if it fails. */
+  private async trySeal(): Promise<string | undefined> {
+    try {
+      await this.seal();
+      return undefined;
+    } catch (error) {
+      if (error instanceof GitError) return `It cannot be committed: ${error.message}`;
+      throw error;
+    }
   }
 
   /** A merge with conflicts left is never sealed, so what its author has resolved gets a branch of its own. */

@@ -1,4 +1,6 @@
+import { GUARDED } from '../permissions/file-concerns';
 import { SUBMODULE_MODE, type ChangedFile } from './diff';
+import { listed } from './wording';
 
 const TEST_FILE =
   /(?:^|\/)(?:tests?|specs?|__tests__|e2e)\/|(?:^|[/._-])(?:tests?|specs?)\.\w+$|(?:^|\/)test_[^/]*$|[a-z](?:Tests?|Spec)\.\w+$/;
@@ -20,8 +22,6 @@ export function flagsOf(files: ChangedFile[]): string[] {
 
   return files.flatMap((file) => {
     const { path } = file;
-    if (file.new?.mode === SUBMODULE_MODE)
-      return `It points the submodule ${path} at a commit that may exist only in its worktree.`;
     const [added, removed] = [linesOf([file], 'added'), linesOf([file], 'removed')];
     // Rust keeps its tests beside the code.
     if (!TEST_FILE.test(path) && !path.endsWith('.rs')) return [];
@@ -38,4 +38,18 @@ export function flagsOf(files: ChangedFile[]): string[] {
       ...(skips ? [`It skips tests in ${path}.`] : []),
     ];
   });
+}
+
+/** What a change must never do unless the user lands it. `prefix` is the workspace folder's. */
+export function cautionsOf(files: ChangedFile[], prefix: string): string[] {
+  const guarded = files
+    .map(({ path }) => path)
+    .filter((file) => GUARDED.some((name) => `${file}/`.toLowerCase().startsWith(`${prefix}${name}/`.toLowerCase())));
+  const submodules = files.filter((file) => file.new?.mode === SUBMODULE_MODE).map(({ path }) => path);
+  return [
+    ...(guarded.length > 0 ? [`It changes ${listed(guarded)}, which decides what may run.`] : []),
+    ...(submodules.length > 0
+      ? [`It points ${listed(submodules)} at a commit that may exist only in its worktree.`]
+      : []),
+  ];
 }

@@ -12,13 +12,29 @@ export async function hasLanded(
   return other?.commit !== undefined && git.isAncestor(head, other.onto);
 }
 
+/** Whether work that a change started from will never land. */
+export function isGivenUp(state: LandingState, { id }: Change['after'][number]): boolean {
+  const status = state.changes.get(id)?.status;
+  return status === 'discarded' || status === 'undone' || status === 'empty';
+}
+
+/** Whether it has taken in commits of one of the user's other branches, as by checking that out. */
+export async function hasForeignCommits(git: Git, base: string, head: string): Promise<boolean> {
+  const others = ['--not', '--exclude=cadre/*', '--branches', '--exclude=*/cadre/*', '--remotes'];
+  const [all, own] = await Promise.all(
+    [[], others].map((more) => git.text('rev-list', '--count', head, `^${base}`, ...more)),
+  );
+  return all !== own;
+}
+
 /**
- * What to merge a change with. That is `tip`, unless the user has rewritten the commits that the change began from: a
- * plain merge would bring those back. Then it is a commit with the files of `tip` that has them among its parents.
+ * What to merge a change with. That is `tip`, unless the user has rewritten the commits that the change began from, or
+ * given them up: a plain merge would bring those back. Then it is a commit with the files of `tip` that has them among its parents.
  */
 export async function bridgeTo(git: Git, state: LandingState, change: Change, tip: string): Promise<string> {
   const anchors = [change.onto];
-  for (const work of change.after) if (await hasLanded(git, state, work)) anchors.push(work.head);
+  for (const work of change.after)
+    if (isGivenUp(state, work) || (await hasLanded(git, state, work))) anchors.push(work.head);
   const lost: string[] = [];
   for (const anchor of new Set(anchors)) if (anchor !== tip && !(await git.isAncestor(anchor, tip))) lost.push(anchor);
   return lost.length === 0 ? tip : git.commit(`${tip}^{tree}`, [tip, ...lost], 'Follow the rewritten branch');

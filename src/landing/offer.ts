@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { GUARDED } from '../permissions/file-concerns';
 import { messageOf } from '../system/errors';
 import type { Bench } from './bench';
 import { GitError } from './git';
-import { bridgeTo, hasLanded } from './history';
+import { bridgeTo, hasLanded, isGivenUp } from './history';
 import { merge } from './merge';
 import type { Job } from './queue';
+import { clearResidue } from './seal';
 import { hasWork, isClosed, restingStatus, type Change } from './state';
 import { isMendable, type Verdict } from './verdict';
 import type { Watcher } from './verifier';
-import { commitMessage, feedbackFor, listed, reasonFor } from './wording';
+import { commitMessage, feedbackFor, reasonFor } from './wording';
 
 const POLL_MS = 1000;
 
@@ -42,15 +42,9 @@ export function offer(bench: Bench, terms: Offer): Promise<Verdict> {
 }
 
 /** Waits until a blocked change might get through, or until somebody else has decided it. Says whether it is still blocked. */
-export async function outwait(
-  change: Change,
-  verdict: Verdict & { kind: 'blocked' },
-  signal: AbortSignal,
-): Promise<boolean> {
+export async function outwait(change: Change, lasts: () => Promise<boolean>, signal: AbortSignal): Promise<boolean> {
   const isHeldUp = async (): Promise<boolean> =>
-    change.status === 'queued' ||
-    change.status === 'verifying' ||
-    (change.status === 'blocked' && (await verdict.lasts()));
+    change.status === 'queued' || change.status === 'verifying' || (change.status === 'blocked' && (await lasts()));
   do await sleep(POLL_MS, undefined, { signal });
   while (await isHeldUp());
   return change.status === 'blocked';
@@ -70,7 +64,8 @@ async function judge(bench: Bench, terms: Offer): Promise<Verdict> {
   if (change.parent === undefined) return site.queue.enter(job);
   // The parent's work may be half done, so only the whole is verified, when the parent offers it.
   const mergeBack = async (): Promise<Verdict> => {
-    await parent?.seal();
+    const { unresolved } = (await parent?.seal()) ?? {};
+    if (parent?.worktree.isSetUp && !unresolved) await clearResidue(parent.worktree, change.head);
     const verdict = await site.queue.work({ ...job, rules: { ...job.rules, verify: [] } });
     await parent?.refresh();
     return verdict;
@@ -134,24 +129,26 @@ async function isOwnCommitOn({ change, site }: Bench, tip: string): Promise<bool
 
 /** What keeps it from landing, whatever the tests say. */
 async function precondition({ change, site }: Bench): Promise<Verdict | undefined> {
-  const { git, prefix } = site.repository;
+  const { repository, state } = site;
   for (const work of change.after) {
-    const isMissing = async (): Promise<boolean> => !(await hasLanded(git, site.state, work));
-    if (await isMissing())
-      return { kind: 'blocked', reason: `It builds on the change ${work.id}, which has not landed.`, lasts: isMissing };
+    const isAwaited = async (): Promise<boolean> =>
+      !isGivenUp(state, work) && !(await hasLanded(repository.git, state, work));
+    if (await isAwaited())
+      return { kind: 'blocked', reason: `It builds on the change ${work.id}, which has not landed.`, lasts: isAwaited };
+    if (isGivenUp(state, work) && !change.approved)
+      return blockedFor(`It builds on ${work.id}, which was given up, so only you can land it.`);
   }
-  if (change.approved || change.parent !== undefined) return undefined;
-  const guarded = (await git.changedPaths(change.base, change.head)).filter((file) =>
-    GUARDED.some((name) => `${file}/`.toLowerCase().startsWith(`${prefix}${name}/`.toLowerCase())),
-  );
-  return guarded.length > 0 ? blockedFor(`It changes ${listed(guarded)}, so only you can land it.`) : undefined;
+  const isHeld = change.needsPerson === true && !change.approved && change.parent === undefined;
+  return isHeld ? blockedFor(`${change.flags[0] ?? ''} So only you can land it.`) : undefined;
 }
 
 function conclude(bench: Bench, verdict: Verdict, mayReturn: boolean): Promise<void> {
   const { change, site } = bench;
   if (isMendable(verdict)) {
     const words = { reason: reasonFor(change, verdict), feedback: feedbackFor(change, verdict) };
-    return bench.setStatus(mayReturn ? 'returned' : 'failed', { ...words, verified: false });
+    // Its author has had one look at a failure that is not its own, and another would only cost money.
+    const isFutile = verdict.kind === 'failed' && verdict.baseFails && change.returns > 0;
+    return bench.setStatus(mayReturn && !isFutile ? 'returned' : 'failed', { ...words, verified: false });
   }
   switch (verdict.kind) {
     case 'landed':

@@ -53,7 +53,7 @@ export class MergeQueue {
       signal.throwIfAborted();
       const tip = await repository.git.resolve(ref);
       if (tip === undefined) {
-        const reason = `The branch ${branchName(ref)}, which it started from, no longer exists.`;
+        const reason = `The branch ${branchName(ref)}, which it started from, no longer exists. Land it again to move it to the one that you are on.`;
         return { kind: 'blocked', reason, lasts: async () => (await repository.git.resolve(ref)) === undefined };
       }
       const commit = await job.build(tip);

@@ -1,9 +1,10 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { merge } from './merge';
 import { gitDirOf, readGitFile } from './repository';
 import type { Worktree } from './worktree';
 
-/** `unresolved`: files of a merge that still have conflict markers, so nothing was committed. */
+/** `unresolved`: files of a merge that are still in conflict, so nothing was committed. */
 export type Sealed = { head: string; unresolved?: string[] };
 
 /** Commits all that the agent has done to `branch`, on top of whatever it committed or checked out by itself. */
@@ -15,7 +16,11 @@ export async function seal(worktree: Worktree, branch: string, message: string):
   const [before = '', committed] = at.split('\n');
   const merging = mergingIn(worktree);
   if (merging.length > 0) {
-    const unresolved = await withMarkers(worktree, before, tree, merging);
+    const found = await Promise.all([
+      withMarkers(worktree, before, tree, merging),
+      undecided(worktree, before, tree, merging),
+    ]);
+    const unresolved = [...new Set(found.flat())];
     if (unresolved.length > 0) return { head: before, unresolved };
   }
   const isNew = tree !== committed || merging.length > 0;
@@ -38,16 +43,25 @@ export async function seal(worktree: Worktree, branch: string, message: string):
  * git's own merge, so that an agent who aborts it cannot pass the others' work off as undone.
  * `afresh` takes the tip's files as they are, for a command that will do its whole job again.
  */
-export async function catchUp({ git, root }: Worktree, branch: string, tip: string, afresh: boolean): Promise<void> {
+export async function catchUp(worktree: Worktree, branch: string, tip: string, afresh: boolean): Promise<void> {
+  const { git } = worktree;
   if (!(await git.isAncestor(tip, 'HEAD'))) {
-    // All that still differs from HEAD is left over from the set-up, and would stop the merge where the tip changed it too.
-    const incoming = new Set(await git.changedPaths('HEAD', tip));
-    const residue = await git.list('ls-files', '-z', '--modified', '--others', '--exclude-standard');
-    for (const file of residue) if (incoming.has(file)) await fs.rm(path.join(root, file), { force: true });
+    await clearResidue(worktree, tip);
     const options = [...plainMerge(branch), '--ff', '--no-commit', ...(afresh ? ['--strategy=ours'] : [])];
     await git.run([...options, tip], { accept: [1] });
   }
   if (afresh) await git.text('read-tree', '--reset', '-u', tip);
+}
+
+/** All that differs from HEAD in a sealed worktree is left from its set-up, and would stop a merge that changes the same. */
+export async function clearResidue({ git, root }: Worktree, incoming: string): Promise<void> {
+  const paths = new Set(await git.changedPaths('HEAD', incoming));
+  const inWay = async (...kind: string[]): Promise<string[]> =>
+    (await git.list('ls-files', '-z', ...kind)).filter((file) => paths.has(file));
+  const [modified, added] = await Promise.all([inWay('--modified'), inWay('--others', '--exclude-standard')]);
+  for (const file of added) await fs.rm(path.join(root, file), { force: true });
+  if (modified.length > 0)
+    await git.run(['checkout-index', '-f', '-u', '-z', '--stdin'], { input: `${modified.join('\0')}\0` });
 }
 
 /** What an open merge in the worktree brings in. */
@@ -71,7 +85,15 @@ export function plainMerge(branch: string): string[] {
 /** The files that have a marker which neither side of the merge had. */
 async function withMarkers({ git }: Worktree, ours: string, tree: string, theirs: string[]): Promise<string[]> {
   const [first = [], ...others] = await Promise.all(
-    [ours, ...theirs].map((side) => git.changedPaths(side, tree, '-G^(<{7}|>{7}) ', '--diff-filter=AM')),
+    [ours, ...theirs].map((side) => git.changedPaths(side, tree, '--text', '-G^(<{7}|>{7}) ', '--diff-filter=AM')),
   );
   return first.filter((file) => others.every((paths) => paths.includes(file)));
+}
+
+/** A conflict over a binary or a deleted file leaves no marker. It stands until the file is changed, or is staged as it is. */
+async function undecided({ git }: Worktree, ours: string, tree: string, [theirs = ours]: string[]): Promise<string[]> {
+  const unmerged = await git.list('diff', '-z', '--name-only', '--diff-filter=U');
+  if (unmerged.length === 0) return [];
+  const touched = new Set(await git.changedPaths((await merge(git, ours, theirs)).tree, tree));
+  return unmerged.filter((file) => !touched.has(file));
 }

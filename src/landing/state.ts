@@ -73,7 +73,16 @@ const landingEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('opened'), id, change: opening }),
   /** Its worktree is about to be made, or is gone. */
   z.object({ kind: z.literal('worktree'), id, present: z.boolean() }),
-  z.object({ kind: z.literal('sealed'), id, head: commit, base: commit, files: z.int(), flags: z.array(z.string()) }),
+  z.object({
+    kind: z.literal('sealed'),
+    id,
+    head: commit,
+    base: commit,
+    files: z.int(),
+    flags: z.array(z.string()),
+    needsPerson: z.boolean().optional(),
+  }),
+  z.object({ kind: z.literal('retargeted'), id, ref: opening.shape.ref }),
   z.object({ kind: z.literal('caught_up'), id, onto: commit }),
   /** Unlike a flag, a warning does not follow from the diff, so it outlasts a seal. */
   z.object({ kind: z.literal('warned'), id, warning: z.string() }),
@@ -116,6 +125,8 @@ export interface Change extends z.infer<typeof opening> {
   /** `head` has passed `verify`. */
   verified: boolean;
   flags: string[];
+  /** One of its flags keeps it from landing by itself. */
+  needsPerson?: boolean;
   warnings: string[];
   hasWorktree: boolean;
   approved: boolean;
@@ -182,9 +193,10 @@ type Apply<Kind> = (change: Change, event: LandingEvent & { kind: Kind }, state:
 const changes: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
   opened: () => undefined,
   worktree: (change, { present }) => void (change.hasWorktree = present),
-  sealed(change, { head, base, files, flags }) {
-    Object.assign(change, { head, base, files, flags, verified: change.verified && head === change.head });
+  sealed(change, { head, base, files, flags, needsPerson }) {
+    Object.assign(change, { head, base, files, flags, needsPerson, verified: change.verified && head === change.head });
   },
+  retargeted: (change, { ref }) => void (change.ref = ref),
   caught_up: (change, { onto }) => void (change.onto = onto),
   warned: (change, { warning }) => void change.warnings.push(warning),
   status(change, { status: next, reason, feedback, verified = change.verified }) {

@@ -41,7 +41,7 @@ export function reasonFor(change: Change, verdict: Verdict & { kind: 'conflict' 
 export function feedbackFor(change: Change, verdict: Verdict & { kind: 'conflict' | 'failed' }): string {
   const advice =
     verdict.kind === 'conflict'
-      ? 'Resolve every conflict so that the work of both sides is kept, and leave no conflict marker.'
+      ? 'Resolve every conflict so that the work of both sides is kept, and leave no conflict marker. For a binary or deleted file, say what stays with `git add` or `git rm`.'
       : verdict.baseFails
         ? 'Mend what your task covers. If the failure has nothing to do with it, change nothing and say so.'
         : 'Find the cause and mend it. Do not delete or skip tests to make them pass.';
@@ -63,7 +63,7 @@ export function verdictText(change: Change, verdict: Verdict): string {
         ? `Its change ${checked(verdict.verified)} and has landed on ${targetOf(change)} as ${verdict.commit.slice(0, 8)}.${notes}`
         : `Its change is merged into ${targetOf(change)}.${notes}`;
     case 'pending':
-      return `Its change ${change.id} ${checked(verdict.verified)} and waits for the user's review. It is on the branch ${branchOf(change)}, and not in the folder yet.${notes}`;
+      return `Its change ${change.id} ${checked(verdict.verified)} and waits for the user's review before it lands on ${targetOf(change)}. It is on the branch ${branchOf(change)}, and not in the folder yet.${notes}`;
     default:
       return `Its change has not landed, and is kept on the branch ${branchOf(change)}. ${reasonFor(change, verdict)}${notes}`;
   }

@@ -49,8 +49,7 @@ export class Worktree {
 
   /** Checks out a branch, or a commit by its id, with the ignored files that `copy` names. */
   async create(revision: string, copy: string[]): Promise<void> {
-    // What git has lost track of may still be somebody's work.
-    if (fs.existsSync(this.root)) await fs.promises.rename(this.root, `${this.root}.left-${Date.now()}`);
+    await this.putAside();
     await this.remove();
     await registry.run(() =>
       this.repository.git.text('worktree', 'add', '-q', '--no-checkout', '--', this.root, revision),
@@ -60,10 +59,15 @@ export class Worktree {
     await this.writeNote(COPIED, await this.copyIgnored(copy));
   }
 
+  /** What git has lost track of, or cannot commit, may still be somebody's work. */
+  async putAside(): Promise<void> {
+    if (fs.existsSync(this.root)) await fs.promises.rename(this.root, `${this.root}.left-${Date.now()}`);
+  }
+
   /** What the set-up has written so far is not the agent's work, unless the agent changes it again. */
   async markSetUp(didRun: boolean): Promise<void> {
     const aside = this.repository.aside.at(this.root);
-    await this.writeNote(SET_UP, didRun ? await withTemporaryIndex(aside, (index) => this.stageAll(index)) : []);
+    await this.writeNote(SET_UP, didRun ? await withTemporaryIndex(aside, (index) => this.stageAll(index, true)) : []);
   }
 
   /** The tree of the agent's work. With `aside`, nothing is written to the repository. */
@@ -71,10 +75,10 @@ export class Worktree {
     return withTemporaryIndex(aside ? this.repository.aside.at(this.root) : this.git, async (index) => {
       const [residue, copied] = [new Set(this.note(SET_UP)), new Set(this.note(COPIED))];
       if (residue.size + copied.size === 0) {
-        await index.text('add', '--all');
+        await addAll(index, aside);
         return index.text('write-tree');
       }
-      const undone = (await this.stageAll(index)).flatMap((line) => {
+      const undone = (await this.stageAll(index, aside)).flatMap((line) => {
         const [, mode = '', object = '', file = ''] = /^:(\d+) \d+ (\w+) \w+ \w+\t([^]*)$/.exec(line) ?? [];
         // A copy must stay out even if the agent edits .gitignore.
         const isForeign = residue.has(line) || (copied.has(file) && NO_OBJECT.test(object));
@@ -96,8 +100,8 @@ export class Worktree {
   }
 
   /** Stages everything, and gives a line for each path that differs from HEAD. */
-  private async stageAll(index: Git): Promise<string[]> {
-    await index.text('add', '--all');
+  private async stageAll(index: Git, isOnlyLook: boolean): Promise<string[]> {
+    await addAll(index, isOnlyLook);
     const fields = await index.list('diff-index', '--cached', '-z', '--no-renames', 'HEAD');
     return fields.flatMap((field, at) => (at % 2 === 0 ? `${field}\t${fields[at + 1] ?? ''}` : []));
   }
@@ -126,4 +130,9 @@ export class Worktree {
     await fs.promises.writeFile(`${file}.new`, `\0${lines.join('\0')}\0`);
     await fs.promises.rename(`${file}.new`, file);
   }
+}
+
+/** A look may pass over what git cannot add, such as a repository with no commit. A commit must not. */
+async function addAll(index: Git, isOnlyLook: boolean): Promise<void> {
+  await (isOnlyLook ? index.run(['add', '--all', '--ignore-errors'], { accept: [1] }) : index.run(['add', '--all']));
 }

@@ -1,3 +1,4 @@
+import { refOf } from '../landing/checkout';
 import { outwait } from '../landing/offer';
 import { isClosed, rulesOf, type Change } from '../landing/state';
 import { isMendable, type Verdict } from '../landing/verdict';
@@ -6,6 +7,8 @@ import { agentWithKey, freeName, isLive } from './hierarchy';
 import type { Sender } from './mail';
 import type { Org } from './org';
 import { announce, authorOf, CADRE, feedbackMail, mayReturn, offerChange } from './settle';
+
+type Blocked = Verdict & { kind: 'blocked' };
 
 /** How a team run takes back the change of one of its tasks. */
 export interface TaskDesk {
@@ -20,8 +23,8 @@ export interface TaskDesk {
 /** What happens to a change outside its author's turns: the user lands it, it waits to land, or it goes back. */
 export class Landings {
   tasks: TaskDesk | undefined;
-  /** The changes that are being offered again in the background. */
-  private readonly waiting = new Set<string>();
+  /** The changes that are to be offered again, each with what last blocked it. */
+  private readonly waiting = new Map<string, { blocked: Blocked; canReturn: boolean }>();
 
   private readonly since = Date.now();
 
@@ -55,19 +58,34 @@ export class Landings {
     if (isClosed(change) && change.status !== 'landed')
       throw new Refusal(`${change.id} ${change.status === 'empty' ? 'changes no file' : `was ${change.status}`}.`);
     this.requireRest(change);
-    if (change.status !== 'landed') await org.changes.record({ kind: 'approved', id: change.id });
+    const { git } = (await org.changes.benchOf(change)).site.repository;
+    const hasNoTarget = change.parent === undefined && (await git.resolve(change.ref)) === undefined;
+    // The user has not said that it may land there, so under review it is only verified this time.
+    if (hasNoTarget) await org.changes.record({ kind: 'retargeted', id: change.id, ref: await refOf(git) });
+    else if (change.status !== 'landed') await org.changes.record({ kind: 'approved', id: change.id });
     return org.changes.track((signal) => this.offer(change, signal, org.services.attended ?? false));
   }
 
-  /** Lands a blocked change once it can. */
-  keepTrying(change: Change, blocked: Verdict & { kind: 'blocked' }): void {
-    const { org } = this;
-    if (this.waiting.has(change.id)) return;
-    this.waiting.add(change.id);
-    org.changes.inBackground(async (signal) => {
-      const isStillDue = await outwait(change, blocked, signal).finally(() => this.waiting.delete(change.id));
-      if (isStillDue) await this.offer(change, signal, true);
+  /** Lands a blocked change once it can. `canReturn`: a failure then may start its author. */
+  keepTrying(change: Change, blocked: Blocked, canReturn: boolean): void {
+    const known = this.waiting.get(change.id);
+    const wait = Object.assign(known ?? {}, { blocked, canReturn });
+    if (known) return;
+    this.waiting.set(change.id, wait);
+    this.org.changes.inBackground(async (signal) => {
+      const isStillDue = await outwait(change, () => wait.blocked.lasts(), signal).finally(() =>
+        this.waiting.delete(change.id),
+      );
+      if (isStillDue) await this.offer(change, signal, wait.canReturn);
     });
+  }
+
+  /** For Stop All: nothing lands any more unless the user asks again. */
+  async halt(): Promise<void> {
+    const { changes } = this.org;
+    await changes.stop();
+    for (const { id, status } of changes.all)
+      if (status === 'blocked') await changes.record({ kind: 'status', id, status: 'pending' });
   }
 
   /** Goes on with the landings that the last controller left waiting. A failure starts no agent. */
@@ -110,7 +128,7 @@ export class Landings {
     const returns =
       canReturn && (change.run === undefined ? mayReturn(org, change) : await this.tasks?.mayReturn(change));
     const verdict = await offerChange(org, change, { signal, mayReturn: false });
-    if (verdict.kind === 'blocked' && org.services.attended) this.keepTrying(change, verdict);
+    if (verdict.kind === 'blocked' && org.services.attended) this.keepTrying(change, verdict, canReturn);
     if (returns && isMendable(verdict)) {
       const { id, reason, feedback } = change;
       const prepare = (): Promise<void> =>

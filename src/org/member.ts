@@ -47,7 +47,7 @@ export class Member implements LineOwner {
   /** How long its latest turn waited for a slot. */
   queuedMs = 0;
   diagnosis: Diagnosis = {};
-  /** Epoch milliseconds of the first of its turns in a row that met a limit. */
+  /** Epoch milliseconds of the first limit that it has met since it last got anything done. */
   limitedSince: number | undefined;
   /** An EA that has just started, or whose context was compacted, must be told where things stand. */
   needsBriefing = false;
@@ -175,6 +175,7 @@ export class Member implements LineOwner {
     if (update.sessionUpdate === 'current_mode_update') this.mode = update.currentModeId;
     else if (update.sessionUpdate === 'usage_update') this.bookUsage(update);
     else if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'agent_thought_chunk') this.remember();
+    if (update.sessionUpdate === 'tool_call') this.limitedSince = undefined;
     if (update.sessionUpdate === 'tool_call' && !isMailing(update.title)) {
       this.org.exchanges.reset(this.agent.key);
     }

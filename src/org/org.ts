@@ -26,6 +26,8 @@ import { keysOf, type AgentRecord, type OrgState } from './state';
 import { threadOf } from './threads';
 import { Upkeep } from './upkeep';
 
+const STALE_WAIT_MS = 600_000;
+
 /** `sender` is absent for the user. */
 function mailFrom(sender: AgentRecord | undefined, purpose: Mail['purpose'], text: string): Mail {
   return { id: randomUUID(), from: senderOf(sender), purpose, text, thread: threadOf(sender) };
@@ -162,7 +164,12 @@ export class Org {
   async recover(): Promise<void> {
     await this.changes.recover();
     for (const agent of this.agents.reverse()) this.sendDueReport(agent);
-    const cutOff = this.agents.filter(({ mailbox, unsettled, hold }) => (mailbox.length > 0 || unsettled) && !hold);
+    // A wait goes on over a reload, but one that ended long ago must not start an agent by surprise.
+    const isStale = ({ hold }: AgentRecord): boolean =>
+      hold?.kind === 'limited' && hold.retryAt < Date.now() - STALE_WAIT_MS;
+    const cutOff = this.agents.filter(
+      (agent) => (agent.mailbox.length > 0 || agent.unsettled) && (!agent.hold || isStale(agent)),
+    );
     if (cutOff.length === 0) return;
     for (const agent of cutOff) if (agent.turn) this.member(agent).chat.closeStaleCards();
     const hold = { kind: 'interrupted', message: 'Cadre was closed before this agent had finished.' } as const;
@@ -264,7 +271,10 @@ export class Org {
     const agents = this.agents.filter((agent) => isLive(agent) && agent.ea === (ea ?? agent.ea));
     await this.braked(async () => {
       this.onHalt.emit(ea);
-      await Promise.all([...agents.map((agent) => this.member(agent).stop()), ea === undefined && this.changes.stop()]);
+      await Promise.all([
+        ...agents.map((agent) => this.member(agent).stop()),
+        ea === undefined && this.landings.halt(),
+      ]);
       const hold = {
         kind: 'paused',
         message: 'You stopped all agents. Its mail and its scheduled events wait until you resume it.',

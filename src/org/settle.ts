@@ -56,7 +56,7 @@ export async function settle(member: Member, change: Change, signal: AbortSignal
     announce(member, change, verdict);
     const mail = change.status === 'returned' ? { ...feedbackMail(change, CADRE), thread: agent.thread } : undefined;
     await member.record({ kind: 'settled', key, verdict: verdictText(change, verdict), mail });
-    if (verdict.kind === 'blocked' && org.services.attended) org.landings.keepTrying(change, verdict);
+    if (verdict.kind === 'blocked' && org.services.attended) org.landings.keepTrying(change, verdict, true);
   } catch (error) {
     if (error instanceof StoreError) throw error;
     const cause = signal.aborted ? 'The user stopped it.' : messageOf(error);

@@ -37,7 +37,8 @@ export async function inWorkplace(member: Member, signal: AbortSignal, run: () =
     if (!change) return await withSnapshots();
     const bench = await org.changes.benchOf(change);
     return await bench.turn.run(async () => {
-      const ending = (await prepare(member, bench, signal)) ?? (await withSnapshots());
+      const ending =
+        (await prepare(member, bench, signal)) ?? (await withSnapshots().finally(() => bench.lendTurn(false)));
       const isOver =
         ending.end !== 'end_turn' &&
         ending.fault?.kind !== 'limited' &&

@@ -62,9 +62,15 @@ export class IsolatedTasks {
       if (!signal.aborted || error instanceof StoreError) throw error;
     });
     if (!verdict) return { ...worked, end: 'stopped' };
+    // The user has sent comments while it waited to land.
+    if (verdict.kind === 'blocked' && change.status === 'returned') return this.attempt(assignment, prompt);
     announce(member, change, verdict);
-    if (isMendable(verdict)) return { ...worked, end: 'failed', error: verdictText(change, verdict) };
-    if (verdict.kind === 'blocked') return { ...worked, end: 'hopeless', error: verdictText(change, verdict) };
+    if (isMendable(verdict) || verdict.kind === 'blocked')
+      return {
+        ...worked,
+        end: change.status === 'returned' ? 'failed' : 'hopeless',
+        error: verdictText(change, verdict),
+      };
     for (const flag of landingOf(change).flags) await warnOnce(this.ledger, `Task "${task.id}": ${flag}`);
     if (member.agent.change === change.id) await this.leave(member, agent, signal);
     return worked;
@@ -151,7 +157,8 @@ export class IsolatedTasks {
     for (;;) {
       const verdict = await offerChange(org, change, { signal, mayReturn });
       if (verdict.kind !== 'blocked' || !org.services.attended) return verdict;
-      if (await outwait(change, verdict, signal)) continue;
+      // While the user is talking to its author, it is `working` again, and the next offer waits for that turn.
+      if ((await outwait(change, () => verdict.lasts(), signal)) || change.status === 'working') continue;
       // The user has decided it meanwhile.
       const { status, commit = change.head, verified, reason = `It is ${status}.` } = change;
       return status === 'landed' ? { kind: 'landed', commit, verified } : { ...verdict, reason };

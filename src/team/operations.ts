@@ -91,6 +91,10 @@ export const getRun = operation({
   async run({ run_id }, context) {
     const result = resultOf(run_id, (await openRun(run_id, context)).state);
     if (context.caller.kind !== 'agent') return result;
+    // It is waiting for the run in its turn, as `cadre run` does.
+    const { change, phase } = context.org.member(context.scope.seat);
+    if (change && phase === 'running' && result.phase === 'running')
+      (await context.org.changes.benchOf(change)).lendTurn(true);
     return {
       ...result,
       tasks: result.tasks.map((task) => ({ ...task, output: headAndTail(task.output, AGENT_OUTPUT_LIMIT) })),

@@ -139,7 +139,10 @@ export class Run {
 
   /** Takes up a task whose change has come back. `prepare` is called unless that is refused. */
   revise(id: string, prepare: () => Promise<void>): Promise<void> {
-    return this.state.tasks.get(id)?.status === 'completed' ? this.reopen([id], prepare) : this.retry(id, prepare);
+    const { status, landing } = this.state.tasks.get(id) ?? {};
+    // Its attempt is still waiting to land, and takes the feedback up itself.
+    if (status === 'running' && (landing?.status === 'blocked' || landing?.status === 'failed')) return prepare();
+    return status === 'completed' ? this.reopen([id], prepare) : this.retry(id, prepare);
   }
 
   /** Goes on with what was cut off. A run that failed tries its failures again, and one that was only planned runs. */

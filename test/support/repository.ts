@@ -5,7 +5,7 @@ export type Repository = ReturnType<typeof createRepository>;
 
 /** A workspace with a first commit of `files`, whose agents need no permission. */
 export function createRepository(files: Record<string, string> = {}, settings = {}, name?: string) {
-  const workspace = createWorkspace({ permissions: { default: 'auto-approve' }, ...settings }, name);
+  const workspace = createWorkspace({ permissions: { default: 'auto-approve' }, landing: {}, ...settings }, name);
   const { folder, env } = workspace;
   const git = (...args: string[]) =>
     execFileSync('git', args, { cwd: folder, env, encoding: 'utf8', stdio: 'pipe' }).trimEnd();

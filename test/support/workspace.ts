@@ -60,7 +60,12 @@ export function createWorkspace(settings = {}, name = 'project') {
     env,
     /** Replaces the user's settings, but keeps the scripted backend. */
     configure({ backends = {}, ...rest }) {
-      const all = { agent: { default: 'scripted' }, backends: { scripted: backend, ...backends }, ...rest };
+      const all = {
+        agent: { default: 'scripted' },
+        landing: { isolation: 'none' },
+        backends: { scripted: backend, ...backends },
+        ...rest,
+      };
       replace(path.join(home, 'config.yaml'), stringify(all, { aliasDuplicateObjects: false }));
     },
     /** Adds or replaces scripts, by the text in a prompt that triggers them. With none, the agent says "Noted." */

@@ -22,7 +22,15 @@ describe('a rate limit in a failure', () => {
   }
 
   it('is not what time cannot mend', () => {
-    for (const message of ['400 Bad model', '429 insufficient_quota', 'Context limit reached', 'It used 14290 tokens.'])
+    for (const message of [
+      '400 Bad model',
+      '429 insufficient_quota',
+      'Max turns limit reached',
+      '429 Request too large',
+      '429 Check your billing details',
+      'at agent.js:503:12',
+      'It used 14290 tokens.',
+    ])
       assert.equal(limitIn(message, NOW), undefined, message);
   });
 });

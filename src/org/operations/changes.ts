@@ -65,10 +65,7 @@ export const discardChange = operation({
     if (isClosed(change)) throw new Refusal(`Nothing of ${change.id} is left to discard: it is ${change.status}.`);
     org.landings.requireRest(change);
     const bench = await org.changes.benchOf(change);
-    await bench.turn.run(async () => {
-      await bench.seal();
-      await bench.setStatus('discarded');
-    });
+    await bench.turn.run(() => bench.discard());
     const author = change.run === undefined ? authorOf(org, change) : undefined;
     if (author) await org.kill(author.agent, undefined);
     await org.upkeep.sweep();

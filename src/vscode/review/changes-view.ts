@@ -123,6 +123,7 @@ function fileRow(folder: string, change: ChangeView, file: FileDetail, isShort: 
       label: inert(path.posix.basename(file.path)),
       description: description.filter(Boolean).join(' · '),
       tooltip: file.path,
+      accessibilityInformation: { label: [file.path, ...description.slice(1)].filter(Boolean).join(', ') },
       // Only for the icon. The document's own address would add a padlock.
       resourceUri: vscode.Uri.from({ scheme: 'cadre-icon', path: `/${file.path}` }),
       iconPath: vscode.ThemeIcon.File,

@@ -161,7 +161,7 @@ describe('a worker in a worktree', () => {
     const repository = createRepository({ 'make.sh': 'mkdir .cadre; echo "{}" > .cadre/config.yaml' }, AUTO);
     const cadre = await hostRepository(repository);
     await cadre.hire('w', [{ run: 'sh make.sh' }]);
-    assert.match((await cadre.reaches('w', 'blocked')).reason, /\.cadre\/config\.yaml, so only you can land it/);
+    assert.match((await cadre.reaches('w', 'blocked')).reason, /\.cadre\/config\.yaml, .* So only you can land it/);
     await cadre.settle();
     assert.equal((await cadre.call('land_change', { change: 'w' })).landed, true);
   });
@@ -184,7 +184,7 @@ describe('a worker in a worktree', () => {
   });
 
   it('works in the folder, and says so, where there is no commit; and refuses if a worktree was asked for', async () => {
-    const workspace = createWorkspace();
+    const workspace = createWorkspace({ landing: {} });
     const cadre = await host(workspace);
     const { notes } = await cadre.call('spawn_agent', { name: 'w', task: 't' });
     assert.match(notes[0], /no worktree, since the repository has no commit yet/);
