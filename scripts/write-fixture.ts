@@ -90,7 +90,7 @@ async function leaveSomeUnfinished(workspace: Workspace, cadre: Cadre) {
 async function main() {
   const fixture = path.join(FIXTURES, version);
   if (fs.existsSync(fixture)) throw new Error(`${fixture} exists. Delete it only if that version was never released.`);
-  const workspace = createWorkspace({ landing: { verify: 'test -e README' } });
+  const workspace = createWorkspace({ landing: { isolation: 'worktree', verify: 'test -e README' } });
   workspace.write('README', 'A project.\n');
   workspace.commit();
   const server = await serve(workspace);

@@ -29,7 +29,7 @@ describe('what an agent leaves behind its turn', () => {
   it('voids the verification if it edits the work, so that the edit does not land unchecked', async () => {
     const workspace = createWorkspace({
       permissions: { default: 'auto-approve' },
-      landing: { verify: '! grep -q bad a.txt' },
+      landing: { isolation: 'worktree', verify: '! grep -q bad a.txt' },
     });
     workspace.commit();
     workspace.script({ act: [{ write: 'a.txt', text: 'good' }] });

@@ -29,7 +29,7 @@ for (const version of fs.readdirSync(FIXTURES)) {
     afterEach(closeHosts);
 
     function restored() {
-      const workspace = createWorkspace({ landing: { verify: 'test -e README' } });
+      const workspace = createWorkspace({ landing: { isolation: 'worktree', verify: 'test -e README' } });
       const readings = restoreFixture(path.join(FIXTURES, version), workspace);
       workspace.commit();
       return { workspace, readings, state: stateDirOf(workspace.home, workspace.folder) };
