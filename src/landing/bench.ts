@@ -113,10 +113,20 @@ export class Bench {
     });
   }
 
+  /** As `seal`, but what git refuses is a `failure`, in words. */
+  async trySeal(options?: { again: boolean }): Promise<{ unresolved?: string[]; failure?: string }> {
+    try {
+      return await this.seal(options);
+    } catch (error) {
+      if (error instanceof GitError) return { failure: `It cannot be committed: ${error.message}` };
+      throw error;
+    }
+  }
+
   /** Seals what was changed outside a turn. Work that came after the landing is up for review. */
   async refresh(): Promise<void> {
     const { change } = this;
-    const reason = await this.trySeal();
+    const { failure: reason } = await this.trySeal();
     if (!isClosed(change) || change.status === 'discarded') return;
     if (reason !== undefined && this.worktree.isSetUp) await this.setStatus('stopped', { reason });
     else if (hasWork(change)) await this.setStatus('pending', { verified: false });
@@ -125,14 +135,14 @@ export class Bench {
   /** For work that its author will not offer. */
   async abandon(reason: string): Promise<void> {
     const { change } = this;
-    const failure = await this.trySeal();
+    const { failure } = await this.trySeal();
     if (failure !== undefined || hasWork(change)) await this.setStatus('stopped', { reason: failure ?? reason });
     else await this.setStatus(restingStatus(change));
   }
 
   /** Whatever state it is in. Files that git cannot commit stay in a folder beside the worktrees. */
   async discard(): Promise<void> {
-    if ((await this.trySeal()) !== undefined) await this.worktree.putAside();
+    if ((await this.trySeal()).failure !== undefined) await this.worktree.putAside();
     await this.setStatus('discarded');
   }
 
@@ -164,17 +174,6 @@ export class Bench {
     if (head !== undefined && isClosed(change) && (await isSafe(head)))
       await registry.run(() => git.run(['branch', '-q', '-D', branchOf(change)], { accept: [1] }));
     await site.record({ kind: 'worktree', id: change.id, present: false });
-  }
-
-  /** Gives git's complaint if it fails. */
-  private async trySeal(): Promise<string | undefined> {
-    try {
-      await this.seal();
-      return undefined;
-    } catch (error) {
-      if (error instanceof GitError) return `It cannot be committed: ${error.message}`;
-      throw error;
-    }
   }
 
   /** A merge with conflicts left is never sealed, so what its author has resolved gets a branch of its own. */
@@ -224,7 +223,9 @@ export class Bench {
 
   private async catchUp(afresh: boolean): Promise<string[]> {
     const { change, worktree, site } = this;
-    const { unresolved } = await this.seal();
+    const { unresolved, failure } = await this.trySeal();
+    // What cannot be committed is for the author to mend first.
+    if (failure !== undefined) return [];
     const tip = await site.repository.git.resolve(change.ref);
     if (unresolved || tip === undefined) return unresolved ?? [];
     const onto = await bridgeTo(worktree.git, site.state, change, tip);

@@ -77,13 +77,9 @@ async function judge(bench: Bench, terms: Offer): Promise<Verdict> {
 async function sealedVerdict(bench: Bench, options?: { again: boolean }): Promise<Verdict | undefined> {
   const { change } = bench;
   const before = { head: change.head, hadWork: hasWork(change) };
-  try {
-    const { unresolved } = await bench.seal(options);
-    if (unresolved) return { kind: 'conflict', files: unresolved };
-  } catch (error) {
-    if (!(error instanceof GitError)) throw error;
-    return { kind: 'failed', evidence: `It cannot be committed: ${error.message}`, baseFails: false };
-  }
+  const { unresolved, failure } = await bench.trySeal(options);
+  if (unresolved) return { kind: 'conflict', files: unresolved };
+  if (failure !== undefined) return { kind: 'failed', evidence: failure, baseFails: false };
   if (hasWork(change)) return undefined;
   const wasMergedByHand = before.hadWork && change.head === before.head && change.head === change.base;
   if (wasMergedByHand) await bench.site.record({ kind: 'moved', id: change.id, verified: change.verified });

@@ -1,5 +1,6 @@
 import fs from 'node:fs/promises';
 import type { Bench } from '../landing/bench';
+import { GitError } from '../landing/git';
 import { branchName } from '../landing/repository';
 import type { Display } from '../landing/script';
 import { branchOf, type Change } from '../landing/state';
@@ -75,7 +76,8 @@ async function prepare(member: Member, bench: Bench, signal: AbortSignal): Promi
     return undefined;
   } catch (error) {
     if (signal.aborted) return { end: 'stopped' };
-    if (error instanceof Refusal) return { end: 'fault', fault: { kind: 'failed', message: error.message } };
+    if (error instanceof Refusal || error instanceof GitError)
+      return { end: 'fault', fault: { kind: 'failed', message: error.message } };
     throw error;
   }
 }

@@ -42,7 +42,10 @@ describe('reviewing in the editor', function () {
       await editor.page.getByRole('button', { name: `${view} Section` }).click();
   });
 
-  after(() => Promise.all([editor?.stop(), model?.stop(), endCommands()]));
+  after(async () => {
+    if (editor) await call(repository, 'stop_all');
+    await Promise.all([editor?.stop(), model?.stop(), endCommands()]);
+  });
 
   it("shows Claude Code's verified change in the multi-file diff editor, and leaves the folder alone", async () => {
     coder = model.script('Make greet say hello', [
