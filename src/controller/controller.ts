@@ -76,7 +76,7 @@ export class Controller {
     await org.recover();
     if (host.runsAgents) controller.start();
     if (handedOver) await resumeWork(org, runs, handedOver);
-    if (host.runsAgents && host.attended && controller.settings.current.recovery.autoResume)
+    else if (host.runsAgents && host.attended && controller.settings.current.recovery.autoResume)
       await resumeWork(org, runs, interruptedWork(org, runs));
     return controller;
   }

@@ -7,19 +7,25 @@ import type { Runs } from '../team/runs';
 /** If nobody has taken the work up by then, it waits for a person like any that was interrupted. */
 const VALID_MS = 120_000;
 
-const handoverEvent = z.object({ kind: z.enum(['announced', 'taken']) });
+const handoverEvent = z.object({ kind: z.enum(['announced', 'stopped', 'taken']) });
 type HandoverEvent = z.infer<typeof handoverEvent>;
 
-const handoverFold: Fold<{ announcedAt?: number }, HandoverEvent> = {
+/** How the last controller left, until the next has read it. */
+interface HandoverState {
+  left?: { at: number; resume: boolean };
+}
+
+const handoverFold: Fold<HandoverState, HandoverEvent> = {
   name: 'handover',
   event: handoverEvent,
   initial: () => ({}),
-  apply: (state, { kind }, at) => void (state.announcedAt = kind === 'announced' ? at : undefined),
+  apply: (state, { kind }, at) =>
+    void (state.left = kind === 'taken' ? undefined : { at, resume: kind === 'announced' }),
 };
 
 /** Stop and resume across two controllers: the one says that it is leaving, and the next goes on with its work. */
 export class Handover {
-  private readonly ledger: Ledger<{ announcedAt?: number }, HandoverEvent>;
+  private readonly ledger: Ledger<HandoverState, HandoverEvent>;
 
   constructor(
     private readonly org: Org,
@@ -28,16 +34,18 @@ export class Handover {
     this.ledger = org.services.ledger(handoverFold);
   }
 
-  announce(): Promise<void> {
-    return this.ledger.record({ kind: 'announced' });
+  /** Without `resume` a person has stopped the work, and a window that takes over must not start it again. */
+  announce(resume: boolean): Promise<void> {
+    return this.ledger.record({ kind: resume ? 'announced' : 'stopped' });
   }
 
   /** What the last one had going. Ask before recovery, after which work that was cut off looks like work that was already waiting for a person. */
   async take(): Promise<Work | undefined> {
-    const { announcedAt } = this.ledger.state;
-    if (announcedAt === undefined) return undefined;
+    const { left } = this.ledger.state;
+    if (!left) return undefined;
     await this.ledger.record({ kind: 'taken' });
-    if (Date.now() - announcedAt > VALID_MS) return undefined;
+    if (Date.now() - left.at > VALID_MS) return undefined;
+    if (!left.resume) return { agents: [], runs: [] };
     return {
       agents: this.org.agents.filter(({ hold }) => !hold).map(({ key }) => key),
       runs: this.runs.all.filter(({ endedAt }) => endedAt === undefined).map(({ id }) => id),

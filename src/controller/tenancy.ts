@@ -33,7 +33,7 @@ export async function moveIn(folder: string, host: Host, server: SocketServer): 
     try {
       if (moving) server.announceMove();
       // The controller must close even if one of these fails, as a write does on a full disk.
-      await Promise.allSettled([bridge?.close(), moving && controller.handover.announce()]);
+      await Promise.allSettled([bridge?.close(), resume !== undefined && controller.handover.announce(resume)]);
       await controller.close();
       // Named by us, the successor cannot lose the folder to a window that is waiting for it too.
       if (successor !== undefined)

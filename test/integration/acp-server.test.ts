@@ -216,7 +216,7 @@ describe('cadre acp, on its own', () => {
     const cancelled = session.prompt('the first goal');
     (await editor.question()).choose('allow_always');
     const midway = 'first: do first [completed],last: do last [in_progress]';
-    await until('the second task', () => session.plans().at(-1).join() === midway);
+    await until('the second task', () => session.plans().at(-1)?.join() === midway);
     await session.cancel();
     assert.equal(await cancelled, 'cancelled');
 

@@ -108,6 +108,7 @@ describe('the background controller', () => {
   });
 
   it('is started and stopped from a terminal, and then leaves its work for a person to resume', async () => {
+    workspace.configure({ recovery: { autoResume: true } });
     workspace.script({ slow: [{ waitFor: 'never' }] });
     const { pid } = JSON.parse((await cadre(workspace, 'serve', '--detach', '--json')).stdout);
     detached.push(pid);

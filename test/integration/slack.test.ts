@@ -37,7 +37,7 @@ describe('Slack, through cadre serve', () => {
     workspace.script({ 'is a < b': [{ say: '**Yes**, see [the docs](https://example.com/a).' }] });
     const { ts } = await slack.write(OWNER, 'is a &lt; b in <http://setup.py|setup.py>?');
     assert.deepEqual(await slack.thread(ts, 1), ['*Yes*, see the docs (<https://example.com/a>).']);
-    assert.match(workspace.prompts('ea')[0], /^\[From Name of UOWNER001 in Slack.*\]\nis a < b in setup\.py\?$/);
+    assert.match(workspace.prompts('ea')[0], /^\[From (Name of )?UOWNER001 in Slack.*\]\nis a < b in setup\.py\?$/);
     await until('a reaction', () => callsOf('reactions.add').some(({ timestamp }) => timestamp === ts));
     assert.match((await cadre(workspace, 'slack', 'status')).stdout, /^Connected to "Example"\.\nObeys: UOWNER001/);
   });

@@ -73,9 +73,14 @@ describe('text for Slack', () => {
     assert.equal(plainText(text, 'UBOT'), 'ask @U1 in #dev & see this (https://a.example), https://b.example &lt;');
   });
 
-  it('shows a command with nothing in it that could hide or reorder a part', () => {
+  it('shows a request with nothing in it that could hide or reorder a part', () => {
     const action = { kind: 'command', command: 'echo \u202Eok\u001b[8m; rm x', cwd: '/' } as const;
-    const card = cardFor({ id: '1', agent: 1, at: 0, title: 'harmless', reason: 'No rule.', action }, 'w', 'project');
-    assert.equal(card.body, 'run: echo \uFFFDok\uFFFD[8m; rm x');
+    const diffs = [{ path: 'a', newText: '\u202Eb\n' }];
+    const card = cardFor(
+      { id: '1', agent: 1, at: 0, title: 'harmless', reason: 'No rule.', action, diffs },
+      'w',
+      'project',
+    );
+    assert.equal(card.body, 'run: echo \\u202eok\\u001b[8m; rm x\n\na\n+\uFFFDb');
   });
 });
