@@ -236,11 +236,11 @@ const changes: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
 
 function applyChange<Kind extends LandingEvent['kind']>(
   change: Change,
+  kind: Kind,
   event: LandingEvent & { kind: Kind },
   state: LandingState,
 ): void {
-  const apply: Apply<Kind> = changes[event.kind];
-  apply(change, event, state);
+  changes[kind](change, event, state);
 }
 
 export const landingFold: Fold<LandingState, LandingEvent> = {
@@ -266,7 +266,7 @@ export const landingFold: Fold<LandingState, LandingEvent> = {
     }
     const change = state.changes.get(event.id);
     if (!change) return;
-    applyChange(change, event, state);
+    applyChange(change, event.kind, event, state);
     if (event.kind === 'status' || event.kind === 'moved') change.at = at;
   },
 };

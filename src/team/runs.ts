@@ -34,7 +34,10 @@ const indexFold: Fold<Map<string, RunSummary>, IndexEvent> = {
     pruned: z.literal(true).optional(),
   }),
   initial: () => new Map(),
-  apply: (runs, summary) => void (summary.pruned ? runs.delete(summary.id) : runs.set(summary.id, summary)),
+  apply(runs, summary) {
+    if (summary.pruned) runs.delete(summary.id);
+    else runs.set(summary.id, summary);
+  },
 };
 
 /** A folder's team runs. Its journal has a line for each run's start and end; the rest is in the run's own. */
