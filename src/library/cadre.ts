@@ -116,8 +116,11 @@ export class Cadre {
   }
 
   private async host(home: string): Promise<Hosted> {
-    // As the lowest layer, which the folder's own settings can tighten.
-    await fs.writeFile(path.join(home, 'config.yaml'), 'permissions: { default: auto-approve }');
+    // As the lowest layer, which the folder's own settings can tighten. No chat outlasts the run to restore from.
+    await fs.writeFile(
+      path.join(home, 'config.yaml'),
+      'permissions: { default: auto-approve }\nlanding: { snapshots: false }',
+    );
     const reached = await hostOrAttach(
       path.resolve(this.options.cwd ?? '.'),
       {

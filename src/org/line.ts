@@ -8,12 +8,13 @@ import type { Decision, PermissionQuestion } from '../permissions/action';
 import { agentFiles } from '../system/agent-files';
 import type { AgentTerminal } from '../system/terminal/agent-terminal';
 import type { Chat } from './chat';
+import { deskOf } from './desks';
 import type { OrgEvent } from './events';
 import type { Posting } from './posting';
 import { renderTemplate } from './prompts';
 import { NO_BACKEND, type Roster } from './roster';
 import type { OrgServices } from './services';
-import { deskOf, type AgentRecord } from './state';
+import type { AgentRecord } from './state';
 import { worktreeBriefing } from './worktree-turn';
 
 /** The member that a line belongs to. */

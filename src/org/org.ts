@@ -8,6 +8,7 @@ import { unlessAborted } from '../system/abort';
 import { Admission } from '../system/admission';
 import { Deferred } from '../system/deferred';
 import { Emitter } from '../system/emitter';
+import { holdCutOffWork } from './cut-off';
 import type { OrgEvent, WorkerSpec } from './events';
 import { EXCHANGE_LIMIT, Exchanges } from './exchanges';
 import { agentWithKey, ancestry, isLive, parentOf, subtree } from './hierarchy';
@@ -25,8 +26,6 @@ import { Snapshots } from './snapshots';
 import { keysOf, type AgentRecord, type OrgState } from './state';
 import { threadOf } from './threads';
 import { Upkeep } from './upkeep';
-
-const STALE_WAIT_MS = 600_000;
 
 /** `sender` is absent for the user. */
 function mailFrom(sender: AgentRecord | undefined, purpose: Mail['purpose'], text: string): Mail {
@@ -52,7 +51,6 @@ export class Org {
   private readonly members = new Map<number, Member>();
   /** While above 0, no turn starts and no report is sent. It stays there on stored state that nobody hosts. */
   private brakes = 1;
-  private isHosted = false;
 
   constructor(
     private readonly ledger: Ledger<OrgState, OrgEvent>,
@@ -66,7 +64,7 @@ export class Org {
     this.changes = new Changes(services);
     this.changes.onChange.on((change) => {
       this.onChange.emit(authorOf(this, change)?.agent.key ?? this.activeEa.key);
-      if (this.isHosted) this.upkeep.follow(change);
+      this.upkeep.follow(change);
     });
     this.changes.onNotice.on(({ change, text }) => {
       if (change.run === undefined) authorOf(this, change)?.chat.notice('warning', text);
@@ -160,26 +158,16 @@ export class Org {
     for (const agent of this.agents) this.advance(agent);
   }
 
-  /** Holds whatever work the last controller left, so that opening a folder starts no agent. */
+  /** Takes stock of what the last controller left. */
   async recover(): Promise<void> {
     await this.changes.recover();
     for (const agent of this.agents.reverse()) this.sendDueReport(agent);
-    // A wait goes on over a reload, but one that ended long ago must not start an agent by surprise.
-    const isStale = ({ hold }: AgentRecord): boolean =>
-      hold?.kind === 'limited' && hold.retryAt < Date.now() - STALE_WAIT_MS;
-    const cutOff = this.agents.filter(
-      (agent) => (agent.mailbox.length > 0 || agent.unsettled) && (!agent.hold || isStale(agent)),
-    );
-    if (cutOff.length === 0) return;
-    for (const agent of cutOff) if (agent.turn) this.member(agent).chat.closeStaleCards();
-    const hold = { kind: 'interrupted', message: 'Cadre was closed before this agent had finished.' } as const;
-    await this.record({ kind: 'held', keys: cutOff.map(({ key }) => key), hold });
+    await holdCutOffWork(this);
   }
 
   start(): void {
     this.brakes--;
-    this.isHosted = true;
-    this.upkeep.sweepSoon();
+    this.upkeep.start();
     if (this.services.attended) this.landings.resume();
   }
 
@@ -244,7 +232,7 @@ export class Org {
       tellParent && this.record({ kind: 'reported', key: worker.key, mail, final: true }),
       ...killed.map((agent) => this.member(agent).close()),
     ]);
-    if (this.isHosted) this.upkeep.sweepSoon();
+    this.upkeep.sweepSoon();
     return killed;
   }
 
@@ -263,27 +251,7 @@ export class Org {
       this.dismiss(agents),
       ...members.map((member) => member.close()),
     ]);
-    if (this.isHosted) this.upkeep.sweepSoon();
-  }
-
-  /** Stops every turn at once. No report of it wakes anyone, and unread mail waits for a person. */
-  async halt(ea?: number): Promise<void> {
-    const agents = this.agents.filter((agent) => isLive(agent) && agent.ea === (ea ?? agent.ea));
-    await this.braked(async () => {
-      this.onHalt.emit(ea);
-      await Promise.all([
-        ...agents.map((agent) => this.member(agent).stop()),
-        ea === undefined && this.landings.halt(),
-      ]);
-      const hold = {
-        kind: 'paused',
-        message: 'You stopped all agents. Its mail and its scheduled events wait until you resume it.',
-      } as const;
-      await this.record({ kind: 'halted', keys: agents.map(({ key }) => key), hold });
-      // Whatever they left running goes with their processes. A terminal is the user's to look at, and could not be loaded again.
-      const members = agents.map((agent) => this.member(agent)).filter(({ inTerminal }) => !inTerminal);
-      await Promise.all(members.map(({ line }) => line.hangUp()));
-    });
+    this.upkeep.sweepSoon();
   }
 
   /** No turn starts and no report is sent until `work` is done. */
@@ -299,10 +267,8 @@ export class Org {
 
   async close(): Promise<void> {
     this.brakes++;
-    const { isHosted } = this;
-    this.isHosted = false;
-    await Promise.all([...[...this.members.values()].map((member) => member.close()), this.changes.stop()]);
-    if (isHosted) await this.upkeep.sweep();
+    const members = [...this.members.values()];
+    await this.upkeep.finish(Promise.all([...members.map((member) => member.close()), this.changes.stop()]));
   }
 
   /** An agent that waits in its turn for `cadre run` lends that run its slot, or they would wait for each other. */

@@ -1,5 +1,6 @@
 import type { Fold } from '../store/journal';
 import { sumSpend } from './budget';
+import { leaveDesk, takeDesk, type Desk } from './desks';
 import { orgEvent, type OrgEvent, type Outcome, type WorkerSpec } from './events';
 import type { Mail } from './mail';
 import { applyToOffice, newOffice, type Office } from './office';
@@ -52,11 +53,6 @@ export interface AgentRecord extends Partial<WorkerSpec> {
   context?: { used: number; size: number };
 }
 
-/** What an agent has left where it worked, so that it can come back: for review comments, or to a run that is resumed. */
-export interface Desk extends Pick<AgentRecord, 'conversation' | 'costTotal' | 'context' | 'mode' | 'notes'> {
-  spec: WorkerSpec;
-}
-
 export interface OrgState {
   /** By `deskOf`. */
   desks: Map<string, Desk>;
@@ -104,29 +100,6 @@ function acknowledge(agent: AgentRecord, ids: string[]): void {
 
 function forgetConversation(agent: AgentRecord): void {
   agent.conversation = agent.costTotal = agent.context = undefined;
-}
-
-/** Names the place of an agent's conversation, where that may outlast the agent. It is safe as a file name. */
-export function deskOf({ change, run, name }: AgentRecord): string | undefined {
-  return change ?? (run === undefined ? undefined : `${run}-${name}`);
-}
-
-function leaveDesk(agent: AgentRecord, { desks }: OrgState): void {
-  const { change, conversation, costTotal, context, mode, notes, name, parent = EA_KEY, backend = '' } = agent;
-  const { task, command, project, model, reasoningEffort, workdir } = agent;
-  const id = deskOf(agent);
-  if (id === undefined) return;
-  if (agent.run !== undefined && conversation === undefined) return void desks.delete(id);
-  const spec = { name, parent, backend, task, command, project, model, reasoningEffort, workdir, change };
-  desks.set(id, { spec, conversation, costTotal, context, mode, notes });
-}
-
-/** A conversation belongs to one agent in one directory. */
-function takeDesk(agent: AgentRecord, { desks }: OrgState): void {
-  const desk = desks.get(deskOf(agent) ?? '');
-  const isOwn = desk?.spec.backend === agent.backend && (agent.run === undefined || desk?.spec.name === agent.name);
-  const { conversation, costTotal, context, mode, notes } = (isOwn ? desk : undefined) ?? {};
-  Object.assign(agent, { conversation, costTotal, context, mode, notes });
 }
 
 type Change<Kind> = (agent: AgentRecord, event: OrgEvent & { kind: Kind }, state: OrgState) => void;

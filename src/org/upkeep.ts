@@ -15,10 +15,25 @@ export class Upkeep {
   private readonly sweeping = new Admission();
   private isSweepDue = false;
   private isLooking = false;
+  /** On stored state that nobody hosts, nothing happens by itself. */
+  private isOn = false;
 
   constructor(private readonly org: Org) {}
 
-  /** For each change to a change. */
+  start(): void {
+    this.isOn = true;
+    this.sweepSoon();
+  }
+
+  /** Sweeps a last time, once the agents are gone. */
+  async finish(gone: Promise<unknown>): Promise<void> {
+    const wasOn = this.isOn;
+    this.isOn = false;
+    await gone;
+    if (wasOn) await this.sweep();
+  }
+
+  /** For each event about a change. */
   follow(change: Change): void {
     if (isClosed(change) && change.hasWorktree) this.sweepSoon();
     if (Date.now() - change.at < LOOK_MS) this.look();
@@ -27,7 +42,7 @@ export class Upkeep {
   /** Keeps looking for as long as some change is being worked on. */
   private look(): void {
     const { changes, services } = this.org;
-    if (this.isLooking || !services.attended) return;
+    if (!this.isOn || this.isLooking || !services.attended) return;
     this.isLooking = true;
     changes.inBackground(async (signal) => {
       try {
@@ -52,7 +67,7 @@ export class Upkeep {
   }
 
   sweepSoon(): void {
-    if (this.isSweepDue || this.org.changes.state.changes.size === 0) return;
+    if (!this.isOn || this.isSweepDue || this.org.changes.state.changes.size === 0) return;
     this.isSweepDue = true;
     this.org.changes.inBackground(() => this.sweep());
   }

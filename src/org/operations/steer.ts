@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Refusal } from '../../operations/refusal';
+import { halt } from '../halt';
 import { subtree } from '../hierarchy';
 import type { Member } from '../member';
 import { agentName, operation } from './context';
@@ -29,7 +30,7 @@ export const stopAll = operation({
   for: 'people',
   input: z.strictObject({ name: agentName.optional().describe("Only that agent's EA and all under it.") }),
   async run({ name }, { org, scope }) {
-    await org.halt(name === undefined ? undefined : scope.find(name).ea);
+    await halt(org, name === undefined ? undefined : scope.find(name).ea);
     return { status: 'stopped' };
   },
 });

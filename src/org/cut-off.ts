@@ -1,0 +1,19 @@
+import type { Org } from './org';
+import type { AgentRecord } from './state';
+
+/** A wait for a limit goes on over a reload, but one that ended longer ago must not start an agent by surprise. */
+const STALE_WAIT_MS = 600_000;
+
+/** Holds whatever work the last controller left, so that opening a folder starts no agent. */
+export async function holdCutOffWork(org: Org): Promise<void> {
+  const cutOff = org.agents.filter(wouldGoOn);
+  if (cutOff.length === 0) return;
+  for (const agent of cutOff) if (agent.turn) org.member(agent).chat.closeStaleCards();
+  const hold = { kind: 'interrupted', message: 'Cadre was closed before this agent had finished.' } as const;
+  await org.record({ kind: 'held', keys: cutOff.map(({ key }) => key), hold });
+}
+
+function wouldGoOn({ mailbox, unsettled, hold }: AgentRecord): boolean {
+  if (mailbox.length === 0 && !unsettled) return false;
+  return !hold || (hold.kind === 'limited' && hold.retryAt < Date.now() - STALE_WAIT_MS);
+}
