@@ -5,6 +5,7 @@ import { isClosed } from '../landing/state';
 import { Refusal } from '../operations/refusal';
 import { isLive, subtree } from '../org/hierarchy';
 import type { Org } from '../org/org';
+import { unlessMissing } from '../store/files';
 import { operation, runId } from './context';
 import type { Runs } from './runs';
 import type { RunSummary } from './view';
@@ -47,10 +48,20 @@ async function prune(id: string, runs: Runs, org: Org, dryRun: boolean): Promise
     return 'some of its work has not landed. Land or discard that first';
   if (dryRun) return undefined;
 
-  const keys = new Set([...agents, ...run.state.members.values()].map(({ key }) => String(key)));
+  const { stateDir } = org.services;
+  const keys = [...agents, ...run.state.members.values()].map(({ key }) => String(key));
+  const changes = org.changes.all.filter(
+    (change) => isClosed(change) && (change.run === id || agents.some((agent) => agent.change === change.id)),
+  );
   await Promise.all([runs.forget(id), run.close(), agents.length > 0 && org.dismiss(agents)]);
-  const places = [...keys].flatMap((key) => [path.join('transcripts', `${key}.jsonl`), path.join('agents', key)]);
-  for (const place of [path.join('runs', id), ...places])
-    await fs.rm(path.join(org.services.stateDir, place), { recursive: true, force: true });
+  // An agent's folder is named after its desk, if it has one.
+  const names = new Set([...keys, ...changes.map((change) => change.id)]);
+  const folders = await unlessMissing(fs.readdir(path.join(stateDir, 'agents')), []);
+  const places = [
+    path.join('runs', id),
+    ...keys.map((key) => path.join('transcripts', `${key}.jsonl`)),
+    ...folders.filter((name) => names.has(name) || name.startsWith(`${id}-`)).map((name) => path.join('agents', name)),
+  ];
+  for (const place of places) await fs.rm(path.join(stateDir, place), { recursive: true, force: true });
   return undefined;
 }

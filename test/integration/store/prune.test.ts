@@ -41,7 +41,7 @@ describe('pruning', () => {
     assert.deepEqual([stored('runs'), (await cli(workspace, 'runs')).stdout], [[], 'No runs.\n']);
   });
 
-  it('keeps a run whose work has not landed', async () => {
+  it('keeps a run until its work has landed or is discarded, and then deletes only the folders of its members', async () => {
     const workspace = createWorkspace();
     workspace.commit();
     const cadre = await host(workspace);
@@ -50,5 +50,12 @@ describe('pruning', () => {
     const { pruned, kept } = await cadre.call('prune_runs', { older_than_days: 0 });
     assert.deepEqual(pruned, []);
     assert.match(kept[0].reason, /has not landed/);
+
+    const [change] = (await cadre.call('list_changes', {})).changes;
+    const agents = path.join(stateDirOf(workspace.home, workspace.folder), 'agents');
+    for (const name of [change.id, `${run_id}-m`, 'other']) fs.mkdirSync(path.join(agents, name), { recursive: true });
+    await cadre.call('discard_change', { change: change.id });
+    assert.deepEqual((await cadre.call('prune_runs', { older_than_days: 0 })).pruned, [run_id]);
+    assert.deepEqual(fs.readdirSync(agents), ['other']);
   });
 });
