@@ -23,7 +23,8 @@ const OUTCOME = `**\`slugify\` is in, and its test passes.**
 
 function scriptTeam(model: ScriptedModel, folder: string) {
   const file = (name: string) => path.join(folder, name);
-  const spawn = (name: string, backend: string, task: string) => cadre('spawn_agent', { name, backend, task });
+  const spawn = (name: string, backend: string, task: string) =>
+    cadre('spawn_agent', { name, backend, task, isolation: 'none' });
   const tasks = {
     code: 'Write slugify.js, which exports slugify(text).',
     docs: 'Describe slugify in the README, and have the changelog updated.',
