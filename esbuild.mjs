@@ -24,6 +24,12 @@ const keepLazy = {
     bundler.onResolve({ filter: /\.lazy$/ }, (file) => ({ path: `./${path.basename(file.path)}.js`, external: true })),
 };
 
+/** `z.locales` would bring sixty languages into every bundle. Zod imports English by itself. */
+const dropLocales = {
+  name: 'locales',
+  setup: (bundler) => bundler.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({ contents: '' })),
+};
+
 const node = {
   platform: 'node',
   target: 'node20.19',
@@ -31,7 +37,7 @@ const node = {
   mainFields: ['module', 'main'],
   external: ['vscode', '@lydell/node-pty'],
   supported: { 'dynamic-import': false },
-  plugins: [keepLazy],
+  plugins: [keepLazy, dropLocales],
   define: { 'process.env.CADRE_BUILD': JSON.stringify(buildId) },
 };
 const page = { platform: 'browser', target: 'es2022', loader: { '.ttf': 'file' }, assetNames: '[name]' };

@@ -53,7 +53,7 @@ const openai: Provider = {
   keyVariables: ['OPENAI_API_KEY'],
   contextWindow: 272_000,
   async load(id, connection) {
-    const provider = (await import('@ai-sdk/openai')).createOpenAI(keyed(connection));
+    const provider = (await import('./model-clients.lazy')).createOpenAI(keyed(connection));
     // Few proxies have the Responses API.
     return connection.baseURL === OPENAI_URL ? provider.responses(id) : provider.chat(id);
   },
@@ -68,7 +68,7 @@ const openai: Provider = {
 const compatible: Provider = {
   label: 'OpenAI-compatible server',
   async load(id, connection) {
-    const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
+    const { createOpenAICompatible } = await import('./model-clients.lazy');
     return createOpenAICompatible({ ...connection, name: 'server', includeUsage: true }).chatModel(id);
   },
   tune: (request, reasoningEffort) => ({ ...request, providerOptions: { server: { reasoningEffort } } }),
@@ -86,7 +86,7 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map(
       async load(id, connection) {
         // Anthropic's own tools take this address without its version, and the AI SDK with it.
         const baseURL = connection.baseURL.replace(/(?:\/v1)?$/, '/v1');
-        return (await import('@ai-sdk/anthropic')).createAnthropic({ ...keyed(connection), baseURL })(id);
+        return (await import('./model-clients.lazy')).createAnthropic({ ...keyed(connection), baseURL })(id);
       },
       tune: (request, effort) => ({
         ...request,
@@ -98,7 +98,8 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map(
     'openai-responses': {
       ...openai,
       label: 'Responses API server',
-      load: async (id, connection) => (await import('@ai-sdk/openai')).createOpenAI(keyed(connection)).responses(id),
+      load: async (id, connection) =>
+        (await import('./model-clients.lazy')).createOpenAI(keyed(connection)).responses(id),
     },
     google: {
       label: 'Google',
@@ -106,7 +107,8 @@ export const PROVIDERS: ReadonlyMap<string, Provider> = new Map(
       keyVariables: ['GEMINI_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY'],
       contextWindow: 1_000_000,
       headers: (key) => ({ 'x-goog-api-key': key }),
-      load: async (id, connection) => (await import('@ai-sdk/google')).createGoogleGenerativeAI(keyed(connection))(id),
+      load: async (id, connection) =>
+        (await import('./model-clients.lazy')).createGoogleGenerativeAI(keyed(connection))(id),
       tune: (request, thinkingLevel) =>
         thinkingLevel ? { ...request, providerOptions: { google: { thinkingConfig: { thinkingLevel } } } } : request,
     },

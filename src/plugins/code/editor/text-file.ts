@@ -44,7 +44,7 @@ export async function readBytes(file: string): Promise<Buffer> {
 type Legacy = Omit<TextFile, 'save'> & { encode: (text: string) => Buffer };
 
 async function named(file: string, bytes: Buffer, encoding: string): Promise<Legacy> {
-  const { default: iconv } = await import('iconv-lite');
+  const { iconv } = await import('./encodings.lazy');
   const unknown = `The option legacyEncoding is "${encoding}", which is not a known encoding.`;
   if (!iconv.encodingExists(encoding)) throw new Error(unknown);
   const encode = (text: string): Buffer => iconv.encode(text, encoding);
