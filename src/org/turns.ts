@@ -88,6 +88,8 @@ async function deliver(
     const { stopReason, tokens } = prompt.length > 0 ? await conversation.prompt(prompt, signal) : NOTHING_SAID;
     member.remember();
     if (tokens ?? member.context) member.note({ kind: 'usage', key: agent.key, tokens, context: member.context });
+    // Only the end of its process takes down what it has put in the background. The conversation is loaded again later.
+    if (signal.aborted && !member.closed && (await conversation.hasBackgroundWork?.())) await line.hangUp();
     return { end: signal.aborted && stopReason === 'cancelled' ? 'stopped' : stopReason };
   } catch (error) {
     if (error instanceof StoreError) throw error;

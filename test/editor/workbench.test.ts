@@ -66,10 +66,13 @@ describe('the workbench', function () {
   it("lets the user type into a command in the agent's terminal", async () => {
     workspace.script({ greet: [{ run: 'read -p "Name? " name; echo "Hello, $name"' }] });
     await cadre(workspace, 'send', 'w', 'greet');
-    // The row is drawn again, with another button, when the turn begins.
     await state('w', 'read -p');
-    await inline('w', 'Show Terminal');
-    await until('the question', async () => /^Name\?/m.test(await editor.terminalText()));
+    // A click is lost if the row is drawn again under it, as it is while the turn begins.
+    await until('the question', async () => {
+      if (/^Name\?/m.test(await editor.terminalText())) return true;
+      await inline('w', 'Show Terminal');
+      return false;
+    });
     await editor.page.locator('.terminal-wrapper.active .xterm').click();
     await editor.page.keyboard.type('Ada\n');
     await until('the greeting', () => workspace.tools('w').at(-1).result?.output.includes('Hello, Ada'));

@@ -9,22 +9,24 @@ import { createWorkspace } from '../support/workspace';
 describe('what an agent leaves behind its turn', () => {
   afterEach(closeHosts);
 
-  it('ends when all agents are stopped, though it ignores SIGTERM in a group of its own', async () => {
-    const workspace = createWorkspace();
-    workspace.script({ act: [{ background: "trap '' TERM; touch trapped; sleep 600" }, { waitFor: 'never' }] });
-    const cadre = await host(workspace);
-    await cadre.say('act');
-    await workspace.waiting('ea', 'never');
-    await until('the trap', () => workspace.has('trapped'));
-    await cadre.call('stop_all', {});
-    await allGone(workspace.log('ea').flatMap(({ pid, background }) => (background ? [pid, background] : [])));
+  for (const stop of ['stop_agent', 'stop_all'] as const) {
+    it(`ends at ${stop}, though it ignores SIGTERM in a group of its own`, async () => {
+      const workspace = createWorkspace();
+      workspace.script({ act: [{ background: "trap '' TERM; touch trapped; sleep 600" }, { waitFor: 'never' }] });
+      const cadre = await host(workspace);
+      await cadre.say('act');
+      await workspace.waiting('ea', 'never');
+      await until('the trap', () => workspace.has('trapped'));
+      await cadre.call(stop, { name: 'ea' });
+      await allGone(workspace.log('ea').flatMap(({ pid, background }) => (background ? [pid, background] : [])));
 
-    assert.equal((await cadre.ask('go on')).output, 'Noted.');
-    assert.deepEqual(
-      workspace.log('ea').flatMap(({ opened }) => opened ?? []),
-      ['new', 'loaded'],
-    );
-  });
+      assert.equal((await cadre.ask('go on')).output, 'Noted.');
+      assert.deepEqual(
+        workspace.log('ea').flatMap(({ opened }) => opened ?? []),
+        ['new', 'loaded'],
+      );
+    });
+  }
 
   it('voids the verification if it edits the work, so that the edit does not land unchecked', async () => {
     const workspace = createWorkspace({
