@@ -40,35 +40,79 @@ const node = {
   plugins: [keepLazy, dropLocales],
   define: { 'process.env.CADRE_BUILD': JSON.stringify(buildId) },
 };
-const page = { platform: 'browser', target: 'es2022', loader: { '.ttf': 'file' }, assetNames: '[name]' };
+const page = { platform: 'browser', target: 'es2022', loader: { '.ttf': 'file' }, assetNames: '[name]', minify: true };
+
+/** These share their code, as `dist/part-HASH.js`, so an `import()` in any of them is parsed only when it is reached. */
+const ENTRIES = {
+  extension: 'src/extension.ts',
+  api: 'src/api.ts',
+  program: 'src/cli/program.ts',
+  index: 'src/index.ts',
+  process: 'src/library/process.ts',
+  acp: 'src/library/acp.ts',
+};
+
+// Names are kept for stack traces. `keepNames` would do that too, but at a cost each time that a closure is made.
+const common = { minifyWhitespace: true, minifySyntax: true, lineLimit: 500, sourcemap: 'linked' };
+const bundle = (options) => () => build({ ...common, bundle: true, ...options });
+
+/** esbuild splits only ES modules, and VS Code loads only CommonJS, so the parts are converted afterwards. */
+async function buildEntries() {
+  const { outputFiles } = await build({
+    ...node,
+    ...{ entryPoints: ENTRIES, outdir: 'dist', chunkNames: 'part-[hash]', write: false, sourcemap: 'inline' },
+    ...{ bundle: true, splitting: true, format: 'esm', supported: {} },
+  });
+  await Promise.all(outputFiles.map(writeAsCommonJs));
+  const current = outputFiles.map((file) => path.basename(file.path));
+  for (const file of fs.readdirSync('dist'))
+    if (file.startsWith('part-') && !current.includes(file.replace(/\.map$/, ''))) fs.rmSync(path.join('dist', file));
+}
+
+/**
+ * esbuild copies each member of `vscode` or `node:fs` for every file that imports it, which would take most of the
+ * activation's time. The stand-in's name is as long as the one that it replaces, so the source map holds.
+ */
+async function writeAsCommonJs({ path: outfile, text }) {
+  const { platform, target, supported } = node;
+  const { outputFiles } = await build({
+    ...{ ...common, platform, target, supported, outfile, format: 'cjs', write: false },
+    stdin: { contents: text, resolveDir: path.dirname(outfile) },
+    footer: { js: 'function __byRef(module){return{__proto__:module,default:module}}' },
+  });
+  fs.mkdirSync('dist', { recursive: true });
+  for (const file of outputFiles)
+    fs.writeFileSync(file.path, file.text.replace(/__toESM(?=\(\s*require\(\s*"(vscode|node:[\w/]+)")/g, '__byRef'));
+}
 
 const bundles = {
-  extension: { ...node, entryPoints: ['src/extension.ts'], outfile: 'dist/extension.js' },
-  // Every agent runs cli.js as its MCP server, so the commands stay in a file that it never parses.
-  cli: {
-    ...node,
-    entryPoints: ['src/cli/entry.ts'],
-    outfile: 'dist/cli.js',
-    external: ['./program.js'],
-  },
-  program: { ...node, entryPoints: ['src/cli/program.ts'], outfile: 'dist/program.js' },
-  index: { ...node, entryPoints: ['src/index.ts'], outfile: 'dist/index.js' },
-  process: { ...node, entryPoints: ['src/library/process.ts'], outfile: 'dist/process.js' },
-  acp: { ...node, entryPoints: ['src/library/acp.ts'], outfile: 'dist/acp.js' },
-  guard: { ...node, entryPoints: ['src/system/guard/main.ts'], outfile: 'dist/guard.js' },
+  main: buildEntries,
+  // Every agent runs cli.js as its MCP server, so it is one small file, and shares nothing.
+  cli: bundle({ ...node, entryPoints: ['src/cli/entry.ts'], outfile: 'dist/cli.js', external: ['./program.js'] }),
+  guard: bundle({ ...node, entryPoints: ['src/system/guard/main.ts'], outfile: 'dist/guard.js' }),
   ...Object.fromEntries(
     lazyFiles.map((file) => {
       const name = path.basename(file, '.ts');
-      return [name, { ...node, entryPoints: [path.join('src', file)], outfile: `dist/${name}.js` }];
+      return [
+        name,
+        bundle({
+          ...node,
+          minify: true,
+          keepNames: true,
+          entryPoints: [path.join('src', file)],
+          outfile: `dist/${name}.js`,
+        }),
+      ];
     }),
   ),
-  chat: { ...page, entryPoints: ['webview-ui/chat/main.tsx'], outfile: 'dist/pages/chat.js' },
-  dashboard: { ...page, entryPoints: ['webview-ui/dashboard/main.tsx'], outfile: 'dist/pages/dashboard.js' },
-  run: { ...page, entryPoints: ['webview-ui/run/main.tsx'], outfile: 'dist/pages/run.js' },
+  ...Object.fromEntries(
+    ['chat', 'dashboard', 'run'].map((name) => [
+      name,
+      bundle({ ...page, entryPoints: [`webview-ui/${name}/main.tsx`], outfile: `dist/pages/${name}.js` }),
+    ]),
+  ),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(bundles);
-await Promise.all(
-  names.map((name) => build({ bundle: true, minify: true, keepNames: true, sourcemap: 'linked', ...bundles[name] })),
-);
+await Promise.all(names.map((name) => bundles[name]()));
 if (names.includes('cli')) fs.chmodSync('dist/cli.js', 0o755);

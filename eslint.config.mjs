@@ -25,7 +25,7 @@ const LAYERS = [
 ];
 
 function importDirection(layer, index) {
-  const above = [...LAYERS.slice(0, index), 'extension', 'index'];
+  const above = [...LAYERS.slice(0, index), 'api', 'extension', 'index'];
   const upward = `^(\\.\\./)+(${above.join('|')})(/|$)`;
   const message = `src/${layer} may import only from ${LAYERS.slice(index + 1).join(', ') || 'itself'}.`;
   const editor = layer === 'vscode' ? [] : [{ name: 'vscode', message: 'Only src/vscode may import the editor.' }];
@@ -60,17 +60,12 @@ export default defineConfig(
     },
   },
   LAYERS.map(importDirection),
-  // Code that runs in a page brings the DOM's types in for all of src/, where these would then pass for variables.
+  // Code that runs in a page brings the DOM's types in for all of src/, where its globals would then pass for variables.
   {
     files: ['src/**'],
     ignores: ['src/plugins/gui/browser/elements.ts'],
     rules: {
-      'no-restricted-globals': [
-        'error',
-        ...'close confirm document event history length location name open origin parent prompt screen self status stop top window'.split(
-          ' ',
-        ),
-      ],
+      'no-restricted-globals': ['error', ...Object.keys(globals.browser).filter((name) => !(name in globals.node))],
     },
   },
   // VS Code documents plain objects as tree items.

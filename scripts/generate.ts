@@ -26,13 +26,52 @@ const settings = Object.entries(jsonSchema(settingsSchema).properties).flatMap((
     : [[section, schema, DEFAULT_SETTINGS[section]]],
 );
 
+/** VS Code draws `#name#` as a link to that setting. */
+function withSettingLinks(description: string) {
+  return description.replace(/`(\w+\.\w+)`/g, (code, name) =>
+    settings.some(([key]) => key === name) ? `\`#cadre.${name}#\`` : code,
+  );
+}
+
+/** The pages of the Settings editor, in order. The first has Cadre's own title, and every section that no other names. */
+const PAGES = {
+  Cadre: [],
+  Permissions: ['permissions', 'computer'],
+  Landing: ['landing'],
+  'Limits and Recovery': ['limits', 'recovery', 'health', 'watchdog', 'metrics'],
+  'Built-in Agent': ['builtin'],
+  'MCP and Search': ['mcp'],
+  Slack: ['slack'],
+  Views: ['dashboard', 'terminal'],
+};
+
+function pageOf(key: string) {
+  return Object.keys(PAGES).find((title) => PAGES[title].includes(key.split('.')[0])) ?? 'Cadre';
+}
+
+/** An optional setting has no value of its own, and the Settings editor would show an empty box or a cleared check mark. */
+function statedDefault(description: string) {
+  const [, stated] = /Default: (true|false|\d+)\./.exec(description) ?? [];
+  return stated && JSON.parse(stated);
+}
+
 function manifest(text: string) {
-  const properties = settings.map(([key, { description, ...schema }, value]) => [
-    `cadre.${key}`,
-    { ...schema, default: value, scope: 'resource', markdownDescription: description },
-  ]);
   const parsed = JSON.parse(text);
-  parsed.contributes.configuration = { title: 'Cadre', properties: Object.fromEntries(properties) };
+  parsed.contributes.configuration = Object.keys(PAGES).map((title, order) => {
+    const properties = settings
+      .filter(([key]) => pageOf(key) === title)
+      .map(([key, { description, ...schema }, value], order) => [
+        `cadre.${key}`,
+        {
+          ...schema,
+          default: value ?? statedDefault(description),
+          scope: 'resource',
+          order,
+          markdownDescription: withSettingLinks(description),
+        },
+      ]);
+    return { title, order, properties: Object.fromEntries(properties) };
+  });
   return JSON.stringify(parsed, null, 2);
 }
 

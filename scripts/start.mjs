@@ -1,15 +1,14 @@
 // Builds Cadre and opens it in VS Code. With no folder, it runs the keyless example team on a scratch copy.
 import { once } from 'node:events';
 import path from 'node:path';
-import { parseArgs } from 'node:util';
 import { codeServer } from './setup/conda.mjs';
 import { installDependencies } from './setup/dependencies.mjs';
 import { downloadDesktop, hasDisplay } from './setup/editors.mjs';
 import { copyExample, packageStarter, runExampleHere, STARTER } from './setup/example.mjs';
 import { build, packageExtension } from './setup/extension.mjs';
-import { CACHE, firstInstalled, main, ROOT, run, SetupError } from './setup/programs.mjs';
+import { CACHE, firstInstalled, main, readArguments, ROOT, run, SetupError } from './setup/programs.mjs';
 
-const USAGE = 'Usage: npm start -- [--web [--port N]] [FOLDER]';
+const USAGE = 'npm start -- [--web [--port N]] [FOLDER]';
 /** Only for the example, which is Cadre's own. */
 const TRUST = '--disable-workspace-trust';
 const DESKTOP_COMMANDS = [
@@ -20,7 +19,8 @@ const DESKTOP_COMMANDS = [
 ];
 
 await main(async () => {
-  const { values, positionals } = readArguments();
+  const options = { web: { type: 'boolean' }, port: { type: 'string', default: '8484' } };
+  const { values, positionals } = readArguments({ options, allowPositionals: true }, USAGE);
   // npm runs scripts at the root, and keeps where the user was in INIT_CWD.
   const given = positionals.map((folder) => path.resolve(process.env.INIT_CWD ?? '.', folder));
   installDependencies();
@@ -29,15 +29,6 @@ await main(async () => {
   if (values.web) await openInBrowser(example ? [example] : given, values.port, example);
   else await openOnDesktop(example ? [example] : given, example);
 });
-
-function readArguments() {
-  try {
-    const options = { web: { type: 'boolean' }, port: { type: 'string', default: '8484' } };
-    return parseArgs({ options, allowPositionals: true });
-  } catch (error) {
-    throw new SetupError(`${error.message}\n${USAGE}`, { cause: error });
-  }
-}
 
 async function openOnDesktop(folders, example) {
   let command;
@@ -74,7 +65,7 @@ async function openInBrowser(folders, port, example) {
   ];
   // These would make it hand the folder to a running editor, or listen elsewhere.
   const env = { ...process.env, VSCODE_IPC_HOOK_CLI: undefined, CODE_SERVER_HOST: undefined, PORT: undefined };
-  const packages = [await packageExtension(), ...(example ? [await packageStarter(example)] : [])];
+  const packages = [...(await packageExtension()), ...(example ? [await packageStarter(example)] : [])];
   for (const vsix of packages) run(node, [...server, '--install-extension', vsix, '--force'], { env });
   console.log(`\nOpen http://127.0.0.1:${port}/ and give the password from ${config}. Ctrl-C stops it.\n`);
   const serving = [

@@ -23,7 +23,7 @@ const SUITES = {
     prepare: async () => ({
       ...(await editorForTests()),
       ...(await realAgents()),
-      CADRE_TEST_VSIX: await packageExtension(),
+      CADRE_TEST_VSIX: (await packageExtension())[0],
     }),
   },
 };
@@ -39,7 +39,7 @@ await attempt('set-up', async () => {
   const jobs = [];
   for (const { suite, files } of suites)
     await attempt(suite, async () => jobs.push(await prepare(suite, files, common)));
-  if (isWhole) await inLanes(jobs.flatMap(split), (job) => runJob(job, [], `== ${job.files.join(' ')} ==`));
+  if (isWhole) await inLanes(jobs.flatMap(split), (job) => runJob(job, [], job.files.join(' ')));
   else for (const job of jobs) await runJob(job, mochaArgs);
   if (passed + failures.length === 0) throw new SetupError('No test matched.');
 });
@@ -86,7 +86,7 @@ function runJob(job, mochaArgs, heading) {
   return attempt(job.suite, async () => {
     const result = await runMocha(job, mochaArgs, heading);
     passed += result.passed;
-    failures.push(...result.failed.map((title) => `${job.suite}: ${title}`));
+    failures.push(...result.failed.map(({ title, reason }) => `${job.suite}: ${title}\n    ${reason}`));
     if (result.failed.length === 0 && result.ending !== 0) {
       throw new SetupError(`Mocha ended with ${result.ending} on ${job.files.join(' ')}, as shown above.`);
     }

@@ -1,9 +1,9 @@
 export { BackendError, type Backend, type BackendContext, type Conversation } from './backends/contract';
+export type { SimpleBackend, SimpleResult } from './backends/simple';
 export type { TeamTask } from './config/team';
 export { createAcpBackend, type AcpBackendOptions } from './library/acp';
 export * from './library/agent';
 export { Cadre, type CadreOptions, type TeamRunOptions } from './library/cadre';
-export type { SimpleBackend, SimpleResult } from './library/custom';
 export { createProcessBackend, type ProcessBackendOptions } from './library/process';
 export type { BackendResult, Prompt, RunOptions, StandaloneBackend, StreamEvent } from './library/standalone';
 export type { AgentConfig, Permission, TeamConfig } from './library/team';

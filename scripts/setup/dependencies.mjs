@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { readJson, ROOT, run } from './programs.mjs';
+import { npm, readJson, ROOT } from './programs.mjs';
 
 /** Installs what the lockfile in a folder of this repository says, unless that is there already. */
 export function installDependencies(folder = '.') {
@@ -12,8 +12,7 @@ export function installDependencies(folder = '.') {
   // `install --no-save` keeps to the same versions, and looks up only what is missing.
   const verb = locksEveryOptional(locked) ? ['ci'] : ['install', '--no-save'];
   const args = [...verb, '--include=dev', '--include=optional', '--no-audit', '--no-fund'];
-  // On Windows npm is a batch file, which only a shell can start.
-  run('npm', args, { cwd, shell: process.platform === 'win32' });
+  npm(args, { cwd, env: { ...process.env, CADRE_BUILDS_LATER: '1' } });
 }
 
 function isCurrent(folder, locked) {

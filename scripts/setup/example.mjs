@@ -6,9 +6,9 @@ import { ROOT, run } from './programs.mjs';
 export const STARTER = path.join(ROOT, 'scripts', 'example-starter');
 
 /** A scratch git repository that holds the example project. */
-export function copyExample() {
-  const folder = path.join(fs.mkdtempSync(path.join(os.tmpdir(), 'cadre-example-')), 'words');
-  fs.cpSync(path.join(ROOT, 'examples', 'project'), folder, { recursive: true });
+export function copyExample(installation = ROOT, parent = os.tmpdir()) {
+  const folder = path.join(fs.mkdtempSync(path.join(parent, 'cadre-example-')), 'words');
+  fs.cpSync(path.join(installation, 'examples', 'project'), folder, { recursive: true });
   const author = ['-c', 'user.name=Cadre', '-c', 'user.email=cadre@example.invalid', '-c', 'commit.gpgsign=false'];
   run('git', ['init', '-q', '-b', 'main'], { cwd: folder });
   run('git', ['add', '.'], { cwd: folder });

@@ -1,52 +1,54 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { marketplacePage } from './marketplace-page.mjs';
 import { readJson, ROOT, run, SetupError } from './programs.mjs';
+import { copyPty } from './pty.mjs';
 
-const TARGET = `${process.platform}-${process.arch}`;
-const LOCAL_IMAGE = /!\[[^\]]*\]\((?!https:)[^)]*\)|<img\b[^>]*\bsrc="(?!https:)[^>]*>/g;
+export const TARGETS = ['linux', 'darwin', 'win32'].flatMap((system) => [`${system}-x64`, `${system}-arm64`]);
+export const OWN_TARGET = `${process.platform}-${process.arch}`;
+const MAX_BYTES = 10_000_000;
 
 export function build() {
   run(process.execPath, ['esbuild.mjs']);
 }
 
-/** Packs what `build` wrote into this platform's .vsix, and gives its path. */
-export async function packageExtension() {
+/** With the library's types. */
+export function buildPackage() {
+  build();
+  run(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json']);
+}
+
+/**
+ * Packs what `build` wrote into a .vsix for each target, and gives their paths. Those of earlier builds are removed.
+ * `baseUrl` is where the repository's files are served.
+ */
+export async function packageExtension({ targets = [OWN_TARGET], baseUrl } = {}) {
+  const unknown = targets.find((target) => !TARGETS.includes(target));
+  if (unknown) throw new SetupError(`There is no target "${unknown}". Targets: ${TARGETS.join(', ')}, all.`);
   const { name, version } = readJson(path.join(ROOT, 'package.json'));
   for (const file of fs.readdirSync(ROOT)) {
     if (file.startsWith(`${name}-`) && file.endsWith('.vsix')) fs.rmSync(path.join(ROOT, file));
   }
-  copyPty();
-  const packagePath = path.join(ROOT, `${name}-${TARGET}-${version}.vsix`);
+  const readmePath = 'dist/README.md';
+  const readme = fs.readFileSync(path.join(ROOT, 'README.md'), 'utf8');
+  fs.writeFileSync(path.join(ROOT, readmePath), marketplacePage(readme, baseUrl));
+
   const { createVSIX } = await import('@vscode/vsce');
-  await createVSIX({
-    cwd: ROOT,
-    packagePath,
-    target: TARGET,
-    dependencies: false,
-    allowMissingRepository: true,
-    rewriteRelativeLinks: false,
-    readmePath: writeReadme(),
-  });
-  return packagePath;
-}
-
-/** A native module cannot be bundled, so it goes where the bundles' `require` finds it. */
-function copyPty() {
-  const destination = path.join(ROOT, 'dist', 'node_modules');
-  fs.rmSync(destination, { recursive: true, force: true });
-  for (const name of ['@lydell/node-pty', `@lydell/node-pty-${TARGET}`]) {
-    const source = path.join(ROOT, 'node_modules', name);
-    if (!fs.existsSync(source)) throw new SetupError(`${name} is not installed. Run "npm ci --include=optional".`);
-    fs.cpSync(source, path.join(destination, name), { recursive: true });
+  const options = { cwd: ROOT, readmePath, dependencies: false, allowMissingRepository: true };
+  const written = [];
+  try {
+    for (const target of targets) {
+      const packagePath = path.join(ROOT, `${name}-${target}-${version}.vsix`);
+      copyPty(target);
+      await createVSIX({ ...options, packagePath, target, rewriteRelativeLinks: false });
+      const { size } = fs.statSync(packagePath);
+      if (size >= MAX_BYTES) throw new SetupError(`${packagePath} has ${size} bytes, and must stay under 10 MB.`);
+      written.push(packagePath);
+    }
+  } finally {
+    // A checkout's own dist/ must not find this node-pty, with another system's binary, before the installed one.
+    if (targets.at(-1) !== OWN_TARGET || written.length < targets.length)
+      fs.rmSync(path.join(ROOT, 'dist', 'node_modules'), { recursive: true, force: true });
   }
-}
-
-/** An extension's page shows only images served over HTTPS, and vsce refuses a README with any other. */
-function writeReadme() {
-  const copy = 'dist/README.md';
-  fs.writeFileSync(
-    path.join(ROOT, copy),
-    fs.readFileSync(path.join(ROOT, 'README.md'), 'utf8').replace(LOCAL_IMAGE, ''),
-  );
-  return copy;
+  return written;
 }

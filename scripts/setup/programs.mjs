@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const CACHE = path.join(process.env.XDG_CACHE_HOME || path.join(os.homedir(), '.cache'), 'cadre');
@@ -31,6 +32,19 @@ export function run(command, args, options) {
   if (status === 0) return;
   const cause = error?.message ?? signal ?? `exit code ${status}`;
   throw new SetupError(`"${[path.basename(command), ...args].join(' ')}" failed (${cause}).`);
+}
+
+export function npm(args, options) {
+  // On Windows npm is a batch file, which only a shell can start.
+  run('npm', args, { shell: process.platform === 'win32', ...options });
+}
+
+export function readArguments(config, usage) {
+  try {
+    return parseArgs(config);
+  } catch (error) {
+    throw new SetupError(`${error.message}\nUsage: ${usage}`, { cause: error });
+  }
 }
 
 /** The first of these programs that is installed. Each is a name on PATH or an absolute path. */

@@ -13,7 +13,7 @@ let scratch;
 let isInterrupted = false;
 
 /**
- * Runs one Mocha in a scratch home. Gives how many tests passed, the titles of those that failed, and the exit code or
+ * Runs one Mocha in a scratch home. Gives how many tests passed, which failed and why, and the exit code or
  * signal. With a `heading`, the output is held back and printed in one piece under it.
  */
 export async function runMocha({ prefix, files, variables, screen }, mochaArgs, heading) {
@@ -26,6 +26,7 @@ export async function runMocha({ prefix, files, variables, screen }, mochaArgs, 
   // A file, because a pipe would be held open by any process that a test left behind.
   const output = heading ? fs.openSync(log, 'a') : 'inherit';
 
+  const began = Date.now();
   const child = spawn(command, args, { cwd: ROOT, env, stdio: ['ignore', output, output] });
   if (running.size === 0) process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
   running.add(child);
@@ -35,7 +36,8 @@ export async function runMocha({ prefix, files, variables, screen }, mochaArgs, 
 
   if (heading) {
     fs.closeSync(output);
-    await new Promise((resolve) => process.stdout.write(`\n${heading}${fs.readFileSync(log, 'utf8')}`, resolve));
+    const text = `\n== ${heading} (${Math.round((Date.now() - began) / 1000)} s) ==${fs.readFileSync(log, 'utf8')}`;
+    await new Promise((resolve) => process.stdout.write(text, resolve));
   }
   if (isInterrupted) await (running.size === 0 ? process.exit(130) : new Promise(() => {}));
   return { passed: 0, failed: [], ...(fs.existsSync(results) && readJson(results)), ending: code ?? signal };

@@ -13,7 +13,7 @@ import { instructionsFor } from './instructions';
 import { notice, type Listener } from './listener';
 import { localWorkplace, type LocalOptions, type LocalWorkplace } from './local-workplace';
 import { Loop } from './loop';
-import type { Memory } from './memory';
+import type { Memory, Usage } from './memory';
 import { connectModel } from './models/connect';
 import type { Model } from './models/model';
 import type { AgentPlugin, PluginAgent } from './plugin';
@@ -97,15 +97,24 @@ export class ComposableAgent implements PluginAgent {
     const { connect, modelRetries } = this.options;
     // Its calls must not take the cards of this agent's, whose ids some servers make from a counter.
     const prefix = randomUUID();
+    let booked: Usage = { input: 0, output: 0 };
+    const book = (): void => {
+      const { usage } = other.memory;
+      const cost = usage.cost === undefined ? undefined : usage.cost - (booked.cost ?? 0);
+      this.dialogue.spend({ input: usage.input - booked.input, output: usage.output - booked.output, cost });
+      booked = usage;
+    };
     const onUpdate = (update: SessionUpdate): void => {
-      if ('toolCallId' in update) this.listener.update({ ...update, toolCallId: `${prefix}:${update.toolCallId}` });
+      if (update.sessionUpdate === 'usage_update') book();
+      else if ('toolCallId' in update)
+        this.listener.update({ ...update, toolCallId: `${prefix}:${update.toolCallId}` });
       else if (['agent_thought_chunk', 'notice'].includes(update.sessionUpdate)) this.listener.update(update);
     };
     const other = new ComposableAgent({ ...options, workplace: this.workplace, connect, modelRetries, onUpdate });
     try {
       return await other.run(task, { signal });
     } finally {
-      this.dialogue.spend(other.memory.usage);
+      book();
       await other.dispose();
     }
   }

@@ -47,6 +47,7 @@ export class Dialogue {
   private charsPerToken = 3.5;
   /** How much of the last request was in the provider's cache afterwards. */
   private cached = 0;
+  private reported: { model: Model; used: number } | undefined;
 
   constructor(
     public memory: Memory,
@@ -62,11 +63,12 @@ export class Dialogue {
     await this.parts.save(this.memory);
   }
 
-  /** Books what another model has used for this conversation. */
+  /** Books what another model has used for this conversation, and reports it at once. */
   spend({ input, output, cost }: Usage): void {
     const { usage } = this.memory;
     const sum = { ...usage, input: usage.input + input, output: usage.output + output };
     this.memory = { ...this.memory, usage: cost === undefined ? sum : { ...sum, cost: (usage.cost ?? 0) + cost } };
+    if (cost && this.reported) this.report(this.reported.model, this.reported.used);
   }
 
   /** In characters. One result may not crowd out the rest of the conversation. */
@@ -226,6 +228,7 @@ export class Dialogue {
 
   private report(model: Model, used: number): void {
     const { cost } = this.memory.usage;
+    this.reported = { model, used };
     this.parts.listener.update({
       sessionUpdate: 'usage_update',
       used,

@@ -41,6 +41,13 @@ export interface Conversation {
   readonly resumed: boolean;
   /** The modes that a person may choose: those in which the agent still asks. */
   readonly modes: readonly Mode[];
+  /** The models that `setModel` takes, and the id of the one in force. */
+  readonly models?: readonly Choice[];
+  readonly model?: string;
+  /** A prompt may hold `image` blocks. */
+  readonly takesImages?: boolean;
+  /** It may send an `available_commands_update`. */
+  readonly listsCommands?: boolean;
   /** Resolves when the agent's process has ended, for whatever cause. */
   readonly ended: Promise<void>;
   /**
@@ -49,6 +56,7 @@ export interface Conversation {
    */
   prompt(content: ContentBlock[], signal: AbortSignal): Promise<TurnResult>;
   setMode(modeId: string): Promise<void>;
+  setModel?(modelId: string): Promise<void>;
   /** Whether a command that it started still runs. Only a conversation that can tell is parked. */
   hasBackgroundWork?(): Promise<boolean>;
   /** Whether a terminal agent's turn is held up by a question on its screen, or by the user's unfinished line. */
@@ -59,10 +67,15 @@ export interface Conversation {
   dispose(): Promise<void>;
 }
 
-export interface Mode {
+export interface Choice {
   id: string;
   name: string;
   description?: string;
+}
+
+export interface Mode extends Choice {
+  /** Cadre does not know the agent, and so not whether it asks in this mode. */
+  mayNotAsk?: true;
 }
 
 export interface TurnResult {

@@ -31,13 +31,15 @@ export function backendFrom(
   }
 }
 
-/** Every backend by name, in the order of detection. The user's own replaces a preset of the same name. */
+/** Every backend by name, in the order of detection. The user's own replaces one of Cadre's of the same name. */
 export function backendsOf(settings: Settings, abilities?: HostAbilities): Map<string, Backend> {
-  const definitions: Record<string, BackendDefinition> = { builtin: { kind: 'builtin' }, ...settings.backends };
-  return new Map([
+  const defined = (name: string, definition: BackendDefinition): [string, Backend] => [
+    name,
+    backendFrom(name, definition, settings, abilities),
+  ];
+  return new Map<string, Backend>([
     ...Object.entries(presets).map(([name, preset]) => [name, acpBackend(preset, {}, settings.mcp)] as const),
-    ...Object.entries(definitions).map(
-      ([name, definition]) => [name, backendFrom(name, definition, settings, abilities)] as const,
-    ),
+    defined('builtin', { kind: 'builtin' }),
+    ...Object.entries(settings.backends).map(([name, definition]) => defined(name, definition)),
   ]);
 }

@@ -4,6 +4,7 @@ import type { SessionUpdate, ToolCallStatus, ToolCallUpdate } from '@agentclient
 import { PRIVATE_DIR, PRIVATE_FILE } from '../store/layout';
 import { messageOf } from '../system/errors';
 import { headAndTail } from '../system/excerpt';
+import { TextTail } from '../system/text-tail';
 import { textOf } from './tool-text';
 
 /** Past this many bytes, only a file holds all of an output. */
@@ -34,7 +35,7 @@ export interface TurnProduct {
 export class TurnRecord {
   /** All of the output, or its head once it has spilled. */
   private head = '';
-  private tail = '';
+  private readonly tail = new TextTail(KEPT_AT_EACH_END);
   private bytes = 0;
   private spill: { file: string; descriptor?: number; error?: unknown } | undefined;
   private afterTool = false;
@@ -48,7 +49,8 @@ export class TurnRecord {
       this.updateCall(update);
     } else if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text') {
       // What is said after a tool call is a new paragraph, unless the agent has put a break of its own.
-      const joins = this.afterTool && /^\S\S$/.test((this.tail || this.head).slice(-1) + update.content.text.charAt(0));
+      const joins =
+        this.afterTool && /^\S\S$/.test((this.tail.text || this.head).slice(-1) + update.content.text.charAt(0));
       this.afterTool = false;
       this.write(joins ? `\n\n${update.content.text}` : update.content.text);
     }
@@ -65,7 +67,7 @@ export class TurnRecord {
     const { file, descriptor, error } = this.spill;
     if (descriptor !== undefined) fs.closeSync(descriptor);
     const where = error === undefined ? `all of it is in ${file}` : `it could not be saved: ${messageOf(error)}`;
-    const output = `${this.head}\n… the output has ${this.bytes} bytes; ${where} …\n${this.tail.slice(-KEPT_AT_EACH_END)}`;
+    const output = `${this.head}\n… the output has ${this.bytes} bytes; ${where} …\n${this.tail.text}`;
     return { output, ...(error === undefined && { outputFile: file }), toolCalls };
   }
 
@@ -78,8 +80,7 @@ export class TurnRecord {
     const unsaved = this.spill ? text : this.head + text;
     if (!this.spill) this.head = unsaved.slice(0, KEPT_AT_EACH_END);
     const spill = (this.spill ??= { file: this.spillFile() });
-    this.tail += unsaved;
-    if (this.tail.length > 4 * KEPT_AT_EACH_END) this.tail = this.tail.slice(-KEPT_AT_EACH_END);
+    this.tail.add(unsaved);
     if (spill.error !== undefined) return;
     try {
       if (spill.descriptor === undefined) fs.mkdirSync(path.dirname(spill.file), PRIVATE_DIR);

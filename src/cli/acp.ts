@@ -8,7 +8,7 @@ import { typed, type Client } from '../controller/client';
 import { LastingConnection } from '../controller/lasting-connection';
 import { Refusal } from '../operations/refusal';
 import { didYouMean } from '../system/suggest';
-import { findEa } from './organisation';
+import { findEa } from './eas';
 import { tell } from './output';
 import { EXIT, folderOf, hostFor, interruption, refuseAgents, type Flags } from './session';
 
@@ -52,7 +52,7 @@ async function describeSession(id: string, cadre: Client, cwd: string, flags: Ac
     if (!fs.existsSync(file)) throw new Refusal(`There is no team file ${file}.`);
     return { kind: 'team', id, file, runs: [] };
   }
-  const ea = (await findEa(cadre, flags.ea ?? (await cadre.call('get_active_ea', {})).name)).key;
+  const ea = (await findEa(cadre, flags.ea)).key;
   if (backend === undefined) return { kind: 'ea', id, ea };
   const names = (await cadre.call('list_backends', {})).backends.map(({ name }) => name);
   if (names.includes(backend)) return { kind: 'agent', id, ea, backend };

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { OutputOf } from '../controller/catalogue';
 import type { Client } from '../controller/client';
 import { Disposables } from '../system/disposable';
+import { findEa } from './eas';
 import { tellUnlanded } from './landing';
-import { findEa } from './organisation';
 import { print, printJson, tell } from './output';
 import { showProgress } from './progress';
 import { canPrompt, promptForRequests } from './prompt';
@@ -13,7 +13,7 @@ export function ask(text: string, flags: Flags & { agent?: string; ea?: string }
   const interrupted = interruption();
   return withController(flags, { command: 'ask', isBrief: true }, async (client) => {
     // By its key, so that the goal stays with this EA if another becomes the active one.
-    const ea = await findEa(client, flags.ea ?? (await client.call('get_active_ea', {})).name);
+    const ea = await findEa(client, flags.ea);
     const [name, thread] = [`#${ea.key}`, `ask:${randomUUID()}`];
     if (flags.agent !== undefined) await client.call('set_backend', { backend: flags.agent, name });
     const watching = new Disposables();

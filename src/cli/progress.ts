@@ -24,7 +24,7 @@ export function showProgress(
   const watched = new Set<number>();
   let told = new Set<string>();
   disposables.add(
-    client.subscribe('org', {}, (message) => {
+    client.subscribe('org', { since }, (message) => {
       mirror.apply(message);
       if (mentionRequests && message.kind === 'request') {
         const { agent, id } = message.request;

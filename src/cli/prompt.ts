@@ -32,7 +32,7 @@ export function promptForRequests(client: Client): Disposable {
       });
   }
 
-  const subscription = client.subscribe('org', { attending: true }, (message) => {
+  const subscription = client.subscribe('org', { attending: true, since: Date.now() }, (message) => {
     mirror.apply(message);
     if (asking && !mirror.requests.has(asking.id)) asking.abort.abort();
     askNext();

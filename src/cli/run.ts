@@ -2,14 +2,16 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parse } from 'yaml';
+import type { OutputOf } from '../controller/catalogue';
 import type { Client } from '../controller/client';
 import { identityIn } from '../controller/identity';
 import { Refusal } from '../operations/refusal';
 import { Disposables } from '../system/disposable';
+import { oneLine } from '../system/excerpt';
 import type { RunResult } from '../team/describe';
 import { reportAnswer } from './ask';
 import { tellUnlanded } from './landing';
-import { print, printJson, tell } from './output';
+import { print, printJson, table, tell } from './output';
 import { showProgress } from './progress';
 import { canPrompt, promptForRequests } from './prompt';
 import { showRun, summaryLine } from './run-progress';
@@ -93,4 +95,15 @@ function report(result: RunResult, { json }: Flags): number {
   else if (output) print(output.trimEnd());
   tell(summaryLine(result));
   return success ? EXIT.success : EXIT.failed;
+}
+
+export function runsText({ runs }: OutputOf<'list_runs'>): string {
+  const rows = runs.map(({ id, name, phase, tasks, goal = '' }) => [
+    id,
+    name,
+    phase,
+    `${tasks.completed}/${tasks.total}`,
+    oneLine(goal, 60),
+  ]);
+  return runs.length === 0 ? 'No runs.' : table([['RUN', 'TEAM', 'PHASE', 'TASKS', 'GOAL'], ...rows]);
 }

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { withSlack } from '../bridges/slack/bridge';
+import { withSlack } from '../bridges/slack/host';
 import { typed } from '../controller/client';
 import { connect, dismissHolder, relieve, type Connection } from '../controller/connect';
 import { detach, detachOrder, type DetachReport } from '../controller/detach';

@@ -22,6 +22,8 @@ export interface Flags {
   cwd?: string;
   json?: boolean;
   permission?: PermissionMode;
+  /** The command shows the folder's problems by itself. */
+  quiet?: boolean;
 }
 
 /** What a command is while it holds the folder. Without a role it only works on stored state. */
@@ -97,7 +99,7 @@ export async function withController<T>(
   const lasting =
     role && !identity && !connection.controller ? new LastingConnection(folderOf(flags), host, connection) : undefined;
   try {
-    checkProblems(connection, role);
+    if (!flags.quiet) checkProblems(connection, role);
     if (flags.permission && !role?.ownPermission && !connection.controller) {
       throw new Refusal(`--permission cannot apply: ${connection.host} holds this folder, and its settings decide.`);
     }

@@ -31,7 +31,7 @@ export const processDefinition = z.strictObject({
 });
 export type ProcessDefinition = z.infer<typeof processDefinition>;
 
-export const terminalDefinition = z.strictObject({ kind: z.literal('terminal'), ...program, permission });
+const terminalDefinition = z.strictObject({ kind: z.literal('terminal'), ...program, permission });
 export type TerminalDefinition = z.infer<typeof terminalDefinition>;
 
 const builtinDefinition = z.strictObject({ kind: z.literal('builtin'), ...builtinOptions.shape, permission });

@@ -16,7 +16,7 @@ export const builtinOptions = z.strictObject({
   plugins: z
     .array(z.string())
     .optional()
-    .describe('Its plugins, by name. Default: all, those of other extensions included.'),
+    .describe("The built-in agent's plugins, by name. Default: all, those of other extensions included."),
   dialect: z
     .enum(['native', 'code_env', 'mcp_env', 'computer_env', 'seed_tool_call', 'thought_action', 'omni'])
     .optional()

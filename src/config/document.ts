@@ -3,6 +3,7 @@ import { Document, isMap, isNode, isScalar, LineCounter, visit } from 'yaml';
 import type { z } from 'zod';
 import { messageOf } from '../system/errors';
 import { parseBounded, TOO_DEEP, Unreadable } from './bounded-yaml';
+import { glanceAtText, glanceAtValue } from './glance';
 import { describeIssue, flattenIssues } from './issues';
 
 type Path = readonly PropertyKey[];
@@ -25,37 +26,42 @@ export interface Checked<T> {
   complaints: Complaint[];
 }
 
+interface Reading {
+  document: Document;
+  lines?: LineCounter;
+  unreadable?: Unreadable;
+}
+
 /** What a person wrote, which remembers its lines and how each value was spelled. */
 export class WrittenDocument {
   private spelled: unknown;
+  private read: Reading | undefined;
 
   private constructor(
-    private readonly document: Document,
-    private readonly lines?: LineCounter,
-    private readonly unreadable?: Unreadable,
+    private readonly glance: () => unknown,
+    private readonly readFully: () => Reading,
   ) {}
 
   /** YAML or JSON. */
   static parse(text: string): WrittenDocument {
     const plain = tidied(text);
     // YAML reads JSON, trailing commas included, but not its comments.
-    const isJson = /^\s*(\{\s*["/}]|\/[/*])/.test(plain);
-    const lines = new LineCounter();
-    try {
-      return new WrittenDocument(parseBounded(isJson ? stripComments(plain, ' ') : plain, lines), lines);
-    } catch (error) {
-      if (!(error instanceof Unreadable)) throw error;
-      return new WrittenDocument(new Document(), lines, error);
-    }
+    const yaml = /^\s*(\{\s*["/}]|\/[/*])/.test(plain) ? stripComments(plain, ' ') : plain;
+    return new WrittenDocument(
+      () => glanceAtText(yaml),
+      () => readText(yaml),
+    );
   }
 
   static of(value: unknown): WrittenDocument {
-    try {
-      return new WrittenDocument(new Document(value, { aliasDuplicateObjects: false }));
-    } catch (error) {
-      if (!(error instanceof RangeError)) throw error;
-      return new WrittenDocument(new Document(), undefined, new Unreadable(TOO_DEEP));
-    }
+    return new WrittenDocument(
+      () => glanceAtValue(value),
+      () => readValue(value),
+    );
+  }
+
+  private get reading(): Reading {
+    return (this.read ??= this.readFully());
   }
 
   /**
@@ -63,13 +69,18 @@ export class WrittenDocument {
    * be quoted, and an empty key is unset.
    */
   check<T>(schema: z.ZodType<T>): Checked<T> {
-    if (this.unreadable) {
-      const { message, offset } = this.unreadable;
+    const glanced = this.glance();
+    const accepted = glanced === undefined ? undefined : schema.safeParse(glanced);
+    if (accepted?.success) return { value: accepted.data, complaints: [] };
+
+    const { document, unreadable } = this.reading;
+    if (unreadable) {
+      const { message, offset } = unreadable;
       return { complaints: [{ message, line: offset === undefined ? undefined : this.lineAt(offset) }] };
     }
     let root: { value: unknown };
     try {
-      root = { value: this.document.toJS() ?? {} };
+      root = { value: document.toJS() ?? {} };
     } catch (error) {
       return { complaints: [{ message: `${messageOf(error)}.` }] };
     }
@@ -91,10 +102,11 @@ export class WrittenDocument {
   /** The line of the key or item at `path`, or of the nearest one around it. */
   lineOf(path: Path): number | undefined {
     if (path.length === 0) return this.lineAt(0);
-    const parent = this.document.getIn(path.slice(0, -1), true);
+    const { document } = this.reading;
+    const parent = document.getIn(path.slice(0, -1), true);
     const node = isMap(parent)
       ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key
-      : this.document.getIn(path, true);
+      : document.getIn(path, true);
     return isNode(node) && node.range ? this.lineAt(node.range[0]) : this.lineOf(path.slice(0, -1));
   }
 
@@ -130,7 +142,7 @@ export class WrittenDocument {
   /** The same data, with every number and truth value as the text that it was written as. */
   private spellings(): unknown {
     if (this.spelled === undefined) {
-      const copy = this.document.clone();
+      const copy = this.reading.document.clone();
       visit(copy, {
         Scalar(key, scalar) {
           if (key !== 'key' && scalar.source) scalar.value = scalar.source;
@@ -142,7 +154,26 @@ export class WrittenDocument {
   }
 
   private lineAt(offset: number): number | undefined {
-    return this.lines?.linePos(offset).line;
+    return this.reading.lines?.linePos(offset).line;
+  }
+}
+
+function readText(text: string): Reading {
+  const lines = new LineCounter();
+  try {
+    return { document: parseBounded(text, lines), lines };
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    return { document: new Document(), lines, unreadable: error };
+  }
+}
+
+function readValue(value: unknown): Reading {
+  try {
+    return { document: new Document(value, { aliasDuplicateObjects: false }) };
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    return { document: new Document(), unreadable: new Unreadable(TOO_DEEP) };
   }
 }
 

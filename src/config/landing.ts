@@ -16,7 +16,6 @@ export const landingRules = z.strictObject({
     .array(z.string().min(1))
     .describe('Ignored files that are copied into each worktree, as git pathspecs such as `.env` or `*.local`.'),
 });
-export type LandingRules = z.infer<typeof landingRules>;
 
 export const landingSettings = z.strictObject({
   isolation: isolation.describe(
@@ -24,7 +23,11 @@ export const landingSettings = z.strictObject({
   ),
   ...landingRules.shape,
   maxRetries: z.int().min(0).describe('How often a failed `verify` or a conflict goes back to a worker.'),
-  timeoutSeconds: z.number().positive().max(86_400).describe('A `setup` or `verify` that takes longer fails.'),
+  timeoutSeconds: z
+    .number()
+    .positive()
+    .max(86_400)
+    .describe('Seconds after which `landing.setup` or `landing.verify` counts as failed.'),
   snapshots: z.boolean().describe('Keep a snapshot of the files after each turn, for **Restore to here**.'),
 });
 export type LandingSettings = z.infer<typeof landingSettings>;

@@ -29,6 +29,9 @@ export interface SettingsSources {
   trusted(): boolean;
 }
 
+/** A turn reads the settings several times, and a graph of quick tasks has thousands of turns a second. */
+const FRESH_MS = 5;
+
 /** A folder's settings as they are now. A source that turns invalid keeps its last valid values. */
 export class LiveSettings implements Disposable {
   readonly onChange = new Emitter();
@@ -36,6 +39,7 @@ export class LiveSettings implements Disposable {
   private readonly userFile: string;
   private readonly folderFile: string;
   private readonly lastValid = new Map<string, SettingsLayer>();
+  private checkedAt = -Infinity;
   private loaded = { stamp: '', settings: DEFAULT_SETTINGS, problems: new Array<Problem>() };
 
   constructor(private readonly sources: SettingsSources) {
@@ -50,19 +54,25 @@ export class LiveSettings implements Disposable {
     this.reload();
   }
 
-  /** Never stale: a rule saved a moment ago already counts. */
+  /** At most a few milliseconds old. Call `refresh` first where even that is too stale. */
   get current(): Settings {
-    this.refresh();
+    this.refreshIfDue();
     return this.loaded.settings;
   }
 
   get problems(): Problem[] {
-    this.refresh();
+    this.refreshIfDue();
     return this.loaded.problems;
   }
 
   get trusted(): boolean {
     return this.sources.trusted();
+  }
+
+  /** Reads the files again if they have changed. */
+  refresh(): void {
+    this.checkedAt = performance.now();
+    if (this.stamp() !== this.loaded.stamp) this.reload();
   }
 
   /** For when an override or trust has changed. */
@@ -83,8 +93,8 @@ export class LiveSettings implements Disposable {
     this.disposables.dispose();
   }
 
-  private refresh(): void {
-    if (this.stamp() !== this.loaded.stamp) this.reload();
+  private refreshIfDue(): void {
+    if (performance.now() - this.checkedAt > FRESH_MS) this.refresh();
   }
 
   private stamp(): string {

@@ -31,7 +31,6 @@ const linkReader = z.strictObject({
   timeoutSeconds: seconds.optional().describe('How long downloading may take, and converting again. Default: 30.'),
   maxCharacters: z.int().min(200).optional().describe('How much the model reads at once. Default: 30000.'),
 });
-export type LinkReaderOptions = z.infer<typeof linkReader>;
 
 /** The settings `mcp.*`, and the MCP plugin's options. */
 export const mcpSettings = z.strictObject({
@@ -55,14 +54,14 @@ export const mcpSettings = z.strictObject({
     .optional()
     .describe('`Search` through one of `mcp.servers`: its `server`, `tool`, and the `argument` for the query.'),
   googleMcpUrl: z.string().optional().describe('`Search` through an MCP server that has the tool `google_search`.'),
-  googleApiKey: z.string().optional().describe('The Serper key for that server, such as `${SERPER_API_KEY}`.'),
+  googleApiKey: z.string().optional().describe('The Serper key for `mcp.googleMcpUrl`, such as `${SERPER_API_KEY}`.'),
   tavilyApiKey: z.string().optional().describe('`Search` through Tavily with this key, such as `${TAVILY_API_KEY}`.'),
-  tavilyMcpUrl: z.string().optional().describe("Default: Tavily's own MCP server."),
+  tavilyMcpUrl: z.string().optional().describe("The MCP server that `mcp.tavilyApiKey` is for. Default: Tavily's own."),
   linkReaderMcpUrl: z
     .string()
     .optional()
     .describe('An MCP server whose tool `text_browser_view` reads links. Default: Cadre reads them itself.'),
-  linkReaderApiKey: z.string().optional().describe('The key for that server.'),
+  linkReaderApiKey: z.string().optional().describe('The key for `mcp.linkReaderMcpUrl`.'),
   linkReader: linkReader.optional().describe('Limits of `LinkReader`: `maxBytes`, `timeoutSeconds`, `maxCharacters`.'),
   privateHosts: z
     .array(z.string())

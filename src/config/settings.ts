@@ -12,7 +12,7 @@ const agent = z.strictObject({
   default: z
     .string()
     .describe(
-      'The backend of the executive assistant, and of workers that name none: `claude`, `codex`, `gemini`, `cursor`, `opencode`, `builtin` or a key of `backends`. Empty: the first one detected.',
+      'The backend of the executive assistant, whose workers use the same unless they name one: `claude`, `codex`, `gemini`, `cursor`, `opencode`, `builtin` or a key of `backends`. Empty: the first one detected.',
     ),
   workdir: z
     .string()
@@ -30,7 +30,9 @@ const backends = z
   .describe('Your own backends, by name: ACP agents, plain commands, or the built-in agent with other options.');
 
 const permissions = z.strictObject({
-  default: permissionMode.describe('What happens when no rule covers a command, an edit or a tool.'),
+  default: permissionMode.describe(
+    'For a command, an edit or a tool that no rule covers: `ask` waits for you, `auto-approve` allows it, and `reject` refuses it.',
+  ),
   allow: rules.describe(
     'Commands that run without asking. Whole words match; `*` stands for any further words, or none.',
   ),
@@ -47,7 +49,10 @@ const limits = z.strictObject({
     .describe(
       'Past this many tokens over one EA and all under it, no turn starts until the budget is raised or reset. 0: no limit.',
     ),
-  maxCostBudget: z.number().min(0).describe('The same in US dollars, for the agents that report a cost. 0: no limit.'),
+  maxCostBudget: z
+    .number()
+    .min(0)
+    .describe('As `limits.maxTokenBudget`, in US dollars, for the agents that report a cost. 0: no limit.'),
 });
 
 const health = z.strictObject({
@@ -60,7 +65,7 @@ const health = z.strictObject({
   idleCritical: z.number().positive().describe('Seconds without a sign of life after which a working agent is stuck.'),
   errorPatterns: z
     .array(z.string().min(1))
-    .describe('An agent that goes quiet with one of these, in any case, in its last output is in error.'),
+    .describe('Words that put a quiet agent in error when they are in its last output. Case does not matter.'),
 });
 
 const recovery = z.strictObject({
@@ -95,6 +100,7 @@ const metrics = z.strictObject({
 const dashboard = z.strictObject({
   refreshSeconds: z.number().min(0.1).describe('How often the dashboard redraws its clocks and reorders its cards.'),
   showEventQueue: z.boolean().describe('Show the scheduled events in the dashboard.'),
+  quotes: z.array(z.string()).describe('Lines of your own that the top of the dashboard shows in turn, a minute each.'),
   sidePane: z.enum(['left', 'right']).describe("Which side the dashboard's side pane is on."),
 });
 
@@ -157,7 +163,7 @@ export const DEFAULT_SETTINGS: Settings = {
   recovery: { autoResume: false, fallback: [], maxWaitMinutes: 360 },
   watchdog: { backend: '' },
   metrics: { spawn: false },
-  dashboard: { refreshSeconds: 1, showEventQueue: true, sidePane: 'right' },
+  dashboard: { refreshSeconds: 1, showEventQueue: true, quotes: [], sidePane: 'right' },
   terminal: { namePrefix: 'Cadre: ' },
 };
 

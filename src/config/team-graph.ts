@@ -10,8 +10,8 @@ export interface Flaw {
 /** Suggestions cost a pass over all names, so a file that is wrong throughout gets only its first flaws. */
 const MAX_FLAWS = 20;
 
-export const MAX_TASKS = 200_000;
-export const MAX_TEAM_AGENTS = 10_000;
+const MAX_TASKS = 200_000;
+const MAX_TEAM_AGENTS = 10_000;
 
 /** `backends`: the names that an agent may use. Without it, they are not checked. */
 export function flawsOf(team: Team, backends?: string[]): Flaw[] {

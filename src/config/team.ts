@@ -31,10 +31,10 @@ const role = z.strictObject({
 });
 export type Role = z.infer<typeof role>;
 
-export const teamAgent = z.strictObject({ name: filled.describe('What tasks call it.'), ...role.shape });
+const teamAgent = z.strictObject({ name: filled.describe('What tasks call it.'), ...role.shape });
 export type TeamAgent = z.infer<typeof teamAgent>;
 
-export const teamTask = z.strictObject({
+const teamTask = z.strictObject({
   id: filled,
   description: filled.describe("What to do. The prompt also holds the output of the task's direct dependencies."),
   assignee: z.string().optional().describe('An agent of the team. Default: the free one that fits best.'),

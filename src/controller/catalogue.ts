@@ -1,10 +1,13 @@
 import type { z } from 'zod';
 import * as changes from '../org/operations/changes';
+import * as choices from '../org/operations/choices';
 import { computerOperations } from '../org/operations/computer';
 import * as eas from '../org/operations/eas';
 import * as events from '../org/operations/events';
+import { handOverAgent } from '../org/operations/hand-over';
+import * as images from '../org/operations/images';
 import { listRequests } from '../org/operations/inbox';
-import { getAgent, getAgentSummary, listAgents, readTranscript, updateAgentStatus } from '../org/operations/inspect';
+import { getAgent, getAgentSummary, listAgents, updateAgentStatus } from '../org/operations/inspect';
 import { awaitAnswer, sendInput, withdrawMail } from '../org/operations/mail';
 import * as notes from '../org/operations/notes';
 import * as projects from '../org/operations/projects';
@@ -13,12 +16,16 @@ import * as review from '../org/operations/review';
 import { slackOperations } from '../org/operations/slack';
 import { killAgent, listBackends, spawnAgent } from '../org/operations/spawn';
 import * as steer from '../org/operations/steer';
+import * as terminal from '../org/operations/terminal';
+import * as transcript from '../org/operations/transcript';
 import * as permissions from '../permissions/operations';
 import * as memory from '../team/memory-operations';
 import * as teams from '../team/operations';
 import { pruneRuns } from '../team/prune';
 import { resumeInterrupted } from '../team/resumption';
+import { scheduleRun } from '../team/scheduled-run';
 import { hostingOperations } from './hosting-operations';
+import { checkSetup } from './setup/operation';
 import { trustFolder } from './trust';
 
 /** Every operation. MCP tools, CLI subcommands and editor commands only call these. */
@@ -31,13 +38,15 @@ export const catalogue = [
   getAgentSummary,
   updateAgentStatus,
   listBackends,
-  readTranscript,
   withdrawMail,
   awaitAnswer,
   listRequests,
   trustFolder,
+  checkSetup,
   pruneRuns,
   resumeInterrupted,
+  scheduleRun,
+  handOverAgent,
   restore,
   ...Object.values(changes),
   ...Object.values(review),
@@ -46,6 +55,10 @@ export const catalogue = [
   ...Object.values(notes),
   ...Object.values(projects),
   ...Object.values(steer),
+  ...Object.values(terminal),
+  ...Object.values(choices),
+  ...Object.values(images),
+  ...Object.values(transcript),
   ...Object.values(permissions),
   ...Object.values(teams),
   ...Object.values(memory),

@@ -5,7 +5,7 @@ import type { Topics } from './topics';
 /** All that a view has of a controller, whether that is in this process or behind the socket. */
 export interface Client {
   /** Rejects with a `Refusal` whose message is fit to show. */
-  call<N extends OperationName>(operation: N, input: InputOf<N>): Promise<OutputOf<N>>;
+  call<N extends OperationName>(operation: N, input: InputOf<N>, signal?: AbortSignal): Promise<OutputOf<N>>;
   subscribe<T extends keyof Topics>(
     topic: T,
     input: Topics[T]['input'],

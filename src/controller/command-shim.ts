@@ -1,18 +1,32 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { readIfPresent } from '../store/files';
 import { PRIVATE_DIR } from '../store/layout';
 import type { Environment } from '../system/child';
 import { quoteCommand } from '../system/shell-line';
+import { variableName } from '../system/variables';
+
+/** A batch file is read in the console's code page, which may lack a letter of these paths. Variables have them all. */
+const BATCH_FILE = '@setlocal\r\n@set ELECTRON_RUN_AS_NODE=1\r\n@"%CADRE_NODE%" "%CADRE_CLI%" %*\r\n';
 
 /** Puts a `cadre` command at the end of the agents' PATH, so that a plain script can call operations too. */
 export async function withCadreCommand(env: Environment, stateDir: string, cli: string): Promise<Environment> {
   const folder = path.join(stateDir, 'bin');
-  const [name, script] =
-    process.platform === 'win32'
-      ? ['cadre.cmd', `@setlocal\r\n@set ELECTRON_RUN_AS_NODE=1\r\n@"${process.execPath}" "${cli}" %*\r\n`]
-      : ['cadre', `#!/bin/sh\nELECTRON_RUN_AS_NODE=1 exec ${quoteCommand([process.execPath, cli])} "$@"\n`];
+  const isWindows = process.platform === 'win32';
   await fs.mkdir(folder, PRIVATE_DIR);
-  await fs.writeFile(path.join(folder, name), script, { mode: 0o700 });
-  const variable = Object.keys(env).find((key) => key.toUpperCase() === 'PATH') ?? 'PATH';
-  return { ...env, [variable]: [env[variable], folder].filter(Boolean).join(path.delimiter) };
+  // Also on Windows, where some agents run their commands in Git's Bash.
+  const script = `#!/bin/sh\nELECTRON_RUN_AS_NODE=1 exec ${quoteCommand([process.execPath, cli])} "$@"\n`;
+  await writeScript(path.join(folder, 'cadre'), script);
+  if (isWindows) await writeScript(path.join(folder, 'cadre.cmd'), BATCH_FILE);
+  const variable = variableName(env, 'PATH');
+  return {
+    ...env,
+    ...(isWindows && { CADRE_NODE: process.execPath, CADRE_CLI: cli }),
+    [variable]: [env[variable], folder].filter(Boolean).join(path.delimiter),
+  };
+}
+
+/** An agent may be running it, so it is left alone unless it has changed. */
+async function writeScript(file: string, text: string): Promise<void> {
+  if ((await readIfPresent(file)).toString() !== text) await fs.writeFile(file, text, { mode: 0o700 });
 }

@@ -10,7 +10,7 @@ import { latestClaim, succeed, type Claim } from './ownership';
 import { remoteClient } from './socket/calls';
 import { knock, type Admitted, type Dismissal, type HostKind, type Visit } from './socket/handshake';
 import { SocketServer } from './socket/server';
-import { moveIn, type Hosted } from './tenancy';
+import type { Hosted } from './tenancy';
 
 export type { Hosted };
 
@@ -125,7 +125,8 @@ async function hostIf(
   const server = await SocketServer.listen(host);
   let hosted: Hosted | undefined;
   try {
-    if (await claim(server.address)) hosted = await moveIn(folder, host, server);
+    // A process that only attaches never loads the controller.
+    if (await claim(server.address)) hosted = await (await import('./tenancy')).moveIn(folder, host, server);
   } finally {
     if (!hosted) await server.close();
   }

@@ -30,6 +30,7 @@ import { redact } from '../system/redact';
 import { didYouMean } from '../system/suggest';
 import { interruptedWork, resumeWork } from '../team/resumption';
 import { Runs } from '../team/runs';
+import { ScheduledRuns } from '../team/scheduled-run';
 import { acpSessionsFold, type AcpSessions } from './acp-sessions';
 import { agentOperations, catalogue } from './catalogue';
 import type { RawClient } from './client';
@@ -41,6 +42,8 @@ import { AGENT_VARIABLE, SOCKET_VARIABLE } from './identity';
 import { trustFold, type Trust } from './trust';
 
 const FOLLOW_UP_MS = 200;
+/** Every start replays the folder's journal, so it is kept shorter than a run's. */
+const COMPACT_AT = 128 * 1024;
 
 /** After these, agents that they do not name may look different or be free to go on. */
 const WIDE_EVENTS = new Set(['budget_reset', 'ea_created', 'dismissed']);
@@ -61,6 +64,7 @@ export class Controller {
   /** What starts work by itself. */
   private readonly clocks = new Disposables();
   private readonly watchdog: Watchdog;
+  private readonly scheduled: ScheduledRuns;
   private readonly closing = new AbortController();
   private readonly storeProblems: Problem[] = [];
   private readonly calls = new Set<Promise<unknown>>();
@@ -68,7 +72,7 @@ export class Controller {
 
   static async open(folder: string, host: Host, socket: string): Promise<Controller> {
     await endLeftovers(stateDirOf(host.home, folder));
-    const journal = await Journal.open(path.join(stateDirOf(host.home, folder), 'journal.jsonl'));
+    const journal = await Journal.open(path.join(stateDirOf(host.home, folder), 'journal.jsonl'), COMPACT_AT);
     const controller = new Controller(folder, host, socket, journal);
     const { org, runs, handover } = controller;
     const handedOver = host.runsAgents ? await handover.take() : undefined;
@@ -96,6 +100,7 @@ export class Controller {
     this.org = new Org(journal.ledger(orgFold), this.services());
     this.watchdog = new Watchdog(this.org);
     this.runs = new Runs(journal, this.org);
+    this.scheduled = new ScheduledRuns(this.org, this.runs, () => this.feed.sendSummaries());
     this.sessions = journal.ledger(acpSessionsFold);
     this.handover = new Handover(this.org, this.runs);
     this.slack = this.disposables.add(new SlackDesk(this.org));
@@ -113,7 +118,14 @@ export class Controller {
     const budgets = [...offices.values()].flatMap((office) =>
       budgetProblems(office, current.limits, offices.size > 1 ? office.name : undefined),
     );
-    return [...this.storeProblems, ...problems, ...budgets, ...this.watchdog.problems, ...this.slack.problems];
+    return [
+      ...this.storeProblems,
+      ...problems,
+      ...budgets,
+      ...this.watchdog.problems,
+      ...this.slack.problems,
+      ...this.scheduled.problems,
+    ];
   }
 
   /** Whether some caller still waits for a result, as `cadre run` does for its run. */
@@ -151,7 +163,7 @@ export class Controller {
   private start(): void {
     this.org.start();
     this.slack.start();
-    this.clocks.add(new Calendar(this.org, this.host.isBrief ?? false));
+    this.clocks.add(new Calendar(this.org, this.host.isBrief ?? false, (event) => this.scheduled.start(event)));
     this.clocks.add(makeRounds(this.org, this.watchdog));
   }
 
@@ -176,6 +188,7 @@ export class Controller {
       throw new Refusal(`${name} needs a running Cadre. Open this folder in VS Code, or start "cadre serve" in it.`);
     }
     const { org, runs, gate } = this;
+    this.settings.refresh();
     const scope = new Scope(org, caller);
     // A person may mean another EA by an agent's key. Its mail then simply waits.
     const blocker = operation.needsHost && this.blocker(scope.office.id);

@@ -9,6 +9,7 @@ import type { Member } from '../org/member';
 import type { Org } from '../org/org';
 import type { SlackDesk } from '../org/slack/desk';
 import type { Standing } from '../org/standing';
+import type { AgentRecord } from '../org/state';
 import { Disposables, type Disposable } from '../system/disposable';
 import { Emitter } from '../system/emitter';
 import type { Runs } from '../team/runs';
@@ -19,7 +20,7 @@ import type { OrgMessage, Topics } from './topics';
 const BATCH_MS = 30;
 const FIRST_PAGE = 100;
 
-const orgInput = z.object({ attending: z.boolean().optional() });
+const orgInput = z.object({ attending: z.boolean().optional(), since: z.number().optional() });
 const runInput = z.object({ id: z.string() });
 const agentInput = z.object({ agent: z.int() });
 
@@ -84,10 +85,12 @@ export class Feed implements Disposable {
     return this.org.member(agentWithKey(this.org.state, agentInput.parse(input).agent));
   }
 
-  private watchOrg({ attending }: Topics['org']['input'], listener: Listener<'org'>): Disposable {
+  private watchOrg({ attending, since = 0 }: Topics['org']['input'], listener: Listener<'org'>): Disposable {
     const subscription = new Disposables();
     if (attending) subscription.add(this.org.services.gate.attend());
-    const agents = this.org.agents.map((agent) => viewOf(this.org, agent));
+    const isPast = ({ run, killed }: AgentRecord): boolean =>
+      killed && run !== undefined && this.runs.has(run) && (this.runs.summary(run).endedAt ?? since) < since;
+    const agents = this.org.agents.filter((agent) => !isPast(agent)).map((agent) => viewOf(this.org, agent));
     const staffed = new Set(agents.map(({ run }) => run));
     const runs = this.runs.all.filter(({ id, endedAt }) => endedAt === undefined || staffed.has(id));
     listener({

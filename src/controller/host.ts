@@ -36,7 +36,7 @@ export interface Host {
   /** Takes a window's settings and secrets as its own. */
   furnish?(furnishings: Furnishings): void;
   /** Starts a client that runs for as long as this process holds `folder`. */
-  bridge?(client: RawClient, folder: string): { close(): Promise<void> };
+  bridge?(client: RawClient, folder: string): Promise<{ close(): Promise<void> }>;
   /** Speaks MCP on a connection until it closes. `onListed` tells that the agent has seen the tools. */
   serveMcp(stream: Duplex, client: RawClient, onListed: () => void): Promise<void>;
   /** For what went wrong and has no caller to tell. */

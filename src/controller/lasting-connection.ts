@@ -1,9 +1,9 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Disposable } from '../system/disposable';
 import { Emitter } from '../system/emitter';
 import { messageOf } from '../system/errors';
-import { catalogue } from './catalogue';
 import type { RawClient } from './client';
-import { connect, type Connection } from './connect';
+import type { Connection } from './connect';
 import type { Host } from './host';
 
 const RETRY_MS = 3000;
@@ -36,14 +36,14 @@ export class LastingConnection implements RawClient {
   }
 
   /** A call that only waits or reads is made again after a handover. */
-  async call(operation: string, input: unknown): Promise<unknown> {
+  async call(operation: string, input: unknown, signal?: AbortSignal): Promise<unknown> {
     for (;;) {
       const connection = await this.connection();
       const wasMoving = connection.isMoving();
       try {
-        if (!wasMoving) return await connection.client.call(operation, input);
+        if (!wasMoving) return await connection.client.call(operation, input, signal);
       } catch (error) {
-        if (!connection.isMoving() || !catalogue.find(({ name }) => name === operation)?.readOnly) throw error;
+        if (!connection.isMoving() || !(await isReadOnly(operation))) throw error;
       }
       await connection.lost;
     }
@@ -74,6 +74,9 @@ export class LastingConnection implements RawClient {
 
   private async connect(): Promise<Connection> {
     try {
+      // An `import()` is a `require` once bundled, and would hold up whatever made this object, such as an activation.
+      await nextTurn();
+      const { connect } = await import('./connect');
       return this.adopt(await connect(this.folder, this.host));
     } catch (error) {
       [this.connecting, this.failure] = [undefined, messageOf(error)];
@@ -108,4 +111,9 @@ export class LastingConnection implements RawClient {
       this.host.log(messageOf(error));
     }
   }
+}
+
+async function isReadOnly(operation: string): Promise<boolean> {
+  const { catalogue } = await import('./catalogue');
+  return catalogue.some(({ name, readOnly }) => name === operation && readOnly);
 }

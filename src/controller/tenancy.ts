@@ -21,7 +21,7 @@ export interface Hosted {
 export async function moveIn(folder: string, host: Host, server: SocketServer): Promise<Hosted> {
   const stateDir = stateDirOf(host.home, folder);
   const controller = await Controller.open(folder, host, server.address);
-  const bridge = host.bridge?.(controller.clientFor({ kind: 'person' }), folder);
+  const bridge = await host.bridge?.(controller.clientFor({ kind: 'person' }), folder);
   const left = new Deferred();
   let moving = false;
   let closed: Promise<void> | undefined;

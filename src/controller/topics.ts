@@ -11,8 +11,12 @@ import type { RunMessage, RunSummary } from '../team/view';
 /** What a view can subscribe to. Each topic sends a `snapshot` first, which replaces whatever the view held. */
 export interface Topics {
   org: {
-    /** `attending`: a person behind this subscription answers permission requests. */
-    input: { attending?: boolean };
+    input: {
+      /** A person behind this subscription answers permission requests. */
+      attending?: boolean;
+      /** The snapshot leaves out the runs that ended before this time, and their members. */
+      since?: number;
+    };
     message: OrgMessage;
   };
   run: { input: { id: string }; message: RunMessage };

@@ -3,6 +3,7 @@ import { Refusal } from '../operations/refusal';
 import { Admission } from '../system/admission';
 import { DETACHED } from './checkout';
 import { diff, SUBMODULE_MODE } from './diff';
+import type { LandingEvent } from './events';
 import { cautionsOf, flagsOf } from './flags';
 import { GitError } from './git';
 import { baseOf, bridgeTo, hasForeignCommits } from './history';
@@ -10,16 +11,7 @@ import { worktreesIn } from './owner';
 import { runScript } from './script';
 import { catchUp, mergingIn, seal, type Sealed } from './seal';
 import type { Site } from './site';
-import {
-  branchOf,
-  hasWork,
-  isClosed,
-  restingStatus,
-  rulesOf,
-  type Change,
-  type LandingEvent,
-  type Rules,
-} from './state';
+import { branchOf, hasWork, isClosed, restingStatus, rulesOf, type Change, type Rules } from './state';
 import type { Watcher } from './verifier';
 import { commitMessage } from './wording';
 import { registry, Worktree } from './worktree';

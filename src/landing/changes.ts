@@ -7,6 +7,7 @@ import { isInside } from '../system/paths';
 import { didYouMean } from '../system/suggest';
 import { Bench } from './bench';
 import { refOf } from './checkout';
+import type { LandingEvent, Origin } from './events';
 import { Lookout } from './lookout';
 import { claimWorktrees, worktreesIn } from './owner';
 import { freePort } from './ports';
@@ -16,15 +17,7 @@ import { branchName, findRepository, type Repository } from './repository';
 import type { LandingServices } from './services';
 import type { Site } from './site';
 import { leftOut, startingPoint } from './starting-point';
-import {
-  branchOf,
-  isClosed,
-  landingFold,
-  type Change,
-  type LandingEvent,
-  type LandingState,
-  type Origin,
-} from './state';
+import { branchOf, isClosed, landingFold, type Change, type LandingState } from './state';
 import { Unsaved } from './unsaved';
 import { Verifier } from './verifier';
 import type { BrokenBase } from './view';
@@ -46,7 +39,7 @@ export class Changes {
   private readonly tasks = new Set<Promise<unknown>>();
   private stopping = new AbortController();
   private search: Promise<Repository | string> | undefined;
-  private founding: Promise<Site> | undefined;
+  private siteMade: Promise<Site> | undefined;
   private place: string | undefined;
 
   constructor(private readonly services: LandingServices) {
@@ -85,7 +78,7 @@ export class Changes {
   /** Else why the folder has none, as the end of a sentence. That is looked into again at each call. */
   async repository(): Promise<Repository | string> {
     const { folder, stateDir } = this.services;
-    this.search ??= findRepository(folder, stateDir, () => this.services.environment());
+    this.search ??= findRepository(folder, stateDir, () => this.services.environment(), this.services.processes);
     let found: Repository | string | undefined;
     try {
       return (found = await this.search);
@@ -168,10 +161,10 @@ export class Changes {
   private async site(): Promise<Site> {
     const repository = await this.repository();
     if (typeof repository === 'string') throw new Refusal(`Cadre cannot use worktrees here: ${repository}.`);
-    return (this.founding ??= this.found(repository));
+    return (this.siteMade ??= this.makeSite(repository));
   }
 
-  private async found(repository: Repository): Promise<Site> {
+  private async makeSite(repository: Repository): Promise<Site> {
     const { services, state } = this;
     await claimWorktrees(services.stateDir, services.folder);
     const verifier = new Verifier(repository, services, (port) => this.isPortTaken(port));

@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { codeOf } from '../system/errors';
 import { GitError, type Git } from './git';
+import { plainMerge } from './merge';
 import { branchName, gitDirOf, readGitFile, type Repository } from './repository';
-import { plainMerge } from './seal';
 import { listed } from './wording';
 import { registry } from './worktree';
 

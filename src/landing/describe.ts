@@ -10,7 +10,7 @@ const RECENT = 10;
 export function changeViewOf(changes: Changes, change: Change): ChangeView {
   const { id, title, agent, ea, run, task, status, at, reason, verified, parent, commit } = change;
   const sight = isClosed(change) ? undefined : changes.lookout.sightOf(change);
-  const clashes = isClosed(change) ? [] : changes.lookout.clashesOf(id);
+  const conflicts = isClosed(change) ? [] : changes.lookout.conflictsOf(id);
   const seen = [change.base, change.head, commit, sight?.revision, ...change.accepted];
   return {
     ...{ id, title, agent, ea, run, task, status, at, reason, verified, parent, commit },
@@ -21,7 +21,7 @@ export function changeViewOf(changes: Changes, change: Change): ChangeView {
     files: sight?.paths.size ?? change.files,
     revision: createHash('sha256').update(seen.join()).digest('hex').slice(0, 12),
     flags: [...change.flags, ...change.warnings],
-    conflicts: clashes.map((clash) => ({ ...clash, agent: changes.get(clash.change).agent })),
+    conflicts: conflicts.map((conflict) => ({ ...conflict, agent: changes.get(conflict.change).agent })),
     comments: [...change.comments],
   };
 }

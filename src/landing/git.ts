@@ -1,7 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { buffer } from 'node:stream/consumers';
-import type { Environment } from '../system/child';
+import type { Readable } from 'node:stream';
+import type { Environment, Launch, Processes } from '../system/child';
+import { findProgram } from '../system/find-program';
 
 /** A hook could be an agent's code, and the rest would leave processes or files behind. */
 const CONFIG = [
@@ -9,6 +10,8 @@ const CONFIG = [
   'core.fsmonitor=false',
   'core.splitIndex=false',
   'core.safecrlf=false',
+  // Worktrees lie deep, and Git for Windows otherwise fails past 260 characters.
+  'core.longpaths=true',
   'gc.auto=0',
   'maintenance.auto=false',
   'rerere.enabled=false',
@@ -27,13 +30,14 @@ interface Options {
 }
 
 /**
- * Git in one folder. It runs outside the guard and takes no signal: each command ends by itself, and one that was killed
- * would leave a lock or half a checkout.
+ * Git in one folder. By default it runs outside the guard, and it takes no signal: each command ends by itself, and one
+ * that was killed would leave a lock or half a checkout.
  */
 export class Git {
   private constructor(
     readonly cwd: string,
     private readonly env: Environment,
+    private readonly guarded?: Processes,
   ) {}
 
   static in(cwd: string, env: Environment): Git {
@@ -48,19 +52,26 @@ export class Git {
   }
 
   at(cwd: string): Git {
-    return new Git(cwd, this.env);
+    return new Git(cwd, this.env, this.guarded);
   }
 
   with(variables: Environment): Git {
-    return new Git(this.cwd, { ...this.env, ...variables });
+    return new Git(this.cwd, { ...this.env, ...variables }, this.guarded);
+  }
+
+  /**
+   * Starts its commands through the guard, or with none directly again. That suits frequent ones that may be killed at
+   * any point: starting a process blocks a large host for several milliseconds.
+   */
+  through(guarded: Processes | undefined): Git {
+    return new Git(this.cwd, this.env, guarded);
   }
 
   async run(args: string[], { input, accept = [] }: Options = {}): Promise<{ code: number; stdout: Buffer }> {
-    const detached = process.platform !== 'win32';
-    const child = spawn('git', [...CONFIG, ...args], { cwd: this.cwd, env: this.env, detached, windowsHide: true });
-    child.stdin.on('error', () => undefined).end(input);
-    const [stdout, stderr] = await Promise.all([buffer(child.stdout), buffer(child.stderr), once(child, 'close')]);
-    const code = child.exitCode ?? -1;
+    const launch = { command: await this.program(), args: [...CONFIG, ...args], cwd: this.cwd, env: this.env };
+    const { code, stdout, stderr } = await (this.guarded && !Buffer.isBuffer(input)
+      ? runGuarded(this.guarded, { ...launch, stdin: input ?? '' })
+      : runDirectly(launch, input));
     if (code === 0 || accept.includes(code)) return { code, stdout };
     const verb = args.find((arg) => /^[a-z][a-z-]*$/.test(arg)) ?? '';
     throw new GitError(`git ${verb} failed in ${this.cwd}: ${stderr.toString().trim().slice(-2000)}`);
@@ -99,4 +110,40 @@ export class Git {
     const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
     return (await this.run(args, { input: message.replaceAll('\0', '') })).stdout.toString().trim();
   }
+
+  /** Windows would look in the working folder first, where an agent may have put a git.exe. */
+  private async program(): Promise<string> {
+    const found = process.platform === 'win32' ? await findProgram('git', { cwd: this.cwd, env: this.env }) : 'git';
+    if (found === undefined) throw Object.assign(new Error('git is not on the PATH.'), { code: 'ENOENT' });
+    return found;
+  }
+}
+
+interface Ran {
+  code: number;
+  stdout: Buffer;
+  stderr: Buffer;
+}
+
+async function runDirectly({ command, args, cwd, env }: Launch, input: Options['input']): Promise<Ran> {
+  const child = spawn(command, args, { cwd, env, detached: process.platform !== 'win32', windowsHide: true });
+  child.stdin.on('error', () => undefined).end(input);
+  const [stdout, stderr] = await Promise.all([bytesOf(child.stdout), bytesOf(child.stderr), once(child, 'close')]);
+  return { code: child.exitCode ?? -1, stdout, stderr };
+}
+
+async function runGuarded(processes: Processes, launch: Launch): Promise<Ran> {
+  const child = await processes.spawn(launch);
+  const [stdout, stderr, { code }] = await Promise.all([bytesOf(child.stdout), bytesOf(child.stderr), child.exited]);
+  return { code: code ?? -1, stdout, stderr };
+}
+
+/** `buffer` of node:stream/consumers goes through a Blob, at several times the cost. */
+async function bytesOf(stream: Readable): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  await once(
+    stream.on('data', (chunk: Buffer) => chunks.push(chunk)),
+    'end',
+  );
+  return Buffer.concat(chunks);
 }

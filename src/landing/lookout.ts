@@ -12,7 +12,7 @@ interface Sight {
   paths: Set<string>;
 }
 
-export interface Clash {
+interface Conflict {
   /** The other change. */
   change: string;
   files: string[];
@@ -21,12 +21,12 @@ export interface Clash {
 /** Looks at work that is not committed yet, and finds the changes that would conflict with each other. */
 export class Lookout {
   private readonly sights = new Map<string, Sight>();
-  private clashes = new Map<string, Clash[]>();
+  private conflicts = new Map<string, Conflict[]>();
   /** The conflicts of two commits. */
   private merges = new Map<string, string[]>();
 
-  clashesOf(id: string): Clash[] {
-    return this.clashes.get(id) ?? [];
+  conflictsOf(id: string): Conflict[] {
+    return this.conflicts.get(id) ?? [];
   }
 
   /** What was last seen of a change, unless it has been sealed since. */
@@ -47,10 +47,10 @@ export class Lookout {
         if (!(error instanceof GitError)) throw error;
       }
     }
-    const before = this.clashes;
-    this.clashes = await this.findClashes(benches);
-    for (const id of [...before.keys(), ...this.clashes.keys()])
-      if (!isDeepStrictEqual(before.get(id), this.clashes.get(id))) changed.add(id);
+    const before = this.conflicts;
+    this.conflicts = await this.findConflicts(benches);
+    for (const id of [...before.keys(), ...this.conflicts.keys()])
+      if (!isDeepStrictEqual(before.get(id), this.conflicts.get(id))) changed.add(id);
     return [...changed];
   }
 
@@ -67,8 +67,8 @@ export class Lookout {
     return true;
   }
 
-  private async findClashes(benches: Bench[]): Promise<Map<string, Clash[]>> {
-    const clashes = new Map<string, Clash[]>();
+  private async findConflicts(benches: Bench[]): Promise<Map<string, Conflict[]>> {
+    const conflicts = new Map<string, Conflict[]>();
     const merges = new Map<string, string[]>();
     const seen = benches.flatMap(({ change, site }) => {
       const sight = this.sights.get(change.id);
@@ -84,11 +84,11 @@ export class Lookout {
           this.merges.get(pair) ?? (await merge(one.aside, one.commit, other.commit)).conflicts.filter(isShared);
         merges.set(pair, files);
         if (files.length === 0) continue;
-        clashes.set(one.id, [...(clashes.get(one.id) ?? []), { change: other.id, files }]);
-        clashes.set(other.id, [...(clashes.get(other.id) ?? []), { change: one.id, files }]);
+        conflicts.set(one.id, [...(conflicts.get(one.id) ?? []), { change: other.id, files }]);
+        conflicts.set(other.id, [...(conflicts.get(other.id) ?? []), { change: one.id, files }]);
       }
     }
     this.merges = merges;
-    return clashes;
+    return conflicts;
   }
 }

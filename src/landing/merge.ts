@@ -36,3 +36,16 @@ export async function join(
   const { tree, conflicts } = await merge(git, ours, theirs);
   return conflicts.length > 0 ? { conflicts } : { commit: await git.commit(tree, [ours, theirs], message) };
 }
+
+/** `git merge`, whatever the user has configured it to do. */
+export function plainMerge(branch: string): string[] {
+  return [
+    '-c',
+    `branch.${branch}.mergeOptions=`,
+    'merge',
+    '-q',
+    '--no-autostash',
+    '--no-verify-signatures',
+    '--no-stat',
+  ];
+}

@@ -6,7 +6,7 @@ import { bridgeTo, hasLanded, isGivenUp } from './history';
 import { merge } from './merge';
 import type { Job } from './queue';
 import { clearResidue } from './seal';
-import { hasWork, isClosed, restingStatus, type Change } from './state';
+import { hasWork, isClosed, isInQueue, restingStatus, type Change } from './state';
 import { isMendable, type Verdict } from './verdict';
 import type { Watcher } from './verifier';
 import { commitMessage, feedbackFor, reasonFor } from './wording';
@@ -43,8 +43,7 @@ export function offer(bench: Bench, terms: Offer): Promise<Verdict> {
 
 /** Waits until a blocked change might get through, or until somebody else has decided it. Says whether it is still blocked. */
 export async function outwait(change: Change, lasts: () => Promise<boolean>, signal: AbortSignal): Promise<boolean> {
-  const isHeldUp = async (): Promise<boolean> =>
-    change.status === 'queued' || change.status === 'verifying' || (change.status === 'blocked' && (await lasts()));
+  const isHeldUp = async (): Promise<boolean> => isInQueue(change) || (change.status === 'blocked' && (await lasts()));
   do await sleep(POLL_MS, undefined, { signal });
   while (await isHeldUp());
   return change.status === 'blocked';

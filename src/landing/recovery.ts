@@ -1,9 +1,9 @@
 import type { Bench } from './bench';
-import type { Change } from './state';
+import { isInQueue, type Change } from './state';
 import { trailerOf } from './wording';
 
-export function wasCutOff({ intent, status }: Change): boolean {
-  return intent !== undefined || status === 'queued' || status === 'verifying';
+export function wasCutOff(change: Change): boolean {
+  return change.intent !== undefined || isInQueue(change);
 }
 
 /** Finds out whether a landing that was under way has happened. Otherwise its change is as it was before the offer. */
@@ -22,6 +22,6 @@ export async function recoverLanding(bench: Bench): Promise<void> {
         : '';
     if (commit !== '') return site.record({ kind: 'moved', id, commit, verified: rules.verify.length > 0 });
   }
-  if (status !== 'queued' && status !== 'verifying') return bench.setStatus(status, { reason, feedback });
+  if (!isInQueue({ status })) return bench.setStatus(status, { reason, feedback });
   return bench.setStatus(change.approved ? 'blocked' : 'stopped', { reason: 'Cadre was closed before it had landed.' });
 }

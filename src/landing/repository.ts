@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { PRIVATE_DIR } from '../store/layout';
-import type { Environment } from '../system/child';
+import type { Environment, Processes } from '../system/child';
 import { codeOf, messageOf } from '../system/errors';
 import { realPath } from '../system/paths';
 import { Git, GitError } from './git';
@@ -29,6 +29,7 @@ export async function findRepository(
   folder: string,
   stateDir: string,
   environment: () => Promise<Environment>,
+  processes?: Processes,
 ): Promise<Repository | string> {
   if (!isUnderGit(folder)) return 'the folder is not in a git repository';
   const here = Git.in(folder, await environment());
@@ -52,7 +53,7 @@ export async function findRepository(
     const objects = path.join(stateDir, 'objects');
     await fs.promises.mkdir(path.join(objects, 'info'), PRIVATE_DIR);
     await fs.promises.writeFile(path.join(objects, 'info', 'alternates'), `${path.join(commonDir, 'objects')}\n`);
-    return { git, aside: git.with({ GIT_OBJECT_DIRECTORY: objects }), root, prefix, commonDir };
+    return { git, aside: git.with({ GIT_OBJECT_DIRECTORY: objects }).through(processes), root, prefix, commonDir };
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return 'git is not on the PATH';
     if (error instanceof GitError) return messageOf(error).replace(/\.$/, '');

@@ -1,6 +1,6 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { merge } from './merge';
+import { merge, plainMerge } from './merge';
 import { gitDirOf, readGitFile } from './repository';
 import type { Worktree } from './worktree';
 
@@ -67,19 +67,6 @@ export async function clearResidue({ git, root }: Worktree, incoming: string): P
 /** What an open merge in the worktree brings in. */
 export function mergingIn({ root }: Worktree): string[] {
   return readGitFile(gitDirOf(root), 'MERGE_HEAD')?.split('\n') ?? [];
-}
-
-/** `git merge`, whatever the user has configured it to do. */
-export function plainMerge(branch: string): string[] {
-  return [
-    '-c',
-    `branch.${branch}.mergeOptions=`,
-    'merge',
-    '-q',
-    '--no-autostash',
-    '--no-verify-signatures',
-    '--no-stat',
-  ];
 }
 
 /** The files that have a marker which neither side of the merge had. */

@@ -1,7 +1,8 @@
+import type { LandingEvent } from './events';
 import type { MergeQueue } from './queue';
 import type { Repository } from './repository';
 import type { LandingServices } from './services';
-import type { Change, LandingEvent, LandingState } from './state';
+import type { Change, LandingState } from './state';
 
 /** What the work on every change in one repository shares. */
 export interface Site {

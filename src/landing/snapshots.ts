@@ -41,6 +41,7 @@ export function restoreSnapshot(
     }
     if (checks.mayWrite(before, paths))
       await index
+        .through(undefined)
         .at(path.join(git.cwd, prefix))
         .text('restore', `--source=${tree}`, '--staged', '--worktree', '--', '.');
     return paths;

@@ -1,4 +1,4 @@
-import type { ChangeStatus, ReviewComment } from './state';
+import type { ChangeStatus, ReviewComment } from './events';
 
 export type { ChangeStatus, ReviewComment };
 

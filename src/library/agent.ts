@@ -35,5 +35,5 @@ export type { Gesture, Operator, Screenshot } from '../plugins/gui/operator';
 export { OperatorManager } from '../plugins/gui/operator-manager';
 export { COMPUTER_USE_ENVIRONMENT, GuiPlugin, guiPluginBuilder, type GuiPluginOptions } from '../plugins/gui/plugin';
 export { MCP_ENVIRONMENT, McpPlugin, mcpPluginBuilder, type McpPluginOptions } from '../plugins/mcp/plugin';
-export { createOmniAgent } from '../plugins/omni';
+export { createOmniAgent, type OmniAgentOptions } from '../plugins/omni';
 export { SnapshotPlugin } from '../plugins/snapshot';

@@ -1,11 +1,11 @@
 import type { Backend } from '../backends/contract';
+import { asBackend, type SimpleBackend } from '../backends/simple';
 import type { BackendDefinition, PermissionMode } from '../config/backends';
 import type { ModelDefinition } from '../config/builtin';
 import type { Team, TeamAgent } from '../config/team';
 import type { PermissionFunction } from '../permissions/approver';
 import { teamFromValue } from '../team/order';
 import { coordinatorOf, type Binding } from '../team/roles';
-import { asBackend, type SimpleBackend } from './custom';
 import type { StandaloneBackend } from './standalone';
 
 export type Permission = PermissionMode | PermissionFunction;

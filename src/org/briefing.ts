@@ -1,8 +1,9 @@
 import { oneLine } from '../system/excerpt';
 import { healthOf } from './describe';
-import { isLive, parentOf, subtree } from './hierarchy';
-import type { Org } from './org';
 import { eventViewsOf } from './describe-standing';
+import { isLive, parentOf, subtree } from './hierarchy';
+import type { Member } from './member';
+import type { Org } from './org';
 import type { AgentRecord } from './state';
 
 const LINES_PER_SECTION = 100;
@@ -42,6 +43,12 @@ export function briefingFor(org: Org, ea: AgentRecord): string | undefined {
   return [`[From Cadre] Where things stand at ${new Date().toISOString()}. This needs no answer.`, ...sections].join(
     '\n\n',
   );
+}
+
+/** All that an agent is told at a start. */
+export async function wholePromptOf({ org, agent, line }: Member): Promise<string> {
+  const briefing = agent.parent === undefined && briefingFor(org, agent);
+  return [await line.systemPrompt(), briefing].filter(Boolean).join('\n\n');
 }
 
 function section(title: string, lines: string[]): string {

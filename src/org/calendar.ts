@@ -20,7 +20,7 @@ export function nextOccurrence(
   return due + (Math.floor(Math.max(0, now - due) / period) + 1) * period;
 }
 
-/** Turns scheduled events into mail when they are due. Those due together are recorded together, and so share a turn. */
+/** Turns scheduled events into mail, or runs, when they are due. Those due together are recorded together, and so share a turn. */
 export class Calendar implements Disposable {
   private readonly disposables = new Disposables();
   private timer: NodeJS.Timeout | undefined;
@@ -30,6 +30,7 @@ export class Calendar implements Disposable {
   constructor(
     private readonly org: Org,
     private readonly onlyNew: boolean,
+    private readonly startTeam: (event: Appointment) => Promise<void>,
   ) {
     this.disposables.add(
       org.onRecorded.on((recorded) => {
@@ -69,12 +70,22 @@ export class Calendar implements Disposable {
     const isUnread = receiver.mailbox.some(
       ({ mail, stage }) => mail.id.startsWith(id) && (stage === 'waiting' || !org.member(receiver).busy),
     );
-    const mail: Mail | undefined = isUnread
-      ? undefined
-      : { id: `${id}/${randomUUID()}`, from, purpose: 'event', text: payload, thread: event.thread };
+    const mail: Mail | undefined =
+      isUnread || event.team
+        ? undefined
+        : { id: `${id}/${randomUUID()}`, from, purpose: 'event', text: payload, thread: event.thread };
     Promise.all([
-      org.record({ kind: 'fired', key: receiver.key, id, next: nextOccurrence(event, now), mail }),
-      mail && sender && org.countExchange(sender, receiver),
+      org
+        .record({
+          kind: 'fired',
+          key: receiver.key,
+          id,
+          next: nextOccurrence(event, now),
+          mail,
+          runsTeam: event.team && true,
+        })
+        .then(() => event.team && this.startTeam(event)),
+      mail && sender && org.mailroom.countExchange(sender, receiver),
     ]).catch((error: unknown) => org.services.onError(error));
   }
 }

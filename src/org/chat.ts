@@ -1,6 +1,7 @@
 import type { ContentBlock, PlanEntry, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { Transcript } from '../store/transcript';
 import { oneLine } from '../system/excerpt';
+import { TextTail } from '../system/text-tail';
 import type { Entry } from './entry';
 import type { Envelope } from './state';
 import { BLANK_TOOL, CARD_LIMIT, toolFields } from './tool-entry';
@@ -26,10 +27,11 @@ function textOf(block: ContentBlock): string {
 
 /** Turns what happens to one agent into its transcript, and knows what it is doing now. */
 export class Chat {
-  /** The latest message of this turn. */
-  answer = '';
+  /** The latest message of this turn. `tail` is there once that is too long to keep. */
+  private latest: { head: string; tail?: TextTail } = { head: '' };
   private streaming:
     { n: number; kind: 'message' | 'thought'; messageId: string | undefined; length: number } | undefined;
+  private isTask = false;
   private lastNotice = '';
   private plan: number | undefined;
   private tools = new Map<string, ToolCard>();
@@ -40,6 +42,11 @@ export class Chat {
     readonly transcript: Transcript<Entry>,
     private readonly workdir: () => string,
   ) {}
+
+  get answer(): string {
+    const { head, tail } = this.latest;
+    return tail ? `${head.slice(0, MESSAGE_LIMIT / 2)}\n…\n${tail.text}` : head;
+  }
 
   get activity(): string | undefined {
     const tool = [...this.openTools].at(-1);
@@ -53,7 +60,8 @@ export class Chat {
   }
 
   beginTurn(batch: Envelope[]): void {
-    this.answer = '';
+    this.latest = { head: '' };
+    this.isTask = batch.every(({ mail }) => mail.from.kind === 'run' && mail.purpose === 'task');
     this.streaming = this.plan = undefined;
     [this.earlierTools, this.tools] = [this.tools, new Map<string, ToolCard>()];
     for (const { mail, stage } of batch) {
@@ -83,7 +91,9 @@ export class Chat {
       this.transcript.set(card.n, { status: 'cancelled' });
     }
     this.streaming = undefined;
-    this.transcript.flush();
+    // A task's output is in its run's journal, so quick tasks can share a write.
+    if (!this.isTask || this.tools.size > 0) this.transcript.flush();
+    this.isTask = false;
   }
 
   /** For a turn that ended with its controller: no card may stay spinning. */
@@ -144,7 +154,7 @@ export class Chat {
     if (open?.kind !== kind || !sameMessage) {
       if (text.trim() === '') return;
       this.streaming = { n: this.add({ kind, at: Date.now(), text: '' }), kind, messageId, length: 0 };
-      if (kind === 'message') this.answer = '';
+      if (kind === 'message') this.latest = { head: '' };
     }
     const message = this.streaming;
     if (!message) return;
@@ -155,10 +165,14 @@ export class Chat {
         message.n,
         text.length > room ? `${text.slice(0, room)}\n\n… The rest is too long to show.` : text,
       );
-    if (kind !== 'message') return;
-    this.answer += text;
-    if (this.answer.length > 2 * MESSAGE_LIMIT)
-      this.answer = `${this.answer.slice(0, MESSAGE_LIMIT / 2)}\n…\n${this.answer.slice(-MESSAGE_LIMIT / 2)}`;
+    if (kind === 'message') this.addToAnswer(text);
+  }
+
+  private addToAnswer(text: string): void {
+    const { latest } = this;
+    if (latest.tail) latest.tail.add(text);
+    else if ((latest.head += text).length > 2 * MESSAGE_LIMIT)
+      (latest.tail = new TextTail(MESSAGE_LIMIT / 2)).add(latest.head);
   }
 
   /** An update may come late, for a call of the turn before. A new call may reuse that turn's id. */

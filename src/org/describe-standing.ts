@@ -8,17 +8,18 @@ import type { OrgState } from './state';
 /** Soonest first. */
 export function eventViewsOf(state: OrgState, office: Office): EventView[] {
   return [...office.events.values()]
-    .map(({ id, from, receiver, payload, due, everySeconds, cron }) => ({
+    .map(({ id, from, receiver, payload, due, everySeconds, cron, team }) => ({
       ...{ id, payload, due, everySeconds, cron },
       ea: office.id,
       sender: senderName(from),
       receiver: state.agents.get(receiver)?.name ?? '',
       agent: receiver,
+      team: team?.file,
     }))
     .sort((a, b) => a.due - b.due);
 }
 
-export function projectViewsOf(office: Office): ProjectView[] {
+function projectViewsOf(office: Office): ProjectView[] {
   return [...office.projects].map(([id, name]) => {
     const work = [...office.work.values()].filter(({ project }) => project === id);
     return {

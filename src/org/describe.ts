@@ -1,4 +1,5 @@
 import type { Member } from './member';
+import { glimpseOf } from './offer';
 import type { Org } from './org';
 import { hasChildAtWork } from './reports';
 import type { AgentRecord } from './state';
@@ -48,7 +49,7 @@ export function viewOf(org: Org, agent: AgentRecord): AgentView {
     spend: { ...agent.spend },
     context: member.line.conversation ? (member.context ?? agent.context) : agent.context,
     mode: member.mode ?? agent.mode,
-    modes: member.line.conversation?.modes ?? [],
+    ...glimpseOf(member.offer.current),
     hasTerminal: member.terminal.scrollback !== '',
   };
 }

@@ -92,6 +92,15 @@ const appointment = z.object({
   cron: z.string().optional(),
   /** It was due within a minute, so an agent may be using it to mail in a loop. */
   soon: z.boolean().optional(),
+  /** It runs this team under the receiver, and sends no mail. */
+  team: z
+    .object({
+      file: z.string(),
+      goal: z.string().optional(),
+      /** Of the file as it was scheduled, if it is where an agent can change it unasked. */
+      digest: z.string().optional(),
+    })
+    .optional(),
   thread: z.string().optional(),
 });
 /** A scheduled event. In this file, "event" means a line of the journal. */
@@ -141,8 +150,17 @@ export const orgEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('scheduled'), key, event: appointment }),
   z.object({ kind: z.literal('unscheduled'), key, id: z.string() }),
   /** One line both sends the mail and moves the event on, so that a crash neither loses nor repeats it. */
-  z.object({ kind: z.literal('fired'), key, id: z.string(), next: z.number().optional(), mail: mail.optional() }),
+  z.object({
+    kind: z.literal('fired'),
+    key,
+    id: z.string(),
+    next: z.number().optional(),
+    mail: mail.optional(),
+    /** It runs a team, and has nothing for the receiver. */
+    runsTeam: z.boolean().optional(),
+  }),
   z.object({ kind: z.literal('status'), key, status: z.string() }),
   z.object({ kind: z.literal('mode'), key, mode: z.string() }),
+  z.object({ kind: z.literal('model'), key, model: z.string() }),
 ]);
 export type OrgEvent = z.infer<typeof orgEvent>;

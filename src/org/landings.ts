@@ -1,14 +1,17 @@
 import { refOf } from '../landing/checkout';
 import { outwait } from '../landing/offer';
-import { isClosed, rulesOf, type Change } from '../landing/state';
+import { isClosed, isInQueue, rulesOf, type Change } from '../landing/state';
 import { isMendable, type Verdict } from '../landing/verdict';
 import { Refusal } from '../operations/refusal';
+import { StoreError } from '../store/journal';
 import { agentWithKey, freeName, isLive } from './hierarchy';
 import type { Sender } from './mail';
 import type { Org } from './org';
 import { announce, authorOf, CADRE, feedbackMail, mayReturn, offerChange } from './settle';
 
 type Blocked = Verdict & { kind: 'blocked' };
+
+export const LANDING_CANCELLED = 'It was cancelled, and the branch has not moved.';
 
 /** How a team run takes back the change of one of its tasks. */
 export interface TaskDesk {
@@ -25,7 +28,8 @@ export class Landings {
   tasks: TaskDesk | undefined;
   /** The changes that are to be offered again, each with what last blocked it. */
   private readonly waiting = new Map<string, { blocked: Blocked; canReturn: boolean }>();
-
+  /** What `cancel` can end, by change. */
+  private readonly underWay = new Set<{ id: string; own: AbortController; done: Promise<unknown> }>();
   private readonly since = Date.now();
 
   constructor(private readonly org: Org) {}
@@ -48,8 +52,7 @@ export class Landings {
       (isUnfinished && this.isClaimed(change) && (author?.agent.hold?.kind ?? 'limited') === 'limited')
     )
       throw new Refusal(`"${change.agent}" is still at work on ${change.id}. Wait for it, or stop it first.`);
-    if (change.status === 'queued' || change.status === 'verifying')
-      throw new Refusal(`${change.id} is in the merge queue already.`);
+    if (isInQueue(change)) throw new Refusal(`${change.id} is in the merge queue already.`);
   }
 
   /** At the user's word. It goes on if they go away. */
@@ -78,6 +81,35 @@ export class Landings {
       );
       if (isStillDue) await this.offer(change, signal, wait.canReturn);
     });
+  }
+
+  /** Runs a landing, or the undoing of one, so that `cancel` can end it. */
+  async cancellable<T>({ id }: Change, outer: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const own = new AbortController();
+    const signal = AbortSignal.any([outer, own.signal]);
+    const entry = { id, own, done: work(signal) };
+    this.underWay.add(entry);
+    try {
+      return await entry.done;
+    } catch (error) {
+      throw signal.aborted && !(error instanceof StoreError) ? new Refusal(LANDING_CANCELLED) : error;
+    } finally {
+      this.underWay.delete(entry);
+    }
+  }
+
+  /** Ends its verification, or its wait to land. Its work stays, for the user to decide. */
+  async cancel(change: Change): Promise<void> {
+    const { id, status, run, commit } = change;
+    const entries = [...this.underWay].filter((entry) => entry.id === id);
+    for (const { own } of entries) own.abort();
+    if (entries.length > 0) await Promise.allSettled(entries.map(({ done }) => done));
+    else if (status !== 'blocked' && !isInQueue(change)) throw new Refusal(`${id} is not about to land.`);
+    else if (run !== undefined && (status !== 'blocked' || this.isClaimed(change)))
+      throw new Refusal(`${id} lands as a step of its team's run. Cancel the run instead.`);
+    else if (status === 'blocked') await this.org.changes.record({ kind: 'status', id, status: 'pending' });
+    else await authorOf(this.org, change)?.stop();
+    if (change.commit !== commit) throw new Refusal(`It was too late to cancel ${id}: the branch has moved.`);
   }
 
   /** For Stop All: nothing lands any more unless the user asks again. */
@@ -127,7 +159,9 @@ export class Landings {
     const { org } = this;
     const returns =
       canReturn && (change.run === undefined ? mayReturn(org, change) : await this.tasks?.mayReturn(change));
-    const verdict = await offerChange(org, change, { signal, mayReturn: false });
+    const verdict = await this.cancellable(change, signal, (own) =>
+      offerChange(org, change, { signal: own, mayReturn: false }),
+    );
     if (verdict.kind === 'blocked' && org.services.attended) this.keepTrying(change, verdict, canReturn);
     if (returns && isMendable(verdict)) {
       const { id, reason, feedback } = change;

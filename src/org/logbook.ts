@@ -1,6 +1,9 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { appendLine, writeCrashDump } from '../store/diagnostics';
+import { PRIVATE_DIR, PRIVATE_FILE } from '../store/layout';
 import { messageOf } from '../system/errors';
+import { wholePromptOf } from './briefing';
 import { entryText } from './entry-text';
 import type { Member } from './member';
 
@@ -8,12 +11,14 @@ const ENTRIES_IN_A_DUMP = 20;
 
 // What is written down about agents for whoever looks into them later. None of it may get in the way of the work.
 
-export function noteStart({ org, agent }: Member, start: { queuedMs: number; startupMs: number; ok: boolean }): void {
+export function noteStart(member: Member, start: { queuedMs: number; startupMs: number; ok: boolean }): void {
+  const { org, agent } = member;
   const { services, roster } = org;
   const backend = roster.backendOf(agent);
   services.info(
     `"${agent.name}" (#${agent.key}) ${start.ok ? 'started' : 'failed to start'} on ${backend ?? 'no backend'} after ${start.startupMs} ms.`,
   );
+  if (start.ok && agent.parent === undefined) void notePrompt(member);
   if (!services.settings.current.metrics.spawn) return;
   try {
     appendLine(path.join(services.stateDir, 'metrics', 'spawn.jsonl'), {
@@ -28,6 +33,18 @@ export function noteStart({ org, agent }: Member, start: { queuedMs: number; sta
     });
   } catch (error) {
     services.info(`A spawn metric was not written: ${messageOf(error)}`);
+  }
+}
+
+async function notePrompt(ea: Member): Promise<void> {
+  const { services } = ea.org;
+  try {
+    const prompt = await wholePromptOf(ea);
+    const folder = path.join(services.stateDir, 'eas', String(ea.agent.ea));
+    fs.mkdirSync(folder, PRIVATE_DIR);
+    fs.writeFileSync(path.join(folder, 'prompt.md'), `${prompt}\n`, { mode: PRIVATE_FILE });
+  } catch (error) {
+    services.info(`The copy of the EA's prompt was not written: ${messageOf(error)}`);
   }
 }
 

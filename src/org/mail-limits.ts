@@ -2,7 +2,7 @@ import { Refusal } from '../operations/refusal';
 import type { Attachment } from './mail';
 import type { AgentRecord } from './state';
 
-export const MAIL_LIMITS = { perMinute: 600, unread: 1000, attachments: 1000, attachedCharacters: 4_000_000 };
+const MAIL_LIMITS = { perMinute: 600, unread: 1000, attachments: 1000, attachedCharacters: 4_000_000 };
 
 const MINUTE_MS = 60_000;
 

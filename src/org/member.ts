@@ -6,32 +6,32 @@ import { Refusal } from '../operations/refusal';
 import type { Decision, PermissionQuestion } from '../permissions/action';
 import { Transcript } from '../store/transcript';
 import { AgentTerminal } from '../system/terminal/agent-terminal';
+import { askGate } from './asking';
 import { spendSince } from './budget';
 import { Chat } from './chat';
 import type { OrgEvent } from './events';
-import { isMailing } from './exchanges';
 import type { Diagnosis } from './health';
 import { parentOf } from './hierarchy';
 import { Line, type LineOwner } from './line';
+import { OfferKeeper } from './offer';
 import type { Org } from './org';
-import { rulingFor } from './policy';
+import { PastedImages } from './pasted-images';
 import type { Posting } from './posting';
 import { isDueToSettle } from './reports';
 import { settle } from './settle';
 import type { AgentRecord } from './state';
 import type { Trespass } from './trespass';
-import { faultOf, mailTurn } from './turns';
+import { faultOf, mailTurn, type Interruption } from './turns';
+import { followUpdate } from './updates';
 
 export type Phase = 'idle' | 'queued' | 'starting' | 'running' | 'landing' | 'signing-in';
-
-/** A context that shrinks to less than this share was compacted. */
-const COMPACTED_TO = 0.8;
 
 /** The living side of one agent: it takes turns on its mail, one at a time. */
 export class Member implements LineOwner {
   readonly chat: Chat;
   readonly terminal: AgentTerminal;
   readonly line: Line;
+  readonly offer = new OfferKeeper(() => this.org.roster.backendOf(this.agent));
   phase: Phase = 'idle';
   /** How many of its questions are at the gate. */
   questions = 0;
@@ -39,6 +39,8 @@ export class Member implements LineOwner {
   context: AgentRecord['context'];
   /** What it was denied in this turn, each with the reason. */
   denials: string[] = [];
+  /** It has said or done something in this turn, so it has surely read the turn's mail. */
+  hasResponded = false;
   posting: Posting | undefined;
   /** Collects the task that it is on. */
   product: TurnRecord | undefined;
@@ -83,6 +85,10 @@ export class Member implements LineOwner {
   /** The change in whose worktree it works: its own, or that of an agent above it. */
   get workplace(): Change | undefined {
     return this.org.changes.at(this.workdir);
+  }
+
+  get images(): PastedImages {
+    return new PastedImages(this.org.services.stateDir, this.agent.key);
   }
 
   get parentName(): string {
@@ -130,8 +136,8 @@ export class Member implements LineOwner {
   }
 
   /** Ends the turn or the sign-in, if there is one. */
-  async stop(): Promise<void> {
-    this.work?.abort.abort();
+  async stop(reason?: Interruption): Promise<void> {
+    this.work?.abort.abort(reason);
     await this.work?.done;
   }
 
@@ -166,20 +172,13 @@ export class Member implements LineOwner {
 
   onUpdate(update: SessionUpdate): void {
     this.onSignOfLife();
-    if (update.sessionUpdate === 'compaction_update') this.needsBriefing = true;
     const { activity } = this.chat;
     this.chat.update(update);
     this.product?.see(update);
-    if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update')
-      this.warn(this.bounds?.trespass.see(update));
-    if (update.sessionUpdate === 'current_mode_update') this.mode = update.currentModeId;
-    else if (update.sessionUpdate === 'usage_update') this.bookUsage(update);
-    else if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'agent_thought_chunk') this.remember();
-    if (update.sessionUpdate === 'tool_call') this.limitedSince = undefined;
-    if (update.sessionUpdate === 'tool_call' && !isMailing(update.title)) {
-      this.org.exchanges.reset(this.agent.key);
-    }
-    if (update.sessionUpdate !== 'agent_message_chunk' || activity !== this.chat.activity) this.onChange();
+    followUpdate(this, update);
+    // Of a stream, only the first chunk changes how the agent looks.
+    const isChunk = update.sessionUpdate === 'agent_message_chunk' || update.sessionUpdate === 'agent_thought_chunk';
+    if (!isChunk || activity !== this.chat.activity) this.onChange();
   }
 
   onToolOutput(toolCallId: string, text: string): void {
@@ -188,30 +187,8 @@ export class Member implements LineOwner {
     this.product?.toolOutput(toolCallId, text);
   }
 
-  async askPermission(question: PermissionQuestion, signal: AbortSignal): Promise<Decision> {
-    this.questions++;
-    this.onChange();
-    const withdrawn = AbortSignal.any([signal, this.lifetime.signal]);
-    const ruling = await rulingFor(this, question, withdrawn);
-    this.questions--;
-    this.onSignOfLife();
-    this.onChange();
-    if (ruling.by === 'withdrawn' || (ruling.allowed && ruling.by === 'rule')) return ruling;
-
-    const title = question.title.replaceAll(this.workdir + path.sep, '');
-    const text = ruling.allowed ? '' : ruling.reason;
-    this.chat.add({ kind: 'decision', at: Date.now(), title, allowed: ruling.allowed, by: ruling.by, text });
-    if (!ruling.allowed) this.denials.push(`${title}: ${text}`);
-    // ACP has no place for a reason in the answer.
-    if (ruling.personsWords)
-      await this.org.send(
-        undefined,
-        this.agent,
-        `I denied "${title}": ${ruling.personsWords}`,
-        undefined,
-        this.agent.thread,
-      );
-    return ruling;
+  askPermission(question: PermissionQuestion, signal: AbortSignal): Promise<Decision> {
+    return askGate(this, question, AbortSignal.any([signal, this.lifetime.signal]));
   }
 
   /** Refuses unless the gate allows it. */
@@ -263,23 +240,6 @@ export class Member implements LineOwner {
     const id = this.line.conversation?.id;
     if (id !== undefined && id !== this.agent.conversation)
       this.note({ kind: 'conversation', key: this.agent.key, id });
-  }
-
-  private warn(warning: string | undefined): void {
-    const { workplace, org } = this;
-    if (warning === undefined || !workplace || workplace.warnings.includes(warning)) return;
-    this.chat.notice('warning', warning);
-    org.changes
-      .record({ kind: 'warned', id: workplace.id, warning })
-      .catch((error: unknown) => org.services.onError(error));
-  }
-
-  private bookUsage({ used, size, cost }: SessionUpdate & { sessionUpdate: 'usage_update' }): void {
-    // Most agents compact without saying so.
-    if (used < COMPACTED_TO * (this.context?.used ?? 0)) this.needsBriefing = true;
-    this.context = { used, size };
-    if (cost?.currency !== 'USD' || cost.amount === this.agent.costTotal) return;
-    this.note({ kind: 'usage', key: this.agent.key, costTotal: cost.amount, context: this.context });
   }
 
   /** Records an event that nobody waits for. */

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import type { Problem } from '../config/problem';
 import { Changes } from '../landing/changes';
@@ -10,29 +9,21 @@ import { Deferred } from '../system/deferred';
 import { Emitter } from '../system/emitter';
 import { holdCutOffWork } from './cut-off';
 import type { OrgEvent, WorkerSpec } from './events';
-import { EXCHANGE_LIMIT, Exchanges } from './exchanges';
-import { agentWithKey, ancestry, isLive, parentOf, subtree } from './hierarchy';
+import { Exchanges } from './exchanges';
+import { agentWithKey, ancestry, isLive, subtree } from './hierarchy';
 import { Landings } from './landings';
-import { senderOf, type Attachment, type Mail } from './mail';
-import { MailLimits } from './mail-limits';
+import { mailFrom, Mailroom } from './mailroom';
 import { Member } from './member';
 import type { Office } from './office';
 import type { Posting } from './posting';
-import { dueReport } from './reports';
 import { Roster } from './roster';
 import type { OrgServices } from './services';
 import { authorOf } from './settle';
 import { Snapshots } from './snapshots';
 import { keysOf, type AgentRecord, type OrgState } from './state';
-import { threadOf } from './threads';
 import { Upkeep } from './upkeep';
 
-/** `sender` is absent for the user. */
-function mailFrom(sender: AgentRecord | undefined, purpose: Mail['purpose'], text: string): Mail {
-  return { id: randomUUID(), from: senderOf(sender), purpose, text, thread: threadOf(sender) };
-}
-
-/** A folder's agents: who exists, who has mail for whom, and who takes a turn next. */
+/** A folder's agents: who exists, and who takes a turn next. */
 export class Org {
   /** The key of an agent that may look different now. */
   readonly onChange = new Emitter<number>();
@@ -47,7 +38,8 @@ export class Org {
   readonly landings = new Landings(this);
   readonly upkeep = new Upkeep(this);
   readonly snapshots = new Snapshots();
-  private readonly mailLimits = new MailLimits();
+  readonly mailroom = new Mailroom(this);
+  readonly send = this.mailroom.send.bind(this.mailroom);
   private readonly members = new Map<number, Member>();
   /** While above 0, no turn starts and no report is sent. It stays there on stored state that nobody hosts. */
   private brakes = 1;
@@ -137,7 +129,7 @@ export class Org {
     for (const link of ancestry(this.state, agent)) {
       this.onChange.emit(link.key);
       if (this.brakes > 0 || link.killed) continue;
-      this.sendDueReport(link);
+      this.mailroom.sendDueReport(link);
       this.member(link).wake();
     }
   }
@@ -155,13 +147,13 @@ export class Org {
   /** For when the settings or the budget have changed. */
   advanceAll(): void {
     this.admission.admit();
-    for (const agent of this.agents) this.advance(agent);
+    for (const agent of this.agents) if (isLive(agent)) this.advance(agent);
   }
 
   /** Takes stock of what the last controller left. */
   async recover(): Promise<void> {
     await this.changes.recover();
-    for (const agent of this.agents.reverse()) this.sendDueReport(agent);
+    for (const agent of this.agents.reverse()) this.mailroom.sendDueReport(agent);
     await holdCutOffWork(this);
   }
 
@@ -204,32 +196,13 @@ export class Org {
     }
   }
 
-  /** Returns the mail's id. */
-  async send(
-    sender: AgentRecord | undefined,
-    to: AgentRecord,
-    text: string,
-    attachments?: Attachment[],
-    thread = threadOf(sender),
-  ): Promise<string> {
-    this.mailLimits.admit(sender, to, attachments);
-    const mail = { ...mailFrom(sender, 'message', text), attachments, thread };
-    if (!sender) this.exchanges.reset(to.key);
-    await Promise.all([this.record({ kind: 'mailed', key: to.key, mail }), sender && this.countExchange(sender, to)]);
-    return mail.id;
-  }
-
   /** Kills a worker and all under it, and resolves to them once their processes are gone. */
   async kill(worker: AgentRecord, killer: AgentRecord | undefined): Promise<AgentRecord[]> {
     const killed = subtree(this.state, worker).filter(isLive);
-    const parent = parentOf(this.state, worker);
-    // A parent that did not ask for this would wait for ever.
-    const tellParent =
-      parent?.used && parent !== killer && worker.run === undefined && (worker.owesReport || worker.mailbox.length > 0);
-    const mail = mailFrom(worker, 'report', `Not finished. It was killed by ${killer?.name ?? 'the user'}.`);
+    const mail = this.mailroom.reportOfKill(worker, killer);
     await Promise.all([
       this.record({ kind: 'killed', keys: killed.map(({ key }) => key) }),
-      tellParent && this.record({ kind: 'reported', key: worker.key, mail, final: true }),
+      mail && this.record({ kind: 'reported', key: worker.key, mail, final: true }),
       ...killed.map((agent) => this.member(agent).close()),
     ]);
     this.upkeep.sweepSoon();
@@ -278,24 +251,5 @@ export class Org {
     );
     const owners = new Set(waiting.map(({ agent }) => this.members.get(agent.parent ?? -1)));
     return [...owners].filter((owner) => owner?.phase === 'running').length;
-  }
-
-  private sendDueReport(agent: AgentRecord): void {
-    const parent = parentOf(this.state, agent);
-    const report = parent && dueReport(this.state, agent);
-    if (!parent || !report) return;
-    const mail = mailFrom(agent, 'report', report.text);
-    const sent = this.record({ kind: 'reported', key: agent.key, mail, final: report.final });
-    Promise.all([sent, this.countExchange(agent, parent)]).catch((error: unknown) => this.services.onError(error));
-  }
-
-  /** Pauses both if this mail is one too many in a chain of nothing but mail. */
-  async countExchange(sender: AgentRecord, receiver: AgentRecord): Promise<void> {
-    if (!this.exchanges.count(sender.key, receiver.key)) return;
-    for (const { key } of [sender, receiver]) this.exchanges.reset(key);
-    const who =
-      sender === receiver ? `"${sender.name}" and its own reminders` : `"${sender.name}" and "${receiver.name}"`;
-    const message = `Paused: ${who} had ${EXCHANGE_LIMIT} exchanges and did nothing else.`;
-    await this.record({ kind: 'held', keys: [sender.key, receiver.key], hold: { kind: 'paused', message } });
   }
 }

@@ -11,7 +11,9 @@ import type { Member } from './member';
 /** Puts a question to the gate, and then to every permission function above the agent. */
 export async function rulingFor(member: Member, question: PermissionQuestion, signal: AbortSignal): Promise<Ruling> {
   const { org, agent, workdir } = member;
-  const { folder, stateDir } = org.services;
+  const { folder, stateDir, settings } = org.services;
+  // A rule that was saved a moment ago already counts.
+  settings.refresh();
   const place = {
     folder,
     workdir,

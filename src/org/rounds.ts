@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Disposable } from '../system/disposable';
 import { diagnose } from './health';
-import { reviewLimit } from './limits';
+import { isLive } from './hierarchy';
+import { reviewLimit } from './rate-limits';
 import type { Member } from './member';
 import type { Org } from './org';
 import type { Watchdog } from './watchdog';
@@ -32,6 +33,7 @@ export function makeRounds(org: Org, watchdog: Watchdog): Disposable {
   function round(): void {
     for (const agent of org.agents) if (agent.hold?.kind === 'limited') reviewLimit(org.member(agent));
     const members = org.agents
+      .filter(isLive)
       .map((agent) => org.member(agent))
       .filter((member) => member.lastActive > 0 && !member.closed);
     if (members.length === 0) return;

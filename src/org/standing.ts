@@ -33,6 +33,8 @@ export interface EventView {
   due: number;
   everySeconds?: number;
   cron?: string;
+  /** The team file that it runs, instead of sending mail. */
+  team?: string;
 }
 
 /** What a folder's organisation has besides its agents. It is small, and is sent whole whenever it changes. */

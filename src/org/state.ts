@@ -8,8 +8,8 @@ import { followThreads, type Answer } from './threads';
 import type { Hold, Spend } from './view';
 
 /** The key of a folder's first EA, whose id is 0 too. */
-export const EA_KEY = 0;
-export const EA_NAME = 'ea';
+const EA_KEY = 0;
+const EA_NAME = 'ea';
 
 export interface Envelope {
   mail: Mail;
@@ -112,6 +112,8 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
   released: (agent) => void (agent.hold = undefined),
   status: (agent, { status }) => void (agent.status = status),
   mode: (agent, { mode }) => void (agent.mode = mode),
+  // An effort was chosen for the earlier model, and the new one may refuse it.
+  model: (agent, { model }) => void Object.assign(agent, { model, reasoningEffort: undefined }),
   noted(agent, { text }) {
     if (!agent.notes?.includes(text)) agent.notes = [...(agent.notes ?? []), text];
   },
@@ -129,10 +131,10 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
     if (mail) receive(agent, mail);
   },
   ea_switched: (agent, _event, state) => void (state.activeEa = agent.ea),
-  fired(agent, { mail }) {
+  fired(agent, { mail, runsTeam }) {
     if (mail) receive(agent, mail);
     // An earlier occurrence is still there, perhaps after a failed turn. Each new one is worth another try.
-    else if (!outlastsMail(agent)) agent.hold = undefined;
+    else if (!runsTeam && !outlastsMail(agent)) agent.hold = undefined;
   },
   spawned(agent, { mail }, state) {
     takeDesk(agent, state);
@@ -201,7 +203,7 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
   backend_chosen(agent, { backend, overDefault }) {
     if (backend !== agent.backend) {
       forgetConversation(agent);
-      agent.mode = agent.handedOver = undefined;
+      agent.mode = agent.model = agent.handedOver = undefined;
     }
     Object.assign(agent, { backend, overDefault });
   },

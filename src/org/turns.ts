@@ -1,24 +1,24 @@
-import type { ContentBlock } from '@agentclientprotocol/sdk';
 import { BackendError, type Conversation, type Fault, type TurnResult } from '../backends/contract';
 import { Refusal } from '../operations/refusal';
 import { StoreError } from '../store/journal';
 import { messageOf } from '../system/errors';
 import { redact } from '../system/redact';
-import { briefingFor } from './briefing';
 import type { Outcome } from './events';
-import { childrenOf, isLive } from './hierarchy';
-import { holdAfter } from './limits';
+import { holdAfter } from './rate-limits';
 import { noteCrash, noteStart } from './logbook';
 import type { Member } from './member';
-import { mailPrompt, recapFor, typedPrompt } from './prompts';
 import { shortfallOf } from './reports';
 import type { Envelope } from './state';
 import { nextBatch } from './threads';
+import { isSlashCommand, promptFor, upToSlashCommand } from './turn-prompt';
 import { inWorkplace } from './worktree-turn';
 
 const NOTHING_SAID: TurnResult = { stopReason: 'end_turn' };
 
 export type Ending = Pick<Outcome, 'end' | 'fault'>;
+
+/** The reason for a stop whose purpose is to deliver newer mail. */
+export class Interruption extends Error {}
 
 /** One turn on all the mail that waits. */
 export async function mailTurn(member: Member, signal: AbortSignal): Promise<void> {
@@ -28,7 +28,7 @@ export async function mailTurn(member: Member, signal: AbortSignal): Promise<voi
   const slot = agent.watchdog ? undefined : await org.admission.enter(signal);
   try {
     if (member.closed || !member.hasDeliverableMail()) return;
-    const batch = nextBatch(agent).map((envelope) => ({ ...envelope }));
+    const batch = upToSlashCommand(nextBatch(agent)).map((envelope) => ({ ...envelope }));
     const started = member.record({ kind: 'turn_started', key, mail: batch.map(({ mail }) => mail.id) });
     const outcome = await turn(member, batch, signal, started, () => member.record({ kind: 'delivered', key }));
 
@@ -37,10 +37,13 @@ export async function mailTurn(member: Member, signal: AbortSignal): Promise<voi
     const done = batch.filter(
       ({ mail }) => !outcome.fault && (reached || (mail.from.kind === 'user' && mail.purpose === 'message')),
     );
+    // An interruption adds to what was said. Mail that the agent may not have read goes again, with the new mail.
+    const isUnread = signal.reason instanceof Interruption && !member.hasResponded && !member.inTerminal;
+    const acknowledged = (isUnread ? done.filter(isSlashCommand) : done).map(({ mail }) => mail.id);
     if (!outcome.fault && done.length < batch.length) {
       member.note({ kind: 'held', keys: [key], hold: { kind: 'paused', message: 'Stopped before it read its mail.' } });
     }
-    await member.record({ kind: 'turn_ended', key, outcome, acknowledged: done.map(({ mail }) => mail.id) });
+    await member.record({ kind: 'turn_ended', key, outcome, acknowledged });
   } finally {
     slot?.dispose();
   }
@@ -56,12 +59,14 @@ export async function turn(
 ): Promise<Outcome> {
   const { chat } = member;
   member.denials = [];
+  member.hasResponded = false;
   member.enter('starting');
   chat.beginTurn(batch);
   await started;
   const { end, fault } = await inWorkplace(member, signal, () => deliver(member, batch, signal, onDeliver));
   const outcome = { end, fault, answer: chat.answer.trim(), denials: member.denials };
-  const shortfall = end === 'stopped' ? 'Stopped.' : shortfallOf(outcome);
+  const shortfall =
+    end === 'stopped' ? (signal.reason instanceof Interruption ? 'Interrupted.' : 'Stopped.') : shortfallOf(outcome);
   if (fault?.kind !== 'limited') member.limitedSince = undefined;
   const severity = fault && fault.kind !== 'limited' ? 'error' : end === 'stopped' ? 'info' : 'warning';
   if (shortfall && !member.closed) chat.notice(severity, shortfall);
@@ -79,13 +84,14 @@ async function deliver(
   let usedBefore = Infinity;
   try {
     signal.throwIfAborted();
-    const { conversation, fresh } = await open(member, signal);
+    const { conversation, fresh } = await openLine(member, signal);
     signal.throwIfAborted();
     usedBefore = (member.context ?? agent.context)?.used ?? 0;
-    const prompt = promptFor(member, batch, fresh);
+    const { content, postponed } = await promptFor(member, batch, fresh);
     await onDeliver?.();
+    for (const text of postponed) member.note({ kind: 'noted', key: agent.key, text });
     member.enter('running');
-    const { stopReason, tokens } = prompt.length > 0 ? await conversation.prompt(prompt, signal) : NOTHING_SAID;
+    const { stopReason, tokens } = content.length > 0 ? await conversation.prompt(content, signal) : NOTHING_SAID;
     member.remember();
     if (tokens ?? member.context) member.note({ kind: 'usage', key: agent.key, tokens, context: member.context });
     // Only the end of its process takes down what it has put in the background. The conversation is loaded again later.
@@ -107,7 +113,10 @@ async function deliver(
   }
 }
 
-async function open(member: Member, signal: AbortSignal): Promise<{ conversation: Conversation; fresh: boolean }> {
+export async function openLine(
+  member: Member,
+  signal: AbortSignal,
+): Promise<{ conversation: Conversation; fresh: boolean }> {
   const began = Date.now();
   const note = (ok: boolean): void =>
     noteStart(member, { queuedMs: member.queuedMs, startupMs: Date.now() - began, ok });
@@ -116,23 +125,10 @@ async function open(member: Member, signal: AbortSignal): Promise<{ conversation
     throw error;
   });
   if (opened.started) note(true);
+  member.offer.keep(opened.conversation);
   if (opened.fresh) member.context = undefined;
   member.needsBriefing ||= opened.started;
   return opened;
-}
-
-function promptFor(member: Member, batch: Envelope[], fresh: boolean): ContentBlock[] {
-  const { org, agent, line } = member;
-  if (line.knownBackend?.typesInto === 'program' || line.knownBackend?.runsCommand) return typedPrompt(batch);
-  const notes = agent.notes?.map((note) => `[From Cadre] ${note}`) ?? [];
-  const withNotes = (preface?: string): ContentBlock[] =>
-    mailPrompt(batch, [preface, ...notes].filter(Boolean).join('\n\n'));
-  if (agent.parent !== undefined)
-    return withNotes(fresh ? recapFor(agent, childrenOf(org.state, agent).filter(isLive)) : undefined);
-  // A slash command works only at the very start of a prompt, so the briefing waits for the next one.
-  if (!member.needsBriefing || batch[0]?.mail.text.startsWith('/')) return withNotes();
-  member.needsBriefing = false;
-  return withNotes(briefingFor(org, agent));
 }
 
 export function faultOf(error: unknown): Fault {

@@ -73,6 +73,10 @@ export interface AgentView {
   context?: { used: number; size: number };
   mode?: string;
   modes: readonly Mode[];
+  /** What it calls the model in force, if it offers a choice. */
+  modelName?: string;
+  /** It has started since Cadre did, so its modes and models are known. */
+  hasOffered?: boolean;
   /** Its terminal has something to show. */
   hasTerminal: boolean;
 }

@@ -25,8 +25,11 @@ export async function consult(
 ): Promise<Decision> {
   try {
     const asking = permission({ title, kind: toolKind ?? TOOL_KINDS[action.kind], optionKinds });
-    if (await unlessAborted(Promise.resolve(asking), signal)) return { allowed: true };
-    return { allowed: false, reason: 'The permission function denied it.' };
+    // From plain JavaScript, an answer such as "reject" must not pass for a yes.
+    const answer: unknown = await unlessAborted(Promise.resolve(asking), signal);
+    if (answer === true) return { allowed: true };
+    const reason = answer ? 'The permission function must return true or false.' : 'The permission function denied it.';
+    return { allowed: false, reason };
   } catch (error) {
     return { allowed: false, reason: `The permission function failed: ${messageOf(error)}` };
   }

@@ -8,6 +8,7 @@ import {
   likelyProtected,
   protectedConcern,
   readConcerns,
+  removalConcerns,
   unknownEditConcern,
   type Place,
 } from './file-concerns';
@@ -79,6 +80,8 @@ function stepConcerns(step: Step, cover: Cover, context: Context): Concern[] {
           likelyProtected(step.target, context.place),
         ]
       ).filter((concern) => concern !== undefined);
+    case 'removal':
+      return step.paths.flatMap((file) => removalConcerns(file, context.place));
     case 'read':
       return (
         step.paths?.flatMap((file) => readConcerns(file, context.place)) ?? [

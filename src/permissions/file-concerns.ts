@@ -64,6 +64,14 @@ export function protectedConcern(target: string, place: Place): Concern | undefi
   return isAround(place.home) ? guardedConcern(real, HOME) : undefined;
 }
 
+/** For deleting or moving a folder that has something protected in it. */
+export function removalConcerns(target: string, place: Place): Concern[] {
+  const real = place.resolve(target);
+  return [place.offLimits, path.join(place.folder, '.git'), path.join(place.workdir, '.git'), place.home].flatMap(
+    (inner) => (inner !== undefined && isInside(real, place.resolve(inner)) && protectedConcern(inner, place)) || [],
+  );
+}
+
 /** For a redirection whose file is known only when it runs. */
 export function unknownEditConcern(target: string, place: Place): Concern {
   const reason = `It writes to ${target}, and where that is will be known only when it runs.`;

@@ -1,5 +1,7 @@
+import { writeFileSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import type { ZodType } from 'zod';
 import { Emitter } from '../system/emitter';
 import { messageOf } from '../system/errors';
@@ -31,7 +33,7 @@ export interface Ledger<State, Event> {
   record(event: Event): Promise<void>;
 }
 
-/** An append-only JSONL file of events. Events recorded while a flush is under way share the next one. */
+/** An append-only JSONL file of events. Events of one turn of the event loop, or from during a flush, share the next one. */
 export class Journal {
   /** Emits once, when a write fails. Nothing is recorded after that. */
   readonly onFailure = new Emitter<StoreError>();
@@ -122,7 +124,7 @@ export class Journal {
   }
 
   private append(text: string): Promise<void> {
-    if (this.unwritten === '') this.lastFlush = this.lastFlush.then(() => this.flush());
+    if (this.unwritten === '') this.lastFlush = this.lastFlush.then(() => setImmediate()).then(() => this.flush());
     this.unwritten += text;
     return this.lastFlush;
   }
@@ -153,7 +155,8 @@ export class Journal {
     const isNew = this.size === 0;
     const bytes = Buffer.from(isNew ? header(this.history.length) + text : text);
     this.handle ??= await fs.open(this.file, 'a', PRIVATE_FILE);
-    await this.handle.appendFile(bytes);
+    // Only the flush waits for the disk. Handing the write to another thread would cost more than the write.
+    writeFileSync(this.handle.fd, bytes);
     await this.handle.datasync();
     this.size += bytes.length;
     if (isNew) await syncFolder(path.dirname(this.file));

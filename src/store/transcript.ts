@@ -8,6 +8,8 @@ import type { TranscriptPage, TranscriptRecord } from './transcript-record';
 
 /** Streamed chunks within this time become one record, and one delta for the views. */
 const FLUSH_MS = 40;
+/** For text that is added to an entry while no view shows it. */
+const UNWATCHED_FLUSH_MS = 500;
 const RECORD_START = /^\{"n":(\d+),/;
 
 /** One agent's chat: an append-only file that is read from its end, so that opening it costs one page. */
@@ -15,6 +17,7 @@ export class Transcript<E extends { text: string }> {
   readonly onRecords = new Emitter<TranscriptRecord<E>[]>();
   private unwritten: TranscriptRecord<E>[] = [];
   private timer: NodeJS.Timeout | undefined;
+  private isUrgent = false;
   private next: number | undefined;
   private written = false;
 
@@ -52,19 +55,27 @@ export class Transcript<E extends { text: string }> {
       if (record.n <= first && 'add' in record) break;
     }
 
-    const entries = new Map<number, E>();
-    for (const record of records.reverse()) {
-      const entry = entries.get(record.n);
-      if ('add' in record) entries.set(record.n, record.add);
-      else if (entry && 'set' in record) Object.assign(entry, record.set);
-      else if (entry && 'append' in record) entry.text += record.append;
+    return { entries: folded(records.reverse()), ...(first > 0 && { earlier: first }) };
+  }
+
+  /** Every entry, each as soon as all of it has been read. What is written meanwhile is left out. */
+  *newestFirst(): Generator<{ n: number; entry: E }, void> {
+    this.flush();
+    const unfinished = new Map<number, TranscriptRecord<E>[]>();
+    for (const record of this.recordsBackward(() => true)) {
+      const records = unfinished.get(record.n) ?? [];
+      records.push(record);
+      unfinished.set(record.n, records);
+      if (!('add' in record)) continue;
+      unfinished.delete(record.n);
+      yield* folded(records.reverse());
     }
-    return { entries: [...entries].map(([n, entry]) => ({ n, entry })), ...(first > 0 && { earlier: first }) };
   }
 
   flush(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
+    this.isUrgent = false;
     const records = this.unwritten;
     if (records.length === 0) return;
     this.unwritten = [];
@@ -108,6 +119,21 @@ export class Transcript<E extends { text: string }> {
 
   private push(record: TranscriptRecord<E>): void {
     this.unwritten.push(record);
-    this.timer ??= setTimeout(() => this.flush(), FLUSH_MS);
+    if (this.isUrgent) return;
+    this.isUrgent = this.onRecords.isHeard || !('append' in record);
+    if (this.timer && !this.isUrgent) return;
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.flush(), this.isUrgent ? FLUSH_MS : UNWATCHED_FLUSH_MS);
   }
+}
+
+function folded<E extends { text: string }>(records: TranscriptRecord<E>[]): TranscriptPage<E>['entries'] {
+  const entries = new Map<number, E>();
+  for (const record of records) {
+    const entry = entries.get(record.n);
+    if ('add' in record) entries.set(record.n, record.add);
+    else if (entry && 'set' in record) Object.assign(entry, record.set);
+    else if (entry && 'append' in record) entry.text += record.append;
+  }
+  return [...entries].map(([n, entry]) => ({ n, entry }));
 }

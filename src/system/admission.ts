@@ -13,6 +13,8 @@ export class Admission {
 
   /** Resolves to the slot, or to nothing if `signal` aborts first. */
   enter(signal?: AbortSignal): Promise<Disposable | undefined> {
+    if (this.waiting.size === 0 && !signal?.aborted && this.hasRoom(this.capacity()))
+      return Promise.resolve(this.take());
     return new Promise((resolve) => {
       const settle = (slot?: Disposable): void => {
         this.waiting.delete(settle);
@@ -46,14 +48,22 @@ export class Admission {
     if (this.waiting.size === 0) return;
     const capacity = this.capacity();
     for (const settle of this.waiting) {
-      if (this.working >= capacity && this.working >= capacity + this.lent()) return;
-      this.working++;
-      settle({
-        dispose: () => {
-          this.working--;
-          this.admit();
-        },
-      });
+      if (!this.hasRoom(capacity)) return;
+      settle(this.take());
     }
+  }
+
+  private hasRoom(capacity: number): boolean {
+    return this.working < capacity || this.working < capacity + this.lent();
+  }
+
+  private take(): Disposable {
+    this.working++;
+    return {
+      dispose: () => {
+        this.working--;
+        this.admit();
+      },
+    };
   }
 }

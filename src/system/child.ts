@@ -8,6 +8,10 @@ export interface Launch {
   args: string[];
   cwd: string;
   env: Environment;
+  /** On Windows, `args` are joined as they are. cmd.exe does not undo the quoting that they would get. */
+  verbatim?: boolean;
+  /** All of its input. Giving it here makes the start cheaper, but then the output must be read as it comes. */
+  stdin?: string;
 }
 
 export interface Exit {

@@ -8,10 +8,14 @@ export async function findProgram(
   command: string,
   { cwd, env }: Pick<Launch, 'cwd' | 'env'>,
 ): Promise<string | undefined> {
-  // `which` resolves relative paths against this process's folder, and takes this process's PATH for an empty one.
-  const folders = (env[variableName(env, 'PATH')] ?? '/usr/bin:/bin').split(path.delimiter);
-  const search = folders.map((folder) => path.resolve(cwd, folder.replace(/^"(.*)"$/, '$1'))).join(path.delimiter);
-  const target = path.basename(command) === command ? command : path.resolve(cwd, command);
-  const found = await which(target, { path: search, pathExt: env[variableName(env, 'PATHEXT')], nothrow: true });
-  return found ?? undefined;
+  const isName = path.basename(command) === command;
+  const folders = isName ? (env[variableName(env, 'PATH')] ?? '/usr/bin:/bin').split(path.delimiter) : ['.'];
+  const options = { pathExt: env[variableName(env, 'PATHEXT')], nothrow: true } as const;
+  // `which` gets whole paths. It would resolve others against this process's folder, and on Windows look there first.
+  for (const folder of folders) {
+    if (folder === '' && process.platform === 'win32') continue;
+    const found = await which(path.resolve(cwd, folder.replace(/^"(.*)"$/, '$1'), command), options);
+    if (found) return found;
+  }
+  return undefined;
 }

@@ -16,7 +16,9 @@ const SHELL_STATE = new Set(['_', 'PWD', 'OLDPWD', 'SHLVL', TREES_VARIABLE]);
 export function plainEnvironment(base: NodeJS.ProcessEnv): Environment {
   const env: Environment = {};
   for (const [name, value] of Object.entries(base)) {
-    if (value !== undefined && !EDITOR_VARIABLE.test(name)) env[name] = value;
+    if (value === undefined || EDITOR_VARIABLE.test(name)) continue;
+    // Windows writes `Path`. Beside a backend's own `PATH`, a program would get both.
+    env[process.platform === 'win32' && name.toUpperCase() === 'PATH' ? 'PATH' : name] = value;
   }
   return env;
 }

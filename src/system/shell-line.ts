@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import type { Launch } from './child';
-import { variableName } from './variables';
+import { cmdLaunch, quoteForCmd } from './cmd-line';
 
 const PLAIN_WORD = /^[\p{L}\p{N}_@%+=:,./-]+$/u;
 /** What a shell would take for an assignment or a keyword, were it the first word. */
@@ -16,13 +16,14 @@ export function quoteCommand(words: string[]): string {
     .join(' ');
 }
 
+/** As `quoteCommand`, for the shell of `shellLaunch`. */
+export function quoteForShell(words: string[]): string {
+  return process.platform === 'win32' ? quoteForCmd(words) : quoteCommand(words);
+}
+
 /** Runs a shell line. The shell is Bash rather than the user's own, because permission rules read lines as Bash. */
 export function shellLaunch(line: string, { cwd, env }: Pick<Launch, 'cwd' | 'env'>): Launch {
-  if (process.platform === 'win32') {
-    // cmd.exe does not undo the quoting that an argument gets, so the line reaches it in a variable.
-    const command = env[variableName(env, 'COMSPEC')] ?? 'cmd.exe';
-    return { command, args: ['/d', '/s', '/c', '%CADRE_LINE%'], cwd, env: { ...env, CADRE_LINE: line } };
-  }
+  if (process.platform === 'win32') return cmdLaunch(line, { cwd, env });
   const bash = ['/bin/bash', '/usr/bin/bash', '/usr/local/bin/bash'].find((file) => fs.existsSync(file));
   // Bash reads ~/.bashrc when its input is a socket, as a child's is here, taking that for a remote login.
   return { command: bash ?? '/bin/sh', args: [...(bash ? ['--norc'] : []), '-c', '--', line], cwd, env };

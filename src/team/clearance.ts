@@ -1,10 +1,10 @@
 import type { BackendDefinition } from '../config/backends';
-import type { BuiltinOptions } from '../config/builtin';
 import type { Role, Team } from '../config/team';
 import type { Member } from '../org/member';
 import type { PermissionQuestion } from '../permissions/action';
 import { isInside, realPath } from '../system/paths';
 import { quoteCommand } from '../system/shell-line';
+import { questionsAboutOptions } from './builtin-clearance';
 import { ownOptions, workdirOf } from './roles';
 
 /** Puts to the gate, as `asker`'s own, everything in a team that would run or would send data somewhere. */
@@ -35,30 +35,12 @@ function questionsAbout(role: Role & { name: string }, team: Team, asker: Member
   const { name } = role;
   const backend = typeof role.backend === 'string' ? commandNamed(role.backend, asker) : role.backend;
   if (typeof backend !== 'object' || backend.kind === 'builtin') {
-    // A model by name goes to its own provider. Anything else may name an address, a key, an interpreter or a folder.
-    const options = [
+    const layers = [
       { model: team.defaultModel },
       ownOptions(role),
       typeof backend === 'object' ? ownOptions(backend) : {},
     ];
-    const risky = options
-      .flatMap(({ model, code, mcp, gui, snapshotDir }: BuiltinOptions) => [
-        typeof model === 'object' && model,
-        code,
-        mcp,
-        gui,
-        snapshotDir,
-      ])
-      .filter(Boolean);
-    if (risky.length === 0) return [];
-    const detail = JSON.stringify(risky);
-    return [
-      {
-        title: `Set up the built-in agent "${name}"`,
-        action: { kind: 'tool', name: `built-in agent with ${detail}` },
-        detail,
-      },
-    ];
+    return questionsAboutOptions(name, layers, asker.org.services.folder);
   }
 
   const cwd = realPath(workdirOf(asker.workdir, backend));

@@ -64,6 +64,7 @@ export function summaryOf(
   const { name, goal, file, ea, owner } = order;
   return {
     ...{ id, name, goal, file, ea, owner, phase, startedAt, spend },
+    byPerson: order.startedBy === 'person',
     endedAt: ending?.at,
     tasks: { total: tasks.size, completed: counts.completed, failed: counts.failed },
     costIsPartial: [...members.values()].some(

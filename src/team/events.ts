@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { permissionMode } from '../config/backends';
 import { teamSchema } from '../config/team';
-import { changeStatus } from '../landing/state';
+import { changeStatus } from '../landing/events';
 
 const task = z.string();
 const at = z.number();

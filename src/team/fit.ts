@@ -18,12 +18,18 @@ const FILLER = new Set([
   'its',
 ]);
 
-const segmenter = new Intl.Segmenter('en', { granularity: 'word' });
+let segmenter: Intl.Segmenter | undefined;
 
-/** Crude stems, so that "reviews" meets "reviewer". Chinese and Japanese are split into words too. */
+/** Chinese and Japanese are split into words too. The segmenter is far slower than a pattern. */
+function wordsOf(text: string): string[] {
+  if (!/[^\s!-~]/.test(text)) return text.match(/\w+(?:['.]\w+)*/g) ?? [];
+  segmenter ??= new Intl.Segmenter('en', { granularity: 'word' });
+  return [...segmenter.segment(text)].filter(({ isWordLike }) => isWordLike).map(({ segment }) => segment);
+}
+
+/** Crude stems, so that "reviews" meets "reviewer". */
 function stemsOf(text: string): Set<string> {
-  const segments = [...segmenter.segment(text.slice(0, 2000).toLowerCase().replaceAll('_', ' '))];
-  const words = segments.filter(({ isWordLike }) => isWordLike).map(({ segment }) => segment);
+  const words = wordsOf(text.slice(0, 2000).toLowerCase().replaceAll('_', ' '));
   return new Set(
     words.filter((word) => !FILLER.has(word) && !/^[a-z]{1,2}$/.test(word)).map((word) => word.slice(0, STEM_LENGTH)),
   );
@@ -44,7 +50,7 @@ export function chooseByFit(agents: TeamAgent[], ignoresPrompt: (name: string) =
   };
 
   return (task, free) => {
-    const fitting = [...free].flatMap((name) => candidates.get(name) ?? []);
+    const fitting = [...free].map((name) => candidates.get(name)).filter((agent) => agent !== undefined);
     if (fitting.length <= 1) return fitting[0]?.name;
     const wanted = [...stemsOf(`${task.id} ${task.description}`)];
     const scores = fitting.map((agent) => wanted.filter((stem) => profileOf(agent).has(stem)).length);

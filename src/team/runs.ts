@@ -25,6 +25,7 @@ const indexFold: Fold<Map<string, RunSummary>, IndexEvent> = {
     file: z.string().optional(),
     ea: z.int(),
     owner: z.int(),
+    byPerson: z.boolean().optional(),
     phase: z.union([activePhase, finalPhase]),
     startedAt: z.number(),
     endedAt: z.number().optional(),

@@ -22,6 +22,8 @@ export interface RunSummary {
   ea: number;
   /** The key of the agent that its members hang under. */
   owner: number;
+  /** A person started or scheduled it, so no agent is told how it ends. */
+  byPerson?: boolean;
   phase: RunPhase;
   startedAt: number;
   /** Absent while it is active. */

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
-import { SLACK_SECRETS, slackSecretName } from '../bridges/slack/tokens';
+import { SLACK_SECRETS, slackSecretName } from '../bridges/slack/host';
 import type { Furnishings } from '../controller/furnishings';
 import { Disposables, type Disposable } from '../system/disposable';
 import { messageOf } from '../system/errors';
 import type { Folder } from './folder';
 import type { Folders } from './folders';
-import { editorSettings } from './host';
+import { editorSettings } from './settings';
 
 /** The window's settings for `folder`, and its secrets: all that concern the folder, or those that `names` lists. */
 export async function furnishingsFor(
@@ -81,6 +81,5 @@ export class Background implements Disposable {
     this.item.tooltip = [...lines, 'They go on when this window closes. Click to stop that.'].join('\n');
     if (served.length > 0) this.item.show();
     else this.item.hide();
-    void vscode.commands.executeCommand('setContext', 'cadre.inBackground', served.length > 0);
   }
 }

@@ -3,8 +3,6 @@ import type { Host } from '../controller/host';
 import { Disposables, type Disposable } from '../system/disposable';
 import { Folder } from './folder';
 
-export type { Folder };
-
 /** The workspace folders that Cadre works in: those on disk, once the workspace is trusted. */
 export class Folders implements Disposable {
   private readonly disposables = new Disposables();
@@ -35,6 +33,17 @@ export class Folders implements Disposable {
 
   get(uri: string): Folder | undefined {
     return this.open.get(uri);
+  }
+
+  /** Opens one that is not in the workspace, and that no view shows, for as long as `work` takes. */
+  async visit<T>(uri: vscode.Uri, work: (folder: Folder) => Promise<T>): Promise<T> {
+    const folder = new Folder(uri, '', this.hostFor(uri));
+    try {
+      await folder.ready();
+      return await work(folder);
+    } finally {
+      await folder.close();
+    }
   }
 
   /** Resolves when every agent that this window hosts is gone. */

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
-import { withSlack } from '../bridges/slack/bridge';
-import type { Override } from '../config/live-settings';
+import { withSlack } from '../bridges/slack/host';
 import type { Host } from '../controller/host';
 import type { Buffers } from '../system/agent-files';
 import { cadreHome } from '../store/layout';
 import { realPath } from '../system/paths';
 import { loginShellEnvironment } from '../system/shell-env';
+import { editorSettings } from './settings';
 
 export const WINDOW = 'a VS Code window';
 
@@ -27,16 +27,6 @@ export function windowHost(
     buffers: editorBuffers,
     serveMcp: async (...connection) => (await import('../bridges/mcp-server')).serveMcp(...connection),
   });
-}
-
-/** Only what is set, and level by level, so that defaults hide no config.yaml and deny rules add up. */
-export function editorSettings(folder: vscode.Uri): Override[] {
-  const set = vscode.workspace.getConfiguration(undefined, folder).inspect('cadre');
-  return [
-    { source: 'VS Code user settings', value: set?.globalValue },
-    { source: 'VS Code workspace settings', value: set?.workspaceValue },
-    { source: 'VS Code folder settings', value: set?.workspaceFolderValue },
-  ].filter(({ value }) => value !== undefined);
 }
 
 function unsavedDocument(path: string): vscode.TextDocument | undefined {

@@ -9,7 +9,7 @@ import { callsFor, vendorOffering } from './vendor-tools';
 export * from './steps';
 
 /** What an agent hears once its script has run out. */
-export const OUT_OF_SCRIPT = 'The script has ended.';
+const OUT_OF_SCRIPT = 'The script has ended.';
 
 /** Every answer reports these tokens. */
 export const TOKENS = { input: 1000, output: 50 };

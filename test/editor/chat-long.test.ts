@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { until } from '../support/until';
 import { createWorkspace, type Step, type Workspace } from '../support/workspace';
-import { chatState, startChat } from './driver/chat';
+import { assertAccessible } from './accessibility';
+import { chatState, promptFocused, startChat } from './driver/chat';
 import type { Editor } from './driver/editor';
 
 /** That many entries: a thought between two messages keeps them apart. */
@@ -107,5 +108,39 @@ describe('a long chat', function () {
       numbers,
       numbers.map((_, index) => numbers[0] + index),
     );
+  });
+
+  it('finds entries that are not loaded, unfolds them, reads on from there, and returns to the end', async () => {
+    const { keyboard } = editor.page;
+    const found = transcript().locator('[aria-current]');
+    const marked = () => found.evaluate(() => [...CSS.highlights.get('found')].map(String));
+    await editor.chat.getByRole('textbox').press('ControlOrMeta+f');
+    await keyboard.type('**42**');
+    await editor.chat.getByRole('search').getByText('1 of 2').waitFor();
+    await found.getByText('Line 42.').waitFor();
+    await keyboard.press('Enter');
+    await found.getByText('Early 42.').waitFor();
+    await assertAccessible(editor.chat);
+
+    await editor.chat.getByRole('searchbox').fill('next');
+    await editor.chat.getByRole('search').getByText('1 of 10,000+').waitFor();
+    await found.getByText('Next.').waitFor();
+    assert.deepEqual(await marked(), ['Next']);
+
+    await editor.chat.getByRole('searchbox').fill('line **9700');
+    await found.getByText('Line 9700.').waitFor();
+    await keyboard.press('Escape');
+    await promptFocused(editor);
+    await transcript().hover();
+    await until('entries two pages on', async () => {
+      await editor.page.mouse.wheel(0, 1200);
+      return (
+        (await transcript()
+          .getByText(/^Line 97[7-9]\d\.$/)
+          .count()) > 0
+      );
+    });
+    await editor.chat.getByRole('button', { name: 'Scroll to End' }).click();
+    await endsWith('Probe one is done.');
   });
 });

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { call } from '../support/cli';
 import { until } from '../support/until';
 import { createWorkspace, type Workspace } from '../support/workspace';
+import { assertAccessible } from './accessibility';
 import { chatOf, chatState, promptFocused, startChat } from './driver/chat';
 import type { Editor } from './driver/editor';
 
@@ -47,12 +48,13 @@ describe('the chats of a team', () => {
     assert.equal(await prompt().count(), 1);
   });
 
-  it('takes its colours from the theme', async () => {
+  it('takes its colours from the theme, and is accessible in each', async () => {
     const backgrounds = new Set<string>();
     for (const theme of ['light', 'high-contrast', 'dark'] as const) {
       await editor.setTheme(theme);
       const body = editor.chat.locator(`body.vscode-${theme}`);
       backgrounds.add(await body.evaluate((element) => getComputedStyle(element).backgroundColor));
+      await assertAccessible(editor.chat);
       await editor.screenshot(`chat-${theme}`);
     }
     assert.equal(backgrounds.size, 3);
@@ -84,14 +86,21 @@ describe('the chats of a team', () => {
     assert.equal(await prompt().inputValue(), 'for the EA');
   });
 
-  it('gives each asker its own answer, and a reason with a denial', async () => {
+  it('gives each asker its own answer by keyboard, and a reason with a denial', async () => {
     await card('db').getByRole('button', { name: 'Give a reason…' }).click();
     await card('db').getByRole('textbox').fill('Use a new file');
     await card('db').getByRole('textbox').press('Enter');
     await until('the reason to reach db', () =>
       workspace.prompts('db').some((sent) => sent.includes('Use a new file')),
     );
-    await card('api').getByRole('button', { name: 'Always allow' }).click();
+    await card('db').waitFor({ state: 'detached' });
+    await promptFocused(editor);
+    const always = card('api').getByRole('button', { name: 'Always allow' });
+    await until('Shift+Tab to reach the button', async () => {
+      await editor.page.keyboard.press('Shift+Tab');
+      return always.evaluate((element) => element === document.activeElement);
+    });
+    await editor.page.keyboard.press('Enter');
     await transcript().getByText('Report from api').waitFor();
     assert.ok(workspace.has('api.txt'));
     assert.equal(workspace.read('notes.txt'), 'one\ntwo\n');
@@ -117,6 +126,12 @@ describe('the chats of a team', () => {
     await chatOf(editor, 'db');
     await transcript().getByText('You denied Write notes.txt — Use a new file').waitFor();
     assert.equal(await prompt().inputValue(), 'for db');
+  });
+
+  it('begins a new conversation for the agent whose chat is on screen', async () => {
+    await editor.runCommand('Cadre: New Conversation');
+    await transcript().getByText('conversation begins.').waitFor();
+    await chatOf(editor, 'db');
   });
 
   it('is read-only once its agent is killed, and goes to the EA when that is dismissed', async () => {

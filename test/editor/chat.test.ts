@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { PNG } from 'pngjs';
+import { call, configureBackend } from '../support/cli';
 import { until } from '../support/until';
 import { createWorkspace, type Step, type Workspace } from '../support/workspace';
+import { assertAccessible } from './accessibility';
 import { chatState, promptFocused, startChat } from './driver/chat';
-import type { Editor } from './driver/editor';
+import { succeeds, type Editor } from './driver/editor';
 
 const SLUG = 'export function slug(text) {\n  return text;\n}\n';
 
@@ -23,12 +26,23 @@ describe('a chat with one agent', () => {
   const promptWith = (text: string) =>
     until(`a prompt with "${text}"`, () => workspace.prompts('ea').find((sent) => sent.includes(text)));
 
+  /** Unlike `runFromMenu`, it leaves the selection as it is. */
+  async function fromContextMenu(title: string) {
+    await editor.page.keyboard.press('Shift+F10');
+    await editor.page.getByRole('menuitem', { name: title }).hover();
+    await editor.page.keyboard.press('Enter');
+  }
+
   before(async function () {
     this.timeout(120_000);
     workspace = createWorkspace({ permissions: { default: 'auto-approve' } });
     workspace.write('src/slug.txt', SLUG);
     workspace.write('node_modules/slug/index.js', '');
+    for (const file of ['one.txt', 'two.txt']) workspace.write(file, '');
     editor = await startChat(workspace);
+  });
+  afterEach(async function () {
+    if (this.currentTest.state === 'failed') await editor.screenshot('chat-failed');
   });
   after(() => editor?.stop());
 
@@ -37,6 +51,7 @@ describe('a chat with one agent', () => {
     await promptFocused(editor);
     assert.doesNotMatch(await editor.chat.getByRole('banner').innerText(), /\$/);
     assert.deepEqual(workspace.log(), []);
+    await assertAccessible(editor.chat);
   });
 
   it('sends on Enter, but not on Shift+Enter or while a word is being composed', async () => {
@@ -98,10 +113,10 @@ describe('a chat with one agent', () => {
     assert.equal(await transcript().getByRole('link', { name: 'src/none.txt' }).count(), 0);
   });
 
-  it('attaches the selection from the palette, and offers it again once it is removed', async () => {
+  it("attaches the selection from the editor's menu, and offers it again once it is removed", async () => {
     await editor.page.keyboard.press('Shift+End');
     await button('Attach slug.txt:2').waitFor();
-    await editor.runCommand('Cadre: Add Selection to Chat');
+    await fromContextMenu('Add Selection to Cadre Chat');
     await button('Remove slug.txt:2').click();
     await button('Attach slug.txt:2').click();
     await button('Remove slug.txt:2').waitFor();
@@ -172,6 +187,107 @@ describe('a chat with one agent', () => {
     assert.equal(await queued.count(), 0);
   });
 
+  it('interrupts the turn with Ctrl+Enter', async () => {
+    workspace.script({ 'Dig deep': [{ say: 'Digging.' }, { waitFor: 'never' }] });
+    await editor.say('Dig deep');
+    await transcript().getByText('Digging.').waitFor();
+    await prompt().fill('Fill it in');
+    await prompt().press('ControlOrMeta+Enter');
+    assert.equal(await promptWith('Fill it in'), 'Fill it in');
+    await transcript().getByText('Interrupted.').waitFor();
+    await chatState(editor, 'Idle');
+  });
+
+  it("lists the agent's commands after a slash", async () => {
+    await prompt().pressSequentially('/');
+    await editor.chat.getByRole('option', { name: '/review what to look for' }).waitFor();
+    await assertAccessible(editor.chat);
+    await prompt().pressSequentially('rev');
+    await prompt().press('Tab');
+    await prompt().pressSequentially('tests');
+    await prompt().press('Enter');
+    assert.equal(await promptWith('/review'), '/review tests');
+  });
+
+  it('scales a pasted image down and sends it, and says why a dropped file is no image', async () => {
+    await prompt().evaluate(async () => {
+      const canvas = new OffscreenCanvas(3000, 1500);
+      canvas.getContext('2d').fillRect(0, 0, 1500, 1500);
+      await navigator.clipboard.write([new ClipboardItem({ 'image/png': await canvas.convertToBlob() })]);
+    });
+    await prompt().press('ControlOrMeta+V');
+    await button('Remove Image').waitFor();
+    await prompt().press('Enter');
+    await promptWith('See the attached image.<image/png>');
+    const { width, height } = PNG.sync.read(Buffer.from(workspace.log('ea').at(-1).image, 'base64'));
+    assert.deepEqual([width, height], [2000, 1000]);
+    await transcript().getByRole('img', { name: 'Pasted image' }).waitFor();
+
+    await transcript().evaluate((list) => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File(['words'], 'notes.txt'));
+      list.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true }));
+    });
+    await editor.chat.getByRole('alert').getByText('notes.txt cannot be read as an image').waitFor();
+    await assertAccessible(editor.chat);
+  });
+
+  it('sets the model, and the mode of an unknown agent only after a warning', async () => {
+    await button('Model: The quick one').press('Enter');
+    await editor.pick('The thorough one');
+    await button('Model: The thorough one').waitFor();
+    await button('Mode: work').click();
+    await editor.pick('plan');
+    await button('Mode: plan').click();
+    await editor.pick('work');
+    await editor.page.getByRole('dialog').getByRole('button', { name: 'Switch' }).click();
+    await button('Mode: work').waitFor();
+  });
+
+  it('exports the chat, and opens the file', async () => {
+    await button('Export Chat as Markdown').click();
+    await editor.page
+      .locator('.quick-input-widget')
+      .getByRole('button', { name: /^(OK|Export)$/ })
+      .click();
+    await editor.activeTab('chat-ea.md').waitFor();
+    assert.match(workspace.read('chat-ea.md'), /first line\nsecond line.*\/review tests/s);
+    await editor.runCommand('View: Close Editor');
+  });
+
+  it("takes several files from the Explorer's menu, and a problem from the Problems view's", async () => {
+    workspace.write('.cadre/teams/bad.yaml', 'agents: [{ name: a }]\nmaxConcurrency: lots\n');
+    await editor.treeRow('one.txt').click({ modifiers: ['ControlOrMeta'] });
+    await editor.treeRow('two.txt').click({ modifiers: ['Shift'] });
+    await fromContextMenu('Add File to Cadre Chat');
+    await button('Remove one.txt').click();
+    await button('Remove two.txt').click();
+
+    await editor.openFile('bad.yaml');
+    await editor.runCommand('View: Focus Problems');
+    // A choice is lost if the view is drawn again under its menu.
+    await until('the problem to be attached', async () => {
+      await editor.runFromMenu(editor.page.locator('.markers-panel').getByText(/maxConcurrency/), 'Fix with Cadre');
+      return succeeds(button('Remove bad.yaml:2').waitFor({ timeout: 10_000 }));
+    });
+    await promptFocused(editor);
+    await prompt().press('Enter');
+    assert.match(
+      await promptWith('Fix this problem'),
+      /bad\.yaml:2: .*maxConcurrency.*```\nmaxConcurrency: lots\n```/s,
+    );
+    await editor.runCommand('View: Toggle Panel Visibility');
+  });
+
+  it('refuses a file that was never saved', async () => {
+    await editor.runCommand('File: New Untitled Text File');
+    await editor.activeTab('Untitled-1').waitFor();
+    await editor.runCommand('Cadre: Add File to Cadre Chat');
+    await editor.page.locator('.notification-list-item').getByText('Save this one first').waitFor();
+    await editor.runCommand('Notifications: Clear All Notifications');
+    await editor.runCommand('View: Close Editor');
+  });
+
   it('keeps a message that is refused, and says why', async () => {
     const text = 'too long '.repeat(120_000).trim();
     await editor.say(text);
@@ -219,11 +335,42 @@ describe('a chat with one agent', () => {
     await hold.waitFor({ state: 'detached' });
   });
 
+  it('offers to hand over at a rate limit', async () => {
+    workspace.script({ 'Hit the limit': [{ fail: '429 Rate limit reached. Try again in 2 hours.' }] });
+    await editor.say('Hit the limit');
+    await button('Hand Over…').click();
+    await editor.page.getByPlaceholder('Which agent takes over').press('Escape');
+    workspace.script({ 'Hit the limit': [{ say: 'The limit has passed.' }] });
+    await button('Try Now').click();
+    await transcript().getByText('The limit has passed.').waitFor();
+  });
+
+  it('offers to reset a budget that is spent', async () => {
+    workspace.configure({ limits: { maxTokenBudget: 1000 } });
+    await button('Reset Budget').click();
+    await button('Reset Budget').waitFor({ state: 'detached' });
+  });
+
   it('says why nothing starts while the settings are broken', async () => {
     workspace.configure({ permissions: { default: 'sometimes' } });
     const problem = editor.chat.getByRole('alert').filter({ hasText: 'permissions.default' });
     await problem.getByRole('button', { name: 'Open File' }).waitFor();
     workspace.configure({});
     await problem.waitFor({ state: 'detached' });
+  });
+
+  it('lets the user give up on a picker while its agent is slow to start', async () => {
+    const { command, args } = workspace.backend;
+    const wait = 'until [ -e started ]; do sleep 0.1; done; exec "$0" "$@"';
+    await configureBackend(workspace, 'slow', { kind: 'acp', command: 'sh', args: ['-c', wait, command, ...args] });
+    await call(workspace, 'set_backend', { backend: 'slow' });
+    await button('Mode').click();
+    const progress = editor.page.locator('.notification-list-item').filter({ hasText: 'Asking slow what it offers' });
+    await progress.getByRole('button', { name: 'Cancel' }).click();
+    await progress.waitFor({ state: 'detached' });
+
+    workspace.write('started', '');
+    await button('Mode: work').waitFor();
+    assert.equal(await editor.page.getByPlaceholder(/^Choose the mode/).isVisible(), false);
   });
 });

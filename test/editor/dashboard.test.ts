@@ -3,6 +3,7 @@ import type { FrameLocator } from 'playwright-core';
 import { call } from '../support/cli';
 import { until } from '../support/until';
 import { createWorkspace, type Step, type Workspace } from '../support/workspace';
+import { assertAccessible } from './accessibility';
 import { startEditor, type Editor } from './driver/editor';
 
 const shell = (line: string) => ({ kind: 'process', command: 'sh', args: ['-c', line], input: 'none' });
@@ -46,24 +47,27 @@ describe('the dashboard', function () {
       .nth(n)
       .contentFrame()
       .frameLocator('#active-frame');
-  const card = (name: string) =>
-    view.getByRole('option', { name: new RegExp(`^${name}${name.includes(',') ? '$' : ','}`) });
+  const card = (name: string) => view.getByRole('option', { name: new RegExp(`^${name.replace(',', '')} `) });
   const region = (name: string) => view.getByRole('region', { name, exact: true });
-  const names = () =>
-    view.getByRole('option').evaluateAll((cards) => cards.map((each) => each.ariaLabel.split(',')[0]));
+  const names = () => view.getByRole('option').locator('strong').allTextContents();
+  /** For a card it begins with the name and a comma. */
   const focused = () =>
-    view
-      .locator('body')
-      .evaluate(() =>
-        document.hasFocus() ? (document.activeElement.ariaLabel ?? document.activeElement.textContent) : '',
-      );
+    view.locator('body').evaluate(() => {
+      const { role, ariaLabel, textContent, children } = document.activeElement;
+      if (!document.hasFocus()) return '';
+      return role === 'option' ? [...children].map((line) => line.textContent).join(', ') : (ariaLabel ?? textContent);
+    });
   const keyboardOn = (label: string) =>
     until(`the keyboard to be on ${label}`, async () => (await focused()).startsWith(label));
   const keyboardOnCards = () => until('the keyboard to be on a card', async () => /^[\w -]+, /.test(await focused()));
   const shows = (amount: number) => until(`${amount} cards`, async () => (await names()).length === amount);
-  const confirm = (label: string) =>
-    editor.page.locator('.monaco-dialog-box').getByRole('button', { name: label }).press('Enter');
 
+  async function confirm(label: string) {
+    const button = editor.page.locator('.monaco-dialog-box').getByRole('button', { name: label });
+    await button.waitFor();
+    await editor.pagesBlurred();
+    await button.press('Enter');
+  }
   async function press(...keys: string[]) {
     for (const key of keys) await editor.page.keyboard.press(key);
   }
@@ -75,6 +79,7 @@ describe('the dashboard', function () {
     if (await widget.getByPlaceholder(prompt).isVisible())
       await widget.locator('.monaco-list-row.focused').getByText(text).first().waitFor();
     await widget.locator('.monaco-inputbox.error').waitFor({ state: 'detached' });
+    await editor.pagesBlurred();
     await widget.locator('.quick-input-box input').press('Enter');
   }
   async function goTo(name: string) {
@@ -161,7 +166,7 @@ describe('the dashboard', function () {
     await press('e');
     await answer('Who gets the event?', 'Executive');
     await answer('What it is told', 'Check the build');
-    await answer('When?', 'Every');
+    await answer('When?', 'Every so often');
     await answer('How far apart', '2h');
     await region('Events').getByText('every 2h · to EA').waitFor();
     await view.getByRole('banner').getByText('Next event in').waitFor();
@@ -187,6 +192,7 @@ describe('the dashboard', function () {
     for (const theme of ['light', 'high-contrast', 'dark'] as const) {
       await editor.setTheme(theme);
       await view.locator(`body.vscode-${theme}`).waitFor();
+      await assertAccessible(view);
       await editor.screenshot(`dashboard-${theme}`);
     }
     await region('Inbox').getByRole('button', { name: 'Deny' }).press('Enter');
@@ -262,11 +268,15 @@ describe('the dashboard', function () {
 
   it('follows its settings, and comes back after a reload', async () => {
     await goTo('scribe');
-    workspace.configure({ ...SETTINGS, dashboard: { showEventQueue: false, sidePane: 'left' } });
+    workspace.configure({
+      ...SETTINGS,
+      dashboard: { showEventQueue: false, sidePane: 'left', quotes: ['Slow is smooth.'] },
+    });
     await region('Events').waitFor({ state: 'detached' });
+    await view.getByRole('banner').getByText('Slow is smooth.').waitFor();
     assert.ok((await region('Inbox').boundingBox()).x < (await region('Agents').boundingBox()).x);
     await editor.reload();
-    await view.getByRole('option', { name: /^scribe,/, selected: true }).waitFor();
+    await view.getByRole('option', { name: /^scribe /, selected: true }).waitFor();
   });
 
   it('opens a chat beside it, whose draft an event leaves alone', async () => {

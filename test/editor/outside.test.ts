@@ -130,7 +130,7 @@ describe('the team outside the window', function () {
     await slack.thread((await slack.write(OWNER, 'good morning')).ts, 1);
     await editor.runCommand('Cadre: Disconnect Slack');
     await until('the connection to end', () => slack.open().length === 0);
-    await toast('Slack is disconnected').waitFor();
+    await editor.page.locator('.statusbar').getByText('Slack is disconnected').waitFor();
     await editor.runCommand('Notifications: Clear All Notifications');
   });
 
@@ -142,7 +142,7 @@ describe('the team outside the window', function () {
     await dialog().getByText('1 agent is at work').waitFor();
     await editor.screenshot('background-stop');
     await dialog().getByRole('button', { name: 'Go On in This Window' }).click();
-    await toast('now end with the window').waitFor();
+    await editor.page.locator('.statusbar').getByText('now end with the window').waitFor();
     await inBackground().waitFor({ state: 'hidden' });
     await allGone([pid]);
     workspace.signal('back');

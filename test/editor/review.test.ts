@@ -26,6 +26,11 @@ describe('reviewing in the editor', function () {
   const newSide = () => editor.page.locator('.editor-group-container.active .editor.modified');
   const confirm = (label: string) =>
     editor.page.getByRole('dialog').getByRole('button', { name: label, exact: true }).click();
+  async function noNotifications() {
+    await editor.runCommand('Notifications: Show Notifications');
+    await editor.page.locator('.notifications-center').getByText('No New Notifications').waitFor();
+    await editor.runCommand('Notifications: Hide Notifications');
+  }
 
   before(async () => {
     model = await ScriptedModel.start();
@@ -75,7 +80,7 @@ describe('reviewing in the editor', function () {
     assert.deepEqual([repository.read('greet.js'), repository.has('NOTES.md')], [SOURCE, false]);
   });
 
-  it('reverts one hunk, and sends two comments as one message, whose fix shows in the open diff', async () => {
+  it('reverts one hunk, and sends two comments as one message, whose fix shows in the open diff with no notification', async () => {
     await click('Hunk at line 12', 'Revert Hunk');
     await row('Hunk at line 12').waitFor({ state: 'detached' });
     await editor.treeRow('greet.js').click();
@@ -103,6 +108,7 @@ describe('reviewing in the editor', function () {
       say('Hello it is.'),
     );
     const asked = coder.seen.length;
+    await editor.runCommand('Notifications: Clear All Notifications');
     await editor.page.locator('.editor-actions').getByRole('button', { name: 'Send Comments to Author' }).click();
     await newSide().getByText("'hello '").waitFor({ timeout: 120_000 });
     assert.match(
@@ -111,6 +117,7 @@ describe('reviewing in the editor', function () {
     );
     await row(/^Change of coder, Needs review, verified, 2 files/).waitFor();
     assert.equal(await newSide().locator('.comment-body').count(), 0);
+    await noNotifications();
   });
 
   it('lands only the accepted hunk beside the unsaved work of the user, once that is saved, and undoes it', async () => {
@@ -156,6 +163,25 @@ describe('reviewing in the editor', function () {
       'the undo',
       () => fs.existsSync(path.join(repository.folder, 'README.md')) && repository.read('README.md') === 'Scribbled.\n',
     );
+  });
+
+  it('lands all that waits, and takes a blocked landing back without announcing its review again', async () => {
+    for (const name of ['free', 'held']) {
+      repository.script({ [`Add ${name}`]: [{ write: `${name}.txt`, text: 'Its own.\n' }, { say: 'Added.' }] });
+      await call(repository, 'spawn_agent', { name, task: `Add ${name}` });
+      await row(new RegExp(`^Change of ${name}, Needs review`)).waitFor();
+    }
+    repository.write('held.txt', 'Mine.\n');
+    await editor.runCommand('Cadre: Land All Changes…');
+    await confirm('Land');
+    await row(/^Change of free, Landed/).waitFor();
+    await row(/You have uncommitted work in held\.txt/).waitFor();
+
+    await editor.runCommand('Notifications: Clear All Notifications');
+    await click(/^Change of held/, 'Cancel Landing');
+    await row(/^Change of held, Needs review/).waitFor();
+    await noNotifications();
+    assert.deepEqual([repository.read('free.txt'), repository.read('held.txt')], ['Its own.\n', 'Mine.\n']);
   });
 
   it('marks two workers that would conflict while they still work', async () => {

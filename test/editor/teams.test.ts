@@ -6,7 +6,9 @@ import { stringify } from 'yaml';
 import { cadre } from '../support/cli';
 import { until } from '../support/until';
 import { createWorkspace, type Workspace } from '../support/workspace';
-import { startEditor, type Editor } from './driver/editor';
+import { assertAccessible } from './accessibility';
+import { startEditor, succeeds, type Editor } from './driver/editor';
+import { WINDOW_SIZE } from './driver/launch';
 
 const shell = (name: string, line: string) => ({
   name,
@@ -45,7 +47,7 @@ describe('teams in the editor', function () {
 
   const pages = () => editor.page.locator('iframe.webview[src*="extensionId=cadre.cadre"]');
   const chat = () => pages().nth(1).contentFrame().frameLocator('#active-frame');
-  const task = (name: string) => view.getByRole('option', { name, exact: true });
+  const task = (name: string) => view.getByRole('option', { name: new RegExp(`^${name},`) });
   const button = (name: string) => view.getByRole('button', { name, exact: true });
   const tab = (name: string) => view.getByRole('tab', { name }).click();
   const phase = (text: string) => view.getByRole('banner').getByText(text, { exact: true }).waitFor();
@@ -128,9 +130,12 @@ describe('teams in the editor', function () {
     await view.getByRole('region', { name: /Task (notes|test)/ }).waitFor();
     await task('test, Failed').click();
     await view.getByRole('region', { name: 'Task test' }).getByText('2 tests failed').waitFor();
+    await assertAccessible(view);
     await editor.screenshot('teams-graph-dark');
     workspace.write('fixed', '');
-    await button('Retry').click();
+    await editor.page.keyboard.press('Tab');
+    await view.getByRole('region', { name: 'Task test' }).and(view.locator(':focus')).waitFor();
+    for (const key of ['Tab', 'Tab', 'Enter']) await editor.page.keyboard.press(key);
     await task('test, Completed').waitFor();
   });
 
@@ -145,10 +150,11 @@ describe('teams in the editor', function () {
   });
 
   it('shows attempts on a timeline, and spend against the budget with the unknown as unknown', async () => {
-    await tab('Timeline');
+    await view.getByRole('tab', { name: 'Tasks' }).press('ArrowRight');
     const attempts = view.getByRole('group', { name: 'tester' });
     await attempts.getByRole('option', { name: /attempt 1, Failed/ }).waitFor();
     await attempts.getByRole('option', { name: /attempt 2, Completed/ }).waitFor();
+    await assertAccessible(view);
     await editor.screenshot('teams-timeline-dark');
     await editor.setTheme('light');
     await tab('Spend');
@@ -160,7 +166,27 @@ describe('teams in the editor', function () {
       .getByRole('cell')
       .allTextContents();
     assert.deepEqual(cells.slice(1), ['8,000', '500', 'unknown']);
+    await assertAccessible(view);
     await editor.screenshot('teams-spend-light');
+  });
+
+  it('fits each of its tabs into a narrow window', async () => {
+    await editor.page.setViewportSize({ ...WINDOW_SIZE, width: 720 });
+    try {
+      await until('a narrow page', () => view.locator('html').evaluate((page) => page.clientWidth < 480));
+      await tab('Tasks');
+      const toggle = await button('Show as List').boundingBox();
+      const graph = await view.getByRole('listbox', { name: 'Task graph' }).boundingBox();
+      assert.ok(toggle.y + toggle.height <= graph.y, 'the button covers the graph');
+      for (const name of ['Tasks', 'Timeline', 'Memory', 'Runs', 'Spend']) {
+        await tab(name);
+        await view.getByRole('tab', { name, selected: true }).waitFor();
+        await editor.screenshot(`teams-narrow-${name.toLowerCase()}`);
+        assert.equal(await view.locator('html').evaluate((page) => page.scrollWidth - page.clientWidth), 0, name);
+      }
+    } finally {
+      await editor.page.setViewportSize(WINDOW_SIZE);
+    }
   });
 
   it("adds to a run's shared memory, edits an entry in an editor, and deletes one", async () => {
@@ -171,8 +197,11 @@ describe('teams in the editor', function () {
     await answer('Its key', 'channel');
     await answer('Its value', 'beta');
     await entry('channel').getByText('beta').waitFor();
-    await entry('version').getByRole('button', { name: 'Edit' }).click();
-    await editor.activeTab('version').waitFor();
+    // A click that comes just as an input box closes does not always leave its editor in front.
+    await until('the entry to be the active editor', async () => {
+      await entry('version').getByRole('button', { name: 'Edit' }).click();
+      return succeeds(editor.activeTab('version').waitFor({ timeout: 3000 }));
+    });
     await append('-rc');
     await editor.page.keyboard.press('Control+s');
     await entry('version').getByText('2.1.0-rc').waitFor();
@@ -229,6 +258,7 @@ describe('teams in the editor', function () {
     await view.getByRole('region', { name: 'Final answer' }).getByText('Slugify is done.').waitFor();
     assert.equal(await editor.page.locator('.tab').filter({ hasText: 'plan.yaml' }).count(), 0);
     assert.deepEqual(fs.readdirSync(path.join(workspace.folder, '.cadre/teams')), ['pair.yaml', 'release.yaml']);
+    await assertAccessible(view);
     await editor.screenshot('teams-answer-light');
   });
 
@@ -274,6 +304,7 @@ describe('teams in the editor', function () {
     await editor.page.keyboard.press('End');
     await task('t1999, Failed').waitFor();
     assert.ok((await view.getByRole('option').count()) < 100);
+    await assertAccessible(view);
     await editor.screenshot('teams-list-high-contrast');
     await view.getByRole('textbox', { name: 'Filter tasks' }).fill('t1234');
     await until('one match', async () => (await view.getByRole('option').count()) === 1);

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { cadre, call, endCommands, serve } from '../support/cli';
+import { cadre, call, configureBackend, endCommands, serve } from '../support/cli';
 import { spawn } from '../support/host';
 import { allGone } from '../support/processes';
 import { until } from '../support/until';
@@ -163,6 +163,57 @@ describe('the workbench', function () {
     await editor.chat.getByRole('button', { name: 'Sign In' }).click();
     await editor.pick('Sign in with a browser');
     await until('the message', () => workspace.prompts('ea').at(-1) === 'still there?');
+  });
+
+  it("asks before another agent ends the EA's conversation", async () => {
+    await cadre(workspace, 'call', 'await_answer');
+    await configureBackend(workspace, 'other', workspace.backend);
+    await editor.runCommand('Cadre: Choose Agent…');
+    await editor.pick('other');
+    const dialog = editor.page.getByRole('dialog').filter({ hasText: 'begins without the conversation' });
+    await dialog.getByRole('button', { name: 'Cancel' }).click();
+    await dialog.waitFor({ state: 'detached' });
+    await state('EA', 'scripted');
+  });
+
+  it('leads from the status bar to a rate limited worker, offers only the others to take over, and hands over', async () => {
+    workspace.script({ overdo: [{ fail: '429 Rate limit reached. Try again in 2 hours.' }] });
+    await cadre(workspace, 'spawn', 'eager', 'overdo');
+    await editor.page.locator('.statusbar').getByText('1 rate limited').click();
+    await chatOf(editor, 'eager');
+    await editor.runFromMenu(editor.treeRow('eager'), 'Hand Over to Another Agent…');
+    const offered = editor.page.locator('.quick-input-list');
+    await offered.getByText('Built-in', { exact: true }).waitFor();
+    assert.equal(await offered.getByText('scripted', { exact: true }).count(), 0);
+    workspace.script({ overdo: [{ say: 'I have finished it.' }] });
+    await editor.pick('other');
+    await editor.chat.getByText('other takes over from scripted.').waitFor();
+    await editor.chat.getByText('I have finished it.').waitFor();
+    await editor.screenshot('workbench-hand-over');
+    await call(workspace, 'kill_agent', { name: 'eager' });
+  });
+
+  it('tells of a scheduled run that fails', async () => {
+    const agents = [{ name: 'tester', backend: { kind: 'process', command: 'false', input: 'none' } }];
+    workspace.write('nightly.json', JSON.stringify({ agents, tasks: [{ id: 'test', description: 'Test.' }] }));
+    await call(workspace, 'schedule_run', { file: 'nightly.json', delay_seconds: 1 });
+    await toast('The run of nightly has failed').getByRole('button', { name: 'Show' }).click();
+    await editor.activeTab('Run: nightly').waitFor();
+    await editor.runCommand('View: Close Editor');
+    await editor.activeTab('Run: nightly').waitFor({ state: 'detached' });
+  });
+
+  it('tells of one that did not start, and leads to its file', async () => {
+    const { id } = await call(workspace, 'schedule_run', {
+      file: 'nightly.json',
+      delay_seconds: 5,
+      recurring_seconds: 5,
+    });
+    workspace.write('nightly.json', '{}');
+    await toast('A scheduled run of nightly.json did not start').getByRole('button', { name: 'Show' }).click();
+    await editor.activeTab('nightly.json').waitFor();
+    await call(workspace, 'cancel_event', { event_id: id });
+    await editor.runCommand('View: Close Editor');
   });
 
   it("leads from the watchdog's report to its chat", async () => {

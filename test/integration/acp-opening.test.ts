@@ -109,6 +109,14 @@ describe('opening a conversation with an ACP agent', () => {
     assert.deepEqual(briefed(agent), [true, true, false]);
   });
 
+  it('also leads a task with it that begins as a slash command would, but names none', async () => {
+    const agent = unruly({ capabilities });
+    const conversation = await agent.open({ systemPrompt: 'Be brief.' });
+    const content = ['/health returns 500', '[]'].map((text) => ({ type: 'text', text }) as const);
+    await conversation.prompt(content, new AbortController().signal);
+    assert.deepEqual(briefed(agent), [true]);
+  });
+
   it('sets the model and effort, also to a value that is accepted but not listed', async () => {
     const configOptions = [select('model', ['small', 'large']), select('thought_level', ['low', 'high'])];
     const agent = unruly({ session: { configOptions } });

@@ -6,7 +6,7 @@ import { Readable, Writable } from 'node:stream';
 import { pathToFileURL } from 'node:url';
 import { client, ndJsonStream, PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
 import { calls, says, startModel } from '../support/builtin-model';
-import { CLI } from '../support/cli';
+import { call, CLI } from '../support/cli';
 import { closeHosts, host, spawn } from '../support/host';
 import { allGone } from '../support/processes';
 import { task, writeTeam } from '../support/teams';
@@ -225,9 +225,13 @@ describe('cadre acp, on its own', () => {
     assert.match(session.text(), /two/);
     assert.deepEqual(session.plans().at(-1), ['first: do first [completed]', 'last: do last [completed]']);
     assert.match(workspace.log().findLast(({ prompt }) => prompt).prompt, /the second goal/);
-    const loaded = await (await startEditor(workspace)).load(session.id);
+    const other = await startEditor(workspace);
+    const loaded = await other.load(session.id);
     assert.equal(loaded.text('user_message_chunk'), 'the first goalthe second goal');
     assert.match(loaded.text(), /two/);
+
+    await call(workspace, 'prune_runs', { older_than_days: 0 });
+    assert.match((await other.load(session.id)).text(), /An earlier run, \S+, has been deleted/);
   });
 
   it('gives a session the built-in agent to itself', async () => {

@@ -23,6 +23,17 @@ describe('a turn of an ACP agent', () => {
     assert.equal(agent.said, words.join(''));
   });
 
+  it('keeps text in order with the other updates that arrive in the same write', async () => {
+    const agent = unruly();
+    const chunk = (text: string) => ({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } });
+    const updates = Array.from({ length: 300 }, (_, n) => (n % 7 === 3 ? used(n).update : chunk(`${n} `)));
+    const lines = updates.map((update) =>
+      JSON.stringify({ jsonrpc: '2.0', method: 'session/update', params: { sessionId: 'any', update } }),
+    );
+    await agent.turn([{ stdout: `${lines.join('\n')}\n` }]);
+    assert.deepEqual(agent.updates.slice(-updates.length), updates);
+  });
+
   it('goes on through log text, split characters, and unknown notifications and requests', async () => {
     const agent = unruly({ on: { initialize: [{ stdout: 'Starting…\n{"level":"info"}\nready> ' }] } });
     await agent.turn([

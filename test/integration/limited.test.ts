@@ -63,6 +63,20 @@ describe('an agent that is rate limited', () => {
     );
   });
 
+  it('hands over to the backend that the user picks, but only while it waits', async () => {
+    const { spare, repository } = withSpare();
+    spare.script({ 'Job of w': [{ say: 'Finished.' }] });
+    const cadre = await hostRepository(repository);
+    await cadre.hire('w', [limit('Try again in 2 hours.')]);
+    await cadre.becomes('w', 'limited');
+    const handOver = (backend: string) => cadre.call('hand_over', { name: 'w', backend });
+    await assert.rejects(handOver('scripted'), /runs on scripted already/);
+    await handOver('spare');
+    await cadre.settle();
+    assert.match(repository.prompts('ea').join(), /^\[Report from w\]\nFinished\./);
+    await assert.rejects(handOver('scripted'), /is not waiting for a limit/);
+  });
+
   it('costs a task no attempt, whether it waits or hands over', async () => {
     const { spare, repository } = withSpare();
     repository.script({

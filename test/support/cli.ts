@@ -3,6 +3,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import path from 'node:path';
 import { until } from './until';
+import type { Workspace } from './workspace';
 
 export const CLI = path.resolve(__dirname, '../../dist/cli.js');
 
@@ -49,4 +50,12 @@ export async function serve(place: Place, ...args: string[]) {
 
 export async function endCommands() {
   await Promise.all([...running].map((child) => (child.kill('SIGTERM'), once(child, 'close'))));
+}
+
+/** Replaces the user's settings with one more backend, and waits until the controller has read them. */
+export async function configureBackend(workspace: Workspace, name: string, backend: object) {
+  workspace.configure({ backends: { [name]: backend } });
+  await until('the setting', async () =>
+    (await call(workspace, 'list_backends')).backends.some((listed) => listed.name === name),
+  );
 }

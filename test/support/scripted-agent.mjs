@@ -27,15 +27,31 @@ async function connectMcp([server]) {
   await mcp.listTools();
 }
 
-async function open(id, { cwd, mcpServers, systemPrompt }, name) {
+async function open(client, id, { cwd, mcpServers, systemPrompt }, name) {
   if (fs.existsSync(onStage('signed-out'))) throw RequestError.authRequired();
   const prompt = systemPrompt?.content[0].text;
   session = { id, cwd, name: name ?? /worker "([^"]+)"/.exec(prompt)?.[1] ?? 'ea' };
   fs.writeFileSync(onStage(`session-${id}`), session.name);
   log({ opened: name ? 'loaded' : 'new', cwd, systemPrompt: prompt });
   await connectMcp(mcpServers);
+  listCommandsSoon(client, id);
   const availableModes = ['work', 'plan'].map((mode) => ({ id: mode, name: mode }));
-  return { modes: { currentModeId: 'work', availableModes } };
+  return { modes: { currentModeId: 'work', availableModes }, configOptions: configOptions('quick') };
+}
+
+function configOptions(currentValue) {
+  const options = ['quick', 'thorough'].map((value) => ({ value, name: `The ${value} one` }));
+  return [{ id: 'model', name: 'Model', category: 'model', type: 'select', currentValue, options }];
+}
+
+/** As real agents do, it lists them just after its answer. */
+function listCommandsSoon(client, sessionId) {
+  const availableCommands = [
+    { name: 'compact', description: 'Shorten the conversation' },
+    { name: 'review', description: 'Review the changes', input: { hint: 'what to look for' } },
+  ];
+  const update = { sessionUpdate: 'available_commands_update', availableCommands };
+  setImmediate(() => client.notify('session/update', { sessionId, update }));
 }
 
 function stepsFor(client) {
@@ -130,25 +146,33 @@ async function perform(client, script) {
 agent({ name: 'scripted' })
   .onRequest('initialize', () => ({
     protocolVersion: PROTOCOL_VERSION,
-    agentCapabilities: { loadSession: true, sessionCapabilities: { systemPrompt: { append: {} } } },
+    agentCapabilities: {
+      loadSession: true,
+      promptCapabilities: { image: !fs.existsSync(onStage('blind')) },
+      sessionCapabilities: { systemPrompt: { append: {} } },
+    },
     authMethods: [{ id: 'browser', name: 'Sign in with a browser' }],
   }))
   .onRequest('authenticate', () => fs.rmSync(onStage('signed-out'), { force: true }))
-  .onRequest('session/new', async ({ params }) => {
+  .onRequest('session/new', async ({ params, client }) => {
     const sessionId = randomUUID();
-    return { sessionId, ...(await open(sessionId, params)) };
+    return { sessionId, ...(await open(client, sessionId, params)) };
   })
-  .onRequest('session/load', ({ params }) =>
-    open(params.sessionId, params, fs.readFileSync(onStage(`session-${params.sessionId}`), 'utf8')),
+  .onRequest('session/load', ({ params, client }) =>
+    open(client, params.sessionId, params, fs.readFileSync(onStage(`session-${params.sessionId}`), 'utf8')),
   )
   .onRequest('session/set_mode', ({ params }) => log({ mode: params.modeId }))
+  .onRequest('session/set_config_option', ({ params }) => {
+    log({ model: params.value });
+    return { configOptions: configOptions(params.value) };
+  })
   .onNotification('session/cancel', () => void (turn.stopReason = 'cancelled'))
   .onRequest('session/prompt', async ({ params, client }) => {
-    const texts = params.prompt.map((block) => block.text ?? `<${block.uri}>`);
+    const texts = params.prompt.map((block) => block.text ?? `<${block.uri ?? block.mimeType}>`);
     // A briefing quotes tasks, which must not trigger again.
     const preface = texts[0].startsWith('[From Cadre]') ? texts.shift() : undefined;
     const prompt = texts.join('').trimStart();
-    log({ prompt, preface });
+    log({ prompt, preface, image: params.prompt.find(({ type }) => type === 'image')?.data });
     turn = {};
     const scripts = Object.entries(JSON.parse(fs.readFileSync(onStage('scripts.json'), 'utf8')));
     const triggered = scripts.filter(([trigger]) => prompt.includes(trigger)).flatMap(([, steps]) => steps);

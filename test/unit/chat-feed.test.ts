@@ -2,10 +2,11 @@ import assert from 'node:assert/strict';
 import type { Entry } from '../../src/org/entry';
 import type { AgentView } from '../../src/org/view';
 import type { PermissionRequest } from '../../src/permissions/action';
-import { chatView, questionsFor } from '../../src/vscode/chat/chat-view';
-import { rankPaths } from '../../src/vscode/chat/file-search';
+import { chatView } from '../../src/vscode/chat/chat-view';
+import { rankPaths } from '../../src/vscode/chat/file-matching';
+import { questionsFor } from '../../src/vscode/chat/questions';
 import { wholeFile } from '../../src/vscode/chat/whole-file';
-import { withUnsent } from '../../webview-ui/chat/drafts';
+import { joined } from '../../webview-ui/chat/drafts';
 import { historyOf, withEarlier, withRecords, type History } from '../../webview-ui/shared/history';
 
 function agent(key: number, name: string, parent?: number): AgentView {
@@ -76,7 +77,7 @@ describe("the page's history", () => {
 describe('a message that could not be sent', () => {
   it('returns to the draft without losing what was typed since', () => {
     const since = { text: 'second', attachments: [{ path: '/a' }, { path: '/b' }] };
-    assert.deepEqual(withUnsent(since, { text: 'first', attachments: [{ path: '/a' }] }), {
+    assert.deepEqual(joined({ text: 'first', attachments: [{ path: '/a' }] }, since), {
       text: 'first\nsecond',
       attachments: since.attachments,
     });

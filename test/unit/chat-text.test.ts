@@ -5,12 +5,14 @@ import { renderToStaticMarkup } from 'react-dom/server';
 import ReactMarkdown from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 import type { ToolEntry } from '../../src/org/entry';
+import { commandAt, mentionAt } from '../../webview-ui/chat/dock/words';
 import { remedyFor } from '../../webview-ui/shared/wording/agents';
 import { diffLines } from '../../webview-ui/shared/request/diff-lines';
 import { spendText } from '../../webview-ui/shared/wording/figures';
 import { markdownBlocks } from '../../webview-ui/shared/markdown-blocks';
-import { plainOutput, revealHidden, tailOf } from '../../webview-ui/shared/output';
-import { linkTarget, mentionAt, placeInCode, relativeTo } from '../../webview-ui/shared/places';
+import { plainOutput, tailOf } from '../../webview-ui/shared/output';
+import { revealHidden } from '../../webview-ui/shared/request/hidden';
+import { linkTarget, placeInCode, relativeTo } from '../../webview-ui/shared/places';
 import { toolSummary } from '../../webview-ui/shared/wording/tools';
 
 describe('Markdown in the chat', () => {
@@ -80,6 +82,15 @@ describe('a mention of a file', () => {
     assert.deepEqual(mentionAt('@', 1), { start: 0, query: '' });
     assert.equal(mentionAt('me@example.com', 14), undefined);
     assert.equal(mentionAt('@a done', 7), undefined);
+  });
+});
+
+describe('a slash command', () => {
+  it('is the first word while the caret is at its end, and never a path', () => {
+    assert.deepEqual(commandAt('/rev tests', 4), { start: 0, query: 'rev' });
+    assert.equal(commandAt('/rev tests', 10), undefined);
+    assert.equal(commandAt('/usr/bin', 8), undefined);
+    assert.equal(commandAt('see /rev', 8), undefined);
   });
 });
 

@@ -56,7 +56,7 @@ describe('when the user last looked', () => {
 
 describe('saying when an event fires', () => {
   const now = new Date(2030, 0, 31, 15, 0);
-  const [delay, at, every, cron] = TIMINGS.map((timing) => (text: string) => timing.parse(text, now));
+  const [delay, at, daily, every, cron] = TIMINGS.map((timing) => (text: string) => timing.parse(text, now));
 
   it('takes spans with units', () => {
     assert.deepEqual([delay('1h 30m'), every('2 Days')], [{ delay_seconds: 5400 }, { recurring_seconds: 172_800 }]);
@@ -68,6 +68,10 @@ describe('saying when an event fires', () => {
     assert.deepEqual(at('2030-03-01 9:05'), { at: new Date(2030, 2, 1, 9, 5).toISOString() });
     for (const text of ['2030-01-31 14:00', '2030-02-30 09:00', '2030-13-01 09:00', '24:00'])
       assert.equal(at(text), undefined, text);
+  });
+
+  it('turns a time for every day into a cron pattern', () => {
+    assert.deepEqual([daily('02:05'), daily('24:00')], [{ cron: '5 2 * * *' }, undefined]);
   });
 
   it('takes a cron pattern that will fire', () => {

@@ -1,12 +1,13 @@
 import { useMemo, useSyncExternalStore, type ReactNode } from 'react';
 import type { ChatView } from '../../src/vscode/chat/chat-view';
 import type { Address } from '../../src/vscode/chat/protocol';
+import { stateOf } from '../shared/wording/agents';
 import { WorkbenchContext } from '../shared/workbench';
 import { Chat, ChatContext } from './chat-context';
 import { Dock } from './dock/dock';
 import { Header } from './header';
+import { SearchBar } from './search/search-bar';
 import { page, type PageState } from './state';
-import { stateOf } from '../shared/wording/agents';
 import { Transcript } from './transcript/transcript';
 import { Welcome } from './welcome';
 
@@ -35,11 +36,12 @@ function Conversation({ address, view, state }: { address: Address; view: ChatVi
     <ChatContext value={chat}>
       <WorkbenchContext value={chat}>
         <Header view={view} />
+        {state.searches > 0 && <SearchBar requests={state.searches} />}
         <main>
           {blank ? (
             <Welcome view={view} />
           ) : (
-            history && <Transcript key={state.snapshots} history={history} view={view} />
+            history && <Transcript key={state.openings} history={state.excerpt ?? history} {...{ view, state }} />
           )}
         </main>
         <Dock view={view} state={state} />

@@ -1,11 +1,7 @@
 import type { Attachment } from '../../src/org/mail';
-import type { Address } from '../../src/vscode/chat/protocol';
+import type { Address, Draft } from '../../src/vscode/chat/protocol';
 import { Store } from '../shared/store';
-
-export interface Draft {
-  text: string;
-  attachments: Attachment[];
-}
+import { isPastedImage } from './images';
 
 export const NO_DRAFT: Draft = { text: '', attachments: [] };
 
@@ -30,10 +26,15 @@ export function withAttachment(draft: Draft, attachment: Attachment): Draft {
   return { ...draft, attachments: [...draft.attachments.filter((held) => !samePlace(held, attachment)), attachment] };
 }
 
-/** Puts a message that could not be sent back before whatever was typed since. */
-export function withUnsent(draft: Draft, unsent: Draft): Draft {
-  const text = [unsent.text, draft.text].filter(Boolean).join('\n');
-  return draft.attachments.reduce(withAttachment, { ...unsent, text });
+/** One draft after another, such as a message that could not be sent and whatever was typed since. */
+export function joined(first: Draft, second: Draft): Draft {
+  const text = [first.text, second.text].filter(Boolean).join('\n');
+  return second.attachments.reduce(withAttachment, { ...first, text });
+}
+
+/** The text to send, or nothing if the draft is not fit to go. Mail needs words, but an image may be the whole message. */
+export function wordsOf({ text, attachments }: Draft): string {
+  return text.trim() || (attachments.some(isPastedImage) ? 'See the attached image.' : '');
 }
 
 function isDraft(value: unknown): value is Draft {

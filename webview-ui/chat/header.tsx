@@ -1,9 +1,11 @@
 import type { ReactNode } from 'react';
 import type { ChatView } from '../../src/vscode/chat/chat-view';
-import { useChat } from './chat-context';
 import { Icon, IconButton } from '../shared/icon';
+import { chord } from '../shared/platform';
 import { healthNotes, stateOf } from '../shared/wording/agents';
 import { spendDetail, spendText } from '../shared/wording/figures';
+import { useChat } from './chat-context';
+import { openSearch } from './state';
 
 export function Header({ view }: { view: ChatView }): ReactNode {
   const chat = useChat();
@@ -47,6 +49,16 @@ export function Header({ view }: { view: ChatView }): ReactNode {
             onClick={() => chat.act('command', { name: 'showTerminal' })}
           />
         )}
+        {view.used && (
+          <>
+            <IconButton icon="search" label={`Search Chat (${chord('F')})`} onClick={openSearch} />
+            <IconButton
+              icon="export"
+              label="Export Chat as Markdown"
+              onClick={() => chat.act('command', { name: 'exportChat' })}
+            />
+          </>
+        )}
       </div>
     </header>
   );
@@ -54,7 +66,9 @@ export function Header({ view }: { view: ChatView }): ReactNode {
 
 function BackendName({ view }: { view: ChatView }): ReactNode {
   const chat = useChat();
-  const name = [view.backendLabel ?? view.backend, view.model].filter(Boolean).join(' · ');
+  const name = [view.backendLabel ?? view.backend, view.modelName === undefined && view.model]
+    .filter(Boolean)
+    .join(' · ');
   if (view.parent !== undefined) return <span className="ellipsis">{name}</span>;
   return (
     <button

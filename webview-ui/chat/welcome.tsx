@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { ChatView } from '../../src/vscode/chat/chat-view';
+import { Icon } from '../shared/icon';
 import { useChat } from './chat-context';
 import { draftOf } from './drafts';
-import { Icon } from '../shared/icon';
 import { setPage } from './state';
 
 const EXAMPLES = [

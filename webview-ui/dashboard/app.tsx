@@ -1,16 +1,16 @@
 import { useEffect, useMemo, useSyncExternalStore, type ReactNode } from 'react';
 import type { Standing } from '../../src/org/standing';
 import type { Card } from '../../src/vscode/dashboard/protocol';
+import { useClock } from '../shared/clock';
 import { Failure } from '../shared/failure';
 import type { Store } from '../shared/store';
 import { WorkbenchContext } from '../shared/workbench';
 import { CardGrid } from './card-grid';
 import { teamOf } from './chain';
-import { useClock } from './clock';
 import { Dashboard, DashboardContext, useDashboard } from './dashboard-context';
-import { focusCards } from './focus';
 import { FocusPane } from './focus-pane';
 import { HelpBar, HelpSheet } from './help';
+import { focusCards } from './keyboard';
 import { ranked } from './ranking';
 import { followShortcut } from './shortcuts';
 import { Inbox } from './side/inbox';

@@ -3,9 +3,10 @@ import type { Card } from '../../src/vscode/dashboard/protocol';
 import { followArrows } from '../shared/arrows';
 import { Icon, IconButton } from '../shared/icon';
 import { count, span, spendText } from '../shared/wording/figures';
+import { lookOf } from './card-facts';
 import { chainOf, workersOf } from './chain';
 import { useDashboard } from './dashboard-context';
-import { inOrder, lookOf, ranked } from './ranking';
+import { inOrder, ranked } from './ranking';
 import { isPlainKey } from './shortcuts';
 import type { Cards } from './state';
 
@@ -98,14 +99,13 @@ const AgentCard = memo(function AgentCard({ card, selected, workers, superior, s
   const trouble = killed ? undefined : (card.hold?.message ?? symptom);
   const doing = trouble ?? [card.activity, card.status ?? card.task].filter(Boolean).join(' · ');
   const facts = [card.backendLabel, workers > 0 && count(workers, 'worker'), superior && `under ${superior}`];
+  const state = silence && !needsYou ? `${label} ${silence}` : label;
   const open = () => dashboard.run(card.inTerminal && !killed ? 'showTerminal' : 'openChat', { agent: key });
   return (
     <div
       className={['agent', needsYou && `attention-${tone ?? 'warning'}`, killed && 'ended'].filter(Boolean).join(' ')}
       role="option"
       aria-selected={selected}
-      aria-label={`${title}, ${label}`}
-      aria-description={doing}
       tabIndex={selected ? 0 : -1}
       onFocus={() => dashboard.set({ selected: key })}
       onDoubleClick={open}
@@ -116,10 +116,7 @@ const AgentCard = memo(function AgentCard({ card, selected, workers, superior, s
         <strong className="ellipsis">{title}</strong>
       </div>
       <div className="ellipsis small">
-        <span className={needsYou ? 'urgent' : undefined}>
-          {label}
-          {silence && !needsYou && ` ${silence}`}
-        </span>
+        <span className={needsYou ? 'urgent' : undefined}>{state}</span>
         <span className="dim">{facts.flatMap((fact) => (fact ? ` · ${fact}` : [])).join('')}</span>
       </div>
       <div className="line dim small">

@@ -1,6 +1,6 @@
-import { createContext, use } from 'react';
 import type { Calls, CommandName, DashboardAddress } from '../../src/vscode/dashboard/protocol';
 import { Caller } from '../shared/caller';
+import { requiredContext } from '../shared/context';
 import type { Store } from '../shared/store';
 import type { PageState } from './state';
 
@@ -23,10 +23,4 @@ export class Dashboard extends Caller<Calls> {
   }
 }
 
-export const DashboardContext = createContext<Dashboard | undefined>(undefined);
-
-export function useDashboard(): Dashboard {
-  const dashboard = use(DashboardContext);
-  if (!dashboard) throw new Error('This part of the page is outside the dashboard.');
-  return dashboard;
-}
+export const [DashboardContext, useDashboard] = requiredContext<Dashboard>('DashboardContext');

@@ -2,12 +2,12 @@ import { Fragment, useEffect, type ReactNode } from 'react';
 import type { Card, CommandName } from '../../src/vscode/dashboard/protocol';
 import type { History } from '../shared/history';
 import { Icon, IconButton } from '../shared/icon';
+import { Scrollable } from '../shared/scrollable';
 import { healthNotes, remedyFor } from '../shared/wording/agents';
+import { isKillable, lookOf } from './card-facts';
 import { chainOf, workersOf } from './chain';
 import { useDashboard } from './dashboard-context';
 import { Screen, Transcript } from './output';
-import { lookOf } from './ranking';
-import { isKillable } from './shortcuts';
 import type { Cards } from './state';
 
 interface FocusPaneProps {
@@ -62,7 +62,7 @@ export function FocusPane({ cards, card, scope, history, now }: FocusPaneProps):
           {isKillable(card) && <IconButton icon="trash" label="Kill Worker" onClick={run('killAgent')} />}
         </span>
       </div>
-      <div className="brief small">
+      <Scrollable className="brief small">
         {card.task && (
           <div className="ellipsis" title={card.task}>
             <span className="dim">Task</span> {card.task}
@@ -79,7 +79,7 @@ export function FocusPane({ cards, card, scope, history, now }: FocusPaneProps):
           </div>
         )}
         {notes && <div className={card.needsYou ? 'urgent' : 'dim'}>{notes}</div>}
-      </div>
+      </Scrollable>
       <div key={key} className="output" role="log" aria-live="off" aria-label={`Output of ${card.title}`} tabIndex={0}>
         {card.inTerminal && !killed ? <Screen agent={key} now={now} /> : history && <Transcript history={history} />}
       </div>

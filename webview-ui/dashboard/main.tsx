@@ -3,11 +3,12 @@ import '../shared/styles/base.css';
 import '../shared/styles/parts.css';
 import '../shared/styles/request.css';
 import './styles/frame.css';
+import './styles/help.css';
 import './styles/agents.css';
 import './styles/side.css';
-import { createRoot } from 'react-dom/client';
 import type { DashboardAddress, Update } from '../../src/vscode/dashboard/protocol';
 import { openChannel } from '../shared/channel';
+import { mount } from '../shared/mount';
 import { Store } from '../shared/store';
 import { App } from './app';
 import { initialState, reduce, type Viewpoint } from './state';
@@ -15,9 +16,7 @@ import { initialState, reduce, type Viewpoint } from './state';
 const channel = openChannel<Update, DashboardAddress & Viewpoint>();
 const store = new Store(initialState(channel.remembered()));
 
-const root = document.getElementById('root');
-if (!root) throw new Error('The page has no #root.');
-createRoot(root).render(<App store={store} />);
+mount(<App store={store} />);
 
 let remembered = '';
 store.subscribe(() => {

@@ -1,5 +1,4 @@
 import type { Card } from '../../src/vscode/dashboard/protocol';
-import { ASKING, stateOf, type StateLook } from '../shared/wording/agents';
 
 /** From the most in need of attention to the least. An agent is in the first that fits. */
 const RANKS: ((card: Card) => boolean)[] = [
@@ -17,12 +16,6 @@ const RANKS: ((card: Card) => boolean)[] = [
 
 function rankOf(card: Card): number {
   return card.killed ? RANKS.length : RANKS.findIndex((fits) => fits(card));
-}
-
-export function lookOf(card: Card): StateLook {
-  if (card.asks && !card.killed) return ASKING;
-  const look = stateOf(card);
-  return look.label === 'Idle' && card.health === 'parked' ? { label: 'Parked', icon: 'circle-large' } : look;
 }
 
 /** The keys of `cards` by need of attention, except that `pinned` keeps the place that it has in `shown`. */

@@ -1,8 +1,9 @@
 import type { Standing } from '../../src/org/standing';
 import type { Card, CommandName } from '../../src/vscode/dashboard/protocol';
+import { isKillable } from './card-facts';
 import { workersOf } from './chain';
 import type { Dashboard } from './dashboard-context';
-import { focusCards, focusInbox } from './focus';
+import { focusCards, focusInbox } from './keyboard';
 import type { Cards } from './state';
 
 export interface Scene {
@@ -38,8 +39,6 @@ const stepEa =
     const next = eas.at((eas.findIndex(({ id }) => id === activeEa) + step) % eas.length);
     if (next && next.id !== activeEa) dashboard.run('switchEa', { agent: next.key });
   };
-
-export const isKillable = ({ killed, parent }: Card): boolean => !killed && parent !== undefined;
 
 function drillIn({ dashboard, cards, selected }: Scene): void {
   if (workersOf(cards, selected).length > 0) dashboard.set({ scope: selected.key });

@@ -1,6 +1,8 @@
-import type { Question } from '../../src/vscode/chat/chat-view';
+import type { Question } from '../../src/vscode/chat/questions';
 import type { Board, Card, DashboardAddress, Update } from '../../src/vscode/dashboard/protocol';
+import type { Remembered } from '../shared/channel';
 import { historyOf, withRecords, type History } from '../shared/history';
+import { withQuestions } from '../shared/request/questions';
 
 /** The focus pane shows only the end of a transcript. The chat has the rest. */
 const KEPT_ROWS = 60;
@@ -34,11 +36,8 @@ const EMPTY: PageState = {
   news: { latest: [], total: 0 },
 };
 
-export function initialState(remembered: unknown): PageState {
-  const kept = new Map<string, unknown>(typeof remembered === 'object' && remembered ? Object.entries(remembered) : []);
-  const [selected, scope] = [kept.get('selected'), kept.get('scope')].map((key) =>
-    typeof key === 'number' ? key : undefined,
-  );
+export function initialState(kept: Remembered): PageState {
+  const [selected, scope] = [kept.selected, kept.scope].map((key) => (typeof key === 'number' ? key : undefined));
   return { ...EMPTY, selected, scope };
 }
 
@@ -56,10 +55,8 @@ export function reduce(state: PageState, update: Update): PageState {
       for (const key of update.removed) cards.delete(key);
       return { ...state, cards };
     }
-    case 'questions': {
-      const kept = state.questions.filter(({ id }) => !update.removed.includes(id));
-      return { ...state, questions: [...kept, ...update.added] };
-    }
+    case 'questions':
+      return { ...state, questions: withQuestions(state.questions, update) };
     case 'transcript': {
       const { agent, message } = update;
       const before = state.output?.agent === agent ? state.output.history : undefined;

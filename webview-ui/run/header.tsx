@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { RunHead } from '../../src/team/view';
 import { Icon, IconButton } from '../shared/icon';
+import { Meter } from '../shared/meter';
 import { duration, moment, spendDetail } from '../shared/wording/figures';
 import { isActive, isResumable, PHASES, progressText, runSpendText } from '../shared/wording/runs';
 import { useLatestMoment } from './clock';
@@ -11,7 +12,7 @@ export function Header({ run }: { run: RunHead }): ReactNode {
   const { label, icon, tone } = PHASES[run.phase];
   const { file, goal, tasks } = run;
   const [progress, spend] = [progressText(run), runSpendText(run)];
-  const share = (amount: number) => ({ width: `${(100 * amount) / (tasks.total || 1)}%` });
+  const share = (amount: number) => amount / (tasks.total || 1);
   return (
     <header className="run-head">
       <div className="run-title">
@@ -54,10 +55,12 @@ export function Header({ run }: { run: RunHead }): ReactNode {
           {goal}
         </p>
       )}
-      <div className="meter" aria-hidden>
-        <span className="fill-completed" style={share(tasks.completed)} />
-        <span className="fill-failed" style={share(tasks.failed)} />
-      </div>
+      <Meter
+        parts={[
+          { share: share(tasks.completed), tone: 'success' },
+          { share: share(tasks.failed), tone: 'error' },
+        ]}
+      />
     </header>
   );
 }

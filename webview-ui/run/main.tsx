@@ -3,11 +3,12 @@ import '../shared/styles/base.css';
 import '../shared/styles/parts.css';
 import '../shared/styles/markdown.css';
 import './styles/frame.css';
+import './styles/detail.css';
 import './styles/tasks.css';
 import './styles/sheets.css';
-import { createRoot } from 'react-dom/client';
 import type { RunAddress, Update } from '../../src/vscode/team/protocol';
 import { openChannel } from '../shared/channel';
+import { mount } from '../shared/mount';
 import { Store } from '../shared/store';
 import { RunView } from './run-view';
 import { initialState, reduce, type Viewpoint } from './state';
@@ -19,9 +20,7 @@ const channel = openChannel<Update, RunAddress & Viewpoint>();
 const store = new Store(initialState(channel.remembered()));
 const batch: Update[] = [];
 
-const root = document.getElementById('root');
-if (!root) throw new Error('The page has no #root.');
-createRoot(root).render(<RunView store={store} />);
+mount(<RunView store={store} />);
 
 store.subscribe(() => {
   const { address, tab, selected } = store.get();

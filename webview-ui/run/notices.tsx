@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import type { RunHead } from '../../src/team/view';
 import type { Calls, MemberNeed } from '../../src/vscode/team/protocol';
 import { Icon } from '../shared/icon';
+import { Scrollable } from '../shared/scrollable';
 import type { Tone } from '../shared/wording/agents';
 import { PHASES } from '../shared/wording/runs';
 import { useRun } from './run-context';
@@ -58,7 +59,7 @@ function Notice({ icon, tone, text, children }: NoticeProps): ReactNode {
     <div className={children ? `card attention attention-${tone} notice` : 'notice'} role="alert">
       <div className="remark">
         <Icon name={icon} tone={tone} />
-        <span className="verbatim cause">{text}</span>
+        <Scrollable className="verbatim cause">{text}</Scrollable>
       </div>
       {children && <div className="buttons">{children}</div>}
     </div>

@@ -1,6 +1,6 @@
-import { createContext, use } from 'react';
 import type { Calls, RunAddress } from '../../src/vscode/team/protocol';
 import { Caller } from '../shared/caller';
+import { requiredContext } from '../shared/context';
 import type { Store } from '../shared/store';
 import type { RunState } from './state';
 
@@ -19,10 +19,4 @@ export class RunActions extends Caller<Calls> {
   }
 }
 
-export const RunContext = createContext<RunActions | undefined>(undefined);
-
-export function useRun(): RunActions {
-  const actions = use(RunContext);
-  if (!actions) throw new Error('This part of the page is outside a run view.');
-  return actions;
-}
+export const [RunContext, useRun] = requiredContext<RunActions>('RunContext');

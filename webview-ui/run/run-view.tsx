@@ -2,6 +2,7 @@ import { useMemo, useSyncExternalStore, type ReactNode } from 'react';
 import type { MemoryEntry, RunHead } from '../../src/team/view';
 import type { RunAddress } from '../../src/vscode/team/protocol';
 import { Failure } from '../shared/failure';
+import { Scrollable } from '../shared/scrollable';
 import type { Store } from '../shared/store';
 import { PHASES } from '../shared/wording/runs';
 import { WorkbenchContext } from '../shared/workbench';
@@ -43,10 +44,10 @@ function Run({ address, workdir, state, store }: RunProps): ReactNode {
       <WorkbenchContext value={actions}>
         <div className="run-view">
           {run && <Header run={run} />}
-          <div className="notices">
+          <Scrollable className="notices">
             {run && <Notices run={run} needs={needs} />}
             {failure && <Failure message={failure} onDismiss={() => actions.set({ failure: undefined })} />}
-          </div>
+          </Scrollable>
           {run && (
             <Tabs current={tab}>
               <Sheet {...{ run, state, entries }} />

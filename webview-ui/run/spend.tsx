@@ -2,17 +2,17 @@ import type { ReactNode } from 'react';
 import type { Spend } from '../../src/org/view';
 import type { RunHead } from '../../src/team/view';
 import { Link } from '../shared/links';
+import { BudgetMeter } from '../shared/meter';
+import { Scrollable } from '../shared/scrollable';
 import { compact, dollars, tokensOf } from '../shared/wording/figures';
 import { useRun } from './run-context';
-
-const WARNING_SHARE = 0.8;
 
 export function SpendSheet({ run }: { run: RunHead }): ReactNode {
   const actions = useRun();
   const { members, spend, budget, costIsPartial } = run;
   const partial = costIsPartial && spend.costUsd !== undefined;
   return (
-    <div className="sheet">
+    <Scrollable className="sheet">
       <div className="budgets">
         <Budget name="Token budget" used={tokensOf(spend)} limit={budget.maxTokens} word={compact} />
         <Budget name="Cost budget" used={spend.costUsd} limit={budget.maxCost} word={dollars} />
@@ -60,7 +60,7 @@ export function SpendSheet({ run }: { run: RunHead }): ReactNode {
           This run has no budget. A team file sets one with <code>maxTokenBudget</code> or <code>maxCostBudget</code>.
         </p>
       )}
-    </div>
+    </Scrollable>
   );
 }
 
@@ -83,17 +83,13 @@ interface BudgetProps {
 
 function Budget({ name, used, limit, word }: BudgetProps): ReactNode {
   if (limit === undefined) return null;
-  const share = (used ?? 0) / limit;
-  const fill = share >= 1 ? 'failed' : share >= WARNING_SHARE ? 'retrying' : 'running';
   return (
     <div className="card" role="group" aria-label={name}>
       <span className="dim">{name}</span>
       <span>
         <strong className="amount">{used === undefined ? 'Unknown' : word(used)}</strong> of {word(limit)}
       </span>
-      <div className="meter" aria-hidden>
-        <span className={`fill-${fill}`} style={{ width: `${Math.min(100, 100 * share)}%` }} />
-      </div>
+      <BudgetMeter used={used ?? 0} limit={limit} />
     </div>
   );
 }

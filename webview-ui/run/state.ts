@@ -1,5 +1,6 @@
 import type { RunHead, RunMessage, TaskView } from '../../src/team/view';
 import type { MemberNeed, RunAddress, Update } from '../../src/vscode/team/protocol';
+import type { Remembered } from '../shared/channel';
 
 export const TABS = ['Tasks', 'Timeline', 'Spend', 'Memory', 'Runs'] as const;
 export type Tab = (typeof TABS)[number];
@@ -26,10 +27,8 @@ export interface RunState extends Viewpoint {
 
 const NO_RUN = { tasks: new Map<string, TaskView>(), plan: [], memoryVersion: 0, needs: [] };
 
-export function initialState(remembered: unknown): RunState {
-  const kept = new Map<string, unknown>(typeof remembered === 'object' && remembered ? Object.entries(remembered) : []);
-  const selected = kept.get('selected');
-  const tab = TABS.find((name) => name === kept.get('tab')) ?? 'Tasks';
+export function initialState({ selected, tab: keptTab }: Remembered): RunState {
+  const tab = TABS.find((name) => name === keptTab) ?? 'Tasks';
   return { ...NO_RUN, tab, selected: typeof selected === 'string' ? selected : undefined };
 }
 

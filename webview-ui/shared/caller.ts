@@ -23,9 +23,32 @@ export class Caller<Calls extends CallTable> {
     try {
       return { result: await call(this.subject, method, params) };
     } catch (error) {
-      this.showFailure(error instanceof Error ? error.message : String(error));
+      this.fail(error);
       return undefined;
     }
+  }
+
+  /** Asks after a pause, for what is typed letter by letter. Returns what calls it off, and drops a late answer. */
+  askAfter<M extends keyof Calls & string>(
+    pauseMs: number,
+    method: M,
+    params: Calls[M]['params'],
+    take: (result: Calls[M]['result'] | undefined) => void,
+  ): () => void {
+    let wanted = true;
+    const timer = window.setTimeout(() => {
+      void this.ask(method, params).then((answer) => {
+        if (wanted) take(answer?.result);
+      });
+    }, pauseMs);
+    return () => {
+      wanted = false;
+      window.clearTimeout(timer);
+    };
+  }
+
+  fail(error: unknown): void {
+    this.showFailure(error instanceof Error ? error.message : String(error));
   }
 
   /** Does what the user asked for, and tells whether it worked. */

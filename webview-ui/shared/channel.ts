@@ -1,9 +1,12 @@
 import type { PageMessage, Reply } from '../../src/vscode/pages/protocol';
 
+/** What a page last had its tab keep. Another version of the page may have written it. */
+export type Remembered = Partial<Record<string, unknown>>;
+
 declare function acquireVsCodeApi(): {
   postMessage(message: PageMessage): void;
   setState(state: unknown): void;
-  getState(): unknown;
+  getState(): Remembered | undefined;
 };
 
 const editor = acquireVsCodeApi();
@@ -19,8 +22,7 @@ interface Channel<Update, Kept> {
   connect(listener: (update: Update) => void): void;
   /** The editor hands this back, to the extension too, when it restores the tab. */
   remember(state: Kept): void;
-  /** Another version of the page may have written it. */
-  remembered(): unknown;
+  remembered(): Remembered;
 }
 
 export function openChannel<Update extends { kind: string }, Kept>(): Channel<Update, Kept> {
@@ -32,7 +34,7 @@ export function openChannel<Update extends { kind: string }, Kept>(): Channel<Up
       editor.postMessage({ kind: 'ready' });
     },
     remember: (state) => editor.setState(state),
-    remembered: () => editor.getState(),
+    remembered: () => ({ ...editor.getState() }),
   };
 }
 

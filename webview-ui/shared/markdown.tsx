@@ -2,11 +2,12 @@ import { Component, memo, useEffect, useRef, useState, type ReactNode } from 're
 import ReactMarkdown, { type Components, type Options } from 'react-markdown';
 import rehypeHighlight from 'rehype-highlight';
 import remarkGfm from 'remark-gfm';
-import { markdownBlocks } from './markdown-blocks';
-import { linkTarget, placeInCode, type Place } from './places';
 import { CopyButton } from './copy-button';
 import { Icon } from './icon';
 import { FileLink } from './links';
+import { markdownBlocks } from './markdown-blocks';
+import { linkTarget, placeInCode, type Place } from './places';
+import { Scrollable } from './scrollable';
 import { useWorkbench } from './workbench';
 
 function Anchor({ href = '', children }: { href?: string; children?: ReactNode }): ReactNode {
@@ -26,11 +27,11 @@ function Anchor({ href = '', children }: { href?: string; children?: ReactNode }
 }
 
 function CodeBlock({ children }: { children?: ReactNode }): ReactNode {
-  const pre = useRef<HTMLPreElement>(null);
+  const block = useRef<HTMLDivElement>(null);
   return (
-    <div className="code-block">
-      <pre ref={pre}>{children}</pre>
-      <CopyButton label="Copy Code" text={() => pre.current?.textContent.replace(/\n$/, '') ?? ''} />
+    <div ref={block} className="code-block">
+      <Scrollable as="pre">{children}</Scrollable>
+      <CopyButton label="Copy Code" text={() => block.current?.textContent.replace(/\n$/, '') ?? ''} />
     </div>
   );
 }
@@ -73,10 +74,12 @@ const components: Components = {
       </PossibleFile>
     );
   },
+  // Only a task list has these. A disabled checkbox would be a control with no name.
+  input: ({ checked }) => <Icon name={checked ? 'pass-filled' : 'circle-large'} label={checked ? 'Done' : 'To do'} />,
   table: ({ children }) => (
-    <div className="table">
+    <Scrollable className="table">
       <table>{children}</table>
-    </div>
+    </Scrollable>
   ),
 };
 

@@ -52,10 +52,3 @@ export function attachmentLabel({ path, startLine, endLine }: Attachment): strin
   if (startLine === undefined) return baseName(path);
   return `${baseName(path)}:${startLine}${endLine === undefined || endLine === startLine ? '' : `-${endLine}`}`;
 }
-
-/** The `@word` that ends at the caret. */
-export function mentionAt(text: string, caret: number): { start: number; query: string } | undefined {
-  const start = text.slice(0, caret).lastIndexOf('@');
-  const query = text.slice(start + 1, caret);
-  return start < 0 || /\S/.test(text.charAt(start - 1)) || /\s/.test(query) ? undefined : { start, query };
-}

@@ -53,14 +53,22 @@ function valueLength(text: string): number {
   if (first === '[' || first === '(') return closingBracket(first === '[' ? '[]' : '()')(text);
   if (first !== "'" && first !== '"') return text.search(/,|$/);
   // A loop, because a regular expression runs out of stack on a long string.
-  for (let index = 1; index < text.length; index++) {
-    if (text[index] === first) return index + 1;
-    if (text[index] === '\\') index++;
+  for (let index = text.indexOf(first, 1); index > 0; index = text.indexOf(first, index + 1)) {
+    let backslashes = 0;
+    while (text[index - backslashes - 1] === '\\') backslashes++;
+    if (backslashes % 2 === 0) return index + 1;
   }
   return -1;
 }
 
 function decode(value: string): string {
   if (!/^['"]/.test(value)) return value.trim();
-  return value.slice(1, -1).replace(/\\([nt'"\\])/g, (escape, letter: string) => ESCAPES[letter] ?? escape);
+  let [decoded, from] = ['', 1];
+  for (let index = value.indexOf('\\'); index > 0; index = value.indexOf('\\', index + 2)) {
+    const meant = ESCAPES[value.charAt(index + 1)];
+    if (meant === undefined) continue;
+    decoded += value.slice(from, index) + meant;
+    from = index + 2;
+  }
+  return decoded + value.slice(from, -1);
 }

@@ -1,3 +1,5 @@
+import { CollectedText } from './collected-text';
+
 /** A piece of grammar. It pauses whenever it needs text that has not arrived, so it never sees where chunks end. */
 export type Parsing<T = void> = Generator<undefined, T, undefined>;
 
@@ -13,6 +15,7 @@ export class Reader {
   private finished = false;
   /** While this is set the grammar sleeps, so that a long value costs little more than collecting it. */
   private finder: Finder | undefined;
+  private readonly searched = new CollectedText();
   private foundAt = -1;
 
   constructor(grammar: (reader: Reader) => Parsing) {
@@ -27,17 +30,22 @@ export class Reader {
   push(chunk: string): void {
     if (this.finished) return;
     this.received += chunk.length;
-    this.unread += chunk;
     if (this.finder) {
       const end = this.finder(chunk);
-      if (end < 0) return;
-      this.foundAt = this.unread.length - chunk.length + end;
+      if (end < 0) {
+        this.searched.add(chunk);
+        return;
+      }
+      this.unread += this.searched.take();
+      this.foundAt = this.unread.length + end;
     }
+    this.unread += chunk;
     this.finished = this.grammar.next().done === true;
   }
 
   end(): void {
     this.ended = true;
+    this.unread += this.searched.take();
     this.grammar.next();
     this.finished = true;
   }

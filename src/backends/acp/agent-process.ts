@@ -1,10 +1,11 @@
-import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
+import type { Stream } from '@agentclientprotocol/sdk';
 import { settlesWithin } from '../../system/abort';
 import { describeExit, type Child, type TreeMember } from '../../system/child';
 import { Emitter } from '../../system/emitter';
 import { messageOf } from '../../system/errors';
 import { LogTail } from '../../system/log-tail';
 import { Framing } from './framing';
+import { MessageQueue } from './message-queue';
 
 /** How long a pipe may lag behind the end of the process, or the process behind the end of a pipe. */
 const LAG_MS = 1_000;
@@ -16,23 +17,18 @@ export class AgentProcess {
   readonly logged = new Emitter<string>();
   /** Resolves when its descendants are gone too. */
   readonly ended: Promise<void>;
+  readonly messages = new MessageQueue();
   private readonly log = new LogTail();
   private cause: string | undefined;
 
   constructor(private readonly child: Child) {
-    const inbox = new TransformStream<AnyMessage, AnyMessage>();
-    const writer = inbox.writable.getWriter();
-    // Writing fails only after the connection has closed, when nobody is left to read.
-    const unread = () => undefined;
-    const framing = new Framing({
-      message: (message) => void writer.write(message).catch(unread),
-      log: (text) => this.addLog(text),
-    });
+    const { messages } = this;
+    const framing = new Framing({ message: (message) => messages.push(message), log: (text) => this.addLog(text) });
     this.stream = {
-      readable: inbox.readable,
+      readable: messages.readable,
       writable: new WritableStream({ write: (message) => void child.stdin.write(`${JSON.stringify(message)}\n`) }),
     };
-    this.ended = this.watch(framing).finally(() => void writer.close().catch(unread));
+    this.ended = this.watch(framing).finally(() => messages.close());
   }
 
   /** `cause` completes a sentence that starts with the agent's name. The first one given is kept. */

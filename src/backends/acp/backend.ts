@@ -1,5 +1,4 @@
 import type { McpOptions } from '../../config/mcp';
-import { sharedServers } from '../../plugins/mcp/shared';
 import { quoteCommand } from '../../system/shell-line';
 import type { Backend } from '../contract';
 import type { Preset } from './preset';
@@ -19,6 +18,7 @@ export function acpBackend(preset: Preset, overrides: Partial<Timeouts> = {}, mc
     },
     async open(context) {
       const { openConversation } = await import('./open');
+      const { sharedServers } = await import('../../plugins/mcp/shared');
       const warn = (title: string): void => context.update({ sessionUpdate: 'notice', severity: 'warning', title });
       const shared = await sharedServers(context, mcp, { signal: context.signal, warn });
       return openConversation({ preset, context, timeouts, shared });

@@ -6,6 +6,7 @@ import {
   type SessionUpdate,
 } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
+import { Deferred } from '../../system/deferred';
 import { Emitter } from '../../system/emitter';
 import { ClientFiles } from './client-files';
 import { ClientTerminals } from './client-terminals';
@@ -23,6 +24,9 @@ export class ClientSide {
   readonly updated = new Emitter<SessionUpdate>();
   /** Set while a conversation loads, when the agent replays its history. */
   replaying = false;
+  /** The names of its slash commands. `listed` resolves when it first names them. */
+  commands: string[] = [];
+  readonly listed = new Deferred();
   private readonly files: ClientFiles;
 
   constructor(
@@ -57,8 +61,11 @@ export class ClientSide {
     return app;
   }
 
-  private receive(update: SessionUpdate): void {
-    if (this.replaying && update.sessionUpdate !== 'available_commands_update') return;
+  receive(update: SessionUpdate): void {
+    if (update.sessionUpdate === 'available_commands_update') {
+      this.commands = update.availableCommands.map(({ name }) => name);
+      this.listed.resolve();
+    } else if (this.replaying) return;
     if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') {
       this.toolCalls.report(update, update.sessionUpdate);
     } else if (update.sessionUpdate !== 'current_mode_update') {

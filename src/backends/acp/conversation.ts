@@ -3,7 +3,8 @@ import { z } from 'zod';
 import { onAbort, settlesWithin } from '../../system/abort';
 import type { TreeMember } from '../../system/child';
 import { redact } from '../../system/redact';
-import { BackendError, type Conversation, type Mode, type TurnResult } from '../contract';
+import { BackendError, type Choice, type Conversation, type Mode, type TurnResult } from '../contract';
+import { slashCommandIn } from '../slash-command';
 import { commandsAmong } from './background-work';
 import type { Briefing } from './briefing';
 import type { ClientSide } from './client-side';
@@ -11,6 +12,9 @@ import type { Setup } from './launch';
 import type { Link } from './link';
 import type { SessionOptions } from './session-options';
 import { TokenMeter } from './tokens';
+
+/** An agent lists its commands a moment after its session opens, or never. */
+const LISTING_MS = 3000;
 
 const promptResponse = z.looseObject({
   stopReason: z.enum(['end_turn', 'max_tokens', 'max_turn_requests', 'refusal', 'cancelled']).catch('end_turn'),
@@ -20,6 +24,7 @@ export interface Session {
   sessionId: string;
   loadable: boolean;
   resumed: boolean;
+  takesImages: boolean;
   options: SessionOptions;
   briefing: Briefing;
 }
@@ -27,7 +32,8 @@ export interface Session {
 export class AcpConversation implements Conversation {
   readonly id: string | undefined;
   readonly resumed: boolean;
-  readonly modes: readonly Mode[];
+  readonly takesImages: boolean;
+  readonly listsCommands = true;
   readonly ended: Promise<void>;
   private readonly meter: TokenMeter;
   private readonly closing = new AbortController();
@@ -43,8 +49,9 @@ export class AcpConversation implements Conversation {
   ) {
     this.id = session.loadable ? session.sessionId : undefined;
     this.resumed = session.resumed;
-    this.modes = session.options.modes;
+    this.takesImages = session.takesImages;
     this.meter = new TokenMeter(session.resumed ? (setup.context.resume?.contextUsed ?? 0) : 0);
+    link.process.messages.onText = (update) => side.receive(update);
     side.updated.on((update) => {
       if (update.sessionUpdate === 'usage_update') this.meter.contextUsed(update.used);
     });
@@ -55,18 +62,35 @@ export class AcpConversation implements Conversation {
     });
   }
 
+  get modes(): readonly Mode[] {
+    return this.session.options.modes;
+  }
+
+  get models(): readonly Choice[] {
+    return this.session.options.models;
+  }
+
+  get model(): string | undefined {
+    return this.session.options.model;
+  }
+
   async prompt(content: ContentBlock[], signal: AbortSignal): Promise<TurnResult> {
     const { preset, timeouts } = this.setup;
     if (preset.waitsForMcp) await this.checkMcp(timeouts.mcpMs, signal);
     this.standing ??= (await this.link.process.members()) ?? [];
+    const isCommand = await this.beginsWithCommand(content, signal);
     if (signal.aborted) return { stopReason: 'cancelled' };
-    const result = await this.turn(content, signal);
+    const result = await this.turn(content, isCommand, signal);
     if (!preset.waitsForMcp) void this.checkMcp(timeouts.mcpGraceMs);
     return result;
   }
 
   setMode(modeId: string): Promise<void> {
     return this.session.options.setMode(modeId);
+  }
+
+  setModel(modelId: string): Promise<void> {
+    return this.session.options.setModel(modelId);
   }
 
   async hasBackgroundWork(): Promise<boolean> {
@@ -85,7 +109,7 @@ export class AcpConversation implements Conversation {
     await this.ended;
   }
 
-  private async turn(content: ContentBlock[], signal: AbortSignal): Promise<TurnResult> {
+  private async turn(content: ContentBlock[], isCommand: boolean, signal: AbortSignal): Promise<TurnResult> {
     const { link, side } = this;
     const { preset } = this.setup;
     const { sessionId, briefing } = this.session;
@@ -97,8 +121,10 @@ export class AcpConversation implements Conversation {
       watch?.see(update);
       progress.began ||= isWork(update);
     });
+    // The system prompt would hide a slash command, so it stays owed until the next prompt.
+    const prompt = isCommand ? content : briefing.lead(content);
     const answered = link.wait(async (agent) =>
-      promptResponse.parse(await agent.request('session/prompt', { sessionId, prompt: briefing.lead(content) })),
+      promptResponse.parse(await agent.request('session/prompt', { sessionId, prompt })),
     );
     let cancelling: Promise<void> | undefined;
     const stopListening = onAbort(signal, () => {
@@ -112,13 +138,21 @@ export class AcpConversation implements Conversation {
     const response = outcome.status === 'fulfilled' ? outcome.value : undefined;
     if (!response || response.stopReason === 'cancelled') side.consent.withdraw();
     const tokens = this.meter.endTurn(response);
-    if (progress.began || (response && !cancelling)) await briefing.delivered();
+    if (!isCommand && (progress.began || (response && !cancelling))) await briefing.delivered();
     // Whatever an agent answers to being cancelled, an error included, the turn was cancelled.
     if (cancelling) return { stopReason: 'cancelled', ...(tokens && { tokens }) };
     if (outcome.status === 'rejected') throw outcome.reason;
     const failure = watch?.failure();
     if (failure) throw new BackendError({ kind: 'failed', message: `${preset.label}: ${redact(failure)}` });
     return { stopReason: outcome.value.stopReason, ...(tokens && { tokens }) };
+  }
+
+  /** A task may begin with a route such as `/health`, so only a name that the agent lists counts. */
+  private async beginsWithCommand([first]: ContentBlock[], signal: AbortSignal): Promise<boolean> {
+    const name = first?.type === 'text' ? slashCommandIn(first.text) : undefined;
+    if (name === undefined) return false;
+    await settlesWithin(this.side.listed.promise, LISTING_MS, signal);
+    return this.side.commands.includes(name);
   }
 
   private async cancel(answered: Promise<unknown>): Promise<void> {

@@ -45,7 +45,8 @@ function open(setup: Setup, launch: AgentLaunch, earlierId: string | undefined):
     side.updated.on((update) => options.see(update));
     await options.apply();
     const briefing = await Briefing.of(setup.context, { resumed, takesSystemPrompt });
-    return new AcpConversation(setup, link, side, { sessionId, loadable, resumed, options, briefing });
+    const takesImages = can.promptCapabilities?.image === true;
+    return new AcpConversation(setup, link, side, { sessionId, loadable, resumed, takesImages, options, briefing });
   });
 }
 

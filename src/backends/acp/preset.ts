@@ -25,6 +25,13 @@ export interface Preset {
   readonly askingModes?: readonly string[];
   /** How to provide credentials without signing in, as a sentence. */
   readonly credentialsHint?: string;
+  /** The vendor's own command that signs in from a terminal. */
+  signInCommand?(program: Program): string[];
+  /**
+   * How it tells, with no prompt, that it is signed out: by refusing a conversation, or in `_auth/status_update`.
+   * Absent: it may tell only when prompted.
+   */
+  readonly tellsSignIn?: 'at-start' | 'in-status';
   /** Sign-in methods that are really a subcommand to run in a terminal: its arguments, by method id. */
   readonly terminalSignIn?: Readonly<Record<string, string[]>>;
   /** A match is approved without asking, so it must rest on something that the model cannot write. */
@@ -64,6 +71,8 @@ export interface Program {
   installed: boolean;
   /** Starting it may download it first. */
   downloads: boolean;
+  /** A shell line that installs it. */
+  install?: string;
 }
 
 export interface Additions {

@@ -1,14 +1,17 @@
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import { messageOf } from '../../system/errors';
-import { BackendError, type Mode } from '../contract';
+import { BackendError, type Choice, type Mode } from '../contract';
 import type { Setup } from './launch';
 import type { Link } from './link';
+
+/** Modes that ask in every agent known to have them. */
+const PLAINLY_ASKING = ['default', 'plan', 'ask'];
 
 const description = z.string().optional().catch(undefined);
 const choice = z
   .object({ value: z.string(), name: z.string(), description })
-  .transform(({ value, ...rest }): Mode => ({ id: value, ...rest }));
+  .transform(({ value, ...rest }): Choice => ({ id: value, ...rest }));
 const group = z.object({ options: z.array(choice) }).transform(({ options }) => options);
 const select = z.object({
   id: z.string(),
@@ -29,7 +32,10 @@ const offer = z.object({
     .catch(undefined),
   /** What agents had before config options. */
   models: z
-    .object({ availableModels: z.array(z.object({ modelId: z.string() })) })
+    .object({
+      currentModelId: description,
+      availableModels: z.array(z.object({ modelId: z.string(), name: description, description })),
+    })
     .optional()
     .catch(undefined),
 });
@@ -56,7 +62,20 @@ export class SessionOptions {
 
   get modes(): Mode[] {
     const all = this.offer.modes?.availableModes ?? this.select('mode')?.options ?? [];
-    return all.filter(({ id }) => this.asks(id));
+    if (this.setup.preset.askingModes) return all.filter(({ id }) => this.asks(id));
+    return all.map((mode) => (PLAINLY_ASKING.includes(mode.id) ? mode : { ...mode, mayNotAsk: true }));
+  }
+
+  get models(): Choice[] {
+    const listed = this.offer.models?.availableModels ?? [];
+    return (
+      this.select('model')?.options ??
+      listed.map(({ modelId: id, name = id, description }) => ({ id, name, description }))
+    );
+  }
+
+  get model(): string | undefined {
+    return this.select('model')?.currentValue ?? this.offer.models?.currentModelId;
   }
 
   async apply(): Promise<void> {
@@ -77,6 +96,20 @@ export class SessionOptions {
     if (option) await this.choose(option, modeId);
     else await this.link.ask('session/set_mode', (agent) => agent.request('session/set_mode', { sessionId, modeId }));
     this.adopt(modeId);
+  }
+
+  async setModel(modelId: string): Promise<void> {
+    const { sessionId, offer } = this;
+    const option = this.select('model');
+    if (option) return this.tryValue('model', modelId, option.options, () => this.choose(option, modelId));
+    if (!offer.models) {
+      this.warn(`offers no choice of model, so "${modelId}" is not used.`);
+      return;
+    }
+    await this.tryValue('model', modelId, this.models, () =>
+      this.link.ask('session/set_model', (agent) => agent.request('session/set_model', { sessionId, modelId })),
+    );
+    offer.models.currentModelId = modelId;
   }
 
   /** Follows the agent's own changes, and undoes one to a mode that does not ask. */
@@ -107,20 +140,6 @@ export class SessionOptions {
     this.setup.context.update({ sessionUpdate: 'current_mode_update', currentModeId: mode });
   }
 
-  private async setModel(modelId: string): Promise<void> {
-    const { sessionId } = this;
-    const option = this.select('model');
-    if (option) return this.tryValue('model', modelId, option.options, () => this.choose(option, modelId));
-    const listed = this.offer.models?.availableModels.map((model) => ({ id: model.modelId }));
-    if (!listed) {
-      this.warn(`offers no choice of model, so "${modelId}" is not used.`);
-      return;
-    }
-    return this.tryValue('model', modelId, listed, () =>
-      this.link.ask('session/set_model', (agent) => agent.request('session/set_model', { sessionId, modelId })),
-    );
-  }
-
   private async setEffort(effort: string): Promise<void> {
     const option = this.select('thought_level');
     if (!option) {
@@ -140,11 +159,12 @@ export class SessionOptions {
     }
   }
 
-  private async choose({ id: configId }: Select, value: string): Promise<void> {
+  private async choose(option: Select, value: string): Promise<void> {
     const { sessionId } = this;
     const response = await this.link.ask('session/set_config_option', (agent) =>
-      agent.request('session/set_config_option', { sessionId, configId, value }),
+      agent.request('session/set_config_option', { sessionId, configId: option.id, value }),
     );
+    option.currentValue = value;
     // The efforts on offer depend on the model.
     const updated = offer.safeParse(response).data?.configOptions;
     if (updated?.length) this.offer.configOptions = updated;

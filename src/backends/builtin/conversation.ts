@@ -9,6 +9,7 @@ import { readPrompt } from './prompt';
 /** The built-in agent behind the agent contract. */
 export class BuiltinConversation implements Conversation {
   readonly modes = [];
+  readonly takesImages = true;
   private readonly end = new Deferred();
   readonly ended = this.end.promise;
   private reported: Usage;

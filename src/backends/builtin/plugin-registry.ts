@@ -5,7 +5,7 @@ import { share } from './shared-plugin';
 
 /** The plugins that other code has registered, by name. */
 export class PluginRegistry {
-  readonly factories = new Map<string, () => AgentPlugin>();
+  constructor(readonly factories = new Map<string, () => AgentPlugin>()) {}
 
   register(plugin: AgentPlugin | (() => AgentPlugin)): Disposable {
     const sample = typeof plugin === 'function' ? plugin() : plugin;

@@ -1,6 +1,6 @@
 import { setImmediate as nextPoll } from 'node:timers/promises';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
-import { settlesWithin, unlessAborted } from '../../system/abort';
+import { unlessAborted } from '../../system/abort';
 import { describeExit, type Child, type Exit, type Launch } from '../../system/child';
 import { Deferred } from '../../system/deferred';
 import { LogTail } from '../../system/log-tail';
@@ -15,7 +15,6 @@ export interface Program extends Launch {
 
 /** More than this of one run would only slow the editor down. */
 const TERMINAL_LIMIT = 1_000_000;
-const DRAIN_MS = 20;
 
 export class ProcessConversation implements Conversation {
   readonly id = undefined;
@@ -38,8 +37,6 @@ export class ProcessConversation implements Conversation {
     this.children.add(child);
     const stderr = new LogTail();
     const output = this.listen(child, stderr);
-    // A program need not read its input.
-    child.stdin.on('error', () => undefined).end(this.program.input === 'stdin' ? prompt : undefined);
 
     const exit = await unlessAborted(child.exited, signal);
     if (exit?.code !== 0) {
@@ -71,7 +68,14 @@ export class ProcessConversation implements Conversation {
     }
     this.context.terminal.announce(quoteCommand([command, ...args]));
     try {
-      return await this.context.spawn({ command, args: input === 'argument' ? [...args, prompt] : args, cwd, env });
+      const stdin = input === 'stdin' ? prompt : '';
+      return await this.context.spawn({
+        command,
+        args: input === 'argument' ? [...args, prompt] : args,
+        cwd,
+        env,
+        stdin,
+      });
     } catch (error) {
       throw startFailure(error, this.program);
     }
@@ -98,10 +102,9 @@ export class ProcessConversation implements Conversation {
       (pipe) => new Promise((resolve) => pipe.on('end', resolve).on('error', resolve)),
     );
     return {
-      // A background child may hold the pipes for ever. What the process itself wrote is in them by the time it has
-      // exited, so one more poll of the event loop reads it.
+      // What the process itself wrote has come before its exit, but a background child may hold the pipes for ever.
       async drain() {
-        if (!(await settlesWithin(Promise.all(closed), DRAIN_MS))) await nextPoll();
+        await Promise.race([Promise.all(closed), nextPoll()]);
         inTurn = false;
       },
     };

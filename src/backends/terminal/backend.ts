@@ -3,7 +3,7 @@ import type { TerminalDefinition } from '../../config/backends';
 import type { Launch } from '../../system/child';
 import { findProgram } from '../../system/find-program';
 import { expandHome } from '../../system/paths';
-import { quoteCommand, shellLaunch } from '../../system/shell-line';
+import { quoteCommand, quoteForShell, shellLaunch } from '../../system/shell-line';
 import type { Backend } from '../contract';
 import { assistantNamed, type Assistant } from './assistants';
 import { TerminalConversation } from './conversation';
@@ -45,7 +45,7 @@ export function terminalBackendFor(commandLine: string): Backend {
     line: commandLine,
     assistant: assistantNamed(name),
     launch: (where, flags) =>
-      shellLaunch(flags.length > 0 ? `${head} ${quoteCommand(flags)}${rest}` : commandLine, where),
+      shellLaunch(flags.length > 0 ? `${head} ${quoteForShell(flags)}${rest}` : commandLine, where),
   });
 }
 

@@ -1,6 +1,7 @@
 import type { PlanEntry, StopReason, ToolCall } from '@agentclientprotocol/sdk';
 import type { AcpSession } from '../../controller/acp-sessions';
 import type { Mirror } from '../../controller/mirror';
+import { Refusal } from '../../operations/refusal';
 import type { AgentView } from '../../org/view';
 import { unlessAborted } from '../../system/abort';
 import { Deferred } from '../../system/deferred';
@@ -108,9 +109,15 @@ export async function promptTeam(channel: Channel, session: TeamSession, prompt:
 
 export async function replayTeam(channel: Channel, { runs }: TeamSession): Promise<void> {
   for (const id of runs) {
-    const first = new Deferred<RunMessage>();
     // It refuses a run that is gone, where a subscription would only stay silent.
-    await channel.cadre.call('get_run', { run_id: id });
+    try {
+      await channel.cadre.call('get_run', { run_id: id });
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      channel.update(textChunk('agent_message_chunk', `An earlier run, ${id}, has been deleted.\n\n`));
+      continue;
+    }
+    const first = new Deferred<RunMessage>();
     const subscription = channel.cadre.subscribe('run', { id }, first.resolve);
     const snapshot = await first.promise;
     subscription.dispose();

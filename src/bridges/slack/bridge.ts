@@ -7,18 +7,14 @@ import type { Letter } from '../../org/slack/state';
 import { settlesWithin } from '../../system/abort';
 import type { Disposable } from '../../system/disposable';
 import { messageOf } from '../../system/errors';
-import { Link } from './link';
-import { accessFrom, slackSecretName } from './tokens';
+import { slackSecretName } from './host';
+import type { Link } from './link';
+import { accessFrom } from './tokens';
 
 /** A window has about five seconds to close. A post that takes longer is looked for by the next bridge. */
 const CLOSE_MS = 2000;
 
 type BridgeHost = Pick<Host, 'home' | 'abilities' | 'log'>;
-
-/** Gives a host its Slack bridge. */
-export function withSlack(host: Host): Host {
-  return { ...host, bridge: (client, folder) => new SlackBridge(client, folder, host, process.env) };
-}
 
 /** A client of the controller that keeps a link to Slack while the settings and the tokens call for one. */
 export class SlackBridge {
@@ -63,11 +59,12 @@ export class SlackBridge {
     if (this.link && isDeepStrictEqual(access, this.link.access)) return;
     await this.link?.giveUp();
     this.link = undefined;
-    if (this.closed) return;
     if (typeof access !== 'object') {
-      this.report({ state: 'off', problem: access });
+      if (!this.closed) this.report({ state: 'off', problem: access });
       return;
     }
+    const { Link } = await import('./link');
+    if (this.closed) return;
     this.link = new Link(access, {
       ...{ client, folder, home: host.home, log: host.log },
       settings: () => this.settings,

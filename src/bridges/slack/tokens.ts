@@ -6,13 +6,6 @@ import type { SlackAccess } from './api';
 const storedTokens = z.object({ bot: z.string(), app: z.string() });
 export type Tokens = z.infer<typeof storedTokens>;
 
-export const SLACK_SECRETS = 'slack:';
-
-/** Each folder has its own, since a Slack app can serve only one. */
-export function slackSecretName(folder: string): string {
-  return SLACK_SECRETS + folder;
-}
-
 /** What is wrong with the look of a token, if anything. */
 export function tokenComplaint(which: keyof Tokens, token: string): string | undefined {
   const prefix = { bot: 'xoxb-', app: 'xapp-' }[which];

@@ -27,7 +27,7 @@ export interface Dismissal {
 }
 
 /** An `editor` is a window or `cadre acp`. A `background` controller is a `serve` that a window started. */
-export const HOST_KINDS = ['editor', 'serve', 'background'] as const;
+const HOST_KINDS = ['editor', 'serve', 'background'] as const;
 export type HostKind = (typeof HOST_KINDS)[number];
 
 export interface Welcome {

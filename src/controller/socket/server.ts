@@ -6,6 +6,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { z } from 'zod';
 import { version } from '../../../package.json';
+import { HOW_TO_STOP } from '../../config/problem';
 import type { Caller } from '../../operations/operation';
 import { PRIVATE_DIR, PRIVATE_FILE } from '../../store/layout';
 import { messageOf } from '../../system/errors';
@@ -17,8 +18,6 @@ import type { HostMessage } from './messages';
 
 /** macOS has the shortest limit on a socket's path. */
 const PATH_LIMIT = 103;
-
-export const HOW_TO_STOP = 'Stop it with "Cadre: Stop Background Controller" or "cadre serve --stop"';
 
 const versionSchema = z.object({ version: z.string().max(40) });
 const visitSchema = versionSchema.extend({

@@ -34,6 +34,18 @@ export const landChange = operation({
   },
 });
 
+export const cancelLanding = operation({
+  name: 'cancel_landing',
+  description: 'End the verification of a change, its wait to land, or the undoing of its landing. Its work stays.',
+  for: 'people',
+  input: z.strictObject({ change: changeId }),
+  async run(input, { org }) {
+    const change = findChange(org, input.change);
+    await org.landings.cancel(change);
+    return { id: change.id, status: change.status };
+  },
+});
+
 export const undoLanding = operation({
   name: 'undo_landing',
   description: 'Take back the last landing with a new commit, which is verified as any other.',
@@ -48,8 +60,10 @@ export const undoLanding = operation({
     const bench = await changes.benchOf(changes.get(landing.change));
     const { id, title } = bench.change;
     org.landings.requireRest(bench.change);
-    const commit = await changes.track((signal) =>
-      bench.turn.run(() => undo(bench, landing.commit, { signal }), signal),
+    const commit = await changes.track((stopping) =>
+      org.landings.cancellable(bench.change, stopping, (signal) =>
+        bench.turn.run(() => undo(bench, landing.commit, { signal }), signal),
+      ),
     );
     return { id, title, undone: landing.commit, commit };
   },

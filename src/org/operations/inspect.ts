@@ -107,16 +107,3 @@ export const updateAgentStatus = operation({
     return { status: 'updated' };
   },
 });
-
-export const readTranscript = operation({
-  name: 'read_transcript',
-  description: "Read a page of an agent's chat: the newest entries, or those before entry number `before`.",
-  for: 'people',
-  readOnly: true,
-  input: z.strictObject({
-    name: agentName,
-    before: z.int().min(0).optional(),
-    limit: z.int().min(1).max(10_000).default(100),
-  }),
-  run: ({ name, before, limit }, { org, scope }) => org.member(scope.find(name)).chat.transcript.page(limit, before),
-});

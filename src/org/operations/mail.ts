@@ -24,8 +24,12 @@ export const sendInput = operation({
       throw new Refusal('You cannot mail yourself. schedule_event can remind you later.');
     if (scope.self && attachments && org.member(receiver).inTerminal)
       throw new Refusal('A terminal agent takes only text.');
+    if (attachments) await org.member(receiver).images.admit(attachments);
     await clearInput(org, scope.self, receiver, text, signal);
-    return { status: 'sent', id: await org.send(scope.self, scope.findLive(`#${receiver.key}`), text, attachments) };
+    return {
+      status: 'sent',
+      id: await org.mailroom.send(scope.self, scope.findLive(`#${receiver.key}`), text, attachments),
+    };
   },
 });
 

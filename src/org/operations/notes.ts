@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { appendLine } from '../../store/diagnostics';
 import { linesBackward } from '../../store/lines-backward';
 import { parseJson } from '../../system/json';
-import { briefingFor } from '../briefing';
+import { wholePromptOf } from '../briefing';
 import type { Office } from '../office';
 import type { Org } from '../org';
 import { agentName, operation, prose } from './context';
@@ -84,11 +84,7 @@ export const getPrompt = operation({
   for: 'people',
   readOnly: true,
   input: z.strictObject({ name: agentName.default('ea') }),
-  async run({ name }, { org, scope }) {
-    const agent = scope.find(name);
-    const parts = [await org.member(agent).line.systemPrompt(), agent.parent === undefined && briefingFor(org, agent)];
-    return { prompt: parts.filter(Boolean).join('\n\n') };
-  },
+  run: async ({ name }, { org, scope }) => ({ prompt: await wholePromptOf(org.member(scope.find(name))) }),
 });
 
 export const listHappenings = operation({

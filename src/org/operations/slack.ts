@@ -81,7 +81,7 @@ const receiveFromSlack = operation({
       received,
       blocker
         ? slack.say({ channel, threadTs: thread_ts }, `⚠ Cadre cannot take this now. ${blocker.message}`)
-        : org.send(undefined, ea, `${heading}\n${text}`, undefined, thread),
+        : org.mailroom.send(undefined, ea, `${heading}\n${text}`, undefined, thread),
     ]);
     return result('taken');
   },

@@ -3,6 +3,7 @@ import { Refusal } from '../../operations/refusal';
 import { halt } from '../halt';
 import { subtree } from '../hierarchy';
 import type { Member } from '../member';
+import { Interruption } from '../turns';
 import { agentName, operation } from './context';
 
 function idle(member: Member): Member {
@@ -21,6 +22,28 @@ export const stopAgent = operation({
     const hold = { kind: 'paused', message: 'You stopped it while it waited for a limit to end.' } as const;
     if (member.agent.hold?.kind === 'limited') await org.record({ kind: 'held', keys: [member.agent.key], hold });
     return { status: 'stopped' };
+  },
+});
+
+export const deliverNow = operation({
+  name: 'deliver_now',
+  description:
+    "Interrupt an agent's turn, so that it reads this waiting mail at once. If it has the mail, nothing stops.",
+  for: 'people',
+  input: z.strictObject({ name: agentName, id: z.string().describe('As send_input returned it.') }),
+  async run({ name, id }, { org, scope, signal }) {
+    const member = org.member(scope.findLive(name));
+    const waits = (): boolean => member.agent.mailbox.some(({ mail, stage }) => mail.id === id && stage === 'waiting');
+    // A stop at this point would take back the mail that it is starting for.
+    while (member.phase === 'starting' && waits() && !signal.aborted) await org.nextChange(signal);
+    if (member.phase !== 'running' || !waits()) return { interrupted: false };
+    if (member.product) {
+      throw new Refusal(
+        `"${member.agent.name}" is on a task of its team, which an interruption would end. It reads the mail after that.`,
+      );
+    }
+    await member.stop(new Interruption());
+    return { interrupted: true };
   },
 });
 
@@ -64,24 +87,6 @@ export const signIn = operation({
       throw new Refusal(`It offers no method "${method}". It offers: ${offered.join(', ') || 'none'}.`);
     member.signIn(method);
     return { status: 'started' };
-  },
-});
-
-export const setMode = operation({
-  name: 'set_mode',
-  description: 'Put a running agent in another of its modes, such as "plan". Modes that never ask are not offered.',
-  for: 'people',
-  needsHost: true,
-  input: z.strictObject({ name: agentName, mode: z.string() }),
-  async run({ name, mode }, { org, scope }) {
-    const { agent, line } = org.member(scope.findLive(name));
-    if (!line.conversation) throw new Refusal(`"${agent.name}" is not running. Send it a message first.`);
-    const offered = line.conversation.modes.map(({ id }) => id);
-    if (!offered.includes(mode))
-      throw new Refusal(`It has no mode "${mode}". It has: ${offered.join(', ') || 'none'}.`);
-    await line.conversation.setMode(mode);
-    await org.record({ kind: 'mode', key: agent.key, mode });
-    return { status: 'updated' };
   },
 });
 
@@ -143,27 +148,5 @@ export const dismissAgents = operation({
     );
     await org.dismiss(killed);
     return { dismissed: killed.map((agent) => agent.name) };
-  },
-});
-
-export const typeInTerminal = operation({
-  name: 'type_in_terminal',
-  description: "Send keys to the command that runs in an agent's terminal.",
-  for: 'people',
-  input: z.strictObject({ name: agentName, keys: z.string() }),
-  run({ name, keys }, { org, scope }) {
-    org.member(scope.find(name)).terminal.type(keys);
-    return { status: 'sent' };
-  },
-});
-
-export const resizeTerminal = operation({
-  name: 'resize_terminal',
-  description: "Set the size of an agent's terminal.",
-  for: 'people',
-  input: z.strictObject({ name: agentName, columns: z.int().min(1), rows: z.int().min(1) }),
-  run({ name, ...size }, { org, scope }) {
-    org.member(scope.find(name)).terminal.resize(size);
-    return { status: 'updated' };
   },
 });

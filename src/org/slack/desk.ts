@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
-import type { Problem } from '../../config/problem';
+import { SLACK_PROBLEM, type Problem } from '../../config/problem';
 import { homeChannel, type SlackSettings } from '../../config/slack';
 import { Refusal } from '../../operations/refusal';
 import type { PermissionRequest } from '../../permissions/action';
@@ -17,8 +17,6 @@ import { headsOf, isDue, placeOf, slackFold, type Letter, type SlackEvent, type 
 import { chunksOf } from './text';
 
 const OUTBOX_LIMIT = 1000;
-/** What each of its problems starts with. */
-export const SLACK_PROBLEM = 'Slack: ';
 
 /** The topic `slack`. The snapshot comes again whenever the settings or the secrets may have changed. */
 export type SlackMessage = { kind: 'snapshot'; settings: SlackSettings } | { kind: 'outbox'; heads: Letter[] };

@@ -3,7 +3,7 @@ import { headAndTail } from '../../system/excerpt';
 import { redact } from '../../system/redact';
 
 /** A section block takes 3,000 characters. The rest is room for a code fence at each end. */
-export const CHUNK_LIMIT = 2900;
+const CHUNK_LIMIT = 2900;
 /** Slack takes about one message a second, so more than this would hold the channel up. */
 const TEXT_LIMIT = 60_000;
 const FENCE = '```';

@@ -1,10 +1,11 @@
 import path from 'node:path';
 import { forEachChild, parse, type AndOr, type Command, type Redirect, type SyntaxNode } from 'unbash';
 import { expandHome } from '../../system/paths';
+import { GUARDED } from '../file-concerns';
 import { evaluatesValue, holdsSubstitution, setsVariable } from './hidden-effects';
-import { beforeExpansion, shellWord, type ShellWord } from './word';
+import { beforeExpansion, hiddenMatches, shellWord, type ShellWord } from './word';
 import { unwrap, type Nested } from './wrappers';
-import { changedBy } from './writers';
+import { changedBy, removedBy } from './writers';
 
 export interface Run {
   kind: 'run';
@@ -24,6 +25,8 @@ export type Step =
   | { kind: 'write' | 'read'; target: string; paths?: string[] }
   /** As `write`, but by a program's argument. */
   | { kind: 'change'; target: string; paths?: string[] }
+  /** Deletes or moves each of these, with all that is in it. */
+  | { kind: 'removal'; paths: string[] }
   /** Sets or evaluates a variable without a command. */
   | { kind: 'variable' }
   | { kind: 'unclear'; why: string };
@@ -133,8 +136,7 @@ class LineReader {
       this.directories = union(this.directories, step.enters);
       this.moves++;
     }
-    for (const word of changedBy(name.text, args))
-      this.steps.push({ kind: 'change', target: word.text, paths: this.pathsOf(beforeExpansion(word)) });
+    this.noteChanges(name.text, args);
     const wrapping = unwrap(name.text, args);
     if (!wrapping) return step;
 
@@ -151,6 +153,12 @@ class LineReader {
     this.depth--;
     this.steps = outer;
     return step;
+  }
+
+  private noteChanges(name: string, args: ShellWord[]): void {
+    for (const word of changedBy(name, args).flatMap((each) => [each, ...hiddenMatches(each, GUARDED)]))
+      this.steps.push({ kind: 'change', target: word.text, paths: this.pathsOf(beforeExpansion(word)) });
+    for (const word of removedBy(name, args)) this.steps.push({ kind: 'removal', paths: this.pathsOf(word) ?? [] });
   }
 
   private follow(nested: Nested, input: string[]): void {

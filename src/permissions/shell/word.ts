@@ -35,6 +35,15 @@ export function beforeExpansion(word: ShellWord): ShellWord {
   return folder ? { text: folder, home: folder.startsWith('~/') } : word;
 }
 
+/** What a pattern such as `.git*` would give in a folder with these hidden files. A bare `*` matches none of them. */
+export function hiddenMatches({ dynamic }: ShellWord, names: readonly string[]): ShellWord[] {
+  const [, folder = '', start] = /^(.*\/)?(\.[^/]*)$/.exec(dynamic?.prefix ?? '') ?? [];
+  if (!dynamic || start === undefined) return [];
+  return names
+    .filter((name) => name.startsWith(start) && name.endsWith(dynamic.suffix.replace(/\/.*/, '')))
+    .map((name) => ({ text: folder + name, home: folder.startsWith('~/') }));
+}
+
 /** Whether `word` is `text`, or could turn into it. */
 export function couldBe(word: ShellWord, text: string): boolean {
   if (!word.dynamic) return word.text === text;

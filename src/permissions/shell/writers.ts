@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { programName, type ShellWord } from './word';
 
 /** These change every file that they name. */
@@ -20,6 +21,11 @@ const OUTPUT_OPTIONS = new Map([
   ['dd', ['of']],
 ]);
 
+/** These subcommands of git change the checkout that it runs in. */
+const CHANGES_CHECKOUT = new Set(
+  'add am apply checkout cherry-pick clean commit merge mv pull rebase reset restore revert rm stash switch'.split(' '),
+);
+
 /** The arguments that a well-known program would change, if they name files. Nothing is known of any other program. */
 export function changedBy(name: string, args: ShellWord[]): ShellWord[] {
   const program = programName(name);
@@ -30,8 +36,26 @@ export function changedBy(name: string, args: ShellWord[]): ShellWord[] {
     return named.length > 0 ? named : operands.slice(-1);
   }
   const trigger = CHANGES_WITH.get(program);
-  if (trigger) return args.some(({ text }) => trigger.test(text)) ? operands : [];
-  return valuesOf(OUTPUT_OPTIONS.get(program) ?? [], args);
+  if (!trigger) return valuesOf(OUTPUT_OPTIONS.get(program) ?? [], args);
+  const named = args.some(({ text }) => trigger.test(text)) ? operands : [];
+  return program === 'git' ? [...named, ...checkoutChangedBy(args)] : named;
+}
+
+/** The arguments that a program would take away with all that is in them. */
+export function removedBy(name: string, args: ShellWord[]): ShellWord[] {
+  const operands = args.filter(({ text }) => !text.startsWith('-'));
+  if (programName(name) !== 'mv') return programName(name) === 'rm' ? operands : [];
+  const [destination = operands.at(-1)] = valuesOf(['-t', '--target-directory'], args);
+  return operands.filter((word) => word !== destination);
+}
+
+function checkoutChangedBy(args: ShellWord[]): ShellWord[] {
+  const at = args.findIndex(({ text }, index) => !text.startsWith('-') && !/^-[cC]$/.test(args[index - 1]?.text ?? ''));
+  if (!CHANGES_CHECKOUT.has(args[at]?.text ?? '')) return [];
+  const [first = { text: '.' }, ...further] = valuesOf(['-C'], args.slice(0, at));
+  const enter = (from: ShellWord, to: ShellWord): ShellWord =>
+    to.home || to.dynamic || path.isAbsolute(to.text) ? to : { ...from, text: `${from.text}/${to.text}` };
+  return [further.reduce(enter, first)];
 }
 
 function valuesOf(options: string[], args: ShellWord[]): ShellWord[] {

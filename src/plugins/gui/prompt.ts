@@ -15,7 +15,10 @@ const MODE_FACTS = {
   game: ['You are playing the game on the screen. Stay on its page. Write several moves in one reply when you can.'],
 };
 
-/** `COMPUTER_USE_ENVIRONMENT`, and what is particular to this agent. */
+/**
+ * `COMPUTER_USE_ENVIRONMENT`, and what is particular to this agent.
+ * @internal The library's types would otherwise need Puppeteer's.
+ */
 export function environmentSection(
   { operator, options }: Stage,
   mode: keyof typeof MODE_FACTS,

@@ -83,11 +83,13 @@ export class Stage {
     this.held.clear();
     this.access.forget();
     this.actions = 0;
-    try {
-      for (const gesture of releases) await this.operator.perform(gesture, new AbortController().signal);
-    } finally {
-      await this.operator.rest?.();
-    }
+    const failures: unknown[] = [];
+    for (const gesture of releases)
+      await this.operator
+        .perform(gesture, new AbortController().signal)
+        .catch((error: unknown) => failures.push(error));
+    await this.operator.rest?.();
+    if (failures.length > 0) throw failures[0];
   }
 
   private async run(
@@ -151,12 +153,11 @@ export class Stage {
       perform: async (...gestures) => {
         for (const gesture of gestures) {
           signal.throwIfAborted();
-          if ('down' in gesture) {
-            const name = gesture.kind === 'key' ? gesture.key : gesture.button;
-            if (gesture.down) this.held.set(name, { ...gesture, down: false });
-            else this.held.delete(name);
-          }
+          const name = gesture.kind === 'key' ? gesture.key : gesture.kind === 'button' ? gesture.button : '';
+          // It counts as held from before it is pressed until its release has succeeded.
+          if ('down' in gesture && gesture.down) this.held.set(name, { ...gesture, down: false });
           await operator.perform(gesture, signal);
+          if ('down' in gesture && !gesture.down) this.held.delete(name);
         }
       },
       navigate: async ({ href }) => {

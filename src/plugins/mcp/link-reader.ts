@@ -44,7 +44,7 @@ export class LinkReader {
     const { signal } = context;
     const url = webUrl(written);
     // A service cannot reach this machine's network, or must not be a way around the question.
-    if (this.service && reachOfHost(url.hostname) === 'public') {
+    if (this.service && reachOfHost(url.hostname) === 'public' && !this.isListed(url)) {
       await this.askSite(url, signal);
       return this.service.call('text_browser_view', { url: url.href, description }, context);
     }
@@ -65,7 +65,7 @@ export class LinkReader {
 
   /** Resolves to the addresses that may be connected to. A name is looked up only once its site is allowed. */
   private async clear(url: URL, signal: AbortSignal): Promise<string[]> {
-    const listed = isListed(url, this.options.privateHosts ?? []);
+    const listed = this.isListed(url);
     if (listed || reachOfHost(url.hostname) === 'public') await this.askSite(url, signal);
     const addresses = await addressesOf(url.hostname, signal);
     const reach = addresses.map(reachOf).find((each) => each !== 'public');
@@ -75,6 +75,10 @@ export class LinkReader {
       await requirePermission(this.workplace, { title: `Read ${url.href}`, action, toolKind: 'fetch' }, signal);
     }
     return addresses;
+  }
+
+  private isListed(url: URL): boolean {
+    return isListed(url, this.options.privateHosts ?? []);
   }
 
   private askSite(url: URL, signal: AbortSignal): Promise<void> {

@@ -16,7 +16,10 @@ You can ${canSearch ? 'search the web with Search, and ' : ''}read a web page or
 
 export const MCP_ENVIRONMENT = environment(true);
 
-/** `MCP_ENVIRONMENT`, less what this agent lacks, and what its servers say of themselves. */
+/**
+ * `MCP_ENVIRONMENT`, less what this agent lacks, and what its servers say of themselves.
+ * @internal The library's types would otherwise need the MCP SDK's.
+ */
 export function environmentSection(canSearch: boolean, servers: readonly Server[]): string {
   const notes = servers
     .filter(({ tools }) => tools.length > 0)

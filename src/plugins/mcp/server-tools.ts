@@ -31,7 +31,7 @@ export function toolsOf(server: Server, workplace: Workplace): Tool[] {
 }
 
 /** Providers take fewer characters than MCP does. A name that had to change gets a digest, and so stays unique. */
-export function nameFor(server: string, tool: string): string {
+function nameFor(server: string, tool: string): string {
   const whole = `mcp__${server}__${tool}`;
   const plain = whole.replace(/[^\w-]/g, '_');
   if (plain === whole && whole.length <= NAME_LENGTH) return whole;

@@ -2,10 +2,15 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import path from 'node:path';
 import type { Child, Exit, Launch, TreeMember } from '../child';
 import { Deferred } from '../deferred';
+import { CarriedStreams } from './carried-streams';
 import type { Report, Request, Root } from './protocol';
 import { StreamServer, type Streams } from './stream-server';
 import { newTag, withTag } from './tags';
 import { Trees } from './trees';
+
+/** A fork takes time for each page and each region of memory, so the guard has few threads, one arena and no compiler. */
+const SMALL = { MALLOC_ARENA_MAX: '1' };
+const SMALL_FLAGS = ['--jitless', '--max-semi-space-size=1', '--v8-pool-size=1'];
 
 /** A tree that this process starts itself, such as a terminal's. */
 export interface WatchedTree {
@@ -25,6 +30,8 @@ class Tree {
   /** Who waits for a list of its members, oldest first. */
   readonly listings: Deferred<TreeMember[]>[] = [];
   root?: Root;
+  /** Until its output has ended. */
+  carried?: CarriedStreams;
 }
 
 /** One guard process, seen from the controller. If the guard dies, its trees are ended from here. */
@@ -43,15 +50,17 @@ export class GuardLink {
     private readonly commonTag: string,
   ) {
     const file = path.resolve(script);
-    this.guard = spawn(process.execPath, [file, this.server.address], {
+    this.guard = spawn(process.execPath, [...SMALL_FLAGS, file, this.server.address], {
       cwd: path.parse(file).root,
-      env: { ...process.env, ...withTag({}, commonTag), ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: undefined },
+      env: { ...process.env, ...withTag({}, commonTag), ...SMALL, ELECTRON_RUN_AS_NODE: '1', NODE_OPTIONS: undefined },
       // In a session of its own, the guard survives whatever is sent to the controller's group or terminal.
       detached: true,
       windowsHide: true,
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     });
-    this.guard.on('message', (report: Report) => this.receive(report));
+    this.guard.on('message', (reports: Report[]) => {
+      for (const report of reports) this.receive(report);
+    });
     this.guard.on('error', (error) => this.takeOver(`could not start: ${error.message}`, file));
     this.guard.on('close', (code, signal) => this.takeOver(`ended with ${signal ?? `code ${code ?? 0}`}`, file));
   }
@@ -69,15 +78,20 @@ export class GuardLink {
     const tree = await this.newTree();
     const { tag } = tree;
     try {
-      const { address } = this.server;
-      const arrival = this.server.expect(tag);
+      const carried = (tree.carried = launch.stdin === undefined ? undefined : new CarriedStreams());
+      const address = carried ? undefined : this.server.address;
+      const arrival = carried ?? this.server.expect(tag);
       this.send({ kind: 'spawn', tag, launch: { ...launch, cwd: path.resolve(launch.cwd) }, address });
       const [pid, streams] = await this.hold(Promise.all([tree.started.promise, arrival]));
-      const end = (): Promise<void> => this.end(tree).then(() => release(streams));
+      const end = (): Promise<void> => this.end(tree).then(() => (carried ? undefined : release(streams)));
       const members = () => this.members(tree);
       return {
         pid,
-        ...streams,
+        get stdin() {
+          return streams.stdin;
+        },
+        stdout: streams.stdout,
+        stderr: streams.stderr,
         exited: this.hold(tree.exited.promise),
         members,
         end,
@@ -175,6 +189,13 @@ export class GuardLink {
         tree.started.reject(Object.assign(new Error(report.message), { code: report.code }));
         this.forget(tree.tag);
         break;
+      case 'output':
+        tree.carried?.[report.stream].push(Buffer.from(report.base64, 'base64'));
+        break;
+      case 'closed':
+        tree.carried?.end();
+        tree.carried = undefined;
+        break;
       case 'exited':
         if (tree.root) tree.root.running = false;
         tree.exited.resolve(report.exit);
@@ -192,6 +213,7 @@ export class GuardLink {
     this.trees.delete(tag);
     // Only the guard can learn how its child ended, so this stands in when the guard has died.
     tree?.exited.resolve({ code: null, signal: 'SIGKILL' });
+    tree?.carried?.end();
     tree?.gone.resolve();
     for (const listing of tree?.listings ?? []) listing.resolve([]);
     if (this.lost && this.trees.size === 0) this.finished.resolve();

@@ -3,36 +3,32 @@ import { once } from 'node:events';
 import type { Launch } from '../child';
 import { codeOf, messageOf } from '../errors';
 import { removeAddress } from './address';
-import type { Report, Request } from './protocol';
+import { carry } from './carry';
+import type { Request } from './protocol';
+import { Reports } from './reports';
 import { connectStreams, startChild } from './start-child';
 import { Trees } from './trees';
 
 /** The exit of each running child. A tree is reported gone only after it, so that the root's pid is free by then. */
 const exits = new Map<string, Promise<void>>();
 const addresses = new Set(process.argv.slice(2));
+const reports = new Reports(close);
 let closing = false;
 
 const trees = new Trees((tag) => {
   const exit = exits.get(tag) ?? Promise.resolve();
   // A root that could not be ended has no exit to wait for.
-  const patience = setTimeout(() => report({ kind: 'gone', tag }), 400);
+  const patience = setTimeout(() => reports.send({ kind: 'gone', tag }), 400);
   void exit.then(() => {
     clearTimeout(patience);
-    report({ kind: 'gone', tag });
+    reports.send({ kind: 'gone', tag });
   });
   if (closing && trees.size === 0) leave();
 });
 
-function report(message: Report): void {
-  if (!process.connected) return;
-  process.send?.(message, (error: Error | null) => {
-    if (error) close();
-  });
-}
-
-async function spawn(tag: string, launch: Launch, address: string): Promise<void> {
-  addresses.add(address);
-  const sockets = await connectStreams(address, tag);
+async function spawn(tag: string, launch: Launch, address: string | undefined): Promise<void> {
+  if (address !== undefined) addresses.add(address);
+  const sockets = address === undefined ? undefined : await connectStreams(address, tag);
   if (closing) throw new Error('Cadre is shutting down.');
   const child = startChild(launch, tag, sockets);
   const { pid } = child;
@@ -42,13 +38,16 @@ async function spawn(tag: string, launch: Launch, address: string): Promise<void
     return;
   }
   trees.watch(tag, { pid, running: true });
-  report({ kind: 'started', tag, pid });
+  reports[sockets ? 'send' : 'sendSoon']({ kind: 'started', tag, pid });
+  const afterOutput = sockets ? (then: () => void) => then() : carry(child, launch.stdin ?? '', tag, reports);
   const exit = new Promise<void>((resolve) => {
     const exited = (code: number | null, signal: string | null): void => {
-      exits.delete(tag);
       if (trees.has(tag)) trees.watch(tag, { pid, running: false });
-      report({ kind: 'exited', tag, exit: { code, signal } });
-      resolve();
+      afterOutput(() => {
+        exits.delete(tag);
+        reports.send({ kind: 'exited', tag, exit: { code, signal } });
+        resolve();
+      });
     };
     // On Windows, cross-spawn turns the exit of a cmd.exe that found no such program into an error.
     child.once('exit', exited).once('error', () => exited(1, null));
@@ -61,7 +60,7 @@ function handle(request: Request): void {
   switch (request.kind) {
     case 'spawn':
       spawn(tag, request.launch, request.address).catch((error: unknown) =>
-        report({ kind: 'failed', tag, message: messageOf(error), code: codeOf(error) }),
+        reports.send({ kind: 'failed', tag, message: messageOf(error), code: codeOf(error) }),
       );
       break;
     case 'watch':
@@ -72,7 +71,7 @@ function handle(request: Request): void {
       trees.release(tag);
       break;
     case 'list':
-      report({ kind: 'members', tag, members: trees.members(tag) });
+      reports.send({ kind: 'members', tag, members: trees.members(tag) });
       break;
     case 'end':
       trees.end(tag);
@@ -95,5 +94,5 @@ function leave(): void {
 
 process.on('message', handle);
 for (const event of ['disconnect', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(event, close);
-if (process.connected) report({ kind: 'ready' });
+if (process.connected) reports.send({ kind: 'ready' });
 else close();

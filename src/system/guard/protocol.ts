@@ -2,8 +2,8 @@ import type { Exit, Launch, TreeMember } from '../child';
 
 /** A tree is a started process with all its descendants. Its `tag` is unique on the machine. */
 export type Request =
-  /** The guard connects to `address` once for each of the child's standard streams. */
-  | { kind: 'spawn'; tag: string; launch: Launch; address: string }
+  /** The guard connects to `address` once for each of the child's standard streams. With none, it reports the output. */
+  | { kind: 'spawn'; tag: string; launch: Launch; address?: string }
   /** Guards a tree that the client starts itself. Sent again when its root starts and when that exits. */
   | { kind: 'watch'; tag: string; root?: Root }
   /** Ends the tree once nothing but its root is left. */
@@ -12,10 +12,14 @@ export type Request =
   | { kind: 'list'; tag: string }
   | { kind: 'end'; tag: string };
 
+/** They travel in lists. */
 export type Report =
   | { kind: 'ready' }
   | { kind: 'started'; tag: string; pid: number }
   | { kind: 'failed'; tag: string; message: string; code?: string }
+  | { kind: 'output'; tag: string; stream: 'stdout' | 'stderr'; base64: string }
+  /** There will be no more output. */
+  | { kind: 'closed'; tag: string }
   | { kind: 'exited'; tag: string; exit: Exit }
   | { kind: 'members'; tag: string; members: TreeMember[] }
   /** No process of the tree is left. */

@@ -19,13 +19,21 @@ export async function connectStreams(address: string, tag: string): Promise<Sock
   return { stdin, stdout, stderr };
 }
 
-/** Starts a child in a session of its own, and gives the sockets over to it. */
-export function startChild({ command, args, cwd, env }: Launch, tag: string, sockets: Sockets): ChildProcess {
-  const options = { cwd, env: withTag(env, tag), windowsHide: true };
+/** Starts a child in a session of its own, and gives the sockets over to it. With none, it gets pipes to this process. */
+export function startChild(launch: Launch, tag: string, sockets?: Sockets): ChildProcess {
+  const { command, args, cwd, env, verbatim } = launch;
+  const options = {
+    cwd,
+    env: withTag(env, tag),
+    windowsHide: true,
+    windowsVerbatimArguments: verbatim,
+    detached: process.platform !== 'win32',
+  };
+  if (!sockets) return spawn(command, args, { ...options, stdio: [launch.stdin ? 'pipe' : 'ignore', 'pipe', 'pipe'] });
   const { stdin, stdout, stderr } = sockets;
   if (process.platform === 'win32') return relay(spawn(command, args, options), sockets);
   try {
-    return spawn(command, args, { ...options, detached: true, stdio: [stdin, stdout, stderr] });
+    return spawn(command, args, { ...options, stdio: [stdin, stdout, stderr] });
   } finally {
     for (const socket of [stdin, stdout, stderr]) socket.destroy();
   }

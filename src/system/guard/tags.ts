@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { Environment } from '../child';
 
 /**
@@ -10,7 +10,9 @@ export const TREES_VARIABLE = 'CADRE_TREES';
 const ASSIGNMENT = new RegExp(`(?:^|[\\0 ])${TREES_VARIABLE}=([0-9a-f,]+)`);
 
 export function newTag(): string {
-  return randomBytes(8).toString('hex');
+  // Unlike `randomBytes`, this draws on a pool. Its first and last digits are all random.
+  const id = randomUUID();
+  return id.slice(0, 8) + id.slice(-8);
 }
 
 /** Adds `tag` to the trees of this process, which has some when another guard started it. */

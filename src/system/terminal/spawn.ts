@@ -4,7 +4,9 @@ import os from 'node:os';
 import path from 'node:path';
 import { finished } from 'node:stream/promises';
 import type { Exit, Launch, TerminalChild, TerminalSize, TreeMember } from '../child';
+import { withoutBatchFile } from '../cmd-line';
 import { messageOf } from '../errors';
+import { oneLine } from '../excerpt';
 import { findProgram } from '../find-program';
 import { Deferred } from '../deferred';
 import type { GuardLink } from '../guard/link';
@@ -26,7 +28,7 @@ export async function spawnInTerminal(
   const pty = await (ptyModule ??= loadPty());
   const open = (what: Launch, output: Output): Promise<TerminalChild> =>
     pty ? openPty(pty, link, what, size, output) : openPipes(link, what, output);
-  if (process.platform === 'win32') return open(program, onOutput);
+  if (process.platform === 'win32') return open(withoutBatchFile(program), onOutput);
 
   const exited = new Deferred<Exit>();
   const marker = new EndMarker(onOutput, (code) => exited.resolve({ code, signal: null }));
@@ -47,6 +49,14 @@ async function locate(launch: Launch): Promise<string> {
   throw Object.assign(new Error(`spawn ${launch.command} ENOENT`), { code: 'ENOENT' });
 }
 
+/** Why programs get pipes instead of a terminal, if they do. */
+export function ptyFailure(): Promise<string | undefined> {
+  return import('@lydell/node-pty').then(
+    () => undefined,
+    (error: unknown) => oneLine(messageOf(error), 200),
+  );
+}
+
 async function loadPty(): Promise<typeof NodePty | undefined> {
   try {
     return await import('@lydell/node-pty');
@@ -59,7 +69,7 @@ async function loadPty(): Promise<typeof NodePty | undefined> {
 async function openPty(
   pty: typeof NodePty,
   link: GuardLink,
-  { command, args, cwd, env }: Launch,
+  { command, args, verbatim, cwd, env }: Launch,
   size: TerminalSize,
   onOutput: Output,
 ): Promise<TerminalChild> {
@@ -67,7 +77,7 @@ async function openPty(
   let terminal: NodePty.IPty;
   try {
     const options = { name: env.TERM ?? 'xterm-256color', cols: size.columns, rows: size.rows, cwd: path.resolve(cwd) };
-    terminal = pty.spawn(command, args, { ...options, env: withTag(env, tree.tag) });
+    terminal = pty.spawn(command, verbatim ? args.join(' ') : args, { ...options, env: withTag(env, tree.tag) });
   } catch (error) {
     await tree.end();
     throw error;

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { originOf, secretNameFor } from '../../agent/models/connect';
-import { answered } from '../commands/targets';
+import { answered } from '../questions';
 
 export async function askAddress(value: string): Promise<string> {
   const address = await answered(

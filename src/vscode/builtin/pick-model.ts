@@ -6,7 +6,7 @@ import { PROVIDERS } from '../../agent/models/providers';
 import type { ModelDefinition } from '../../config/builtin';
 import { messageOf } from '../../system/errors';
 import { plainEnvironment } from '../../system/shell-env';
-import { answered } from '../commands/targets';
+import { answered, askLine } from '../questions';
 import { inert } from '../wording';
 import { editorModelId } from './editor-model';
 import { askAddress, askKey } from './keys';
@@ -57,8 +57,5 @@ async function pickId(where: Omit<ModelName, 'id'>, sources: ModelSources): Prom
   const { id } = await answered(
     vscode.window.showQuickPick(items, { placeHolder: 'Which model?', ignoreFocusOut: true }),
   );
-  if (id !== undefined) return id;
-  const validateInput = (text: string): string | undefined => (text.trim() === '' ? 'It cannot be empty.' : undefined);
-  const options = { prompt: "The model's id", ignoreFocusOut: true, validateInput };
-  return (await answered(vscode.window.showInputBox(options))).trim();
+  return id ?? askLine({ prompt: "The model's id" });
 }

@@ -1,6 +1,6 @@
+import { BUILTIN_LABEL } from '../../backends/builtin/backend';
 import type { Mail } from '../../org/mail';
 import type { AgentView } from '../../org/view';
-import type { PermissionRequest } from '../../permissions/action';
 import { oneLine } from '../../system/excerpt';
 import { titleOf } from '../wording';
 
@@ -15,25 +15,30 @@ export interface ChatView extends Omit<AgentView, 'task' | 'queued'> {
   /** From the EA down to the agent's parent. */
   superiors: Member[];
   queued: Mail[];
+  /** See `followsSetting`. */
+  modelIsSetting: boolean;
 }
 
-export interface Question extends PermissionRequest {
-  asker: Member & Pick<AgentView, 'backendLabel' | 'workdir'>;
-}
-
-type Agents = ReadonlyMap<number, AgentView>;
+export type Agents = ReadonlyMap<number, AgentView>;
 
 const QUEUED_PREVIEW = 300;
 
-function superiorsOf(agents: Agents, agent: AgentView): AgentView[] {
+/** From the EA down. */
+export function superiorsOf(agents: Agents, agent: AgentView): AgentView[] {
   const parent = agent.parent === undefined ? undefined : agents.get(agent.parent);
   return parent ? [...superiorsOf(agents, parent), parent] : [];
+}
+
+/** The built-in agent has no list of models. Its own is a setting, unless its spawner or its team named one. */
+export function followsSetting({ backendLabel, model, run }: AgentView): boolean {
+  return backendLabel === BUILTIN_LABEL && model === undefined && run === undefined;
 }
 
 export function chatView(agents: Agents, agent: AgentView): ChatView {
   const view = {
     ...agent,
     title: titleOf(agent),
+    modelIsSetting: followsSetting(agent),
     superiors: superiorsOf(agents, agent).map((superior) => ({ key: superior.key, title: titleOf(superior) })),
     queued: agent.queued.map(({ id, from, purpose, text }) => ({
       id,
@@ -44,14 +49,4 @@ export function chatView(agents: Agents, agent: AgentView): ChatView {
   };
   delete view.task;
   return view;
-}
-
-/** What this agent and those under it are asking. */
-export function questionsFor(agents: Agents, requests: Iterable<PermissionRequest>, key: number): Question[] {
-  return [...requests].flatMap((request) => {
-    const asker = agents.get(request.agent);
-    if (!asker || ![asker, ...superiorsOf(agents, asker)].some((agent) => agent.key === key)) return [];
-    const { backendLabel, workdir } = asker;
-    return { ...request, asker: { key: asker.key, title: titleOf(asker), backendLabel, workdir } };
-  });
 }

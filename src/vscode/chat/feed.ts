@@ -1,14 +1,15 @@
 import type { Disposable } from '../../system/disposable';
-import type { Folder } from '../folders';
-import { chatView, questionsFor } from './chat-view';
+import type { Folder } from '../folder';
+import { chatView } from './chat-view';
 import type { Update } from './protocol';
+import { QuestionFeed, questionsFor } from './questions';
 
 /** Tells a page about one agent: everything once, then only what changes. */
-export class Feed implements Disposable {
+export class ChatFeed implements Disposable {
   private readonly changes: Disposable;
   private transcript: Disposable | undefined;
   private readonly sent = new Map<Update['kind'], string>();
-  private sentQuestions = new Set<string>();
+  private readonly questions = new QuestionFeed((update) => this.post(update));
   private ea: number | undefined;
 
   constructor(
@@ -34,12 +35,7 @@ export class Feed implements Disposable {
 
     this.postIfChanged({ kind: 'view', view: chatView(agents, agent) });
 
-    const questions = questionsFor(agents, requests.values(), this.key);
-    const open = new Set(questions.map(({ id }) => id));
-    const added = questions.filter(({ id }) => !this.sentQuestions.has(id));
-    const removed = [...this.sentQuestions].filter((id) => !open.has(id));
-    if (added.length > 0 || removed.length > 0) this.post({ kind: 'questions', added, removed });
-    this.sentQuestions = open;
+    this.questions.offer(questionsFor(agents, requests.values(), this.key));
 
     this.transcript ??= client.subscribe('transcript', { agent: this.key }, (message) =>
       this.post({ kind: 'transcript', message }),

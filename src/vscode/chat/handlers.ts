@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
+import { Refusal } from '../../operations/refusal';
 import type { AgentView } from '../../org/view';
 import { dispatcher, workbenchHandlers, type Handlers, type WorkbenchContext } from '../pages/handlers';
 import type { DiffDocuments } from './diff-documents';
-import { findFiles } from './files';
+import { findFiles } from './find-files';
 import { params, type Calls } from './protocol';
 import { restore } from './restore';
 import type { EditorSelection } from './selection';
@@ -16,10 +17,30 @@ export interface CallContext extends WorkbenchContext {
   showAgent: (key: number) => void;
 }
 
+/** For what the page asks by itself, where a refusal is no failure of the user's. */
+async function unlessRefused<T, U>(call: Promise<T>, instead: (reason: string) => U): Promise<T | U> {
+  try {
+    return await call;
+  } catch (error) {
+    if (error instanceof Refusal) return instead(error.message);
+    throw error;
+  }
+}
+
 const handlers: Handlers<Calls, CallContext> = {
   ...workbenchHandlers,
   send: ({ text, attachments }, { folder, name }) =>
     folder.client.call('send_input', { name, text, ...(attachments.length > 0 && { attachments }) }),
+  deliverNow: ({ id }, { folder, name }) => folder.client.call('deliver_now', { name, id }),
+  storeImage: ({ data }, { folder, name }) => folder.client.call('store_image', { name, data }),
+  readImage: ({ path }, { folder, name }) =>
+    unlessRefused(folder.client.call('read_image', { name, path }), () => null),
+  listCommands: (_params, { folder, name }) =>
+    unlessRefused(
+      folder.client.call('list_choices', { name }).then(({ commands }) => commands),
+      (reason) => reason,
+    ),
+  search: ({ query }, { folder, name }) => folder.client.call('search_transcript', { name, query }),
   stop: (_params, { folder, name }) => folder.client.call('stop_agent', { name }),
   withdraw: ({ id }, { folder, name }) => folder.client.call('withdraw_mail', { name, id }),
   answer: (answer, { folder }) => folder.client.call('answer_request', answer),

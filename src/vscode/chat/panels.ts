@@ -1,10 +1,12 @@
 import * as vscode from 'vscode';
 import { Disposables, type Disposable } from '../../system/disposable';
-import type { Folder, Folders } from '../folders';
+import type { Folder } from '../folder';
+import type { Folders } from '../folders';
 import { SoleTab } from '../pages/sole-tab';
 import { DiffDocuments } from './diff-documents';
-import { ChatPanel } from './panel';
-import { addressSchema, type Address } from './protocol';
+import type { ChatPanel } from './panel';
+import type { Address, Draft } from './protocol';
+import { offerQuickFix } from './quick-fix';
 import { EditorSelection } from './selection';
 
 interface Placement {
@@ -15,7 +17,7 @@ interface Placement {
 /** The window's one chat. */
 export class ChatPanels implements Disposable {
   private readonly owned = new Disposables();
-  private readonly selection = this.owned.add(new EditorSelection());
+  readonly selection = this.owned.add(new EditorSelection());
   private readonly tab: SoleTab<Address, ChatPanel>;
   readonly diffs = this.owned.add(new DiffDocuments());
 
@@ -23,9 +25,13 @@ export class ChatPanels implements Disposable {
     extensionUri: vscode.Uri,
     private readonly folders: Folders,
   ) {
+    this.owned.add(offerQuickFix());
     const services = { extensionUri, folders, diffs: this.diffs, selection: this.selection };
     this.tab = this.owned.add(
-      new SoleTab('cadre.chat', addressSchema, (tab, address) => new ChatPanel(tab, address, services)),
+      new SoleTab('cadre.chat', async () => {
+        const [{ ChatPanel }, { addressSchema }] = await Promise.all([import('./panel'), import('./protocol')]);
+        return { addresses: addressSchema, create: (tab, address) => new ChatPanel(tab, address, services) };
+      }),
     );
   }
 
@@ -36,24 +42,22 @@ export class ChatPanels implements Disposable {
     return folder && { folder, agent: address.agent };
   }
 
-  open(folder: Folder, agent: number, options: Placement = {}): void {
-    this.show(folder, agent, options);
+  async open(folder: Folder, agent: number, { preserveFocus, column }: Placement = {}): Promise<ChatPanel> {
+    column ??= vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+    const panel = await this.tab.open({ folder: folder.uri.toString(), agent }, column, preserveFocus);
+    if (!preserveFocus) panel.post({ kind: 'focus' });
+    return panel;
   }
 
-  /** With nothing selected it attaches the file. Throws, fit to show, when no file is open. */
-  addSelection(folder: Folder, agent: number): void {
-    const attachment = this.selection.read();
-    this.show(folder, agent, {}).post({ kind: 'attach', attachment });
+  async addToDraft(folder: Folder, agent: number, draft: Draft): Promise<void> {
+    (await this.open(folder, agent)).post({ kind: 'draft', draft });
+  }
+
+  async search(folder: Folder, agent: number): Promise<void> {
+    (await this.open(folder, agent)).post({ kind: 'search' });
   }
 
   dispose(): void {
     this.owned.dispose();
-  }
-
-  private show(folder: Folder, agent: number, { preserveFocus, column }: Placement): ChatPanel {
-    column ??= vscode.window.activeTextEditor ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
-    const panel = this.tab.open({ folder: folder.uri.toString(), agent }, column, preserveFocus);
-    if (!preserveFocus) panel.post({ kind: 'focus' });
-    return panel;
   }
 }

@@ -1,11 +1,15 @@
 import { z } from 'zod';
+import type { ToolImage } from '../../agent/tool';
 import type { Problem } from '../../config/problem';
 import type { TranscriptMessage } from '../../controller/topics';
 import type { Entry } from '../../org/entry';
 import type { Attachment } from '../../org/mail';
+import type { SlashCommand } from '../../org/offer';
+import type { Matches } from '../../org/transcript-search';
 import type { TranscriptPage } from '../../store/transcript-record';
 import { workbenchParams, type CallsOf, type WorkbenchAnswers } from '../pages/protocol';
-import type { ChatView, Question } from './chat-view';
+import type { ChatView } from './chat-view';
+import type { QuestionsUpdate } from './questions';
 
 /** Whose chat: a workspace folder's URI and an agent's key. */
 export const addressSchema = z.object({ folder: z.string(), agent: z.int() });
@@ -15,15 +19,29 @@ const line = z.int().nonnegative().optional();
 const attachment = z.object({ path: z.string(), startLine: line, endLine: line, text: z.string().optional() });
 const diff = z.object({ path: z.string(), oldText: z.string().optional(), newText: z.string() });
 
+const draft = z.object({ text: z.string(), attachments: z.array(attachment) });
+/** A message that is not sent yet. */
+export type Draft = z.infer<typeof draft>;
+
+const commandName = z.enum([
+  ...['fixAgent', 'handOver', 'resetBudget', 'openSettings', 'showTerminal'],
+  ...['chooseBackend', 'setMode', 'setModel', 'exportChat', 'reviewChange'],
+] as const);
+
 export const params = {
   ...workbenchParams,
-  send: z.object({ text: z.string(), attachments: z.array(attachment) }),
+  send: draft,
+  deliverNow: z.object({ id: z.string() }),
+  storeImage: z.object({ data: z.string() }),
+  readImage: z.object({ path: z.string() }),
+  listCommands: z.object({}),
+  search: z.object({ query: z.string() }),
   stop: z.object({}),
   withdraw: z.object({ id: z.string() }),
   answer: z.object({ id: z.string(), answer: z.enum(['once', 'always', 'deny']), reason: z.string().optional() }),
   restore: z.object({ entry: z.int() }),
   readEarlier: z.object({ before: z.int() }),
-  command: z.object({ name: z.enum(['fixAgent', 'showTerminal', 'chooseBackend', 'setMode', 'reviewChange']) }),
+  command: z.object({ name: commandName }),
   showAgent: z.object({ key: z.int() }),
   showRun: z.object({ id: z.string() }),
   openDiff: z.object({ diff, applied: z.boolean() }),
@@ -32,6 +50,13 @@ export const params = {
 };
 
 interface Answers extends WorkbenchAnswers {
+  send: { id: string };
+  storeImage: Attachment;
+  /** `null` if it has been deleted. */
+  readImage: ToolImage | null;
+  /** Or why they are not known. */
+  listCommands: SlashCommand[] | string;
+  search: Matches;
   readEarlier: TranscriptPage<Entry>;
   /** Absolute paths, the best match first. */
   findFiles: string[];
@@ -45,11 +70,13 @@ export type Update =
   /** `available` is false while the folder is not open in the workspace. */
   | { kind: 'show'; address: Address; available: boolean }
   | { kind: 'view'; view: ChatView }
-  | { kind: 'questions'; added: Question[]; removed: string[] }
+  | QuestionsUpdate
   /** Those that keep every turn in the folder from starting. */
   | { kind: 'problems'; problems: Problem[] }
   | { kind: 'transcript'; message: TranscriptMessage }
   /** What is selected in a text editor, without its text. */
   | { kind: 'selection'; selection?: Attachment }
-  | { kind: 'attach'; attachment: Attachment }
+  /** To be added to the chat's draft. */
+  | { kind: 'draft'; draft: Draft }
+  | { kind: 'search' }
   | { kind: 'focus' };

@@ -1,23 +1,15 @@
 import * as vscode from 'vscode';
 import type { AgentView } from '../../org/view';
-import { inert } from '../wording';
-import { answered, chooseAgent, currentAgent, type Command } from './targets';
+import { agentOnScreen } from '../chat/targets';
+import { answered } from '../questions';
+import type { Command } from './command';
+import { chooseAgent, currentAgent } from './targets';
 
 const isLive = ({ killed }: AgentView): boolean => !killed;
 
 export const openChat: Command = async (views, argument) => {
   const { folder, agent } = await currentAgent(views, argument);
-  views.chats.open(folder, agent.key);
-};
-
-export const addSelection: Command = async (views) => {
-  const file = vscode.window.activeTextEditor?.document.uri;
-  const shown = views.chats.active;
-  const pointer = shown
-    ? { folder: shown.folder.uri.toString(), agent: shown.agent }
-    : { folder: file && vscode.workspace.getWorkspaceFolder(file)?.uri.toString() };
-  const { folder, agent } = await currentAgent(views, pointer);
-  views.chats.addSelection(folder, agent.key);
+  await views.chats.open(folder, agent.key);
 };
 
 export const showTerminal: Command = async (views, argument) => {
@@ -31,7 +23,7 @@ export const showTerminal: Command = async (views, argument) => {
 
 export const stopAgent: Command = async (views, argument) => {
   const { folder, name } = await chooseAgent(views, argument, {
-    fits: ({ busy }) => busy,
+    fits: ({ busy, hold }) => busy || hold?.kind === 'limited',
     question: 'Which agent should stop?',
     none: 'No agent is working.',
   });
@@ -60,23 +52,7 @@ export const dismissAgents: Command = async (views, argument) => {
 };
 
 export const newConversation: Command = async (views, argument) => {
-  const { folder, agent, name } = await currentAgent(views, argument);
+  const { folder, agent, name } = await agentOnScreen(views, argument);
   await folder.client.call('new_conversation', { name });
-  views.chats.open(folder, agent.key);
-};
-
-export const setMode: Command = async (views, argument) => {
-  const { folder, agent, name } = await chooseAgent(views, argument, {
-    fits: ({ modes }) => modes.length > 1,
-    question: 'Whose mode?',
-    none: 'No running agent has a choice of modes.',
-  });
-  const items = agent.modes.map(({ id, name: label, description = '' }) => ({
-    id,
-    label: inert(label),
-    description: id === agent.mode ? 'current' : undefined,
-    detail: inert(description),
-  }));
-  const { id } = await answered(vscode.window.showQuickPick(items, { placeHolder: 'Choose a mode' }));
-  await folder.client.call('set_mode', { name, mode: id });
+  await views.chats.open(folder, agent.key);
 };

@@ -1,62 +1,38 @@
 import * as vscode from 'vscode';
-import { BUILTIN_LABEL } from '../../backends/builtin/backend';
-import type { BackendStatus } from '../../org/roster';
-import type { Folder } from '../folder';
-import { saveModel } from '../builtin/model-setting';
 import { pickModel } from '../builtin/pick-model';
-import { answered, currentEa, Dismissed, type Command } from './targets';
+import { tick } from '../first-run/walkthrough';
+import { reportDone } from '../progress';
+import { answered } from '../questions';
+import { saveSetting } from '../settings';
+import { inert } from '../wording';
+import type { Command, Views } from './command';
+import { pickBackend } from './pick-backend';
+import { eaIn, inAnyFolder, type Target } from './targets';
 
-function needsModel({ label, available }: BackendStatus): boolean {
-  return label === BUILTIN_LABEL && !available;
-}
-
-/** How ready a backend is. A lower rank is listed first. */
-function standingOf(backend: BackendStatus): { rank: number; iconPath: vscode.ThemeIcon; detail: string } {
-  const standing = (rank: number, icon: string, detail: string): ReturnType<typeof standingOf> => ({
-    rank,
-    iconPath: new vscode.ThemeIcon(icon),
-    detail,
+/** With the argument `builtin`, as from the walkthrough, the only question is its model. */
+export const chooseBackend: Command = (views, argument) =>
+  inAnyFolder(views, argument, async (folder) => {
+    const ea = eaIn(folder, argument);
+    if (argument === 'builtin') {
+      await saveSetting('builtin.model', await pickModel(views.secrets), folder.uri);
+      return useBackend(views, ea, argument);
+    }
+    const question = 'Which agent is your executive assistant?';
+    return useBackend(views, ea, await pickBackend(views, folder, { question, current: ea.agent.backend }));
   });
-  if (needsModel(backend)) return standing(1, 'key', 'Needs only an API key, a local server, or a model in VS Code.');
-  if (!backend.available) return standing(3, 'circle-slash', backend.reason);
-  if (backend.installed) return standing(0, 'check', backend.command);
-  return standing(2, 'cloud-download', 'Not installed. Cadre downloads it with npx when it first starts.');
-}
 
-export async function pickBackend(folder: Folder, placeHolder: string, ea = folder.ea()): Promise<string> {
-  const current = ea?.backend;
-  const items = folder.client.call('list_backends', {}).then(({ backends }) => [
-    ...backends
-      .map((backend) => ({
-        label: backend.label,
-        description: backend.name === current ? 'current' : undefined,
-        ...standingOf(backend),
-        name: backend.name,
-      }))
-      .sort((a, b) => a.rank - b.rank),
-    {
-      label: 'Another ACP agent…',
-      detail: 'Add it in the settings.',
-      iconPath: new vscode.ThemeIcon('add'),
-      name: undefined,
-    },
-  ]);
-  const { name } = await answered(
-    vscode.window.showQuickPick<vscode.QuickPickItem & { name?: string }>(items, { placeHolder }),
-  );
-  if (name !== undefined) return name;
-  await vscode.commands.executeCommand('workbench.action.openSettings', 'cadre.backends');
-  throw new Dismissed();
-}
-
-export const chooseBackend: Command = async (views, argument) => {
-  const { folder, agent, name } = await currentEa(views, argument);
-  const backend = await pickBackend(folder, 'Which agent is your executive assistant?', agent);
-  const { backends } = await folder.client.call('list_backends', {});
-  if (backends.some((status) => status.name === backend && needsModel(status))) {
-    await saveModel(await pickModel(views.secrets), folder.uri);
+/** Puts an EA on `backend`. In a window with no folder, that becomes the default for all. */
+export async function useBackend({ folders }: Views, { folder, agent, name }: Target, backend: string): Promise<void> {
+  // An EA whose agent is missing or signed out has nothing to lose.
+  if (agent.used && agent.backend !== undefined && agent.backend !== backend && !agent.hold) {
+    const detail = 'Its chat and its workers stay, but the new agent begins without the conversation.';
+    const question = inert(`Move your executive assistant to ${backend}?`);
+    await answered(vscode.window.showWarningMessage(question, { modal: true, detail }, 'Switch'));
   }
   await folder.client.call('set_backend', { backend, name });
-  const hold = folder.agents.get(agent.key)?.hold?.kind;
-  if (hold && hold !== 'interrupted' && hold !== 'paused') await folder.client.call('resume_agent', { name });
-};
+  if (folders.all.length === 0) await saveSetting('agent.default', backend);
+  const { hold, backendLabel = backend } = folder.agents.get(agent.key) ?? {};
+  if (hold && hold.kind !== 'interrupted' && hold.kind !== 'paused') await folder.client.call('resume_agent', { name });
+  reportDone(`Your executive assistant runs on ${backendLabel}.`);
+  tick('agent');
+}

@@ -5,8 +5,11 @@ import { detach } from '../../controller/detach';
 import { Refusal } from '../../operations/refusal';
 import { furnishingsFor } from '../background';
 import type { Folder } from '../folder';
+import { during, reportDone } from '../progress';
+import { answered } from '../questions';
 import { count, fullTitleOf, inert } from '../wording';
-import { answered, chooseFolder, pickFolder, type Command } from './targets';
+import type { Command } from './command';
+import { chooseFolder, pickFolder } from './targets';
 
 const NAMES_SHOWN = 8;
 
@@ -31,10 +34,6 @@ function effectsOf(folder: Folder, { working, inTerminal, dependent }: OutputOf<
   ].filter((effect) => effect !== false);
 }
 
-function during<T>(title: string, work: () => Promise<T>): Thenable<T> {
-  return vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title }, work);
-}
-
 export const keepRunning: Command = async (views, argument) => {
   const folder = await chooseFolder(views, argument);
   const name = `"${inert(folder.name)}"`;
@@ -45,10 +44,10 @@ export const keepRunning: Command = async (views, argument) => {
     const options = { modal: true, detail: effects.join('\n\n') };
     await answered(vscode.window.showWarningMessage(`Move the agents of ${name} to the background?`, options, 'Move'));
   }
-  await during(`Moving the agents of ${name} to the background…`, async () =>
+  await during(`Moving the agents of ${name} to the background`, async () =>
     detach(folder.path, folder.host, { furnishings: await furnishingsFor(folder, views.secrets) }),
   );
-  void vscode.window.showInformationMessage(`The agents of ${name} now go on after this window closes.`);
+  reportDone(`The agents of ${name} now go on after this window closes.`);
 };
 
 /** It needs no connection, so that it also stops a controller of another version. */
@@ -68,10 +67,10 @@ export const stopBackground: Command = async (views, argument) => {
     const question = `Stop the background controller of ${name}?`;
     resume = (await answered(vscode.window.showWarningMessage(question, options, here, pause))) === here;
   }
-  const stopped = await during(`Stopping the background controller of ${name}…`, () =>
+  const stopped = await during(`Stopping the background controller of ${name}`, () =>
     dismissHolder(folder.path, folder.host, { resume }),
   );
   if (stopped === undefined) throw new Refusal(`No background controller runs for ${name}.`);
   await folder.ready();
-  void vscode.window.showInformationMessage(`The agents of ${name} now end with the window.`);
+  reportDone(`The agents of ${name} now end with the window.`);
 };

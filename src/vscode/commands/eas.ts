@@ -1,18 +1,19 @@
 import * as vscode from 'vscode';
 import { z } from 'zod';
-import { Refusal } from '../../operations/refusal';
 import { createEa } from '../../org/operations/eas';
 import type { EaView } from '../../org/standing';
 import type { Folder } from '../folder';
+import { answered, askLine } from '../questions';
 import { count, inert, spendText } from '../wording';
-import { answered, askLine, chooseFolder, currentEa, type Command } from './targets';
+import { NothingToDo, type Command } from './command';
+import { chooseFolder, currentEa } from './targets';
 
 const agentPointer = z.object({ agent: z.number() });
 
 /** The EA of the agent that the argument names, else the user's pick. */
 async function chooseEa(folder: Folder, argument: unknown, placeHolder: string): Promise<EaView> {
   const { eas = [], activeEa } = folder.standing ?? {};
-  if (eas.length < 2) throw new Refusal('This folder has only one EA. "Cadre: New EA" adds another.');
+  if (eas.length < 2) throw new NothingToDo('This folder has only one EA. "Cadre: New EA" adds another.');
   const pointed = folder.agents.get(agentPointer.safeParse(argument).data?.agent ?? -1)?.ea;
   const items = eas.map((ea) => ({
     label: inert(ea.name),

@@ -1,13 +1,16 @@
 import * as vscode from 'vscode';
 import { BUILTIN_LABEL } from '../../backends/builtin/backend';
 import { keyAddressOf, NO_MODEL } from '../../backends/builtin/faults';
-import { Refusal } from '../../operations/refusal';
 import type { Hold } from '../../org/view';
-import { needsOf } from '../attention';
+import { runFix } from '../first-run/run-fix';
+import { needsOf } from '../needs';
+import { answered } from '../questions';
 import { inert } from '../wording';
 import { chooseBackend } from './backends';
+import { NothingToDo, type Command, type Views } from './command';
 import { chooseModel, setApiKey } from './models';
-import { answered, chooseAgent, type Command, type Target, type Views } from './targets';
+import { pickBackend } from './pick-backend';
+import { chooseAgent, type Target } from './targets';
 
 /** Does the one thing that helps with an agent's hold. */
 export const fixAgent: Command = async (views, argument) => {
@@ -28,11 +31,22 @@ export const fixAgent: Command = async (views, argument) => {
   return resume(target);
 };
 
+export const handOver: Command = async (views, argument) => {
+  const { folder, agent, name } = await chooseAgent(views, argument, {
+    fits: ({ hold }) => hold?.kind === 'limited',
+    question: 'Whose work should another agent take over?',
+    none: 'No agent is rate limited.',
+  });
+  const question = `Which agent takes over from ${agent.backendLabel ?? 'it'}?`;
+  const backend = await pickBackend(views, folder, { question, except: agent.backend });
+  await folder.client.call('hand_over', { name, backend });
+};
+
 export const resumeAll: Command = async ({ folders }) => {
   const paused = needsOf(folders).filter(({ agent }) => agent.hold?.kind === 'paused');
   const resumed = await Promise.all(folders.all.map(({ client }) => client.call('resume_interrupted', {})));
   if (paused.length === 0 && resumed.every(({ agents, runs }) => agents.length + runs.length === 0))
-    throw new Refusal('No agent is interrupted or paused.');
+    throw new NothingToDo('No agent is interrupted or paused.');
   await Promise.all(paused.map(({ folder, agent }) => folder.client.call('resume_agent', { name: `#${agent.key}` })));
 };
 
@@ -65,26 +79,9 @@ async function isAvailableNow({ folder, agent }: Target): Promise<boolean> {
 }
 
 async function provide(views: Views, target: Target, { install, url }: Hold & { kind: 'missing' }): Promise<unknown> {
-  if (install !== undefined) return (await runInstaller(install)) && resume(target);
+  if (install !== undefined) return (await runFix('Install', install)) && resume(target);
   if (url !== undefined) return vscode.env.openExternal(vscode.Uri.parse(url));
   if (target.agent.parent === undefined)
     return chooseBackend(views, { folder: target.folder.uri.toString(), agent: target.agent.key });
   return vscode.commands.executeCommand('workbench.action.openSettings', 'cadre.backends');
-}
-
-/** As a task, so that the user sees it run and can answer it. Resolves to whether it succeeded. */
-async function runInstaller(commandLine: string): Promise<boolean> {
-  await answered(
-    vscode.window.showInformationMessage('Install it now?', { modal: true, detail: commandLine }, 'Install'),
-  );
-  const execution = new vscode.ShellExecution(commandLine);
-  const task = new vscode.Task({ type: 'shell' }, vscode.TaskScope.Workspace, commandLine, 'Cadre', execution);
-  const started = await vscode.tasks.executeTask(task);
-  return new Promise((resolve) => {
-    const listener = vscode.tasks.onDidEndTaskProcess((ended) => {
-      if (ended.execution !== started) return;
-      listener.dispose();
-      resolve(ended.exitCode === 0);
-    });
-  });
 }

@@ -1,11 +1,17 @@
 import * as vscode from 'vscode';
 import type { ChangeView } from '../../landing/view';
 import { Refusal } from '../../operations/refusal';
+import { LANDING_CANCELLED } from '../../org/landings';
+import { messageOf } from '../../system/errors';
 import { oneLine } from '../../system/excerpt';
 import type { Folder } from '../folder';
+import { reportDone } from '../progress';
+import { answered, Dismissed } from '../questions';
 import { chooseChange } from '../review/choices';
-import { count, inert, isAtRest } from '../wording';
-import { answered, chooseFolder, type Command } from './targets';
+import { changeIn } from '../review/details';
+import { count, inert, isAtRest, isLanding } from '../wording';
+import { NothingToDo, type Command } from './command';
+import { chooseFolder } from './targets';
 
 const ONLY_ACCEPTED = 'Land Only Accepted';
 
@@ -34,24 +40,38 @@ export const landChange: Command = async (views, argument) => {
 export const landAll: Command = async (views, argument) => {
   const folder = await chooseFolder(views, argument);
   const waiting = folder.standing?.changes.filter(({ status }) => status === 'pending') ?? [];
-  if (waiting.length === 0) throw new Refusal('No change waits for review.');
-  const lines = waiting.map((change) => [`${change.agent}: ${change.title}`, ...doubtsAbout(change)].join(' '));
+  if (waiting.length === 0) throw new NothingToDo('No change waits for review.');
+  const lines = waiting.map((change) =>
+    [`${change.agent}${change.verified ? '' : ' (unverified)'}: ${change.title}`, ...doubtsAbout(change)].join(' '),
+  );
   await confirm(`Land ${count(waiting.length, 'change')}?`, lines, ['Land']);
   await land(folder, waiting);
 };
 
+export const cancelLanding: Command = async (views, argument) => {
+  const { folder, change } = await chooseChange(views, argument, {
+    fits: isLanding,
+    question: 'Which change should not land now?',
+    none: 'No change is being verified, or waits to land.',
+  });
+  await folder.client.call('cancel_landing', { change: change.id });
+  reportDone(`The landing is cancelled, and ${change.target} has not moved.`);
+};
+
 export const undoLanding: Command = async (views, argument) => {
-  const isRow = typeof argument === 'object' && argument !== null && 'change' in argument;
   const folder = await chooseFolder(views, argument);
-  const landed =
-    folder.standing?.changes.filter(({ status, commit }) => commit !== undefined && status !== 'undone') ?? [];
-  const change = isRow
-    ? landed.find(({ id }) => id === argument.change)
-    : landed.find(({ id }) => id === folder.standing?.lastLanded);
-  if (!change) throw new Refusal('There is no landing to undo.');
-  const detail = [change.title, `A new commit on ${change.target} takes it back, once that has passed verify.`];
-  await confirm(`Undo the landing of "${change.agent}"?`, detail, ['Undo']);
-  await withProgress(`Undoing ${change.id}`, () => folder.client.call('undo_landing', { change: change.id }));
+  const change = changeIn(folder, folder.standing?.lastLanded ?? '');
+  if (!change) throw new NothingToDo('There is no landing to undo.');
+  await undo(folder, change);
+};
+
+export const undoChange: Command = async (views, argument) => {
+  const { folder, change } = await chooseChange(views, argument, {
+    fits: ({ status }) => status === 'landed',
+    question: 'Which landing should be undone?',
+    none: 'There is no landing to undo.',
+  });
+  await undo(folder, change);
 };
 
 export const discardChange: Command = async (views, argument) => {
@@ -75,6 +95,16 @@ export const openWorktree: Command = async (views, argument) => {
   vscode.window.createTerminal({ name: change.id, cwd: change.worktree }).show();
 };
 
+async function undo(folder: Folder, change: ChangeView): Promise<void> {
+  const { id, agent, title, target } = change;
+  const detail = [title, `A new commit on ${target} takes it back, once that has passed verify.`];
+  await confirm(`Undo the landing of "${agent}"?`, detail, ['Undo']);
+  await withProgress(folder, id, `Undoing the change of ${agent}`, () =>
+    folder.client.call('undo_landing', { change: id }),
+  );
+  reportDone(`The change of ${agent} is undone.`);
+}
+
 function doubtsAbout({ comments, flags, status }: ChangeView): string[] {
   return [
     ...(status === 'stopped' ? ['Its author has not finished it.'] : []),
@@ -91,17 +121,32 @@ async function confirm(question: string, lines: string[], choices: string[]): Pr
   );
 }
 
-function withProgress<T>(title: string, work: () => Promise<T>): Thenable<T> {
-  return vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, work);
+/** Shows in the status bar while `verify` runs, where a click offers to cancel it. That ends the command. */
+async function withProgress<T>(folder: Folder, change: string, title: string, work: () => Promise<T>): Promise<T> {
+  const item = vscode.window.createStatusBarItem('cadre.landing', vscode.StatusBarAlignment.Left, -2);
+  const argument = { folder: folder.uri.toString(), change };
+  item.name = 'Cadre Landing';
+  item.text = `$(loading~spin) ${inert(title)}`;
+  item.tooltip = 'Click to cancel';
+  item.command = { command: 'cadre.cancelLanding', title: 'Cancel', arguments: [argument] };
+  item.show();
+  try {
+    return await work();
+  } catch (error) {
+    throw messageOf(error) === LANDING_CANCELLED ? new Dismissed() : error;
+  } finally {
+    item.dispose();
+  }
 }
 
 /** One that is blocked or has failed announces itself, as whatever needs the user does. */
-async function land({ client }: Folder, changes: ChangeView[]): Promise<void> {
-  for (const { id, agent } of changes) {
-    const { status, landed, message } = await withProgress(`Landing ${id}`, () =>
-      client.call('land_change', { change: id }),
+async function land(folder: Folder, changes: ChangeView[]): Promise<void> {
+  for (const [index, { id, agent, target }] of changes.entries()) {
+    const title = `Landing the change of ${agent}${changes.length > 1 ? ` (${index + 1} of ${changes.length})` : ''}`;
+    const { status, landed, message } = await withProgress(folder, id, title, () =>
+      folder.client.call('land_change', { change: id }),
     );
-    if (landed) vscode.window.setStatusBarMessage(inert(`Landed the change of ${agent}`), 5000);
+    if (landed) reportDone(`The change of ${agent} has landed on ${target}.`);
     else if (status === 'returned' || status === 'working' || status === 'empty')
       void vscode.window.showInformationMessage(
         inert(`${agent}: ${oneLine(message, 300)}${status === 'empty' ? '' : ' It has gone back to its author.'}`),

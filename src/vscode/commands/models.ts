@@ -3,18 +3,22 @@ import { modelLabel, originOf } from '../../agent/models/connect';
 import { PROVIDERS } from '../../agent/models/providers';
 import { BUILTIN_LABEL } from '../../backends/builtin/backend';
 import { keyAddressOf } from '../../backends/builtin/faults';
+import { modelDefinition } from '../../config/builtin';
 import type { AgentView } from '../../org/view';
-import { needsOf } from '../attention';
 import { askAddress, askKey } from '../builtin/keys';
-import { savedModel, saveModel } from '../builtin/model-setting';
 import { pickModel } from '../builtin/pick-model';
-import { inert } from '../wording';
-import { answered, type Command, type Views } from './targets';
+import { tick } from '../first-run/walkthrough';
+import { needsOf } from '../needs';
+import { reportDone } from '../progress';
+import { answered } from '../questions';
+import { saveSetting } from '../settings';
+import type { Command, Views } from './command';
 
 export const chooseModel: Command = async (views) => {
   const model = await pickModel(views.secrets);
-  await saveModel(model, views.folders.all.length === 1 ? views.folders.all[0]?.uri : undefined);
-  vscode.window.setStatusBarMessage(inert(`The built-in agent's model is ${modelLabel(model)}.`), 10_000);
+  await saveSetting('builtin.model', model, views.folders.all.length === 1 ? views.folders.all[0]?.uri : undefined);
+  reportDone(`The built-in agent's model is ${modelLabel(model)}.`);
+  tick('agent');
   await resumeWhere(
     views,
     ({ hold, backend, backendLabel }) =>
@@ -32,7 +36,7 @@ export const setApiKey: Command = async (views, argument) => {
 };
 
 async function pickAddress(): Promise<string> {
-  const model = savedModel();
+  const model = modelDefinition.safeParse(vscode.workspace.getConfiguration('cadre').get('builtin.model')).data;
   const own = typeof model === 'object' ? originOf(model.baseURL) : undefined;
   const providers = [...PROVIDERS]
     .filter(([name, { keyVariables }]) => keyVariables && name !== 'openai-responses')

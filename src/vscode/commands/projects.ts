@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
-import { Refusal } from '../../operations/refusal';
 import type { Folder } from '../folder';
-import { openProjects, projectPointer } from '../standing/projects-view';
+import { answered, askLine } from '../questions';
+import { openProjects, projectIn } from '../standing/projects-view';
 import { inert, projectProgress } from '../wording';
-import { answered, askLine, chooseFolder, type Command } from './targets';
+import { NothingToDo, type Command } from './command';
+import { chooseFolder } from './targets';
 
 async function pickProject(folder: Folder): Promise<number> {
   const items = openProjects(folder).map((project) => ({
@@ -11,7 +12,7 @@ async function pickProject(folder: Folder): Promise<number> {
     description: projectProgress(project),
     id: project.id,
   }));
-  if (items.length === 0) throw new Refusal('The active EA has no open project.');
+  if (items.length === 0) throw new NothingToDo('The active EA has no open project.');
   return (await answered(vscode.window.showQuickPick(items, { placeHolder: 'Which project is complete?' }))).id;
 }
 
@@ -23,6 +24,6 @@ export const addProject: Command = async (views, argument) => {
 
 export const completeProject: Command = async (views, argument) => {
   const folder = await chooseFolder(views, argument);
-  const project_id = projectPointer.safeParse(argument).data?.project ?? (await pickProject(folder));
+  const project_id = projectIn(argument) ?? (await pickProject(folder));
   await folder.client.call('complete_project', { project_id });
 };

@@ -1,11 +1,15 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { z } from 'zod';
-import { Refusal } from '../../operations/refusal';
+import { tick } from '../first-run/walkthrough';
+import { reportDone } from '../progress';
+import { askLine } from '../questions';
 import { addressOf, reviewTitle, uriOf } from '../review/addresses';
 import { chooseChange, chooseHunks } from '../review/choices';
-import { count, inert, isAtRest } from '../wording';
-import { askLine, chooseFolder, type Command } from './targets';
+import { hasFeedback } from '../review/details';
+import { count, isAtRest } from '../wording';
+import { NothingToDo, type Command } from './command';
+import { chooseFolder } from './targets';
 
 const fileRow = z.object({ folder: z.string(), change: z.string(), path: z.string(), line: z.int().default(0) });
 const remark = z.object({ folder: z.string(), change: z.string(), id: z.string() });
@@ -18,15 +22,16 @@ export const reviewChange: Command = async (views, argument) => {
   const { folder, change } = await chooseChange(views, argument, {
     fits: () => true,
     question: 'Which change?',
-    none: 'No agent has made a change in a worktree.',
+    none: "There is no change to review yet. Give a goal in the chat, and each worker's change appears in the Changes view.",
   });
   const { files } = await folder.client.call('get_change', { change: change.id });
-  if (files.length === 0) throw new Refusal(`"${change.agent}" has changed no file yet.`);
+  if (files.length === 0) throw new NothingToDo(`"${change.agent}" has changed no file yet.`);
   const resources = files.map((file) => {
     const side = (name: 'old' | 'new') =>
       uriOf({ folder: folder.uri.toString(), change: change.id, path: file.path, side: name });
     return [side(file.new === undefined ? 'old' : 'new'), file.old && side('old'), file.new && side('new')];
   });
+  tick('review');
   return vscode.commands.executeCommand('vscode.changes', reviewTitle(change), resources);
 };
 
@@ -80,13 +85,9 @@ export const sendReview: Command = async (views, argument) => {
     question: 'Which change should go back to its author?',
     none: 'No change waits for you.',
   });
-  const needsWords = change.comments.length === 0 && change.status !== 'failed';
-  const text = needsWords
-    ? await askLine({ title: `Send Back to ${change.agent}`, prompt: 'What should it change?' })
-    : undefined;
+  const text = hasFeedback(change)
+    ? undefined
+    : await askLine({ title: `Send Back to ${change.agent}`, prompt: 'What should it change?' });
   const { comments } = await folder.client.call('send_review', { change: change.id, text });
-  vscode.window.setStatusBarMessage(
-    inert(`Sent ${comments > 0 ? count(comments, 'comment') : 'back'} to ${change.agent}`),
-    5000,
-  );
+  reportDone(`Sent ${comments > 0 ? count(comments, 'comment') : 'the change back'} to ${change.agent}.`);
 };

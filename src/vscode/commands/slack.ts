@@ -1,13 +1,18 @@
 import * as vscode from 'vscode';
 import { checkAccess, MANIFEST, NEW_APP_URL, WHERE_TO_FIND } from '../../bridges/slack/setup';
-import { slackAddress, slackSecretName, tokenComplaint, type Tokens } from '../../bridges/slack/tokens';
+import { slackSecretName } from '../../bridges/slack/host';
+import { slackAddress, tokenComplaint, type Tokens } from '../../bridges/slack/tokens';
 import { SLACK_USER_ID, SLACK_VARIABLES } from '../../config/slack';
 import { Refusal } from '../../operations/refusal';
 import { furnishingsFor } from '../background';
 import type { Folder } from '../folder';
 import { WINDOW } from '../host';
+import { reportDone, unlessCancelled } from '../progress';
+import { answered } from '../questions';
+import { saveSetting } from '../settings';
 import { inert } from '../wording';
-import { answered, chooseFolder, type Command } from './targets';
+import { NothingToDo, type Command } from './command';
+import { chooseFolder } from './targets';
 
 const TITLE = 'Set Up Slack';
 
@@ -71,14 +76,11 @@ export const setUpSlack: Command = async (views, argument) => {
   requireOwnHost(folder);
   await offerApp();
   const tokens: Tokens = { bot: await askToken('bot', 2), app: await askToken('app', 3) };
-  const checked = await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Notification, title: 'Asking Slack…' },
-    () => checkAccess({ ...tokens, apiUrl: slackAddress(process.env) }),
-  );
+  const checked = await unlessCancelled('Asking Slack…', checkAccess({ ...tokens, apiUrl: slackAddress(process.env) }));
   if ('problem' in checked) throw new Refusal(checked.problem);
   const known = (await folder.client.call('get_slack_status', {})).allowed_users;
   const users = await askUsers(known);
-  if (users.join() !== known.join()) await saveUsers(folder, users);
+  if (users.join() !== known.join()) await saveSetting('slack.allowedUsers', users, folder.uri);
   await views.secrets.store(slackSecretName(folder.path), JSON.stringify(tokens));
 
   const done = `Slack is set up. Write to Cadre in "${inert(checked.team)}".`;
@@ -87,15 +89,6 @@ export const setUpSlack: Command = async (views, argument) => {
   if (await vscode.window.showInformationMessage(done + advice, ...offers))
     await vscode.commands.executeCommand('cadre.keepRunning', { folder: folder.uri.toString() });
 };
-
-/** In the user's settings, unless a nearer level sets them and would win. */
-async function saveUsers({ uri }: Folder, users: string[]): Promise<void> {
-  const settings = vscode.workspace.getConfiguration('cadre.slack', uri);
-  const set = settings.inspect('allowedUsers');
-  const { Global, Workspace, WorkspaceFolder } = vscode.ConfigurationTarget;
-  const target = set?.workspaceFolderValue ? WorkspaceFolder : set?.workspaceValue ? Workspace : Global;
-  await settings.update('allowedUsers', users, target);
-}
 
 export const disconnectSlack: Command = async (views, argument) => {
   const folder = await chooseFolder(views, argument);
@@ -111,10 +104,8 @@ export const disconnectSlack: Command = async (views, argument) => {
     const advice = `Unset it, or empty the settings slack.allowedUsers and slack.channel.`;
     void vscode.window.showWarningMessage(`Cadre still finds ${SLACK_VARIABLES.bot} in its environment. ${advice}`);
   } else if (wasStored) {
-    void vscode.window.showInformationMessage(
-      `Slack is disconnected from ${inert(folder.name)}, and its tokens are deleted.`,
-    );
+    reportDone(`Slack is disconnected from ${folder.name}, and its tokens are deleted.`);
   } else {
-    throw new Refusal(`Slack is not set up for ${folder.name}.`);
+    throw new NothingToDo(`Slack is not set up for ${folder.name}.`);
   }
 };

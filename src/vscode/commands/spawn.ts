@@ -1,10 +1,12 @@
 import * as vscode from 'vscode';
 import { workerName } from '../../org/operations/context';
 import type { Folder } from '../folder';
-import { openProjects, projectPointer } from '../standing/projects-view';
+import { answered, askLine } from '../questions';
+import { openProjects, projectIn } from '../standing/projects-view';
 import { inert } from '../wording';
-import { pickBackend } from './backends';
-import { answered, askLine, chooseFolder, type Command } from './targets';
+import type { Command } from './command';
+import { pickBackend } from './pick-backend';
+import { chooseFolder } from './targets';
 
 function askName(folder: Folder, title: string): Promise<string> {
   const taken = folder.team.filter(({ killed }) => !killed).map(({ name }) => name);
@@ -15,7 +17,7 @@ function askName(folder: Folder, title: string): Promise<string> {
 
 /** The project whose row the argument is. Otherwise the user is asked, if there are any. */
 async function projectFor(folder: Folder, argument: unknown): Promise<number | undefined> {
-  const pointed = projectPointer.safeParse(argument).data?.project;
+  const pointed = projectIn(argument);
   const projects = openProjects(folder).map(({ id, name }) => ({ label: inert(name), id }));
   if (pointed !== undefined || projects.length === 0) return pointed;
   const items = [{ label: 'No project', id: undefined }, ...projects];
@@ -26,7 +28,7 @@ export const spawnAgent: Command = async (views, argument) => {
   const folder = await chooseFolder(views, argument);
   const title = 'Spawn a worker';
   const name = await askName(folder, title);
-  const backend = await pickBackend(folder, `Which agent is "${name}"?`);
+  const backend = await pickBackend(views, folder, { question: `Which agent is "${name}"?` });
   const task = await askLine({ title, prompt: 'Its task' });
   await folder.client.call('spawn_agent', { name, task, backend, project_id: await projectFor(folder, argument) });
 };

@@ -1,29 +1,14 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
 import * as vscode from 'vscode';
 import { z } from 'zod';
 import { Refusal } from '../../operations/refusal';
 import type { AgentView } from '../../org/view';
-import type { ChatPanels } from '../chat/panels';
-import type { DashboardPanels } from '../dashboard/panels';
+import { cadreHome, PRIVATE_DIR } from '../../store/layout';
 import type { Folder } from '../folder';
-import type { Folders } from '../folders';
-import type { EaDocuments } from '../standing/documents';
-import type { TeamViews } from '../team/team-views';
-import type { Terminals } from '../terminals';
-import type { AgentsTree } from '../tree/agents-tree';
+import { answered } from '../questions';
 import { fullTitleOf, inert } from '../wording';
-
-export interface Views {
-  extensionUri: vscode.Uri;
-  secrets: vscode.SecretStorage;
-  folders: Folders;
-  tree: AgentsTree;
-  chats: ChatPanels;
-  teams: TeamViews;
-  terminals: Terminals;
-  dashboard: DashboardPanels;
-  documents: EaDocuments;
-  log: vscode.LogOutputChannel;
-}
+import { NothingToDo, Obstacle, type Views } from './command';
 
 export interface Target {
   folder: Folder;
@@ -32,28 +17,35 @@ export interface Target {
   name: string;
 }
 
-/** `argument` is a tree row or `{folder, agent}`; from the palette there is none. */
-export type Command = (views: Views, argument: unknown) => Promise<unknown>;
-
 const pointer = z.object({ folder: z.string(), agent: z.number().optional() });
 
-/** The user dismissed a question, which ends the command without a message. */
-export class Dismissed extends Error {}
-
-export async function answered<T>(question: Thenable<T | undefined>): Promise<T> {
-  const answer = await question;
-  if (answer === undefined) throw new Dismissed();
-  return answer;
-}
-
-export function targetOf(folder: Folder, agent: AgentView): Target {
+function targetOf(folder: Folder, agent: AgentView): Target {
   return { folder, agent, name: `#${agent.key}` };
 }
 
 function openFolders({ folders }: Views): Folder[] {
-  if (!vscode.workspace.isTrusted) throw new Refusal('Cadre runs nothing until you trust this workspace.');
-  if (folders.all.length === 0) throw new Refusal('Open a folder first. Cadre works on a folder on disk.');
-  return folders.all;
+  if (!vscode.workspace.isTrusted) {
+    throw new Obstacle('Cadre runs nothing until you trust this workspace.', {
+      'Manage Workspace Trust': 'workbench.trust.manage',
+    });
+  }
+  if (folders.all.length > 0) return folders.all;
+  throw new Obstacle('Open a folder first. Cadre works on a folder on disk.', {
+    'Open Folder': 'vscode.openFolder',
+    'Try the Example': 'cadre.tryExample',
+  });
+}
+
+/** For what is about this machine more than about a folder. In a window with none, an empty one stands in. */
+export async function inAnyFolder<T>(
+  views: Views,
+  argument: unknown,
+  work: (folder: Folder) => Promise<T>,
+): Promise<T> {
+  if (!vscode.workspace.isTrusted || views.folders.all.length > 0) return work(await chooseFolder(views, argument));
+  const empty = path.join(cadreHome(process.env), 'no-folder');
+  await fs.mkdir(empty, PRIVATE_DIR);
+  return views.folders.visit(vscode.Uri.file(empty), work);
 }
 
 export async function chooseFolder(views: Views, argument: unknown): Promise<Folder> {
@@ -73,19 +65,13 @@ export async function pickFolder(views: Views, argument: unknown): Promise<Folde
 
 /** The EA of the agent that the argument names, else the active one. */
 export async function currentEa(views: Views, argument: unknown): Promise<Target> {
-  const folder = await chooseFolder(views, argument);
+  return eaIn(await chooseFolder(views, argument), argument);
+}
+
+export function eaIn(folder: Folder, argument?: unknown): Target {
   const ea = folder.ea(folder.agents.get(pointer.safeParse(argument).data?.agent ?? -1)?.ea);
   if (!ea) throw new Refusal(`Cadre has not opened ${folder.name}.`);
   return targetOf(folder, ea);
-}
-
-/** Asks for one line, which may not be empty. `complaint` says what else is wrong with it. */
-export async function askLine(
-  box: Pick<vscode.InputBoxOptions, 'title' | 'prompt' | 'placeHolder'>,
-  complaint: (text: string) => string | undefined = () => undefined,
-): Promise<string> {
-  const validateInput = (text: string) => (text.trim() === '' ? 'This cannot be empty.' : complaint(text.trim()));
-  return (await answered(vscode.window.showInputBox({ ...box, ignoreFocusOut: true, validateInput }))).trim();
 }
 
 /** The agent that the argument names, else the one selected in the tree, else the active EA. */
@@ -118,6 +104,6 @@ export async function chooseAgent(
       target: targetOf(folder, agent),
     })),
   );
-  if (items.length === 0) throw new Refusal(none);
+  if (items.length === 0) throw new NothingToDo(none);
   return (await answered(vscode.window.showQuickPick(items, { placeHolder: question }))).target;
 }

@@ -1,9 +1,9 @@
 import type { AgentView } from '../../org/view';
 import { oneLine } from '../../system/excerpt';
 import type { RunSummary } from '../../team/view';
-import { needsIn } from '../attention';
-import type { Question } from '../chat/chat-view';
+import type { Question } from '../chat/questions';
 import type { Folder } from '../folder';
+import { needsIn } from '../needs';
 import { queuedEvents } from '../standing/events-view';
 import { openProjects } from '../standing/projects-view';
 import { fullTitleOf, isActive, titleOf } from '../wording';

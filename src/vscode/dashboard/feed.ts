@@ -3,6 +3,7 @@ import type { Disposable } from '../../system/disposable';
 import { messageOf } from '../../system/errors';
 import { oneLine } from '../../system/excerpt';
 import type { RunSummary } from '../../team/view';
+import { QuestionFeed } from '../chat/questions';
 import type { Folder } from '../folder';
 import { boardOf, cardsOf, PREVIEW, questionsOf, RECENT_RUNS } from './board';
 import { LastLook } from './last-look';
@@ -30,7 +31,7 @@ export class DashboardFeed implements Disposable {
   private pastRuns: RunSummary[] = [];
   private readonly sentParts = new Map<string, string>();
   private sentCards = new Map<number, string>();
-  private sentQuestions = new Set<string>();
+  private readonly questions = new QuestionFeed((update) => this.post(update));
 
   constructor(
     readonly folder: Folder,
@@ -77,7 +78,7 @@ export class DashboardFeed implements Disposable {
     this.followEa();
     this.offer(boardOf(this.folder, this.pastRuns));
     this.offerCards();
-    this.offerQuestions();
+    this.questions.offer(questionsOf(this.folder));
     this.newsTimer ??= setTimeout(() => {
       this.newsTimer = undefined;
       this.inBackground(this.offerNews());
@@ -108,15 +109,6 @@ export class DashboardFeed implements Disposable {
     const removed = [...this.sentCards.keys()].filter((key) => !now.has(key));
     if (changed.length + removed.length > 0) this.post({ kind: 'cards', changed, removed });
     this.sentCards = now;
-  }
-
-  private offerQuestions(): void {
-    const questions = questionsOf(this.folder);
-    const open = new Set(questions.map(({ id }) => id));
-    const added = questions.filter(({ id }) => !this.sentQuestions.has(id));
-    const removed = [...this.sentQuestions].filter((id) => !open.has(id));
-    if (added.length + removed.length > 0) this.post({ kind: 'questions', added, removed });
-    this.sentQuestions = open;
   }
 
   private async offerPastRuns(): Promise<void> {

@@ -19,7 +19,7 @@ const handlers: Handlers<Calls, CallContext> = {
     const { agent } = pointer;
     if (agent !== undefined && !folder.agents.has(agent))
       throw new Error('That agent was dismissed, and its chat with it.');
-    if (name === 'openChat' && agent !== undefined) chats.open(folder, agent, { column });
+    if (name === 'openChat' && agent !== undefined) await chats.open(folder, agent, { column });
     else await vscode.commands.executeCommand(`cadre.${name}`, { folder: folder.uri.toString(), ...pointer });
     // VS Code 1.114 does not always give the keyboard back to a page after a modal dialog.
     if (name === 'killAgent' || name === 'deleteEa') takeKeyboard();

@@ -4,8 +4,8 @@ import type { TranscriptMessage } from '../../controller/topics';
 import type { Happening, Standing } from '../../org/standing';
 import type { AgentView } from '../../org/view';
 import type { RunSummary } from '../../team/view';
-import type { Question } from '../chat/chat-view';
 import { params as chatParams } from '../chat/protocol';
+import type { QuestionsUpdate } from '../chat/questions';
 import { workbenchParams, type CallsOf, type WorkbenchAnswers } from '../pages/protocol';
 
 /** Whose dashboard: a workspace folder's URI. It follows that folder's active EA. */
@@ -76,5 +76,5 @@ export type Update =
   | { kind: 'board'; parts: Partial<Board> }
   | { kind: 'cards'; changed: Card[]; removed: number[] }
   /** Of every EA in the folder, so that none waits unseen. */
-  | { kind: 'questions'; added: Question[]; removed: string[] }
+  | QuestionsUpdate
   | { kind: 'transcript'; agent: number; message: TranscriptMessage };

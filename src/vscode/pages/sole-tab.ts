@@ -7,6 +7,12 @@ interface Panel<Address> extends Disposable {
   show(address: Address): void;
 }
 
+/** The code behind a tab, which is loaded when the first of its kind opens. */
+interface PageCode<Address, P> {
+  addresses: z.ZodType<Address>;
+  create: (tab: vscode.WebviewPanel, address: Address) => P;
+}
+
 /** Keeps one tab of a kind in the window, which switches from address to address and comes back after a reload. */
 export class SoleTab<Address, P extends Panel<Address>> implements Disposable {
   private readonly serializer: Disposable;
@@ -14,14 +20,13 @@ export class SoleTab<Address, P extends Panel<Address>> implements Disposable {
 
   constructor(
     private readonly viewType: string,
-    addresses: z.ZodType<Address>,
-    private readonly create: (tab: vscode.WebviewPanel, address: Address) => P,
+    private readonly load: () => Promise<PageCode<Address, P>>,
   ) {
-    const deserializeWebviewPanel = (tab: vscode.WebviewPanel, state: unknown): Promise<void> => {
+    const deserializeWebviewPanel = async (tab: vscode.WebviewPanel, state: unknown): Promise<void> => {
+      const { addresses, create } = await load();
       const address = addresses.safeParse(state).data;
-      if (address && !this.current) this.adopt(tab, address);
+      if (address && !this.current) this.adopt(tab, create(tab, address));
       else tab.dispose();
-      return Promise.resolve();
     };
     this.serializer = vscode.window.registerWebviewPanelSerializer(viewType, { deserializeWebviewPanel });
   }
@@ -32,8 +37,12 @@ export class SoleTab<Address, P extends Panel<Address>> implements Disposable {
   }
 
   /** `column` is where a new tab opens. */
-  open(address: Address, column = vscode.ViewColumn.Active, preserveFocus = false): P {
-    if (!this.current) return this.adopt(createTab(this.viewType, column, preserveFocus), address);
+  async open(address: Address, column = vscode.ViewColumn.Active, preserveFocus = false): Promise<P> {
+    const { create } = await this.load();
+    if (!this.current) {
+      const tab = createTab(this.viewType, column, preserveFocus);
+      return this.adopt(tab, create(tab, address));
+    }
     this.current.panel.show(address);
     this.current.tab.reveal(undefined, preserveFocus);
     return this.current.panel;
@@ -44,8 +53,7 @@ export class SoleTab<Address, P extends Panel<Address>> implements Disposable {
     this.serializer.dispose();
   }
 
-  private adopt(tab: vscode.WebviewPanel, address: Address): P {
-    const panel = this.create(tab, address);
+  private adopt(tab: vscode.WebviewPanel, panel: P): P {
     this.current = { tab, panel };
     tab.onDidDispose(() => {
       panel.dispose();

@@ -9,7 +9,8 @@ export function createTab(viewType: string, column: vscode.ViewColumn, preserveF
     .find(({ input }) => input instanceof vscode.TabInputWebview && input.viewType.endsWith(viewType));
   const viewColumn = dormant?.group.viewColumn ?? column;
   if (dormant) void tabGroups.close(dormant, true);
-  const options = { retainContextWhenHidden: true, enableFindWidget: true };
+  // The editor's Find would see only the part of a chat that is drawn, so the chat has its own.
+  const options = { retainContextWhenHidden: true, enableFindWidget: viewType !== 'cadre.chat' };
   return vscode.window.createWebviewPanel(viewType, 'Cadre', { viewColumn, preserveFocus }, options);
 }
 

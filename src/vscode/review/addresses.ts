@@ -1,24 +1,30 @@
 import * as vscode from 'vscode';
-import { z } from 'zod';
 import type { ChangeView } from '../../landing/view';
-import { parseJson } from '../../system/json';
+import { textsIn } from '../documents/addresses';
 import type { Folders } from '../folders';
 
 export const SCHEME = 'cadre-change';
 
 /** `evidence` is no file, but why the change did not land. With no change, why the base fails. */
-const query = z.object({ folder: z.string(), change: z.string(), side: z.enum(['old', 'new', 'evidence']) });
+const SIDES = ['old', 'new', 'evidence'] as const;
 
 /** One side of one file of a change. It names no revision, so an open editor and its comments follow the author's fixes. */
-export type FileAddress = z.infer<typeof query> & { path: string };
+export interface FileAddress {
+  folder: string;
+  change: string;
+  side: (typeof SIDES)[number];
+  path: string;
+}
 
 export function uriOf({ folder, change, side, path }: FileAddress): vscode.Uri {
   return vscode.Uri.from({ scheme: SCHEME, path: `/${path}`, query: JSON.stringify({ folder, change, side }) });
 }
 
 export function addressOf(uri: vscode.Uri): FileAddress | undefined {
-  const parsed = uri.scheme === SCHEME ? query.safeParse(parseJson(uri.query)).data : undefined;
-  return parsed && { ...parsed, path: uri.path.slice(1) };
+  if (uri.scheme !== SCHEME) return undefined;
+  const { folder, change, side: named } = textsIn(uri);
+  const side = SIDES.find((each) => each === named);
+  return folder && change && side ? { folder, change, side, path: uri.path.slice(1) } : undefined;
 }
 
 /** The title of the multi-file diff editor, by which its tab is known again: the API tells nothing else about such a tab. */

@@ -3,15 +3,16 @@ import * as vscode from 'vscode';
 import type { ChangeView } from '../../landing/view';
 import type { Disposable } from '../../system/disposable';
 import { oneLine } from '../../system/excerpt';
-import type { Folder, Folders } from '../folders';
+import type { Folder } from '../folder';
+import type { Folders } from '../folders';
 import { standingView, type Row } from '../standing/standing-view';
 import { stateIcon } from '../tree/state-icon';
 import { changeLook, clashText, count, inert, isAtRest, type StateLook } from '../wording';
 import { uriOf } from './addresses';
-import { linesOf, type Details, type FileDetail, type HunkDetail } from './details';
+import { isPast, linesOf, type Details, type FileDetail, type HunkDetail } from './details';
 
 /** What a row's commands act on. */
-export interface ChangeRow extends Row {
+interface ChangeRow extends Row {
   change?: string;
   path?: string;
   hunks?: string[];
@@ -26,7 +27,6 @@ export function changesView(folders: Folders, details: Details): Disposable {
     stateOf: ({ standing }) => [standing?.changes, standing?.brokenBase],
     rowsOf(folder) {
       const { changes = [], brokenBase } = folder.standing ?? {};
-      const isPast = ({ status }: ChangeView): boolean => status === 'landed' || status === 'undone';
       const ordered = [
         ...changes.filter((change) => !isPast(change)),
         ...changes.filter(isPast).sort((a, b) => b.at - a.at),
@@ -46,7 +46,7 @@ function changeRow(folder: Folder, change: ChangeView, details: Details): Change
   const description = [
     look.label,
     comments.length > 0 && count(comments.length, 'comment'),
-    count(change.files, 'file'),
+    change.files > 0 && count(change.files, 'file'),
   ];
   const isUnfolded = isAtRest(change) || change.conflicts.length > 0;
   const row = { folder: folder.uri.toString(), change: id };

@@ -2,8 +2,10 @@ import * as vscode from 'vscode';
 import { z } from 'zod';
 import type { ChangeView } from '../../landing/view';
 import { Refusal } from '../../operations/refusal';
-import { answered, chooseFolder, type Views } from '../commands/targets';
+import { NothingToDo, type Views } from '../commands/command';
+import { chooseFolder } from '../commands/targets';
 import type { Folder } from '../folder';
+import { answered } from '../questions';
 import { changeLook, inert } from '../wording';
 import { addressOf, changeInActiveTab } from './addresses';
 import { linesOf } from './details';
@@ -38,7 +40,7 @@ export async function chooseChange(
     detail: inert(change.title),
     change,
   }));
-  if (items.length === 0) throw new Refusal(none);
+  if (items.length === 0) throw new NothingToDo(none);
   return { folder, change: (await answered(vscode.window.showQuickPick(items, { placeHolder: question }))).change };
 }
 

@@ -3,7 +3,7 @@ import type { ReviewComment } from '../../landing/view';
 import { Disposables, type Disposable } from '../../system/disposable';
 import type { Folders } from '../folders';
 import { addressOf, uriOf } from './addresses';
-import { changeIn } from './details';
+import { changeIn, isPast } from './details';
 
 /** A comment is the argument of its own commands, so it says whose it is. */
 export interface Remark extends vscode.Comment {
@@ -22,9 +22,7 @@ export function registerComments(folders: Folders): Disposable {
       const address = addressOf(uri);
       const folder = folders.get(address?.folder ?? '');
       const change = address && folder && address.side !== 'evidence' ? changeIn(folder, address.change) : undefined;
-      return change && change.status !== 'landed' && change.status !== 'undone'
-        ? [new vscode.Range(0, 0, lineCount - 1, 0)]
-        : [];
+      return change && !isPast(change) ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [];
     },
   };
   const threads = new Map<string, vscode.CommentThread>();

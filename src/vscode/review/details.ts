@@ -16,6 +16,16 @@ export function changeIn(folder: Folder, id: string): ChangeView | undefined {
   return folder.standing?.changes.find((change) => change.id === id);
 }
 
+/** Whether there is something to send to its author without a further word. */
+export function hasFeedback({ comments, status }: ChangeView): boolean {
+  return comments.length > 0 || status === 'failed';
+}
+
+/** Whether it is listed only as a record. */
+export function isPast({ status }: ChangeView): boolean {
+  return status === 'landed' || status === 'undone';
+}
+
 /** The files and hunks of changes, asked for once for each revision. */
 export class Details {
   private readonly known = new WeakMap<Folder, Map<string, Known>>();

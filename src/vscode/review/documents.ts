@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { Disposables, type Disposable } from '../../system/disposable';
-import type { Folder, Folders } from '../folders';
+import type { Folder } from '../folder';
+import type { Folders } from '../folders';
 import { addressOf, SCHEME, type FileAddress } from './addresses';
 import { changeIn, type Details } from './details';
 

@@ -1,14 +1,16 @@
 import * as vscode from 'vscode';
 import { Disposables, type Disposable } from '../../system/disposable';
 import { messageOf } from '../../system/errors';
-import type { Views } from '../commands/targets';
+import type { Views } from '../commands/command';
+import { setContext } from '../context-keys';
 import { isAtRest } from '../wording';
 import { changeInActiveTab } from './addresses';
 import { changesView } from './changes-view';
 import { registerComments } from './comments';
-import { changeIn, Details } from './details';
+import { changeIn, Details, hasFeedback } from './details';
 import { registerChangeFiles } from './documents';
 import { registerMarks } from './marks';
+import { keepOutOfSourceControl } from './source-control';
 import { reportUnsaved } from './unsaved';
 
 /** The Changes view, and what the diff editor needs to show a change. */
@@ -21,15 +23,14 @@ export function registerReview({ folders, log }: Views): Disposable {
   const onError = (error: unknown): void => log.error(messageOf(error));
   owned.add(registerMarks(folders, details, onError));
   owned.add(reportUnsaved(folders, onError));
+  owned.add(keepOutOfSourceControl(folders, onError));
 
-  let isReviewing = false;
   function followTab(): void {
     const shown = changeInActiveTab(folders);
     const folder = folders.get(shown?.folder ?? '');
     const change = shown && folder && changeIn(folder, shown.change);
-    if (isReviewing === (change !== undefined && isAtRest(change))) return;
-    isReviewing = !isReviewing;
-    void vscode.commands.executeCommand('setContext', 'cadre.reviewing', isReviewing);
+    setContext('cadre.reviewing', change !== undefined && isAtRest(change));
+    setContext('cadre.hasFeedback', change !== undefined && hasFeedback(change));
   }
   owned.add(vscode.window.tabGroups.onDidChangeTabs(followTab));
   owned.add(vscode.window.tabGroups.onDidChangeTabGroups(followTab));

@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { UNSAVED_LEASE_MS } from '../../landing/unsaved';
 import { Disposables, type Disposable } from '../../system/disposable';
-import type { Folder, Folders } from '../folders';
+import type { Folder } from '../folder';
+import type { Folders } from '../folders';
 
 /** Tells controllers in other processes which files have unsaved changes here, so that no landing changes one. */
 export function reportUnsaved(folders: Folders, onError: (error: unknown) => void): Disposable {

@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
 import { Disposables, type Disposable } from '../../system/disposable';
-import type { Folder, Folders } from '../folders';
+import { addressIn, documentUri, folderAt, type DocumentAddress } from '../documents/addresses';
+import { registerVirtualFiles } from '../documents/virtual-files';
+import type { Folder } from '../folder';
+import type { Folders } from '../folders';
 import type { AgentView } from '../../org/view';
-import { addressIn, documentUri, folderAt, type DocumentAddress } from '../team/addresses';
-import { registerVirtualFiles } from '../team/virtual-files';
 import { moment } from '../wording';
 
 const KINDS = {

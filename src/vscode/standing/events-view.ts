@@ -2,7 +2,8 @@ import * as vscode from 'vscode';
 import type { EventView } from '../../org/standing';
 import type { Disposable } from '../../system/disposable';
 import { headAndTail, oneLine } from '../../system/excerpt';
-import type { Folder, Folders } from '../folders';
+import type { Folder } from '../folder';
+import type { Folders } from '../folders';
 import { cadenceOf, inert, moment, receiverOf, timeOfDay } from '../wording';
 import { standingView, type Row } from './standing-view';
 
@@ -12,17 +13,22 @@ export function queuedEvents({ standing }: Folder): EventView[] {
 }
 
 export function eventFacts(event: EventView): string {
-  return [timeOfDay(event.due), cadenceOf(event), `to ${receiverOf(event)}`].filter(Boolean).join(' · ');
+  return [timeOfDay(event.due), cadenceOf(event), event.team === undefined && `to ${receiverOf(event)}`]
+    .filter(Boolean)
+    .join(' · ');
 }
 
-function eventRow(folder: string, event: EventView): Row & { event: string } {
-  const { id, payload, sender, due, agent } = event;
+function eventRow({ uri, isInBackground }: Folder, event: EventView): Row & { event: string } {
+  const folder = uri.toString();
+  const { id, payload, sender, due, agent, team } = event;
   const cadence = cadenceOf(event);
   const notes = [
     headAndTail(payload, 600),
-    `From ${sender} to ${receiverOf(event)}`,
+    team ?? `From ${sender} to ${receiverOf(event)}`,
     `Next: ${moment(due)}`,
     cadence && `Repeats: ${cadence}`,
+    !isInBackground &&
+      'If this window is closed then, it waits for the next. "Cadre: Keep Running in Background" keeps it on time.',
   ];
   const item = {
     id: `${folder} ${id}`,
@@ -31,14 +37,18 @@ function eventRow(folder: string, event: EventView): Row & { event: string } {
     tooltip: notes.filter(Boolean).join('\n'),
     iconPath: new vscode.ThemeIcon(cadence ? 'sync' : 'calendar'),
     contextValue: 'event',
-    command: { command: 'cadre.openChat', title: 'Open Chat', arguments: [{ folder, agent }] },
+    accessibilityInformation: { label: `${oneLine(payload, 100)}, ${eventFacts(event)}` },
+    command:
+      team === undefined
+        ? { command: 'cadre.openChat', title: 'Open Chat', arguments: [{ folder, agent }] }
+        : { command: 'vscode.open', title: 'Open Team', arguments: [vscode.Uri.file(team)] },
   };
   return { folder, event: id, item };
 }
 
 export function eventsView(folders: Folders): Disposable {
   return standingView('cadre.events', folders, {
-    rowsOf: (folder) => queuedEvents(folder).map((event) => eventRow(folder.uri.toString(), event)),
-    stateOf: (folder) => queuedEvents(folder).map((event) => [event.id, eventFacts(event)]),
+    rowsOf: (folder) => queuedEvents(folder).map((event) => eventRow(folder, event)),
+    stateOf: (folder) => queuedEvents(folder).map((event) => [event.id, eventFacts(event), folder.isInBackground]),
   });
 }

@@ -1,14 +1,18 @@
 import * as vscode from 'vscode';
-import { z } from 'zod';
 import type { ProjectView, WorkRecord } from '../../org/standing';
 import type { Disposable } from '../../system/disposable';
 import { oneLine } from '../../system/excerpt';
-import type { Folder, Folders } from '../folders';
+import { isRecord } from '../../system/json';
+import type { Folder } from '../folder';
+import type { Folders } from '../folders';
 import { stateIcon } from '../tree/state-icon';
 import { inert, moment, projectProgress, type StateLook } from '../wording';
 import { standingView, type Row } from './standing-view';
 
-export const projectPointer = z.object({ project: z.number() });
+/** The project whose row a command's argument is. */
+export function projectIn(argument: unknown): number | undefined {
+  return isRecord(argument) && typeof argument.project === 'number' ? argument.project : undefined;
+}
 
 const LOOKS: Record<WorkRecord['status'], StateLook> = {
   open: { label: 'Open', icon: 'circle-large' },
@@ -43,7 +47,7 @@ function taskRow(owner: Folder, { key, agent, task, status, startedAt, endedAt, 
   return { folder, item };
 }
 
-function projectRow(owner: Folder, project: ProjectView): Row & z.infer<typeof projectPointer> {
+function projectRow(owner: Folder, project: ProjectView): Row & { project: number } {
   const { Collapsed, None } = vscode.TreeItemCollapsibleState;
   const folder = owner.uri.toString();
   const item = {

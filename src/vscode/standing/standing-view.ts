@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { Disposables, type Disposable } from '../../system/disposable';
-import type { Folder, Folders } from '../folders';
+import type { Folder } from '../folder';
+import type { Folders } from '../folders';
 
 /** A row is also the argument of its commands, so it carries what they point at. */
 export interface Row {

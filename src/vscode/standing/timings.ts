@@ -1,7 +1,7 @@
 import { Cron } from 'croner';
 
 /** The part of `schedule_event`'s input that says when. */
-type When = { delay_seconds: number } | { at: string } | { recurring_seconds: number } | { cron: string };
+export type When = { delay_seconds: number } | { at: string } | { recurring_seconds: number } | { cron: string };
 
 /** One way for a person to say when an event fires. */
 interface Timing {
@@ -64,6 +64,15 @@ export const TIMINGS: Timing[] = [
     parse(text: string, now: Date): When | undefined {
       const at = momentIn(text, now);
       return at && { at: at.toISOString() };
+    },
+  },
+  {
+    label: 'Every day',
+    prompt: 'A local time',
+    example: '02:00',
+    parse(text: string): When | undefined {
+      const [, hours, minutes] = /^([01]?\d|2[0-3]):([0-5]\d)$/.exec(text) ?? [];
+      return hours === undefined ? undefined : { cron: `${Number(minutes)} ${Number(hours)} * * *` };
     },
   },
   {

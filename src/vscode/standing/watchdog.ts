@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
 import type { Disposable } from '../../system/disposable';
 import { oneLine } from '../../system/excerpt';
-import type { Folder, Folders } from '../folders';
+import type { Folder } from '../folder';
+import type { Folders } from '../folders';
 import { inert } from '../wording';
 
 /** Gives one notification for each new report of a watchdog. */

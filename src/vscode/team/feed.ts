@@ -1,7 +1,7 @@
 import { Disposables, type Disposable } from '../../system/disposable';
 import type { RunHead, RunMessage } from '../../team/view';
-import { needsIn } from '../attention';
-import type { Folder } from '../folders';
+import type { Folder } from '../folder';
+import { needsIn } from '../needs';
 import { titleOf } from '../wording';
 import type { MemberNeed, Update } from './protocol';
 

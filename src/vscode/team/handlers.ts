@@ -20,9 +20,9 @@ const handlers: Handlers<Calls, CallContext> = {
   retry: ({ task }, { folder, run }) => folder.client.call('retry_task', { run_id: run, task }),
   review: ({ change }, { folder }) =>
     vscode.commands.executeCommand('cadre.reviewChange', { folder: folder.uri.toString(), change }),
-  openChat({ key }, { folder, chats, column }) {
+  async openChat({ key }, { folder, chats, column }) {
     if (!folder.agents.has(key)) throw new Error('That agent was dismissed, and its chat with it.');
-    chats.open(folder, key, { column });
+    await chats.open(folder, key, { column });
   },
   openOutput: ({ task }, { folder, run, column }) => openOutput(folder, run, task, column),
   listRuns: async (_params, { folder }) => (await folder.client.call('list_runs', { limit: LISTED_RUNS })).runs,

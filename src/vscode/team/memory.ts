@@ -1,10 +1,12 @@
 import * as vscode from 'vscode';
 import type { Disposable } from '../../system/disposable';
 import { oneLine } from '../../system/excerpt';
-import type { Folder, Folders } from '../folders';
+import { documentUri, folderAt } from '../documents/addresses';
+import { registerVirtualFiles } from '../documents/virtual-files';
+import type { Folder } from '../folder';
+import type { Folders } from '../folders';
 import { inert, moment } from '../wording';
-import { documentUri, folderAt, MEMORY_SCHEME } from './addresses';
-import { registerVirtualFiles } from './virtual-files';
+import { MEMORY_SCHEME } from './schemes';
 
 /** A run's shared memory, or without `run` the EA's. */
 export interface Memory {

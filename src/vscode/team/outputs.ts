@@ -1,7 +1,9 @@
 import * as vscode from 'vscode';
 import type { Disposable } from '../../system/disposable';
-import type { Folder, Folders } from '../folders';
-import { addressIn, documentUri, folderAt, OUTPUT_SCHEME } from './addresses';
+import { addressIn, documentUri, folderAt } from '../documents/addresses';
+import type { Folder } from '../folder';
+import type { Folders } from '../folders';
+import { OUTPUT_SCHEME } from './schemes';
 
 async function resultOf(folder: Folder, run: string, task: string) {
   const { tasks } = await folder.client.call('get_run', { run_id: run });

@@ -1,10 +1,11 @@
 import * as vscode from 'vscode';
-import { parseTeam } from '../../config/team-file';
 import { Refusal } from '../../operations/refusal';
 import type { Disposable } from '../../system/disposable';
-import type { Folder, Folders } from '../folders';
-import { addressIn, documentUri, folderAt, PLAN_SCHEME } from './addresses';
-import { registerVirtualFiles } from './virtual-files';
+import { addressIn, documentUri, folderAt } from '../documents/addresses';
+import { registerVirtualFiles } from '../documents/virtual-files';
+import type { Folder } from '../folder';
+import type { Folders } from '../folders';
+import { PLAN_SCHEME } from './schemes';
 
 interface Plan {
   uri: vscode.Uri;
@@ -63,6 +64,7 @@ export class Plans implements Disposable {
     if (known) return known;
     const { plan: text } = await folder.client.call('get_run', { run_id: run });
     if (text === undefined) throw new Refusal(`Run ${run} has no plan that waits to be run.`);
+    const { parseTeam } = await import('../../config/team-file');
     const name = parseTeam(text).value?.name ?? 'team';
     const uri = documentUri(PLAN_SCHEME, `${name}.plan.yaml`, { folder: folder.uri.toString(), run });
     const plan = this.known.get(run) ?? { uri, name, original: text, text, at: Date.now() };

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
+import { addressIn } from '../documents/addresses';
 import type { Folder } from '../folder';
-import { addressIn, PLAN_SCHEME } from './addresses';
+import { PLAN_SCHEME } from './schemes';
 
 export const TEAM_DOCUMENTS: vscode.DocumentSelector = [
   { scheme: 'file', pattern: '**/.cadre/teams/*.{yaml,yml,json}' },

@@ -1,5 +1,6 @@
 import type * as vscode from 'vscode';
 import { Disposables, type Disposable } from '../../system/disposable';
+import { announceFailedRuns } from './failures';
 import { registerCompletion } from './language/completion';
 import { TeamDiagnostics } from './language/diagnostics';
 import { KnownBackends } from './language/known-backends';
@@ -25,8 +26,10 @@ export function registerTeamViews(services: PanelServices, log: vscode.LogOutput
   owned.add(new TeamLenses(folders));
   owned.add(registerMemoryFiles(folders));
   owned.add(registerOutputDocuments(folders));
+  const runs = owned.add(new RunPanels(services));
+  owned.add(announceFailedRuns(folders, runs));
   return {
-    runs: owned.add(new RunPanels(services)),
+    runs,
     plans: owned.add(new Plans(folders)),
     dispose: () => owned.dispose(),
   };

@@ -15,11 +15,9 @@ import {
   titleOf,
   type StateLook,
 } from '../wording';
+import { markOf } from './marks';
 import type { AgentNode } from './nodes';
 import { stateIcon } from './state-icon';
-
-export const ATTENTION_SCHEME = 'cadre-attention';
-export const CLASH_PATH = '/conflict';
 
 /** A row has room to say what a working agent does. */
 function lookOf(agent: AgentView, asks: boolean, change: ChangeView | undefined): StateLook {
@@ -40,43 +38,48 @@ export function agentRow(
 ): vscode.TreeItem {
   const { Expanded, None } = vscode.TreeItemCollapsibleState;
   const look = lookOf(agent, facts.asks, facts.change);
-  const clashes = facts.change?.conflicts.map((clash) => clash.agent) ?? [];
+  const rivals = facts.change?.conflicts.map((conflict) => conflict.agent) ?? [];
   const spend = spendText(agent.spend);
   const title = titleOf(agent);
   const mark =
-    clashes.length > 0
-      ? `conflicts with ${clashes.join(', ')}`
+    rivals.length > 0
+      ? `conflicts with ${rivals.join(', ')}`
       : agent.title !== undefined && facts.inActiveTeam && 'active';
   const description = [mark, agent.backendLabel, look.label, spend].filter(Boolean).join(' · ');
+  const state = oneLine(look.label, 80);
+  const isTrouble = look.tone === 'warning' || look.tone === 'error';
   const traits = {
     [agent.parent === undefined ? 'ea' : 'worker']: true,
     [agent.killed ? 'killed' : 'live']: true,
     busy: agent.busy,
     held: agent.hold !== undefined && !agent.busy,
+    limited: agent.hold?.kind === 'limited' && !agent.busy,
     modes: agent.modes.length > 1,
     [facts.inActiveTeam ? 'current' : 'other']: true,
     isolated: agent.change !== undefined,
     titled: agent.title !== undefined,
   };
+  const needsUser =
+    facts.asks ||
+    (traits.held && !traits.limited) ||
+    isAiling(agent) ||
+    (facts.change !== undefined && awaitsUser(facts.change));
   return {
     // VS Code 1.114 leaves a row collapsed when it gains its first child, unless it counts as a new row.
     id: `${node.folder}#${agent.key}${facts.hasChildren ? '+' : ''}`,
     // The whole title would leave no room for the description.
     label: agent.parent === undefined ? inert(agent.title ?? 'EA') : agent.name,
-    // The state goes last: it is the longest part, and the one that a narrow side bar cuts off.
-    description: [mark, agent.backendLabel, spend, oneLine(look.label, 80)].filter(Boolean).join(' · '),
+    // A narrow side bar cuts off the end. What an agent does is long and can be spared, but trouble cannot.
+    description: (isTrouble ? [mark, state, agent.backendLabel, spend] : [mark, agent.backendLabel, spend, state])
+      .filter(Boolean)
+      .join(' · '),
     tooltip: tooltip(agent, [title, description, facts.change && clashText(facts.change)].filter(Boolean).join('\n')),
     iconPath: stateIcon(look),
     collapsibleState: facts.hasChildren ? Expanded : None,
     contextValue: Object.keys(traits)
       .filter((trait) => traits[trait])
       .join(' '),
-    resourceUri:
-      facts.asks || traits.held || isAiling(agent)
-        ? vscode.Uri.from({ scheme: ATTENTION_SCHEME, path: '/agent' })
-        : clashes.length > 0
-          ? vscode.Uri.from({ scheme: ATTENTION_SCHEME, path: CLASH_PATH })
-          : undefined,
+    resourceUri: needsUser ? markOf('need') : rivals.length > 0 ? markOf('conflict') : undefined,
     command:
       agent.inTerminal && !agent.killed
         ? { command: 'cadre.showTerminal', title: 'Show Terminal', arguments: [node] }

@@ -1,19 +1,18 @@
 import * as vscode from 'vscode';
 import { Disposables, type Disposable } from '../../system/disposable';
+import { followContextKeys } from '../context-keys';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
 import { changeIn } from '../review/details';
-import { agentRow, ATTENTION_SCHEME, CLASH_PATH } from './agent-row';
+import { agentRow } from './agent-row';
 import { childrenOf, shownRuns } from './children';
 import { folderRow, problemRow } from './folder-row';
+import { registerRowMarks } from './marks';
 import type { TreeNode } from './nodes';
 import { runRow } from './run-row';
 
 /** VS Code redraws a row with all under it, so streaming agents must not refresh the tree at their own pace. */
 const REFRESH_MS = 100;
-
-const NEEDS_YOU = new vscode.FileDecoration('!', 'Needs you', new vscode.ThemeColor('list.warningForeground'));
-const CLASHES = new vscode.FileDecoration('⚠', "Conflicts with another agent's work", NEEDS_YOU.color);
 
 export class AgentsTree implements vscode.TreeDataProvider<TreeNode>, Disposable {
   private readonly disposables = new Disposables();
@@ -26,12 +25,8 @@ export class AgentsTree implements vscode.TreeDataProvider<TreeNode>, Disposable
     this.view = this.disposables.add(vscode.window.createTreeView('cadre.agents', { treeDataProvider: this }));
     this.disposables.add(folders.onDidChange(() => this.refresh()));
     this.disposables.add(folders.onDidUpdate(() => this.refresh()));
-    this.disposables.add(
-      vscode.window.registerFileDecorationProvider({
-        provideFileDecoration: ({ scheme, path }) =>
-          scheme !== ATTENTION_SCHEME ? undefined : path === CLASH_PATH ? CLASHES : NEEDS_YOU,
-      }),
-    );
+    this.disposables.add(registerRowMarks());
+    this.disposables.add(followContextKeys(folders));
   }
 
   getChildren(node?: TreeNode): TreeNode[] {

@@ -1,12 +1,12 @@
 import * as vscode from 'vscode';
-import { HOW_TO_STOP } from '../../controller/socket/server';
-import { SLACK_PROBLEM } from '../../org/slack/desk';
+import { HOW_TO_STOP, SLACK_PROBLEM } from '../../config/problem';
 import type { Folder } from '../folder';
 import { inert, spendText } from '../wording';
 import type { ProblemNode } from './nodes';
 
 export function folderRow(folder: Folder): vscode.TreeItem {
   const spend = spendText([...folder.agents.values()].map((agent) => agent.spend));
+  const description = [folder.isInBackground && 'in background', spend].filter(Boolean).join(' · ');
   const notes = [
     folder.uri.fsPath,
     spend?.endsWith('+') && 'Some agents report no cost, so the real total is higher.',
@@ -15,11 +15,12 @@ export function folderRow(folder: Folder): vscode.TreeItem {
   return {
     id: folder.uri.toString(),
     label: folder.name,
-    description: [folder.isInBackground && 'in background', spend].filter(Boolean).join(' · '),
+    description,
     tooltip: notes.filter(Boolean).join('\n'),
     iconPath: new vscode.ThemeIcon('root-folder'),
     collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
     contextValue: 'folder',
+    accessibilityInformation: { label: [folder.name, description].filter(Boolean).join(', ') },
   };
 }
 

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { oneLine } from '../../system/excerpt';
 import type { RunSummary } from '../../team/view';
 import { inert, isActive, isResumable, moment, PHASES, progressText, runSpendText } from '../wording';
-import { ATTENTION_SCHEME } from './agent-row';
+import { markOf } from './marks';
 import type { RunNode } from './nodes';
 import { stateIcon } from './state-icon';
 
@@ -20,7 +20,7 @@ export function runRow(node: RunNode, run: RunSummary, hasChildren: boolean): vs
     iconPath: stateIcon(look),
     collapsibleState: hasChildren ? Expanded : None,
     contextValue: ['run', isActive(run) ? 'active' : 'over', isResumable(run) && 'resumable'].filter(Boolean).join(' '),
-    resourceUri: run.phase === 'approval' ? vscode.Uri.from({ scheme: ATTENTION_SCHEME, path: '/run' }) : undefined,
+    resourceUri: run.phase === 'approval' || run.phase === 'interrupted' ? markOf('need') : undefined,
     command: { command: 'cadre.openRun', title: 'Open Run', arguments: [node] },
     accessibilityInformation: { label: `Run of ${run.name}, ${description}` },
   };

@@ -52,8 +52,11 @@ export async function launchCodeServer(prefix: string, launch: Launch): Promise<
     });
     browser = await chromium.launch({ executablePath, args: BROWSER_ARGS, ignoreDefaultArgs: ['--hide-scrollbars'] });
     const page = await browser.newPage({ viewport: WINDOW_SIZE, permissions: ['clipboard-read', 'clipboard-write'] });
-    const parameter = launch.workspace.endsWith('.code-workspace') ? 'workspace' : 'folder';
-    await page.goto(`${origin}/?${parameter}=${encodeURIComponent(launch.workspace)}`, { timeout: 60_000 });
+    const { workspace } = launch;
+    const parameter = workspace?.endsWith('.code-workspace') ? 'workspace' : 'folder';
+    await page.goto(`${origin}/?${workspace ? `${parameter}=${encodeURIComponent(workspace)}` : 'ew=true'}`, {
+      timeout: 60_000,
+    });
     const close = async () => {
       // Without the unload handlers the server takes it for a dropped connection and keeps the extension host.
       await page.close({ runBeforeUnload: true });

@@ -22,7 +22,13 @@ export async function launchDesktop(executable: string, launch: Launch): Promise
 
   const app = await _electron.launch({
     executablePath: executable,
-    args: [...args, '--disable-updates', '--skip-release-notes', '--use-inmemory-secretstorage', launch.workspace],
+    args: [
+      ...args,
+      '--disable-updates',
+      '--skip-release-notes',
+      '--use-inmemory-secretstorage',
+      launch.workspace ?? '--new-window',
+    ],
     env,
   });
   const page = await app.firstWindow();

@@ -8,8 +8,8 @@ import { launchDesktop } from './desktop';
 import { required, type EditorWindow, type Launch } from './launch';
 
 export interface EditorOptions {
-  /** A folder or a `.code-workspace` file. */
-  workspace: string;
+  /** A folder or a `.code-workspace` file. Without it the window is empty. */
+  workspace?: string;
   /** Laid over a scratch HOME and this process's PATH, LANG and SHELL. The editor gets nothing else. */
   env?: Record<string, string>;
   /** User settings. */
@@ -51,6 +51,8 @@ const QUIET_SETTINGS = {
 
 const SCREENSHOTS = path.resolve(__dirname, '../../../test-results');
 const START_TIMEOUT_MS = 90_000;
+/** How often VS Code's frame around a page checks whether it has the keyboard. */
+const FOCUS_POLL_MS = 250;
 
 /** Starts a real VS Code with the packaged extension installed. Share one among the tests of a file. */
 export async function startEditor(options: EditorOptions): Promise<Editor> {
@@ -67,7 +69,7 @@ export async function startEditor(options: EditorOptions): Promise<Editor> {
   }
 
   const launch: Launch = {
-    workspace: path.resolve(options.workspace),
+    workspace: options.workspace && path.resolve(options.workspace),
     vsix: path.resolve(required('CADRE_TEST_VSIX')),
     profileArgs: ['--user-data-dir', data, '--extensions-dir', path.join(root, 'extensions')],
     env: { HOME: home, PATH: required('PATH'), LANG: 'C.UTF-8', SHELL: '/bin/bash', ...options.env },
@@ -100,7 +102,9 @@ export class Editor {
     const row = this.quickPickRow(title);
     const offered = async () => {
       const input = this.page.locator('.quick-input-box input');
-      if (await input.isVisible()) await succeeds(input.press('Escape', { timeout: 1000 }));
+      // A press that runs out of time leaves its key down. The next one would be a repeat, which pages ignore.
+      if ((await input.isVisible()) && !(await succeeds(input.press('Escape', { timeout: 1000 }))))
+        await this.page.keyboard.up('Escape');
       await this.page.keyboard.press('F1');
       return succeeds(input.fill(`>${title}`, { timeout: 3000 }).then(() => row.click({ timeout: 3000 })));
     };
@@ -139,6 +143,18 @@ export class Editor {
     const input = this.page.locator('.quick-input-box input');
     await input.fill(text);
     await input.press('Enter');
+  }
+
+  /**
+   * Waits until VS Code knows that its pages have lost the keyboard. If a box or dialog closes sooner, that news can
+   * arrive after the keyboard was given back, and the page then never gets it.
+   */
+  async pagesBlurred(): Promise<void> {
+    for (const frame of await this.page.locator('iframe.webview').filter({ visible: true }).all()) {
+      const body = frame.contentFrame().locator('body');
+      // The frame's timers fire in order, so its poll comes first on a machine of any speed.
+      await body.evaluate((_body, ms) => new Promise((resolve) => setTimeout(resolve, ms)), FOCUS_POLL_MS);
+    }
   }
 
   /** The selected tab of the editor group that has the focus, if its label holds `label`. */
@@ -227,7 +243,8 @@ function workbenchShown(page: Page): Promise<void> {
   return page.locator('.monaco-workbench .part.statusbar').waitFor({ timeout: START_TIMEOUT_MS });
 }
 
-async function succeeds(action: Promise<void>): Promise<boolean> {
+/** False if it runs out of time. */
+export async function succeeds(action: Promise<void>): Promise<boolean> {
   try {
     await action;
     return true;

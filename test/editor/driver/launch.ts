@@ -2,8 +2,8 @@ import type { Page } from 'playwright-core';
 
 /** What either kind of editor is started with. */
 export interface Launch {
-  /** A folder or a `.code-workspace` file. */
-  workspace: string;
+  /** A folder or a `.code-workspace` file. Without it the window is empty. */
+  workspace?: string;
   vsix: string;
   /** The options that keep the editor's state and extensions in a scratch folder. */
   profileArgs: string[];

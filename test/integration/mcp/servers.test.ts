@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
+import dns from 'node:dns/promises';
 import { once } from 'node:events';
 import path from 'node:path';
 import { json } from 'node:stream/consumers';
+import { mock } from 'node:test';
 import { McpPlugin, type McpPluginOptions } from '../../../src/plugins/mcp/plugin';
 import { closeAll, closeLater, failsWith, freePort, rig, serveHttp } from '../../support/plugin-rig';
 import { isRunning } from '../../support/processes';
@@ -246,6 +248,16 @@ describe('the MCP plugin', () => {
       });
       assert.equal((await agent.call('Search', { query: 'zod' })).text, '{"words":"zod"}');
     });
+  });
+
+  it('does not tell the reading service of a host that the user has listed as private', async () => {
+    const service = await postOnly(() => 'read');
+    const lookup = mock.method(dns, 'lookup', async () => [{ address: '127.0.0.1', family: 4 }]);
+    closeLater(() => lookup.mock.restore());
+    const wiki = await serveHttp((_request, response) => response.end('The plans.'));
+    const agent = mcp({ linkReaderMcpUrl: service.url, privateHosts: ['wiki.example'] });
+    const { text } = await agent.call('LinkReader', { url: wiki.url.replace('127.0.0.1', 'wiki.example') });
+    assert.deepEqual([text, service.state.calls], ['The plans.', 0]);
   });
 
   it('hands a public link to the reading service, and never a private one', async () => {

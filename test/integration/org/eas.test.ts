@@ -213,6 +213,8 @@ describe('a standing organisation', () => {
     const everything =
       /1: Launch.*w \(under ea, parked, project 1\): the task.*every 9999 s: Check the build.*Prefers pnpm/s;
     for (const { preface } of briefed) assert.match(preface, everything);
+    const copy = fs.readdirSync(workspace.home, { recursive: true }).find((file) => file.endsWith('eas/0/prompt.md'));
+    assert.match(fs.readFileSync(`${workspace.home}/${copy}`, 'utf8'), /^You are the user's executive.*Prefers pnpm/s);
     assert.match(
       (await second.call('get_prompt', {})).prompt,
       new RegExp(`^You are the user's executive assistant.*${everything.source}`, 's'),

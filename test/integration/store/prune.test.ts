@@ -41,6 +41,25 @@ describe('pruning', () => {
     assert.deepEqual([stored('runs'), (await cli(workspace, 'runs')).stdout], [[], 'No runs.\n']);
   });
 
+  it('is not needed for a command to leave past runs out of its view', async () => {
+    const cadre = await host(createWorkspace());
+    const { run_id } = await cadre.call('run_team', team('echo done'));
+    await cadre.call('await_run', { run_id });
+    const seen = (since: number) =>
+      new Promise((resolve) =>
+        cadre.client.subscribe('org', { since }, (message) => {
+          if (message.kind === 'snapshot') resolve([message.agents.map(({ name }) => name), message.runs.length]);
+        }),
+      );
+    assert.deepEqual(
+      [await seen(0), await seen(Date.now() + 1)],
+      [
+        [['ea', 'm'], 1],
+        [['ea'], 0],
+      ],
+    );
+  });
+
   it('keeps a run until its work has landed or is discarded, and then deletes only the folders of its members', async () => {
     const workspace = createWorkspace();
     workspace.commit();

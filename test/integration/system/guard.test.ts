@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { buffer, text } from 'node:stream/consumers';
+import { setImmediate } from 'node:timers/promises';
 import type { Launch } from '../../../src/system/child';
 import { createProcesses } from '../../../src/system/guard/client';
 import { isRunning } from '../../support/processes';
@@ -81,6 +82,47 @@ describe('a guarded child', () => {
     await child.end();
   });
 
+  describe('whose input goes with its start', () => {
+    const start = (script: string, stdin = '') => processes().spawn({ ...bash(script), stdin });
+
+    it('gets that input, and has all its output delivered before its exit', async () => {
+      const input = 'é😀\n'.repeat(300_000);
+      const child = await start(String.raw`cat; printf '\377\0' >&2; exit 3`, input);
+      const [stdout, stderr]: Buffer[][] = [[], []];
+      child.stdout.on('data', (chunk) => stdout.push(chunk));
+      child.stderr.on('data', (chunk) => stderr.push(chunk));
+      assert.deepEqual(await child.exited, { code: 3, signal: null });
+      await setImmediate();
+      assert.ok(Buffer.concat(stdout).toString() === input);
+      assert.deepEqual([...Buffer.concat(stderr)], [255, 0]);
+    });
+
+    it('need not read it', async () => {
+      assert.equal(await text((await start('echo unread', 'x'.repeat(3_000_000))).stdout), 'unread\n');
+    });
+
+    it('exits while a descendant holds its pipes, which end() closes', async () => {
+      const child = await start('sleep 120 & echo $!');
+      const printed = text(child.stdout);
+      assert.deepEqual(await child.exited, { code: 0, signal: null });
+      await child.end();
+      assert.ok(!isRunning(Number(await printed)));
+    });
+
+    it('has its output end when the guard dies', async () => {
+      const child = await start('echo $PPID; exec sleep 120');
+      process.kill(Number(String(await once(child.stdout, 'data'))), 'SIGKILL');
+      assert.deepEqual([await text(child.stderr), (await child.exited).signal], ['', 'SIGKILL']);
+      assert.ok(!isRunning(child.pid));
+    });
+
+    it("fails to start with the system's code", async () => {
+      await assert.rejects(processes().spawn({ ...bash(''), command: 'no-such-program', stdin: '' }), {
+        code: 'ENOENT',
+      });
+    });
+  });
+
   it('is asked to stop before it is killed', async () => {
     const child = await processes().spawn(bash(`trap 'exit 9' TERM; echo ready; while :; do read -r; done`));
     await once(child.stdout, 'data');
@@ -122,7 +164,7 @@ describe('a guarded child', () => {
   it('is not left behind by a dispose during its start', async () => {
     await output(bash(''));
     const starting = processes().spawn(bash('exec sleep 120'));
-    await new Promise(setImmediate);
+    await setImmediate();
     await processes().dispose();
     assert.ok(!isRunning((await starting).pid));
   });

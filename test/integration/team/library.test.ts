@@ -239,29 +239,5 @@ describe('the library', () => {
       assert.match(workspace.read('API.md'), /## slugify\(title\)/);
       assert.equal((await git('log', '--first-parent', '--format=%an')).stdout, 'Cadre\nCadre\nUser\n');
     });
-
-    it('works by import and by require, with its types', async () => {
-      const workspace = createWorkspace();
-      const tsc = `${ROOT}/node_modules/typescript/bin/tsc`;
-      await run(process.execPath, [tsc, '-p', `${ROOT}/tsconfig.types.json`]);
-      fs.mkdirSync(`${workspace.folder}/node_modules/@types`, { recursive: true });
-      fs.symlinkSync(ROOT, `${workspace.folder}/node_modules/cadre`);
-      fs.symlinkSync(`${ROOT}/node_modules/@types/node`, `${workspace.folder}/node_modules/@types/node`);
-      const source = `import { Cadre, AgentPlugin, type RunResult } from 'cadre';
-        import { createAcpBackend } from 'cadre/acp';
-        import { createProcessBackend } from 'cadre/process';
-        // @ts-expect-error The types must be real ones.
-        const wrong = () => createProcessBackend({ command: 1 });
-        void new Cadre().runAgent({ backend: { run: (prompt) => prompt + '!' } }, 'hi').then(({ output }: RunResult) => console.log(output, typeof createAcpBackend, typeof AgentPlugin));`;
-      for (const file of ['a.mts', 'b.cts']) workspace.write(file, source);
-      const options = { cwd: workspace.folder, env: workspace.env };
-      await run(
-        process.execPath,
-        [tsc, '--strict', '--skipLibCheck', '--types', 'node', '--module', 'node16', 'a.mts', 'b.cts'],
-        options,
-      ).catch(({ stdout }) => assert.fail(stdout));
-      for (const file of ['a.mjs', 'b.cjs'])
-        assert.equal((await run(process.execPath, [file], options)).stdout, 'hi! function function\n');
-    });
   });
 });

@@ -124,6 +124,30 @@ describe('tool-call engines', () => {
     assert.equal(shouting.getEngine(), shouting.getEngine());
   });
 
+  it('route a request by the history and a reply by its text, and leave the history to the default', () => {
+    class Picky extends ToolCallEngineProvider {
+      name = 'picky';
+      canHandle = ({ messageHistory = [], latestAssistantMessage = '' }) =>
+        messageHistory.length > 0 || latestAssistantMessage.includes('mine');
+      createEngine = () =>
+        Object.assign(new DialectToolCallEngine('mcp_env'), {
+          prepareRequest: (request) => ({ ...request, seed: 7 }),
+          renderHistory: () => assert.fail('The default engine renders the history.'),
+        });
+    }
+    const defaultEngine = new NativeToolCallEngineProvider();
+    const engine = new ComposableToolCallEngine({ engines: [new Picky()], defaultEngine });
+    const history = [{ role: 'user', text: 'Go' }] as const;
+    const seeds = [history, []].map((messages) => engine.prepareRequest({ prompt: [] }, [], messages).seed);
+    assert.deepEqual(seeds, [7, undefined]);
+    const finishers = ['mine', 'yours'].map((text) => {
+      engine.finalize([{ type: 'text', text }], []);
+      return engine.getActiveEngineName();
+    });
+    assert.deepEqual(finishers, ['picky', 'native']);
+    assert.equal(engine.renderHistory(history).length, 1);
+  });
+
   it('carry a native conversation on in a text dialect', async () => {
     const first = scripted([[['t', { a: 1 }]], 'Done.'], { plugins: [plugin('p', {}, [tool('t')])] });
     await first.agent.run('Go');

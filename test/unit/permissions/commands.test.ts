@@ -105,6 +105,9 @@ describe('command rules', () => {
     'sed s/a/b/ .cadre/config.yaml',
     'git add .cadre',
     'rm -r .github .gitignore',
+    'rm -r * .env* .*.swp src/.git*',
+    'mv src/a .',
+    'git reset --hard',
   ]);
 
   table('deny a command wherever it stands', 'deny deny allow deny', [
@@ -214,6 +217,11 @@ describe('command rules', () => {
     'echo x >> /state/config.yaml',
     'rm /state/folders/repo/journal.jsonl',
     'cp x "$CADRE_HOME/config.yaml"',
+    'rm -r .git*',
+    'rm -r * .[!.]*',
+    'mv ./.* elsewhere',
+    'cd .. && rm -r repo',
+    'mv /repo /repo.old',
   ]);
 
   it('reads a rule that was pasted with no-break spaces', () => {
@@ -232,6 +240,21 @@ describe('command rules', () => {
         judge({ ...RULES, default: 'auto-approve' }, { kind: 'command', command, cwd: workdir }, isolated).kind,
     );
     assert.deepEqual(kinds, ['allow', 'allow', 'deny', 'deny', 'ask']);
+  });
+
+  it("lets no agent in a worktree have git change the user's checkout, or remove a folder around it", () => {
+    const workdir = '/state/worktrees/a';
+    const isolated = { ...place, folder: '/code/repo', workdir, offLimits: '/code/repo' };
+    const kindOf = (command: string) =>
+      judge({ ...RULES, default: 'auto-approve' }, { kind: 'command', command, cwd: workdir }, isolated).kind;
+    const denied = [
+      'cd /code/repo && git reset --hard',
+      'git -C /code/repo stash',
+      'git -C /code -C repo commit -am x',
+    ];
+    for (const command of [...denied, 'rm -r /code']) assert.equal(kindOf(command), 'deny', command);
+    const allowed = ['git reset --hard', 'git -C /code/repo log --grep reset', 'git -c a=b commit -C /code/repo'];
+    for (const command of allowed) assert.equal(kindOf(command), 'allow', command);
   });
 
   it('names the rule that denies, also under reject', () => {

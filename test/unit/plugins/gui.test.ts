@@ -30,7 +30,7 @@ function onPaper(options: GuiPluginOptions, screen: Size = { width: 1920, height
     dispose: async () => undefined,
   };
   const operatorManager = new OperatorManager({}, () => operator);
-  return { gestures, plugin: new GuiPlugin({ loopIntervalInMs: 0, operatorManager, ...options }) };
+  return { gestures, operator, plugin: new GuiPlugin({ loopIntervalInMs: 0, operatorManager, ...options }) };
 }
 
 describe('the GUI plugin', () => {
@@ -103,6 +103,40 @@ describe('the GUI plugin', () => {
     await agent.does(tap, tap);
     failsWith(await agent.call(...tap), /^Permission denied/);
     assert.equal(gestures.length, 2);
+  });
+
+  it('takes nothing but true from a permission function for a yes', async () => {
+    const { plugin, gestures } = onPaper({});
+    failsWith(await rig(plugin, { permission: () => 'reject' }).call(...tap), /must return true or false/);
+    assert.deepEqual(gestures, []);
+  });
+
+  it('lets go of every held key, also after a release has failed', async () => {
+    const { plugin, operator, gestures } = onPaper({});
+    const { perform } = operator;
+    const failing = ['Shift', 'Alt'];
+    operator.perform = (gesture, signal) =>
+      !gesture.down && gesture.key === failing[0]
+        ? Promise.reject(new Error(failing.shift()))
+        : perform(gesture, signal);
+    const agent = rig(plugin);
+    await agent.calls(...['ctrl', 'shift', 'alt'].map((key) => ['press', { key }]), ['release', { key: 'shift' }]);
+    assert.deepEqual(
+      gestures.filter(({ down }) => !down).map(({ key }) => key),
+      ['Shift', 'Control'],
+    );
+    assert.match(agent.notices().join(), /failed in onAgentLoopEnd: Alt/);
+  });
+
+  it('reports what a model of its own costs step by step, so that a budget can stop it', async () => {
+    const costs: unknown[] = [];
+    const own = scripted((_request, n) => {
+      costs.push(agent.updates.findLast(({ sessionUpdate }) => sessionUpdate === 'usage_update').cost?.amount);
+      return n < 2 ? [tap] : 'Done.';
+    });
+    const agent = rig(onPaper({ model: own.model, price: { input: 0, output: 1e5 } }).plugin);
+    await agent.does(['gui_task', { task: 'Tap twice.' }]);
+    assert.deepEqual([...costs, agent.agent.memory.usage.cost], [undefined, 1, 2, 3]);
   });
 
   it('reaches a model of its own by address and key, and ends its task at maxLoopCount', async () => {

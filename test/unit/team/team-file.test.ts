@@ -91,6 +91,35 @@ describe('a team file', () => {
   });
 });
 
+describe('a long team file, which is read at a glance first', () => {
+  const padding = `# ${'-'.repeat(30_000)}\n`;
+
+  for (const [what, text] of Object.entries({
+    'plain values': withTasks('id: a, maxRetries: 2', 'id: "b", dependsOn: [a], priority: high'),
+    'numbers as ids': withTasks('id: 3.10', 'id: 0x1F, dependsOn: [3.10]'),
+    'words that older YAML takes for values': withTasks(
+      'id: no',
+      'id: 2026-01-01',
+      'id: 1_000',
+      'id: 0b11',
+      'id: 1:30',
+    ),
+    'unusual numbers': withTasks('id: a, retryDelayMs: 0o17', 'id: b, retryDelayMs: 010', 'id: c, retryDelayMs: 1e3'),
+    'a number that only one parser knows': withTasks('id: a, retryDelayMs: 0b11'),
+    'a number with a separator': withTasks('id: a, retryDelayMs: 1_000'),
+    'block text': `${AGENTS}tasks:\n  - id: a\n    description: >-\n      one\n      two\n\n       three\n  - id: b\n    description: |+\n      x\n\n`,
+    'an empty key': withTasks('id: a, assignee: '),
+    'an alias': `${AGENTS}tasks:\n  - { id: a, description: &d text }\n  - { id: b, description: *d }\n`,
+    'a repeated key': withTasks('id: a, id: b'),
+    'an unknown key': withTasks('id: a, dependson: b'),
+    'an unknown dependency': withTasks('id: a, dependsOn: [b]'),
+    'a second document': `${withTasks('id: a')}---\nname: other\n`,
+  })) {
+    it(`gives what a short one does, with ${what}`, () =>
+      assert.deepEqual(parseTeam(padding + text), parseTeam(`#\n${text}`)));
+  }
+});
+
 describe("a coordinator's plan", () => {
   const team = { agents: [{ name: 'coder' }] };
   const tasks = [{ id: 'a', description: 'Use [brackets].' }];

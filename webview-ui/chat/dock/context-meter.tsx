@@ -9,14 +9,14 @@ export function ContextMeter({ used, size }: { used: number; size: number }): Re
   const detail = `${compact(used)} of ${compact(size)} tokens of context used`;
   return (
     <span
-      className={`meter ${percent >= NEARLY_FULL ? 'tone-warning' : 'dim'}`}
+      className="context-meter dim"
       role="meter"
       aria-label="Context use"
       aria-valuenow={percent}
       aria-valuetext={detail}
       title={detail}
     >
-      <svg viewBox="0 0 16 16">
+      <svg className={percent >= NEARLY_FULL ? 'tone-warning' : undefined} viewBox="0 0 16 16">
         <circle cx="8" cy="8" r="6" />
         <circle cx="8" cy="8" r="6" pathLength="100" strokeDasharray={`${percent} 100`} />
       </svg>

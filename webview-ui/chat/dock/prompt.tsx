@@ -3,13 +3,16 @@ import { flushSync } from 'react-dom';
 import type { Attachment } from '../../../src/org/mail';
 import type { ChatView } from '../../../src/vscode/chat/chat-view';
 import { useChat } from '../chat-context';
-import { draftOf, NO_DRAFT, withAttachment, withUnsent } from '../drafts';
-import { Icon, IconButton } from '../../shared/icon';
+import { draftOf, joined, NO_DRAFT, withAttachment, wordsOf } from '../drafts';
 import { setPage } from '../state';
-import { mentionAt, relativeTo } from '../../shared/places';
+import { attachImages, pastedFiles } from './attach-images';
 import { Attachments } from './attachments';
-import { ContextMeter } from './context-meter';
-import { FileSuggestions, SUGGESTIONS_ID, useMatchingFiles } from './file-suggestions';
+import { useMatchingCommands } from './command-suggestions';
+import { useDroppedImages } from './drops';
+import { useMatchingFiles } from './file-suggestions';
+import { Suggestions, SUGGESTIONS_ID, type Suggestion } from './suggestions';
+import { canInterrupt, Toolbar } from './toolbar';
+import { commandAt, mentionAt } from './words';
 
 /** Safari ends a composition before it sends the Enter that confirms it, and marks that key only by this code. */
 const IME_KEY_CODE = 229;
@@ -17,7 +20,7 @@ const IME_KEY_CODE = 229;
 function placeholderFor(view: ChatView): string {
   if (view.busy) return 'Queue a message for the next turn';
   if (view.parent !== undefined) return `Message ${view.title}`;
-  return view.used ? 'Message your executive assistant' : 'Describe a goal, or type @ to attach a file';
+  return view.used ? 'Message your executive assistant' : 'Describe a goal. Type @ for a file, or / for a command';
 }
 
 interface Props {
@@ -29,15 +32,20 @@ interface Props {
 export function Prompt({ view, selection, focusWanted }: Props): ReactNode {
   const chat = useChat();
   const store = draftOf(chat.address);
-  const { text, attachments } = useSyncExternalStore(store.subscribe, store.get);
+  const draft = useSyncExternalStore(store.subscribe, store.get);
+  const { text } = draft;
   const box = useRef<HTMLTextAreaElement>(null);
   /** Where the user last typed. Absent once the suggestions are dismissed. */
   const [caret, setCaret] = useState<number>();
   const [cursor, setCursor] = useState(0);
+  const command = caret === undefined || view.inTerminal ? undefined : commandAt(text, caret);
   const mention = caret === undefined ? undefined : mentionAt(text, caret);
   const files = useMatchingFiles(mention?.query);
-  const active = Math.min(cursor, files.length - 1);
-  const activeFile = files[active];
+  const commands = useMatchingCommands(command?.query);
+  const suggestions = command ? commands.suggestions : files;
+  const active = Math.min(cursor, suggestions.length - 1);
+  const suggested = suggestions[active];
+  useDroppedImages();
 
   useEffect(() => {
     box.current?.setSelectionRange(box.current.value.length, box.current.value.length);
@@ -49,18 +57,22 @@ export function Prompt({ view, selection, focusWanted }: Props): ReactNode {
     setPage({ focusWanted: false });
   }, [focusWanted]);
 
-  const send = async () => {
-    const draft = store.get();
-    if (draft.text.trim() === '') return;
+  const send = async (interrupt: boolean) => {
+    const attaching = chat.attaching.get();
+    if (attaching && !(await attaching)) return;
+    const unsent = store.get();
+    if (wordsOf(unsent) === '') return;
     // Cleared at once, so that the next message can be typed while this one is being stored.
     store.update(() => NO_DRAFT);
     chat.sent.update((count) => count + 1);
-    const sent = await chat.attempt('send', { ...draft, text: draft.text.trim() });
-    if (!sent) store.update((since) => withUnsent(since, draft));
+    setPage({ failure: undefined });
+    const sent = await chat.ask('send', { ...unsent, text: wordsOf(unsent) });
+    if (!sent) store.update((since) => joined(unsent, since));
+    else if (interrupt) chat.act('deliverNow', sent.result);
   };
 
   const replace = (start: number, end: number, insertion: string) => {
-    flushSync(() => store.update((draft) => ({ ...draft, text: text.slice(0, start) + insertion + text.slice(end) })));
+    flushSync(() => store.update((now) => ({ ...now, text: text.slice(0, start) + insertion + text.slice(end) })));
     box.current?.focus();
     box.current?.setSelectionRange(start + insertion.length, start + insertion.length);
     setCaret(start + insertion.length);
@@ -71,46 +83,53 @@ export function Prompt({ view, selection, focusWanted }: Props): ReactNode {
     replace(at, at, /\S/.test(text.charAt(at - 1)) ? ' @' : '@');
   };
 
-  const pick = (path: string) => {
-    if (!mention) return;
-    store.update((draft) => withAttachment(draft, { path }));
-    replace(mention.start, mention.start + 1 + mention.query.length, `@${relativeTo(chat.workdir, path)} `);
+  const pick = ({ path, insertion }: Suggestion) => {
+    const word = command ?? mention;
+    if (!word) return;
+    if (path !== undefined) store.update((now) => withAttachment(now, { path }));
+    replace(word.start, word.start + 1 + word.query.length, insertion);
   };
 
   const onKeyDown = (event: KeyboardEvent) => {
     // eslint-disable-next-line @typescript-eslint/no-deprecated -- see IME_KEY_CODE
     if (event.nativeEvent.isComposing || event.keyCode === IME_KEY_CODE || event.shiftKey) return;
-    const keys: Partial<Record<string, () => void>> = activeFile
+    const submit = () => void send((event.ctrlKey || event.metaKey) && canInterrupt(view));
+    const keys: Partial<Record<string, () => void>> = suggested
       ? {
-          ArrowDown: () => setCursor((active + 1) % files.length),
-          ArrowUp: () => setCursor((active + files.length - 1) % files.length),
-          Enter: () => pick(activeFile),
-          Tab: () => pick(activeFile),
+          ArrowDown: () => setCursor((active + 1) % suggestions.length),
+          ArrowUp: () => setCursor((active + suggestions.length - 1) % suggestions.length),
+          // A command that is typed in full needs no completing.
+          Enter: command && suggested.label === text ? submit : () => pick(suggested),
+          Tab: () => pick(suggested),
           Escape: () => setCaret(undefined),
         }
-      : { Enter: () => void send() };
+      : { Enter: submit };
     const action = keys[event.key];
     if (!action) return;
     event.preventDefault();
     action();
   };
 
-  const mode = view.modes.find(({ id }) => id === view.mode);
   return (
     <div className="prompt">
-      {activeFile && <FileSuggestions files={files} active={active} onPick={pick} />}
-      <Attachments attached={attachments} selection={selection} />
+      {suggested && <Suggestions name={command ? 'Commands' : 'Files'} {...{ suggestions, active }} onPick={pick} />}
+      {commands.remark && (
+        <div className="suggestions suggestions-remark" role="status">
+          {commands.remark}
+        </div>
+      )}
+      <Attachments attached={draft.attachments} selection={selection} />
       <textarea
         ref={box}
         aria-label={`Message ${view.title}`}
         aria-autocomplete="list"
-        aria-controls={activeFile && SUGGESTIONS_ID}
-        aria-activedescendant={activeFile && `${SUGGESTIONS_ID}-${active}`}
+        aria-controls={suggested && SUGGESTIONS_ID}
+        aria-activedescendant={suggested && `${SUGGESTIONS_ID}-${active}`}
         placeholder={placeholderFor(view)}
         rows={2}
         value={text}
         onChange={({ target }) => {
-          store.update((draft) => ({ ...draft, text: target.value }));
+          store.update((now) => ({ ...now, text: target.value }));
           setCaret(target.selectionStart);
           setCursor(0);
         }}
@@ -119,32 +138,19 @@ export function Prompt({ view, selection, focusWanted }: Props): ReactNode {
         }
         onBlur={() => setCaret(undefined)}
         onKeyDown={onKeyDown}
+        onPaste={(event) => {
+          const pasted = pastedFiles(event.clipboardData);
+          if (pasted.length === 0) return;
+          event.preventDefault();
+          attachImages(chat, pasted);
+        }}
       />
-      <div className="toolbar">
-        <IconButton icon="mention" label="Attach a File" onClick={startMention} />
-        {view.modes.length > 1 && (
-          <button
-            className="quiet"
-            title="Set the agent's mode"
-            onClick={() => chat.act('command', { name: 'setMode' })}
-          >
-            <span className="ellipsis">{mode?.name ?? 'Mode'}</span>
-            <Icon name="chevron-down" />
-          </button>
-        )}
-        <span className="spacer" />
-        {view.context && <ContextMeter {...view.context} />}
-        {view.busy && (
-          <IconButton className="secondary" icon="stop-circle" label="Stop" onClick={() => chat.act('stop', {})} />
-        )}
-        <IconButton
-          className="primary"
-          icon="arrow-up"
-          label="Send"
-          disabled={text.trim() === ''}
-          onClick={() => void send()}
-        />
-      </div>
+      <Toolbar
+        view={view}
+        canSend={wordsOf(draft) !== ''}
+        onMention={startMention}
+        onSend={(interrupt) => void send(interrupt)}
+      />
     </div>
   );
 }

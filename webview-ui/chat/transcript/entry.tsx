@@ -1,12 +1,14 @@
 import type { PlanEntry } from '@agentclientprotocol/sdk';
-import { memo, type ReactNode } from 'react';
+import { memo, useEffect, useRef, type ReactNode } from 'react';
 import type { Entry } from '../../../src/org/entry';
-import type { Row } from '../../shared/history';
 import { CopyButton } from '../../shared/copy-button';
 import { useFold } from '../../shared/fold';
+import type { Row } from '../../shared/history';
 import { Icon } from '../../shared/icon';
 import { Markdown } from '../../shared/markdown';
 import { Notice } from '../../shared/notice';
+import { highlight } from '../search/highlight';
+import type { Found } from '../state';
 import { MailRow } from './mail';
 import { Snapshot } from './snapshot';
 import { ToolCard } from './tool-card';
@@ -17,9 +19,26 @@ const STEP_LOOKS = {
   completed: { name: 'pass-filled', label: 'Done', tone: 'success' },
 } as const;
 
-/** `live`: the entry may still be growing. */
-export const EntryRow = memo(function EntryRow({ row, live }: { row: Row; live: boolean }) {
-  return <article className={`column entry entry-${row.entry.kind}`}>{content(row, live)}</article>;
+interface Props {
+  row: Row;
+  /** The entry may still be growing. */
+  live: boolean;
+  /** Only for the entry that the search is on. */
+  found: Found | undefined;
+}
+
+export const EntryRow = memo(function EntryRow({ row, live, found }: Props) {
+  const article = useRef<HTMLElement>(null);
+  useEffect(() => (found && article.current ? highlight(article.current, found) : undefined), [found, row]);
+  return (
+    <article
+      ref={article}
+      className={`column entry entry-${row.entry.kind}${found ? ' found' : ''}`}
+      aria-current={found && true}
+    >
+      {content(row, live)}
+    </article>
+  );
 });
 
 function content({ n, entry }: Row, live: boolean): ReactNode {

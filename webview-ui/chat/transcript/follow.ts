@@ -11,13 +11,17 @@ const UPWARD_KEYS = ['ArrowUp', 'PageUp', 'Home'];
 export class Follower {
   private scroller: HTMLElement | undefined;
   private detach: AbortController | undefined;
-  private following = true;
   /** The pointer is down, on the scroll bar or to select text. */
   private held = false;
   private framesLeft = 0;
   private lastTop = 0;
 
-  constructor(private readonly onChange: (following: boolean) => void) {}
+  /** `showsEnd`: the list's last row is the transcript's. */
+  constructor(
+    private following: boolean,
+    private readonly showsEnd: () => boolean,
+    private readonly onChange: (following: boolean) => void,
+  ) {}
 
   readonly attach = (scroller: HTMLElement | Window | null): void => {
     this.detach?.abort();
@@ -65,7 +69,7 @@ export class Follower {
 
   private atEnd(): boolean {
     const { scrollHeight = 0, scrollTop = 0, clientHeight = 0 } = this.scroller ?? {};
-    return scrollHeight - scrollTop - clientHeight <= AT_END;
+    return this.showsEnd() && scrollHeight - scrollTop - clientHeight <= AT_END;
   }
 
   private scrolled(top: number): void {

@@ -1,14 +1,13 @@
 import type { ReactNode } from 'react';
 import type { Entry } from '../../../src/org/entry';
 import type { Sender } from '../../../src/org/mail';
-import { Chip } from '../parts/chip';
 import { useFold } from '../../shared/fold';
 import { Icon } from '../../shared/icon';
-import { AgentLink, RunLink } from '../parts/links';
 import { Markdown } from '../../shared/markdown';
+import { moment } from '../../shared/wording/figures';
 import { PURPOSES, senderTitle } from '../../shared/wording/mail';
-
-const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+import { Chip } from '../parts/chip';
+import { AgentLink, RunLink } from '../parts/links';
 
 export function MailRow({ id, mail }: { id: string; mail: Entry & { kind: 'mail' } }): ReactNode {
   const { from, purpose, text, attachments, repeated, at } = mail;
@@ -36,7 +35,7 @@ export function MailRow({ id, mail }: { id: string; mail: Entry & { kind: 'mail'
   );
   if (from.kind === 'user' && purpose !== 'event') {
     return (
-      <div className="from-user" title={TIME.format(at)}>
+      <div className="from-user" title={moment(at)}>
         <span className="screen-reader-only">You: </span>
         {body}
       </div>
@@ -44,7 +43,7 @@ export function MailRow({ id, mail }: { id: string; mail: Entry & { kind: 'mail'
   }
   return (
     <div className="card from-agent">
-      <div className="card-head" title={TIME.format(at)}>
+      <div className="card-head" title={moment(at)}>
         <Icon name={PURPOSES[purpose].icon} />
         <span>
           {PURPOSES[purpose].label} from <SenderName from={from} />

@@ -9,7 +9,7 @@ export function Snapshot({ n, snapshot: { moment, files } }: { n: number; snapsh
   const { text, action, hint } = {
     before: { text: 'Before this turn', action: 'Restore to here', hint: 'before this turn' },
     after: {
-      text: files > 0 ? `${count(files, 'file')} changed` : '',
+      text: files > 0 ? `${count(files, 'file')} changed` : 'After this turn',
       action: 'Restore to here',
       hint: 'after this turn',
     },
@@ -18,7 +18,7 @@ export function Snapshot({ n, snapshot: { moment, files } }: { n: number; snapsh
   return (
     <div className="snapshot dim">
       <Icon name="history" />
-      {text && <span>{text}</span>}
+      <span>{text}</span>
       <hr />
       <button
         className="quiet"

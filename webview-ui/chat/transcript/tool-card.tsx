@@ -1,14 +1,16 @@
 import type { ReactNode } from 'react';
 import type { Entry } from '../../../src/org/entry';
-import { useChat } from '../chat-context';
 import { CopyButton } from '../../shared/copy-button';
-import { Diff } from '../../shared/request/diff';
 import { useFold } from '../../shared/fold';
 import { Icon } from '../../shared/icon';
 import { FileLink } from '../../shared/links';
 import { plainOutput, tailOf } from '../../shared/output';
 import { relativeTo } from '../../shared/places';
+import { Diff } from '../../shared/request/diff';
+import { Scrollable } from '../../shared/scrollable';
 import { toolSummary } from '../../shared/wording/tools';
+import { useChat } from '../chat-context';
+import { IMAGE_TYPES } from '../images';
 import { Picture } from './picture';
 
 const STATUS_LOOKS = {
@@ -20,9 +22,6 @@ const STATUS_LOOKS = {
 } as const;
 
 const OUTPUT_LINES = 8;
-
-/** Not SVG, which is a document rather than a picture. */
-const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
 
 export function ToolCard({ id, tool }: { id: string; tool: Entry & { kind: 'tool' } }): ReactNode {
   const chat = useChat();
@@ -79,7 +78,11 @@ export function ToolCard({ id, tool }: { id: string; tool: Entry & { kind: 'tool
               ))}
             </div>
           )}
-          {showInput && <pre className={isCommand ? 'tool-input command' : 'tool-input'}>{input}</pre>}
+          {showInput && (
+            <Scrollable as="pre" className={isCommand ? 'tool-input command' : 'tool-input'}>
+              {input}
+            </Scrollable>
+          )}
           {diffs.map((diff, index) => (
             <Diff
               key={index}
@@ -110,7 +113,7 @@ function Details({ id, input, text }: { id: string; input: string; text: string 
       <button className="more" aria-expanded={open} onClick={toggle}>
         {open ? 'Hide details' : 'Show details'}
       </button>
-      {open && <pre>{[input, text].filter(Boolean).join('\n\n')}</pre>}
+      {open && <Scrollable as="pre">{[input, text].filter(Boolean).join('\n\n')}</Scrollable>}
     </div>
   );
 }
@@ -125,7 +128,7 @@ function Output({ id, text }: { id: string; text: string }): ReactNode {
           {open ? 'Show less' : 'Show earlier output'}
         </button>
       )}
-      <pre>{open ? text : (tail ?? text)}</pre>
+      <Scrollable as="pre">{open ? text : (tail ?? text)}</Scrollable>
       <CopyButton label="Copy Output" text={() => text} />
     </div>
   );

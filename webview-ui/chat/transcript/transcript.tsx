@@ -1,10 +1,13 @@
-import { useEffect, useState, type ReactNode } from 'react';
+import { useCallback, useEffect, useState, type ReactNode } from 'react';
 import { Virtuoso, type Components } from 'react-virtuoso';
+import type { Entry } from '../../../src/org/entry';
+import type { TranscriptPage } from '../../../src/store/transcript-record';
 import type { ChatView } from '../../../src/vscode/chat/chat-view';
-import { useChat } from '../chat-context';
 import { withEarlier, type History, type Row } from '../../shared/history';
 import { Icon, IconButton } from '../../shared/icon';
-import { page, setPage } from '../state';
+import { useChat } from '../chat-context';
+import { EXCERPT_PAGE, withLater } from '../excerpt';
+import { atEnd, page, setPage, type PageState } from '../state';
 import { EntryRow } from './entry';
 import { Follower } from './follow';
 
@@ -32,9 +35,9 @@ const components: Components<Row, Ends> = {
   ),
 };
 
-function progressOf(view: ChatView, last: Row | undefined): string | undefined {
+function progressOf(view: ChatView, last: Row | undefined, onHold: boolean): string | undefined {
   if (view.health === 'starting') return `Starting ${view.backendLabel ?? 'the agent'}`;
-  if (view.health === 'queued') return 'Waiting for another agent to finish its turn';
+  if (view.health === 'queued') return onHold ? undefined : 'Waiting for another agent to finish its turn';
   if (view.health !== 'running' || last?.entry.kind === 'thought') return undefined;
   const toolRuns = last?.entry.kind === 'tool' && ['pending', 'in_progress'].includes(last.entry.status);
   return toolRuns ? undefined : 'Working';
@@ -46,24 +49,45 @@ function withoutHoldNotice(rows: Row[], { hold, killed }: ChatView): Row[] {
   return !killed && last?.kind === 'notice' && last.text === hold?.message ? rows.slice(0, -1) : rows;
 }
 
-export function Transcript({ history, view }: { history: History; view: ChatView }): ReactNode {
+export function Transcript({
+  history,
+  view,
+  state,
+}: {
+  history: History;
+  view: ChatView;
+  state: PageState;
+}): ReactNode {
   const chat = useChat();
+  const { excerpt, found, opensAt } = state;
   const { earlier, prepended } = history;
   const rows = withoutHoldNotice(history.rows, view);
-  const [following, setFollowing] = useState(true);
-  const [follower] = useState(() => new Follower(setFollowing));
-  const [opensAt] = useState(Math.max(0, rows.length - 1));
-  const last = rows.at(-1);
+  const [following, setFollowing] = useState(opensAt === undefined);
+  const [follower] = useState(() => new Follower(following, () => !page.get().excerpt, setFollowing));
+  const [opening] = useState(() => {
+    const index = rows.findIndex(({ n }) => n === opensAt);
+    return index < 0
+      ? ({ index: Math.max(0, rows.length - 1), align: 'end' } as const)
+      : ({ index, align: 'center' } as const);
+  });
+  const last = excerpt ? undefined : rows.at(-1);
 
-  const loadEarlier = async () => {
-    if (earlier === undefined) return;
-    const answer = await chat.ask('readEarlier', { before: earlier });
-    const shown = page.get();
-    if (!answer || !shown.history || shown.address !== chat.address) return;
-    setPage({ history: withEarlier(shown.history, earlier, answer.result) });
+  /** Its answer is dropped if the list has opened elsewhere meanwhile. */
+  const load = async (before: number, add: (now: PageState, read: TranscriptPage<Entry>) => PageState) => {
+    const answer = await chat.ask('readEarlier', { before });
+    const now = page.get();
+    if (answer && now.address === chat.address && now.openings === state.openings) setPage(add(now, answer.result));
   };
+  const loadEarlier = (before: number) =>
+    load(before, (now, read) =>
+      now.excerpt
+        ? { ...now, excerpt: { ...now.excerpt, ...withEarlier(now.excerpt, before, read) } }
+        : { ...now, history: now.history && withEarlier(now.history, before, read) },
+    );
+  const loadLater = (later: number) => load(later, (now, read) => withLater(now, later, read));
 
-  useEffect(() => chat.sent.subscribe(follower.jumpToEnd), [chat, follower]);
+  const jumpToEnd = useCallback(() => (page.get().excerpt ? page.update(atEnd) : follower.jumpToEnd()), [follower]);
+  useEffect(() => chat.sent.subscribe(jumpToEnd), [chat, jumpToEnd]);
 
   return (
     <>
@@ -72,21 +96,25 @@ export function Transcript({ history, view }: { history: History; view: ChatView
         role="region"
         aria-label="Transcript"
         data={rows}
-        context={{ hasEarlier: earlier !== undefined, progress: progressOf(view, last) }}
+        context={{
+          hasEarlier: earlier !== undefined,
+          progress: excerpt ? 'Loading later messages' : progressOf(view, last, state.problems.length > 0),
+        }}
         components={components}
         firstItemIndex={FIRST_INDEX - prepended}
-        initialTopMostItemIndex={{ index: opensAt, align: 'end' }}
+        initialTopMostItemIndex={opening}
         defaultItemHeight={48}
         increaseViewportBy={400}
-        startReached={() => void loadEarlier()}
+        startReached={() => void (earlier !== undefined && loadEarlier(earlier))}
+        endReached={() => void (excerpt && loadLater(excerpt.later + EXCERPT_PAGE))}
         scrollerRef={follower.attach}
         totalListHeightChanged={follower.resized}
         computeItemKey={(_index, row) => row.n}
-        itemContent={(_index, row) => <EntryRow row={row} live={view.busy && row === last} />}
+        itemContent={(_index, row) => (
+          <EntryRow row={row} live={view.busy && row === last} found={found?.n === row.n ? found : undefined} />
+        )}
       />
-      {!following && (
-        <IconButton className="jump" icon="arrow-down" label="Scroll to End" onClick={follower.jumpToEnd} />
-      )}
+      {!following && <IconButton className="jump" icon="arrow-down" label="Scroll to End" onClick={jumpToEnd} />}
     </>
   );
 }

@@ -1,11 +1,12 @@
 import type { ReactNode } from 'react';
 import type { Problem } from '../../../src/config/problem';
-import type { Question } from '../../../src/vscode/chat/chat-view';
+import type { Question } from '../../../src/vscode/chat/questions';
 import { Icon } from '../../shared/icon';
 import { Link } from '../../shared/links';
 import { PermissionCard } from '../../shared/request/permission-card';
+import { Scrollable } from '../../shared/scrollable';
 import { useDashboard } from '../dashboard-context';
-import { focusCards, focusInbox } from '../focus';
+import { focusCards, focusInbox } from '../keyboard';
 
 export function Inbox({ questions, problems }: { questions: Question[]; problems: Problem[] }): ReactNode {
   const dashboard = useDashboard();
@@ -53,7 +54,7 @@ function ProblemCard({ problem: { severity, message, file, budget, watchdog } }:
     <div className={`card attention attention-${severity}`} role="alert">
       <div className="card-head">
         <Icon name={severity} tone={severity} />
-        <span className="verbatim cause">{message}</span>
+        <Scrollable className="verbatim cause">{message}</Scrollable>
       </div>
       <div className="buttons">
         <button className="secondary" onClick={() => dashboard.act('openProblem', { message })}>

@@ -2,11 +2,11 @@ import type { ReactNode } from 'react';
 import type { EventView, ProjectView } from '../../../src/org/standing';
 import type { RunSummary } from '../../../src/team/view';
 import { Icon, IconButton } from '../../shared/icon';
+import { Meter } from '../../shared/meter';
 import { moment, span } from '../../shared/wording/figures';
 import { PHASES, progressText, runSpendText } from '../../shared/wording/runs';
 import { cadenceOf, projectProgress, receiverOf } from '../../shared/wording/standing';
 import { useDashboard } from '../dashboard-context';
-import { Meter } from '../meter';
 import { Section } from './section';
 
 export function Projects({ projects }: { projects: ProjectView[] }): ReactNode {
@@ -23,7 +23,9 @@ export function Projects({ projects }: { projects: ProjectView[] }): ReactNode {
             </div>
             <div className="line dim small">
               {projectProgress(project)}
-              {project.tasks.total > 0 && <Meter share={project.tasks.done / project.tasks.total} tone="success" />}
+              {project.tasks.total > 0 && (
+                <Meter parts={[{ share: project.tasks.done / project.tasks.total, tone: 'success' }]} />
+              )}
             </div>
           </div>
           <IconButton
@@ -57,7 +59,9 @@ export function Runs({ runs }: { runs: RunSummary[] }): ReactNode {
                 <span className="ellipsis">
                   {[label, progressText(run), runSpendText(run)].filter(Boolean).join(' · ')}
                 </span>
-                {run.tasks.total > 0 && <Meter share={run.tasks.completed / run.tasks.total} tone={tone ?? 'info'} />}
+                {run.tasks.total > 0 && (
+                  <Meter parts={[{ share: run.tasks.completed / run.tasks.total, tone: tone ?? 'info' }]} />
+                )}
               </div>
             </button>
           </li>

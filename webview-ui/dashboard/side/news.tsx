@@ -47,7 +47,7 @@ export function SinceYouLeft({ news: { since, latest, total }, cards }: { news: 
                     name
                   ) : (
                     <Link title={`Open the chat of ${title}`} onOpen={() => dashboard.run('openChat', { agent })}>
-                      {title}
+                      <strong>{title}</strong>
                     </Link>
                   )}{' '}
                   {label}

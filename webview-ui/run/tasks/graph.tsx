@@ -1,11 +1,10 @@
 import { memo, useEffect, useRef, useState, type ReactNode } from 'react';
 import type { TaskView } from '../../../src/team/view';
-import { Icon } from '../../shared/icon';
-import { STATUSES } from '../../shared/wording/runs';
 import { followArrows } from '../../shared/arrows';
 import { useRun } from '../run-context';
 import { NODE, type Layout } from './layout';
 import { captionOf, neverRan, spokenName } from './task-facts';
+import { TaskName } from './task-name';
 
 /** Smaller text could not be read, so a larger graph scrolls. */
 const SMALLEST_ZOOM = 0.8;
@@ -73,13 +72,11 @@ interface NodeProps {
 
 const Node = memo(function Node({ task, x, y, selected, isEntry }: NodeProps) {
   const actions = useRun();
-  const { icon, tone } = STATUSES[task.status];
   const select = () => actions.set({ selected: task.id });
   return (
     <div
       className={`node status-${task.status}${neverRan(task) ? ' never-ran' : ''}`}
       role="option"
-      aria-label={spokenName(task)}
       aria-description={task.dependsOn.length > 0 ? `Depends on ${task.dependsOn.join(', ')}` : undefined}
       aria-selected={selected}
       tabIndex={isEntry ? 0 : -1}
@@ -88,8 +85,7 @@ const Node = memo(function Node({ task, x, y, selected, isEntry }: NodeProps) {
       onFocus={select}
       onClick={select}
     >
-      <Icon name={icon} tone={tone} />
-      <strong className="ellipsis">{task.id}</strong>
+      <TaskName task={task} />
       <span className="ellipsis dim small">{captionOf(task)}</span>
     </div>
   );

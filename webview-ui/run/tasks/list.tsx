@@ -1,10 +1,9 @@
 import { useEffect, useId, useRef, type KeyboardEvent, type ReactNode } from 'react';
 import { Virtuoso, type VirtuosoHandle } from 'react-virtuoso';
 import type { TaskView } from '../../../src/team/view';
-import { Icon } from '../../shared/icon';
-import { STATUSES } from '../../shared/wording/runs';
 import { useRun } from '../run-context';
-import { captionOf, spokenName } from './task-facts';
+import { captionOf } from './task-facts';
+import { TaskName } from './task-name';
 
 const ROW_HEIGHT = 26;
 
@@ -49,15 +48,13 @@ export function TaskList({ tasks, selected }: { tasks: TaskView[]; selected?: st
           id={prefix + String(index)}
           className="task-row"
           role="option"
-          aria-label={spokenName(task)}
           aria-selected={index === place}
           aria-posinset={index + 1}
           aria-setsize={tasks.length}
           style={{ height: ROW_HEIGHT }}
           onClick={() => actions.set({ selected: task.id })}
         >
-          <Icon name={STATUSES[task.status].icon} tone={STATUSES[task.status].tone} />
-          <span className="ellipsis">{task.id}</span>
+          <TaskName task={task} />
           <span className="ellipsis dim summary">{task.description.slice(0, 200)}</span>
           <span className="ellipsis dim small">{captionOf(task)}</span>
         </div>

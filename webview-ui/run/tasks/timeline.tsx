@@ -1,8 +1,8 @@
 import { memo, useMemo, type ReactNode } from 'react';
 import type { Attempt, RunHead, TaskStatus, TaskView } from '../../../src/team/view';
+import { followArrows } from '../../shared/arrows';
 import { duration } from '../../shared/wording/figures';
 import { STATUSES } from '../../shared/wording/runs';
-import { followArrows } from '../../shared/arrows';
 import { useLatestMoment } from '../clock';
 import { useRun } from '../run-context';
 

@@ -1,9 +1,10 @@
 import { useMemo, type ReactNode } from 'react';
 import type { FileDiff } from '../../../src/permissions/action';
-import { diffLines, type DiffLine } from './diff-lines';
 import { useFold } from '../fold';
 import { IconButton } from '../icon';
 import { FileLink } from '../links';
+import { Scrollable } from '../scrollable';
+import { diffLines, type DiffLine } from './diff-lines';
 
 const FOLDED_LINES = 10;
 /** The rest is left to the diff editor, which draws only what is in view. */
@@ -26,7 +27,7 @@ export function Diff({ id, diff, onOpen }: { id: string; diff: FileDiff; onOpen:
         <span className="count-removed">−{count('removed')}</span>
         <IconButton icon="diff-single" label="Open in Diff Editor" onClick={onOpen} />
       </div>
-      <div className="diff-lines">
+      <Scrollable className="diff-lines">
         {shown.map(({ kind, text }, index) => {
           const Tag = TAGS[kind];
           return (
@@ -35,7 +36,7 @@ export function Diff({ id, diff, onOpen }: { id: string; diff: FileDiff; onOpen:
             </Tag>
           );
         })}
-      </div>
+      </Scrollable>
       {open && lines.length > shown.length && (
         <button className="more" onClick={onOpen}>
           See the other {lines.length - shown.length} lines in the diff editor

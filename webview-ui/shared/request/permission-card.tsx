@@ -1,13 +1,13 @@
 import { useId, useState, type MouseEvent, type ReactNode } from 'react';
 import type { Action, FileDiff } from '../../../src/permissions/action';
-import type { Question } from '../../../src/vscode/chat/chat-view';
 import type { Calls } from '../../../src/vscode/chat/protocol';
-import { useWorkbench } from '../workbench';
-import { Diff } from './diff';
+import type { Question } from '../../../src/vscode/chat/questions';
 import { Icon } from '../icon';
 import { FileLink } from '../links';
-import { revealHidden } from '../output';
 import { relativeTo } from '../places';
+import { useWorkbench } from '../workbench';
+import { Diff } from './diff';
+import { revealHidden } from './hidden';
 
 type Reply = Calls['answer']['params'];
 type Answer = Reply['answer'];

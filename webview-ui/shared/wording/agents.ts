@@ -80,7 +80,7 @@ export function healthNotes({ killed, hold, health, quietSince, symptom }: Condi
 }
 
 export function stateOf(view: Condition): StateLook {
-  if (view.killed) return { label: 'Ended', icon: 'circle-slash' };
+  if (view.killed) return { label: 'Ended', icon: 'dash' };
   if (view.signingIn) return { label: 'Signing in', icon: 'loading', tone: 'info' };
   if (view.hold) return holdLook(view.hold);
   if (isAiling(view)) return HEALTH[view.health];
@@ -93,4 +93,9 @@ export function stateOf(view: Condition): StateLook {
 /** The label of the one button that helps. */
 export function remedyFor(hold: Hold): string {
   return isUnset(hold) ? 'Choose Agent' : HOLDS[hold.kind].remedy;
+}
+
+/** An EA whose modes and models are not known yet. It is started to ask for them when somebody wants to choose. */
+export function mayOffer(view: Pick<AgentView, 'parent' | 'hasOffered' | 'inTerminal'>): boolean {
+  return view.parent === undefined && !view.hasOffered && !view.inTerminal;
 }

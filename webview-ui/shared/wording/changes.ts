@@ -32,6 +32,11 @@ export function isAtRest(change: { status: ChangeStatus }): boolean {
   return awaitsUser(change) || change.status === 'stopped';
 }
 
+/** Whether it is being verified, or waits to land. */
+export function isLanding({ status }: { status: ChangeStatus }): boolean {
+  return status === 'queued' || status === 'verifying' || status === 'blocked';
+}
+
 export function clashText({ conflicts }: ChangeView): string {
   return conflicts
     .map(({ agent, files }) => `It conflicts with ${agent} in ${files.slice(0, 5).join(', ')}.`)

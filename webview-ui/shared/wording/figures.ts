@@ -1,17 +1,20 @@
 import type { Spend } from '../../../src/org/view';
 
-const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
-const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
-const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
-const DAY_AND_TIME = new Intl.DateTimeFormat(undefined, {
-  month: 'short',
-  day: 'numeric',
-  hour: 'numeric',
-  minute: '2-digit',
-});
+/** The first `Intl` formatter loads locale data, and the extension imports this file as it activates. */
+function lazy<T>(create: () => T): () => T {
+  let value: T | undefined;
+  return () => (value ??= create());
+}
+
+const COMPACT = lazy(() => new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 }));
+const MOMENT = lazy(() => new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' }));
+const TIME = lazy(() => new Intl.DateTimeFormat(undefined, { timeStyle: 'short' }));
+const DAY_AND_TIME = lazy(
+  () => new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' }),
+);
 
 export function compact(amount: number): string {
-  return COMPACT.format(amount);
+  return COMPACT().format(amount);
 }
 
 export function count(amount: number, noun: string): string {
@@ -23,12 +26,12 @@ export function dollars(amount: number): string {
 }
 
 export function moment(at: number): string {
-  return MOMENT.format(at);
+  return MOMENT().format(at);
 }
 
 /** With the date only if that is not today. */
 export function timeOfDay(at: number): string {
-  return (new Date(at).toDateString() === new Date().toDateString() ? TIME : DAY_AND_TIME).format(at);
+  return (new Date(at).toDateString() === new Date().toDateString() ? TIME() : DAY_AND_TIME()).format(at);
 }
 
 /** A span for a clock that ticks: whole seconds, and days once hours are too many to read. */

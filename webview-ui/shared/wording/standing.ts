@@ -3,7 +3,7 @@ import { count, span } from './figures';
 
 /** Absent for an event that fires once. */
 export function cadenceOf({ everySeconds, cron }: EventView): string | undefined {
-  if (cron !== undefined) return `cron ${cron}`;
+  if (cron !== undefined) return /^\d+ \d+ \* \* \*$/.test(cron) ? 'every day' : `cron ${cron}`;
   return everySeconds === undefined ? undefined : `every ${span(everySeconds * 1000)}`;
 }
 

@@ -51,6 +51,8 @@ export const claude: Preset = {
   commandsLeaveGroup: true,
   askingModes: ['default', 'plan'],
   credentialsHint: 'Or set ANTHROPIC_API_KEY in your shell profile.',
+  signInCommand: () => ['claude', 'auth', 'login'],
+  tellsSignIn: 'in-status',
   cadreCall: (call, server) => callNamed(`mcp__${server}__`, call.name, call),
 };
 

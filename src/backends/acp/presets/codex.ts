@@ -52,6 +52,8 @@ export const codex: Preset = {
   commandsLeaveGroup: true,
   askingModes: [ASKING_MODE],
   credentialsHint: 'Or run "codex login" in a terminal.',
+  signInCommand: () => ['codex', 'login'],
+  tellsSignIn: 'at-start',
   cadreCall(call, server) {
     const input = mcpCall.safeParse(call).data?.rawInput;
     if (input?.server !== server) return undefined;

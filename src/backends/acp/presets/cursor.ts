@@ -19,6 +19,7 @@ export const cursor: Preset = {
   waitsForMcp: true,
   askingModes: ['agent', 'plan', 'ask'],
   credentialsHint: 'Or set CURSOR_API_KEY in your shell profile.',
+  signInCommand: ({ command }) => [command, 'login'],
   terminalSignIn: { cursor_login: ['login'] },
   // Cursor's turn waits for an answer to these.
   answers: {

@@ -67,6 +67,9 @@ export const gemini: Preset = {
   commandsLeaveGroup: true,
   askingModes: ['default'],
   credentialsHint: 'Or set GEMINI_API_KEY in your shell profile.',
+  // It asks how to sign in when it starts.
+  signInCommand: ({ command, args }) => [command, ...args],
+  tellsSignIn: 'at-start',
   // Only a permission request names the server, so Cadre's tools are approved there and not by the policy.
   cadreCall(call, server) {
     const mcp = mcpMeta.safeParse(call._meta).data?.['gemini-cli'].mcp;

@@ -14,18 +14,21 @@ export interface Distribution {
   url: string;
 }
 
+export const NODE_DOWNLOAD = 'https://nodejs.org/en/download';
+
 /** The installed program, or else its pinned package through `npx`. */
 export async function locate(distribution: Distribution, where: Where): Promise<Program | MissingFault> {
   const { label, binary, vendorBinary, npm, url } = distribution;
+  const install = `npm install --global ${npm.name}@${npm.version}`;
   const installed = await findProgram(binary, where);
-  if (installed) return { kind: 'program', command: installed, args: [], installed: true, downloads: false };
+  if (installed) return { kind: 'program', command: installed, args: [], installed: true, downloads: false, install };
   const npx = await findProgram('npx', where);
   if (!npx) {
     return {
       kind: 'missing',
-      message: `${label} needs "${binary}", or "npx" to download it. ${whereCadreLooked(where)}`,
-      install: `npm install --global ${npm.name}@${npm.version}`,
-      url,
+      message: `${label} needs "${binary}", or a current Node.js with "npx" to download it. ${whereCadreLooked(where)}`,
+      // npx comes with npm, so the line that installs it is seldom of use.
+      ...((await findProgram('npm', where)) ? { install, url } : { url: NODE_DOWNLOAD }),
     };
   }
   return {
@@ -34,6 +37,7 @@ export async function locate(distribution: Distribution, where: Where): Promise<
     args: ['--yes', `${npm.name}@${npm.version}`],
     installed: vendorBinary !== undefined && (await findProgram(vendorBinary, where)) !== undefined,
     downloads: true,
+    install,
   };
 }
 

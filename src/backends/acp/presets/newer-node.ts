@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import type { Environment } from '../../../system/child';
 import { findProgram } from '../../../system/find-program';
 import type { MissingFault, Program, Where } from '../preset';
-import { pathFolders, whereCadreLooked, type Distribution } from './locate';
+import { NODE_DOWNLOAD, pathFolders, whereCadreLooked, type Distribution } from './locate';
 
 /**
  * Runs the script given as its first argument, or the program of that name on PATH. It holds no space, quote or
@@ -46,7 +46,7 @@ export async function onNewerNode(
     return {
       kind: 'missing',
       message: `${label} needs Node.js ${major} or later for its ACP adapter. Install one on your PATH. ${whereCadreLooked(where)}`,
-      url: 'https://nodejs.org/en/download',
+      url: NODE_DOWNLOAD,
     };
   }
   const run = ['--import', RUN_SCRIPT, '--eval', '0', '--', script];
@@ -78,9 +78,11 @@ async function findNode(major: number, where: Where): Promise<{ command: string;
 }
 
 /** 0 for one that does not run, such as a version manager's shim with no version chosen. */
-function majorOf(node: string, { cwd, env }: Where): Promise<number> {
-  return promisify(execFile)(node, ['--version'], { cwd, env, timeout: 10_000 }).then(
-    ({ stdout }) => Number(/^v(\d+)/m.exec(stdout)?.[1] ?? 0),
-    () => 0,
-  );
+export async function majorOf(node: string, { cwd, env }: Where): Promise<number> {
+  try {
+    const { stdout } = await promisify(execFile)(node, ['--version'], { cwd, env, timeout: 10_000, windowsHide: true });
+    return Number(/^v(\d+)/m.exec(stdout)?.[1] ?? 0);
+  } catch {
+    return 0;
+  }
 }

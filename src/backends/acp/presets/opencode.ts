@@ -48,6 +48,7 @@ export const opencode: Preset = {
   commandsLeaveGroup: true,
   askingModes: ['build', 'plan'],
   credentialsHint: "Or set your provider's API key in your shell profile.",
+  signInCommand: ({ command, args }) => [command, ...args, 'auth', 'login'],
   terminalSignIn: { 'opencode-login': ['auth', 'login'] },
   // OpenCode 1.19 announces each call under its tool's name. Later titles can be the model's own text.
   cadreCall: (call, server) => callNamed(`${server}_`, call.firstTitle, call),

@@ -4,11 +4,11 @@ import { imageTypeOf, MAX_IMAGE_BYTES } from '../../../agent/images';
 import type { ToolContext, ToolResult } from '../../../agent/tool';
 import type { Workplace } from '../../../agent/workplace';
 import type { FileDiff } from '../../../permissions/action';
+import { Admission } from '../../../system/admission';
 import { expandHome, isInside, realPath } from '../../../system/paths';
 import { requirePermission } from '../../consent';
 import type { CodeSettings } from '../settings';
 import { editorTitle, type EditorInput, type Runner } from '../tools';
-import { Queue } from '../../queue';
 import { diffOf, snippetOf } from './change';
 import { insertLines, replaceOnce } from './edits';
 import { EditHistory } from './history';
@@ -22,7 +22,7 @@ interface Call extends EditorInput {
 
 /** `str_replace_editor` on this machine. */
 export class Editor implements Runner<EditorInput> {
-  private readonly queue = new Queue();
+  private readonly lock = new Admission();
   private readonly history = new EditHistory();
 
   constructor(
@@ -32,7 +32,7 @@ export class Editor implements Runner<EditorInput> {
   ) {}
 
   run(input: EditorInput, { signal }: ToolContext): Promise<ToolResult> {
-    return this.queue.add(signal, () => {
+    return this.lock.run(() => {
       const given = expandHome(input.path);
       const call = {
         ...input,
@@ -52,7 +52,7 @@ export class Editor implements Runner<EditorInput> {
         case 'undo_edit':
           return this.undo(call);
       }
-    });
+    }, signal);
   }
 
   private async view(call: Call): Promise<ToolResult> {

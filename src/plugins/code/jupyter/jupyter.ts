@@ -1,12 +1,12 @@
 import type { ToolContext, ToolResult } from '../../../agent/tool';
 import type { Workplace } from '../../../agent/workplace';
 import { settlesWithin } from '../../../system/abort';
+import { Admission } from '../../../system/admission';
 import { requirePermission } from '../../consent';
 import { opaqueQuestion } from '../questions';
 import { OutputLog, withNote } from '../output-log';
 import { cellSeconds, type CodeSettings } from '../settings';
 import { pythonTitle, type PythonInput, type Runner } from '../tools';
-import { Queue } from '../../queue';
 import { Kernel } from './kernel';
 import { Plots } from './plots';
 
@@ -16,7 +16,7 @@ const STATE_LOST = 'Its variables are lost, and the next call starts a new one.'
 
 /** `JupyterCI` on this machine. The kernel starts with the first cell. */
 export class Jupyter implements Runner<PythonInput> {
-  private readonly queue = new Queue();
+  private readonly lock = new Admission();
   private kernel: Kernel | undefined;
   private disposed = false;
 
@@ -29,7 +29,7 @@ export class Jupyter implements Runner<PythonInput> {
   run({ code, timeout }: PythonInput, context: ToolContext): Promise<ToolResult> {
     const { workplace, settings } = this;
     const { signal } = context;
-    return this.queue.add(signal, async () => {
+    return this.lock.run(async () => {
       await requirePermission(workplace, opaqueQuestion(pythonTitle(code), code, this.workdir), signal);
       const restart = this.kernel?.alive === false ? ['The kernel had died, so this ran in a new one.'] : [];
       const kernel = this.kernel?.alive ? this.kernel : await this.start(signal);
@@ -52,7 +52,7 @@ export class Jupyter implements Runner<PythonInput> {
       const text = all.length > 0 ? withNote(output, `[${all.join(' ')}]`) : output || '[No output.]';
       if (output !== '' && all.length > 0) context.output(text.slice(output.length));
       return { text, images: plots.images, isError: failed };
-    });
+    }, signal);
   }
 
   async dispose(): Promise<void> {

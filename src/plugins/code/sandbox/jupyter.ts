@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import type { ToolContext, ToolResult } from '../../../agent/tool';
+import { Admission } from '../../../system/admission';
 import { requirePermission } from '../../consent';
 import { opaqueQuestion } from '../questions';
 import { Plots } from '../jupyter/plots';
 import { withNote } from '../output-log';
 import { cellSeconds } from '../settings';
 import { pythonTitle, type PythonInput, type Runner } from '../tools';
-import { Queue } from '../../queue';
 import { readable, type Sandbox } from './sandbox';
 
 const execution = z.looseObject({ session_id: z.string().nullish() });
@@ -23,14 +23,14 @@ const notebookOutputs = z.array(
 
 /** `JupyterCI` in a sandbox, in one session. */
 export class SandboxJupyter implements Runner<PythonInput> {
-  private readonly queue = new Queue();
+  private readonly lock = new Admission();
   private session: string | undefined;
 
   constructor(private readonly sandbox: Sandbox) {}
 
   run({ code, timeout }: PythonInput, { signal }: ToolContext): Promise<ToolResult> {
     const { client, workplace, settings } = this.sandbox;
-    return this.queue.add(signal, async () => {
+    return this.lock.run(async () => {
       await requirePermission(workplace, opaqueQuestion(pythonTitle(code), code, workplace.cwd), signal);
       workplace.terminal.announce(`python\n${code.trim()}`);
       const seconds = Math.ceil(cellSeconds(timeout, settings));
@@ -52,6 +52,6 @@ export class SandboxJupyter implements Runner<PythonInput> {
       const text = notes ? withNote(readable(output, this.sandbox), notes) : readable(output, this.sandbox);
       const raised = outputs?.some(({ output_type }) => output_type === 'error') ?? false;
       return { text: text || '[No output.]', images: plots.images, isError: !success || raised };
-    });
+    }, signal);
   }
 }

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import type { ToolContext, ToolResult } from '../../../agent/tool';
+import { Admission } from '../../../system/admission';
 import { requirePermission } from '../../consent';
 import { commandQuestion } from '../questions';
 import { commandResult, NOTHING_RUNS, STILL_RUNNING } from '../shell/status';
 import { commandTitle, INTERRUPT, type BashInput, type Runner } from '../tools';
-import { Queue } from '../../queue';
 import { readable, type Sandbox } from './sandbox';
 
 const POLL_MS = 250;
@@ -29,14 +29,14 @@ interface Running {
 
 /** `execute_bash` in a sandbox, in one session. */
 export class SandboxShell implements Runner<BashInput> {
-  private readonly queue = new Queue();
+  private readonly lock = new Admission();
   private id: string | undefined;
   private running: Running | undefined;
 
   constructor(private readonly sandbox: Sandbox) {}
 
   run({ command, timeout = this.sandbox.settings.waitSeconds }: BashInput, context: ToolContext): Promise<ToolResult> {
-    return this.queue.add(context.signal, async () => {
+    return this.lock.run(async () => {
       const word = command.trim();
       const { running } = this;
       if (word !== '' && word !== INTERRUPT) {
@@ -47,7 +47,7 @@ export class SandboxShell implements Runner<BashInput> {
       if (word === '') return this.follow(running, await this.view(), timeout, context);
       await this.kill();
       return commandResult('', INTERRUPTED, ['The next command starts a new shell.'], context);
-    });
+    }, context.signal);
   }
 
   dispose(): Promise<void> {

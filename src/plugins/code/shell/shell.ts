@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import type { ToolContext, ToolResult } from '../../../agent/tool';
 import type { Workplace } from '../../../agent/workplace';
 import { settlesWithin } from '../../../system/abort';
+import { Admission } from '../../../system/admission';
 import { headAndTail } from '../../../system/excerpt';
 import { shellLaunch } from '../../../system/shell-line';
 import { requirePermission } from '../../consent';
@@ -10,7 +11,6 @@ import { unattended } from '../environment';
 import { OutputLog, withNote } from '../output-log';
 import type { CodeSettings } from '../settings';
 import { commandTitle, INTERRUPT, type BashInput, type Runner } from '../tools';
-import { Queue } from '../../queue';
 import { Carried } from './carried';
 import { Command, CTRL_C } from './command';
 import { SnapshotFiles } from './snapshot';
@@ -34,7 +34,7 @@ interface Foreground {
 
 /** `execute_bash` on this machine. Each command gets a new shell, which starts where the last one ended. */
 export class Shell implements Runner<BashInput> {
-  private readonly queue = new Queue();
+  private readonly lock = new Admission();
   private readonly carried: Carried;
   /** Those that run, or have left something running. */
   private readonly commands = new Set<Command>();
@@ -52,7 +52,7 @@ export class Shell implements Runner<BashInput> {
   }
 
   run({ command, timeout = this.settings.waitSeconds }: BashInput, context: ToolContext): Promise<ToolResult> {
-    return this.queue.add(context.signal, async () => {
+    return this.lock.run(async () => {
       if (this.foreground) return this.attend(this.foreground, command, timeout, context);
       if (command.trim() === '' || KEYS.has(command.trim())) return this.backgroundOutput();
       const notes = await this.judgeVariables(context.signal);
@@ -60,7 +60,7 @@ export class Shell implements Runner<BashInput> {
       started.command.log.showOn(context);
       await settlesWithin(started.command.exited, timeout * 1000, context.signal);
       return this.report(started, notes, context);
-    });
+    }, context.signal);
   }
 
   async dispose(): Promise<void> {

@@ -1,4 +1,4 @@
-import { Queue } from '../../queue';
+import { Admission } from '../../../system/admission';
 import { keysymOf } from '../keys';
 import { pathBetween, type Fit, type Gesture, type Point, type Screenshot, type Size } from '../operator';
 import type { Display } from './display';
@@ -37,7 +37,7 @@ function variable(lines: Buffer, name: string): number {
 /** An X11 desktop, for as long as one holder has its lock. */
 export class Desktop {
   private readonly typist: Typist;
-  private readonly queue = new Queue();
+  private readonly turns = new Admission();
   private readonly released = new AbortController();
   private releasing: Promise<void> | undefined;
 
@@ -76,14 +76,12 @@ export class Desktop {
 
   release(): Promise<void> {
     this.released.abort(new Error('The desktop was released.'));
-    return (this.releasing ??= this.queue
-      .add(new AbortController().signal, () => this.typist.restore())
-      .finally(() => this.lock.release()));
+    return (this.releasing ??= this.turns.run(() => this.typist.restore()).finally(() => this.lock.release()));
   }
 
   private inTurn<T>(signal: AbortSignal, work: (stop: AbortSignal) => Promise<T>): Promise<T> {
     const stop = AbortSignal.any([signal, this.released.signal]);
-    return this.queue.add(stop, () => work(stop));
+    return this.turns.run(() => work(stop), stop);
   }
 }
 

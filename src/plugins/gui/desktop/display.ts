@@ -6,7 +6,7 @@ import { describeExit, type Child, type Environment, type Launch } from '../../.
 import { codeOf } from '../../../system/errors';
 import { oneLine } from '../../../system/excerpt';
 
-export const TURNED_OFF = 'The desktop is off for agents. The user can turn it on with the setting computer.enabled.';
+const TURNED_OFF = 'The desktop is off for agents. The user can turn it on with the setting computer.enabled.';
 
 const PACKAGES = { xdotool: 'xdotool', xwd: 'x11-apps', xmodmap: 'x11-xserver-utils' };
 const RUN_MS = 30_000;

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Disposable } from '../../../system/disposable';
 import { TEAM_DOCUMENTS } from '../team-files';
 import type { KnownBackends } from './known-backends';
-import { meaningAt, suggestionsAt, type Suggestion } from './suggestions';
+import type { Suggestion } from './suggestions';
 
 const WORD = /[^\s"',:[\]{}#]+/;
 
@@ -31,7 +31,8 @@ function itemOf({ kind, label, insert, about, required }: Suggestion, range: vsc
 export function registerCompletion(backends: KnownBackends): Disposable {
   return vscode.Disposable.from(
     vscode.languages.registerCompletionItemProvider(TEAM_DOCUMENTS, {
-      provideCompletionItems(document, position) {
+      async provideCompletionItems(document, position) {
+        const { suggestionsAt } = await import('./suggestions');
         const range = document.getWordRangeAtPosition(position, WORD) ?? new vscode.Range(position, position);
         const [start, end] = [document.offsetAt(range.start), document.offsetAt(range.end)];
         return suggestionsAt(document.getText(), start, end, backends.of(document.uri) ?? [])
@@ -40,7 +41,8 @@ export function registerCompletion(backends: KnownBackends): Disposable {
       },
     }),
     vscode.languages.registerHoverProvider(TEAM_DOCUMENTS, {
-      provideHover(document, position) {
+      async provideHover(document, position) {
+        const { meaningAt } = await import('./suggestions');
         const meaning = hasLanguageServer(document)
           ? undefined
           : meaningAt(document.getText(), document.offsetAt(position));

@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import type { Complaint } from '../../../config/document';
-import { parseTeam } from '../../../config/team-file';
 import { Disposables, type Disposable } from '../../../system/disposable';
 import { isTeamDocument } from '../team-files';
 import type { KnownBackends } from './known-backends';
@@ -35,19 +34,20 @@ export class TeamDiagnostics implements Disposable {
     if (teams.length === 0) return;
     for (const document of teams) this.due.add(document);
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => {
-      for (const document of this.due) if (!document.isClosed) this.check(document);
-      this.due.clear();
-    }, TYPING_PAUSE_MS);
+    this.timer = setTimeout(() => void this.checkDue(), TYPING_PAUSE_MS);
   }
 
-  private check(document: vscode.TextDocument): void {
-    const names = this.backends.of(document.uri)?.map(({ name }) => name);
-    const { complaints } = parseTeam(document.getText(), names);
-    this.collection.set(
-      document.uri,
-      complaints.map((complaint) => diagnosticOf(document, complaint)),
-    );
+  private async checkDue(): Promise<void> {
+    const { parseTeam } = await import('../../../config/team-file');
+    for (const document of [...this.due].filter(({ isClosed }) => !isClosed)) {
+      const names = this.backends.of(document.uri)?.map(({ name }) => name);
+      const { complaints } = parseTeam(document.getText(), names);
+      const diagnostics = complaints.map((complaint) => diagnosticOf(document, complaint));
+      // Setting them again redraws the Problems view, even under an open menu of quick fixes.
+      const shown = this.collection.get(document.uri) ?? [];
+      if (JSON.stringify(diagnostics) !== JSON.stringify(shown)) this.collection.set(document.uri, diagnostics);
+    }
+    this.due.clear();
   }
 }
 

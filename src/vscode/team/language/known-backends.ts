@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
 import { Disposables, type Disposable } from '../../../system/disposable';
 import { messageOf } from '../../../system/errors';
-import type { Folder, Folders } from '../../folders';
+import type { Folder } from '../../folder';
+import type { Folders } from '../../folders';
 import { folderUriOf } from '../team-files';
 import type { BackendChoice } from './suggestions';
 

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { Disposables, type Disposable } from '../../../system/disposable';
+import { addressIn } from '../../documents/addresses';
 import type { Folders } from '../../folders';
-import { addressIn, PLAN_SCHEME } from '../addresses';
+import { PLAN_SCHEME } from '../schemes';
 import { TEAM_DOCUMENTS } from '../team-files';
-import { Outline } from './outline';
 
 /** The actions above a team file's first line. */
 export class TeamLenses implements vscode.CodeLensProvider, Disposable {
@@ -17,13 +17,18 @@ export class TeamLenses implements vscode.CodeLensProvider, Disposable {
     this.owned.add(folders.onDidUpdate(() => this.follow()));
   }
 
-  provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
+  async provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
     const lens = (title: string, command: string, argument: unknown) =>
       new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), { title, command: `cadre.${command}`, arguments: [argument] });
     const { uri } = document;
     if (uri.scheme !== PLAN_SCHEME) {
+      const { Outline } = await import('./outline');
       const planned = !new Outline(document.getText()).has('tasks');
-      return [lens('$(play) Run', 'runTeam', uri), ...(planned ? [lens('Plan only', 'planTeam', uri)] : [])];
+      return [
+        lens('$(play) Run', 'runTeam', uri),
+        ...(planned ? [lens('Plan only', 'planTeam', uri)] : []),
+        lens('Schedule…', 'scheduleRun', uri),
+      ];
     }
     const address = addressIn(uri);
     const waits = this.folders.get(address.folder)?.runs.get(address.run ?? '')?.phase === 'approval';

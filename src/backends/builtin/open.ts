@@ -1,0 +1,52 @@
+import { randomUUID } from 'node:crypto';
+import { ComposableAgent } from '../../agent/composable-agent';
+import { connectModel, overrideModel } from '../../agent/models/connect';
+import type { Model } from '../../agent/models/model';
+import type { BuiltinOptions } from '../../config/builtin';
+import { createPlugins } from '../../plugins/catalogue';
+import { unlessAborted } from '../../system/abort';
+import { BackendError, type BackendContext, type Conversation } from '../contract';
+import type { HostAbilities } from './abilities';
+import { BuiltinConversation } from './conversation';
+import { NO_MODEL } from './faults';
+import { MemoryFile } from './memory-file';
+import { OperationsPlugin } from './operations-plugin';
+
+export async function openConversation(
+  options: BuiltinOptions,
+  abilities: HostAbilities,
+  context: BackendContext,
+): Promise<Conversation> {
+  const definition = context.model ? overrideModel(options.model || undefined, context.model) : options.model;
+  if (!definition) throw new BackendError({ kind: 'missing', message: NO_MODEL });
+  const sources = {
+    env: context.env,
+    secret: abilities.secret?.bind(abilities),
+    editorModel: abilities.editorModel?.bind(abilities),
+  };
+  // Asked again for each prompt, so that a new key applies at once.
+  const model = (): Promise<Model> => connectModel(definition, sources, context.reasoningEffort);
+  await model();
+
+  const earlier = context.resume && (await new MemoryFile(context.stateDir, context.resume.id).load());
+  const memory = earlier ?? { id: randomUUID(), messages: [], usage: { input: 0, output: 0 } };
+  const file = new MemoryFile(context.stateDir, memory.id);
+  const agent = new ComposableAgent({
+    ...options,
+    model,
+    connect: (other) => connectModel(other, sources),
+    memory,
+    plugins: [new OperationsPlugin(context.operations ?? []), ...createPlugins(options, abilities.plugins?.())],
+    systemPrompt: context.systemPrompt,
+    workplace: context,
+    onMemory: (changed) => file.save(changed),
+    onUpdate: (update) => context.update(update),
+    onToolOutput: (toolCallId, text) => context.toolOutput(toolCallId, text),
+  });
+  await unlessAborted(agent.initialize(), context.signal);
+  if (context.signal.aborted) {
+    await agent.dispose();
+    context.signal.throwIfAborted();
+  }
+  return new BuiltinConversation(agent, earlier !== undefined);
+}

@@ -1,0 +1,89 @@
+import { Option, type Command } from 'commander';
+import { isolation, type Isolation } from '../config/landing';
+import type { OutputOf } from '../controller/catalogue';
+import { entryText } from '../org/entry-text';
+import { REASONING_EFFORTS } from '../org/operations/spawn';
+import { oneLine } from '../system/excerpt';
+import { finish, wholeNumber } from './command';
+import { callAndShow } from './operations';
+import { table } from './output';
+
+interface SpawnOptions {
+  backend?: string;
+  model?: string;
+  reasoningEffort?: (typeof REASONING_EFFORTS)[number];
+  workdir?: string;
+  isolation?: Isolation;
+  command?: string;
+  project?: number;
+}
+
+export function addAgentCommands(program: Command): void {
+  program
+    .command('list')
+    .description('list the workers')
+    .action(() => finish(program, (flags) => callAndShow(flags, 'list_agents', {}, agentsText)));
+
+  program
+    .command('spawn')
+    .description('start a worker under the executive assistant')
+    .argument('<name>')
+    .argument('<task>')
+    .option('--backend <backend>', "default: the executive assistant's")
+    .option('--model <id>')
+    .addOption(new Option('--reasoning-effort <effort>').choices(REASONING_EFFORTS))
+    .option('--workdir <folder>')
+    .addOption(new Option('--isolation <mode>', 'default: the setting landing.isolation').choices(isolation.options))
+    .option('--command <line>', 'instead of a backend: an interactive program to run in a terminal')
+    .option('--project <id>', 'an open project', wholeNumber)
+    .action((name: string, task: string, options: SpawnOptions) => {
+      const { reasoningEffort, project, ...rest } = options;
+      const input = { name, task, reasoning_effort: reasoningEffort, project_id: project, ...rest };
+      return finish(program, (flags) =>
+        callAndShow(flags, 'spawn_agent', input, ({ backend }) => `Spawned "${name}" on ${backend}.`),
+      );
+    });
+
+  program
+    .command('send')
+    .description('mail an agent; "ea" is the executive assistant')
+    .argument('<name>')
+    .argument('<text>')
+    .action((name: string, text: string) =>
+      finish(program, (flags) => callAndShow(flags, 'send_input', { name, text }, () => `Sent to "${name}".`)),
+    );
+
+  program
+    .command('kill')
+    .description('end a worker and all under it')
+    .argument('<name>')
+    .action((name: string) =>
+      finish(program, (flags) =>
+        callAndShow(flags, 'kill_agent', { name }, ({ killed }) => `Killed ${killed.join(', ')}.`),
+      ),
+    );
+
+  program
+    .command('logs')
+    .description("print an agent's chat")
+    .argument('[name]', 'an agent', 'ea')
+    .option('-n, --entries <count>', 'how many of the newest entries', wholeNumber, 200)
+    .action((name: string, { entries }: { entries: number }) =>
+      finish(program, (flags) => callAndShow(flags, 'read_transcript', { name, limit: entries }, transcriptText)),
+    );
+}
+
+function agentsText({ agents }: OutputOf<'list_agents'>): string {
+  if (agents.length === 0) return 'No workers.';
+  const depths = new Map<string | null, number>();
+  const rows = agents.map(({ id, parent, backend, health, status, task, problem }) => {
+    const depth = (depths.get(parent) ?? -1) + 1;
+    depths.set(id, depth);
+    return ['  '.repeat(depth) + id, backend ?? '', health, oneLine(problem ?? (status || task), 70)];
+  });
+  return table([['NAME', 'BACKEND', 'HEALTH', 'DOING'], ...rows]);
+}
+
+function transcriptText({ entries }: OutputOf<'read_transcript'>): string {
+  return entries.map(({ entry }) => entryText(entry)).join('\n') || 'Nothing yet.';
+}

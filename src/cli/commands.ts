@@ -1,0 +1,104 @@
+import { Command, Option } from 'commander';
+import { version } from '../../package.json';
+import { PERMISSION_MODES } from '../config/backends';
+import { addAgentCommands } from './agents';
+import { ask } from './ask';
+import { finish } from './command';
+import { addDoctorCommand } from './doctor';
+import { addEaCommands } from './eas';
+import { addEventCommands } from './events';
+import { addLandingCommands } from './landing';
+import { mcpServer } from './mcp-server';
+import { call, callAndShow } from './operations';
+import { printable } from './output';
+import { addPermissionCommands } from './permissions';
+import { addPruneCommand } from './prune';
+import { resume, run, runsText } from './run';
+import { serve } from './serve';
+import { addSlackCommands } from './slack';
+
+const permission = (): Option =>
+  new Option('--permission <mode>', 'what happens when no rule covers an action').choices(PERMISSION_MODES);
+
+/** The whole command line. It parses once. */
+export function createProgram(): Command {
+  const program = new Command('cadre')
+    .description('Run a team of coding agents on this folder.')
+    .version(version)
+    .option('--cwd <folder>', 'the workspace folder (default: the current one)')
+    .option('--json', 'print one JSON value on stdout')
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: (text, write) => write(printable(text)) })
+    .exitOverride();
+
+  program
+    .command('ask')
+    .description('give the executive assistant a goal, and print its answer when all work is done')
+    .argument('<text>')
+    .option('--ea <name>', 'which executive assistant (default: the active one)')
+    .option('--agent <backend>', 'the backend that the executive assistant runs on')
+    .addOption(permission())
+    .action((text: string, _options, command: Command) => finish(command, (flags) => ask(text, flags)));
+
+  program
+    .command('run')
+    .description('run a team to its end')
+    .argument('<file>', 'a team file, YAML or JSON')
+    .option('--goal <text>', 'what the team is for; a team with no tasks plans them from it')
+    .option('--plan-only', 'print the plan as a team file, and run nothing')
+    .addOption(permission())
+    .action((file: string, _options, command: Command) => finish(command, (flags) => run(file, flags)));
+
+  program
+    .command('resume')
+    .description('go on with the newest run that was interrupted or cancelled, or with that run')
+    .argument('[run]')
+    .action((id: string | undefined) => finish(program, (flags) => resume(id, flags)));
+
+  program
+    .command('runs')
+    .description('list team runs, newest first')
+    .action(() => finish(program, (flags) => callAndShow(flags, 'list_runs', {}, runsText)));
+
+  addAgentCommands(program);
+  addPermissionCommands(program);
+  addDoctorCommand(program);
+  addEaCommands(program);
+  addEventCommands(program);
+  addLandingCommands(program);
+  addPruneCommand(program);
+  addSlackCommands(program);
+
+  program
+    .command('call')
+    .description('call any operation, and print its result as JSON')
+    .argument('<operation>')
+    .argument('[json]', 'its input', '{}')
+    .action((operation: string, json: string) => finish(program, (flags) => call(operation, json, flags)));
+
+  program
+    .command('serve')
+    .description('hold the folder without a window, until stopped')
+    .option('--detach', 'go on in the background, after this command and its terminal have ended')
+    .addOption(new Option('--stop', 'stop the one that holds this folder').conflicts(['detach', 'permission']))
+    .addOption(new Option('--detached').hideHelp())
+    .addOption(permission())
+    .action((_options, command: Command) => finish(command, serve));
+
+  program
+    .command('acp')
+    .description('be an ACP agent for another editor, on standard input and output')
+    .option('--ea <name>', 'which executive assistant (default: the active one)')
+    .option('--agent <backend>', 'instead, give each session an agent of its own on this backend, such as "builtin"')
+    .addOption(
+      new Option('--team <file>', 'instead, run this team with each prompt as its goal').conflicts(['ea', 'agent']),
+    )
+    .action(async (_options, command: Command) => finish(command, (await import('./acp')).acp));
+
+  program
+    .command('mcp-server')
+    .description('serve the operations over MCP on standard input and output')
+    .action(() => finish(program, mcpServer));
+
+  return program;
+}

@@ -1,0 +1,115 @@
+import { setMaxListeners } from 'node:events';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import type { HostAbilities } from '../../backends/builtin/abilities';
+import type { Backend, BackendContext } from '../../backends/contract';
+import { readinessOf, type Inquiry, type Readiness } from '../../backends/readiness';
+import type { LiveSettings } from '../../config/live-settings';
+import type { SlackStatus } from '../../org/slack/desk';
+import { PRIVATE_DIR } from '../../store/layout';
+import { unlessAborted } from '../../system/abort';
+import { agentFiles } from '../../system/agent-files';
+import type { Environment, Processes } from '../../system/child';
+import { messageOf } from '../../system/errors';
+import { redact } from '../../system/redact';
+import { AgentTerminal } from '../../system/terminal/agent-terminal';
+import type { SetupCheck, SetupReport, Subject } from './check';
+import { settingsFiles, slackLink, verifyCommand } from './configuration';
+import { mcpServers } from './mcp-servers';
+import { browser, desktop, git, node, pty, python } from './programs';
+
+const LIMIT_SECONDS = 45;
+
+export interface Site {
+  /** Absent in a window that has none open. */
+  folder?: string;
+  stateDir: string;
+  settings: LiveSettings;
+  backends: ReadonlyMap<string, Backend>;
+  abilities: HostAbilities | undefined;
+  processes: Processes;
+  env: Environment;
+  slack?: SlackStatus;
+}
+
+/** Checks everything side by side. What is not done in time counts as missing. */
+export async function survey(site: Site, ask: boolean, abandoned: AbortSignal): Promise<SetupReport> {
+  const overdue = new AbortController();
+  const timer = setTimeout(() => overdue.abort(), LIMIT_SECONDS * 1000);
+  const signal = AbortSignal.any([abandoned, overdue.signal]);
+  setMaxListeners(0, signal);
+  try {
+    const context = await contextFor(site, signal);
+    const inquiry = { settings: site.settings.current, abilities: site.abilities, context, ask };
+    const checks = await Promise.all([
+      ...agentsOf(site, inquiry).map((subject) => check(subject, 'agents', signal)),
+      ...(await partsOf(site, inquiry)).map((subject) => check(subject, 'parts', signal)),
+    ]);
+    abandoned.throwIfAborted();
+    const ready = checks.filter(({ state }) => state === 'ready');
+    return { ready: ready.some(({ backend }) => backend) && ready.some(({ id }) => id === 'settings'), checks };
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function agentsOf({ backends }: Site, inquiry: Inquiry): Subject[] {
+  return [...backends].map(([name, backend]) => ({
+    id: `agent:${name}`,
+    name: Object.hasOwn(inquiry.settings.backends, name) ? name : backend.label,
+    backend: name,
+    look: () => readinessOf(name, backend, inquiry),
+  }));
+}
+
+async function partsOf(site: Site, inquiry: Inquiry): Promise<Subject[]> {
+  const { folder, slack } = site;
+  return [
+    { id: 'settings', name: 'Settings', look: () => settingsFiles(site.settings, [...site.backends.keys()]) },
+    { id: 'git', name: 'Git', look: () => git(site) },
+    ...(folder ? [{ id: 'verify', name: 'Verification', look: () => verifyCommand(inquiry) }] : []),
+    { id: 'pty', name: 'Terminals', look: pty },
+    { id: 'node', name: 'Node.js for agents', look: () => node(inquiry) },
+    { id: 'python', name: 'Python and Jupyter', look: () => python(inquiry) },
+    { id: 'browser', name: 'Browser', look: () => browser(inquiry) },
+    { id: 'desktop', name: 'Desktop (X11)', look: () => desktop(inquiry) },
+    ...(slack ? [{ id: 'slack', name: 'Slack', look: () => slackLink(inquiry, slack, process.env) }] : []),
+    ...(await mcpServers(inquiry)),
+  ];
+}
+
+async function check(subject: Subject, group: SetupCheck['group'], signal: AbortSignal): Promise<SetupCheck> {
+  const { id, name, backend } = subject;
+  const failed = (detail: string): Readiness => ({
+    state: 'missing',
+    detail,
+    fix: { text: 'See that it starts from a terminal, and check again.' },
+  });
+  const looking = Promise.resolve()
+    .then(() => subject.look())
+    .catch((error: unknown) => failed(messageOf(error)));
+  const found = (await unlessAborted(looking, signal)) ?? failed(`It gave no answer in ${LIMIT_SECONDS} seconds.`);
+  return { id, group, name, backend, ...found, detail: redact(found.detail) };
+}
+
+/** As an agent's, but with no token, no tools and no rights. */
+async function contextFor(site: Site, signal: AbortSignal): Promise<BackendContext> {
+  const { settings, processes, env } = site;
+  const stateDir = path.join(site.stateDir, 'setup');
+  await fs.mkdir(stateDir, PRIVATE_DIR);
+  const folder = site.folder ?? stateDir;
+  return {
+    cwd: folder,
+    workspace: { folder, trusted: () => settings.trusted, grants: () => [], computer: () => settings.current.computer },
+    env,
+    stateDir,
+    systemPrompt: '',
+    signal,
+    files: agentFiles(undefined),
+    terminal: new AgentTerminal(processes),
+    spawn: (launch) => processes.spawn(launch),
+    update: () => undefined,
+    toolOutput: () => undefined,
+    askPermission: () => Promise.resolve({ allowed: false, reason: 'This is only a check of the set-up.' }),
+  };
+}

@@ -1,0 +1,109 @@
+import { z } from 'zod';
+import { landingRules } from '../config/landing';
+
+const id = z.string().regex(/^[a-z0-9][a-z0-9-]*$/);
+const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
+
+/**
+ * `returned`: it went back to its author. `pending`: it waits for review. `blocked`: it waits to land.
+ * `stopped`: its author was stopped or killed before it was offered.
+ */
+export const changeStatus = z.enum([
+  'working',
+  'queued',
+  'verifying',
+  'returned',
+  'pending',
+  'blocked',
+  'failed',
+  'stopped',
+  'landed',
+  'empty',
+  'undone',
+  'discarded',
+]);
+export type ChangeStatus = z.infer<typeof changeStatus>;
+
+const origin = z.object({
+  title: z.string(),
+  /** The author's name. */
+  agent: z.string(),
+  ea: z.int(),
+  run: z.string().optional(),
+  task: z.string().optional(),
+  /** The change that it merges back into, instead of the user's branch. */
+  parent: id.optional(),
+  /** A team's own, over the settings. */
+  rules: landingRules.partial().optional(),
+  /** An agent wrote the rules, so they can only add to the user's. */
+  byAgent: z.boolean().optional(),
+});
+export type Origin = z.infer<typeof origin>;
+
+const opening = origin.extend({
+  id,
+  /** Where it lands. */
+  ref: z.string().regex(/^(?:HEAD$|refs\/heads\/)/),
+  /** The commit that its branch begins at. */
+  start: commit,
+  /** All up to this commit counts as being on `ref`, even if the user has since amended, rebased or reset that. */
+  onto: commit,
+  /** The unlanded work that it started from. */
+  after: z.array(z.object({ id, head: commit })),
+  port: z.int(),
+});
+export type Opening = z.infer<typeof opening>;
+
+export const commentSchema = z.object({
+  path: z.string(),
+  /** Whether the lines are those before the change, or after. */
+  side: z.enum(['old', 'new']),
+  startLine: z.int().min(1),
+  endLine: z.int().min(1),
+  /** The lines as the reviewer saw them. */
+  quote: z.string(),
+  text: z.string(),
+});
+export type ReviewComment = z.infer<typeof commentSchema> & { id: string };
+
+/** `head` is what it brings of the change, and `undoes` the landing that it takes back. */
+const move = z.object({ tip: commit, commit, head: commit, undoes: commit.optional() });
+export type Intent = z.infer<typeof move>;
+
+export const landingEvent = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('opened'), id, change: opening }),
+  /** Its worktree is about to be made, or is gone. */
+  z.object({ kind: z.literal('worktree'), id, present: z.boolean() }),
+  z.object({
+    kind: z.literal('sealed'),
+    id,
+    head: commit,
+    base: commit,
+    files: z.int(),
+    flags: z.array(z.string()),
+    needsPerson: z.boolean().optional(),
+  }),
+  z.object({ kind: z.literal('retargeted'), id, ref: opening.shape.ref }),
+  z.object({ kind: z.literal('caught_up'), id, onto: commit }),
+  /** Unlike a flag, a warning does not follow from the diff, so it outlasts a seal. */
+  z.object({ kind: z.literal('warned'), id, warning: z.string() }),
+  z.object({
+    kind: z.literal('status'),
+    id,
+    status: changeStatus,
+    reason: z.string().optional(),
+    /** What its author gets with its next turn. */
+    feedback: z.string().optional(),
+    verified: z.boolean().optional(),
+  }),
+  /** It is to land as soon as it can, also after a restart. */
+  z.object({ kind: z.literal('approved'), id }),
+  /** The branch is about to move. */
+  z.object({ kind: z.literal('intended'), id, move }),
+  /** The intended move has happened. With no `commit`, the branch had the work already. */
+  z.object({ kind: z.literal('moved'), id, commit: commit.optional(), verified: z.boolean() }),
+  z.object({ kind: z.literal('accepted'), id, hunks: z.array(z.string()), accepted: z.boolean() }),
+  z.object({ kind: z.literal('commented'), id, comment: commentSchema.extend({ id: z.string() }) }),
+  z.object({ kind: z.literal('uncommented'), id, comments: z.array(z.string()) }),
+]);
+export type LandingEvent = z.infer<typeof landingEvent>;

@@ -1,0 +1,60 @@
+import type { AvailableCommand } from '@agentclientprotocol/sdk';
+import type { Choice, Conversation, Mode } from '../backends/contract';
+import type { AgentView } from './view';
+
+export interface SlashCommand {
+  name: string;
+  description: string;
+  /** What may follow the name. */
+  hint?: string;
+}
+
+/** What an agent lets a person choose and send. */
+export interface Offer {
+  modes: readonly Mode[];
+  models: readonly Choice[];
+  /** The id of the model in force, if the agent says. */
+  model?: string;
+  /** Absent until the agent has listed them. */
+  commands?: SlashCommand[];
+  takesImages: boolean;
+}
+
+type Source = Pick<Conversation, 'modes' | 'models' | 'model' | 'takesImages'>;
+
+function offerOf({ modes, models = [], model, takesImages = false }: Source): Offer {
+  return { modes, models, model, takesImages };
+}
+
+/** Keeps what an agent last offered, so that it is still there while the agent is parked. */
+export class OfferKeeper {
+  private kept: { backend: string | undefined; offer: Offer } | undefined;
+  private listed: { backend: string | undefined; commands: SlashCommand[] } | undefined;
+
+  /** `backend` names the one that the agent is on now. What another one offered does not count. */
+  constructor(private readonly backend: () => string | undefined) {}
+
+  /** Absent if the agent has not started in this process. */
+  get current(): Offer | undefined {
+    const { kept, listed } = this;
+    if (!kept || kept.backend !== this.backend()) return undefined;
+    return listed && listed.backend === kept.backend ? { ...kept.offer, commands: listed.commands } : kept.offer;
+  }
+
+  keep(source: Source): void {
+    this.kept = { backend: this.backend(), offer: offerOf(source) };
+  }
+
+  keepCommands(available: AvailableCommand[]): void {
+    const commands = available.map(({ name, description, input }) => ({ name, description, hint: input?.hint }));
+    this.listed = { backend: this.backend(), commands };
+  }
+}
+
+/** The little of an offer that goes into every view of its agent. */
+export function glimpseOf(offer: Offer | undefined): Pick<AgentView, 'modes' | 'modelName' | 'hasOffered'> {
+  if (!offer) return { modes: [] };
+  const { modes, models, model } = offer;
+  const modelName = models.length > 1 ? (models.find(({ id }) => id === model)?.name ?? model ?? 'Model') : undefined;
+  return { modes, modelName, hasOffered: true };
+}

@@ -1,0 +1,18 @@
+/** Stands for the plain object that `make` gives, which is called when something first looks into it. */
+export function onFirstUse<T extends object>(make: () => T): T {
+  const target = {};
+  let isFilled = false;
+  const filled = (): object => {
+    if (!isFilled) Object.assign(target, make());
+    isFilled = true;
+    return target;
+  };
+  return new Proxy(target as T, {
+    // Resolving a promise with it looks for `then`, which is no use of it.
+    get: (_target, key): unknown => (key === 'then' ? undefined : Reflect.get(filled(), key)),
+    has: (_target, key) => key in filled(),
+    preventExtensions: () => Reflect.preventExtensions(filled()),
+    ownKeys: () => Reflect.ownKeys(filled()),
+    getOwnPropertyDescriptor: (_target, key) => Reflect.getOwnPropertyDescriptor(filled(), key),
+  });
+}

@@ -1,0 +1,39 @@
+import type { AgentView } from '../../org/view';
+import type { PermissionRequest } from '../../permissions/action';
+import { titleOf } from '../wording';
+import { superiorsOf, type Agents, type Member } from './chat-view';
+
+export interface Question extends PermissionRequest {
+  asker: Member & Pick<AgentView, 'backendLabel' | 'workdir'>;
+}
+
+export interface QuestionsUpdate {
+  kind: 'questions';
+  added: Question[];
+  removed: string[];
+}
+
+/** What this agent and those under it are asking. */
+export function questionsFor(agents: Agents, requests: Iterable<PermissionRequest>, key: number): Question[] {
+  return [...requests].flatMap((request) => {
+    const asker = agents.get(request.agent);
+    if (!asker || ![asker, ...superiorsOf(agents, asker)].some((agent) => agent.key === key)) return [];
+    const { backendLabel, workdir } = asker;
+    return { ...request, asker: { key: asker.key, title: titleOf(asker), backendLabel, workdir } };
+  });
+}
+
+/** Tells a page of each question once, since one may hold a long diff. */
+export class QuestionFeed {
+  private sent = new Set<string>();
+
+  constructor(private readonly post: (update: QuestionsUpdate) => void) {}
+
+  offer(questions: Question[]): void {
+    const open = new Set(questions.map(({ id }) => id));
+    const added = questions.filter(({ id }) => !this.sent.has(id));
+    const removed = [...this.sent].filter((id) => !open.has(id));
+    if (added.length + removed.length > 0) this.post({ kind: 'questions', added, removed });
+    this.sent = open;
+  }
+}

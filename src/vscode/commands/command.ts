@@ -1,0 +1,38 @@
+import type * as vscode from 'vscode';
+import { Refusal } from '../../operations/refusal';
+import type { ChatPanels } from '../chat/panels';
+import type { DashboardPanels } from '../dashboard/panels';
+import type { Folders } from '../folders';
+import type { EaDocuments } from '../standing/documents';
+import type { TeamViews } from '../team/team-views';
+import type { Terminals } from '../terminals';
+import type { AgentsTree } from '../tree/agents-tree';
+
+export interface Views {
+  extensionUri: vscode.Uri;
+  secrets: vscode.SecretStorage;
+  folders: Folders;
+  tree: AgentsTree;
+  chats: ChatPanels;
+  teams: TeamViews;
+  terminals: Terminals;
+  dashboard: DashboardPanels;
+  documents: EaDocuments;
+  log: vscode.LogOutputChannel;
+}
+
+/** `argument` is a tree row or `{folder, agent}`; from the palette there is none. A list adds all that is `selected` in it. */
+export type Command = (views: Views, argument: unknown, selected?: unknown) => Promise<unknown>;
+
+/** A refusal that a button can lift. `ways` has the command of each, by its label. */
+export class Obstacle extends Refusal {
+  constructor(
+    message: string,
+    readonly ways: Record<string, string>,
+  ) {
+    super(message);
+  }
+}
+
+/** There is nothing for the command to act on, which is news and no error. */
+export class NothingToDo extends Refusal {}

@@ -1,0 +1,15 @@
+import * as vscode from 'vscode';
+import type { Views } from './commands/command';
+import { isInChatOf, isReview, type Need } from './needs';
+import { changeInActiveTab } from './review/addresses';
+
+/** Whether the user can see a need already, so that it takes no notification. */
+export function isOnScreen(need: Need, { folders, chats, teams, dashboard }: Views): boolean {
+  if (dashboard.shows(need) || isInChatOf(chats.active, need)) return true;
+  if (need.kind === 'plan') return teams.runs.isOnScreen(need.run.id);
+  if (isReview(need)) return changeInActiveTab(folders)?.change === need.review;
+  if (need.kind !== 'problem' || need.problem.missedRun) return false;
+  // Settings that are saved half typed.
+  const edited = vscode.window.activeTextEditor?.document.uri.fsPath;
+  return edited !== undefined && edited === need.problem.file;
+}

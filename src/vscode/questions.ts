@@ -1,0 +1,19 @@
+import * as vscode from 'vscode';
+
+/** The user dismissed a question, which ends the command without a message. */
+export class Dismissed extends Error {}
+
+export async function answered<T>(question: Thenable<T | undefined>): Promise<T> {
+  const answer = await question;
+  if (answer === undefined) throw new Dismissed();
+  return answer;
+}
+
+/** Asks for one line, which may not be empty. `complaint` says what else is wrong with it. */
+export async function askLine(
+  box: Pick<vscode.InputBoxOptions, 'title' | 'prompt' | 'placeHolder'>,
+  complaint: (text: string) => string | undefined = () => undefined,
+): Promise<string> {
+  const validateInput = (text: string) => (text.trim() === '' ? 'This cannot be empty.' : complaint(text.trim()));
+  return (await answered(vscode.window.showInputBox({ ...box, ignoreFocusOut: true, validateInput }))).trim();
+}

@@ -1,0 +1,20 @@
+import * as vscode from 'vscode';
+import type { Override } from '../config/live-settings';
+
+/** Only what is set, and level by level, so that defaults hide no config.yaml and deny rules add up. */
+export function editorSettings(folder: vscode.Uri): Override[] {
+  const set = vscode.workspace.getConfiguration(undefined, folder).inspect('cadre');
+  return [
+    { source: 'VS Code user settings', value: set?.globalValue },
+    { source: 'VS Code workspace settings', value: set?.workspaceValue },
+    { source: 'VS Code folder settings', value: set?.workspaceFolderValue },
+  ].filter(({ value }) => value !== undefined);
+}
+
+/** In the user's settings, unless a narrower level sets it and would hide the new value. */
+export async function saveSetting(key: string, value: unknown, folder?: vscode.Uri): Promise<void> {
+  const settings = vscode.workspace.getConfiguration('cadre', folder);
+  const { workspaceFolderValue, workspaceValue } = settings.inspect(key) ?? {};
+  const { WorkspaceFolder, Workspace, Global } = vscode.ConfigurationTarget;
+  await settings.update(key, value, workspaceFolderValue ? WorkspaceFolder : workspaceValue ? Workspace : Global);
+}

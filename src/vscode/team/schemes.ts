@@ -1,0 +1,3 @@
+export const PLAN_SCHEME = 'cadre-plan';
+export const MEMORY_SCHEME = 'cadre-memory';
+export const OUTPUT_SCHEME = 'cadre-output';

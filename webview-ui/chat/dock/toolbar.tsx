@@ -1,0 +1,71 @@
+import type { ReactNode } from 'react';
+import type { ChatView } from '../../../src/vscode/chat/chat-view';
+import { Icon, IconButton } from '../../shared/icon';
+import { chord } from '../../shared/platform';
+import { mayOffer } from '../../shared/wording/agents';
+import { useChat } from '../chat-context';
+import { ContextMeter } from './context-meter';
+
+/** An interruption would end a team's task. */
+export function canInterrupt({ busy, signingIn, run }: ChatView): boolean {
+  return busy && !signingIn && run === undefined;
+}
+
+interface Props {
+  view: ChatView;
+  canSend: boolean;
+  onMention: () => void;
+  onSend: (interrupt: boolean) => void;
+}
+
+export function Toolbar({ view, canSend, onMention, onSend }: Props): ReactNode {
+  const chat = useChat();
+  const mode = view.modes.find(({ id }) => id === view.mode);
+  const unasked = mayOffer(view) && !view.modelIsSetting;
+  return (
+    <div className="toolbar">
+      <IconButton icon="mention" label="Attach a File" onClick={onMention} />
+      {(view.modes.length > 1 || unasked) && <Picker what="Mode" value={mode?.name} command="setMode" />}
+      {(view.modelName !== undefined || unasked || view.modelIsSetting) && (
+        <Picker what="Model" value={view.modelName} command="setModel" />
+      )}
+      <span className="spacer" />
+      {view.context && <ContextMeter {...view.context} />}
+      {view.busy && (
+        <IconButton className="secondary" icon="stop-circle" label="Stop" onClick={() => chat.act('stop', {})} />
+      )}
+      {canInterrupt(view) && canSend && (
+        <IconButton
+          className="secondary"
+          icon="debug-step-into"
+          label={`Interrupt and Send (${chord('Enter')})`}
+          onClick={() => onSend(true)}
+        />
+      )}
+      <IconButton className="primary" icon="arrow-up" label="Send" disabled={!canSend} onClick={() => onSend(false)} />
+    </div>
+  );
+}
+
+function Picker({
+  what,
+  value,
+  command,
+}: {
+  what: string;
+  value?: string;
+  command: 'setMode' | 'setModel';
+}): ReactNode {
+  const chat = useChat();
+  return (
+    <button
+      className={`quiet picker-${what.toLowerCase()}`}
+      title={`Set the agent's ${what.toLowerCase()}`}
+      aria-label={value && `${what}: ${value}`}
+      onClick={() => chat.act('command', { name: command })}
+    >
+      <span className="ellipsis">{value ?? what}</span>
+      <Icon name="chevron-down" />
+    </button>
+  );
+}
