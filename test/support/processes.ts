@@ -16,6 +16,12 @@ export function descendantsOf(root: number): { pid: number; command: string }[] 
   return under(root);
 }
 
-export function allGone(pids: number[]) {
-  return until(`the processes ${pids.join(', ')} to end`, () => !pids.some(isRunning));
+/** If it gives up, it names the processes that are left. */
+export async function allGone(pids: number[]) {
+  try {
+    await until(`the processes ${pids.join(', ')} to end`, () => !pids.some(isRunning));
+  } catch (error) {
+    const left = spawnSync('ps', ['-o', 'pid=,ppid=,stat=,args=', '-p', pids.join(',')], { encoding: 'utf8' }).stdout;
+    throw new Error(`${error.message} Left: ${left.trim().replaceAll('\n', ';')}`, { cause: error });
+  }
 }

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { chromium, type Browser } from 'playwright-core';
 import { codeOf } from '../../../src/system/errors';
+import { descendantsOf } from '../../support/processes';
 import { until } from '../../support/until';
 import { required, WINDOW_SIZE, type EditorWindow, type Launch } from './launch';
 
@@ -57,17 +58,31 @@ export async function launchCodeServer(prefix: string, launch: Launch): Promise<
     await page.goto(`${origin}/?${workspace ? `${parameter}=${encodeURIComponent(workspace)}` : 'ew=true'}`, {
       timeout: 60_000,
     });
+    // VS Code takes leave of the server a moment after a page begins to unload. If the page goes first, as it can on a
+    // busy machine, that counts as a dropped connection, and the extension host stays for three hours.
+    const hostEnded = () => until('the extension host to end', () => !hasExtensionHost(server.pid));
     const close = async () => {
-      // Without the unload handlers the server takes it for a dropped connection and keeps the extension host.
-      await page.close({ runBeforeUnload: true });
-      await until('the window to close', () => page.isClosed());
+      await page.evaluate(() => dispatchEvent(new Event('pagehide')));
+      await hostEnded();
+      await page.close();
+    };
+    const beforeReload = async () => {
+      await page.route(
+        ({ pathname }) => pathname === '/',
+        (route) => hostEnded().then(() => route.continue()),
+        { times: 1 },
+      );
     };
     page.on('dialog', (dialog) => void dialog.accept());
-    return { page, close, stop };
+    return { page, beforeReload, close, stop };
   } catch (error) {
     await stop();
     throw error;
   }
+}
+
+function hasExtensionHost(server: number): boolean {
+  return descendantsOf(server).some(({ command }) => command.includes('--type=extensionHost'));
 }
 
 function killGroup(leader: number | undefined): void {

@@ -106,7 +106,9 @@ export class Editor {
       if ((await input.isVisible()) && !(await succeeds(input.press('Escape', { timeout: 1000 }))))
         await this.page.keyboard.up('Escape');
       await this.page.keyboard.press('F1');
-      return succeeds(input.fill(`>${title}`, { timeout: 3000 }).then(() => row.click({ timeout: 3000 })));
+      // A click that waited for a slow reload would run out of time, and the command would be run again.
+      const click = () => row.click({ timeout: 3000, noWaitAfter: true });
+      return succeeds(input.fill(`>${title}`, { timeout: 3000 }).then(click));
     };
     // The palette lists what is registered when it opens, and extensions register after the workbench shows.
     await until(`the command "${title}"`, offered, START_TIMEOUT_MS);
@@ -208,6 +210,7 @@ export class Editor {
   }
 
   async reload(): Promise<void> {
+    await this.window.beforeReload?.();
     await Promise.all([
       this.page.waitForEvent('load', { timeout: START_TIMEOUT_MS }),
       this.runCommand('Developer: Reload Window'),

@@ -12,6 +12,8 @@ export interface Launch {
 
 export interface EditorWindow {
   page: Page;
+  /** Makes the next reload wait until extensions are deactivated, where the editor does not see to that itself. */
+  beforeReload?(): Promise<void>;
   /** Closes the window as a person would, so that extensions are deactivated. */
   close(): Promise<void>;
   /** Ends whatever is left of the editor. */
