@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf } from '../system/errors';
 import { GitError, type Git } from './git';
 import { plainMerge } from './merge';
@@ -9,6 +10,9 @@ import { registry } from './worktree';
 
 /** Where work lands when the folder has no branch checked out. */
 export const DETACHED = 'HEAD';
+
+const INDEX_TRIES = 20;
+const INDEX_PAUSE_MS = 100;
 
 const UNFINISHED = Object.entries({
   'rebase-merge': 'a rebase',
@@ -88,10 +92,22 @@ export async function advance(repository: Repository, { ref, tip, commit }: Move
 async function takeBack(git: Git, tip: string, commit: string): Promise<void> {
   const [ours, theirs] = await Promise.all([git.changedPaths(tip, commit), git.changedPaths(tip, 'HEAD')]);
   if (overlapping(theirs, ours).length > 0) return;
+  await switchIndex(git, '-u', commit, tip);
+  // `merge` reads the index before it locks it, so it may have written over what their commit put there.
+  if (!(await git.isAncestor(tip, 'HEAD'))) return;
+  await switchIndex(git, '-i', tip, 'HEAD').catch((error: unknown) => {
+    // They have staged one of its files again since.
+    if (!(error instanceof GitError)) throw error;
+  });
+}
+
+/** Takes the paths that differ from one commit to the other: with `-u` in the files too, with `-i` in the index alone. */
+async function switchIndex(git: Git, reach: '-u' | '-i', from: string, to: string): Promise<void> {
   // The user's own git may still hold the index.
   for (let tries = 1; ; tries++) {
-    const { code } = await git.run(['read-tree', '-m', '-u', commit, tip], { accept: tries < 20 ? [128] : [] });
+    const { code } = await git.run(['read-tree', '-m', reach, from, to], { accept: tries < INDEX_TRIES ? [128] : [] });
     if (code === 0) return;
+    await sleep(INDEX_PAUSE_MS);
   }
 }
 

@@ -108,6 +108,21 @@ describe("landing on the user's checkout", () => {
     assert.equal((await until('the warning', () => cadre.mirror.standing?.brokenBase)).branch, 'main');
   });
 
+  it('keeps a commit that the user makes while git is merging, in the index too, and lands on top of it', async () => {
+    const repository = createRepository({ '.gitattributes': 'touched filter=race\n', touched: '1\n', mine: '1\n' });
+    const cadre = await pending(repository, 'touch new');
+    // Git filters a touched file after it has read the index, and before it locks it.
+    const isFirstMerge = `[ "$GIT_REFLOG_ACTION" = cadre ] && mkdir ${repository.stage}/once 2>/dev/null`;
+    repository.git('config', 'filter.race.clean', `${isFirstMerge} && git commit -qam Meanwhile </dev/null >&2; cat`);
+    fs.utimesSync(path.join(repository.folder, 'touched'), 1, 1);
+    repository.write('mine', '2\n');
+    assert.equal((await cadre.land()).landed, true);
+    assert.deepEqual(
+      [repository.history().slice(1), repository.uncommitted().status, repository.read('mine'), repository.has('new')],
+      [['Meanwhile', 'First'], '', '2\n', true],
+    );
+  });
+
   it('lands from a subfolder of a linked worktree that has a submodule', async () => {
     const [repository, library] = [createRepository({ 'app/index': '1\n' }), createRepository()];
     repository.git('-c', 'protocol.file.allow=always', 'submodule', 'add', '-q', library.folder, 'library');
