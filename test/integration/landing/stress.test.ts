@@ -57,14 +57,18 @@ describe('the merge queue under stress', () => {
       '../team.yaml',
     );
 
-    // As a person does, the user tries again when git says that it is busy.
-    const git = (...args: string[]) =>
-      until(`git ${args[0]}`, () =>
-        promisify(execFile)('git', args, { cwd: repository.folder, env: repository.env }).catch(() => undefined),
-      );
+    // As a person does, the user tries again when git says that it is busy, or has dropped an `add` for a merge.
+    async function asUser(line: string) {
+      let refusal: unknown;
+      const attempt = () =>
+        promisify(execFile)('sh', ['-c', line], { cwd: repository.folder, env: repository.env }).catch(
+          (error) => void (refusal = `${error.stderr}${error.stdout}`),
+        );
+      await until(line, attempt).catch((error) => assert.fail(`${error.message} ${refusal}`));
+    }
     const written = { staged: 'staged\n', unstaged: '0\n', untracked: '' };
     repository.write('staged', written.staged);
-    await git('add', 'staged');
+    repository.git('add', 'staged');
     await serve(repository);
     const run = start(repository, 'run', team, '--json');
     await until('all fifty to have worked', () => fs.readdirSync(arrived).length === 50, 300_000);
@@ -77,8 +81,7 @@ describe('the merge queue under stress', () => {
       const landed = run.output.stderr.split('] landed as').length - 1;
       if (landed >= commits.length * 3 && roll() < 600) {
         repository.write(`user-${step}`, `${step}\n`);
-        await git('add', `user-${step}`);
-        await git('commit', '-qm', `User ${step}`, '--', `user-${step}`);
+        await asUser(`git add user-${step} && git commit -qm 'User ${step}' -- user-${step}`);
         commits.push(`User ${step}`);
       }
       await sleep(roll() / 5);
