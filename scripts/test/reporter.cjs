@@ -3,11 +3,12 @@ const { stripVTControlCharacters } = require('node:util');
 const { reporters } = require('mocha');
 
 const EXIT_WITHIN_MS = 30_000;
-const REASON_LENGTH = 300;
+const ENDS_LENGTH = 300;
 
-/** The start of the message, and the line of the test. It is short enough for the list that ends a run. */
+/** The line of the test, and both ends of the message: Playwright says last what it was waiting for. */
 function reasonOf({ message, stack }) {
-  const text = stripVTControlCharacters(String(message)).replace(/\s+/g, ' ').trim().slice(0, REASON_LENGTH);
+  const whole = stripVTControlCharacters(String(message)).replace(/\s+/g, ' ').trim();
+  const text = whole.length > 2 * ENDS_LENGTH ? `${whole.slice(0, ENDS_LENGTH)} … ${whole.slice(-ENDS_LENGTH)}` : whole;
   const place = String(stack)
     .match(/[\w-]+\.test\.ts:\d+/g)
     ?.at(-1);
