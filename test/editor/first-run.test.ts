@@ -109,8 +109,9 @@ describe('a clean editor with no folder, no agent, no key and no Node.js', funct
   });
 
   it('goes on to a first goal, for the agent that was chosen, and to review', async () => {
-    await editor.runCommand('View: Close Editor');
-    await editor.page.locator('.tab', { hasText: 'keyless' }).waitFor({ state: 'detached' });
+    // A walkthrough that is still open would be drawn again by the command, and fold the step that was just pressed.
+    await editor.runCommand('View: Close All Editors');
+    await until('every tab to close', async () => (await editor.page.locator('.tab').count()) === 0);
     await editor.runCommand('Cadre: Get Started');
     await ticked('example');
     await press('review', 'Review a Change');
