@@ -19,10 +19,7 @@ describe('reviewing in the editor', function () {
   let coder: Script;
   let worktree: string;
   const row = (name: string | RegExp) => editor.page.locator('.sidebar').getByRole('treeitem', { name });
-  const click = async (name: string | RegExp, action: string) => {
-    await row(name).hover();
-    await row(name).getByRole('button', { name: action }).click();
-  };
+  const click = (name: string | RegExp, action: string) => editor.runFromRow(row(name), action);
   const newSide = () => editor.page.locator('.editor-group-container.active .editor.modified');
   const confirm = (label: string) =>
     editor.page.getByRole('dialog').getByRole('button', { name: label, exact: true }).click();

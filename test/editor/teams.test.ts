@@ -54,6 +54,7 @@ describe('teams in the editor', function () {
   const code = () => editor.page.locator('.editor-group-container.active .monaco-editor');
   const lens = (title: string) => code().locator('.codelens-decoration a').filter({ hasText: title });
   const suggestion = (label: string) => code().locator('.suggest-widget .monaco-list-row').filter({ hasText: label });
+  const inline = (label: string, action: string) => editor.runFromRow(editor.treeRow(label), action);
   const close = (label: string) =>
     editor.page.locator('.tab').filter({ hasText: label }).locator('.tab-actions a').click();
   const call = async (operation: string, input = {}) =>
@@ -62,10 +63,6 @@ describe('teams in the editor', function () {
   async function answer(prompt: string, text: string) {
     await editor.page.locator('.quick-input-widget').getByText(prompt).first().waitFor();
     await editor.answer(text);
-  }
-  async function inline(row: string, action: string) {
-    await editor.treeRow(row).hover();
-    await editor.treeRow(row).getByRole('button', { name: action }).click();
   }
   async function append(text: string) {
     await code().locator('.view-lines').click();

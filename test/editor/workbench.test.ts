@@ -16,10 +16,7 @@ describe('the workbench', function () {
 
   const state = (label: string, text: string) => editor.treeRow(label).getByText(text).waitFor();
   const toast = (text: string) => editor.page.locator('.notification-list-item').filter({ hasText: text });
-  async function inline(label: string, action: string) {
-    await editor.treeRow(label).hover();
-    await editor.treeRow(label).getByRole('button', { name: action }).click();
-  }
+  const inline = (label: string, action: string) => editor.runFromRow(editor.treeRow(label), action);
 
   before(async () => {
     workspace = createWorkspace({ permissions: { deny: ['touch by-file'] } });
@@ -67,7 +64,7 @@ describe('the workbench', function () {
     workspace.script({ greet: [{ run: 'read -p "Name? " name; echo "Hello, $name"' }] });
     await cadre(workspace, 'send', 'w', 'greet');
     await state('w', 'read -p');
-    // A click is lost if the row is drawn again under it, as it is while the turn begins.
+    // During a refresh of the tree, as while the turn begins, VS Code runs the command without its row.
     await until('the question', async () => {
       if (/^Name\?/m.test(await editor.terminalText())) return true;
       await inline('w', 'Show Terminal');

@@ -125,6 +125,15 @@ export class Editor {
     await this.page.keyboard.press('Enter');
   }
 
+  /** Presses a button that a tree's row shows under the pointer. */
+  async runFromRow(row: Locator, title: string): Promise<void> {
+    const button = row.getByRole('button', { name: title });
+    await row.hover();
+    await button.waitFor();
+    // One event: a row that is drawn again between press and release, as after a change of theme, gets no click.
+    await button.dispatchEvent('click');
+  }
+
   /** Chooses the item with exactly this label in the open quick pick. */
   async pick(label: string): Promise<void> {
     await this.quickPickRow(label).click();
