@@ -165,8 +165,9 @@ describe('a goal carried out by real agents', function () {
     const row = editor.treeRow('tests');
     await row.click();
     await editor.chat.getByText('The test passes.').waitFor();
-    await editor.runFromRow(row, 'Show Terminal');
-    await until('the output', async () => /# pass 1/.test(await editor.terminalText()));
+    await editor.runFromRow(row, 'Show Terminal', () =>
+      until('the output', async () => /# pass 1/.test(await editor.terminalText())),
+    );
     await screenshots('goal-worker');
   });
 

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createSandbox } from '../agents/sandbox';
 import { edit, say, ScriptedModel, write, type Script } from '../agents/scripted-model';
 import { call, endCommands } from '../support/cli';
@@ -19,7 +20,6 @@ describe('reviewing in the editor', function () {
   let coder: Script;
   let worktree: string;
   const row = (name: string | RegExp) => editor.page.locator('.sidebar').getByRole('treeitem', { name });
-  const click = (name: string | RegExp, action: string) => editor.runFromRow(row(name), action);
   const newSide = () => editor.page.locator('.editor-group-container.active .editor.modified');
   const confirm = (label: string) =>
     editor.page.getByRole('dialog').getByRole('button', { name: label, exact: true }).click();
@@ -78,8 +78,8 @@ describe('reviewing in the editor', function () {
   });
 
   it('reverts one hunk, and sends two comments as one message, whose fix shows in the open diff with no notification', async () => {
-    await click('Hunk at line 12', 'Revert Hunk');
-    await row('Hunk at line 12').waitFor({ state: 'detached' });
+    const hunk = row('Hunk at line 12');
+    await editor.runFromRow(hunk, 'Revert Hunk', () => hunk.waitFor({ state: 'detached' }));
     await editor.treeRow('greet.js').click();
     await editor.activeTab(/^greet\.js \(coder/).waitFor();
     for (const [line, text] of [
@@ -123,8 +123,7 @@ describe('reviewing in the editor', function () {
     await editor.openFile('greet.js');
     await editor.page.keyboard.press('Control+End');
     await editor.page.keyboard.insertText('// Mine.\n');
-    await click(/^Change of coder/, 'Land Change');
-    await confirm('Land Only Accepted');
+    await editor.runFromRow(row(/^Change of coder/), 'Land Change', () => confirm('Land Only Accepted'));
     await row(/You have unsaved changes in greet\.js/).waitFor();
     await editor.screenshot('review-blocked-light');
     await editor.runCommand('File: Save');
@@ -175,10 +174,45 @@ describe('reviewing in the editor', function () {
     await row(/You have uncommitted work in held\.txt/).waitFor();
 
     await editor.runCommand('Notifications: Clear All Notifications');
-    await click(/^Change of held/, 'Cancel Landing');
-    await row(/^Change of held, Needs review/).waitFor();
+    await editor.runFromRow(row(/^Change of held/), 'Cancel Landing', () =>
+      row(/^Change of held, Needs review/).waitFor(),
+    );
     await noNotifications();
     assert.deepEqual([repository.read('free.txt'), repository.read('held.txt')], ['Its own.\n', 'Mine.\n']);
+  });
+
+  it('lands no other change when its list is refreshed under the click', async () => {
+    repository.script({ 'Add other': [{ write: 'other.txt', text: 'Its own.\n' }, { say: 'Added.' }] });
+    await call(repository, 'spawn_agent', { name: 'other', task: 'Add other' });
+    await row(/^Change of other, Needs review/).waitFor();
+    await editor.runCommand('Cadre: Review Change');
+    await editor.pick('other');
+    await editor.activeTab(/^Review other/).waitFor();
+    const comment = { change: 'other', path: 'other.txt', side: 'new', start_line: 1, end_line: 1, text: 'Hm.' };
+    // The page stands still until this is answered, while the extension host begins a refresh and forgets its rows.
+    await editor.page.route('**/stand-still', async (route) => {
+      await call(repository, 'add_comment', comment);
+      await sleep(3000);
+      await route.fulfill();
+    });
+    await row(/^Change of held/).hover();
+    await row(/^Change of held/)
+      .getByRole('button', { name: 'Land Change' })
+      .evaluate((button: HTMLElement) => {
+        const request = new XMLHttpRequest();
+        request.open('GET', '/stand-still', false);
+        request.send();
+        button.click();
+      });
+    // If the refresh is late, or the command has never run before, the click reaches its own change.
+    await editor
+      .lostClickNotice()
+      .or(row(/You have uncommitted work in held\.txt/))
+      .waitFor();
+    assert.deepEqual(
+      [await editor.page.locator('.monaco-dialog-box').count(), repository.has('other.txt')],
+      [0, false],
+    );
   });
 
   it('marks two workers that would conflict while they still work', async () => {

@@ -54,7 +54,6 @@ describe('teams in the editor', function () {
   const code = () => editor.page.locator('.editor-group-container.active .monaco-editor');
   const lens = (title: string) => code().locator('.codelens-decoration a').filter({ hasText: title });
   const suggestion = (label: string) => code().locator('.suggest-widget .monaco-list-row').filter({ hasText: label });
-  const inline = (label: string, action: string) => editor.runFromRow(editor.treeRow(label), action);
   const close = (label: string) =>
     editor.page.locator('.tab').filter({ hasText: label }).locator('.tab-actions a').click();
   const call = async (operation: string, input = {}) =>
@@ -260,16 +259,13 @@ describe('teams in the editor', function () {
   });
 
   it('notifies of a plan that is not on screen, cancels its run from the tree, and resumes it', async () => {
-    for (const run of ['release', 'pair']) {
-      await inline(run, 'Clear Run from the Tree');
-      await editor.treeRow(run).waitFor({ state: 'detached' });
-    }
+    for (const row of ['release', 'pair'].map((run) => editor.treeRow(run)))
+      await editor.runFromRow(row, 'Clear Run from the Tree', () => row.waitFor({ state: 'detached' }));
     await call('run_team', { file: '.cadre/teams/pair.yaml', goal: 'Again.', approve_plan: true });
     const toast = editor.page.locator('.notification-list-item').filter({ hasText: 'pair: its plan needs approval' });
     await toast.getByRole('button', { name: 'Show' }).click();
     await phase('Needs approval');
-    await inline('pair', 'Cancel Run');
-    await phase('Cancelled');
+    await editor.runFromRow(editor.treeRow('pair'), 'Cancel Run', () => phase('Cancelled'));
     await button('Resume').click();
     await button('Approve').click();
     await phase('Completed');

@@ -16,7 +16,8 @@ describe('the workbench', function () {
 
   const state = (label: string, text: string) => editor.treeRow(label).getByText(text).waitFor();
   const toast = (text: string) => editor.page.locator('.notification-list-item').filter({ hasText: text });
-  const inline = (label: string, action: string) => editor.runFromRow(editor.treeRow(label), action);
+  const inline = (label: string, action: string, outcome: () => Promise<unknown>) =>
+    editor.runFromRow(editor.treeRow(label), action, outcome);
 
   before(async () => {
     workspace = createWorkspace({ permissions: { deny: ['touch by-file'] } });
@@ -49,8 +50,7 @@ describe('the workbench', function () {
     await editor.answer('the task');
     await state('w', 'Halfway');
     await editor.page.locator('.statusbar').getByText('1 working').waitFor();
-    await inline('w', 'Stop');
-    await state('w', 'Idle');
+    await inline('w', 'Stop', () => state('w', 'Idle'));
   });
 
   it("adds the editor's rules to the file's", async () => {
@@ -64,12 +64,9 @@ describe('the workbench', function () {
     workspace.script({ greet: [{ run: 'read -p "Name? " name; echo "Hello, $name"' }] });
     await cadre(workspace, 'send', 'w', 'greet');
     await state('w', 'read -p');
-    // During a refresh of the tree, as while the turn begins, VS Code runs the command without its row.
-    await until('the question', async () => {
-      if (/^Name\?/m.test(await editor.terminalText())) return true;
-      await inline('w', 'Show Terminal');
-      return false;
-    });
+    await inline('w', 'Show Terminal', () =>
+      until('the question', async () => /^Name\?/m.test(await editor.terminalText())),
+    );
     await editor.page.locator('.terminal-wrapper.active .xterm').click();
     await editor.page.keyboard.type('Ada\n');
     await until('the greeting', () => workspace.tools('w').at(-1).result?.output.includes('Hello, Ada'));
@@ -124,9 +121,10 @@ describe('the workbench', function () {
   it('completes a project and cancels an event from their rows, and shows the action log', async () => {
     await call(workspace, 'add_project', { name: 'Tidy up' });
     await call(workspace, 'schedule_event', { receiver: 'ea', payload: 'Wake up', cron: '0 9 1 1 *' });
-    await inline('Tidy up', 'Complete Project');
-    await inline('Wake up', 'Cancel Event');
-    await until('the rows to go', async () => (await editor.treeRows()).length === 2);
+    await inline('Tidy up', 'Complete Project', () => editor.treeRow('Tidy up').waitFor({ state: 'detached' }));
+    await inline('Wake up', 'Cancel Event', () =>
+      until('the rows to go', async () => (await editor.treeRows()).length === 2),
+    );
     await call(workspace, 'log_justification', { action: 'tidied', justification: 'overdue' });
     await editor.runCommand('Cadre: Show Action Log');
     await editor.page.locator('.view-lines').getByText('overdue').waitFor();
@@ -135,8 +133,7 @@ describe('the workbench', function () {
   it('shows each EA with its own workers, and switches from its row', async () => {
     const { id } = await call(workspace, 'create_ea', { name: 'research' });
     await state('Default', 'active');
-    await inline('research', 'Switch EA');
-    await state('research', 'active');
+    await inline('research', 'Switch EA', () => state('research', 'active'));
     await cadre(workspace, 'spawn', 'reader', 'x');
     await editor.treeRow('reader').waitFor();
     assert.deepEqual(

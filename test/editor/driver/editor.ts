@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { errors, type FrameLocator, type Locator, type Page } from 'playwright-core';
 import { scratchDir } from '../../support/scratch';
 import { until } from '../../support/until';
@@ -125,13 +126,28 @@ export class Editor {
     await this.page.keyboard.press('Enter');
   }
 
-  /** Presses a button that a tree's row shows under the pointer. */
-  async runFromRow(row: Locator, title: string): Promise<void> {
+  /** Presses a button that a tree's row shows under the pointer, again if Cadre asks for that, until `outcome` is there. */
+  async runFromRow(row: Locator, title: string, outcome: () => Promise<unknown>): Promise<void> {
     const button = row.getByRole('button', { name: title });
-    await row.hover();
-    await button.waitFor();
-    // One event: a row that is drawn again between press and release, as after a change of theme, gets no click.
-    await button.dispatchEvent('click');
+    const press = async () => {
+      await row.hover();
+      await button.waitFor();
+      // One event: a row that is drawn again between press and release, as after a change of theme, gets no click.
+      await button.dispatchEvent('click');
+    };
+    await press();
+    const done = outcome().then(() => true);
+    while (!(await Promise.race([done, sleep(100)]))) {
+      if (!(await this.lostClickNotice().isVisible())) continue;
+      await this.runCommand('Notifications: Clear All Notifications');
+      await this.lostClickNotice().waitFor({ state: 'detached' });
+      await press();
+    }
+  }
+
+  /** What Cadre says when a tree was being refreshed as one of its rows was clicked. */
+  lostClickNotice(): Locator {
+    return this.page.locator('.notification-toast').getByText('The list changed, so nothing was done');
   }
 
   /** Chooses the item with exactly this label in the open quick pick. */
