@@ -1,7 +1,7 @@
 import { isRecord, parseJson } from '../system/json';
 
 /** Raise it when an older Cadre would misread what this one writes. */
-export const FORMAT = 2;
+export const FORMAT = 3;
 
 const NEWLINE = 0x0a;
 
@@ -22,6 +22,8 @@ export interface StoredEvent extends Place {
 export interface JournalLines {
   /** How many files of history came before this one. */
   after: number;
+  /** That of its last header. */
+  format?: number;
   events: StoredEvent[];
   damage: Place[];
 }
@@ -50,6 +52,7 @@ function take(record: unknown, place: Place, read: JournalLines): boolean {
   if (typeof format === 'number') {
     if (format > FORMAT)
       throw new StoreError(`${place.file} was written by a newer Cadre (format ${format}). Update Cadre to open it.`);
+    read.format = format;
     if (typeof after === 'number') read.after = after;
     return true;
   }

@@ -7,7 +7,7 @@ import { Emitter } from '../system/emitter';
 import { messageOf } from '../system/errors';
 import { readIfPresent, syncFolder } from './files';
 import { History } from './history';
-import { header, readLines, StoreError, type Place, type StoredEvent } from './journal-lines';
+import { FORMAT, header, readLines, StoreError, type Place, type StoredEvent } from './journal-lines';
 import { PRIVATE_DIR, PRIVATE_FILE } from './layout';
 
 export { StoreError };
@@ -39,6 +39,8 @@ export class Journal {
   readonly onFailure = new Emitter<StoreError>();
   private failure: StoreError | undefined;
   private unwritten = '';
+  /** New events in a file of an earlier format get a header of their own, so that an earlier Cadre refuses the file. */
+  private hasOwnHeader = false;
   private lastFlush: Promise<void> = Promise.resolve();
   private readonly stored = new Map<string, StoredEvent[]>();
 
@@ -56,9 +58,10 @@ export class Journal {
   /** Past `compactAt` bytes the file moves into its history, and a new one begins. */
   static async open(file: string, compactAt = COMPACT_AT): Promise<Journal> {
     const bytes = await readIfPresent(file);
-    const { after, events, damage } = readLines(bytes, file);
+    const { after, format, events, damage } = readLines(bytes, file);
     const history = await History.open(file, after);
     const journal = new Journal(file, history, [...history.damage, ...damage], bytes.length, compactAt);
+    journal.hasOwnHeader = format === FORMAT;
     for (const event of events) {
       if (!journal.stored.get(event.part)?.push(event)) journal.stored.set(event.part, [event]);
     }
@@ -153,7 +156,10 @@ export class Journal {
 
   private async write(text: string): Promise<void> {
     const isNew = this.size === 0;
-    const bytes = Buffer.from(isNew ? header(this.history.length) + text : text);
+    const bytes = Buffer.from(
+      isNew || (!this.hasOwnHeader && text !== '\n') ? header(this.history.length) + text : text,
+    );
+    this.hasOwnHeader ||= text !== '\n';
     this.handle ??= await fs.open(this.file, 'a', PRIVATE_FILE);
     // Only the flush waits for the disk. Handing the write to another thread would cost more than the write.
     writeFileSync(this.handle.fd, bytes);

@@ -79,6 +79,14 @@ for (const version of fs.readdirSync(FIXTURES)) {
       }
     });
 
+    it('is marked with the current format before the first new event, so that the earlier version refuses it', async () => {
+      const { workspace, state } = restored();
+      const file = path.join(state, 'journal.jsonl');
+      const before = fs.readFileSync(file, 'utf8');
+      await host(workspace).then((cadre) => cadre.call('trust_folder', {}));
+      assert.ok(fs.readFileSync(file, 'utf8').startsWith(`${before}{"format":3}\n{"at"`));
+    });
+
     it("is refused, untouched, once a newer version has written to a run's journal", async () => {
       const { workspace, state } = restored();
       for (const id of fs.readdirSync(path.join(state, 'runs')))
