@@ -58,7 +58,7 @@ async function attempt(name, body) {
 
 /** Without a Python only the tests that need one fail, so the rest of the suite still runs. */
 async function python(files) {
-  if (!files.some((file) => path.basename(file) === 'jupyter.test.ts')) return {};
+  if (!files.some((file) => ['jupyter.test.ts', 'python.test.ts'].includes(path.basename(file)))) return {};
   const variables = { CADRE_TEST_PYTHON: process.env.CADRE_TEST_PYTHON };
   await attempt('ipykernel', async () => (variables.CADRE_TEST_PYTHON ??= await kernelPython()));
   return variables;

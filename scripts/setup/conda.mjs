@@ -28,7 +28,7 @@ export async function agentNode() {
 
 /** A Python with ipykernel and Matplotlib. */
 export async function kernelPython() {
-  const prefix = await install('ipykernel', IPYKERNEL, ['matplotlib-base']);
+  const prefix = await install('ipykernel', IPYKERNEL, ['matplotlib-base', 'pip', 'setuptools']);
   return path.join(prefix, process.platform === 'win32' ? 'python.exe' : 'bin/python');
 }
 

@@ -19,7 +19,7 @@ export function addLandingCommands(program: Command): void {
     .description('verify changes and land them on your branch, or list those that wait')
     .argument('[changes...]', 'ids, or the names of their authors or tasks')
     .addOption(
-      new Option('--all', 'every change that waits for review or to land, oldest first').conflicts(['undo', 'discard']),
+      new Option('--all', 'every change that waits and is not held, oldest first').conflicts(['undo', 'discard']),
     )
     .addOption(new Option('--undo', 'take back the last landing, or that of the change').conflicts('discard'))
     .option('--discard', 'give the change up; its branch stays')
@@ -35,10 +35,19 @@ export async function tellUnlanded(client: Client, run?: string): Promise<void> 
     tell(`Not landed:\n${changesText({ changes })}\n"cadre land ID" or "cadre land --all" lands them.`);
 }
 
+export function checkedText({ verified, changedTests }: { verified: boolean; changedTests?: boolean }): string {
+  return verified ? `verified${changedTests ? ', with changed tests' : ''}` : 'unverified';
+}
+
 function changesText({ changes }: { changes: ChangeView[] }): string {
-  const lines = changes.flatMap(({ id, status, verified, files, title, branch, reason, flags }) => {
-    const state = status === 'pending' ? `waits for review, ${verified ? 'verified' : 'unverified'}` : status;
-    const notes = [reason?.split('\n')[0], ...flags].flatMap((note) => (note ? `    ${note}` : []));
+  const lines = changes.flatMap((change) => {
+    const { id, status, files, title, branch, reason, flags, kept, held } = change;
+    const waiting = status === 'pending' ? `waits for review, ${checkedText(change)}` : status;
+    const state = held === undefined || !change.waits ? waiting : 'held';
+    const why = reason?.split('\n')[0];
+    const notes = [why, ...flags.filter((flag) => !why?.includes(flag)), kept].flatMap((note) =>
+      note ? `    ${note}` : [],
+    );
     return [`${id}  ${state}  ${files} ${files === 1 ? 'file' : 'files'} on ${branch}  ${title}`, ...notes];
   });
   return lines.join('\n') || 'No change waits to land.';
@@ -72,22 +81,36 @@ async function undo(client: Client, change: string | undefined, { json }: Flags)
   return EXIT.success;
 }
 
-async function landEach(client: Client, names: string[], { json }: Flags): Promise<number> {
-  // Every name is looked up first, so that a mistake in one lands none.
-  const named = await Promise.all(names.map(async (change) => (await client.call('get_change', { change })).change));
-  const waiting = async (): Promise<ChangeView[]> =>
-    (await client.call('list_changes', {})).changes.filter(
-      ({ status }) => status === 'pending' || status === 'blocked',
-    );
+/** Why `--all` passes a change over. Nothing for one that it lands. */
+function reasonToSkip({ id, status, held, waits }: ChangeView): string | undefined {
+  if (!waits)
+    return status === 'failed' ? 'Skipped, since it has failed.' : 'Skipped, since its author has not finished it.';
+  return held === undefined ? undefined : `Skipped, since it is held. ${held} "cadre land ${id}" lands it.`;
+}
+
+async function landEach(client: Client, names: string[], { json, all }: LandFlags): Promise<number> {
+  const listed = all ? (await client.call('list_changes', {})).changes : [];
+  const resting = listed.filter(({ waits, status }) => waits || status === 'failed' || status === 'stopped');
+  const skipped = resting.flatMap((change) => {
+    const message = reasonToSkip(change);
+    return message === undefined ? [] : { id: change.id, status: change.status, held: change.waits, message };
+  });
+  // All are looked up first, so that a mistake in one name lands none, and nothing that is written meanwhile lands.
+  const chosen = [];
+  for (const change of all ? resting.filter((each) => !reasonToSkip(each)).map(({ id }) => id) : names)
+    chosen.push(await client.call('get_change', { change }));
   const changes = [];
-  for (const { id } of names.length > 0 ? named : await waiting()) {
-    tell(`Landing ${id}…`);
-    const result = await client.call('land_change', { change: id });
-    if (!json) print(`${id}: ${result.message}`);
+  for (const { change, tree } of chosen) {
+    tell(`Landing ${change.id}…`);
+    const result = await client.call('land_change', { change: change.id, tree, unless_held: all });
+    if (!json) print(`${change.id}: ${result.message}`);
     changes.push(result);
   }
-  const success = changes.every(({ landed, status }) => landed || status === 'empty');
-  if (json) printJson({ success, changes });
-  else if (changes.length === 0) print(changesText({ changes: [] }));
+  const success =
+    changes.every(({ landed, status }) => landed || status === 'empty') &&
+    !skipped.some(({ held }) => held || changes.length === 0);
+  if (json) printJson({ success, changes, skipped });
+  else for (const { id, message } of skipped) print(`${id}: ${message}`);
+  if (!json && changes.length + skipped.length === 0) print(changesText({ changes: [] }));
   return success ? EXIT.success : EXIT.failed;
 }

@@ -1,6 +1,7 @@
 import type { Client } from '../controller/client';
 import type { Spend } from '../org/view';
 import type { Disposable } from '../system/disposable';
+import { checkedText } from './landing';
 import { redact } from '../system/redact';
 import type { RunResult } from '../team/describe';
 import type { RunHead, RunPhase, TaskView } from '../team/view';
@@ -31,7 +32,7 @@ function lastLines(output: string): string {
 function landingStep({ id, landing }: TaskView, before: TaskView | undefined): string | false {
   if (!landing || !before || (landing.status === before.landing?.status && landing.reason === before.landing.reason))
     return false;
-  const checked = landing.verified ? 'verified' : 'unverified';
+  const checked = checkedText(landing);
   const steps: Partial<Record<typeof landing.status, string>> = {
     landed: `landed as ${landing.commit?.slice(0, 8) ?? ''}, ${checked}`,
     pending: `waits for review, ${checked}`,

@@ -6,6 +6,7 @@ import { realPath } from '../system/paths';
 import type { RawClient } from './client';
 import type { Controller } from './controller';
 import type { Host } from './host';
+import { followMove } from './moved-folder';
 import { latestClaim, succeed, type Claim } from './ownership';
 import { remoteClient } from './socket/calls';
 import { knock, type Admitted, type Dismissal, type HostKind, type Visit } from './socket/handshake';
@@ -34,7 +35,7 @@ export interface Connection {
 
 /** Hosts the folder's controller if nobody does, and otherwise greets the process that does. */
 export async function hostOrAttach(path: string, host: Host, speak: Visit['speak']): Promise<Hosted | Admitted> {
-  const folder = existingFolder(path);
+  const folder = await existingFolder(path, host);
   return greetHolder(folder, host, { speak }, (dead) =>
     hostIf(folder, host, (address) => succeed(stateDirOf(host.home, folder), dead, address)),
   );
@@ -47,7 +48,7 @@ export async function connect(folder: string, host: Host): Promise<Connection> {
 
 /** As `connect`, but an editor that holds the folder hands it over, with the work that is under way. */
 export async function relieve(path: string, host: Host): Promise<Connection> {
-  const folder = existingFolder(path);
+  const folder = await existingFolder(path, host);
   const hosted = await hostIf(folder, host, async (successor) => {
     await dismissHolder(folder, host, { resume: true, successor });
     return (await latestClaim(stateDirOf(host.home, folder))).address === successor;
@@ -62,7 +63,9 @@ export async function dismissHolder(
   dismissal: Omit<Dismissal, 'speak'>,
 ): Promise<string | undefined> {
   const greeting = { speak: 'leave', ...dismissal } as const;
-  const holder = await greetHolder(existingFolder(path), host, greeting, () => Promise.resolve('nobody' as const));
+  const holder = await greetHolder(await existingFolder(path, host), host, greeting, () =>
+    Promise.resolve('nobody' as const),
+  );
   if (holder === 'nobody') return undefined;
   if (!holder.socket.closed) await new Promise((resolve) => holder.socket.once('close', resolve).resume());
   return holder.host;
@@ -88,9 +91,10 @@ function connectionTo({ controller, left, isMoving, close }: Hosted, { name, kin
   return { client, controller, host: name, hostKind: kind, lost: left, isMoving, close };
 }
 
-function existingFolder(path: string): string {
+async function existingFolder(path: string, { home }: Pick<Host, 'home'>): Promise<string> {
   const folder = realPath(path);
   if (!fs.existsSync(folder) || !fs.statSync(folder).isDirectory()) throw new Refusal(`${path} is not a folder.`);
+  await followMove(home, folder);
   return folder;
 }
 

@@ -21,9 +21,11 @@ import { grantsFold } from '../permissions/grants';
 import { writeCrashDump } from '../store/diagnostics';
 import { Journal, StoreError, type Ledger } from '../store/journal';
 import { stateDirOf } from '../store/layout';
+import { noteFolder, relocator } from '../store/places';
 import type { Environment, Processes } from '../system/child';
 import { Disposables } from '../system/disposable';
 import { messageOf } from '../system/errors';
+import { folderEnvironment } from '../system/folder-env';
 import { createProcesses } from '../system/guard/client';
 import { endLeftovers } from '../system/guard/leftovers';
 import { redact } from '../system/redact';
@@ -71,9 +73,11 @@ export class Controller {
   private environment: Promise<Environment> | undefined;
 
   static async open(folder: string, host: Host, socket: string): Promise<Controller> {
-    await endLeftovers(stateDirOf(host.home, folder));
-    const journal = await Journal.open(path.join(stateDirOf(host.home, folder), 'journal.jsonl'), COMPACT_AT);
-    const controller = new Controller(folder, host, socket, journal);
+    const stateDir = stateDirOf(host.home, folder);
+    await endLeftovers(stateDir);
+    const journal = await Journal.open(path.join(stateDir, 'journal.jsonl'), COMPACT_AT);
+    const paths = await noteFolder(stateDir, folder);
+    const controller = new Controller(folder, host, socket, journal, relocator(stateDir, paths));
     const { org, runs, handover } = controller;
     const handedOver = host.runsAgents ? await handover.take() : undefined;
     await runs.recover();
@@ -90,6 +94,7 @@ export class Controller {
     private readonly host: Host,
     private readonly socket: string,
     private readonly journal: Journal,
+    private readonly relocate: (stored: string) => string,
   ) {
     this.trust = journal.ledger(trustFold);
     this.processes = createProcesses(path.join(host.installation, 'dist', 'guard.js'), stateDirOf(host.home, folder));
@@ -214,6 +219,7 @@ export class Controller {
 
   private async setTrust(trusted: boolean): Promise<void> {
     await this.trust.record({ trusted });
+    this.environment = undefined;
     this.settings.reload();
   }
 
@@ -239,6 +245,7 @@ export class Controller {
     return {
       folder,
       stateDir,
+      relocate: this.relocate,
       settings: this.settings,
       gate: this.gate,
       processes: this.processes,
@@ -257,6 +264,7 @@ export class Controller {
         if (fresh || !this.environment)
           this.environment = host
             .environment(this.processes)
+            .then((env) => folderEnvironment(env, { folder, isTrusted: this.trusted }, this.processes))
             .then((env) => withCadreCommand(withoutSlackTokens(env), stateDir, cli));
         return this.environment;
       },

@@ -9,6 +9,7 @@ import { realPath } from '../system/paths';
 import { plainEnvironment } from '../system/shell-env';
 import { furnishingsSchema, type Furnishings } from './furnishings';
 import type { Host } from './host';
+import { followMove } from './moved-folder';
 
 /** The starter's one message. It goes over a pipe, since arguments and the environment are there for others to read. */
 export const detachOrder = z.object({ furnishings: furnishingsSchema.optional() });
@@ -28,6 +29,7 @@ export async function detach(
   { home, installation }: Pick<Host, 'home' | 'installation'>,
   { flags = [], furnishings }: { flags?: string[]; furnishings?: Furnishings },
 ): Promise<{ pid: number | undefined; log: string }> {
+  await followMove(home, realPath(folder));
   const log = path.join(stateDirOf(home, realPath(folder)), 'background.log');
   fs.mkdirSync(path.dirname(log), PRIVATE_DIR);
   const isLong = (fs.statSync(log, { throwIfNoEntry: false })?.size ?? 0) > LOG_LIMIT;

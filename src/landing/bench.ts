@@ -1,15 +1,20 @@
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { Refusal } from '../operations/refusal';
+import { StoreError } from '../store/journal';
 import { Admission } from '../system/admission';
+import type { Environment } from '../system/child';
+import { messageOf } from '../system/errors';
 import { DETACHED } from './checkout';
-import { diff, SUBMODULE_MODE } from './diff';
+import { findingsOn } from './checks/findings';
+import { changedBy, SUBMODULE_MODE } from './diff';
 import type { LandingEvent } from './events';
-import { cautionsOf, flagsOf } from './flags';
-import { GitError } from './git';
-import { baseOf, bridgeTo, hasForeignCommits } from './history';
+import { baseOf, bridgeTo } from './history';
+import { runCommands } from './isolation/commands';
+import { environmentFor } from './isolation/environment';
+import { keepUncommitted, keptFilesIn } from './kept-files';
 import { worktreesIn } from './owner';
-import { runScript } from './script';
-import { catchUp, mergingIn, seal, type Sealed } from './seal';
+import { catchUp, mergingIn, seal, unmergedIn, type Sealed } from './seal';
 import type { Site } from './site';
 import { branchOf, hasWork, isClosed, restingStatus, rulesOf, type Change, type Rules } from './state';
 import type { Watcher } from './verifier';
@@ -34,6 +39,9 @@ export class Bench {
   private isLent = false;
   /** Held while the branch moves, which it may within a turn. */
   private readonly sealing = new Admission();
+  private variables: Promise<Environment> | undefined;
+  /** The commits that this process has last made its findings on. */
+  private inspected: string | undefined;
 
   constructor(
     readonly change: Change,
@@ -48,6 +56,15 @@ export class Bench {
 
   private get ref(): string {
     return `refs/heads/${branchOf(this.change)}`;
+  }
+
+  /** For all that runs in its worktree. It is worked out again for each turn. */
+  environment(): Promise<Environment> {
+    const { worktree, site, change } = this;
+    return (this.variables ??= environmentFor(worktree, site.services).then((env) => ({
+      ...env,
+      PORT: String(change.port),
+    })));
   }
 
   /** An author that waits in its turn for work that merges back here must let that in, or they would wait for each other. */
@@ -67,7 +84,8 @@ export class Bench {
   async prepare(watcher: Watcher, afresh: boolean): Promise<string[]> {
     const { change, worktree } = this;
     const isBehind = isClosed(change) || change.feedback !== undefined;
-    if (!worktree.exists) await this.checkOut();
+    this.variables = undefined;
+    await (worktree.exists ? worktree.attach() : this.checkOut());
     if (change.status !== 'working') await this.setStatus('working');
     if (!worktree.isSetUp) await this.setUp(watcher);
     return isBehind ? this.catchUp(afresh) : [];
@@ -84,35 +102,32 @@ export class Bench {
       const { head } = sealed;
       if (again && head === change.head) return sealed;
       const base = await baseOf(git, site.state, change, [head]);
-      if (head !== change.head || base !== change.base) {
-        const [files, isForeign] = await Promise.all([diff(git, base, head), hasForeignCommits(git, base, head)]);
-        const cautions = [
-          ...cautionsOf(files, site.repository.prefix),
-          ...(isForeign ? ['It brings commits of another branch with it.'] : []),
-        ];
-        const flags = [...cautions, ...flagsOf(files)];
-        await site.record({
-          kind: 'sealed',
-          id: change.id,
-          head,
-          base,
-          files: files.length,
-          flags,
-          needsPerson: cautions.length > 0,
-        });
+      if (`${base} ${head}` !== this.inspected) {
+        const found = { head, base, ...(await findingsOn(worktree, base, head, this.rules.copy)) };
+        if (!isDeepStrictEqual({ ...change, ...found }, change))
+          await site.record({ kind: 'sealed', id: change.id, ...found });
+        this.inspected = `${base} ${head}`;
       }
       return sealed;
     });
   }
 
-  /** As `seal`, but what git refuses is a `failure`, in words. */
+  /** As `seal`, but what goes wrong is a `failure`, in words, so that the change can still be mended or discarded. */
   async trySeal(options?: { again: boolean }): Promise<{ unresolved?: string[]; failure?: string }> {
     try {
       return await this.seal(options);
     } catch (error) {
-      if (error instanceof GitError) return { failure: `It cannot be committed: ${error.message}` };
-      throw error;
+      if (error instanceof StoreError) throw error;
+      return { failure: `It cannot be committed: ${messageOf(error)}` };
     }
+  }
+
+  /** Keeps what its author wrote and git does not commit. Call it after a seal. */
+  async keepUncommitted(): Promise<void> {
+    const { change, worktree, site } = this;
+    if (!worktree.isSetUp) return;
+    const text = await keepUncommitted(worktree, path.join(keptFilesIn(site.services.stateDir), change.id));
+    if (text !== undefined && text !== change.kept) await site.record({ kind: 'kept', id: change.id, text });
   }
 
   /** Seals what was changed outside a turn. Work that came after the landing is up for review. */
@@ -154,7 +169,7 @@ export class Bench {
     const { git } = site.repository;
     if (worktree.isSetUp && (await this.hasOwnSubmodule())) return;
     if (worktree.isSetUp && mergingIn(worktree).length > 0) await this.keepMerge();
-    if (!worktree.exists) await worktree.putAside();
+    await (worktree.exists ? this.keepUncommitted() : worktree.putAside());
     await worktree.remove();
     const [head, tip] = await Promise.all([git.resolve(this.ref), git.resolve(change.ref)]);
     const isSafe = async (commit: string): Promise<boolean> =>
@@ -175,16 +190,10 @@ export class Bench {
     await worktree.git.text('update-ref', `${this.ref}-${kept.slice(0, 7)}`, kept);
   }
 
-  /** A submodule's files and commits live in the worktree, and on no branch. */
+  /** A submodule's commits live in the worktree, and on no branch. */
   private async hasOwnSubmodule(): Promise<boolean> {
-    const { git } = this.worktree;
-    const [status, changed] = await Promise.all([
-      git.list('status', '--porcelain=v2', '-z', '--no-renames', '--ignore-submodules=none'),
-      git.list('diff-tree', '-r', '-z', '--no-renames', this.change.start, 'HEAD'),
-    ]);
-    return (
-      status.some((line) => /^1 .. S/.test(line)) || changed.some((line) => line.startsWith(` ${SUBMODULE_MODE} `, 7))
-    );
+    const changed = await changedBy(this.worktree.git, 'diff-tree', this.change.start, 'HEAD');
+    return changed.some((file) => file.new?.mode === SUBMODULE_MODE);
   }
 
   private async checkOut(): Promise<void> {
@@ -200,17 +209,15 @@ export class Bench {
   }
 
   private async setUp(watcher: Watcher): Promise<void> {
-    const { change, worktree, rules } = this;
-    const { services } = this.site;
-    if (rules.setup !== '') {
-      const env = { ...(await services.environment()), PORT: String(change.port) };
-      const { timeoutSeconds } = services.settings.current.landing;
-      const place = { ...watcher, processes: services.processes, cwd: worktree.folder, env, timeoutSeconds };
-      const failure = await runScript(rules.setup, place);
-      if (failure !== undefined)
-        throw new Refusal(`The set-up of its worktree failed, so it was not started. ${failure}`);
+    const { worktree, rules } = this;
+    // First, since it may add a Python environment, which is not the author's work.
+    const place = { ...watcher, services: this.site.services, env: await this.environment() };
+    const failure = rules.setup === '' ? undefined : await runCommands(worktree, { ...rules, verify: [] }, place);
+    if (failure) {
+      const said = [failure.advice, failure.evidence].filter(Boolean).join(' ');
+      throw new Refusal(`The set-up of its worktree failed, so it was not started. ${said}`);
     }
-    await worktree.markSetUp(rules.setup !== '');
+    await worktree.markSetUp();
   }
 
   private async catchUp(afresh: boolean): Promise<string[]> {
@@ -223,6 +230,6 @@ export class Bench {
     const onto = await bridgeTo(worktree.git, site.state, change, tip);
     await this.sealing.run(() => catchUp(worktree, branchOf(change), onto, afresh && change.after.length === 0));
     await site.record({ kind: 'caught_up', id: change.id, onto });
-    return worktree.git.list('diff', '-z', '--name-only', '--diff-filter=U');
+    return unmergedIn(worktree.git);
   }
 }

@@ -8,6 +8,7 @@ import { didYouMean } from '../system/suggest';
 import { Bench } from './bench';
 import { refOf } from './checkout';
 import type { LandingEvent, Origin } from './events';
+import { expireKeptFiles } from './kept-files';
 import { Lookout } from './lookout';
 import { claimWorktrees, worktreesIn } from './owner';
 import { freePort } from './ports';
@@ -17,10 +18,11 @@ import { branchName, findRepository, type Repository } from './repository';
 import type { LandingServices } from './services';
 import type { Site } from './site';
 import { leftOut, startingPoint } from './starting-point';
-import { branchOf, isClosed, landingFold, type Change, type LandingState } from './state';
+import { BRANCH_FOLDERS, branchOf, isClosed, landingFold, type Change, type LandingState } from './state';
 import { Unsaved } from './unsaved';
-import { Verifier } from './verifier';
+import { Verifier, type Failure } from './verifier';
 import type { BrokenBase } from './view';
+import { Worktree } from './worktree';
 
 /** A folder's changes: the work that agents do in worktrees, from its start until it has landed. */
 export class Changes {
@@ -30,7 +32,7 @@ export class Changes {
   readonly onNotice = new Emitter<{ change: Change; text: string }>();
   readonly unsaved: Unsaved;
   readonly lookout = new Lookout();
-  /** The latest, until work has landed on top of it. */
+  /** The latest, until it passes after all or work has landed on top of it. */
   brokenBase: BrokenBase | undefined;
   private readonly ledger: Ledger<LandingState, LandingEvent>;
   private readonly benches = new Map<string, Bench>();
@@ -104,18 +106,24 @@ export class Changes {
     await parent?.seal();
     const ref = parent ? `refs/heads/${branchOf(parent.change)}` : (from.ref ?? (await refOf(repository.git)));
     const point = await startingPoint(repository, this.state, ref, from.after);
+    const [usual, other] = BRANCH_FOLDERS;
+    const folder = (await repository.git.resolve(`refs/heads/${usual}`)) === undefined ? usual : other;
     const port = await freePort((candidate) => this.isPortTaken(candidate));
     this.ports.add(port);
     const id = this.newId(origin.task ?? origin.agent);
-    await this.record({ kind: 'opened', id, change: { ...origin, ...point, id, ref, port } });
+    await this.record({
+      kind: 'opened',
+      id,
+      change: { ...origin, ...point, id, ref, port, branch: `${folder}/${id}` },
+    });
     this.ports.delete(port);
 
     const bench = await this.benchOf(this.get(id));
     if (parent) return { bench, notes: [] };
     const { change, rules } = bench;
-    const onBrokenBase = (tip: string, evidence: string): void => this.tellOfBase(change, tip, evidence);
+    const onBaseChecked = (tip: string, failure?: Failure): void => this.tellOfBase(change, tip, failure);
     if (rules.verify.length > 0)
-      this.inBackground((signal) => queue.checkBase(point.onto, { rules, signal, onBrokenBase }));
+      this.inBackground((signal) => queue.checkBase(point.onto, { rules, signal, onBaseChecked }));
     return { bench, notes: await leftOut(repository, rules.setup) };
   }
 
@@ -151,6 +159,8 @@ export class Changes {
   }
 
   async recover(): Promise<void> {
+    const isInUse = (id: string): boolean => this.state.changes.get(id)?.hasWorktree ?? false;
+    await expireKeptFiles(this.services.stateDir, isInUse).catch((error: unknown) => this.services.onError(error));
     for (const change of this.all.filter(wasCutOff)) {
       await this.benchOf(change)
         .then(recoverLanding)
@@ -169,11 +179,15 @@ export class Changes {
     await claimWorktrees(services.stateDir, services.folder);
     const verifier = new Verifier(repository, services, (port) => this.isPortTaken(port));
     await verifier.clearUp().catch((error: unknown) => services.onError(error));
+    for (const change of this.all.filter(({ hasWorktree }) => hasWorktree)) {
+      const worktree = new Worktree(repository, this.rootOf(change));
+      if (worktree.exists) await worktree.attach().catch((error: unknown) => services.onError(error));
+    }
     return {
-      ...{ repository, services, state },
+      ...{ repository, services, state, verifier },
       queue: new MergeQueue(repository, verifier, (file) => this.unsaved.has(file)),
       record: (event) => this.record(event),
-      onBrokenBase: (change, tip, evidence) => this.tellOfBase(change, tip, evidence),
+      onBaseChecked: (change, tip, failure) => this.tellOfBase(change, tip, failure),
     };
   }
 
@@ -197,13 +211,18 @@ export class Changes {
     return this.state.changes.has(id) ? this.newId(name) : id;
   }
 
-  private tellOfBase(change: Change, commit: string, evidence: string): void {
-    if (this.toldOfBase.get(change) === commit) return;
-    this.toldOfBase.set(change, commit);
+  private tellOfBase(change: Change, commit: string, failure: Failure | undefined): void {
     const branch = branchName(change.ref);
-    this.brokenBase = { branch, commit, evidence };
-    const text = `${branch} fails \`verify\` by itself, at ${commit.slice(0, 8)}. Only work that makes it pass can land. ${evidence}`;
-    this.onNotice.emit({ change, text });
-    this.onChange.emit(change);
+    const before = this.brokenBase;
+    if (failure && failure.advice === undefined) this.brokenBase = { branch, commit, evidence: failure.evidence };
+    else if (before?.branch === branch) this.brokenBase = undefined;
+    if (this.brokenBase !== before) this.onChange.emit(change);
+    if (!failure || this.toldOfBase.get(change) === commit) return;
+    this.toldOfBase.set(change, commit);
+    const text =
+      failure.advice === undefined
+        ? `${branch} fails \`verify\` by itself, at ${commit.slice(0, 8)}. Only work that makes it pass can land.`
+        : `\`verify\` does not pass on ${branch} in a new worktree. ${failure.advice}`;
+    this.onNotice.emit({ change, text: `${text} ${failure.evidence}` });
   }
 }

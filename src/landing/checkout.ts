@@ -1,18 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf } from '../system/errors';
-import { GitError, type Git } from './git';
-import { plainMerge } from './merge';
+import type { Git } from './git';
 import { branchName, gitDirOf, readGitFile, type Repository } from './repository';
 import { listed } from './wording';
 import { registry } from './worktree';
 
 /** Where work lands when the folder has no branch checked out. */
 export const DETACHED = 'HEAD';
-
-const INDEX_TRIES = 20;
-const INDEX_PAUSE_MS = 100;
 
 const UNFINISHED = Object.entries({
   'rebase-merge': 'a rebase',
@@ -67,51 +62,21 @@ export async function obstacleTo(
   );
   if (theirs.length > 0)
     return `You have uncommitted work in ${listed(theirs)}, which it changes too. Commit or stash that.`;
-  const ignored = added.filter((file) => isFileAt(path.join(checkout, file)));
+  const ignored = await ignoredInWay(git, added, new Set(paths));
   return ignored.length > 0 ? `It would overwrite your ignored ${listed(ignored)}. Move that away.` : undefined;
 }
 
-/** Moves the branch if it is still at `tip`. Else gives git's reason, and the user's files are as they were. */
-export async function advance(repository: Repository, { ref, tip, commit }: Move): Promise<string | undefined> {
-  const checkout = await checkoutOf(repository, ref);
-  const git = repository.git.at(checkout ?? repository.root).with({ GIT_REFLOG_ACTION: 'cadre' });
-  try {
-    // `merge` has no expected value, and would also move a branch that the user has just reset.
-    if ((await git.resolve(ref)) !== tip) return 'The branch has moved.';
-    if (checkout === undefined) await git.text('update-ref', '-m', 'cadre', ref, commit, tip);
-    else await git.text(...plainMerge(branchName(ref)), '--ff-only', '--no-overwrite-ignore', commit);
-    return undefined;
-  } catch (error) {
-    if (!(error instanceof GitError)) throw error;
-    if (checkout !== undefined && /update_ref failed/.test(error.message)) await takeBack(git, tip, commit);
-    return error.message;
-  }
+/** The files at, above or under the `added` paths, other than those that the landing `changes`. Git would overwrite them. */
+async function ignoredInWay(git: Git, added: string[], changes: Set<string>): Promise<string[]> {
+  const kindOf = (file: string): string | undefined => kindAt(path.join(git.cwd, file));
+  const above = [...new Set(added.flatMap(withParents))].filter((folder) => !changes.has(folder));
+  const folders = added.filter((file) => kindOf(file) === 'folder').map((folder) => `:(literal)${folder}`);
+  const inside = folders.length > 0 ? await git.list('ls-files', '-z', '--others', '--', ...folders) : [];
+  return [...[...above, ...added].filter((file) => kindOf(file) === 'file'), ...inside];
 }
 
-/** Git writes the files before it moves the branch. If the user committed in between, they would stay behind as staged. */
-async function takeBack(git: Git, tip: string, commit: string): Promise<void> {
-  const [ours, theirs] = await Promise.all([git.changedPaths(tip, commit), git.changedPaths(tip, 'HEAD')]);
-  if (overlapping(theirs, ours).length > 0) return;
-  await switchIndex(git, '-u', commit, tip);
-  // `merge` reads the index before it locks it, so it may have written over what their commit put there.
-  if (!(await git.isAncestor(tip, 'HEAD'))) return;
-  await switchIndex(git, '-i', tip, 'HEAD').catch((error: unknown) => {
-    // They have staged one of its files again since.
-    if (!(error instanceof GitError)) throw error;
-  });
-}
-
-/** Takes the paths that differ from one commit to the other: with `-u` in the files too, with `-i` in the index alone. */
-async function switchIndex(git: Git, reach: '-u' | '-i', from: string, to: string): Promise<void> {
-  // The user's own git may still hold the index.
-  for (let tries = 1; ; tries++) {
-    const { code } = await git.run(['read-tree', '-m', reach, from, to], { accept: tries < INDEX_TRIES ? [128] : [] });
-    if (code === 0) return;
-    await sleep(INDEX_PAUSE_MS);
-  }
-}
-
-async function checkoutOf({ git, root }: Repository, ref: string): Promise<string | undefined> {
+/** Where the branch is checked out, if anywhere. */
+export async function checkoutOf({ git, root }: Repository, ref: string): Promise<string | undefined> {
   if ((await refOf(git)) === ref) return root;
   if (ref === DETACHED) return undefined;
   const fields = await registry.run(() => git.list('worktree', 'list', '--porcelain', '-z'));
@@ -136,19 +101,21 @@ function refPutAside(checkout: string): string | undefined {
 
 /** Those of `candidates` that are one of `paths`, or lie above or under one. */
 function overlapping(candidates: string[], paths: string[]): string[] {
-  const withParents = (file: string): string[] =>
-    file.split('/').map((_name, at, names) => names.slice(0, at + 1).join('/'));
   const [files, above] = [new Set(paths), new Set(paths.flatMap(withParents))];
   return [...new Set(candidates)].filter(
     (file) => above.has(file) || withParents(file).some((parent) => files.has(parent)),
   );
 }
 
-function isFileAt(file: string): boolean {
+function withParents(file: string): string[] {
+  return file.split('/').map((_name, at, names) => names.slice(0, at + 1).join('/'));
+}
+
+function kindAt(file: string): 'file' | 'folder' | undefined {
   try {
-    return !fs.lstatSync(file).isDirectory();
+    return fs.lstatSync(file).isDirectory() ? 'folder' : 'file';
   } catch (error) {
-    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return false;
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
     throw error;
   }
 }

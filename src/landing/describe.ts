@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Changes } from './changes';
 import { branchName } from './repository';
-import { branchOf, isClosed, type Change } from './state';
+import { allFlags, branchOf, holdOf, isClosed, type Change } from './state';
 import type { ChangeView } from './view';
 
 /** How many closed changes the views are given. */
@@ -14,13 +14,17 @@ export function changeViewOf(changes: Changes, change: Change): ChangeView {
   const seen = [change.base, change.head, commit, sight?.revision, ...change.accepted];
   return {
     ...{ id, title, agent, ea, run, task, status, at, reason, verified, parent, commit },
+    changedTests: change.oldTests !== undefined,
+    held: isClosed(change) ? undefined : holdOf(change),
+    waits: status === 'pending' || status === 'blocked' || (status === 'stopped' && change.isFinished),
+    kept: change.kept,
     branch: branchOf(change),
     target: branchName(change.ref),
     after: change.after.map((work) => work.id).filter((other) => changes.get(other).status !== 'landed'),
     worktree: change.hasWorktree ? changes.rootOf(change) : undefined,
     files: sight?.paths.size ?? change.files,
     revision: createHash('sha256').update(seen.join()).digest('hex').slice(0, 12),
-    flags: [...change.flags, ...change.warnings],
+    flags: allFlags(change),
     conflicts: conflicts.map((conflict) => ({ ...conflict, agent: changes.get(conflict.change).agent })),
     comments: [...change.comments],
   };

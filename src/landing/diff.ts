@@ -21,45 +21,66 @@ export interface Side {
   object: string;
 }
 
-export interface ChangedFile {
+export interface ChangedPath {
   /** From the repository's root. */
   path: string;
   /** Absent for a new file. */
   old?: Side;
   /** Absent for a deleted file. */
   new?: Side;
+}
+
+export interface ChangedFile extends ChangedPath {
   /** A file with no lines to show, such as a binary one, has a single hunk with none. */
   hunks: Hunk[];
 }
 
 const NOWHERE: Span = { start: 0, count: 0 };
 export const SUBMODULE_MODE = '160000';
+export const LINK_MODE = '120000';
+
+/** What one of git's `diff-tree`, `diff-index` and `diff-files` finds. It never looks into a submodule, whose settings could run a command. */
+export async function changedBy(git: Git, command: string, ...args: string[]): Promise<ChangedPath[]> {
+  const fields = await git.list(command, '-r', '-z', '--no-renames', '--ignore-submodules=dirty', ...args);
+  return fields.flatMap((field, at) => {
+    if (at % 2 === 1) return [];
+    const [oldMode = '', newMode = '', oldObject = '', newObject = '', status] = field.slice(1).split(' ');
+    return {
+      path: fields[at + 1] ?? '',
+      old: status === 'A' ? undefined : { mode: oldMode, object: oldObject },
+      new: status === 'D' ? undefined : { mode: newMode, object: newObject },
+    };
+  });
+}
+
+/** Takes these paths of an index back to their old side. */
+export function undoInIndex(index: Git, files: ChangedPath[]): Promise<void> {
+  const lines = files.map(({ path, old, new: now }) =>
+    old ? `${old.mode} ${old.object}\t${path}` : `0 ${now?.object ?? ''}\t${path}`,
+  );
+  return index.feed(['update-index', '-z', '--index-info'], lines);
+}
 
 /** What differs between two trees or commits, in hunks with no context. */
 export async function diff(git: Git, from: string, to: string): Promise<ChangedFile[]> {
-  const common = ['diff-tree', '-r', '--no-renames', from, to];
-  const [fields, patch] = await Promise.all([
-    git.list(...common, '-z'),
-    git.text('-c', 'core.bigFileThreshold=2m', ...common, '-p', '-U0', '--no-ext-diff', '--no-textconv'),
+  const options = ['-r', '--no-renames', '--ignore-submodules=dirty', '-p', '-U0', '--no-ext-diff', '--no-textconv'];
+  const [files, patch] = await Promise.all([
+    changedBy(git, 'diff-tree', from, to),
+    git.text('-c', 'core.bigFileThreshold=2m', 'diff-tree', ...options, from, to),
   ]);
   // Not a multi-line pattern, for which a carriage return within a line would start a new one.
   const sections = `\n${patch}`.split('\ndiff --git ').slice(1);
-  const files: ChangedFile[] = [];
-  for (let at = 0; at < fields.length; at += 2) {
-    const [oldMode = '', newMode = '', oldObject = '', newObject = '', status] = (fields[at] ?? '').slice(1).split(' ');
-    const path = fields[at + 1] ?? '';
+  let next = 0;
+  return files.map((file) => {
+    const { path, old, new: now } = file;
     // A file that became a link is printed as a deletion and an addition.
-    const own = sections.splice(0, status === 'T' ? 2 : 1);
-    const hunks = status === 'T' ? [] : hunksIn(path, own[0] ?? '');
-    const whole = { id: idOf(path, oldObject, newObject, newMode), old: NOWHERE, new: NOWHERE, removed: [], added: [] };
-    files.push({
-      path,
-      old: status === 'A' ? undefined : { mode: oldMode, object: oldObject },
-      new: status === 'D' ? undefined : { mode: newMode, object: newObject },
-      hunks: hunks.length > 0 ? hunks : [whole],
-    });
-  }
-  return files;
+    const changedKind = old !== undefined && now !== undefined && old.mode.slice(0, 2) !== now.mode.slice(0, 2);
+    const hunks = changedKind ? [] : hunksIn(path, sections[next] ?? '');
+    next += changedKind ? 2 : 1;
+    const none = '0'.repeat((old ?? now)?.object.length ?? 0);
+    const id = idOf([path, old?.object ?? none, now?.object ?? none, now?.mode ?? '000000']);
+    return { ...file, hunks: hunks.length > 0 ? hunks : [{ id, old: NOWHERE, new: NOWHERE, removed: [], added: [] }] };
+  });
 }
 
 function hunksIn(path: string, section: string): Hunk[] {
@@ -73,7 +94,7 @@ function hunksIn(path: string, section: string): Hunk[] {
       const marked = (mark: string): string[] => lines.flatMap((line) => (line.startsWith(mark) ? line.slice(1) : []));
       const [removed, added] = [marked('-'), marked('+')];
       return {
-        id: idOf(path, String(oldStart), ...removed, '\0', ...added),
+        id: idOf([path, String(oldStart), ...removed, '\0', ...added]),
         old: { start: Number(oldStart), count: Number(oldCount) },
         new: { start: Number(newStart), count: Number(newCount) },
         removed,
@@ -82,6 +103,6 @@ function hunksIn(path: string, section: string): Hunk[] {
     });
 }
 
-function idOf(...parts: string[]): string {
+function idOf(parts: string[]): string {
   return createHash('sha256').update(parts.join('\n')).digest('hex').slice(0, 12);
 }

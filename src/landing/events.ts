@@ -44,6 +44,8 @@ const opening = origin.extend({
   id,
   /** Where it lands. */
   ref: z.string().regex(/^(?:HEAD$|refs\/heads\/)/),
+  /** Absent: `cadre/<id>`. */
+  branch: z.string().optional(),
   /** The commit that its branch begins at. */
   start: commit,
   /** All up to this commit counts as being on `ref`, even if the user has since amended, rebased or reset that. */
@@ -70,6 +72,9 @@ export type ReviewComment = z.infer<typeof commentSchema> & { id: string };
 const move = z.object({ tip: commit, commit, head: commit, undoes: commit.optional() });
 export type Intent = z.infer<typeof move>;
 
+const oldTestsFailure = z.object({ flag: z.string(), evidence: z.string(), isHeld: z.boolean() });
+export type OldTestsFailure = z.infer<typeof oldTestsFailure>;
+
 export const landingEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('opened'), id, change: opening }),
   /** Its worktree is about to be made, or is gone. */
@@ -81,8 +86,16 @@ export const landingEvent = z.discriminatedUnion('kind', [
     base: commit,
     files: z.int(),
     flags: z.array(z.string()),
+    /** The flags that keep it from landing by itself. */
+    holds: z.array(z.string()).optional(),
+    /** Format 2 has this instead, which stands for the first flag. */
     needsPerson: z.boolean().optional(),
+    isUnfit: z.boolean().optional(),
   }),
+  /** It was verified with the tests that it changes as they were before. With no `failure`, it passed those too. */
+  z.object({ kind: z.literal('old_tests_run'), id, failure: oldTestsFailure.optional() }),
+  /** Says which of its files git does not commit, and where they are kept. */
+  z.object({ kind: z.literal('kept'), id, text: z.string() }),
   z.object({ kind: z.literal('retargeted'), id, ref: opening.shape.ref }),
   z.object({ kind: z.literal('caught_up'), id, onto: commit }),
   /** Unlike a flag, a warning does not follow from the diff, so it outlasts a seal. */
@@ -96,8 +109,8 @@ export const landingEvent = z.discriminatedUnion('kind', [
     feedback: z.string().optional(),
     verified: z.boolean().optional(),
   }),
-  /** It is to land as soon as it can, also after a restart. */
-  z.object({ kind: z.literal('approved'), id }),
+  /** `head` is to land as soon as it can, also after a restart. In format 2 it is absent, and the last sealed commit is meant. */
+  z.object({ kind: z.literal('approved'), id, head: commit.optional(), unlessHeld: z.boolean().optional() }),
   /** The branch is about to move. */
   z.object({ kind: z.literal('intended'), id, move }),
   /** The intended move has happened. With no `commit`, the branch had the work already. */

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import type { Environment, Launch, Processes } from '../system/child';
@@ -10,6 +10,7 @@ const CONFIG = [
   'core.fsmonitor=false',
   'core.splitIndex=false',
   'core.safecrlf=false',
+  'core.ignoreStat=false',
   // Worktrees lie deep, and Git for Windows otherwise fails past 260 characters.
   'core.longpaths=true',
   'gc.auto=0',
@@ -19,7 +20,7 @@ const CONFIG = [
 ].flatMap((setting) => ['-c', setting]);
 
 /** Set inside a git hook, where they would point every command at one repository and one index. */
-const PLACES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|\w*OBJECT_DIRECTOR\w+|\w+_PATHSPECS)$/;
+export const GIT_PLACES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|\w*OBJECT_DIRECTOR\w+|\w+_PATHSPECS)$/;
 
 export class GitError extends Error {}
 
@@ -41,7 +42,7 @@ export class Git {
   ) {}
 
   static in(cwd: string, env: Environment): Git {
-    const kept = Object.entries(env).filter(([name]) => !PLACES.test(name));
+    const kept = Object.entries(env).filter(([name]) => !GIT_PLACES.test(name));
     // Without optional locks, `git status` leaves the user's index alone.
     return new Git(cwd, {
       ...Object.fromEntries(kept),
@@ -49,6 +50,16 @@ export class Git {
       GIT_OPTIONAL_LOCKS: '0',
       GIT_TERMINAL_PROMPT: '0',
     });
+  }
+
+  /** Set where it is `pinned`. */
+  get gitDir(): string | undefined {
+    return this.env.GIT_DIR;
+  }
+
+  /** For a checkout that others write to. Whatever they put in the place of its `.git`, git reads no setting from there. */
+  pinned(root: string, gitDir: string): Git {
+    return this.at(root).with({ GIT_DIR: gitDir, GIT_WORK_TREE: root });
   }
 
   at(cwd: string): Git {
@@ -68,13 +79,44 @@ export class Git {
   }
 
   async run(args: string[], { input, accept = [] }: Options = {}): Promise<{ code: number; stdout: Buffer }> {
-    const launch = { command: await this.program(), args: [...CONFIG, ...args], cwd: this.cwd, env: this.env };
-    const { code, stdout, stderr } = await (this.guarded && !Buffer.isBuffer(input)
+    const launch = await this.launch(args);
+    const ran = await (this.guarded && !Buffer.isBuffer(input)
       ? runGuarded(this.guarded, { ...launch, stdin: input ?? '' })
       : runDirectly(launch, input));
-    if (code === 0 || accept.includes(code)) return { code, stdout };
-    const verb = args.find((arg) => /^[a-z][a-z-]*$/.test(arg)) ?? '';
-    throw new GitError(`git ${verb} failed in ${this.cwd}: ${stderr.toString().trim().slice(-2000)}`);
+    if (ran.code === 0 || accept.includes(ran.code)) return ran;
+    throw this.failure(args, ran);
+  }
+
+  /** For a command with `-z --stdin`. With no items it is not run. */
+  async feed(args: string[], items: string[]): Promise<void> {
+    if (items.length > 0) await this.run(args, { input: `${items.join('\0')}\0` });
+  }
+
+  /** Locks refs, runs `work`, and then moves them. `updates` are lines for `git update-ref --stdin`. */
+  async updateRefsAfter(updates: string[], work: () => Promise<void>): Promise<void> {
+    const args = ['update-ref', '-m', 'cadre', '--stdin'];
+    const child = start(await this.launch(args));
+    const ending = endOf(child);
+    const locked = new Promise<undefined>((resolve) => {
+      let said = '';
+      child.stdout.on(
+        'data',
+        (chunk: Buffer) => (said += chunk.toString()).includes('prepare: ok') && resolve(undefined),
+      );
+    });
+    child.stdin.write(['start', ...updates, 'prepare\n'].join('\n'));
+    try {
+      if ((await Promise.race([locked, ending])) === undefined) {
+        await work();
+        child.stdin.write('commit\n');
+      }
+    } finally {
+      // Without a `commit`, this gives the locks back.
+      child.stdin.end();
+      await ending;
+    }
+    const ran = await ending;
+    if (ran.code !== 0) throw this.failure(args, ran);
   }
 
   async text(...args: string[]): Promise<string> {
@@ -111,6 +153,15 @@ export class Git {
     return (await this.run(args, { input: message.replaceAll('\0', '') })).stdout.toString().trim();
   }
 
+  private async launch(args: string[]): Promise<Launch> {
+    return { command: await this.program(), args: [...CONFIG, ...args], cwd: this.cwd, env: this.env };
+  }
+
+  private failure(args: string[], { stderr }: Ran): GitError {
+    const verb = args.find((arg) => /^[a-z][a-z-]*$/.test(arg)) ?? '';
+    return new GitError(`git ${verb} failed in ${this.cwd}: ${stderr.toString().trim().slice(-2000)}`);
+  }
+
   /** Windows would look in the working folder first, where an agent may have put a git.exe. */
   private async program(): Promise<string> {
     const found = process.platform === 'win32' ? await findProgram('git', { cwd: this.cwd, env: this.env }) : 'git';
@@ -125,11 +176,21 @@ interface Ran {
   stderr: Buffer;
 }
 
-async function runDirectly({ command, args, cwd, env }: Launch, input: Options['input']): Promise<Ran> {
+function start({ command, args, cwd, env }: Launch): ChildProcessWithoutNullStreams {
   const child = spawn(command, args, { cwd, env, detached: process.platform !== 'win32', windowsHide: true });
-  child.stdin.on('error', () => undefined).end(input);
+  child.stdin.on('error', () => undefined);
+  return child;
+}
+
+async function endOf(child: ChildProcessWithoutNullStreams): Promise<Ran> {
   const [stdout, stderr] = await Promise.all([bytesOf(child.stdout), bytesOf(child.stderr), once(child, 'close')]);
   return { code: child.exitCode ?? -1, stdout, stderr };
+}
+
+function runDirectly(launch: Launch, input: Options['input']): Promise<Ran> {
+  const child = start(launch);
+  child.stdin.end(input);
+  return endOf(child);
 }
 
 async function runGuarded(processes: Processes, launch: Launch): Promise<Ran> {

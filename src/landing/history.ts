@@ -1,6 +1,6 @@
 import type { Git } from './git';
 import { join } from './merge';
-import type { Change, LandingState } from './state';
+import { BRANCH_FOLDERS, type Change, type LandingState } from './state';
 
 /** Whether work that a change started from has reached the user's branch since. */
 export async function hasLanded(
@@ -20,11 +20,12 @@ export function isGivenUp(state: LandingState, { id }: Change['after'][number]):
 
 /** Whether it has taken in commits of one of the user's other branches, as by checking that out. */
 export async function hasForeignCommits(git: Git, base: string, head: string): Promise<boolean> {
-  const others = ['--not', '--exclude=cadre/*', '--branches', '--exclude=*/cadre/*', '--remotes'];
-  const [all, own] = await Promise.all(
+  const own = (remote: string): string[] => BRANCH_FOLDERS.map((folder) => `--exclude=${remote}${folder}/*`);
+  const others = ['--not', ...own(''), '--branches', ...own('*/'), '--remotes'];
+  const [all, itsOwn] = await Promise.all(
     [[], others].map((more) => git.text('rev-list', '--count', head, `^${base}`, ...more)),
   );
-  return all !== own;
+  return all !== itsOwn;
 }
 
 /**

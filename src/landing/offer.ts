@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../system/errors';
 import type { Bench } from './bench';
+import { blockedFor, precondition, withholding } from './conditions';
 import { GitError } from './git';
-import { bridgeTo, hasLanded, isGivenUp } from './history';
+import { bridgeTo } from './history';
 import { merge } from './merge';
 import type { Job } from './queue';
 import { clearResidue } from './seal';
@@ -49,18 +51,20 @@ export async function outwait(change: Change, lasts: () => Promise<boolean>, sig
   return change.status === 'blocked';
 }
 
-function blockedFor(reason: string): Verdict {
-  return { kind: 'blocked', reason, lasts: () => Promise.resolve(true) };
-}
-
 async function judge(bench: Bench, terms: Offer): Promise<Verdict> {
   const { change, site } = bench;
   const { parent, signal } = terms;
   const early = await sealedVerdict(bench);
+  await bench.keepUncommitted().catch((error: unknown) => site.services.onError(error));
   if (early) return early;
   await bench.setStatus('queued');
   const job = jobFor(bench, terms);
-  if (change.parent === undefined) return site.queue.enter(job);
+  if (change.parent === undefined) {
+    const verdict = await site.queue.enter(job);
+    if (verdict.kind !== 'failed' || verdict.advice === undefined) return verdict;
+    const reason = `It cannot be verified. ${verdict.advice} ${verdict.evidence}`.trim();
+    return { kind: 'blocked', reason, lasts: () => Promise.resolve(isDeepStrictEqual(bench.rules, job.rules)) };
+  }
   // The parent's work may be half done, so only the whole is verified, when the parent offers it.
   const mergeBack = async (): Promise<Verdict> => {
     const { unresolved } = (await parent?.seal()) ?? {};
@@ -88,31 +92,28 @@ async function sealedVerdict(bench: Bench, options?: { again: boolean }): Promis
     : { kind: 'empty' };
 }
 
-function jobFor(bench: Bench, { signal, display }: Offer): Job {
+function jobFor(bench: Bench, { signal, display, mayReturn }: Offer): Job {
   const { change, site, rules } = bench;
   const { git } = site.repository;
-  const lands = change.approved || change.parent !== undefined || rules.land === 'auto';
   let built = change.head;
   return {
     ...{ ref: change.ref, rules, signal, display },
     async build(tip) {
       if (change.status !== 'verifying') await bench.setStatus('verifying');
-      const verdict = (await sealedVerdict(bench, { again: true })) ?? (lands ? await precondition(bench) : undefined);
+      const verdict = (await sealedVerdict(bench, { again: true })) ?? (await precondition(bench, mayReturn));
       if (verdict) return verdict;
       const head = (built = change.head);
       const bridge = await bridgeTo(git, site.state, change, tip);
       if (bridge === tip && (await isOwnCommitOn(bench, tip))) return head;
       const { tree, conflicts } = await merge(git, bridge, head);
       if (conflicts.length > 0) return { kind: 'conflict', files: conflicts };
-      // Commits that the user has dropped must not come back, not even as ancestors.
-      const parents = bridge === tip ? [tip, head] : [tip];
-      return git.commit(tree, parents, commitMessage(change, bridge === tip ? `Merge: ${change.title}` : undefined));
+      // The change's own commits stay behind: an earlier attempt may hold a secret, or commits that the user has dropped.
+      return git.commit(tree, [tip], commitMessage(change));
     },
     isCurrent: async () => (await bench.seal({ again: true })).head === built,
-    intend: lands
-      ? ({ tip, commit }) => site.record({ kind: 'intended', id: change.id, move: { tip, commit, head: built } })
-      : undefined,
-    onBrokenBase: (tip, evidence) => site.onBrokenBase(change, tip, evidence),
+    withhold: (move) => withholding(bench, move, { signal, display }, rules),
+    intend: ({ tip, commit }) => site.record({ kind: 'intended', id: change.id, move: { tip, commit, head: built } }),
+    onBaseChecked: (tip, failure) => site.onBaseChecked(change, tip, failure),
   };
 }
 
@@ -120,21 +121,6 @@ function jobFor(bench: Bench, { signal, display }: Offer): Job {
 async function isOwnCommitOn({ change, site }: Bench, tip: string): Promise<boolean> {
   const shown = await site.repository.git.text('rev-list', '-1', '--no-commit-header', '--format=%P%n%B', change.head);
   return shown.trim() === `${tip}\n${commitMessage(change)}`.trim();
-}
-
-/** What keeps it from landing, whatever the tests say. */
-async function precondition({ change, site }: Bench): Promise<Verdict | undefined> {
-  const { repository, state } = site;
-  for (const work of change.after) {
-    const isAwaited = async (): Promise<boolean> =>
-      !isGivenUp(state, work) && !(await hasLanded(repository.git, state, work));
-    if (await isAwaited())
-      return { kind: 'blocked', reason: `It builds on the change ${work.id}, which has not landed.`, lasts: isAwaited };
-    if (isGivenUp(state, work) && !change.approved)
-      return blockedFor(`It builds on ${work.id}, which was given up, so only you can land it.`);
-  }
-  const isHeld = change.needsPerson === true && !change.approved && change.parent === undefined;
-  return isHeld ? blockedFor(`${change.flags[0] ?? ''} So only you can land it.`) : undefined;
 }
 
 function conclude(bench: Bench, verdict: Verdict, mayReturn: boolean): Promise<void> {
@@ -151,7 +137,7 @@ function conclude(bench: Bench, verdict: Verdict, mayReturn: boolean): Promise<v
         ? Promise.resolve()
         : site.record({ kind: 'moved', id: change.id, commit: verdict.commit, verified: verdict.verified });
     case 'pending':
-      return bench.setStatus('pending', { verified: verdict.verified });
+      return bench.setStatus('pending', { verified: verdict.verified, reason: verdict.reason });
     case 'empty':
       return bench.setStatus(restingStatus(change));
     case 'blocked':

@@ -21,6 +21,22 @@ export function owningFolder(home: string, target: string): string {
   const [folders, real] = [realPath(path.join(home, 'folders')), realPath(target)];
   if (!isInside(folders, real)) return target;
   const [state = '', part] = path.relative(folders, real).split(path.sep);
-  const marker = path.join(worktreesIn(path.join(folders, state)), OWNER_FILE);
-  return part === 'worktrees' && fs.existsSync(marker) ? fs.readFileSync(marker, 'utf8') : target;
+  return (part === 'worktrees' ? ownerOfWorktrees(path.join(folders, state)) : undefined) ?? target;
+}
+
+export function ownerOfWorktrees(stateDir: string): string | undefined {
+  const marker = path.join(worktreesIn(stateDir), OWNER_FILE);
+  return fs.existsSync(marker) ? fs.readFileSync(marker, 'utf8') : undefined;
+}
+
+/** Whether `folder` is to its repository what `former` was to the one that a state's worktrees were made from. */
+export function hasWorktreeOf(folder: string, former: string, stateDir: string): boolean {
+  const place = worktreesIn(stateDir);
+  return (fs.existsSync(place) ? fs.readdirSync(place) : []).some((name) => {
+    const link = path.join(place, name, '.git');
+    if (name === OWNER_FILE || !fs.existsSync(link) || !fs.statSync(link).isFile()) return false;
+    const entry = path.relative(former, fs.readFileSync(link, 'utf8').replace(/^gitdir: |\s+$/g, ''));
+    const prefix = path.relative(path.resolve(former, entry, '../../..'), former);
+    return folder.endsWith(prefix) && fs.existsSync(path.resolve(folder, entry));
+  });
 }

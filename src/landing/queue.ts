@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Admission } from '../system/admission';
-import { advance, obstacleTo, type Move } from './checkout';
+import { advance } from './advance';
+import { BaseCheck } from './base-check';
+import { obstacleTo, type Move } from './checkout';
 import { branchName, type Repository } from './repository';
 import type { Rules } from './state';
-import type { Verifier, Watcher } from './verifier';
+import type { Failure, Verifier, Watcher } from './verifier';
 import type { Verdict } from './verdict';
 
 /** The user's git holds the index for a moment at each command. */
@@ -19,28 +21,36 @@ export interface Job extends Watcher {
   build(tip: string): Promise<string | Verdict>;
   /** Whether what was built is still all of the work. */
   isCurrent(): Promise<boolean>;
-  /** Absent: it is only verified. Otherwise this stores the intent, before the branch moves. */
-  intend?(move: Move): Promise<void>;
-  onBrokenBase(tip: string, evidence: string): void;
+  /** Asked once the move has passed `verify`. A verdict keeps the branch where it is. */
+  withhold?(move: Move): Promise<Verdict | undefined>;
+  /** Stores the intent, before the branch moves. */
+  intend(move: Move): Promise<void>;
+  onBaseChecked(tip: string, failure: Failure | undefined): void;
 }
+
+type BaseJob = Pick<Job, 'rules' | 'signal' | 'onBaseChecked'>;
 
 /** One change at a time is merged and verified, and only then does its branch move. */
 export class MergeQueue {
   private readonly turn = new Admission();
+  private readonly base: BaseCheck;
 
   constructor(
     private readonly repository: Repository,
     private readonly verifier: Verifier,
     private readonly isUnsaved: (file: string) => boolean,
-  ) {}
+  ) {
+    this.base = new BaseCheck(verifier);
+  }
 
   enter(job: Job): Promise<Verdict> {
     return this.turn.run(() => this.work(job), job.signal);
   }
 
   /** Tests a commit that work starts from, ahead of every verdict on that work. */
-  checkBase(tip: string, job: Pick<Job, 'rules' | 'signal' | 'onBrokenBase'>): Promise<boolean> {
-    return this.turn.run(() => this.isBroken(tip, job), job.signal);
+  checkBase(tip: string, job: BaseJob): Promise<unknown> {
+    const since = this.base.now;
+    return this.turn.run(() => this.failureOfBase(tip, job, since), job.signal);
   }
 
   /** A job that has nothing to verify, and whose branch is not the user's, need not wait its turn. */
@@ -59,18 +69,30 @@ export class MergeQueue {
       const commit = await job.build(tip);
       if (typeof commit !== 'string') return commit;
 
-      const evidence = await verifier.failureOf(commit, rules, job);
+      const failure = await verifier.failureOf(commit, rules, job);
       const hasMoved = async (): Promise<boolean> => (await repository.git.resolve(ref)) !== tip;
-      if (evidence !== undefined) {
-        const baseFails = await this.isBroken(tip, job);
-        if (baseFails && (await hasMoved())) continue;
-        return { kind: 'failed', evidence, baseFails };
+      if (failure) {
+        const base = await this.failureOfBase(tip, job);
+        if (base && (await hasMoved())) continue;
+        // If only the base lacks something, the change has got past that, and its failure is its own.
+        const advice = base?.advice === undefined ? undefined : failure.advice;
+        return {
+          kind: 'failed',
+          evidence: failure.evidence,
+          baseFails: base !== undefined && base.advice === undefined,
+          advice,
+        };
       }
+      const move = { ref, tip, commit };
+      const withheld = await job.withhold?.(move);
       if (verified && borne.lateEdits++ < LATE_EDITS_BORNE && !(await job.isCurrent())) continue;
-      if (!job.intend) return { kind: 'pending', verified };
+      if (withheld) {
+        // The base stays where it is, and may have failed only for a while.
+        if (this.base.hasFailed(tip, rules)) await this.failureOfBase(tip, job);
+        return withheld;
+      }
       if (await hasMoved()) continue;
 
-      const move = { ref, tip, commit };
       const obstacle = (): Promise<string | undefined> => obstacleTo(repository, move, this.isUnsaved);
       const reason = await obstacle();
       if (reason !== undefined) {
@@ -79,20 +101,21 @@ export class MergeQueue {
       }
       signal.throwIfAborted();
       await job.intend(move);
-      const refusal = await advance(repository, move);
-      if (refusal === undefined) return { kind: 'landed', commit, verified };
+      const setback = await advance(repository, move);
+      if (!setback) return { kind: 'landed', commit, verified };
       if (await hasMoved()) continue;
+      if (setback.lasts) return { kind: 'blocked', reason: setback.reason, lasts: setback.lasts };
       if (++borne.refusals === REFUSALS_BORNE) {
         const until = Date.now() + 10_000;
-        return { kind: 'blocked', reason: refusal, lasts: () => Promise.resolve(Date.now() < until) };
+        return { kind: 'blocked', reason: setback.reason, lasts: () => Promise.resolve(Date.now() < until) };
       }
       await sleep(PAUSE_MS * borne.refusals);
     }
   }
 
-  private async isBroken(tip: string, job: Pick<Job, 'rules' | 'signal' | 'onBrokenBase'>): Promise<boolean> {
-    const evidence = await this.verifier.failureOf(tip, job.rules, { signal: job.signal }, { once: true });
-    if (evidence !== undefined) job.onBrokenBase(tip, evidence);
-    return evidence !== undefined;
+  private async failureOfBase(tip: string, job: BaseJob, since?: number): Promise<Failure | undefined> {
+    const failure = await this.base.failureOf(tip, job.rules, job.signal, since);
+    job.onBaseChecked(tip, failure);
+    return failure;
   }
 }

@@ -1,3 +1,4 @@
+import { takeBack } from './advance';
 import type { Bench } from './bench';
 import { isInQueue, type Change } from './state';
 import { trailerOf } from './wording';
@@ -21,7 +22,8 @@ export async function recoverLanding(bench: Bench): Promise<void> {
         ? await git.text(...byTrailer)
         : '';
     if (commit !== '') return site.record({ kind: 'moved', id, commit, verified: rules.verify.length > 0 });
+    if (tip === intent.tip) await takeBack(site.repository, { ...intent, ref });
   }
   if (!isInQueue({ status })) return bench.setStatus(status, { reason, feedback });
-  return bench.setStatus(change.approved ? 'blocked' : 'stopped', { reason: 'Cadre was closed before it had landed.' });
+  return bench.setStatus(change.approval ? 'blocked' : 'stopped', { reason: 'Cadre was closed before it had landed.' });
 }

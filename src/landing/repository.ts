@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { PRIVATE_DIR } from '../store/layout';
 import type { Environment, Processes } from '../system/child';
@@ -22,6 +23,8 @@ export interface Repository {
   prefix: string;
   /** The `.git` that all worktrees share. */
   commonDir: string;
+  /** Cadre's state and the user's home. Either may lie in the checkout, and is no part of the project. */
+  homes: string[];
 }
 
 /** Else why there is none to work with, as the end of a sentence. */
@@ -32,7 +35,8 @@ export async function findRepository(
   processes?: Processes,
 ): Promise<Repository | string> {
   if (!isUnderGit(folder)) return 'the folder is not in a git repository';
-  const here = Git.in(folder, await environment());
+  const env = await environment();
+  const here = Git.in(folder, env);
   try {
     if ((await here.resolve('HEAD')) === undefined) return 'the repository has no commit yet';
     if ((await here.resolve('HEAD:./')) === undefined) return 'no file of the folder is committed yet';
@@ -53,7 +57,9 @@ export async function findRepository(
     const objects = path.join(stateDir, 'objects');
     await fs.promises.mkdir(path.join(objects, 'info'), PRIVATE_DIR);
     await fs.promises.writeFile(path.join(objects, 'info', 'alternates'), `${path.join(commonDir, 'objects')}\n`);
-    return { git, aside: git.with({ GIT_OBJECT_DIRECTORY: objects }).through(processes), root, prefix, commonDir };
+    const aside = git.with({ GIT_OBJECT_DIRECTORY: objects }).through(processes);
+    const homes = [stateDir, env.HOME ?? os.homedir()].map(realPath);
+    return { git, aside, root, prefix, commonDir: path.resolve(commonDir), homes };
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return 'git is not on the PATH';
     if (error instanceof GitError) return messageOf(error).replace(/\.$/, '');

@@ -1,7 +1,8 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import type { Git } from './git';
 import { merge, plainMerge } from './merge';
-import { gitDirOf, readGitFile } from './repository';
+import { readGitFile } from './repository';
 import type { Worktree } from './worktree';
 
 /** `unresolved`: files of a merge that are still in conflict, so nothing was committed. */
@@ -9,8 +10,7 @@ export type Sealed = { head: string; unresolved?: string[] };
 
 /** Commits all that the agent has done to `branch`, on top of whatever it committed or checked out by itself. */
 export async function seal(worktree: Worktree, branch: string, message: string): Promise<Sealed> {
-  const { git } = worktree;
-  const gitDir = gitDirOf(worktree.root);
+  const { git, gitDir } = worktree;
   const ref = `refs/heads/${branch}`;
   const [tree, at] = await Promise.all([worktree.tree(), git.text('rev-parse', 'HEAD', 'HEAD^{tree}')]);
   const [before = '', committed] = at.split('\n');
@@ -60,13 +60,16 @@ export async function clearResidue({ git, root }: Worktree, incoming: string): P
     (await git.list('ls-files', '-z', ...kind)).filter((file) => paths.has(file));
   const [modified, added] = await Promise.all([inWay('--modified'), inWay('--others', '--exclude-standard')]);
   for (const file of added) await fs.rm(path.join(root, file), { force: true });
-  if (modified.length > 0)
-    await git.run(['checkout-index', '-f', '-u', '-z', '--stdin'], { input: `${modified.join('\0')}\0` });
+  await git.feed(['checkout-index', '-f', '-u', '-z', '--stdin'], modified);
 }
 
 /** What an open merge in the worktree brings in. */
-export function mergingIn({ root }: Worktree): string[] {
-  return readGitFile(gitDirOf(root), 'MERGE_HEAD')?.split('\n') ?? [];
+export function mergingIn({ gitDir }: Worktree): string[] {
+  return readGitFile(gitDir, 'MERGE_HEAD')?.split('\n') ?? [];
+}
+
+export function unmergedIn(git: Git): Promise<string[]> {
+  return git.list('diff', '-z', '--name-only', '--diff-filter=U', '--ignore-submodules=dirty');
 }
 
 /** The files that have a marker which neither side of the merge had. */
@@ -79,7 +82,7 @@ async function withMarkers({ git }: Worktree, ours: string, tree: string, theirs
 
 /** A conflict over a binary or a deleted file leaves no marker. It stands until the file is changed, or is staged as it is. */
 async function undecided({ git }: Worktree, ours: string, tree: string, [theirs = ours]: string[]): Promise<string[]> {
-  const unmerged = await git.list('diff', '-z', '--name-only', '--diff-filter=U');
+  const unmerged = await unmergedIn(git);
   if (unmerged.length === 0) return [];
   const touched = new Set(await git.changedPaths((await merge(git, ours, theirs)).tree, tree));
   return unmerged.filter((file) => !touched.has(file));

@@ -3,6 +3,7 @@ import type { MergeQueue } from './queue';
 import type { Repository } from './repository';
 import type { LandingServices } from './services';
 import type { Change, LandingState } from './state';
+import type { Failure, Verifier } from './verifier';
 
 /** What the work on every change in one repository shares. */
 export interface Site {
@@ -10,7 +11,8 @@ export interface Site {
   services: LandingServices;
   state: LandingState;
   queue: MergeQueue;
+  verifier: Verifier;
   record(event: LandingEvent): Promise<void>;
-  /** The base that a change began from, or is to land on, does not pass `verify`. */
-  onBrokenBase(change: Change, tip: string, evidence: string): void;
+  /** The base that a change began from, or is to land on, was tested by itself. */
+  onBaseChecked(change: Change, tip: string, failure: Failure | undefined): void;
 }

@@ -1,6 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { Refusal } from '../operations/refusal';
+import { changedBy } from './diff';
 import type { Git } from './git';
 import { withTemporaryIndex } from './temporary-index';
 import { listed } from './wording';
@@ -50,9 +51,10 @@ export function restoreSnapshot(
 
 async function capture(index: Git, prefix: string): Promise<string> {
   const inFolder = index.at(path.join(index.cwd, prefix));
-  const [untracked] = await Promise.all([
+  // Not `git add`, which runs git in each submodule, under that one's own settings.
+  const [untracked, changed] = await Promise.all([
     inFolder.list('ls-files', '-z', '--others', '--exclude-standard'),
-    inFolder.text('add', '--update', '--', '.'),
+    changedBy(inFolder, 'diff-files', '--relative'),
   ]);
   if (untracked.length > MOST_FILES)
     throw new Refusal(`${inFolder.cwd} has ${untracked.length} files that git neither tracks nor ignores.`);
@@ -60,8 +62,10 @@ async function capture(index: Git, prefix: string): Promise<string> {
   const files = untracked.filter((file) => !file.endsWith('/'));
   const sizes = await Promise.all(files.map((file) => sizeOf(path.join(inFolder.cwd, file))));
   const small = files.filter((_file, at) => (sizes[at] ?? Infinity) <= LARGEST_FILE);
-  if (small.length > 0)
-    await inFolder.run(['update-index', '--add', '--remove', '-z', '--stdin'], { input: `${small.join('\0')}\0` });
+  const named = (isThere: boolean): string[] =>
+    changed.filter((file) => (file.new !== undefined) === isThere).map((file) => file.path);
+  await inFolder.feed(['update-index', '--force-remove', '-z', '--stdin'], named(false));
+  await inFolder.feed(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], [...named(true), ...small]);
   return index.text('write-tree');
 }
 

@@ -5,6 +5,7 @@ import {
   type ChangeStatus,
   type Intent,
   type LandingEvent,
+  type OldTestsFailure,
   type Opening,
   type Origin,
   type ReviewComment,
@@ -28,11 +29,24 @@ export interface Change extends Opening {
   /** `head` has passed `verify`. */
   verified: boolean;
   flags: string[];
-  /** One of its flags keeps it from landing by itself. */
-  needsPerson?: boolean;
+  /** The flags that keep it from landing unless a person names it. */
+  holds: string[];
+  /** It adds something, such as a secret, that its author should take out. */
+  isUnfit: boolean;
+  /** It has gone back to its author for that once. */
+  wasRefused: boolean;
+  /** `head` passes only with its changes to the tests. */
+  oldTests?: OldTestsFailure;
+  /** Says where its files that git does not commit are kept. */
+  kept?: string;
+  /** Its author has finished it, and has not taken it up again. */
+  isFinished: boolean;
   warnings: string[];
   hasWorktree: boolean;
-  approved: boolean;
+  /** The commit that the user has said may land. */
+  approval?: { head: string; unlessHeld: boolean };
+  /** The commit whose approval was ended by an edit that the user has not seen. */
+  lapsedApproval?: string;
   intent?: Intent;
   /** The commit that it last landed with. */
   commit?: string;
@@ -72,8 +86,27 @@ export function rulesOf({ rules = {}, byAgent }: Pick<Origin, 'rules' | 'byAgent
   };
 }
 
-export function branchOf({ id }: Pick<Change, 'id'>): string {
-  return `cadre/${id}`;
+/** Where the branches of changes lie. Git cannot use the first in a repository that has a branch of that name. */
+export const BRANCH_FOLDERS = ['cadre', 'cadre-changes'] as const;
+
+export function branchOf({ id, branch }: Pick<Change, 'id' | 'branch'>): string {
+  return branch ?? `${BRANCH_FOLDERS[0]}/${id}`;
+}
+
+/** All that a reviewer should know, the weightiest first. */
+export function allFlags({ oldTests, flags, warnings }: Change): string[] {
+  return [...(oldTests ? [oldTests.flag] : []), ...flags, ...warnings];
+}
+
+/** Why it lands only if a person names it. */
+export function holdOf({ oldTests, holds, parent }: Change): string | undefined {
+  const reasons = parent === undefined ? [...(oldTests?.isHeld ? [oldTests.flag] : []), ...holds] : [];
+  return reasons.length > 0 ? reasons.join(' ') : undefined;
+}
+
+/** Whether the user has chosen to land this very change, whatever holds it. */
+export function isNamed({ approval }: Change): boolean {
+  return approval !== undefined && !approval.unlessHeld;
 }
 
 /** Whether, as last sealed, it has anything that its target lacks. */
@@ -101,9 +134,17 @@ type Apply<Kind> = (change: Change, event: LandingEvent & { kind: Kind }, state:
 const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
   opened: () => undefined,
   worktree: (change, { present }) => void (change.hasWorktree = present),
-  sealed(change, { head, base, files, flags, needsPerson }) {
-    Object.assign(change, { head, base, files, flags, needsPerson, verified: change.verified && head === change.head });
+  sealed(
+    change,
+    { head, base, files, flags, needsPerson, holds = needsPerson ? flags.slice(0, 1) : [], isUnfit = false },
+  ) {
+    if (head !== change.head) Object.assign(change, { verified: false, oldTests: undefined });
+    if (change.approval && change.approval.head !== head)
+      Object.assign(change, { lapsedApproval: change.approval.head, approval: undefined });
+    Object.assign(change, { head, base, files, flags, holds, isUnfit });
   },
+  old_tests_run: (change, { failure }) => void (change.oldTests = failure),
+  kept: (change, { text }) => void (change.kept = text),
   retargeted: (change, { ref }) => void (change.ref = ref),
   caught_up: (change, { onto }) => void (change.onto = onto),
   warned: (change, { warning }) => void change.warnings.push(warning),
@@ -114,10 +155,16 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
     else if (!isUnderWay) change.returns = 0;
     // Feedback lasts until its author has had a whole turn on it, after which the change is offered again.
     if (next !== 'working' && next !== 'stopped') change.feedback = feedback;
-    if (!entersQueue && next !== 'blocked') change.approved = false;
+    if (!entersQueue && next !== 'blocked') change.approval = undefined;
+    if (next === 'returned' && change.isUnfit) change.wasRefused = true;
+    if (next === 'working' || next === 'returned')
+      Object.assign(change, { isFinished: false, lapsedApproval: undefined });
+    if (entersQueue) change.isFinished = true;
     Object.assign(change, { status: next, reason, verified, intent: undefined });
   },
-  approved: (change) => void (change.approved = true),
+  approved(change, { head = change.head, unlessHeld = false }) {
+    Object.assign(change, { approval: { head, unlessHeld }, lapsedApproval: undefined });
+  },
   intended: (change, event) => void (change.intent = event.move),
   moved(change, { commit: made, verified }, state) {
     const undone = change.intent?.undoes;
@@ -130,8 +177,15 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
       return;
     }
     if (made !== undefined && change.parent === undefined) state.landings.push({ change: change.id, commit: made });
-    const fresh = { reason: undefined, feedback: undefined, returns: 0, approved: false, accepted: [], comments: [] };
-    Object.assign(change, fresh, { status: 'landed', verified, commit: made ?? head, base: head, onto: head });
+    const fresh = { reason: undefined, feedback: undefined, returns: 0, accepted: [], comments: [] };
+    const undecided = { approval: undefined, lapsedApproval: undefined, wasRefused: false };
+    Object.assign(change, fresh, undecided, {
+      status: 'landed',
+      verified,
+      commit: made ?? head,
+      base: head,
+      onto: head,
+    });
   },
   accepted(change, { hunks, accepted }) {
     const changed = new Set(hunks);
@@ -158,8 +212,8 @@ export const landingFold: Fold<LandingState, LandingEvent> = {
   initial: () => ({ changes: new Map(), landings: [] }),
   apply(state, event, at) {
     if (event.kind === 'opened') {
-      const flags = { verified: false, hasWorktree: false, approved: false };
-      const lists = { flags: [], warnings: [], accepted: [], comments: [] };
+      const flags = { verified: false, hasWorktree: false, isUnfit: false, wasRefused: false, isFinished: false };
+      const lists = { flags: [], holds: [], warnings: [], accepted: [], comments: [] };
       const { change } = event;
       state.changes.set(event.id, {
         ...change,

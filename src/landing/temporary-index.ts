@@ -8,7 +8,7 @@ import { gitDirOf } from './repository';
 
 /** Runs `use` with a copy of the index of the checkout at `git.cwd`, so that the real one is neither locked nor changed. */
 export async function withTemporaryIndex<T>(git: Git, use: (git: Git) => Promise<T>): Promise<T> {
-  const real = path.join(gitDirOf(git.cwd), 'index');
+  const real = path.join(git.gitDir ?? gitDirOf(git.cwd), 'index');
   const copy = path.join(os.tmpdir(), `cadre-index-${randomBytes(8).toString('hex')}`);
   try {
     await copyIndex(real, copy);

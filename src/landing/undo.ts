@@ -24,7 +24,7 @@ export async function undo(bench: Bench, landed: string, watcher: Watcher): Prom
     isCurrent: () => Promise.resolve(true),
     intend: ({ tip, commit }) =>
       site.record({ kind: 'intended', id: change.id, move: { tip, commit, head: change.head, undoes: landed } }),
-    onBrokenBase: (tip, evidence) => site.onBrokenBase(change, tip, evidence),
+    onBaseChecked: (tip, failure) => site.onBaseChecked(change, tip, failure),
   });
   const branch = branchName(change.ref);
   const byHand = `"git revert -m 1 ${landed.slice(0, 8)}" undoes it by hand.`;
@@ -36,7 +36,7 @@ export async function undo(bench: Bench, landed: string, watcher: Watcher): Prom
       throw new Refusal(`Later commits on ${branch} changed the same lines of ${listed(verdict.files)}. ${byHand}`);
     case 'failed':
       throw new Refusal(
-        `Without ${change.id}, ${branch} would fail \`verify\`, so it stays. ${byHand} ${verdict.evidence}`,
+        `Without ${change.id}, ${branch} would fail \`verify\`, so it stays. ${byHand} ${verdict.advice ?? ''} ${verdict.evidence}`,
       );
     case 'blocked':
       throw new Refusal(`${change.id} cannot be undone now. ${reasonFor(change, verdict)}`);

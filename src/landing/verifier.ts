@@ -1,24 +1,25 @@
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
-import type { LandingServices } from './services';
+import { Refusal } from '../operations/refusal';
+import { isInside } from '../system/paths';
+import { runCommands, type Failure, type Watcher } from './isolation/commands';
+import { environmentFor } from './isolation/environment';
 import { worktreesIn } from './owner';
 import { freePort } from './ports';
 import type { Repository } from './repository';
-import { runScript, type Display } from './script';
+import type { LandingServices } from './services';
 import type { Rules } from './state';
 import { SCRATCH, scratchPath, Worktree } from './worktree';
 
-const REMEMBERED = 1000;
+export type { Failure, Watcher };
 
-export interface Watcher {
-  signal: AbortSignal;
-  display?: Display;
-}
+const REMEMBERED = 1000;
 
 /** Runs the user's tests on a commit, each time in a new worktree, so that nothing left from another run can help it pass. */
 export class Verifier {
-  /** By tree and rules: the evidence of a failure, or nothing for a pass. */
-  private readonly known = new Map<string, string | undefined>();
+  /** By tree and rules. */
+  private readonly passed = new Set<string>();
 
   constructor(
     private readonly repository: Repository,
@@ -26,16 +27,16 @@ export class Verifier {
     private readonly isPortTaken: (port: number) => boolean,
   ) {}
 
-  /** The evidence, if it fails. A tree that has passed is not tested again. A failure may be a fluke, so it is, unless `once`. */
-  async failureOf(commit: string, rules: Rules, watcher: Watcher, { once = false } = {}): Promise<string | undefined> {
+  /** A tree that has passed is not tested again. A failure may be a fluke, so it is never remembered. */
+  async failureOf(commit: string, rules: Rules, watcher: Watcher): Promise<Failure | undefined> {
     const { setup, verify, copy } = rules;
     if (verify.length === 0) return undefined;
     const key = JSON.stringify([await this.repository.git.treeOf(commit), setup, verify, copy]);
-    if (this.known.has(key) && (once || this.known.get(key) === undefined)) return this.known.get(key);
+    if (this.passed.has(key)) return undefined;
     const failure = await this.run(commit, rules, watcher);
-    this.known.set(key, failure);
-    const [oldest = ''] = this.known.keys();
-    if (this.known.size > REMEMBERED) this.known.delete(oldest);
+    if (!failure) this.passed.add(key);
+    const [oldest = ''] = this.passed;
+    if (this.passed.size > REMEMBERED) this.passed.delete(oldest);
     return failure;
   }
 
@@ -47,22 +48,24 @@ export class Verifier {
       await new Worktree(this.repository, path.join(place, name)).remove();
   }
 
-  private async run(commit: string, { setup, verify, copy }: Rules, watcher: Watcher): Promise<string | undefined> {
-    const { services } = this;
-    const scratch = new Worktree(this.repository, scratchPath(worktreesIn(services.stateDir)));
+  private async run(commit: string, rules: Rules, watcher: Watcher): Promise<Failure | undefined> {
+    const { services, repository } = this;
+    const usual = worktreesIn(services.stateDir);
+    // Tools look in parent folders for packages and settings, and from under the checkout they would find the user's.
+    const outside = isInside(repository.root, usual)
+      ? await fs.promises.mkdtemp(path.join(os.tmpdir(), 'cadre-'))
+      : undefined;
+    const scratch = new Worktree(repository, scratchPath(outside ?? usual));
     try {
-      await scratch.create(commit, copy);
-      const env = { ...(await services.environment()), PORT: String(await freePort(this.isPortTaken)) };
-      const { timeoutSeconds } = services.settings.current.landing;
-      const place = { ...watcher, processes: services.processes, cwd: scratch.folder, env, timeoutSeconds };
-      for (const line of [setup, ...verify].filter(Boolean)) {
-        const failure = await runScript(line, place);
-        // Paths in the evidence must not lead the author to a folder that is gone.
-        if (failure !== undefined) return failure.replaceAll(scratch.folder + path.sep, '');
-      }
-      return undefined;
+      await scratch.create(commit, rules.copy);
+      const env = { ...(await environmentFor(scratch, services)), PORT: String(await freePort(this.isPortTaken)) };
+      return await runCommands(scratch, rules, { ...watcher, services, env });
+    } catch (error) {
+      if (error instanceof Refusal) return { evidence: '', advice: error.message };
+      throw error;
     } finally {
       await scratch.remove();
+      if (outside !== undefined) await fs.promises.rm(outside, { recursive: true, force: true });
     }
   }
 }

@@ -14,10 +14,16 @@ export interface ChangeView {
   status: ChangeStatus;
   /** Epoch milliseconds of its last change of status. */
   at: number;
-  /** Why it is blocked, has failed or went back. */
+  /** Why it is blocked, has failed or went back, or what its reviewer should read first. */
   reason?: string;
   /** What would land, or has landed, has passed `verify`. */
   verified: boolean;
+  /** It passed only with its changes to the tests. */
+  changedTests: boolean;
+  /** Why it lands only if a person names it. */
+  held?: string;
+  /** Its author has finished it, and nothing is known to be wrong with it. */
+  waits: boolean;
   branch: string;
   /** The branch that it lands on. */
   target: string;
@@ -34,6 +40,8 @@ export interface ChangeView {
   revision: string;
   /** What a reviewer should know, such as tests that it deletes or skips. */
   flags: string[];
+  /** Says where its files that git does not commit are kept. */
+  kept?: string;
   /** The unlanded changes that it would conflict with. */
   conflicts: { change: string; agent: string; files: string[] }[];
   comments: ReviewComment[];

@@ -1,7 +1,7 @@
 import { oneLine } from '../system/excerpt';
 import { branchName } from './repository';
-import { branchOf, type Change } from './state';
-import type { Verdict } from './verdict';
+import { allFlags, branchOf, type Change } from './state';
+import type { Mendable, Verdict } from './verdict';
 
 const NAMED = 5;
 
@@ -30,21 +30,24 @@ function targetOf({ parent, ref }: Change): string {
 }
 
 /** Why it cannot land as it is. */
-export function reasonFor(change: Change, verdict: Verdict & { kind: 'conflict' | 'failed' | 'blocked' }): string {
-  if (verdict.kind === 'blocked') return verdict.reason;
+export function reasonFor(change: Change, verdict: Mendable | (Verdict & { kind: 'blocked' })): string {
+  if (verdict.kind === 'blocked' || verdict.kind === 'unfit') return verdict.reason;
   if (verdict.kind === 'conflict') return `It conflicts with ${targetOf(change)} in ${listed(verdict.files)}.`;
   const excuse = verdict.baseFails ? ', which also fails without it' : '';
   return `It fails when merged with ${targetOf(change)}${excuse}. ${verdict.evidence}`;
 }
 
+const ADVICE = {
+  conflict:
+    'Resolve every conflict so that the work of both sides is kept, and leave no conflict marker. For a binary or deleted file, say what stays with `git add` or `git rm`.',
+  failed: 'Find the cause and mend it. Do not delete or skip tests to make them pass.',
+  baseFails: 'Mend what your task covers. If the failure has nothing to do with it, change nothing and say so.',
+  unfit: 'Take that out. If your task really needs it, leave it and say why, and the user will decide.',
+};
+
 /** For the author, who is to put it right. */
-export function feedbackFor(change: Change, verdict: Verdict & { kind: 'conflict' | 'failed' }): string {
-  const advice =
-    verdict.kind === 'conflict'
-      ? 'Resolve every conflict so that the work of both sides is kept, and leave no conflict marker. For a binary or deleted file, say what stays with `git add` or `git rm`.'
-      : verdict.baseFails
-        ? 'Mend what your task covers. If the failure has nothing to do with it, change nothing and say so.'
-        : 'Find the cause and mend it. Do not delete or skip tests to make them pass.';
+export function feedbackFor(change: Change, verdict: Mendable): string {
+  const advice = ADVICE[verdict.kind === 'failed' && verdict.baseFails ? 'baseFails' : verdict.kind];
   return [
     `Your change has not landed. ${reasonFor(change, verdict)}`,
     `Your worktree has your work, merged with the latest ${targetOf(change)}. ${advice} Do not commit. End with your whole report again.`,
@@ -53,17 +56,22 @@ export function feedbackFor(change: Change, verdict: Verdict & { kind: 'conflict
 
 /** For the author's parent, a run's result and the user. */
 export function verdictText(change: Change, verdict: Verdict): string {
-  const checked = (verified: boolean): string => (verified ? 'passed `verify`' : 'is unverified (no `verify` is set)');
-  const notes = [...change.flags, ...change.warnings].map((note) => `\n- ${note}`).join('');
+  const passed = change.oldTests ? 'passed `verify` with changed tests' : 'passed `verify`';
+  const checked = (verified: boolean): string => (verified ? passed : 'is unverified (no `verify` is set)');
+  const reason = 'reason' in verdict ? (verdict.reason ?? '') : '';
+  const notes = [...allFlags(change), ...(change.kept === undefined ? [] : [change.kept])]
+    .filter((note) => !reason.includes(note))
+    .map((note) => `\n- ${note}`)
+    .join('');
   switch (verdict.kind) {
     case 'empty':
-      return 'It changed no file.';
+      return change.kept === undefined ? 'It changed no file.' : `It changed no file that git tracks. ${change.kept}`;
     case 'landed':
       return change.parent === undefined
         ? `Its change ${checked(verdict.verified)} and has landed on ${targetOf(change)} as ${verdict.commit.slice(0, 8)}.${notes}`
         : `Its change is merged into ${targetOf(change)}.${notes}`;
     case 'pending':
-      return `Its change ${change.id} ${checked(verdict.verified)} and waits for the user's review before it lands on ${targetOf(change)}. It is on the branch ${branchOf(change)}, and not in the folder yet.${notes}`;
+      return `Its change ${change.id} ${checked(verdict.verified)} and waits for the user's review before it lands on ${targetOf(change)}. It is on the branch ${branchOf(change)}, and not in the folder yet.${reason && ` ${reason}`}${notes}`;
     default:
       return `Its change has not landed, and is kept on the branch ${branchOf(change)}. ${reasonFor(change, verdict)}${notes}`;
   }

@@ -1,36 +1,57 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { unlessMissing } from '../store/files';
 import { Admission } from '../system/admission';
+import { entriesUnder, isDependencyFolder } from './dependency-folders';
+import { undoInIndex, type ChangedPath } from './diff';
 import type { Git } from './git';
+import { CheckoutPaths } from './isolation/checkout-paths';
+import { Copies, ignoredFiles } from './isolation/copies';
+import { LAYER_MARK } from './isolation/python-script';
 import { gitDirOf, readGitFile, type Repository } from './repository';
+import { stageAll } from './staging';
 import { withTemporaryIndex } from './temporary-index';
 
 /** In a worktree's git folder once its set-up has passed: what that changed, in `git diff --raw` lines. */
 const SET_UP = 'cadre-set-up';
 /** Beside it: the ignored files that were copied in. */
 const COPIED = 'cadre-copied';
-const NO_OBJECT = /^0+$/;
+/** And the files outside git that were there after the set-up, each with its size and time. */
+const PRESENT = 'cadre-present';
 
-/** Git reads every worktree's entry to add, list or remove one, and fails on an entry that is half written. */
+/** Git reads every worktree's entry to add or list one, and fails on an entry that is half written. */
 export const registry = new Admission();
 
-/** What the names of worktrees that hold nobody's work begin with. */
-export const SCRATCH = '.scratch-';
+/** What the names of worktrees that hold nobody's work begin with. No change's id does. */
+export const SCRATCH = '_scratch-';
 
 export function scratchPath(place: string): string {
   return path.join(place, SCRATCH + randomBytes(4).toString('hex'));
 }
 
-/** One of Cadre's own checkouts. */
+/** One of Cadre's own checkouts. It is never sparse, so that every file can be edited and is tested. */
 export class Worktree {
+  /** Where git keeps its HEAD and index. Git names that after the worktree's folder. */
+  readonly gitDir: string;
   readonly git: Git;
+  /** As `Repository.aside`. */
+  readonly aside: Git;
+  readonly paths: CheckoutPaths;
+  /** A folder beside it, for what its commands need and is no part of the project. */
+  readonly own: string;
+  private readonly copies: Copies;
 
   constructor(
-    private readonly repository: Repository,
+    readonly repository: Repository,
     readonly root: string,
   ) {
-    this.git = repository.git.at(root);
+    this.gitDir = path.join(repository.commonDir, 'worktrees', path.basename(root));
+    this.git = repository.git.pinned(root, this.gitDir);
+    this.aside = repository.aside.pinned(root, this.gitDir);
+    this.paths = new CheckoutPaths(repository, root);
+    this.own = `${root}.own`;
+    this.copies = new Copies(repository, this.paths);
   }
 
   /** What stands for the workspace folder in it. */
@@ -40,99 +61,135 @@ export class Worktree {
 
   /** Whether it was checked out in full. */
   get exists(): boolean {
-    return this.note(COPIED) !== undefined;
+    return this.hasNote(COPIED);
   }
 
   get isSetUp(): boolean {
-    return this.note(SET_UP) !== undefined;
+    return this.hasNote(SET_UP);
   }
 
   /** Checks out a branch, or a commit by its id, with the ignored files that `copy` names. */
   async create(revision: string, copy: string[]): Promise<void> {
+    const { repository, gitDir } = this;
     await this.putAside();
     await this.remove();
-    await registry.run(() =>
-      this.repository.git.text('worktree', 'add', '-q', '--no-checkout', '--', this.root, revision),
+    await registry.run(() => repository.git.text('worktree', 'add', '-q', '--no-checkout', '--', this.root, revision));
+    await fs.promises.rm(path.join(gitDir, 'info', 'sparse-checkout'), { force: true });
+    // git-crypt looks for its keys in each checkout's own git folder.
+    const keys = path.join(gitDirOf(repository.root), 'git-crypt');
+    await unlessMissing(
+      fs.promises.cp(keys, path.join(gitDir, 'git-crypt'), { recursive: true, dereference: true }),
+      undefined,
     );
     await this.git.text('read-tree', '--reset', '-u', 'HEAD');
     await fs.promises.mkdir(this.folder, { recursive: true });
-    await this.writeNote(COPIED, await this.copyIgnored(copy));
+    await this.redirectLinks();
+    const files = await ignoredFiles(repository, copy);
+    await this.copies.bring(files);
+    await this.writeNote(COPIED, files);
+  }
+
+  redirectLinks(): Promise<void> {
+    return this.copies.redirectLinks((folder) => fs.existsSync(path.join(folder, LAYER_MARK)));
+  }
+
+  /** Ties it to its git folder, for the git commands of others. Either may have moved, or an agent may have replaced `.git`. */
+  async attach(gitDir = this.gitDir): Promise<void> {
+    const entry = path.join(this.root, '.git');
+    if (fs.lstatSync(entry, { throwIfNoEntry: false })?.isFile() === false)
+      await fs.promises.rename(entry, `${this.root}.left-${Date.now()}.git`);
+    if (readGitFile(this.root, '.git') !== `gitdir: ${gitDir}`)
+      await fs.promises.writeFile(entry, `gitdir: ${gitDir}\n`);
+    if (readGitFile(this.gitDir, 'gitdir') !== entry)
+      await registry.run(() => fs.promises.writeFile(path.join(this.gitDir, 'gitdir'), `${entry}\n`));
   }
 
   /** What git has lost track of, or cannot commit, may still be somebody's work. */
   async putAside(): Promise<void> {
-    if (fs.existsSync(this.root)) await fs.promises.rename(this.root, `${this.root}.left-${Date.now()}`);
+    if (!fs.existsSync(this.root)) return;
+    const left = `${this.root}.left-${Date.now()}`;
+    await fs.promises.rename(this.root, left);
+    await unlessMissing(fs.promises.rename(this.own, `${left}.own`), undefined);
   }
 
-  /** What the set-up has written so far is not the agent's work, unless the agent changes it again. */
-  async markSetUp(didRun: boolean): Promise<void> {
-    const aside = this.repository.aside.at(this.root);
-    await this.writeNote(SET_UP, didRun ? await withTemporaryIndex(aside, (index) => this.stageAll(index, true)) : []);
+  /** What is in it so far is not the agent's work, unless the agent changes it again. */
+  async markSetUp(): Promise<void> {
+    const [changed, present] = await Promise.all([
+      withTemporaryIndex(this.aside, (index) => stageAll(index, true)),
+      this.outsideGit(),
+    ]);
+    await this.writeNote(PRESENT, present);
+    await this.writeNote(SET_UP, changed.map(rawLine));
   }
 
   /** The tree of the agent's work. With `aside`, nothing is written to the repository. */
   tree({ aside = false } = {}): Promise<string> {
-    return withTemporaryIndex(aside ? this.repository.aside.at(this.root) : this.git, async (index) => {
+    return withTemporaryIndex(aside ? this.aside : this.git, async (index) => {
       const [residue, copied] = [new Set(this.note(SET_UP)), new Set(this.note(COPIED))];
-      if (residue.size + copied.size === 0) {
-        await addAll(index, aside);
-        return index.text('write-tree');
-      }
-      const undone = (await this.stageAll(index, aside)).flatMap((line) => {
-        const [, mode = '', object = '', file = ''] = /^:(\d+) \d+ (\w+) \w+ \w+\t([^]*)$/.exec(line) ?? [];
-        // A copy must stay out even if the agent edits .gitignore.
-        const isForeign = residue.has(line) || (copied.has(file) && NO_OBJECT.test(object));
-        return isForeign ? `${mode} ${object}\t${file}\0` : [];
-      });
-      if (undone.length > 0) await index.run(['update-index', '-z', '--index-info'], { input: undone.join('') });
+      // A copy must stay out even if the agent edits .gitignore.
+      const isForeign = (file: ChangedPath): boolean =>
+        residue.has(rawLine(file)) || (copied.has(file.path) && !file.old);
+      await undoInIndex(index, (await stageAll(index, aside)).filter(isForeign));
       return index.text('write-tree');
     });
   }
 
+  /** The files that were written since the set-up, and that are neither in its index nor in a dependency folder. */
+  async writtenOutsideGit(): Promise<string[]> {
+    const before = new Set(this.note(PRESENT));
+    const written = (await this.outsideGit()).filter((line) => !before.has(line));
+    return written.map((line) => line.slice(line.indexOf('\t') + 1));
+  }
+
   /** With whatever is in it. Never `git worktree prune`, which would also drop the user's own on a drive that is unplugged. */
   async remove(): Promise<void> {
+    const erase = (folder: string): Promise<void> =>
+      fs.promises.rm(folder, { recursive: true, force: true, maxRetries: 3 });
     // In one step, so that a half-deleted worktree cannot be taken for an agent's deletions.
     const rubbish = scratchPath(path.dirname(this.root));
     if (fs.existsSync(this.root)) await fs.promises.rename(this.root, rubbish);
-    const args = ['worktree', 'remove', '--force', '--force', '--', this.root];
-    await registry.run(() => this.repository.git.run(args, { accept: [128] }));
-    await fs.promises.rm(rubbish, { recursive: true, force: true, maxRetries: 3 });
+    await registry.run(async () => {
+      // Other git processes pass over an entry that lacks this file.
+      await erase(path.join(this.gitDir, 'gitdir'));
+      await erase(this.gitDir);
+    });
+    await Promise.all([erase(rubbish), erase(this.own)]);
   }
 
-  /** Stages everything, and gives a line for each path that differs from HEAD. */
-  private async stageAll(index: Git, isOnlyLook: boolean): Promise<string[]> {
-    await addAll(index, isOnlyLook);
-    const fields = await index.list('diff-index', '--cached', '-z', '--no-renames', 'HEAD');
-    return fields.flatMap((field, at) => (at % 2 === 0 ? `${field}\t${fields[at + 1] ?? ''}` : []));
+  /** A list that is stored with the worktree, out of the agent's way. */
+  note(name: string): string[] | undefined {
+    return readGitFile(this.gitDir, name)?.split('\0').filter(Boolean);
   }
 
-  private async copyIgnored(pathspecs: string[]): Promise<string[]> {
-    if (pathspecs.length === 0) return [];
-    const { git, root, prefix } = this.repository;
-    const args = ['ls-files', '-z', '--full-name', '--others', '--ignored', '--exclude-standard', '--', ...pathspecs];
-    const files = await git.at(path.resolve(root, prefix)).list(...args);
-    for (const file of files) {
-      const source = path.join(root, file);
-      // By content: through a link, the agent would write to the user's own file. A dangling one has nothing to copy.
-      if (fs.existsSync(source))
-        await fs.promises.cp(source, path.join(this.root, file), { recursive: true, dereference: true, force: false });
-    }
-    return files;
-  }
-
-  private note(name: string): string[] | undefined {
-    if (!fs.existsSync(path.join(this.root, '.git'))) return undefined;
-    return readGitFile(gitDirOf(this.root), name)?.split('\0').filter(Boolean);
-  }
-
-  private async writeNote(name: string, lines: string[]): Promise<void> {
-    const file = path.join(gitDirOf(this.root), name);
+  async writeNote(name: string, lines: string[]): Promise<void> {
+    const file = path.join(this.gitDir, name);
     await fs.promises.writeFile(`${file}.new`, `\0${lines.join('\0')}\0`);
     await fs.promises.rename(`${file}.new`, file);
   }
+
+  private hasNote(name: string): boolean {
+    return fs.existsSync(this.root) && fs.existsSync(path.join(this.gitDir, name));
+  }
+
+  private async outsideGit(): Promise<string[]> {
+    const [entries, indexed] = await Promise.all([
+      entriesUnder(this.root, isDependencyFolder),
+      this.git.list('ls-files', '-z').then((files) => new Set(files)),
+    ]);
+    const lines = entries
+      .filter((entry) => !indexed.has(entry.path))
+      .map(async (entry) => {
+        const stats = await unlessMissing(fs.promises.lstat(path.join(this.root, entry.path)), undefined);
+        return stats ? `${stats.size} ${Math.floor(stats.mtimeMs)}\t${entry.path}` : [];
+      });
+    return (await Promise.all(lines)).flat();
+  }
 }
 
-/** A look may pass over what git cannot add, such as a repository with no commit. A commit must not. */
-async function addAll(index: Git, isOnlyLook: boolean): Promise<void> {
-  await (isOnlyLook ? index.run(['add', '--all', '--ignore-errors'], { accept: [1] }) : index.run(['add', '--all']));
+/** As `git diff --raw` has it. */
+function rawLine({ path: file, old, new: now }: ChangedPath): string {
+  const nothing = { mode: '000000', object: '0'.repeat((old ?? now)?.object.length ?? 0) };
+  const [from, to] = [old ?? nothing, now ?? nothing];
+  const status = !old ? 'A' : !now ? 'D' : from.mode.slice(0, 2) === to.mode.slice(0, 2) ? 'M' : 'T';
+  return `:${from.mode} ${to.mode} ${from.object} ${to.object} ${status}\t${file}`;
 }

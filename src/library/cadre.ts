@@ -81,6 +81,7 @@ export class Cadre {
     const home = await fs.mkdtemp(path.join(os.tmpdir(), 'cadre-'));
     let hosted: Hosted | undefined;
     let result: RunResult | undefined;
+    let hasKeptFiles = false;
     try {
       hosted = await this.host(home);
       const { org, runs } = hosted.controller;
@@ -107,11 +108,13 @@ export class Cadre {
       watching?.dispose();
       // The private store goes, and the worktrees with it. Work that has not landed stays on its branch.
       await org.upkeep.sweep({ all: true });
+      hasKeptFiles = org.changes.all.some(({ kept }) => kept !== undefined);
       return (result = resultOf(run.id, run.state));
     } finally {
       await hosted?.close();
-      // An output that was too long for the result stays where the result says.
-      if (!result?.tasks.some(({ outputFile }) => outputFile)) await fs.rm(home, { recursive: true, force: true });
+      // An output that was too long for the result, and files that git does not commit, stay where the result says.
+      if (!hasKeptFiles && !result?.tasks.some(({ outputFile }) => outputFile))
+        await fs.rm(home, { recursive: true, force: true });
     }
   }
 

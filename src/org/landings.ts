@@ -1,4 +1,6 @@
+import { approve, type Approval } from '../landing/approval';
 import { refOf } from '../landing/checkout';
+import { blockedFor } from '../landing/conditions';
 import { outwait } from '../landing/offer';
 import { isClosed, isInQueue, rulesOf, type Change } from '../landing/state';
 import { isMendable, type Verdict } from '../landing/verdict';
@@ -56,16 +58,18 @@ export class Landings {
   }
 
   /** At the user's word. It goes on if they go away. */
-  async land(change: Change): Promise<Verdict> {
+  async land(change: Change, approval: Approval): Promise<Verdict & { unseen?: string }> {
     const { org } = this;
     if (isClosed(change) && change.status !== 'landed')
       throw new Refusal(`${change.id} ${change.status === 'empty' ? 'changes no file' : `was ${change.status}`}.`);
     this.requireRest(change);
-    const { git } = (await org.changes.benchOf(change)).site.repository;
+    const bench = await org.changes.benchOf(change);
+    const { git } = bench.site.repository;
     const hasNoTarget = change.parent === undefined && (await git.resolve(change.ref)) === undefined;
     // The user has not said that it may land there, so under review it is only verified this time.
     if (hasNoTarget) await org.changes.record({ kind: 'retargeted', id: change.id, ref: await refOf(git) });
-    else if (change.status !== 'landed') await org.changes.record({ kind: 'approved', id: change.id });
+    const unseen = hasNoTarget || change.status === 'landed' ? undefined : await approve(bench, approval);
+    if (unseen !== undefined) return { ...blockedFor(unseen), unseen };
     return org.changes.track((signal) => this.offer(change, signal, org.services.attended ?? false));
   }
 
@@ -125,7 +129,7 @@ export class Landings {
     const { changes, services } = this.org;
     for (const change of changes.all) {
       const isWanted =
-        change.approved ||
+        change.approval !== undefined ||
         (change.run === undefined && rulesOf(change, services.settings.current.landing).land === 'auto');
       if (change.status === 'blocked' && isWanted) changes.inBackground((signal) => this.offer(change, signal, false));
     }

@@ -6,6 +6,7 @@ import { terminalBackendFor } from '../backends/terminal/backend';
 import type { Change } from '../landing/state';
 import type { Decision, PermissionQuestion } from '../permissions/action';
 import { agentFiles } from '../system/agent-files';
+import type { Environment } from '../system/child';
 import type { AgentTerminal } from '../system/terminal/agent-terminal';
 import type { Chat } from './chat';
 import { deskOf } from './desks';
@@ -27,6 +28,7 @@ export interface LineOwner {
   readonly bounds: { checkout: string } | undefined;
   readonly chat: Chat;
   readonly terminal: AgentTerminal;
+  environment(): Promise<Environment>;
   record(event: OrgEvent): Promise<void>;
   onUpdate(update: SessionUpdate): void;
   onToolOutput(toolCallId: string, text: string): void;
@@ -131,7 +133,7 @@ export class Line {
 
   private async context(signal: AbortSignal): Promise<BackendContext> {
     const { services, owner } = this;
-    const { agent, workdir, workplace } = owner;
+    const { agent, workdir } = owner;
     const { identity, ...server } = services.access(this.token);
     return {
       cwd: workdir,
@@ -141,7 +143,7 @@ export class Line {
         grants: () => services.gate.grants,
         computer: () => services.settings.current.computer,
       },
-      env: { ...(await services.environment()), ...(workplace && { PORT: String(workplace.port) }), ...identity },
+      env: { ...(await owner.environment()), ...identity },
       stateDir: path.join(services.stateDir, 'agents', deskOf(agent) ?? String(agent.key)),
       systemPrompt: await this.systemPrompt(),
       model: agent.model,

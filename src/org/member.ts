@@ -5,6 +5,7 @@ import type { Change } from '../landing/state';
 import { Refusal } from '../operations/refusal';
 import type { Decision, PermissionQuestion } from '../permissions/action';
 import { Transcript } from '../store/transcript';
+import type { Environment } from '../system/child';
 import { AgentTerminal } from '../system/terminal/agent-terminal';
 import { askGate } from './asking';
 import { spendSince } from './budget';
@@ -74,7 +75,14 @@ export class Member implements LineOwner {
   }
 
   get workdir(): string {
-    return this.agent.workdir ?? this.org.services.folder;
+    const { folder, relocate } = this.org.services;
+    return this.agent.workdir === undefined ? folder : relocate(this.agent.workdir);
+  }
+
+  /** For its programs. In a worktree, none of it leads to the user's checkout. */
+  async environment(): Promise<Environment> {
+    const { org, workplace } = this;
+    return workplace ? (await org.changes.benchOf(workplace)).environment() : org.services.environment();
   }
 
   /** The change that it is the author of. */

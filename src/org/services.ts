@@ -7,6 +7,8 @@ import type { Environment } from '../system/child';
 
 /** What the controller hands to the organisation. */
 export interface OrgServices extends LandingServices {
+  /** Where a path from the journal lies today, after `$CADRE_HOME` or the folder has moved. */
+  relocate: (stored: string) => string;
   gate: Gate;
   abilities: HostAbilities | undefined;
   registeredBackends(): ReadonlyMap<string, Backend>;

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { offer, type Offer } from '../landing/offer';
-import type { Change } from '../landing/state';
+import { allFlags, type Change } from '../landing/state';
 import type { Verdict } from '../landing/verdict';
 import { verdictText } from '../landing/wording';
 import { StoreError } from '../store/journal';
@@ -37,9 +37,9 @@ export async function offerChange(
 
 /** Tells of a verdict in the author's chat. One that goes back comes as mail instead. */
 export function announce(member: Member | undefined, change: Change, verdict: Verdict): void {
-  if (verdict.kind === 'empty' || change.status === 'returned') return;
-  const isWell = verdict.kind === 'landed' || verdict.kind === 'pending';
-  const isFlagged = change.flags.length + change.warnings.length > 0;
+  if ((verdict.kind === 'empty' && change.kept === undefined) || change.status === 'returned') return;
+  const isWell = ['landed', 'pending', 'empty'].includes(verdict.kind);
+  const isFlagged = allFlags(change).length > 0;
   member?.chat.notice(isWell && !isFlagged ? 'info' : 'warning', verdictText(change, verdict));
 }
 

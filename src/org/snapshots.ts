@@ -84,8 +84,8 @@ async function placeOf({ org, workplace: change, workdir }: Member): Promise<Pla
   if (!change && !isInside(org.services.folder, workdir)) return undefined;
   const repository = await org.changes.repository();
   if (typeof repository === 'string') return undefined;
-  const { aside, prefix } = repository;
-  return change ? { git: aside.at(org.changes.rootOf(change)), prefix: '', change } : { git: aside, prefix };
+  if (!change) return { git: repository.aside, prefix: repository.prefix };
+  return { git: (await org.changes.benchOf(change)).worktree.aside, prefix: '', change };
 }
 
 interface Place {

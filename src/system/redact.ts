@@ -36,14 +36,30 @@ export function redact(text: string): string {
   return redactNamedValues(withoutShapes);
 }
 
+/** Whether a variable's or a field's name marks its value as secret. */
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name) || /_(?:KEY|PASS|PAT)$/.test(name);
+}
+
+/** The keys of a known form in a text. Of a private key it gives the last full line, since the first are alike in all. */
+export function keysIn(text: string): string[] {
+  const privateKeys = (text.match(PRIVATE_KEY) ?? []).flatMap(
+    (block) => block.match(/[A-Za-z0-9+/]{60}[A-Za-z0-9+/]*/g)?.at(-1) ?? [],
+  );
+  // Class names such as sk-fading-circle-wrapper, and the keys in vendors' manuals, only look like one.
+  return [
+    ...privateKeys,
+    ...(text.match(KEY_SHAPED) ?? []).filter((key) => !/^sk(?:-[a-z]+\d?){3,}$|EXAMPLE/.test(key)),
+  ];
+}
+
 function redactNamedValues(text: string): string {
   let result = '';
   let copied = 0;
   for (const match of text.matchAll(NAME)) {
     const [all, key, nameQuote, separator, flag] = match;
     const name = key ?? flag ?? '';
-    if (match.index < copied || !(SECRET_NAME.test(name) || /^(?:session|pwd)$|_(?:KEY|PASS|PAT)$/.test(name)))
-      continue;
+    if (match.index < copied || !(isSecretName(name) || /^(?:session|pwd)$/.test(name))) continue;
     const start = match.index + all.length;
     const span = secretSpan(text, start, name, separator === ':' && !nameQuote);
     if (!span) continue;

@@ -57,6 +57,7 @@ const taskLanding = z.object({
   ref: z.string(),
   status: changeStatus,
   verified: z.boolean(),
+  changedTests: z.boolean().optional(),
   commit: z.string().optional(),
   /** Why it is blocked. */
   reason: z.string().optional(),

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { Team } from '../config/team';
 import { outwait } from '../landing/offer';
-import { branchOf, type Change } from '../landing/state';
+import { allFlags, branchOf, type Change } from '../landing/state';
 import { isMendable, type Verdict } from '../landing/verdict';
 import { verdictText } from '../landing/wording';
 import { Refusal } from '../operations/refusal';
@@ -32,7 +32,8 @@ export function landingOf(change: Change): TaskLanding {
     verified,
     commit,
     reason,
-    flags: [...change.flags, ...change.warnings],
+    flags: allFlags(change),
+    ...(change.oldTests && { changedTests: true }),
   };
 }
 
@@ -71,7 +72,8 @@ export class IsolatedTasks {
         end: change.status === 'returned' ? 'failed' : 'hopeless',
         error: verdictText(change, verdict),
       };
-    for (const flag of landingOf(change).flags) await warnOnce(this.ledger, `Task "${task.id}": ${flag}`);
+    for (const note of [...allFlags(change), change.kept])
+      if (note !== undefined) await warnOnce(this.ledger, `Task "${task.id}": ${note}`);
     if (member.agent.change === change.id) await this.leave(member, agent, signal);
     return worked;
   }

@@ -1,5 +1,5 @@
 import { host } from './host';
-import type { Repository } from './repository';
+import { teamOf, type Repository } from './repository';
 import { until } from './until';
 import type { Step } from './workspace';
 
@@ -33,4 +33,13 @@ export async function hostRepository(repository: Repository, overrides = {}) {
       return { run_id, ended: () => cadre.call('await_run', { run_id }) };
     },
   };
+}
+
+/** Has a shell line done as the one task of a team that lands by itself. Gives the task's result, and the run's warnings. */
+export async function attempt(repository: Repository, line: string, rules = {}, env = {}) {
+  const environment = async () => ({ ...repository.env, ...env });
+  const cadre = await hostRepository(repository, { attended: false, environment });
+  const { tasks, warnings } = await (await cadre.run(teamOf({ t: line }, rules))).ended();
+  await cadre.close();
+  return { ...tasks[0], warnings };
 }

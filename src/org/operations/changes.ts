@@ -5,7 +5,7 @@ import { undo } from '../../landing/undo';
 import { verdictText } from '../../landing/wording';
 import { Refusal } from '../../operations/refusal';
 import { authorOf } from '../settle';
-import { changeId, findChange, operation } from './context';
+import { changeId, findChange, objectId, operation } from './context';
 
 export const listChanges = operation({
   name: 'list_changes',
@@ -25,12 +25,17 @@ export const landChange = operation({
   description: 'Merge a change with the branch that it began from, verify the result, and move that branch to it.',
   for: 'people',
   needsHost: true,
-  input: z.strictObject({ change: changeId }),
+  input: z.strictObject({
+    change: changeId,
+    tree: objectId.optional().describe('From get_change. If its files are no longer those, it does not land.'),
+    unless_held: z.boolean().optional().describe('Leave it if it turns out to be held for a person.'),
+  }),
   async run(input, { org }) {
     const change = findChange(org, input.change);
-    const verdict = await org.landings.land(change);
+    const verdict = await org.landings.land(change, { tree: input.tree, unlessHeld: input.unless_held });
     const { id, status, commit } = change;
-    return { id, status, landed: verdict.kind === 'landed', commit, message: verdictText(change, verdict) };
+    const { unseen = verdict.kind === 'pending' && change.lapsedApproval ? verdict.reason : undefined } = verdict;
+    return { id, status, landed: verdict.kind === 'landed', commit, message: verdictText(change, verdict), unseen };
   },
 });
 

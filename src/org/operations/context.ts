@@ -38,6 +38,8 @@ export function projectName({ projects }: Office, project: number): string {
   throw new Refusal(`There is no open project ${project}. ${open ? `Projects: ${open}.` : 'add_project opens one.'}`);
 }
 
+export const objectId = z.string().regex(/^[0-9a-f]{40,64}$/);
+
 export const changeId = z.string().describe("A change's id or branch, or the name of its author or task.");
 
 export function findChange({ changes }: Org, name: string): Change {

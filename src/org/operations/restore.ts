@@ -42,10 +42,7 @@ export const restore = operation({
       const bench = await org.changes.benchOf(change);
       if (!bench.worktree.isSetUp)
         throw new Refusal(`The worktree of ${change.id} is gone, since that change is ${change.status}.`);
-      files = await bench.turn.run(
-        () => run(repository.aside.at(bench.worktree.root), '').finally(() => bench.refresh()),
-        signal,
-      );
+      files = await bench.turn.run(() => run(bench.worktree.aside, '').finally(() => bench.refresh()), signal);
     } else {
       files = await run(repository.aside, repository.prefix);
     }

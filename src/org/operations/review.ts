@@ -10,7 +10,7 @@ import { Refusal } from '../../operations/refusal';
 import { oneLine } from '../../system/excerpt';
 import type { Org } from '../org';
 import { authorOf } from '../settle';
-import { changeId, findChange, operation, prose } from './context';
+import { changeId, findChange, objectId, operation, prose } from './context';
 
 /** An editor shows nothing useful of a larger file. */
 const LARGEST_SHOWN = 10_000_000;
@@ -53,7 +53,7 @@ export const getChange = operation({
         accepted: accepted.has(hunk.id),
       })),
     }));
-    return { change: changeViewOf(org.changes, change), files };
+    return { change: changeViewOf(org.changes, change), tree, files };
   },
 });
 
@@ -62,7 +62,7 @@ export const readBlob = operation({
   description: 'Read one side of a file of get_change, as base64.',
   for: 'people',
   readOnly: true,
-  input: z.strictObject({ blob: z.string().regex(/^[0-9a-f]{40,64}$/) }),
+  input: z.strictObject({ blob: objectId }),
   async run({ blob }, { org }) {
     const repository = await org.changes.repository();
     if (typeof repository === 'string') throw new Refusal(`The file cannot be read: ${repository}.`);

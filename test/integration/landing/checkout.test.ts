@@ -108,19 +108,29 @@ describe("landing on the user's checkout", () => {
     assert.equal((await until('the warning', () => cadre.mirror.standing?.brokenBase)).branch, 'main');
   });
 
-  it('keeps a commit that the user makes while git is merging, in the index too, and lands on top of it', async () => {
+  it('undoes no `git add` that the user makes while the branch moves', async () => {
     const repository = createRepository({ '.gitattributes': 'touched filter=race\n', touched: '1\n', mine: '1\n' });
     const cadre = await pending(repository, 'touch new');
-    // Git filters a touched file after it has read the index, and before it locks it.
-    const isFirstMerge = `[ "$GIT_REFLOG_ACTION" = cadre ] && mkdir ${repository.stage}/once 2>/dev/null`;
-    repository.git('config', 'filter.race.clean', `${isFirstMerge} && git commit -qam Meanwhile </dev/null >&2; cat`);
+    // Git filters a touched file after it has read the index, so the user's commands come at the worst moment.
+    const [once, added] = ['once', 'added'].map((name) => path.join(repository.stage, name));
+    const race = `[ "$GIT_REFLOG_ACTION" = cadre ] && mkdir ${once} && git add mine && touch ${added}`;
+    repository.git('config', 'filter.race.clean', `{ ${race}; } </dev/null >/dev/null 2>&1; cat`);
     fs.utimesSync(path.join(repository.folder, 'touched'), 1, 1);
     repository.write('mine', '2\n');
     assert.equal((await cadre.land()).landed, true);
     assert.deepEqual(
-      [repository.history().slice(1), repository.uncommitted().status, repository.read('mine'), repository.has('new')],
-      [['Meanwhile', 'First'], '', '2\n', true],
+      [fs.existsSync(once), repository.uncommitted().status, repository.has('new')],
+      [true, fs.existsSync(added) ? 'M  mine' : ' M mine', true],
     );
+  });
+
+  it('waits for ignored files that stand where it puts a folder, or lie in a folder where it puts a file', async () => {
+    const repository = createRepository();
+    const cadre = await pending(repository, 'mkdir dir; touch dir/new file');
+    fs.appendFileSync(path.join(repository.folder, '.git/info/exclude'), '/dir\n/file\n');
+    for (const file of ['dir', 'file/inner']) repository.write(file, 'mine\n');
+    assert.match((await cadre.land()).message, /overwrite your ignored dir, file\/inner/);
+    assert.deepEqual(['dir', 'file/inner'].map(repository.read), ['mine\n', 'mine\n']);
   });
 
   it('lands from a subfolder of a linked worktree that has a submodule', async () => {
@@ -158,7 +168,7 @@ describe("landing on the user's checkout", () => {
   });
 
   it('knows after a crash whether the branch had moved, and lands once either way', async () => {
-    for (const hadMoved of [true, false]) {
+    for (const reset of [undefined, '--hard', '--soft']) {
       const repository = createRepository();
       const first = await pending(repository, 'touch new');
       const { commit } = await first.land();
@@ -166,7 +176,8 @@ describe("landing on the user's checkout", () => {
       const journal = path.join(stateDirOf(repository.home, repository.folder), 'journal.jsonl');
       const text = fs.readFileSync(journal, 'utf8');
       fs.writeFileSync(journal, text.slice(0, text.indexOf('\n', text.indexOf('"intended"')) + 1));
-      if (!hadMoved) repository.git('reset', '-q', '--hard', 'HEAD~1');
+      // With --soft the files were written, and the branch had not followed yet.
+      if (reset) repository.git('reset', '-q', reset, 'HEAD~1');
       const second = await hostRepository(repository);
       assert.equal((await second.reaches('t', 'landed')).commit, commit);
       assert.deepEqual(repository.history(), ['touch new', 'First']);

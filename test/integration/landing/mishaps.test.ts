@@ -83,7 +83,7 @@ describe('landing, when things go sideways', () => {
     repository.script({
       Begin: [spawn('w', 'Job')],
       Job: [{ run: 'touch new' }],
-      Nest: [{ run: 'git init -q app; touch app/kept' }],
+      Nest: [{ run: 'mkdir git~1; touch git~1/kept' }],
     });
     const cadre = await hostRepository(repository);
     await cadre.ask('Begin');
@@ -94,7 +94,7 @@ describe('landing, when things go sideways', () => {
     await cadre.call('discard_change', { change: 'w' });
     const place = path.dirname(change.worktree);
     const left = fs.readdirSync(place).find((name) => name.startsWith(`${change.id}.left-`));
-    assert.deepEqual([fs.existsSync(path.join(place, left, 'app/kept')), repository.worktrees()], [true, []]);
+    assert.deepEqual([fs.existsSync(path.join(place, left, 'git~1/kept')), repository.worktrees()], [true, []]);
   });
 
   it('lands a change without the one that it built on, and on a branch that was renamed', async () => {

@@ -1,9 +1,7 @@
-import { GUARDED } from '../permissions/file-concerns';
-import { SUBMODULE_MODE, type ChangedFile } from './diff';
-import { listed } from './wording';
-
-const TEST_FILE =
-  /(?:^|\/)(?:tests?|specs?|__tests__|e2e)\/|(?:^|[/._-])(?:tests?|specs?)\.\w+$|(?:^|\/)test_[^/]*$|[a-z](?:Tests?|Spec)\.\w+$/;
+import { GUARDED } from '../../permissions/file-concerns';
+import { SUBMODULE_MODE, type ChangedFile } from '../diff';
+import { listed } from '../wording';
+import { isTestFile } from './test-files';
 
 /** JavaScript, Ruby, Python, Go, Rust, the JVM, .NET and GoogleTest. */
 const TEST =
@@ -24,10 +22,10 @@ export function flagsOf(files: ChangedFile[]): string[] {
     const { path } = file;
     const [added, removed] = [linesOf([file], 'added'), linesOf([file], 'removed')];
     // Rust keeps its tests beside the code.
-    if (!TEST_FILE.test(path) && !path.endsWith('.rs')) return [];
+    if (!isTestFile(path) && !path.endsWith('.rs')) return [];
     const tests = removed.filter((line) => TEST.test(line));
     const gone = tests.filter((line) => !allAdded.has(line));
-    if (!file.new && TEST_FILE.test(path)) {
+    if (!file.new && isTestFile(path)) {
       const wasMoved = newObjects.has(file.old?.object) || (tests.length > 0 && gone.length === 0);
       return wasMoved ? [] : `It deletes the test file ${path}.`;
     }

@@ -1,0 +1,27 @@
+import type { Bench } from './bench';
+import { listed } from './wording';
+
+export interface Approval {
+  /** The files as the user saw them. Absent: as they are now. */
+  tree?: string;
+  /** The user has approved several changes at once, and has not named this one. */
+  unlessHeld?: boolean;
+}
+
+/** Approves the change's commit as it stands. If it has something that the user cannot have seen, says what instead. */
+export async function approve(bench: Bench, { tree, unlessHeld }: Approval): Promise<string | undefined> {
+  const { change, site } = bench;
+  const known = change.holds;
+  const { unresolved, failure } = await bench.trySeal();
+  const { id, head, holds } = change;
+  // Work that cannot be sealed goes back to its author, whatever was approved.
+  const isSealed = !unresolved && failure === undefined;
+  const unseen = tree === undefined || !isSealed ? [] : await site.repository.aside.changedPaths(tree, head);
+  const news = [
+    ...(unseen.length > 0 ? [`It has changed since you looked, in ${listed(unseen)}.`] : []),
+    ...holds.filter((hold) => !known.includes(hold)),
+  ];
+  if (news.length > 0) return `${news.join(' ')} Look at it, and then land it again.`;
+  await site.record({ kind: 'approved', id, head, unlessHeld });
+  return undefined;
+}

@@ -1,0 +1,51 @@
+import { changedBy, undoInIndex, type ChangedPath, type Side } from '../diff';
+import type { Git } from '../git';
+import { withTemporaryIndex } from '../temporary-index';
+import { isTestOrItsData, isTestSettings } from './test-files';
+import { restorerOf } from './test-parts';
+import { scriptsBehind } from './verify-scripts';
+
+/**
+ * A commit like `commit`, but with the tests, their settings and the scripts that `verify` runs as `tip` has them. `files`
+ * are those that the change altered. Nothing, if it has only added tests or left them alone.
+ */
+export async function withOldTests(
+  git: Git,
+  { tip, commit }: { tip: string; commit: string },
+  verify: string[],
+): Promise<{ commit: string; files: string[] } | undefined> {
+  const changed = await changedBy(git, 'diff-tree', tip, commit);
+  const scripts = changed.some((file) => file.old) ? await scriptsBehind(git, tip, verify) : new Set();
+  const altered: ChangedPath[] = [];
+  const added: ChangedPath[] = [];
+  for (const file of changed) {
+    if (isTestSettings(file.path) || scripts.has(file.path)) altered.push(file);
+    else if (isTestOrItsData(file.path)) (file.old ? altered : added).push(file);
+    else {
+      const old = await withOldParts(git, file);
+      if (old) altered.push({ ...file, old });
+    }
+  }
+  if (altered.length === 0) return undefined;
+  // New tests go too, since they may need a helper as the change has it.
+  const tree = await withTemporaryIndex(git, async (index) => {
+    await index.text('-c', 'core.sparseCheckout=false', 'read-tree', commit);
+    await undoInIndex(index, [...added, ...altered]);
+    return index.text('write-tree');
+  });
+  return { commit: await git.commit(tree, [commit], 'With the old tests'), files: altered.map((file) => file.path) };
+}
+
+/** Nothing if the file has no parts about tests, or they are as they were. */
+async function withOldParts(git: Git, file: ChangedPath): Promise<Side | undefined> {
+  const restore = restorerOf(file.path);
+  if (!restore) return undefined;
+  const textOf = async (side: Side | undefined): Promise<string> =>
+    side?.mode.startsWith('100') ? (await git.run(['cat-file', 'blob', side.object])).stdout.toString() : '';
+  const [before, after] = await Promise.all([textOf(file.old), textOf(file.new)]);
+  const input = restore(before, after);
+  if (input === after) return undefined;
+  if (!file.new) return file.old;
+  const { stdout } = await git.run(['hash-object', '-w', '--stdin', '--no-filters'], { input });
+  return { mode: file.new.mode, object: stdout.toString().trim() };
+}

@@ -1,0 +1,55 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { parseEnv } from 'node:util';
+import { isSecretName, keysIn } from '../../system/redact';
+import { decodeText } from '../../system/text';
+import type { Git } from '../git';
+import { ignoredFiles } from '../isolation/copies';
+import type { Repository } from '../repository';
+
+const ENVIRONMENT_FILE = /(?:^|\/)(?:\.env(?:rc)?(?:[.-][^/]*)?|[^/]*\.env|\.dev\.vars)$/;
+const SHORTEST = 12;
+
+/** The secret values in the environment files that `copy` names, each with words that name it and do not give it away. */
+export async function copiedSecrets(repository: Repository, copy: string[]): Promise<Map<string, string>> {
+  const files = (await ignoredFiles(repository, copy)).filter(
+    (file) => ENVIRONMENT_FILE.test(file) && !/(?:^|\/)node_modules\//.test(file),
+  );
+  const secrets = new Map<string, string>();
+  for (const file of files) {
+    // A link may dangle, or the file may be no text. Then no program reads variables from it either.
+    const [text] = await Promise.allSettled([
+      fs.readFile(path.join(repository.root, file)).then((bytes) => decodeText(bytes, file)),
+    ]);
+    for (const [name, value] of Object.entries(parseEnv(text.status === 'fulfilled' ? text.value : ''))) {
+      if (typeof value !== 'string') continue;
+      const secret = isSecretName(name) ? value : /:\/\/[^\s:/]*:([^\s/]+)@/.exec(value)?.[1];
+      if (secret !== undefined && secret.length >= SHORTEST) secrets.set(secret, `the value of ${name} in ${file}`);
+    }
+  }
+  return secrets;
+}
+
+/** Names the first secret in a file's bytes that is nowhere in `base`. */
+export async function newSecretIn(
+  git: Git,
+  base: string,
+  bytes: Buffer,
+  copied: Map<string, string>,
+): Promise<string | undefined> {
+  const values = [...copied.keys()].filter((value) => bytes.includes(value) || bytes.includes(value, 0, 'utf16le'));
+  const candidates = [...new Set([...values, ...keysIn(bytes.toString('latin1'))])];
+  if (candidates.length === 0) return undefined;
+  // On standard input, since other users can read a command line.
+  const input = `${candidates
+    .flatMap((secret) => secret.split('\n'))
+    .filter(Boolean)
+    .join('\n')}\n`;
+  const { stdout } = await git.run(
+    ['grep', '--text', '-h', '-o', '--no-color', '--no-line-number', '--no-column', '-F', '-f', '-', base],
+    { input, accept: [1] },
+  );
+  const known = new Set(stdout.toString().split('\n'));
+  const secret = candidates.find((each) => each.split('\n').some((line) => line !== '' && !known.has(line)));
+  return secret === undefined ? undefined : (copied.get(secret) ?? 'a key or token of a known form');
+}

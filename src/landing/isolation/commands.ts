@@ -1,0 +1,42 @@
+import path from 'node:path';
+import type { Environment } from '../../system/child';
+import { runScript, type Display } from '../script';
+import type { LandingServices } from '../services';
+import type { Rules } from '../state';
+import type { Worktree } from '../worktree';
+import { adviceOnSetUp } from './missing-set-up';
+import { withPrivateGit } from './private-git';
+import { lineFor } from './variables';
+
+export interface Watcher {
+  signal: AbortSignal;
+  display?: Display;
+}
+
+export interface Failure {
+  evidence: string;
+  /** What to set, if it may have failed only for want of something that is installed in the user's checkout. */
+  advice?: string;
+}
+
+/** Runs `setup` and then each `verify` line of the rules in a worktree, until one fails. Rejects on abort. */
+export function runCommands(
+  worktree: Worktree,
+  rules: Rules,
+  { services, env, ...watcher }: Watcher & { services: LandingServices; env: Environment },
+): Promise<Failure | undefined> {
+  const { timeoutSeconds } = services.settings.current.landing;
+  const place = { ...watcher, processes: services.processes, cwd: worktree.folder, env, timeoutSeconds };
+  return withPrivateGit(worktree, async () => {
+    for (const line of [rules.setup, ...rules.verify].filter(Boolean)) {
+      const output = await runScript(lineFor(worktree.paths, line), place);
+      if (output !== undefined) {
+        // Paths in the evidence must not lead the author to a folder that is gone.
+        const evidence = output.replaceAll(worktree.folder + path.sep, '');
+        return { evidence, advice: await adviceOnSetUp(worktree, rules, env, evidence) };
+      }
+      if (line === rules.setup) await worktree.redirectLinks();
+    }
+    return undefined;
+  });
+}

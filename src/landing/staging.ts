@@ -1,0 +1,102 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { changedBy, SUBMODULE_MODE, undoInIndex, type ChangedPath } from './diff';
+import type { Git } from './git';
+
+/** Larger files are not read to see whether git has only converted them. */
+const LARGEST_COMPARED = 100_000_000;
+
+/**
+ * Stages all in a worktree that is not ignored, and gives what then differs from HEAD. A mere look passes over what git
+ * cannot add. A commit must not.
+ */
+export async function stageAll(index: Git, isOnlyLook: boolean): Promise<ChangedPath[]> {
+  const submodules = await uncover(index);
+  // `git add` would run git in each submodule, under that one's own settings.
+  const pathspecs = ['.', ...submodules.map((folder) => `:(exclude,literal)${folder}`)];
+  const options = ['--all', '--sparse', ...(isOnlyLook ? ['--ignore-errors'] : [])];
+  await index.run(['add', ...options, '--', ...pathspecs], { accept: isOnlyLook ? [1] : [] });
+  await index.feed(['update-index', '--remove', '-z', '--stdin'], submodules);
+
+  const changed = await changedBy(index, 'diff-index', '--cached', 'HEAD');
+  const untouched = new Set(await onlyConverted(index, changed));
+  await undoInIndex(index, [...untouched]);
+  return changed.filter((file) => !untouched.has(file));
+}
+
+/**
+ * Makes git see the files that it would pass over: those that it was told not to look at, and those of a repository that
+ * the agent has made inside the worktree. Gives the real submodules.
+ */
+async function uncover(index: Git): Promise<string[]> {
+  const opened = new Set<string>();
+  for (;;) {
+    const lines = await index.list('ls-files', '-z', '-v', '--stage', '--others', '--exclude-standard');
+    const pathsOf = (pattern: RegExp): string[] =>
+      lines.filter((line) => pattern.test(line)).map((line) => line.slice(line.indexOf('\t') + 1));
+    const isThere = (file: string): boolean => fs.existsSync(path.join(index.cwd, file));
+    await index.feed(['update-index', '--no-assume-unchanged', '-z', '--stdin'], pathsOf(/^[a-z] /));
+    await index.feed(['update-index', '--no-skip-worktree', '-z', '--stdin'], pathsOf(/^[Ss] /).filter(isThere));
+
+    const linked = pathsOf(new RegExp(`^[^?] ${SUBMODULE_MODE} `));
+    const untracked = lines
+      .filter((line) => line.startsWith('? ') && line.endsWith('/'))
+      .map((line) => line.slice(2, -1));
+    const candidates = [...linked.filter((folder) => isThere(`${folder}/.git`)), ...untracked];
+    const declared = candidates.length > 0 ? await declaredSubmodules(index) : [];
+    const nested = candidates.filter((folder) => !declared.includes(folder) && !opened.has(folder));
+    if (nested.length === 0) return [...new Set(linked)];
+
+    // Git takes a folder for an ordinary one once the index has a file in it. `git add` then drops that entry again.
+    const empty = (await index.run(['hash-object', '--stdin'])).stdout.toString().trim();
+    const entries = nested.map((folder) => `100644 ${empty}\t${folder}/.cadre-placeholder`);
+    await index.feed(['update-index', '--add', '--replace', '-z', '--index-info'], entries);
+    for (const folder of nested) opened.add(folder);
+  }
+}
+
+async function declaredSubmodules(git: Git): Promise<string[]> {
+  const args = ['config', '-z', '--file', '.gitmodules', '--get-regexp', String.raw`^submodule\..*\.path$`];
+  const entries = (await git.run(args, { accept: [1] })).stdout.toString().split('\0');
+  return entries.map((entry) => entry.slice(entry.indexOf('\n') + 1));
+}
+
+/**
+ * The files that are still as git checked them out, and differ only because it converts them on the way back. That is so
+ * for one that was committed before `.gitattributes` gave it a line ending or a filter.
+ */
+async function onlyConverted(index: Git, changed: ChangedPath[]): Promise<ChangedPath[]> {
+  const converted: ChangedPath[] = [];
+  for (const file of changed) {
+    if (!file.new?.mode.startsWith('100') || file.old?.mode !== file.new.mode) continue;
+    const bytes = await bytesOf(index.cwd, file);
+    const hash = createHash(file.new.object.length > 40 ? 'sha256' : 'sha1');
+    if (bytes && hash.update(`blob ${bytes.length}\0`).update(bytes).digest('hex') !== file.new.object)
+      converted.push(file);
+  }
+  if (converted.length === 0) return [];
+
+  const folder = await fs.promises.mkdtemp(path.join(os.tmpdir(), 'cadre-'));
+  try {
+    const before = index.with({ GIT_INDEX_FILE: path.join(folder, 'index') });
+    const files = path.join(folder, 'files');
+    await undoInIndex(before, converted);
+    await before.text('checkout-index', '--all', `--prefix=${files}/`);
+    const same: ChangedPath[] = [];
+    for (const file of converted) {
+      const [then, now] = await Promise.all([bytesOf(files, file), bytesOf(index.cwd, file)]);
+      if (then && now?.equals(then)) same.push(file);
+    }
+    return same;
+  } finally {
+    await fs.promises.rm(folder, { recursive: true, force: true });
+  }
+}
+
+async function bytesOf(root: string, file: ChangedPath): Promise<Buffer | undefined> {
+  const place = path.join(root, file.path);
+  const stats = fs.lstatSync(place, { throwIfNoEntry: false });
+  return stats?.isFile() && stats.size <= LARGEST_COMPARED ? fs.promises.readFile(place) : undefined;
+}

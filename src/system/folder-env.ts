@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import type { Environment, Processes } from './child';
+import { findProgram } from './find-program';
+import { TREES_VARIABLE } from './guard/tags';
+import { parseJson } from './json';
+import { outputOf } from './output-of';
+
+/** An `.envrc` may have to build a Nix shell first. */
+const TIMEOUT_MS = 120_000;
+
+/** Each prints the variables that it sets in a folder, as JSON. A `null` unsets one. */
+const TOOLS = [
+  // It runs no `.envrc` that the user has not allowed.
+  { name: 'direnv', args: ['export', 'json'], needsTrust: false },
+  { name: 'mise', args: ['env', '--json'], needsTrust: true },
+];
+
+const printed = z.record(z.string(), z.string().nullable());
+
+/** `base`, with what the user's shell would add on entering `folder`. An editor never enters it in that way. */
+export async function folderEnvironment(
+  base: Environment,
+  { folder, isTrusted }: { folder: string; isTrusted: boolean },
+  processes: Processes,
+): Promise<Environment> {
+  let env = base;
+  for (const { name, args, needsTrust } of TOOLS) {
+    const command = needsTrust && !isTrusted ? undefined : await findProgram(name, { cwd: folder, env });
+    if (command === undefined) continue;
+    const { code, stdout } = await outputOf(processes, { command, args, cwd: folder, env }, TIMEOUT_MS);
+    const changes = code === 0 ? printed.safeParse(parseJson(stdout)).data : undefined;
+    const entries = Object.entries({ ...env, ...changes, [TREES_VARIABLE]: env[TREES_VARIABLE] ?? null });
+    env = Object.fromEntries(entries.flatMap(([key, value]) => (value === null ? [] : [[key, value] as const])));
+  }
+  return env;
+}
