@@ -15,6 +15,7 @@ import { Folders } from './vscode/folders';
 import { windowHost } from './vscode/host';
 import { offerMcpServer } from './vscode/mcp-provider';
 import { isOnScreen } from './vscode/on-screen';
+import { Details } from './vscode/review/details';
 import { registerReview } from './vscode/review/review';
 import { EaDocuments } from './vscode/standing/documents';
 import { eventsView } from './vscode/standing/events-view';
@@ -47,7 +48,19 @@ export function activate(context: vscode.ExtensionContext): api.CadreApi {
   const teams = registerTeamViews({ extensionUri, folders, chats }, log);
   const dashboard = new DashboardPanels({ extensionUri, folders, chats, workspaceState, log });
   const documents = new EaDocuments(folders);
-  const views = { extensionUri, secrets, folders, tree, chats, teams, terminals, dashboard, documents, log };
+  const views = {
+    details: new Details(),
+    extensionUri,
+    secrets,
+    folders,
+    tree,
+    chats,
+    teams,
+    terminals,
+    dashboard,
+    documents,
+    log,
+  };
   const attention = new Attention(folders, tree.view, (need) => isOnScreen(need, views));
   const commands = registerCommands(extension, views);
   subscriptions.push(registerReview(views), projectsView(folders), eventsView(folders), announceWatchdog(folders));

@@ -3,6 +3,7 @@ import { Refusal } from '../../operations/refusal';
 import type { ChatPanels } from '../chat/panels';
 import type { DashboardPanels } from '../dashboard/panels';
 import type { Folders } from '../folders';
+import type { Details } from '../review/details';
 import type { EaDocuments } from '../standing/documents';
 import type { TeamViews } from '../team/team-views';
 import type { Terminals } from '../terminals';
@@ -18,6 +19,7 @@ export interface Views {
   terminals: Terminals;
   dashboard: DashboardPanels;
   documents: EaDocuments;
+  details: Details;
   log: vscode.LogOutputChannel;
 }
 

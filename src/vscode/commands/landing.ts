@@ -10,7 +10,7 @@ import { answered, Dismissed } from '../questions';
 import { chooseChange } from '../review/choices';
 import { changeIn } from '../review/details';
 import { count, inert, isAtRest, isLanding } from '../wording';
-import { NothingToDo, type Command } from './command';
+import { NothingToDo, type Command, type Views } from './command';
 import { chooseFolder } from './targets';
 
 const ONLY_ACCEPTED = 'Land Only Accepted';
@@ -21,7 +21,13 @@ export const landChange: Command = async (views, argument) => {
     question: 'Which change should land?',
     none: 'No change waits to land.',
   });
-  const hunks = (await folder.client.call('get_change', { change: change.id })).files.flatMap((file) => file.hunks);
+  const shown = views.details.shownTree(folder, change.id);
+  const look = async () => {
+    const { tree, files } = await folder.client.call('get_change', { change: change.id });
+    return { tree, hunks: files.flatMap((file) => file.hunks) };
+  };
+  const { tree: current, hunks } = await look();
+  let tree = shown ?? current;
   const undecided = hunks.filter(({ accepted }) => !accepted).map(({ id }) => id);
   const isPartly = undecided.length > 0 && undecided.length < hunks.length;
   const doubts = [
@@ -33,19 +39,32 @@ export const landChange: Command = async (views, argument) => {
     doubts,
     isPartly ? ['Land All', ONLY_ACCEPTED] : ['Land'],
   );
-  if (choice === ONLY_ACCEPTED) await folder.client.call('revert_hunks', { change: change.id, hunks: undecided });
-  await land(folder, [change]);
+  if (choice === ONLY_ACCEPTED) {
+    await folder.client.call('revert_hunks', { change: change.id, hunks: undecided });
+    const left = await look();
+    if (left.hunks.every(({ accepted }) => accepted)) tree = left.tree;
+  }
+  await land(views, folder, [{ ...change, tree }], false);
 };
 
 export const landAll: Command = async (views, argument) => {
   const folder = await chooseFolder(views, argument);
-  const waiting = folder.standing?.changes.filter(({ status }) => status === 'pending') ?? [];
-  if (waiting.length === 0) throw new NothingToDo('No change waits for review.');
-  const lines = waiting.map((change) =>
+  const waiting = folder.standing?.changes.filter(({ waits }) => waits) ?? [];
+  const held = waiting.flatMap(({ agent, held: why }) => (why === undefined ? [] : `${agent} is left out. ${why}`));
+  const chosen = [];
+  for (const change of waiting.filter((each) => each.held === undefined)) {
+    const shown = views.details.shownTree(folder, change.id);
+    chosen.push({ ...change, tree: shown ?? (await folder.client.call('get_change', { change: change.id })).tree });
+  }
+  if (chosen.length === 0)
+    throw new NothingToDo(
+      held.length > 0 ? 'All that waits is held. Review and land each by itself.' : 'No change waits for review.',
+    );
+  const lines = chosen.map((change) =>
     [`${change.agent}${change.verified ? '' : ' (unverified)'}: ${change.title}`, ...doubtsAbout(change)].join(' '),
   );
-  await confirm(`Land ${count(waiting.length, 'change')}?`, lines, ['Land']);
-  await land(folder, waiting);
+  await confirm(`Land ${count(chosen.length, 'change')}?`, [...lines, ...held], ['Land']);
+  await land(views, folder, chosen, true);
 };
 
 export const cancelLanding: Command = async (views, argument) => {
@@ -105,9 +124,9 @@ async function undo(folder: Folder, change: ChangeView): Promise<void> {
   reportDone(`The change of ${agent} is undone.`);
 }
 
-function doubtsAbout({ comments, flags, status }: ChangeView): string[] {
+function doubtsAbout({ comments, flags, status, waits }: ChangeView): string[] {
   return [
-    ...(status === 'stopped' ? ['Its author has not finished it.'] : []),
+    ...(status === 'stopped' && !waits ? ['Its author has not finished it.'] : []),
     ...(comments.length > 0 ? [`${count(comments.length, 'comment')} of yours will not be sent.`] : []),
     ...flags,
   ];
@@ -140,14 +159,22 @@ async function withProgress<T>(folder: Folder, change: string, title: string, wo
 }
 
 /** One that is blocked or has failed announces itself, as whatever needs the user does. */
-async function land(folder: Folder, changes: ChangeView[]): Promise<void> {
-  for (const [index, { id, agent, target }] of changes.entries()) {
+async function land(
+  { details }: Views,
+  folder: Folder,
+  changes: (ChangeView & { tree: string })[],
+  isAll: boolean,
+): Promise<void> {
+  for (const [index, { id, agent, target, tree }] of changes.entries()) {
     const title = `Landing the change of ${agent}${changes.length > 1 ? ` (${index + 1} of ${changes.length})` : ''}`;
-    const { status, landed, message } = await withProgress(folder, id, title, () =>
-      folder.client.call('land_change', { change: id }),
+    const { status, landed, message, unseen } = await withProgress(folder, id, title, () =>
+      folder.client.call('land_change', { change: id, tree, unless_held: isAll }),
     );
     if (landed) reportDone(`The change of ${agent} has landed on ${target}.`);
-    else if (status === 'returned' || status === 'working' || status === 'empty')
+    else if (unseen !== undefined) {
+      details.forget(folder, id);
+      void vscode.window.showWarningMessage(inert(`The change of ${agent} has not landed. ${oneLine(unseen, 300)}`));
+    } else if (status === 'returned' || status === 'working' || status === 'empty')
       void vscode.window.showInformationMessage(
         inert(`${agent}: ${oneLine(message, 300)}${status === 'empty' ? '' : ' It has gone back to its author.'}`),
       );

@@ -31,6 +31,14 @@ export const reviewChange: Command = async (views, argument) => {
       uriOf({ folder: folder.uri.toString(), change: change.id, path: file.path, side: name });
     return [side(file.new === undefined ? 'old' : 'new'), file.old && side('old'), file.new && side('new')];
   });
+  // The failure of the old tests stands above the files.
+  const evidence = uriOf({
+    folder: folder.uri.toString(),
+    change: change.id,
+    side: 'evidence',
+    path: 'Changed tests.md',
+  });
+  if (change.changedTests && change.reason !== undefined) resources.unshift([evidence, undefined, evidence]);
   tick('review');
   return vscode.commands.executeCommand('vscode.changes', reviewTitle(change), resources);
 };

@@ -10,6 +10,8 @@ interface Known {
   /** Epoch milliseconds. It only rises, as the editor needs of a file's time. */
   at: number;
   files: Promise<FileDetail[]>;
+  /** Names those files as a whole, for an approval. Absent until they have come. */
+  tree?: string;
 }
 
 export function changeIn(folder: Folder, id: string): ChangeView | undefined {
@@ -37,11 +39,23 @@ export class Details {
     const earlier = inFolder.get(id);
     if (earlier && earlier.revision === revision) return earlier;
     for (const other of inFolder.keys()) if (!changeIn(folder, other)) inFolder.delete(other);
-    const files = folder.client.call('get_change', { change: id }).then((result) => result.files);
+    const files = folder.client.call('get_change', { change: id }).then((result) => {
+      fresh.tree = result.tree;
+      return result.files;
+    });
     files.catch(() => inFolder.delete(id));
-    const fresh = { revision, at: Math.max(Date.now(), (earlier?.at ?? 0) + 1), files };
+    const fresh: Known = { revision, at: Math.max(Date.now(), (earlier?.at ?? 0) + 1), files };
     inFolder.set(id, fresh);
     return fresh;
+  }
+
+  /** The files of a change as this window last showed them, if it has. */
+  shownTree(folder: Folder, id: string): string | undefined {
+    return this.known.get(folder)?.get(id)?.tree;
+  }
+
+  forget(folder: Folder, id: string): void {
+    this.known.get(folder)?.delete(id);
   }
 }
 

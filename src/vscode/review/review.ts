@@ -7,16 +7,15 @@ import { isAtRest } from '../wording';
 import { changeInActiveTab } from './addresses';
 import { changesView } from './changes-view';
 import { registerComments } from './comments';
-import { changeIn, Details, hasFeedback } from './details';
+import { changeIn, hasFeedback } from './details';
 import { registerChangeFiles } from './documents';
 import { registerMarks } from './marks';
 import { keepOutOfSourceControl } from './source-control';
 import { reportUnsaved } from './unsaved';
 
 /** The Changes view, and what the diff editor needs to show a change. */
-export function registerReview({ folders, log }: Views): Disposable {
+export function registerReview({ folders, details, log }: Views): Disposable {
   const owned = new Disposables();
-  const details = new Details();
   owned.add(changesView(folders, details));
   owned.add(registerChangeFiles(folders, details));
   owned.add(registerComments(folders));

@@ -16,10 +16,13 @@ const CHANGES: Record<ChangeStatus, StateLook> = {
   discarded: { label: 'Discarded', icon: 'git-pull-request-closed' },
 };
 
-export function changeLook({ status, verified }: { status: ChangeStatus; verified: boolean }): StateLook {
+export function changeLook(change: Pick<ChangeView, 'status' | 'verified'> & Partial<ChangeView>): StateLook {
+  const { status, verified, changedTests, held } = change;
   const look = CHANGES[status];
+  if (status === 'blocked' && held !== undefined) return { ...look, label: 'Held for you' };
   if (status !== 'pending' && status !== 'landed') return look;
-  return { ...look, label: `${look.label}, ${verified ? 'verified' : 'unverified'}` };
+  const checked = verified ? `verified${changedTests ? ', with changed tests' : ''}` : 'unverified';
+  return { ...look, label: `${look.label}, ${checked}` };
 }
 
 /** Whether the next step is the user's. */
