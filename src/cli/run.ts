@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parse } from 'yaml';
+import { load } from 'js-yaml';
 import type { OutputOf } from '../controller/catalogue';
 import type { Client } from '../controller/client';
 import { identityIn } from '../controller/identity';
@@ -91,7 +91,7 @@ function report(result: RunResult, { json }: Flags): number {
   const { plan, output, success } = result;
   // A plan is printed as it is, since it is a file to be saved.
   if (plan !== undefined && !json) process.stdout.write(plan);
-  else if (json) printJson(plan === undefined ? result : parse(plan));
+  else if (json) printJson(plan === undefined ? result : load(plan));
   else if (output) print(output.trimEnd());
   tell(summaryLine(result));
   return success ? EXIT.success : EXIT.failed;

@@ -6,6 +6,9 @@ import { didYouMean } from '../system/suggest';
 
 type Issue = z.core.$ZodIssue;
 
+/** How many mistakes one message lists. */
+const MAX_LISTED = 20;
+
 const TYPE_NAMES: Record<string, string> = {
   string: 'text',
   number: 'a number',
@@ -35,11 +38,8 @@ export function describeIssue(issue: Issue, schema: z.ZodType): string {
   switch (issue.code) {
     case 'unrecognized_keys':
       return issue.keys
-        .map((key) => {
-          const known = keysAt(schema, issue.path);
-          const hint = didYouMean(key, known) || (known.length > 0 ? ` Known keys: ${known.join(', ')}.` : '');
-          return `"${z.core.toDotPath([...issue.path, key])}" is not a known key.${hint}`;
-        })
+        .slice(0, MAX_LISTED)
+        .map((key) => describeUnknownKey([...issue.path, key], schema))
         .join(' ');
     case 'invalid_type':
       if (issue.input === undefined) return `${subject} is required.`;
@@ -59,8 +59,22 @@ export function describeIssue(issue: Issue, schema: z.ZodType): string {
   }
 }
 
+/** The first of the issues, as one text. */
+export function describeIssues(issues: Issue[], schema: z.ZodType): string {
+  const listed = issues.slice(0, MAX_LISTED).map((issue) => describeIssue(issue, schema));
+  return [...listed, ...(issues.length > MAX_LISTED ? [`And ${issues.length - MAX_LISTED} more.`] : [])].join(' ');
+}
+
+/** `path` ends in the key. */
+export function describeUnknownKey(path: readonly PropertyKey[], schema: z.ZodType): string {
+  const known = keysAt(schema, path.slice(0, -1));
+  const hint = didYouMean(String(path.at(-1)), known) || (known.length > 0 ? ` Known keys: ${known.join(', ')}.` : '');
+  return `"${oneLine(z.core.toDotPath(path), 200)}" is not a known key.${hint}`;
+}
+
 /** A misplaced block may hold a key, and a cut could make that unrecognisable. */
 function shown(value: unknown): string {
+  if (typeof value === 'function' || typeof value === 'bigint' || typeof value === 'symbol') return `a ${typeof value}`;
   return oneLine(redact(JSON.stringify(value).slice(0, 1000)), 60);
 }
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { decodeText } from '../system/text';
-import { MAX_DOCUMENT_BYTES, TOO_LARGE } from './bounded-yaml';
+import { MAX_DOCUMENT_BYTES, TOO_LARGE } from './limits';
 
 /** A team file's text. It may be a pipe, so its size is known only by reading, which stops at the limit. */
 export async function readDocument(file: string): Promise<string> {

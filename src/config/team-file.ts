@@ -1,5 +1,4 @@
-import { stringify } from 'yaml';
-import { escapeControls } from '../system/controls';
+import { dump } from 'js-yaml';
 import { WrittenDocument, type Checked, type Complaint } from './document';
 import { teamSchema, type Team } from './team';
 import { flawsOf } from './team-graph';
@@ -20,6 +19,5 @@ export function checkTeam(document: WrittenDocument, backends?: string[]): Check
 }
 
 export function teamText(team: Team): string {
-  // The library puts a text with these in double quotes, but leaves them as they are.
-  return stringify(team, { aliasDuplicateObjects: false, lineWidth: 120 }).replace(/[\x7f-\x9f]/g, escapeControls);
+  return dump(team, { noRefs: true, lineWidth: 120, quotingType: '"' });
 }

@@ -1,4 +1,5 @@
 import { didYouMean } from '../system/suggest';
+import { isTooLongText, TEXT_TOO_LONG } from './limits';
 import type { Team, TeamTask } from './team';
 
 /** A mistake that no schema can see, and where in the team it is. */
@@ -34,6 +35,13 @@ function* allFlaws(team: Team, backends?: string[]): Generator<Flaw> {
     if (team[key] === undefined || team.isolation === 'worktree') continue;
     const message = `"${key}" needs "isolation: worktree". Without it, members change the folder itself and nothing is checked or landed.`;
     yield { path: [key], message };
+  }
+
+  // The schema cannot have this limit, because it also reads the teams of stored runs.
+  if (isTooLongText(team.goal)) yield { path: ['goal'], message: `"goal": ${TEXT_TOO_LONG}.` };
+  for (const [index, { description }] of tasks.entries()) {
+    if (isTooLongText(description))
+      yield { path: ['tasks', index, 'description'], message: `"tasks[${index}].description": ${TEXT_TOO_LONG}.` };
   }
 
   const names = new Set<string>();

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { boundedText } from '../../config/limits';
 import { isClosed, type Change } from '../../landing/state';
 import { operationsOn, type CallContext } from '../../operations/operation';
 import { Refusal } from '../../operations/refusal';
@@ -14,12 +15,7 @@ export const workerName = z
   .string()
   .regex(/^[A-Za-z0-9][\w-]{0,63}$/, 'use 1 to 64 letters, digits, "_" or "-", starting with a letter or a digit');
 
-const TEXT_LIMIT = 1_000_000;
-
-export const prose = z
-  .string()
-  .max(TEXT_LIMIT, `it may have at most ${TEXT_LIMIT} characters; put the rest in a file`)
-  .refine((text) => text.trim() !== '', 'it cannot be blank');
+export const prose = boundedText.refine((text) => text.trim() !== '', 'it cannot be blank');
 
 /** Some models write every argument as a string. */
 export function numeric(schema: z.ZodNumber): z.ZodType<number, number | string> {

@@ -31,18 +31,26 @@ describe('the limits on a team file', () => {
       `a0: &a0 x\n${times(50, (n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]\n`).join('')}`,
       /^t:\d+: Aliases expand to more than 16 MB/,
     ],
-    ['an alias in its own anchor', 'agents: &a [*a]', /^t:1: The alias \*a is inside the value that it names/],
+    ['a million empty tasks', `${AGENTS}tasks: [${'{},'.repeat(1_000_000)}]`, /^t:2: .*1000000 lists and mappings/],
+    ['a goal of over a million characters', `${AGENTS}goal: ${'x'.repeat(1_000_001)}`, /^t:2: "goal".*at most 1000000/],
+    ['an alias in its own anchor', 'agents: &a [*a]', /^t:1: This alias is inside the value that it names/],
     ['a glob that reads as an alias', `${AGENTS}goal: *.ts`, /^t:2: .*put it in quotes: "\*.ts"/],
     ['a key given twice', `${AGENTS}${AGENTS}`, /^t:2: The key "agents" is given twice/],
-    ['two teams', `${AGENTS}---\n${AGENTS}`, /^t:2: A second document begins here/],
+    ['two teams', `${AGENTS}---\n${AGENTS}`, /^t:3: A second document begins here/],
     ['UTF-16 with no mark', Buffer.from(AGENTS, 'utf16le').toString(), /UTF-16 with no byte order mark/],
   ];
   for (const [what, text, message] of refused) it(`refuse ${what}`, () => assert.match(complaintsOf(text), message));
 
-  it('let a thousand tasks share an anchor', () => {
-    const tasks = times(1000, (n) => `  - { <<: *usual, id: ${n}.10 }\n`).join('');
+  it('let values be nested 64 deep, and no deeper', () => {
+    const nested = (depth: number) => complaintsOf(`${AGENTS}goal: ${'['.repeat(depth - 1)}${']'.repeat(depth - 1)}`);
+    assert.match(nested(64), /"goal" must be text/);
+    assert.match(nested(65), /more than 64 deep/);
+  });
+
+  it('let ten thousand tasks share an anchor', () => {
+    const tasks = times(10_000, (n) => `  - { <<: *usual, id: ${n}.10 }\n`).join('');
     const { value } = parseTeam(`${AGENTS}tasks:\n  - &usual { id: first, description: d, maxRetries: 2 }\n${tasks}`);
-    assert.deepEqual(value.tasks.at(-1), { id: '999.10', description: 'd', maxRetries: 2 });
+    assert.deepEqual(value.tasks.at(-1), { id: '9999.10', description: 'd', maxRetries: 2 });
   });
 
   it('take 100,000 tasks, and refuse more than 200,000', () => {
@@ -56,6 +64,13 @@ describe('the limits on a team file', () => {
 
   it('give only the first complaints about a file that is no team at all', () => {
     assert.equal(parseTeam(AGENTS + times(5000, (n) => `key${n}: 1\n`).join('')).complaints.length, 200);
+    assert.equal(parseTeam(`${AGENTS}tasks: [${'x,'.repeat(500_000)}]`).complaints.length, 200);
+  });
+
+  it("hold for a program's tasks too, and count an emoji as one character", () => {
+    const team = (description: string) => ({ agents: [{ name: 'a' }], tasks: [{ id: 'a', description }] });
+    assert.deepEqual(checkTeam(WrittenDocument.of(team('🙂'.repeat(1_000_000)))).complaints, []);
+    assert.match(checkTeam(WrittenDocument.of(team('x'.repeat(1_000_001)))).complaints[0].message, /at most 1000000/);
   });
 
   it('refuse a value that holds itself', () => {
@@ -86,6 +101,7 @@ describe('a team file as people write it', () => {
     'with no, a grouped number and a bare ~': yaml,
     'in a Markdown fence': `\`\`\`yaml\n${yaml}\`\`\`\n`,
     'with no-break spaces from a web page': yaml.replaceAll('  ', '\u00a0 ').replace('name: ', 'name:\u00a0'),
+    'with a bracket that closes below its key': yaml.replace('args: [~]', 'args: [\n      ~,\n    ]'),
     'between document markers': `---\n${yaml}---\n# The end.\n`,
     'with a byte order mark and bare carriage returns': `\uFEFF${yaml.replaceAll('\n', '\r')}`,
     'as JSON with its number and truth value in quotes': JSON.stringify({

@@ -53,6 +53,17 @@ describe('a team file', () => {
     ['a missing key', `${AGENTS}tasks:\n  - id: a\n`, /^t:5: "tasks\[0\].description" is required\.$/],
     ['a check that it would not make', `${AGENTS}verify: npm test\n`, /^t:4: "verify" needs "isolation: worktree"/],
     ['broken YAML', `${AGENTS}tasks: [\n`, /^t:\d: /],
+    ['a quote that is left open', `goal: "Fix it\n${AGENTS}`, /^t:1: The quote that opens here is not closed\.$/],
+    ['a colon in a bare text', `${AGENTS}goal: Fix: it\n`, /^t:4: .*put a text in quotes if it holds ": "/],
+    ['a text that reads as a tag', `${AGENTS}goal: !important fix\n`, /^t:4: A text that starts with "!" needs quotes/],
+    ['a Windows path in double quotes', `${AGENTS}goal: "C:\\Users"\n`, /^t:4: .*use single quotes\.$/],
+    ['a tab', 'agents:\n\t- name: a\n', /^t:2: This line is indented with a tab/],
+    ['a task after an empty one', `${AGENTS}tasks:\n  -\n  - id: a\n`, /\nt:6: "tasks\[1\].description" is required/],
+    [
+      'a mistake behind an alias',
+      `${AGENTS}  - &b\n    name: b\n    maxTurns: x\n  - *b\n`,
+      /^t:6: .*\nt:6: "agents\[2\]/,
+    ],
     ['an empty file', '', /^t:1: "agents" is required\.$/],
   ];
   for (const [what, text, message] of refused) {
@@ -91,33 +102,36 @@ describe('a team file', () => {
   });
 });
 
-describe('a long team file, which is read at a glance first', () => {
-  const padding = `# ${'-'.repeat(30_000)}\n`;
+describe('a value in a team file', () => {
+  const taskWith = (keys: string) => parseTeam(withTasks(keys)).value?.tasks[0];
 
-  for (const [what, text] of Object.entries({
-    'plain values': withTasks('id: a, maxRetries: 2', 'id: "b", dependsOn: [a], priority: high'),
-    'numbers as ids': withTasks('id: 3.10', 'id: 0x1F, dependsOn: [3.10]'),
-    'words that older YAML takes for values': withTasks(
-      'id: no',
-      'id: 2026-01-01',
-      'id: 1_000',
-      'id: 0b11',
-      'id: 1:30',
-    ),
-    'unusual numbers': withTasks('id: a, retryDelayMs: 0o17', 'id: b, retryDelayMs: 010', 'id: c, retryDelayMs: 1e3'),
-    'a number that only one parser knows': withTasks('id: a, retryDelayMs: 0b11'),
-    'a number with a separator': withTasks('id: a, retryDelayMs: 1_000'),
-    'block text': `${AGENTS}tasks:\n  - id: a\n    description: >-\n      one\n      two\n\n       three\n  - id: b\n    description: |+\n      x\n\n`,
-    'an empty key': withTasks('id: a, assignee: '),
-    'an alias': `${AGENTS}tasks:\n  - { id: a, description: &d text }\n  - { id: b, description: *d }\n`,
-    'a repeated key': withTasks('id: a, id: b'),
-    'an unknown key': withTasks('id: a, dependson: b'),
-    'an unknown dependency': withTasks('id: a, dependsOn: [b]'),
-    'a second document': `${withTasks('id: a')}---\nname: other\n`,
-  })) {
-    it(`gives what a short one does, with ${what}`, () =>
-      assert.deepEqual(parseTeam(padding + text), parseTeam(`#\n${text}`)));
-  }
+  it('is text as it was spelled, where text belongs', () => {
+    for (const id of ['3.10', '0x1F', 'no', '2026-01-01', '1_000', '0b11', '1:30', '.inf', 'True'])
+      assert.equal(taskWith(`id: ${id}`).id, id);
+  });
+
+  it('is a number in any spelling of YAML, where a number belongs', () => {
+    const delayOf = (spelling: string) => taskWith(`id: a, retryDelayMs: ${spelling}`)?.retryDelayMs;
+    assert.deepEqual(
+      ['0o17', '010', '1e3', '0x1F', '+.5', '1_000', '"7"', '!!int 7'].map(delayOf),
+      [15, 10, 1000, 31, 0.5, 1000, 7, 7],
+    );
+    for (const spelling of ['0b11', '1_0', '""', '1 000', '.inf']) assert.equal(delayOf(spelling), undefined);
+  });
+
+  it('is unset when it is empty, null or a tilde, but not in quotes', () => {
+    for (const nothing of ['', 'null', '~'])
+      assert.deepEqual(taskWith(`id: a, assignee: ${nothing}`), { id: 'a', description: 'd' });
+    assert.equal(taskWith('id: "null"').id, 'null');
+  });
+
+  it('keeps the line breaks that its kind of block asks for', () => {
+    const text = `${AGENTS}tasks:\n  - id: a\n    description: >-\n      one\n      two\n\n       three\n  - id: b\n    description: |+\n      x\n\n`;
+    assert.deepEqual(
+      parseTeam(text).value.tasks.map(({ description }) => description),
+      ['one two\n\n three', 'x\n\n'],
+    );
+  });
 });
 
 describe("a coordinator's plan", () => {
