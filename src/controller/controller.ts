@@ -199,7 +199,7 @@ export class Controller {
     const blocker = operation.needsHost && this.blocker(scope.office.id);
     if (blocker && (scope.self !== undefined || blocker.ea === undefined || org.state.offices.size === 1))
       throw new Refusal(blocker.message);
-    if (scope.self && !isMailing(name)) org.exchanges.reset(scope.self.key);
+    if (caller.kind === 'agent' && !isMailing(name)) org.exchanges.reset(caller.key);
     const signal = abandoned ? AbortSignal.any([abandoned, this.closing.signal]) : this.closing.signal;
     const result = operation.invoke(input, {
       caller,

@@ -8,12 +8,12 @@ const MINUTE_MS = 60_000;
 
 /** Refuses a flood of mail before any of it is stored. Reports are the controller's own, and are never refused. */
 export class MailLimits {
-  private readonly sentAt = new WeakMap<AgentRecord, number[]>();
+  private readonly sentAt = new WeakMap<object, number[]>();
 
   constructor(private readonly now: () => number = () => performance.now()) {}
 
-  /** `sender` is absent for the user, who may write at any rate. */
-  admit(sender: AgentRecord | undefined, receiver: AgentRecord, attachments: Attachment[] = []): void {
+  /** `sender` is whoever the rate is counted for. It is absent for the user, who may write at any rate. */
+  admit(sender: object | undefined, receiver: AgentRecord, attachments: Attachment[] = []): void {
     const { perMinute, unread, attachedCharacters } = MAIL_LIMITS;
     const characters = attachments.reduce((sum, { path, text = '' }) => sum + path.length + text.length, 0);
     if (attachments.length > MAIL_LIMITS.attachments || characters > attachedCharacters) {
@@ -27,7 +27,7 @@ export class MailLimits {
     const now = this.now();
     const recent = (this.sentAt.get(sender) ?? []).filter((at) => at > now - MINUTE_MS);
     if (recent.length >= perMinute)
-      throw new Refusal(`An agent may send ${perMinute} mails a minute. Say it in fewer, or wait.`);
+      throw new Refusal(`An agent or an MCP client may send ${perMinute} mails a minute. Say it in fewer, or wait.`);
     this.sentAt.set(sender, [...recent, now]);
   }
 }

@@ -8,6 +8,9 @@ import { dueReport } from './reports';
 import type { AgentRecord } from './state';
 import { threadOf } from './threads';
 
+/** They cannot be told apart from one connection to the next, so they share one rate. */
+const OUTSIDE_CLIENTS = {};
+
 /** `sender` is absent for the user. */
 export function mailFrom(sender: AgentRecord | undefined, purpose: Mail['purpose'], text: string): Mail {
   return { id: randomUUID(), from: senderOf(sender), purpose, text, thread: threadOf(sender) };
@@ -32,6 +35,15 @@ export class Mailroom {
     const mail = { ...mailFrom(sender, 'message', text), attachments, thread };
     if (!sender) org.exchanges.reset(to.key);
     await Promise.all([org.record({ kind: 'mailed', key: to.key, mail }), sender && this.countExchange(sender, to)]);
+    return mail.id;
+  }
+
+  /** An outside MCP client writes in the name of `ea`. It is no part of that EA's thread, rate or exchanges. */
+  async sendFromOutside(ea: AgentRecord, to: AgentRecord, text: string, attachments?: Attachment[]): Promise<string> {
+    this.limits.admit(OUTSIDE_CLIENTS, to, attachments);
+    const mail = { ...mailFrom(ea, 'message', text), attachments, thread: undefined };
+    this.org.exchanges.reset(to.key);
+    await this.org.record({ kind: 'mailed', key: to.key, mail });
     return mail.id;
   }
 

@@ -29,6 +29,7 @@ export async function mailTurn(member: Member, signal: AbortSignal): Promise<voi
   try {
     if (member.closed || !member.hasDeliverableMail()) return;
     const batch = upToSlashCommand(nextBatch(agent)).map((envelope) => ({ ...envelope }));
+    org.exchanges.beginTurn(key);
     const started = member.record({ kind: 'turn_started', key, mail: batch.map(({ mail }) => mail.id) });
     const outcome = await turn(member, batch, signal, started, () => member.record({ kind: 'delivered', key }));
 

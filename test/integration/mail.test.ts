@@ -159,6 +159,46 @@ describe('mail and reports', () => {
     assert.equal(workspace.prompts('w').length, 10);
   });
 
+  it('takes no burst from an outside client for a loop, and charges it to no agent', async () => {
+    const workspace = createWorkspace();
+    const cadre = await host(workspace);
+    const { controller } = cadre.connection;
+    const outsider = controller.clientFor({ kind: 'outsider' });
+    await outsider.call('spawn_agent', { name: 'w', task: 'x' });
+    for (let n = 0; n < 12; n++) {
+      await outsider.call('send_input', { name: 'w', text: 'more' });
+      assert.deepEqual((await cadre.settle()).held, []);
+    }
+    const burst = await Promise.allSettled(
+      Array.from({ length: 589 }, (_, n) => outsider.call('send_input', { name: 'ea', text: `mail ${n}.` })),
+    );
+    assert.match(burst.at(-1).reason.message, /600 mails a minute/);
+    assert.equal((await cadre.settle()).error, undefined);
+    assert.equal(
+      workspace
+        .prompts('ea')
+        .join()
+        .match(/mail \d+\./g).length,
+      588,
+    );
+    await controller.clientFor({ kind: 'agent', key: 0 }).call('send_input', { name: 'w', text: 'more' });
+  });
+
+  it('takes no burst of reminders for a loop', async () => {
+    const workspace = createWorkspace();
+    const remind = { call: 'schedule_event', args: { receiver: 'ea', payload: 'Item {n}.' } };
+    workspace.script({ plan: [{ repeat: 25, steps: [remind] }] });
+    const cadre = await host(workspace);
+    assert.equal((await cadre.ask('plan')).error, undefined);
+    assert.equal(
+      workspace
+        .prompts('ea')
+        .join()
+        .match(/Item \d+/g).length,
+      25,
+    );
+  });
+
   it('lets two agents go on for as long as one of them works', async () => {
     const workspace = createWorkspace();
     workspace.write('a.txt', '');

@@ -34,7 +34,7 @@ export const scheduleEvent = operation({
   description: 'Have mail delivered later, once or again and again. Use it instead of sleeping or polling.',
   for: 'anyone',
   input: scheduleInput,
-  async run(input, { org, scope, signal }) {
+  async run(input, { caller, org, scope, signal }) {
     const { payload, recurring_seconds: everySeconds, cron } = input;
     const slot = slotIn(org.officeOf(scope.findLive(input.receiver)), input);
     if (scope.self && (everySeconds ?? cron) !== undefined && org.member(scope.findLive(input.receiver)).inTerminal) {
@@ -42,13 +42,15 @@ export const scheduleEvent = operation({
     }
     await clearInput(org, scope.self, scope.findLive(input.receiver), payload, signal);
     const { key, name, ea } = scope.findLive(input.receiver);
+    // What an outside client schedules for one time follows from no agent's turn, and so is no part of a loop.
+    const mayLoop = caller.kind !== 'outsider' || (everySeconds ?? cron) !== undefined;
     const event = {
       ...slot,
       from: senderOf(scope.self),
       receiver: key,
       payload,
       thread: threadOf(scope.self),
-      soon: Math.min(slot.due - Date.now(), (everySeconds ?? Infinity) * 1000) < SOON_MS,
+      soon: mayLoop && Math.min(slot.due - Date.now(), (everySeconds ?? Infinity) * 1000) < SOON_MS,
     };
     await org.record({ kind: 'scheduled', key, event });
     return listing({ ...event, ea, agent: key, receiver: name, sender: scope.self?.name ?? 'the user' });

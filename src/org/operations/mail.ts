@@ -26,10 +26,11 @@ export const sendInput = operation({
       throw new Refusal('A terminal agent takes only text.');
     if (attachments) await org.member(receiver).images.admit(attachments);
     await clearInput(org, scope.self, receiver, text, signal);
-    return {
-      status: 'sent',
-      id: await org.mailroom.send(scope.self, scope.findLive(`#${receiver.key}`), text, attachments),
-    };
+    const to = scope.findLive(`#${receiver.key}`);
+    const id = await (caller.kind === 'outsider'
+      ? org.mailroom.sendFromOutside(scope.seat, to, text, attachments)
+      : org.mailroom.send(scope.self, to, text, attachments));
+    return { status: 'sent', id };
   },
 });
 
