@@ -1,6 +1,5 @@
 import type { Duplex } from 'node:stream';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
-import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import {
   CallToolRequestSchema,
   ListToolsRequestSchema,
@@ -17,6 +16,7 @@ import { splitImage } from '../operations/result';
 import { messageOf } from '../system/errors';
 import { isRecord } from '../system/json';
 import { redact } from '../system/redact';
+import { StreamTransport } from './mcp-transport';
 
 const INSTRUCTIONS =
   'Cadre runs a team of coding agents. Every tool returns at once; reports from workers arrive later as messages.';
@@ -52,8 +52,7 @@ export async function serveMcp(stream: Duplex, client: RawClient, onListed: () =
 
   const ended = new Promise((resolve) => stream.once('end', resolve));
   const closed = new Promise((resolve) => stream.once('close', resolve));
-  await server.connect(new StdioServerTransport(stream, stream));
-  stream.resume();
+  await server.connect(new StreamTransport(stream));
   // A script may close its input straight after its last call, and still wants the result.
   const drained = ended
     .then(nextTick)

@@ -7,6 +7,7 @@ import { oneLine } from '../system/excerpt';
 import { finish, wholeNumber } from './command';
 import { callAndShow } from './operations';
 import { table } from './output';
+import { OR_STANDARD_INPUT, textOf } from './standard-input';
 
 interface SpawnOptions {
   backend?: string;
@@ -28,7 +29,7 @@ export function addAgentCommands(program: Command): void {
     .command('spawn')
     .description('start a worker under the executive assistant')
     .argument('<name>')
-    .argument('<task>')
+    .argument('<task>', OR_STANDARD_INPUT)
     .option('--backend <backend>', "default: the executive assistant's")
     .option('--model <id>')
     .addOption(new Option('--reasoning-effort <effort>').choices(REASONING_EFFORTS))
@@ -36,9 +37,9 @@ export function addAgentCommands(program: Command): void {
     .addOption(new Option('--isolation <mode>', 'default: the setting landing.isolation').choices(isolation.options))
     .option('--command <line>', 'instead of a backend: an interactive program to run in a terminal')
     .option('--project <id>', 'an open project', wholeNumber)
-    .action((name: string, task: string, options: SpawnOptions) => {
+    .action(async (name: string, task: string, options: SpawnOptions) => {
       const { reasoningEffort, project, ...rest } = options;
-      const input = { name, task, reasoning_effort: reasoningEffort, project_id: project, ...rest };
+      const input = { name, task: await textOf(task), reasoning_effort: reasoningEffort, project_id: project, ...rest };
       return finish(program, (flags) =>
         callAndShow(flags, 'spawn_agent', input, ({ backend }) => `Spawned "${name}" on ${backend}.`),
       );
@@ -48,9 +49,11 @@ export function addAgentCommands(program: Command): void {
     .command('send')
     .description('mail an agent; "ea" is the executive assistant')
     .argument('<name>')
-    .argument('<text>')
+    .argument('<text>', OR_STANDARD_INPUT)
     .action((name: string, text: string) =>
-      finish(program, (flags) => callAndShow(flags, 'send_input', { name, text }, () => `Sent to "${name}".`)),
+      finish(program, async (flags) =>
+        callAndShow(flags, 'send_input', { name, text: await textOf(text) }, () => `Sent to "${name}".`),
+      ),
     );
 
   program

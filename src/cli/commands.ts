@@ -16,6 +16,7 @@ import { addPruneCommand } from './prune';
 import { resume, run, runsText } from './run';
 import { serve } from './serve';
 import { addSlackCommands } from './slack';
+import { OR_STANDARD_INPUT, textOf } from './standard-input';
 
 const permission = (): Option =>
   new Option('--permission <mode>', 'what happens when no rule covers an action').choices(PERMISSION_MODES);
@@ -34,11 +35,13 @@ export function createProgram(): Command {
   program
     .command('ask')
     .description('give the executive assistant a goal, and print its answer when all work is done')
-    .argument('<text>')
+    .argument('<text>', OR_STANDARD_INPUT)
     .option('--ea <name>', 'which executive assistant (default: the active one)')
     .option('--agent <backend>', 'the backend that the executive assistant runs on')
     .addOption(permission())
-    .action((text: string, _options, command: Command) => finish(command, (flags) => ask(text, flags)));
+    .action((text: string, _options, command: Command) =>
+      finish(command, async (flags) => ask(await textOf(text), flags)),
+    );
 
   program
     .command('run')
@@ -73,8 +76,10 @@ export function createProgram(): Command {
     .command('call')
     .description('call any operation, and print its result as JSON')
     .argument('<operation>')
-    .argument('[json]', 'its input', '{}')
-    .action((operation: string, json: string) => finish(program, (flags) => call(operation, json, flags)));
+    .argument('[json]', `its input; ${OR_STANDARD_INPUT}`, '{}')
+    .action((operation: string, json: string) =>
+      finish(program, async (flags) => call(operation, await textOf(json), flags)),
+    );
 
   program
     .command('serve')

@@ -6,6 +6,7 @@ import { oneLine } from '../system/excerpt';
 import { finish, seconds } from './command';
 import { callAndShow } from './operations';
 import { table } from './output';
+import { OR_STANDARD_INPUT, textOf } from './standard-input';
 
 interface Timing {
   in?: number;
@@ -35,9 +36,9 @@ export function addEventCommands(program: Command): void {
   withTiming(event.command('schedule'))
     .description('have mail delivered later, once or again and again')
     .argument('<receiver>')
-    .argument('<payload>')
-    .action((receiver: string, payload: string, timing: Timing) => {
-      const input = { receiver, payload, ...timingInput(timing) };
+    .argument('<payload>', OR_STANDARD_INPUT)
+    .action(async (receiver: string, payload: string, timing: Timing) => {
+      const input = { receiver, payload: await textOf(payload), ...timingInput(timing) };
       return finish(event, (flags) => callAndShow(flags, 'schedule_event', input, dueText));
     });
   withTiming(event.command('run'))

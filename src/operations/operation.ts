@@ -1,5 +1,6 @@
 import type { z } from 'zod';
-import { describeIssue } from '../config/issues';
+import { describeIssues } from '../config/issues';
+import { isTooLongText, TEXT_TOO_LONG } from '../config/limits';
 import { Refusal } from './refusal';
 
 /** An `outsider` is an MCP client that holds no agent's token. It has the rights of the EA. */
@@ -21,6 +22,8 @@ export interface Definition<Name extends string, Input extends z.ZodObject, Outp
   readOnly?: true;
   /** It sets an agent to work, so it is refused on stored state that no controller hosts. */
   needsHost?: true;
+  /** The arguments that hold a whole file. Every other text is bound by the limit on a text. */
+  fileArguments?: string[];
   run(input: z.output<Input>, context: Context): Output | Promise<Output>;
 }
 
@@ -43,9 +46,13 @@ export function operationsOn<Context extends CallContext>() {
         throw new Refusal(`Only a person may call ${definition.name}.`);
       }
       const parsed = definition.input.safeParse(input, { reportInput: true });
-      if (parsed.success) return definition.run(parsed.data, context);
-      const faults = parsed.error.issues.map((issue) => describeIssue(issue, definition.input));
-      throw new Refusal(`Bad input for ${definition.name}: ${faults.join(' ')}`);
+      const refusal = (fault: string): Refusal => new Refusal(`Bad input for ${definition.name}: ${fault}`);
+      if (!parsed.success) throw refusal(describeIssues(parsed.error.issues, definition.input));
+      for (const [key, value] of Object.entries(parsed.data)) {
+        if (!definition.fileArguments?.includes(key) && isTooLongText(value))
+          throw refusal(`"${key}": ${TEXT_TOO_LONG}.`);
+      }
+      return definition.run(parsed.data, context);
     },
   });
 }

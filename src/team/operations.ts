@@ -136,6 +136,7 @@ export const approvePlan = operation({
   description: 'Let a run go on with its plan, or with `text`, an edited team file.',
   for: 'people',
   input: z.strictObject({ run_id: runId, text: z.string().optional() }),
+  fileArguments: ['text'],
   async run({ run_id, text }, { runs, org }) {
     const edited = text === undefined ? undefined : soundTeam(parseTeam(text, org.roster.names), 'plan');
     if (edited && !edited.tasks) throw new Refusal('The edited plan has no tasks.');

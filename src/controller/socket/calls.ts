@@ -2,6 +2,7 @@ import type net from 'node:net';
 import { Refusal } from '../../operations/refusal';
 import type { Disposable } from '../../system/disposable';
 import { messageOf } from '../../system/errors';
+import { MESSAGE_TOO_LARGE } from '../../system/json-lines';
 import { redact } from '../../system/redact';
 import type { RawClient } from '../client';
 import { sendLine } from './handshake';
@@ -30,12 +31,17 @@ export function serveCalls(socket: net.Socket, client: RawClient): void {
     }
   }
 
-  receive(socket, clientMessage, (message) => {
-    handle(message).catch((error: unknown) => {
-      const refusal = error instanceof Refusal;
-      send({ kind: 'error', id: message.id, message: refusal ? error.message : redact(messageOf(error)), refusal });
-    });
-  });
+  function fail(id: number, error: unknown): void {
+    const refusal = error instanceof Refusal;
+    send({ kind: 'error', id, message: refusal ? error.message : redact(messageOf(error)), refusal });
+  }
+
+  receive(
+    socket,
+    clientMessage,
+    (message) => void handle(message).catch((error: unknown) => fail(message.id, error)),
+    (id) => fail(id, new Refusal(MESSAGE_TOO_LARGE)),
+  );
   socket.on('close', () => {
     gone.abort();
     for (const subscription of subscriptions.values()) subscription.dispose();

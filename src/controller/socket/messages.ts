@@ -1,6 +1,7 @@
 import type net from 'node:net';
 import { z } from 'zod';
 import { parseJson } from '../../system/json';
+import { JsonLines, MAX_MESSAGE_BYTES } from '../../system/json-lines';
 
 const id = z.int();
 
@@ -20,18 +21,29 @@ export const hostMessage = z.discriminatedUnion('kind', [
 ]);
 export type HostMessage = z.infer<typeof hostMessage>;
 
-/** Hands over each line of the socket. A peer that sends anything else is cut off. */
-export function receive<T>(socket: net.Socket, schema: z.ZodType<T>, onMessage: (message: T) => void): void {
-  let partial = '';
-  socket.setEncoding('utf8').on('data', (chunk: string) => {
-    const lines = chunk.split('\n');
-    lines[0] = partial + (lines[0] ?? '');
-    partial = lines.pop() ?? '';
-    for (const line of lines) {
-      const parsed = schema.safeParse(parseJson(line));
-      if (parsed.success) onMessage(parsed.data);
-      else socket.destroy();
-    }
-  });
-  socket.resume();
+/**
+ * Hands over each line of the socket. A peer that sends anything else is cut off. With `onTooLarge`, a line over the
+ * limit on a message is skipped.
+ */
+export function receive<T>(
+  socket: net.Socket,
+  schema: z.ZodType<T>,
+  onMessage: (message: T) => void,
+  onTooLarge?: (id: number) => void,
+): void {
+  const lines = new JsonLines(
+    {
+      line(text) {
+        const parsed = schema.safeParse(parseJson(text));
+        if (parsed.success) onMessage(parsed.data);
+        else socket.destroy();
+      },
+      tooLarge(id) {
+        if (typeof id === 'number') onTooLarge?.(id);
+        else socket.destroy();
+      },
+    },
+    onTooLarge ? MAX_MESSAGE_BYTES : Infinity,
+  );
+  socket.on('data', (chunk: Buffer) => lines.push(chunk)).resume();
 }

@@ -7,6 +7,7 @@ export const storeImage = operation({
   description: 'Keep an image for an agent. It sees the image when mail has the returned `path` among its attachments.',
   for: 'people',
   input: z.strictObject({ name: agentName, data: z.string().describe('A PNG, JPEG, GIF or WebP file, in base64.') }),
+  fileArguments: ['data'],
   async run({ name, data }, { org, scope }) {
     const { images, line, offer } = org.member(scope.findLive(name));
     const backend = line.knownBackend;
