@@ -13,6 +13,8 @@ const MAX_FLAWS = 20;
 
 const MAX_TASKS = 200_000;
 const MAX_TEAM_AGENTS = 10_000;
+/** A run's team is stored as one line of its journal. A file cannot hold this much, but a program's team can. */
+const MAX_DESCRIBED_CHARACTERS = 64_000_000;
 
 /** `backends`: the names that an agent may use. Without it, they are not checked. */
 export function flawsOf(team: Team, backends?: string[]): Flaw[] {
@@ -23,6 +25,11 @@ export function flawsOf(team: Team, backends?: string[]): Flaw[] {
     const count = team[key]?.length ?? 0;
     if (count > limit)
       return [{ path: [key], message: `There are ${count} ${key}, and the limit is ${limit}. Split the team.` }];
+  }
+  const characters = team.tasks?.reduce((sum, { description }) => sum + description.length, 0) ?? 0;
+  if (characters > MAX_DESCRIBED_CHARACTERS) {
+    const message = `The tasks' descriptions have ${characters} characters in all, and the limit is ${MAX_DESCRIBED_CHARACTERS}. Put long texts in files.`;
+    return [{ path: ['tasks'], message }];
   }
   const flaws: Flaw[] = [];
   for (const flaw of allFlaws(team, backends)) if (flaws.push(flaw) === MAX_FLAWS) break;

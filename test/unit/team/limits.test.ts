@@ -73,6 +73,16 @@ describe('the limits on a team file', () => {
     assert.match(checkTeam(WrittenDocument.of(team('x'.repeat(1_000_001)))).complaints[0].message, /at most 1000000/);
   });
 
+  it("refuse a program's team that is too large to be stored", () => {
+    const description = 'x'.repeat(1_000_000);
+    const team = (count: number) => ({
+      agents: [{ name: 'a' }],
+      tasks: times(count, (n) => ({ id: `t${n}`, description })),
+    });
+    assert.deepEqual(flawsOf(team(64)), []);
+    assert.match(flawsOf(team(65))[0].message, /65000000 characters in all, and the limit is 64000000/);
+  });
+
   it('refuse a value that holds itself', () => {
     const team = { agents: [] };
     team.agents.push(team);
@@ -129,7 +139,7 @@ describe('a team file as people write it', () => {
 });
 
 describe('the limits on mail', () => {
-  const agent = (unread = 0) => ({ name: 'w', mailbox: times(unread, () => ({})) });
+  const agent = (unread = 0, text = 'hi') => ({ name: 'w', mailbox: times(unread, () => ({ mail: { text } })) });
 
   it('let each agent send 600 in any minute, and the user any number', () => {
     let now = 0;
@@ -147,6 +157,8 @@ describe('the limits on mail', () => {
   it('keep a mailbox and attachments from growing without end', () => {
     const limits = new MailLimits();
     assert.throws(() => limits.admit(agent(), agent(1000)), /"w" has 1000 unread mails/);
+    limits.admit(agent(), agent(4, 'x'.repeat(999_999)));
+    assert.throws(() => limits.admit(agent(), agent(4, 'x'.repeat(1_000_000))), /4000000 characters of unread mail/);
     assert.throws(
       () => limits.admit(undefined, agent(), [{ path: 'a', text: 'x'.repeat(4_000_000) }]),
       /4000000 characters/,
