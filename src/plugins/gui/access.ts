@@ -1,12 +1,13 @@
 import type { Workplace } from '../../agent/workplace';
 import type { PermissionQuestion } from '../../permissions/action';
 import { requirePermission } from '../consent';
-import { addressesOf, reachOf } from '../web/addresses';
+import { addressesOf, reachOf, type Reach } from '../web/addresses';
 import type { Operator } from './operator';
 
 /** What an agent has been allowed in this prompt: a whole screen, or the sites of a browser one by one. */
 export class Access {
   private readonly allowed = new Set<string>();
+  private readonly publicFrames = new Set<string>();
 
   constructor(
     private readonly workplace: Workplace,
@@ -15,6 +16,7 @@ export class Access {
 
   forget(): void {
     this.allowed.clear();
+    this.publicFrames.clear();
   }
 
   async toScreen(signal: AbortSignal): Promise<void> {
@@ -40,10 +42,7 @@ export class Access {
       );
 
     await ask({ kind: 'tool', name: `browser on ${host}` });
-    // A name that only a proxy knows is the browser's to look up.
-    const [found] = await Promise.allSettled([addressesOf(hostname, signal)]);
-    signal.throwIfAborted();
-    const reaches = found.status === 'fulfilled' ? found.value.map(reachOf) : [];
+    const reaches = await reachesOf(hostname, signal);
     // Loopback is where the app that the agent is working on runs.
     const reach = reaches.find((each) => each === 'private' || each === 'link-local');
     if (reach)
@@ -54,4 +53,20 @@ export class Access {
       });
     this.allowed.add(origin);
   }
+
+  /** A public frame, such as a video or an advert, is part of its page. Any other could show the user's own data. */
+  async toFrame(address: string, signal: AbortSignal): Promise<void> {
+    if (!/^https?:/.test(address)) return;
+    const { origin, hostname } = new URL(address);
+    if (this.allowed.has(origin) || this.publicFrames.has(origin)) return;
+    if ((await reachesOf(hostname, signal)).every((reach) => reach === 'public')) this.publicFrames.add(origin);
+    else await this.toSite(address, signal);
+  }
+}
+
+async function reachesOf(hostname: string, signal: AbortSignal): Promise<Reach[]> {
+  // A name that only a proxy knows is the browser's to look up.
+  const [found] = await Promise.allSettled([addressesOf(hostname, signal)]);
+  signal.throwIfAborted();
+  return found.status === 'fulfilled' ? found.value.map(reachOf) : [];
 }

@@ -177,7 +177,10 @@ export class Stage {
 
   private async checkSite(signal: AbortSignal): Promise<void> {
     const tabs = this.operator.question ? undefined : await this.operator.tabs?.(signal);
-    if (tabs) await this.access.toSite((await tabs.page()).url(), signal);
+    const page = await tabs?.page();
+    if (!page) return;
+    await this.access.toSite(page.url(), signal);
+    for (const frame of page.frames()) await this.access.toFrame(frame.url(), signal);
   }
 
   private async look(signal: AbortSignal): Promise<Screenshot> {

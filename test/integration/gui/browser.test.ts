@@ -140,6 +140,21 @@ describe('the GUI plugin in a real browser', () => {
     assert.match(await open(), /"Board"/);
   });
 
+  it('shows nothing of a refused local site in a frame of an allowed one', async () => {
+    const other = await serveBoard();
+    refusedSites.push(other.url);
+    await open();
+    const script = `new Promise((onload) => document.body.append(Object.assign(document.createElement('iframe'), { src: '${other.url}', onload }))).then(() => 1)`;
+    const results = await agent.calls(['browser_evaluate', { script }], ['screenshot', {}]);
+    assert.deepEqual(
+      results.map(({ text, images }) => [text.slice(0, 17), images]),
+      Array(2).fill(['Permission denied', undefined]),
+    );
+    refusedSites.pop();
+    assert.equal((await agent.call('screenshot')).images.length, 1);
+    assert.match(await open(), /"Board"/);
+  });
+
   it('goes on after a turn is stopped while a server keeps it waiting', async () => {
     const silent = await serveHttp(() => undefined);
     const stop = new AbortController();
