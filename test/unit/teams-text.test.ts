@@ -17,6 +17,11 @@ function offered(text: string): string[] {
 const TEAM = 'agents:\n  - name: coder\n  - name: "a: b"\ntasks:\n  - { id: 3.10, description: x }\n';
 
 describe('completion in a team file', () => {
+  it('is left out in a file so long that it would hold up the editor', () => {
+    assert.match(meaningAt('goal: x\n', 1), /What the team is for/);
+    assert.equal(meaningAt(`goal: x\n# ${'x'.repeat(500_000)}\n`, 1), undefined);
+  });
+
   it('offers the keys that are not written yet, wherever the line is', () => {
     assert.ok(offered('|').includes('agents: '));
     assert.deepEqual(

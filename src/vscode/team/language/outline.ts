@@ -9,11 +9,15 @@ export interface Spot {
   scalar: Scalar;
 }
 
-/** A team file as far as it can be read while it is being typed. */
+/** This parser gets past mistakes, but needs many times the time and memory of the one that runs the file. */
+const MAX_LENGTH = 500_000;
+
+/** A team file as far as it can be read while it is being typed. A very long one reads as empty. */
 export class Outline {
   private readonly document: Document;
 
-  constructor(text: string) {
+  constructor(written: string) {
+    const text = written.length > MAX_LENGTH ? '' : written;
     this.document = parseDocument(/^\s*(\{|\/[/*])/.test(text) ? stripComments(text, ' ') : text);
   }
 
