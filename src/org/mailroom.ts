@@ -47,6 +47,11 @@ export class Mailroom {
     return mail.id;
   }
 
+  /** Scheduled mail counts against its sender's limits when it is scheduled, since it cannot be refused later. */
+  admitScheduled(sender: AgentRecord | 'outsider' | undefined, to: AgentRecord): void {
+    this.limits.admit(sender === 'outsider' ? OUTSIDE_CLIENTS : sender, to);
+  }
+
   sendDueReport(agent: AgentRecord): void {
     const { org } = this;
     const parent = parentOf(org.state, agent);

@@ -39,6 +39,7 @@ describe('a flood', () => {
     const refused = sent.filter(({ status }) => status === 'rejected');
     assert.equal(refused.length, 10);
     assert.match(refused[0].reason.message, /600 mails a minute/);
+    await assert.rejects(ea.call('schedule_event', { receiver: 'w', payload: 'more' }), /600 mails a minute/);
     assert.equal(controller.org.agents.at(-1).mailbox.length, 601);
     await assert.rejects(cadre.say('x'.repeat(1_000_001)), /at most 1000000 characters/);
   });

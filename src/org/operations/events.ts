@@ -41,7 +41,9 @@ export const scheduleEvent = operation({
       throw new Refusal('Only the user may have something typed into a terminal again and again.');
     }
     await clearInput(org, scope.self, scope.findLive(input.receiver), payload, signal);
-    const { key, name, ea } = scope.findLive(input.receiver);
+    const receiver = scope.findLive(input.receiver);
+    org.mailroom.admitScheduled(caller.kind === 'outsider' ? 'outsider' : scope.self, receiver);
+    const { key, name, ea } = receiver;
     // What an outside client schedules for one time follows from no agent's turn, and so is no part of a loop.
     const mayLoop = caller.kind !== 'outsider' || (everySeconds ?? cron) !== undefined;
     const event = {
