@@ -23,6 +23,8 @@ export interface Workplace {
 export interface Workspace {
   /** An agent's `cwd` may be elsewhere. */
   folder: string;
+  /** What stands for `folder` in the agent's worktree, if it has one. */
+  worktree?: string;
   trusted(): boolean;
   /** What people have answered with "always". */
   grants(): readonly Grant[];

@@ -25,7 +25,7 @@ export interface LineOwner {
   readonly parentName: string;
   readonly workdir: string;
   readonly workplace: Change | undefined;
-  readonly bounds: { checkout: string } | undefined;
+  readonly bounds: { checkout: string; folder: string } | undefined;
   readonly chat: Chat;
   readonly terminal: AgentTerminal;
   environment(): Promise<Environment>;
@@ -139,6 +139,7 @@ export class Line {
       cwd: workdir,
       workspace: {
         folder: services.folder,
+        worktree: owner.bounds?.folder,
         trusted: () => services.settings.trusted,
         grants: () => services.gate.grants,
         computer: () => services.settings.current.computer,

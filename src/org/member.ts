@@ -54,8 +54,8 @@ export class Member implements LineOwner {
   limitedSince: number | undefined;
   /** An EA that has just started, or whose context was compacted, must be told where things stand. */
   needsBriefing = false;
-  /** Only in a worktree. `checkout` is the user's. */
-  bounds: { checkout: string; trespass: Trespass } | undefined;
+  /** Only in a worktree. `checkout` is the user's, and `folder` stands for the workspace folder. */
+  bounds: { checkout: string; folder: string; trespass: Trespass } | undefined;
   private work: { abort: AbortController; done: Promise<void> } | undefined;
   private readonly lifetime = new AbortController();
 

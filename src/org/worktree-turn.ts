@@ -56,11 +56,12 @@ export async function inWorkplace(member: Member, signal: AbortSignal, run: () =
 
 async function setBounds(member: Member): Promise<void> {
   const { org, workplace } = member;
-  const repository = workplace && (await org.changes.repository());
-  member.bounds =
-    workplace && typeof repository === 'object'
-      ? { checkout: repository.root, trespass: new Trespass(repository.root, org.changes.rootOf(workplace)) }
-      : undefined;
+  const worktree = workplace && (await org.changes.benchOf(workplace)).worktree;
+  member.bounds = worktree && {
+    checkout: worktree.repository.root,
+    folder: worktree.folder,
+    trespass: new Trespass(worktree.repository.root, worktree.root),
+  };
 }
 
 /** Gives the turn's ending if the set-up fails or is stopped, in which case no token was spent. */

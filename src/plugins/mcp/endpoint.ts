@@ -19,11 +19,15 @@ export function endpointOf(definition: McpServerDefinition, surroundings: Surrou
   const filled = (text: string): string => expand(text, surroundings);
   const allFilled = (values: Record<string, string>): Record<string, string> =>
     Object.fromEntries(Object.entries(values).map(([key, value]) => [key, filled(value)]));
-  const located = (file: string): string => path.resolve(surroundings.folder, expandHome(filled(file)));
+  const located = (file: string, folder = surroundings.folder): string =>
+    path.resolve(folder, expandHome(expand(file, { ...surroundings, folder })));
 
   if (command !== undefined && url !== undefined) throw new Error('It has both a "command" and a "url". Remove one.');
   if (command !== undefined && (type ?? 'stdio') === 'stdio') {
-    const added = { ...(envFile !== undefined && variablesIn(located(envFile))), ...allFilled(env) };
+    const added = {
+      ...(envFile !== undefined && variablesIn(located(envFile, surroundings.original))),
+      ...allFilled(env),
+    };
     return {
       kind: 'stdio',
       command: expandHome(filled(command)),

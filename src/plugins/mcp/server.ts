@@ -6,6 +6,7 @@ import { unlessAborted } from '../../system/abort';
 import { messageOf } from '../../system/errors';
 import { redact } from '../../system/redact';
 import { endpointOf } from './endpoint';
+import { surroundingsOf } from './variables';
 import type { Session } from './mcp-session.lazy';
 import { resultOf } from './result';
 
@@ -60,10 +61,7 @@ export class Server {
     const { signal } = this.lifetime;
     try {
       await this.session?.close();
-      const endpoint = endpointOf(definition, {
-        folder: workplace.workspace?.folder ?? workplace.cwd,
-        env: workplace.env,
-      });
+      const endpoint = endpointOf(definition, surroundingsOf(workplace));
       const { Session } = await import('./mcp-session.lazy');
       signal.throwIfAborted();
       const seconds = definition.timeout ?? DEFAULT_SECONDS;

@@ -6,6 +6,7 @@ import { redact } from '../../system/redact';
 import { didYouMean } from '../../system/suggest';
 import { requirePermission } from '../consent';
 import { endpointOf, type Endpoint } from './endpoint';
+import { surroundingsOf } from './variables';
 import { folderServers } from './folder-servers';
 
 /** A server that an agent in another process connects to by itself. A `command` is an absolute path. */
@@ -47,10 +48,13 @@ export async function sharedServers(
   return shared;
 }
 
-async function located(definition: McpServerDefinition, { workspace, cwd, env }: Workplace): Promise<Endpoint> {
-  const endpoint = endpointOf(definition, { folder: workspace?.folder ?? cwd, env });
+async function located(definition: McpServerDefinition, workplace: Workplace): Promise<Endpoint> {
+  const endpoint = endpointOf(definition, surroundingsOf(workplace));
   if (endpoint.kind !== 'stdio') return endpoint;
-  const command = await findProgram(endpoint.command, { cwd: endpoint.cwd, env: { ...env, ...endpoint.env } });
+  const command = await findProgram(endpoint.command, {
+    cwd: endpoint.cwd,
+    env: { ...workplace.env, ...endpoint.env },
+  });
   if (!command) throw new Error(`Its command "${endpoint.command}" was not found.`);
   return { ...endpoint, command };
 }

@@ -1,10 +1,19 @@
 import os from 'node:os';
 import path from 'node:path';
+import type { Workplace } from '../../agent/workplace';
 import type { Environment } from '../../system/child';
 
 export interface Surroundings {
+  /** Where the server works. That of an agent in a worktree must not change the user's checkout. */
   folder: string;
+  /** The workspace folder itself, which has the ignored files that a worktree may lack. */
+  original: string;
   env: Environment;
+}
+
+export function surroundingsOf({ workspace, cwd, env }: Workplace): Surroundings {
+  const original = workspace?.folder ?? cwd;
+  return { folder: workspace?.worktree ?? original, original, env };
 }
 
 /** Fills in `${NAME}`, `${NAME:-default}`, `${env:NAME}` and VS Code's own variables. Throws for one that is not set. */

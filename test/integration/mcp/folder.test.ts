@@ -132,6 +132,21 @@ describe("a repository's MCP servers", () => {
     );
   });
 
+  it("work in an agent's worktree, and not in the user's checkout", async () => {
+    const workspace = repository();
+    workspace.commit();
+    workspace.write('secrets', 'WORD=untracked\n');
+    const servers = { own: { command: 'node', args: [ODD, '${workspaceFolder}/started'], envFile: 'secrets' } };
+    const agents = [{ name: 'a', plugins: ['mcp'], mcp: { servers } }];
+    const tasks = [{ id: 't', description: 'Look.' }];
+    workspace.write('team.yaml', stringify({ isolation: 'worktree', agents, tasks }));
+    model.script(calls('mcp__own__where', {}), says('Seen.'));
+    const { stdout } = await command(workspace, 'run', 'team.yaml', '--json');
+    const [{ toolCalls, landing }] = JSON.parse(stdout).tasks;
+    assert.match(toolCalls[0].output, /untracked/);
+    assert.deepEqual([workspace.has('started'), landing], [false, 'pending']);
+  });
+
   it("leave the servers of a team file's agent to work, in the built command", async () => {
     const workspace = repository();
     const mcp = { servers: { team: { command: 'node', args: [ODD], env: { WORD: 'teamwork' } } } };
