@@ -15,7 +15,11 @@ import { select } from './test/selection.mjs';
 const SUITES = {
   unit: { batch: 100, prepare: () => ({}) },
   integration: { batch: 6, prepare: python },
-  agents: { batch: 1, offline: true, prepare: realAgents },
+  agents: {
+    batch: 1,
+    offline: true,
+    prepare: async (files) => ({ ...(await realAgents()), ...(await python(files)) }),
+  },
   editor: {
     batch: 1,
     heavy: true,
@@ -27,6 +31,8 @@ const SUITES = {
     }),
   },
 };
+
+const NEED_PYTHON = ['jupyter.test.ts', 'python.test.ts', 'goal.test.ts'];
 
 let passed = 0;
 const failures = [];
@@ -58,7 +64,7 @@ async function attempt(name, body) {
 
 /** Without a Python only the tests that need one fail, so the rest of the suite still runs. */
 async function python(files) {
-  if (!files.some((file) => ['jupyter.test.ts', 'python.test.ts'].includes(path.basename(file)))) return {};
+  if (!files.some((file) => NEED_PYTHON.includes(path.basename(file)))) return {};
   const variables = { CADRE_TEST_PYTHON: process.env.CADRE_TEST_PYTHON };
   await attempt('ipykernel', async () => (variables.CADRE_TEST_PYTHON ??= await kernelPython()));
   return variables;
