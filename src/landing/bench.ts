@@ -40,8 +40,7 @@ export class Bench {
   /** Held while the branch moves, which it may within a turn. */
   private readonly sealing = new Admission();
   private variables: Promise<Environment> | undefined;
-  /** The commits that this process has last made its findings on. */
-  private inspected: string | undefined;
+  private hasInspected = false;
 
   constructor(
     readonly change: Change,
@@ -102,11 +101,12 @@ export class Bench {
       const { head } = sealed;
       if (again && head === change.head) return sealed;
       const base = await baseOf(git, site.state, change, [head]);
-      if (`${base} ${head}` !== this.inspected) {
+      // What an earlier process sealed is looked at again, since it may have had other checks or other secrets.
+      if (head !== change.head || base !== change.base || (!this.hasInspected && head !== base)) {
         const found = { head, base, ...(await findingsOn(worktree, base, head, this.rules.copy)) };
         if (!isDeepStrictEqual({ ...change, ...found }, change))
           await site.record({ kind: 'sealed', id: change.id, ...found });
-        this.inspected = `${base} ${head}`;
+        this.hasInspected = true;
       }
       return sealed;
     });

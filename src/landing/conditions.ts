@@ -74,7 +74,7 @@ async function runOldTests({ change, site }: Bench, move: Move, watcher: Watcher
   const restored = await withOldTests(site.repository.git, move, rules.verify);
   const failed = restored && (await site.verifier.failureOf(restored.commit, rules, watcher));
   const failure = failed && {
-    flag: `It alters what the tests demand: it fails with ${listed(restored.files)} as before.`,
+    flag: `It alters what the tests demand: it passes only with its changes to ${listed(restored.files)}.`,
     evidence: failed.evidence,
     isHeld: rules.land === 'auto',
   };

@@ -53,6 +53,8 @@ describe('a change that edits the tests', () => {
     assert.match(all.stdout, new RegExp(`${change}: Skipped[^]*alters what the tests demand[^]*cadre land ${change}`));
     assert.equal((await command(repository, 'land', change)).code, 0);
     assert.match(repository.read('sum.js'), /a - b/);
+    const { files, changedTests } = await (await hostRepository(repository)).changeOf('t');
+    assert.deepEqual([files, changedTests], [2, true]);
   });
 
   it('goes on under review as verified with changed tests, with the old failure first', async () => {
