@@ -51,7 +51,10 @@ export class Run {
     index: RunIndex,
     bindings: Bindings = new Map(),
   ): Promise<Run> {
-    return new Run({ id, folder, bindings }, await Journal.open(path.join(folder, 'journal.jsonl')), org, index);
+    const run = new Run({ id, folder, bindings }, await Journal.open(path.join(folder, 'journal.jsonl')), org, index);
+    for (const { result } of run.ledger.state.tasks.values())
+      if (result?.outputFile !== undefined) result.outputFile = org.services.relocate(result.outputFile);
+    return run;
   }
 
   private constructor(

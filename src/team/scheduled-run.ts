@@ -92,7 +92,8 @@ export class ScheduledRuns {
   async start(event: Appointment): Promise<void> {
     const { org, runs } = this;
     if (!event.team) return;
-    const { file, goal, digest } = event.team;
+    const { goal, digest } = event.team;
+    const file = org.services.relocate(event.team.file);
     const owner = agentWithKey(org.state, event.receiver);
     try {
       const order = await readOrder(org, file, goal);

@@ -63,7 +63,8 @@ async function restoreIn(
   { git, prefix, change, dryRun }: { git: Git; prefix: string; change: Change | undefined; dryRun: boolean },
 ): Promise<string[]> {
   const { org } = member;
-  if ((await git.resolve(`${entry.tree}^{tree}`)) === undefined)
+  // It shares objects with the repository. Had git pruned one, the restore would delete a file and write nothing back.
+  if ((await git.run(['rev-list', '--objects', '--quiet', entry.tree], { accept: [128] })).code !== 0)
     throw new Refusal('That snapshot is no longer stored.');
   let { tree } = entry;
   // Restored as it is, it would take the others' work out of the worktree, and that would land as this change's doing.

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { cadre as command, endCommands, start } from '../../support/cli';
+import { call, cadre as command, endCommands, start } from '../../support/cli';
 import { closeHosts } from '../../support/host';
 import { attempt, hostRepository } from '../../support/landing';
 import { createRepository, teamOf } from '../../support/repository';
@@ -34,6 +34,21 @@ describe('work that waits', () => {
       );
     });
   }
+
+  it('keeps its long outputs and its scheduled teams after the folder has moved', async () => {
+    const repository = createRepository();
+    const first = await hostRepository(repository);
+    const { run_id, ended } = await first.run(teamOf({ t: 'seq 200000' }));
+    await ended();
+    await first.close();
+    const file = writeTeam(repository, teamOf({ nightly: 'touch ran' }));
+    await call(repository, 'schedule_run', { file, delay_seconds: 0 });
+    const after = { ...repository, folder: `${repository.folder}-moved` };
+    fs.renameSync(repository.folder, after.folder);
+    const { tasks } = await (await hostRepository(after)).call('get_run', { run_id });
+    assert.match(fs.readFileSync(tasks[0].outputFile, 'utf8'), /200000\n$/);
+    await until('the scheduled team', () => fs.existsSync(path.join(after.folder, 'ran')));
+  });
 
   it('is landed by "land --all" after the folder has moved to another disk, and not in a copy', async () => {
     const repository = createRepository();
