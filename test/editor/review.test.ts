@@ -131,7 +131,7 @@ describe('reviewing in the editor', function () {
     repository.git('commit', '-qam', 'Mine');
     await row(/^Change of coder, Landed, verified/).waitFor();
     assert.equal(repository.read('greet.js'), `${SOURCE.replace('return name', "return 'hello ' + name")}// Mine.\n`);
-    assert.deepEqual([repository.has('NOTES.md'), repository.history()[0]], [false, 'Merge: Make greet say hello.']);
+    assert.deepEqual([repository.has('NOTES.md'), repository.history()[0]], [false, 'Make greet say hello.']);
 
     await editor.runCommand('Cadre: Undo Last Landing…');
     await confirm('Undo');
@@ -213,6 +213,29 @@ describe('reviewing in the editor', function () {
       [await editor.page.locator('.monaco-dialog-box').count(), repository.has('other.txt')],
       [0, false],
     );
+  });
+
+  it("shows the old tests' failure above a change that edits them, and lands no file that it has not shown", async () => {
+    repository.commit({
+      'name.txt': 'old\n',
+      'check.sh': 'grep old name.txt || { echo The name is not old.; false; }\n',
+    });
+    repository.configure({ permissions: { default: 'auto-approve' }, landing: { verify: 'sh check.sh' } });
+    repository.script({ Rename: [{ run: 'sed -i s/old/new/g name.txt check.sh' }, { say: 'It is new.' }] });
+    const { worktree } = await call(repository, 'spawn_agent', { name: 'namer', task: 'Rename' });
+    const change = row(/^Change of namer, Needs review, verified, with changed tests/);
+    await change.waitFor();
+    await editor.runCommand('View: Close All Editors');
+    await editor.runCommand('Cadre: Review Change');
+    await editor.pick('namer');
+    await newSide().first().getByText('The name is not old.').waitFor();
+    await editor.screenshot('review-changed-tests-light');
+
+    fs.writeFileSync(path.join(worktree, 'late.txt'), 'Unseen.\n');
+    await editor.runCommand('Cadre: Land Change');
+    await confirm('Land');
+    await editor.page.locator('.notification-toast').getByText('has changed since you looked, in late.txt').waitFor();
+    assert.deepEqual([repository.has('late.txt'), repository.read('name.txt')], [false, 'old\n']);
   });
 
   it('marks two workers that would conflict while they still work', async () => {
