@@ -229,7 +229,7 @@ describe('reviewing in the editor', function () {
     await editor.runCommand('Cadre: Review Change');
     await editor.pick('namer');
     await newSide().first().getByText('The name is not old.').waitFor();
-    await editor.screenshot('review-changed-tests-light');
+    await editor.screenshot('review-changed-tests');
 
     fs.writeFileSync(path.join(worktree, 'late.txt'), 'Unseen.\n');
     await editor.runCommand('Cadre: Land Change');

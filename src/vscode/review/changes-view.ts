@@ -75,12 +75,16 @@ function changeRow(folder: Folder, change: ChangeView, details: Details): Change
 }
 
 function notesOf(folder: Folder, change: ChangeView): Row[] {
-  const { id, reason, flags, after } = change;
+  const { id, reason, flags, after, kept } = change;
   const warning = { icon: 'warning', tone: 'warning' } as const;
+  const others = flags.filter((flag) => !reason?.includes(flag));
   return [
-    ...(reason === undefined ? [] : [noteRow(folder, reason, { icon: 'info' }, id)]),
+    ...(reason === undefined
+      ? []
+      : [noteRow(folder, reason, others.length < flags.length ? warning : { icon: 'info' }, id)]),
     ...(change.conflicts.length > 0 ? [noteRow(folder, clashText(change), warning)] : []),
-    ...flags.map((flag) => noteRow(folder, flag, warning)),
+    ...others.map((flag) => noteRow(folder, flag, warning)),
+    ...(kept === undefined ? [] : [noteRow(folder, kept, { icon: 'archive' })]),
     ...(after.length > 0 ? [noteRow(folder, `It builds on ${after.join(', ')}.`, { icon: 'git-branch' })] : []),
   ];
 }
