@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { codeOf } from '../system/errors';
+import { statsIn, withParents } from './checkout';
 import { gitDirOf } from './repository';
 
 /**
@@ -11,7 +11,6 @@ export class Backup {
   private readonly saved = new Map<string, string>();
   /** The paths that held nothing, and the folders above them that were not there. */
   private readonly absent = new Set<string>();
-
   private readonly folder: string;
 
   constructor(
@@ -26,30 +25,30 @@ export class Backup {
     await this.drop();
     await fs.promises.mkdir(this.folder);
     for (const [at, name] of this.paths.entries()) {
-      const file = path.join(this.root, name);
-      const stats = statsOf(file);
+      const stats = statsIn(this.root, name);
       if (stats && !stats.isDirectory()) {
-        const copy = path.join(this.folder, String(at));
-        await duplicate(file, copy);
-        this.saved.set(file, copy);
+        this.saved.set(name, path.join(this.folder, String(at)));
+        await duplicate(path.join(this.root, name), path.join(this.folder, String(at)));
       }
-      for (let place = file; !statsOf(place); place = path.dirname(place)) this.absent.add(place);
+      if (!stats) for (const place of withParents(name)) if (!statsIn(this.root, place)) this.absent.add(place);
     }
   }
 
   async restore(): Promise<void> {
-    // Deepest first. A folder stays if somebody else has put a file in it.
-    for (const place of [...this.absent].sort((a, b) => b.length - a.length)) await removeIfAlone(place);
-    for (const name of this.paths) {
-      const file = path.join(this.root, name);
-      const copy = this.saved.get(file);
-      if (copy === undefined || statsOf(file)?.ino !== statsOf(copy)?.ino)
-        await removeIfAlone(file, copy === undefined);
+    const { root, saved } = this;
+    // Deepest first, so that a folder is empty when its turn comes.
+    for (const name of [...new Set([...this.absent, ...this.paths])].sort((a, b) => b.length - a.length)) {
+      const [stats, copy, place] = [statsIn(root, name), saved.get(name), path.join(root, name)];
+      if (!stats || (copy !== undefined && stats.ino === fs.lstatSync(copy).ino)) continue;
+      if (!stats.isDirectory()) await fs.promises.rm(place);
+      // It stays if it was there before, or if somebody else has put a file in it.
+      else if ((copy !== undefined || this.absent.has(name)) && fs.readdirSync(place).length === 0)
+        await fs.promises.rmdir(place);
     }
-    for (const [file, copy] of this.saved) {
-      if (statsOf(file)) continue;
-      await fs.promises.mkdir(path.dirname(file), { recursive: true });
-      await duplicate(copy, file);
+    for (const [name, copy] of saved) {
+      if (statsIn(root, name)) continue;
+      await fs.promises.mkdir(path.dirname(path.join(root, name)), { recursive: true });
+      await duplicate(copy, path.join(root, name));
     }
   }
 
@@ -58,23 +57,8 @@ export class Backup {
   }
 }
 
-function statsOf(file: string): fs.Stats | undefined {
-  try {
-    return fs.lstatSync(file);
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
-    throw error;
-  }
-}
-
-async function removeIfAlone(place: string, keepsFolder = false): Promise<void> {
-  const stats = statsOf(place);
-  if (stats && !stats.isDirectory()) await fs.promises.rm(place);
-  else if (stats && !keepsFolder && (await fs.promises.readdir(place)).length === 0) await fs.promises.rmdir(place);
-}
-
 async function duplicate(from: string, to: string): Promise<void> {
   const copy = (): Promise<void> => fs.promises.cp(from, to, { verbatimSymlinks: true, preserveTimestamps: true });
   // Some file systems have no hard links, and the git folder may lie on another one.
-  await (statsOf(from)?.isFile() ? fs.promises.link(from, to).catch(copy) : copy());
+  await (fs.lstatSync(from).isFile() ? fs.promises.link(from, to).catch(copy) : copy());
 }

@@ -60,7 +60,7 @@ export class Bench {
   /** For all that runs in its worktree. It is worked out again for each turn. */
   environment(): Promise<Environment> {
     const { worktree, site, change } = this;
-    return (this.variables ??= environmentFor(worktree, site.services).then((env) => ({
+    return (this.variables ??= environmentFor(worktree, this.rules, site.services).then((env) => ({
       ...env,
       PORT: String(change.port),
     })));
@@ -212,7 +212,8 @@ export class Bench {
     const { worktree, rules } = this;
     // First, since it may add a Python environment, which is not the author's work.
     const place = { ...watcher, services: this.site.services, env: await this.environment() };
-    const failure = rules.setup === '' ? undefined : await runCommands(worktree, { ...rules, verify: [] }, place);
+    const failure =
+      rules.setup === '' ? undefined : await runCommands(worktree, rules, { ...place, isSetUpOnly: true });
     if (failure) {
       const said = [failure.advice, failure.evidence].filter(Boolean).join(' ');
       throw new Refusal(`The set-up of its worktree failed, so it was not started. ${said}`);

@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { codeOf } from '../system/errors';
 import type { Git } from './git';
 import { branchName, gitDirOf, readGitFile, type Repository } from './repository';
 import { listed } from './wording';
@@ -68,11 +67,11 @@ export async function obstacleTo(
 
 /** The files at, above or under the `added` paths, other than those that the landing `changes`. Git would overwrite them. */
 async function ignoredInWay(git: Git, added: string[], changes: Set<string>): Promise<string[]> {
-  const kindOf = (file: string): string | undefined => kindAt(path.join(git.cwd, file));
+  const isFolder = (file: string): boolean | undefined => statsIn(git.cwd, file)?.isDirectory();
   const above = [...new Set(added.flatMap(withParents))].filter((folder) => !changes.has(folder));
-  const folders = added.filter((file) => kindOf(file) === 'folder').map((folder) => `:(literal)${folder}`);
+  const folders = added.filter((file) => isFolder(file)).map((folder) => `:(literal)${folder}`);
   const inside = folders.length > 0 ? await git.list('ls-files', '-z', '--others', '--', ...folders) : [];
-  return [...[...above, ...added].filter((file) => kindOf(file) === 'file'), ...inside];
+  return [...[...above, ...added].filter((file) => isFolder(file) === false), ...inside];
 }
 
 /** Where the branch is checked out, if anywhere. */
@@ -107,15 +106,17 @@ function overlapping(candidates: string[], paths: string[]): string[] {
   );
 }
 
-function withParents(file: string): string[] {
+export function withParents(file: string): string[] {
   return file.split('/').map((_name, at, names) => names.slice(0, at + 1).join('/'));
 }
 
-function kindAt(file: string): 'file' | 'folder' | undefined {
-  try {
-    return fs.lstatSync(file).isDirectory() ? 'folder' : 'file';
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
-    throw error;
+/** What lies at a path of a checkout. As for git, nothing lies beyond a link. */
+export function statsIn(root: string, file: string): fs.Stats | undefined {
+  let stats: fs.Stats | undefined;
+  for (const place of withParents(file)) {
+    if (stats?.isDirectory() === false) return undefined;
+    stats = fs.lstatSync(path.join(root, place), { throwIfNoEntry: false });
+    if (!stats) return undefined;
   }
+  return stats;
 }

@@ -4,7 +4,7 @@ import { withOldTests } from './checks/old-tests';
 import { hasLanded, isGivenUp } from './history';
 import { holdOf, isNamed, type Rules } from './state';
 import type { Verdict } from './verdict';
-import type { Watcher } from './verifier';
+import type { Failure, Watcher } from './verifier';
 import { listed } from './wording';
 
 /** For what only the user can change. */
@@ -72,11 +72,17 @@ export async function withholding(
 
 async function runOldTests({ change, site }: Bench, move: Move, watcher: Watcher, rules: Rules): Promise<void> {
   const restored = await withOldTests(site.repository.git, move, rules.verify);
-  const failed = restored && (await site.verifier.failureOf(restored.commit, rules, watcher));
-  const failure = failed && {
-    flag: `It alters what the tests demand: it passes only with its changes to ${listed(restored.files)}.`,
-    evidence: failed.evidence,
-    isHeld: rules.land === 'auto',
-  };
+  let failed: Failure | undefined;
+  for (const commit of restored?.commits ?? []) {
+    const next = await site.verifier.failureOf(commit, rules, watcher);
+    failed = next && (failed ?? next);
+    if (!failed) break;
+  }
+  const failure = restored &&
+    failed && {
+      flag: `It alters what the tests demand: it passes only with its changes to ${listed(restored.files)}.`,
+      evidence: failed.evidence,
+      isHeld: rules.land === 'auto',
+    };
   if (failure ?? change.oldTests) await site.record({ kind: 'old_tests_run', id: change.id, failure });
 }

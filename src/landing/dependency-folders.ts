@@ -2,13 +2,22 @@ import fs from 'node:fs';
 import path from 'node:path';
 
 /** Where package managers install. */
-const INSTALLED = /^(?:node_modules|bower_components|\.?venv|vendor|\.bundle|Pods|_?deps|\.pixi|\.direnv|\.devbox)$/;
+const INSTALLED = /^(?:node_modules|bower_components|\.bundle|\.pixi|\.direnv|\.devbox)$/;
+/** These are ordinary words too, so they count only beside a package manager's own file. */
+const INSTALLED_BESIDE = new Map([
+  ['vendor', ['composer.json', 'go.mod', 'Gemfile', 'Cargo.toml']],
+  ['deps', ['mix.exs', 'rebar.config']],
+  ['_deps', ['CMakeCache.txt']],
+  ['Pods', ['Podfile']],
+]);
 /** What tools write for themselves as they run. */
 const CACHES =
   /^(?:__pycache__|.*\.egg-info|\.(?:tox|nox|eggs|gradle|yarn|pnpm-store|turbo|terraform|dart_tool|(?:\w+[_-])?cache))$/;
 
 export function isInstalledFolder(folder: string): boolean {
-  return INSTALLED.test(path.basename(folder)) || fs.existsSync(path.join(folder, 'pyvenv.cfg'));
+  const name = path.basename(folder);
+  const marks = ['pyvenv.cfg', ...(INSTALLED_BESIDE.get(name) ?? []).map((file) => `../${file}`)];
+  return INSTALLED.test(name) || marks.some((mark) => fs.existsSync(path.join(folder, mark)));
 }
 
 /** Whether a folder holds only what a package manager or a tool can make again. */

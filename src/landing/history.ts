@@ -45,9 +45,12 @@ export async function bridgeTo(git: Git, state: LandingState, change: Change, ti
 export async function baseOf(git: Git, state: LandingState, change: Change, heads: string[]): Promise<string> {
   const tip = await git.resolve(change.ref);
   if (tip === undefined) return change.base;
-  const { stdout } = await git.run(['merge-base', await bridgeTo(git, state, change, tip), ...heads], { accept: [1] });
-  let base = stdout.toString().trim() || change.base;
-  for (const { head } of change.after) {
+  const bridge = await bridgeTo(git, state, change, tip);
+  const { stdout } = await git.run(['merge-base', '--all', bridge, ...heads], { accept: [1] });
+  // There are several if it has both commits of the user's and work that has landed since, as one commit.
+  const [first = change.base, ...others] = stdout.toString().split('\n').filter(Boolean);
+  let base = first;
+  for (const head of [...others, ...change.after.map((work) => work.head)]) {
     const joined = await join(git, base, head, 'What it builds on');
     if ('commit' in joined) base = joined.commit;
   }

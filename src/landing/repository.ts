@@ -23,8 +23,9 @@ export interface Repository {
   prefix: string;
   /** The `.git` that all worktrees share. */
   commonDir: string;
-  /** Cadre's state and the user's home. Either may lie in the checkout, and is no part of the project. */
-  homes: string[];
+  stateDir: string;
+  /** The user's home folder. */
+  home: string;
 }
 
 /** Else why there is none to work with, as the end of a sentence. */
@@ -58,8 +59,8 @@ export async function findRepository(
     await fs.promises.mkdir(path.join(objects, 'info'), PRIVATE_DIR);
     await fs.promises.writeFile(path.join(objects, 'info', 'alternates'), `${path.join(commonDir, 'objects')}\n`);
     const aside = git.with({ GIT_OBJECT_DIRECTORY: objects }).through(processes);
-    const homes = [stateDir, env.HOME ?? os.homedir()].map(realPath);
-    return { git, aside, root, prefix, commonDir: path.resolve(commonDir), homes };
+    const home = env.HOME ?? os.homedir();
+    return { git, aside, root, prefix, commonDir: path.resolve(commonDir), stateDir, home };
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return 'git is not on the PATH';
     if (error instanceof GitError) return messageOf(error).replace(/\.$/, '');

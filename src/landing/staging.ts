@@ -14,14 +14,17 @@ const LARGEST_COMPARED = 100_000_000;
  */
 export async function stageAll(index: Git, isOnlyLook: boolean): Promise<ChangedPath[]> {
   const submodules = await uncover(index);
-  // `git add` would run git in each submodule, under that one's own settings.
-  const pathspecs = ['.', ...submodules.map((folder) => `:(exclude,literal)${folder}`)];
-  const options = ['--all', '--sparse', ...(isOnlyLook ? ['--ignore-errors'] : [])];
-  await index.run(['add', ...options, '--', ...pathspecs], { accept: isOnlyLook ? [1] : [] });
-  await index.feed(['update-index', '--remove', '-z', '--stdin'], submodules);
+  const update = (option: string): Promise<void> => index.feed(['update-index', option, '-z', '--stdin'], submodules);
+  // `git add` would otherwise run git in each submodule, under that one's own settings.
+  await update('--assume-unchanged');
+  await index.run(['add', '--all', '--sparse', ...(isOnlyLook ? ['--ignore-errors'] : [])], {
+    accept: isOnlyLook ? [1] : [],
+  });
+  await update('--no-assume-unchanged');
+  await update('--remove');
 
   const changed = await changedBy(index, 'diff-index', '--cached', 'HEAD');
-  const untouched = new Set(await onlyConverted(index, changed));
+  const untouched = new Set(await unintended(index, await onlyConverted(index, changed)));
   await undoInIndex(index, [...untouched]);
   return changed.filter((file) => !untouched.has(file));
 }
@@ -55,6 +58,17 @@ async function uncover(index: Git): Promise<string[]> {
     await index.feed(['update-index', '--add', '--replace', '-z', '--index-info'], entries);
     for (const folder of nested) opened.add(folder);
   }
+}
+
+/** An agent means a conversion that it has staged with `.gitattributes` or by itself, and not one that `git add -A` has swept up. */
+async function unintended(index: Git, converted: ChangedPath[]): Promise<ChangedPath[]> {
+  if (converted.length === 0) return [];
+  const own = index.with({ GIT_INDEX_FILE: path.join(index.gitDir ?? '', 'index') });
+  const staged = (await changedBy(own, 'diff-index', '--cached', 'HEAD')).map((file) => file.path);
+  const names = new Set(converted.map((file) => file.path));
+  const isMeant = staged.some((file) => file.endsWith('.gitattributes')) || staged.every((file) => names.has(file));
+  const meant = new Set(isMeant ? staged : []);
+  return converted.filter((file) => !meant.has(file.path));
 }
 
 async function declaredSubmodules(git: Git): Promise<string[]> {

@@ -58,7 +58,10 @@ export class Verifier {
     const scratch = new Worktree(repository, scratchPath(outside ?? usual));
     try {
       await scratch.create(commit, rules.copy);
-      const env = { ...(await environmentFor(scratch, services)), PORT: String(await freePort(this.isPortTaken)) };
+      const env = {
+        ...(await environmentFor(scratch, rules, services)),
+        PORT: String(await freePort(this.isPortTaken)),
+      };
       return await runCommands(scratch, rules, { ...watcher, services, env });
     } catch (error) {
       if (error instanceof Refusal) return { evidence: '', advice: error.message };

@@ -8,7 +8,8 @@ import { undoInIndex, type ChangedPath } from './diff';
 import type { Git } from './git';
 import { CheckoutPaths } from './isolation/checkout-paths';
 import { Copies, ignoredFiles } from './isolation/copies';
-import { LAYER_MARK } from './isolation/python-script';
+import { Lines } from './isolation/lines';
+import { LAYER_MARK } from './isolation/python-scripts';
 import { gitDirOf, readGitFile, type Repository } from './repository';
 import { stageAll } from './staging';
 import { withTemporaryIndex } from './temporary-index';
@@ -38,6 +39,7 @@ export class Worktree {
   /** As `Repository.aside`. */
   readonly aside: Git;
   readonly paths: CheckoutPaths;
+  readonly lines: Lines;
   /** A folder beside it, for what its commands need and is no part of the project. */
   readonly own: string;
   private readonly copies: Copies;
@@ -50,6 +52,10 @@ export class Worktree {
     this.git = repository.git.pinned(root, this.gitDir);
     this.aside = repository.aside.pinned(root, this.gitDir);
     this.paths = new CheckoutPaths(repository, root);
+    this.lines = new Lines(this.paths, {
+      folder: path.resolve(repository.root, repository.prefix),
+      home: repository.home,
+    });
     this.own = `${root}.own`;
     this.copies = new Copies(repository, this.paths);
   }
@@ -83,13 +89,14 @@ export class Worktree {
     );
     await this.git.text('read-tree', '--reset', '-u', 'HEAD');
     await fs.promises.mkdir(this.folder, { recursive: true });
-    await this.redirectLinks();
+    // So that `git diff` in a test does not take the mended links for edits.
+    await this.git.feed(['update-index', '--assume-unchanged', '-z', '--stdin'], await this.redirectLinks());
     const files = await ignoredFiles(repository, copy);
     await this.copies.bring(files);
     await this.writeNote(COPIED, files);
   }
 
-  redirectLinks(): Promise<void> {
+  redirectLinks(): Promise<string[]> {
     return this.copies.redirectLinks((folder) => fs.existsSync(path.join(folder, LAYER_MARK)));
   }
 

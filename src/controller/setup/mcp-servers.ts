@@ -42,7 +42,7 @@ async function tryServer(name: string, definition: McpServerDefinition, inquiry:
       const { length } = server.tools;
       return { state: 'ready', detail: `It answers, with ${length} ${length === 1 ? 'tool' : 'tools'}.` };
     }
-    const endpoint = endpointOf(definition, { folder: context.cwd, env: context.env });
+    const endpoint = endpointOf(definition, { folder: context.cwd, original: context.cwd, env: context.env });
     if (endpoint.kind === 'stdio') {
       const where = { cwd: endpoint.cwd, env: { ...context.env, ...endpoint.env } };
       if (!(await findProgram(endpoint.command, where))) throw new Error(`"${endpoint.command}" was not found.`);

@@ -5,15 +5,20 @@ import { isTestOrItsData, isTestSettings } from './test-files';
 import { restorerOf } from './test-parts';
 import { scriptsBehind } from './verify-scripts';
 
+/** With these a new test can keep the old ones from running. An extended regular expression, for git. */
+const TAKES_OVER = String.raw`\.only[(.]|(^|[^[:alnum:]_.])(fit|fdescribe) *[('"]|focus: *true|process\.exit|os\._exit|pytest\.exit|func TestMain`;
+
 /**
- * A commit like `commit`, but with the tests, their settings and the scripts that `verify` runs as `tip` has them. `files`
+ * Commits like `commit`, but with the tests, their settings and the scripts that `verify` runs as `tip` has them. `files`
  * are those that the change altered. Nothing, if it has only added tests or left them alone.
+ * The first commit lacks the new tests, which may need a helper as the change has it. A second has them, since what looks like
+ * one may be code. It is enough that one passes.
  */
 export async function withOldTests(
   git: Git,
   { tip, commit }: { tip: string; commit: string },
   verify: string[],
-): Promise<{ commit: string; files: string[] } | undefined> {
+): Promise<{ commits: string[]; files: string[] } | undefined> {
   const changed = await changedBy(git, 'diff-tree', tip, commit);
   const scripts = changed.some((file) => file.old) ? await scriptsBehind(git, tip, verify) : new Set();
   const altered: ChangedPath[] = [];
@@ -26,14 +31,23 @@ export async function withOldTests(
       if (old) altered.push({ ...file, old });
     }
   }
-  if (altered.length === 0) return undefined;
-  // New tests go too, since they may need a helper as the change has it.
-  const tree = await withTemporaryIndex(git, async (index) => {
+  const takingOver = new Set(
+    added.length > 0 ? await git.changedPaths(tip, commit, '--diff-filter=A', `-G${TAKES_OVER}`) : [],
+  );
+  const restored = [...altered, ...added.filter((file) => takingOver.has(file.path))];
+  if (restored.length === 0) return undefined;
+  const commits = await withTemporaryIndex(git, async (index) => {
     await index.text('-c', 'core.sparseCheckout=false', 'read-tree', commit);
-    await undoInIndex(index, [...added, ...altered]);
-    return index.text('write-tree');
+    const made: string[] = [];
+    for (const files of [restored, added.filter((file) => !takingOver.has(file.path))].filter(
+      (some) => some.length > 0,
+    )) {
+      await undoInIndex(index, files);
+      made.unshift(await git.commit(await index.text('write-tree'), [commit], 'With the old tests'));
+    }
+    return made;
   });
-  return { commit: await git.commit(tree, [commit], 'With the old tests'), files: altered.map((file) => file.path) };
+  return { commits, files: restored.map((file) => file.path) };
 }
 
 /** Nothing if the file has no parts about tests, or they are as they were. */

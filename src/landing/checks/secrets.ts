@@ -8,6 +8,8 @@ import { ignoredFiles } from '../isolation/copies';
 import type { Repository } from '../repository';
 
 const ENVIRONMENT_FILE = /(?:^|\/)(?:\.env(?:rc)?(?:[.-][^/]*)?|[^/]*\.env|\.dev\.vars)$/;
+/** As `OAUTH_TOKEN_URL` or `SECRET_FILE`, which only say where a secret is. */
+const NAMES_A_PLACE = /_(?:URL|URI|ENDPOINT|PATH|FILE|DIR)$|^GOOGLE_APPLICATION_CREDENTIALS$/i;
 const SHORTEST = 12;
 
 /** The secret values in the environment files that `copy` names, each with words that name it and do not give it away. */
@@ -23,7 +25,8 @@ export async function copiedSecrets(repository: Repository, copy: string[]): Pro
     ]);
     for (const [name, value] of Object.entries(parseEnv(text.status === 'fulfilled' ? text.value : ''))) {
       if (typeof value !== 'string') continue;
-      const secret = isSecretName(name) ? value : /:\/\/[^\s:/]*:([^\s/]+)@/.exec(value)?.[1];
+      const secret =
+        isSecretName(name) && !NAMES_A_PLACE.test(name) ? value : /:\/\/[^\s:/]*:([^\s/]+)@/.exec(value)?.[1];
       if (secret !== undefined && secret.length >= SHORTEST) secrets.set(secret, `the value of ${name} in ${file}`);
     }
   }

@@ -6,6 +6,8 @@ import { isRecord } from '../../system/json';
 /** The word after one of these is run, and so is the first of a command. Any other may be code under test. */
 const RUNS_NEXT =
   /^(?:\.|source|(?:ba|z|da)?sh|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php|pwsh|run|exec|env|time|npx|then|do|if|else|!)$/;
+/** A command whose output is compared is the program under test. */
+const UNDER_TEST = /(?<=^|[;&|\n])[^;&|\n]*\|(?=\s*(?:diff|cmp|grep)\b)|[$<]\([^()\n]*\)(?![/\w])/g;
 const NAMES_SETTINGS = /^--(?:config|require|import|project|rcfile)$/;
 const PACKAGE_MANAGER = /^(?:npm|pnpm|yarn|bun|turbo|nx|lerna|npm-run-all|run-[sp]|concurrently)$/;
 const TASK_FILES: Record<string, string[]> = {
@@ -59,7 +61,7 @@ export async function scriptsBehind(git: Git, commit: string, verify: string[]):
 /** The words of each command, also of the texts that are added meanwhile. Scripts and makefiles are too varied to parse. */
 function* commandsIn(texts: Set<string>): Generator<string[]> {
   for (const text of texts)
-    for (const command of text.split(/[;&|\n()`]/))
+    for (const command of text.replace(UNDER_TEST, '').split(/[;&|\n()`]/))
       yield command
         .replace(/^\s*@|["']/g, '')
         .replace(/(--\w+)=/g, '$1 ')

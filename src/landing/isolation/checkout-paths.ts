@@ -15,12 +15,14 @@ export class CheckoutPaths {
   private readonly mention: RegExp;
 
   constructor(
-    { root, commonDir, homes }: Pick<Repository, 'root' | 'commonDir' | 'homes'>,
+    { root, commonDir, stateDir, home }: Repository,
     readonly worktree: string,
   ) {
     const main = path.basename(commonDir) === '.git' ? [path.dirname(realPath(commonDir))] : [];
     this.checkouts = [...new Set([root, ...main])].sort((a, b) => b.length - a.length);
-    this.foreign = homes.filter((home) => this.checkouts.some((checkout) => isInside(checkout, home)));
+    this.foreign = [stateDir, home]
+      .map(realPath)
+      .filter((folder) => this.checkouts.some((checkout) => isInside(checkout, folder)));
     const names = [...this.foreign, ...this.checkouts].map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
     this.mention = new RegExp(`${BEFORE}(?:${names.join('|')})${AFTER}`, 'g');
   }

@@ -6,7 +6,6 @@ import type { Rules } from '../state';
 import type { Worktree } from '../worktree';
 import { adviceOnSetUp } from './missing-set-up';
 import { withPrivateGit } from './private-git';
-import { lineFor } from './variables';
 
 export interface Watcher {
   signal: AbortSignal;
@@ -20,16 +19,28 @@ export interface Failure {
 }
 
 /** Runs `setup` and then each `verify` line of the rules in a worktree, until one fails. Rejects on abort. */
-export function runCommands(
+export async function runCommands(
   worktree: Worktree,
   rules: Rules,
-  { services, env, ...watcher }: Watcher & { services: LandingServices; env: Environment },
+  {
+    services,
+    env,
+    isSetUpOnly,
+    ...watcher
+  }: Watcher & { services: LandingServices; env: Environment; isSetUpOnly?: true },
 ): Promise<Failure | undefined> {
   const { timeoutSeconds } = services.settings.current.landing;
   const place = { ...watcher, processes: services.processes, cwd: worktree.folder, env, timeoutSeconds };
+  const lines = [rules.setup, ...rules.verify].filter(Boolean);
+  const taken = worktree.lines.folderTakenBy(isSetUpOnly ? rules.setup : lines.join('\n'));
+  if (taken !== undefined) {
+    const advice = `A command copies or links ${taken}, and through that a worktree could test or change your checkout. Take the command out, and name the folder in \`landing.copy\`.`;
+    return { evidence: '', advice };
+  }
+  const python = { named: worktree.lines.pythonIn(lines), layer: env.VIRTUAL_ENV };
   return withPrivateGit(worktree, async () => {
-    for (const line of [rules.setup, ...rules.verify].filter(Boolean)) {
-      const output = await runScript(lineFor(worktree.paths, line), place);
+    for (const line of isSetUpOnly ? [rules.setup] : lines) {
+      const output = await runScript(worktree.lines.turn(line, python), place);
       if (output !== undefined) {
         // Paths in the evidence must not lead the author to a folder that is gone.
         const evidence = output.replaceAll(worktree.folder + path.sep, '');

@@ -43,16 +43,19 @@ export class Copies {
     }
   }
 
-  /** Mends each link in the worktree that leads into the checkout. */
-  async redirectLinks(skip: (folder: string) => boolean): Promise<void> {
+  /** Mends each link in the worktree that leads into the checkout, and gives their paths. */
+  async redirectLinks(skip: (folder: string) => boolean): Promise<string[]> {
     const { paths } = this;
+    const mended: string[] = [];
     for (const entry of await entriesUnder(paths.worktree, skip)) {
       const link = path.join(paths.worktree, entry.path);
       const target = entry.isLink ? realPath(link) : undefined;
       if (target === undefined || paths.counterpart(target) === undefined) continue;
       await fs.promises.rm(link);
       await this.copyLink(target, link, []);
+      mended.push(entry.path);
     }
+    return mended;
   }
 
   private async copy(from: string, to: string, within: Copying[]): Promise<void> {

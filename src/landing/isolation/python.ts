@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
 import { Refusal } from '../../operations/refusal';
@@ -5,29 +6,65 @@ import type { Environment, Processes } from '../../system/child';
 import { findProgram } from '../../system/find-program';
 import { parseJson } from '../../system/json';
 import { outputOf } from '../../system/output-of';
+import { realPath } from '../../system/paths';
+import type { Rules } from '../state';
 import type { Worktree } from '../worktree';
-import { MAKE_LAYER } from './python-script';
+import { MAKE_LAYER, siteCustomize } from './python-scripts';
 
 const MANIFESTS = ['pyproject.toml', 'setup.py', 'requirements*.txt'].map((name) => `:(glob)**/${name}`);
+const MAKES_ENVIRONMENT =
+  /-m\s*venv\b|\buv (?:venv|sync)\b|\bvirtualenv\s|\b(?:conda|mamba) (?:env )?create\b|\bpdm (?:install|sync)\b/;
+/** A worktree's note of its environment: what that was made for, and its folder. */
+const NOTE = 'cadre-python';
 const TIMEOUT_MS = 60_000;
 
-export function programsOf(environment: string): string {
+/** What a Python project's commands get in a worktree, in front of the user's `PATH` and `PYTHONPATH`. */
+export interface Python {
+  programs?: string;
+  modules: string;
+  virtualEnv?: string;
+}
+
+function programsOf(environment: string): string {
   return path.join(environment, process.platform === 'win32' ? 'Scripts' : 'bin');
 }
 
-/**
- * Gives the worktree of a Python project an environment of its own, on top of the one that is active. It sees the packages
- * of that one, finds the project itself in the worktree, and takes whatever is installed later. Gives its folder.
- */
-export async function layerPython(
+/** Makes Python find the project in the worktree, and keeps `pip install` from the user's environment. `env` is the user's. */
+export async function preparePython(
   worktree: Worktree,
+  rules: Rules,
+  env: Environment,
+  processes: Processes,
+): Promise<Python | undefined> {
+  const { git, paths, lines } = worktree;
+  const chosen = lines.pythonIn([rules.setup, ...rules.verify]) ?? env.VIRTUAL_ENV;
+  if (!chosen && (await git.list('ls-files', '-z', '--', ...MANIFESTS)).length === 0) return undefined;
+  const modules = path.join(worktree.own, 'python-modules');
+  await fs.promises.mkdir(modules, { recursive: true });
+  await fs.promises.writeFile(path.join(modules, 'sitecustomize.py'), siteCustomize(paths));
+
+  const makesItsOwn = MAKES_ENVIRONMENT.test(rules.setup);
+  const active = chosen ?? env.CONDA_PREFIX;
+  if (makesItsOwn && active && paths.counterpart(realPath(active)) !== undefined) return { modules };
+  // It keeps what was installed in it, so it is made again only when one of these has moved.
+  const purpose = JSON.stringify([worktree.root, paths.checkouts, chosen]);
+  const [known, made = ''] = worktree.note(NOTE) ?? [];
+  const layer = known === purpose && fs.existsSync(made) ? made : await makeLayer(worktree, chosen, env, processes);
+  if (layer === undefined) return { modules };
+  await worktree.writeNote(NOTE, [purpose, layer]);
+  // Tools such as uv and Poetry choose an environment of their own, unless this variable names one.
+  return { modules, programs: programsOf(layer), virtualEnv: (makesItsOwn ? chosen : active) ? layer : undefined };
+}
+
+/** Makes an environment on top of `under`, or else of the Python on the PATH, and gives its folder. */
+async function makeLayer(
+  worktree: Worktree,
+  under: string | undefined,
   env: Environment,
   processes: Processes,
 ): Promise<string | undefined> {
-  const { folder: cwd, git, paths } = worktree;
-  const active = env.VIRTUAL_ENV;
-  if (!active && (await git.list('ls-files', '-z', '--', ...MANIFESTS)).length === 0) return undefined;
-  const PATH = [active && programsOf(active), env.PATH].filter(Boolean).join(path.delimiter);
+  const { folder: cwd, paths } = worktree;
+  const PATH = [under && programsOf(under), env.PATH].filter(Boolean).join(path.delimiter);
   const place = { cwd, env: { ...env, PATH, PYTHONPATH: '' } };
   const command = await findProgram(process.platform === 'win32' ? 'python' : 'python3', place);
   if (command === undefined) return undefined;

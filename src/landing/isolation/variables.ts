@@ -27,9 +27,3 @@ export function variablesFor(paths: CheckoutPaths, env: Environment): Environmen
     ]),
   );
 }
-
-/** A `setup` or `verify` line, turned in the same way. A command that copies from the checkout is left as it is. */
-export function lineFor(paths: CheckoutPaths, line: string): string {
-  const commands = line.split(/(&&|\|\||[;\n])/);
-  return commands.map((command) => (/^\s*(?:cp|ln|rsync)\s/.test(command) ? command : paths.inText(command))).join('');
-}

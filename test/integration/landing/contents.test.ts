@@ -10,7 +10,7 @@ const TOKEN = ['ghp', 'x7Kq'.repeat(9)].join('_');
 
 function withEnvironmentFile(files = {}, landing = {}) {
   const repository = createRepository({ '.gitignore': '.env\n', ...files }, { landing: { land: 'auto', ...landing } });
-  repository.write('.env', `\uFEFFDB_PASSWORD="${PASSWORD}"\r\nPUBLIC_URL=https://example.invalid/app\r\n`);
+  repository.write('.env', `\uFEFFDB_PASSWORD="${PASSWORD}"\r\nPUBLIC_TOKEN_URL=https://example.invalid/app\r\n`);
   return repository;
 }
 

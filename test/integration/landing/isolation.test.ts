@@ -36,17 +36,31 @@ describe("a worktree's commands, and the user's checkout", () => {
   it('do not reach it through a link that `setup` makes, or one that is committed', async () => {
     const repository = createRepository(WORKSPACE);
     link('../p/a', path.join(repository.folder, 'node_modules/a'));
-    const setup = `ln -s ${repository.folder}/node_modules node_modules`;
-    assert.match((await attempt(repository, BREAK, { verify, setup })).error, BROKEN);
+    repository.commit({ 'link.sh': `ln -s ${repository.folder}/node_modules node_modules` });
+    assert.match((await attempt(repository, BREAK, { verify, setup: 'sh link.sh' })).error, BROKEN);
 
     link(path.join(repository.folder, 'p'), path.join(repository.folder, 'packages'));
     repository.git('add', 'packages');
     repository.git('commit', '-qm', 'Link');
-    const rules = { verify: `NODE_PATH=packages ${verify}` };
+    const rules = { verify: `git diff --exit-code && NODE_PATH=packages ${verify}` };
     assert.match((await attempt(repository, BREAK.replace('p/a', 'packages/a'), rules)).error, BROKEN);
     assert.equal(repository.uncommitted().status, '');
     assert.equal((await attempt(repository, KEEP, rules)).landing, 'landed');
     assert.deepEqual(repository.lines('diff', '--name-only', 'HEAD~1'), ['p/a/index.js']);
+  });
+
+  it('may copy a file from it, are refused a folder, and run in the worktree however they spell its path', async () => {
+    const repository = createRepository(WORKSPACE);
+    link('../p/a', path.join(repository.folder, 'node_modules/a'));
+    repository.write('.env.local', '');
+    const setup = 'ln -s ~/project/node_modules node_modules && rm node_modules/a';
+    assert.match((await attempt(repository, KEEP, { setup })).error, /copies or links \S+node_modules.*landing\.copy/);
+    assert.equal(repository.has('node_modules/a'), true);
+    const rules = {
+      setup: 'cp $HOME/project/.env.local .',
+      verify: `cd ~/project && . ./.env.local && NODE_PATH=p ${verify}`,
+    };
+    assert.match((await attempt(repository, BREAK, rules)).error, BROKEN);
   });
 
   it('do not reach it through a variable, however that spells it, or through a copied file', async () => {

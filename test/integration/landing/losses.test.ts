@@ -66,10 +66,10 @@ describe("an agent's work", () => {
 
   it("is kept where git ignores it, also when a program's private store goes", async () => {
     const repository = createRepository({ '.gitignore': 'dist/\n' });
-    const team = teamOf({ t: 'mkdir dist; echo report > dist/report.pdf' });
+    const team = teamOf({ t: 'mkdir -p dist/vendor; echo report > dist/vendor/report.pdf' });
     const { warnings } = await new Cadre({ cwd: repository.folder }).runTasks(team, team.tasks);
     const kept = keptIn(warnings.join('\n'));
-    assert.deepEqual(filesIn(kept), ['dist/report.pdf']);
+    assert.deepEqual(filesIn(kept), ['dist/vendor/report.pdf']);
     fs.rmSync(path.resolve(kept, '../../../..'), { recursive: true });
   });
 
@@ -137,5 +137,32 @@ describe('an ordinary repository', () => {
     await attempt(repository, 'touch new dos.txt mixed.bat; echo b >> edited.txt');
     assert.deepEqual(repository.lines('diff', '--name-only', 'HEAD~1', 'HEAD'), ['edited.txt', 'new']);
     assert.equal(repository.read('dos.txt'), 'a\r\nb\r\n');
+    await attempt(repository, 'git add --renormalize dos.txt');
+    assert.equal(repository.read('dos.txt'), 'a\nb\n');
+  });
+
+  it('may have a submodule in an ignored folder, whose edits are kept and whose settings do not run', async () => {
+    const [repository, library] = [createRepository(), createRepository()];
+    const [ran, git] = [path.join(repository.stage, 'ran'), 'git -c protocol.file.allow=always'];
+    repository.git('-c', 'protocol.file.allow=always', 'submodule', 'add', '-q', library.folder, 'third/library');
+    repository.git('commit', '-qm', 'Add a library');
+    repository.commit({
+      '.gitignore': 'third/\n',
+      'work.sh': `touch new; cd third/library; echo '* filter=x' > "$(git rev-parse --git-dir)/info/attributes"
+        git config filter.x.clean 'touch ${ran}; cat'; echo 'A library.' > README.md`,
+    });
+    const { landing, error, warnings } = await attempt(repository, 'sh work.sh', {
+      setup: `${git} submodule update --init`,
+    });
+    assert.deepEqual([landing, fs.existsSync(ran)], ['landed', false], error);
+    assert.deepEqual(filesIn(keptIn(warnings.join('\n'))), ['third/library/README.md']);
+  });
+
+  it('may have a link to a folder, which a change makes a real folder', async () => {
+    const repository = createRepository({ 'real/x': '1\n' });
+    await attempt(repository, 'ln -s real conf');
+    const { landing, error } = await attempt(repository, 'rm conf; cp -r real conf; echo 2 > conf/x');
+    assert.equal(landing, 'landed', error);
+    assert.deepEqual(['real/x', 'conf/x'].map(repository.read), ['1\n', '2\n']);
   });
 });

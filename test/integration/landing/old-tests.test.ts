@@ -8,7 +8,7 @@ import { createRepository } from '../../support/repository';
 
 const PROJECT = {
   'package.json': '{\n  "scripts": { "test": "sh check.sh", "start": "node sum.js" },\n  "version": "1.0.0"\n}\n',
-  'check.sh': 'for file in $(ls | grep "test.js$"); do node $file || exit 1; done\n',
+  'check.sh': `node -e 'for (const file of fs.readdirSync(".")) if (file.endsWith(".test.js")) require("./" + file)'\n`,
   'sum.js': 'module.exports = (a, b) => a + b;\n',
   'sum.test.js': "const sum = require('./sum');\nrequire('assert').equal(sum(1, 2), 3);\n",
 };
@@ -23,6 +23,7 @@ describe('a change that edits the tests', () => {
     'renames the test away': 'mv sum.test.js sum.test.js.off',
     'deletes the assertion': 'sed -i /assert/d sum.test.js',
     'empties a script that the test script runs': ': > check.sh',
+    'adds a test that ends the run first': "echo 'process.exit(0);' > a.test.js",
     'adds settings that switch the tests off': 'echo script-shell=/bin/true > .npmrc',
   })) {
     it(`is held under auto when it breaks the code and ${way}`, async () => {
@@ -43,6 +44,16 @@ describe('a change that edits the tests', () => {
     const editing = `echo 'module.exports.zero = 0;' >> sum.js; echo "require('assert').equal(sum.zero, 0);" >> sum.test.js`;
     const { landing, flags } = await attempt(repository, `${editing}; sed -i 's/"start"/"go"/' package.json`, rules);
     assert.deepEqual([landing, flags], ['landed', []]);
+  });
+
+  it('lands by itself with new code that is named like a test, or a fix to a program whose output is compared', async () => {
+    const repository = createRepository(PROJECT);
+    const line = `mkdir spec; cp sum.js spec/sum.js; echo "module.exports = require('./spec/sum');" > sum.js; echo >> sum.test.js`;
+    assert.equal((await attempt(repository, line, { verify })).landing, 'landed');
+    repository.commit({ 'main.js': 'console.log(1);\n', 'expected.txt': '2\n' });
+    const rules = { verify: 'node main.js | diff - expected.txt' };
+    assert.equal((await attempt(repository, 'echo 1 > expected.txt', rules)).landing, 'blocked');
+    assert.equal((await attempt(repository, 'sed -i s/1/2/ main.js', rules)).landing, 'landed');
   });
 
   it('is skipped by "land --all" while it is held, and lands when it is named', async () => {

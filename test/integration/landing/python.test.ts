@@ -74,6 +74,28 @@ describe("a Python project that is installed in the user's environment", functio
     assert.equal(asUser('python -c "import calc; print(calc.__file__)"'), `${repository.folder}/src/calc/__init__.py`);
   });
 
+  it('is neither tested nor changed through an environment that is not active, and that the commands choose', async () => {
+    const { repository, asUser } = installed('../elsewhere');
+    const rules = { setup: `~/elsewhere/bin/${INSTALL} -e .`, verify: `. $HOME/elsewhere/bin/activate && ${verify}` };
+    assert.match((await attempt(repository, BREAK, rules)).error, /main\.[^]*Assertion/);
+    assert.equal(asUser('python -c "import calc; print(calc.__file__)"'), `${repository.folder}/src/calc/__init__.py`);
+    repository.commit({ 'check.sh': '~/elsewhere/bin/calc-check\n' });
+    assert.match((await attempt(repository, BREAK, { verify: 'sh check.sh' })).error, /main\.[^]*Assertion/);
+  });
+
+  it("lends none of the user's packages to an environment that `setup` makes", async () => {
+    const make = `${process.env.CADRE_TEST_PYTHON} -m venv --without-pip .venv`;
+    const { repository, active } = installed('.venv', '-e .', { 'make.sh': make });
+    for (const setup of [`! [ -e .venv ] && ${make}`, 'sh make.sh']) {
+      const rules = {
+        setup,
+        verify: `python -c '' && ! python -c 'import setuptools'`,
+      };
+      const { landing, error } = await attempt(repository, 'echo >> new', rules, active);
+      assert.equal(landing, 'landed', error);
+    }
+  });
+
   it('is never tested as the copy that the user once installed', async () => {
     const { repository, active } = installed('.venv', '.');
     const { landing, error } = await attempt(repository, BREAK, { verify }, active);

@@ -188,6 +188,21 @@ describe('a team in worktrees', () => {
     assert.match(repository.history()[0], /^Revert: cat a/);
   });
 
+  it('lands a chain that took in a commit which the user made meanwhile', async () => {
+    const repository = createRepository();
+    // It is dated later, so that git takes the user's commit for the newer one.
+    repository.commit({
+      'as-user.sh': `cd ${repository.folder}; GIT_COMMITTER_DATE=@$(($(date +%s) + 60)) git commit -qam Mine`,
+    });
+    repository.write('README.md', 'Mine.\n');
+    await runTeam(
+      repository,
+      teamOf({ a: 'touch a; sh as-user.sh', b: { run: 'touch b', dependsOn: ['a'] } }, { land: 'review' }),
+    );
+    const { code, stdout } = await cadre(repository, 'land', '--all');
+    assert.deepEqual([code, repository.history().length], [0, 5], stdout);
+  });
+
   it('fails without a window where the user has work in the way, and lands on resume without working again', async () => {
     const repository = createRepository({ shared: 'first\n' });
     const count = path.join(repository.stage, 'count');

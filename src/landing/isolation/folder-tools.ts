@@ -28,3 +28,16 @@ export async function allowEnvrc(worktree: Worktree, env: Environment, processes
     if (fs.existsSync(path.join(users, name))) await fs.promises.symlink(path.join(users, name), path.join(own, name));
   return { DIRENV_CONFIG: own };
 }
+
+/** mise too trusts its settings by their path. */
+export async function trustMise(worktree: Worktree, env: Environment, processes: Processes): Promise<Environment> {
+  const { root, prefix } = worktree.repository;
+  const place = { cwd: path.resolve(root, prefix), env };
+  const command = await findProgram('mise', place);
+  if (command === undefined) return {};
+  const { stdout } = await outputOf(processes, { ...place, command, args: ['trust', '--show'] }, TIMEOUT_MS);
+  if (!/: trusted$/m.test(stdout) || /: untrusted$/m.test(stdout)) return {};
+  return {
+    MISE_TRUSTED_CONFIG_PATHS: [env.MISE_TRUSTED_CONFIG_PATHS, worktree.root].filter(Boolean).join(path.delimiter),
+  };
+}

@@ -1,3 +1,5 @@
+import type { CheckoutPaths } from './checkout-paths';
+
 /** In the folder of an environment that `MAKE_LAYER` has made. */
 export const LAYER_MARK = '.cadre-layer';
 
@@ -54,7 +56,7 @@ def installed_copies(site):
 
 def inherit_packages(own):
     sites = [Path(entry) for entry in dict.fromkeys(sys.path) if entry.endswith(('site-packages', 'dist-packages'))]
-    folders, imports = [], []
+    folders, imports, hidden = [], [], {}
     for site in filter(Path.is_dir, sites):
         folders.append(site)
         for entry in sorted(site.iterdir()):
@@ -69,20 +71,31 @@ def inherit_packages(own):
                         folders.append(of_project(site / line) or site / line)
             elif entry.suffix == '.py' and 'editable' in entry.name:
                 write(own / entry.name, in_text(entry.read_text('utf-8')))
-        hidden = sorted(set(installed_copies(site)))
-        if hidden:
-            imports.insert(0, 'import _cadre_hide; _cadre_hide.hide(%r, %r)' % (str(site), hidden))
-    write(own / '_cadre_hide.py', HIDE)
+        hidden[str(site)] = sorted(set(installed_copies(site)))
+    write(own / '_cadre_inherit.py', INHERIT % ([*map(str, folders)], hidden, imports))
     # It is read last, so that what is installed here later comes first.
-    write(own / 'zzz-inherited.pth', '\n'.join([*map(str, folders), *imports, '']))
+    write(own / 'zzz-cadre.pth', 'import _cadre_inherit\n')
 
 
-HIDE = '''import os, sys
+# Making the environment again writes a new pyvenv.cfg, and whoever does that expects an empty one.
+INHERIT = '''import os, sys
 def hide(site, names):
     finder = sys.path_hooks[-1](site)
     find = finder.find_spec
     finder.find_spec = lambda name, target=None: None if name in names else find(name, target)
     sys.path_importer_cache[site] = finder
+with open(os.path.join(sys.prefix, 'pyvenv.cfg'), 'rb') as settings:
+    is_layer = b'cadre-layer = true' in settings.read()
+if is_layer:
+    sys.path += [folder for folder in %r if folder not in sys.path]
+    for sitedir, names in %r.items():
+        if names:
+            hide(sitedir, names)
+    for line in %r:
+        try:
+            exec(line)
+        except Exception as error:
+            print('Error in a .pth file:', error, file=sys.stderr)
 '''
 
 
@@ -126,7 +139,41 @@ if is_ours or not is_copy:
     (layer / '${LAYER_MARK}').touch()
     write(layer / '.gitignore', '*\n')
     venv.create(layer, symlinks=not windows)
+    write(layer / 'pyvenv.cfg', (layer / 'pyvenv.cfg').read_text('utf-8') + 'cadre-layer = true\n')
     inherit_packages(next(layer.glob('Lib/site-packages' if windows else 'lib/*/site-packages')))
     inherit_programs(layer / ('Scripts' if windows else 'bin'))
 print(json.dumps(str(layer)))
 `;
+
+/**
+ * Python runs this at its start, after it has read its environment's path files. It serves an environment that Cadre has not
+ * layered, such as one that a makefile or `conda run` chooses.
+ */
+export function siteCustomize({ worktree, checkouts }: CheckoutPaths): string {
+  return String.raw`
+import os, sys
+
+def turn(entry):
+    real = os.path.realpath(entry) + os.sep
+    stays = [${JSON.stringify(worktree)}, os.path.realpath(sys.prefix)]
+    if 'site-packages' in real or any(real.startswith(folder + os.sep) for folder in stays):
+        return entry
+    for checkout in ${JSON.stringify(checkouts)}:
+        if real.startswith(checkout + os.sep) and not checkout == os.path.realpath(os.path.expanduser('~')):
+            return os.path.normpath(os.path.join(stays[0], real[len(checkout) + 1:]))
+    return entry
+
+here = os.path.dirname(__file__)
+sys.path[:] = [turn(entry) for entry in sys.path if entry != here]
+for name, module in list(sys.modules.items()):
+    if name.startswith('__editable__') and hasattr(module, 'MAPPING'):
+        module.MAPPING.update({package: turn(place) for package, place in module.MAPPING.items()})
+
+# The environment may have a module of this name too.
+this = sys.modules.pop('sitecustomize')
+try:
+    import sitecustomize
+except ImportError:
+    sys.modules['sitecustomize'] = this
+`;
+}
