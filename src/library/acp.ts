@@ -13,12 +13,19 @@ export type { BackendResult, Prompt, RunOptions, StandaloneBackend, StreamEvent 
 export interface AcpBackendOptions
   extends Omit<z.infer<typeof acpDefinition>, 'kind' | 'permission'>, StandaloneOptions {
   kind?: 'acp';
+  /** Lets the agent load the current folder's own configuration, which can run commands. Default: false. */
+  trustsFolder?: boolean;
 }
 
 /** An ACP agent: started by its first run, and kept with its one conversation until `dispose`. */
-export function createAcpBackend({ systemPrompt, permission, ...options }: AcpBackendOptions): StandaloneBackend {
+export function createAcpBackend({
+  systemPrompt,
+  permission,
+  trustsFolder,
+  ...options
+}: AcpBackendOptions): StandaloneBackend {
   const mode = typeof permission === 'function' ? undefined : permission;
   const definition = checked('createAcpBackend', acpDefinition, { ...options, kind: 'acp', permission: mode });
   const backend = acpBackend(customPreset(path.basename(definition.command), definition));
-  return new StandaloneBackend(backend, { systemPrompt, permission });
+  return new StandaloneBackend(backend, { systemPrompt, permission }, trustsFolder);
 }

@@ -16,6 +16,8 @@ import { compileTeam, type AgentConfig, type TeamConfig, type TeamDefaults } fro
 export interface CadreOptions extends TeamDefaults, Pick<Team, 'maxConcurrency' | 'maxTokenBudget' | 'maxCostBudget'> {
   /** The folder to work in. Default: the current one. */
   cwd?: string;
+  /** Trusts that folder, as `cadre trust` does, so that its settings and those of its agents apply. Default: false. */
+  trustsFolder?: boolean;
 }
 
 export interface TeamRunOptions {
@@ -132,7 +134,7 @@ export class Cadre {
         installation: installationRoot(),
         runsAgents: true,
         attended: false,
-        trustsFolder: false,
+        trustsFolder: this.options.trustsFolder ?? false,
         // The team's own maxConcurrency is the only limit that a program asked for.
         overrides: () => [{ source: 'the library', value: { limits: { maxWorking: Number.MAX_SAFE_INTEGER } } }],
         environment: () => Promise.resolve(plainEnvironment(process.env)),

@@ -48,6 +48,7 @@ export class StandaloneBackend {
   constructor(
     readonly backend: Backend,
     readonly options: StandaloneOptions,
+    private readonly trustsFolder = false,
   ) {}
 
   /** Runs take turns. It never rejects: a failure is in the result. */
@@ -146,7 +147,7 @@ export class StandaloneBackend {
     if (this.conversation) return this.conversation;
     const { permission, systemPrompt = '' } = this.options;
     const conversation = await this.backend.open({
-      ...(this.workplace ??= localWorkplace({ permission })),
+      ...(this.workplace ??= localWorkplace({ permission, trustsFolder: this.trustsFolder })),
       systemPrompt,
       signal,
       update: (update) => {
