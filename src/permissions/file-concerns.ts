@@ -16,8 +16,12 @@ export interface Place {
   resolve(path: string): string;
 }
 
-/** What is in these decides what may run, and what git and the editor run. */
-export const GUARDED = ['.cadre', '.git', '.vscode', '.mcp.json'];
+/** What is in these decides what may run, and what git, the editor, direnv and the coding agents run. */
+export const GUARDED = [
+  ...['.cadre', '.git', '.vscode', '.mcp.json', '.envrc'],
+  ...['.claude', '.codex', '.cursor', '.gemini', '.env'],
+  ...['.opencode', 'opencode.json', 'opencode.jsonc', 'tui.json', 'tui.jsonc'],
+];
 const HOME = "Cadre's settings or state";
 
 export function inWorkdir(target: string, place: Place): boolean {
@@ -90,9 +94,26 @@ function guardedConcern(target: string, guarded: string): Concern {
   return { kind: 'needs-person', reason: `It changes ${target}, and a change to ${guarded} needs a person.` };
 }
 
-/** Ignores case, as the file systems of macOS and Windows do. A worktree's own copy counts: it lands in the folder. */
+/**
+ * Ignores case, as the file systems of macOS and Windows do. A worktree's own copy counts, since it lands in the
+ * folder. So does one in a subfolder, since an agent can be started there.
+ */
 function isGuarded(name: string, spellings: string[], place: Place): boolean {
-  return [place.folder, place.workdir]
-    .flatMap((root) => [path.join(root, name), place.resolve(path.join(root, name))])
-    .some((folder) => spellings.some((target) => isInside(folder.toLowerCase(), target.toLowerCase())));
+  const targets = spellings.map((target) => target.toLowerCase());
+  const roots = [place.folder, place.workdir];
+  const isNested = roots
+    .flatMap((root) => [root, place.resolve(root)])
+    .map((folder) => folder.toLowerCase())
+    .some((folder) =>
+      targets.some(
+        (target) => isInside(folder, target) && path.relative(folder, target).split(path.sep).includes(name),
+      ),
+    );
+  // The name may also be a link to some other place.
+  return (
+    isNested ||
+    roots
+      .map((root) => place.resolve(path.join(root, name)))
+      .some((folder) => targets.some((target) => isInside(folder.toLowerCase(), target)))
+  );
 }

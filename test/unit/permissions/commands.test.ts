@@ -105,7 +105,7 @@ describe('command rules', () => {
     'sed s/a/b/ .cadre/config.yaml',
     'git add .cadre',
     'rm -r .github .gitignore',
-    'rm -r * .env* .*.swp src/.git*',
+    'rm -r * .cache* .*.swp src/.git*',
     'mv src/a .',
     'git reset --hard',
   ]);
