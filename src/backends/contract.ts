@@ -48,6 +48,8 @@ export interface Conversation {
   readonly takesImages?: boolean;
   /** It may send an `available_commands_update`. */
   readonly listsCommands?: boolean;
+  /** The folder's trust has changed since it opened, so it is ended and loaded again before its next turn. */
+  readonly outdated?: boolean;
   /** Resolves when the agent's process has ended, for whatever cause. */
   readonly ended: Promise<void>;
   /**

@@ -34,7 +34,7 @@ describe("Claude Code's adapter, where the usual Node.js is too old for it", () 
     const host = new Host(processes, { ...env, PATH: [old, newer, '/usr/bin', '/bin'].join(path.delimiter) });
     install(old, host);
     model.script('Which Node', [shell('node --version'), say('That one.')]);
-    const conversation = await acpBackend(presets.claude ?? assert.fail()).open(host.context());
+    const conversation = await acpBackend(presets.claude ?? assert.fail()).open(host.trustedContext());
     await ask(conversation, 'Which Node is it?');
     await conversation.dispose();
     return host.output.trim();

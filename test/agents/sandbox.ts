@@ -68,6 +68,28 @@ export function createSandbox(modelUrl: string, { signedIn = true } = {}): Sandb
   return { home, bin, env };
 }
 
+/** Adds the two programs that the adapters bring with them, for a user who has run each before, in this folder. */
+export function installAssistants({ home, bin }: Sandbox, cwd: string): void {
+  const shim = (...words: string[]) => `#!/bin/sh\nexec ${quoteCommand(words)} "$@"\n`;
+  const platform = `${process.platform}-${process.arch}`;
+  const programs = {
+    claude: shim(path.join(AGENT_MODULES, `@anthropic-ai/claude-agent-sdk-${platform}/claude`)),
+    codex: shim(agentNode(), path.join(AGENT_MODULES, '@openai/codex/bin/codex.js')),
+  };
+  writeFiles(bin, programs, 0o755);
+  writeFiles(home, {
+    '.claude.json': JSON.stringify({
+      hasCompletedOnboarding: true,
+      customApiKeyResponses: { approved: ['dummy'], rejected: [] },
+      projects: { [cwd]: { hasTrustDialogAccepted: true } },
+    }),
+    '.claude/settings.json': JSON.stringify({ permissions: { defaultMode: 'default' } }),
+    '.gemini/trustedFolders.json': JSON.stringify({ [cwd]: 'TRUST_FOLDER' }),
+  });
+  const codex = `projects."${cwd}".trust_level = "trusted"\nnotice.model_migrations."gpt-5.5" = "gpt-6-sol"\n`;
+  fs.appendFileSync(path.join(home, '.codex/config.toml'), codex);
+}
+
 export function writeFiles(folder: string, files: Record<string, string>, mode = 0o644): void {
   for (const [name, text] of Object.entries(files)) {
     const file = path.join(folder, name);

@@ -7,12 +7,11 @@ import type { Conversation } from '../../src/backends/contract';
 import { terminalBackendFor } from '../../src/backends/terminal/backend';
 import type { Processes } from '../../src/system/child';
 import { Deferred } from '../../src/system/deferred';
-import { quoteCommand } from '../../src/system/shell-line';
 import { AgentTerminal } from '../../src/system/terminal/agent-terminal';
 import { ask, Host, startProcesses } from '../support/acp-host';
 import { scratchDir } from '../support/scratch';
 import { until } from '../support/until';
-import { AGENT_MODULES, agentNode, createSandbox, writeFiles, type Sandbox } from './sandbox';
+import { createSandbox, installAssistants, writeFiles } from './sandbox';
 import { cadre, say, ScriptedModel, shell } from './scripted-model';
 import { VENDORS } from './vendor-tools';
 
@@ -20,28 +19,6 @@ const SYSTEM_PROMPT = 'You are the member of the team called Zanzibar.';
 
 /** Claude Code opens with this, and Enter would accept it. */
 const OFFER = /Make auto mode your default/;
-
-/** Adds the two programs that the adapters bring with them, for a user who has run each before, in this folder. */
-function install({ home, bin }: Sandbox, cwd: string): void {
-  const shim = (...words: string[]) => `#!/bin/sh\nexec ${quoteCommand(words)} "$@"\n`;
-  const platform = `${process.platform}-${process.arch}`;
-  const programs = {
-    claude: shim(path.join(AGENT_MODULES, `@anthropic-ai/claude-agent-sdk-${platform}/claude`)),
-    codex: shim(agentNode(), path.join(AGENT_MODULES, '@openai/codex/bin/codex.js')),
-  };
-  writeFiles(bin, programs, 0o755);
-  writeFiles(home, {
-    '.claude.json': JSON.stringify({
-      hasCompletedOnboarding: true,
-      customApiKeyResponses: { approved: ['dummy'], rejected: [] },
-      projects: { [cwd]: { hasTrustDialogAccepted: true } },
-    }),
-    '.claude/settings.json': JSON.stringify({ permissions: { defaultMode: 'default' } }),
-    '.gemini/trustedFolders.json': JSON.stringify({ [cwd]: 'TRUST_FOLDER' }),
-  });
-  const codex = `projects."${cwd}".trust_level = "trusted"\nnotice.model_migrations."gpt-5.5" = "gpt-6-sol"\n`;
-  fs.appendFileSync(path.join(home, '.codex/config.toml'), codex);
-}
 
 describe('a real assistant in a terminal', function () {
   this.timeout(120_000);
@@ -60,7 +37,7 @@ describe('a real assistant in a terminal', function () {
       const token = randomUUID();
       const identity = { CADRE_AGENT: token, CADRE_SOCKET: path.join(scratchDir(), 'listed') };
       const host = new Host(processes, { ...sandbox.env, ...identity });
-      install(sandbox, host.cwd);
+      installAssistants(sandbox, host.cwd);
       const terminal = new AgentTerminal(processes);
       const connected = new Deferred();
       const server = { name: 'cadre', command: process.execPath, args: [path.join(__dirname, 'mcp-server.mjs')] };
@@ -73,7 +50,9 @@ describe('a real assistant in a terminal', function () {
 
       const backend = terminalBackendFor(vendor);
       assert.equal(backend.typesInto, 'assistant');
-      conversation = await backend.open(host.context({ terminal, mcp, systemPrompt: SYSTEM_PROMPT, settleSeconds }));
+      conversation = await backend.open(
+        host.trustedContext({ terminal, mcp, systemPrompt: SYSTEM_PROMPT, settleSeconds }),
+      );
       const turn = ask(conversation, 'First line.\nSecond line.');
       const asks = async (what: RegExp) => {
         const isAnnounced = () => /is asking something/.test(host.of('notice').at(-1)?.title);

@@ -81,6 +81,12 @@ export class Host {
     };
   }
 
+  /** As `context`, in a folder that the user trusts. */
+  trustedContext(overrides: Partial<BackendContext> = {}): BackendContext {
+    const workspace = { folder: this.cwd, trusted: () => true, grants: () => [], computer: () => assert.fail() };
+    return this.context({ workspace, ...overrides });
+  }
+
   /** Forgets what was recorded so far. */
   reset(): void {
     Object.assign(this, { updates: [], questions: [], terminal: '', output: '', answer: () => ({ allowed: true }) });

@@ -4,6 +4,7 @@ import { onAbort, settlesWithin } from '../../system/abort';
 import type { TreeMember } from '../../system/child';
 import { redact } from '../../system/redact';
 import { BackendError, type Choice, type Conversation, type Mode, type TurnResult } from '../contract';
+import { isTrusted } from '../project/screening';
 import { slashCommandIn } from '../slash-command';
 import { commandsAmong } from './background-work';
 import type { Briefing } from './briefing';
@@ -27,6 +28,10 @@ export interface Session {
   takesImages: boolean;
   options: SessionOptions;
   briefing: Briefing;
+  /** Whether the folder was trusted when its agent started. */
+  trusted: boolean;
+  /** Runs when its agent has ended. */
+  cleanUp(): Promise<void>;
 }
 
 export class AcpConversation implements Conversation {
@@ -55,11 +60,16 @@ export class AcpConversation implements Conversation {
     side.updated.on((update) => {
       if (update.sessionUpdate === 'usage_update') this.meter.contextUsed(update.used);
     });
-    this.ended = link.ended.then(() => {
+    this.ended = link.ended.then(async () => {
       this.closing.abort();
       side.consent.withdraw();
-      return side.terminals.endAll();
+      await Promise.all([side.terminals.endAll(), session.cleanUp()]);
     });
+  }
+
+  get outdated(): boolean {
+    const { preset, context } = this.setup;
+    return preset.project !== undefined && this.session.trusted !== isTrusted(context);
   }
 
   get modes(): readonly Mode[] {

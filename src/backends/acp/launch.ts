@@ -1,7 +1,9 @@
+import fs from 'node:fs/promises';
 import type { SharedServer } from '../../plugins/mcp/shared';
 import type { Launch } from '../../system/child';
 import { BackendError, type BackendContext } from '../contract';
-import type { Preset, Program } from './preset';
+import { isTrusted } from '../project/screening';
+import type { Additions, Preset, Program } from './preset';
 import type { Timeouts } from './timeouts';
 
 /** What every part of one agent's backend works from. */
@@ -17,15 +19,19 @@ export interface AgentLaunch extends Launch {
   program: Program;
 }
 
-export async function agentLaunch({ preset, context, shared = [] }: Setup): Promise<AgentLaunch> {
+/** The agent's program, speaking ACP. To sign in or check its account, it starts where no repository's files are. */
+export async function agentLaunch({ preset, context }: Setup, purpose: 'work' | 'account'): Promise<AgentLaunch> {
   const program = await preset.locate(context);
   if (program.kind === 'missing') throw new BackendError(program);
-  const additions = await preset.prepare?.(context, shared);
-  return {
-    program,
-    command: program.command,
-    args: [...program.args, ...(additions?.args ?? [])],
-    cwd: program.cwd ?? context.cwd,
-    env: { ...context.env, ...program.env, ...additions?.env },
-  };
+  // npx takes its registry, its options and even the package from the folder that it starts in. A conversation is
+  // told its folder over ACP, wherever the process started.
+  const startsElsewhere = purpose === 'account' || (program.downloads && !isTrusted(context));
+  if (startsElsewhere) await fs.mkdir(context.stateDir, { recursive: true, mode: 0o700 });
+  const cwd = program.cwd ?? (startsElsewhere ? context.stateDir : context.cwd);
+  const { command, args } = program;
+  return extended({ program, command, args, cwd, env: { ...context.env, ...program.env } }, preset.prepare?.(context));
+}
+
+export function extended(launch: AgentLaunch, { args = [], env }: Additions = {}): AgentLaunch {
+  return { ...launch, args: [...launch.args, ...args], env: { ...launch.env, ...env } };
 }

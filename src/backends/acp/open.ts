@@ -1,12 +1,15 @@
 import type { AgentCapabilities, NewSessionRequest } from '@agentclientprotocol/sdk';
+import fs from 'node:fs/promises';
 import { z } from 'zod';
-import { BackendError, type Conversation, type Fault } from '../contract';
+import { BackendError, type BackendContext, type Conversation, type Fault } from '../contract';
+import { screenProject } from '../project/screening';
+import { WITHOUT_MCP } from '../without-mcp';
 import { Briefing } from './briefing';
 import { ClientSide } from './client-side';
 import { AcpConversation } from './conversation';
-import { agentLaunch, type AgentLaunch, type Setup } from './launch';
+import { agentLaunch, extended, type AgentLaunch, type Setup } from './launch';
 import { Link } from './link';
-import { standardMcpEntry } from './preset';
+import { standardMcpEntry, type Configuration } from './preset';
 import { SessionOptions } from './session-options';
 import { sharedEntries } from './shared-servers';
 
@@ -15,27 +18,65 @@ const created = z.looseObject({ sessionId: z.string() });
 /** The agent would not load the conversation, though it may well begin a new one. */
 class LoadFailure extends Error {}
 
-export async function openConversation(setup: Setup): Promise<Conversation> {
-  const { context } = setup;
-  const launch = await agentLaunch(setup);
+/** How one conversation's agent is started. */
+interface Plan {
+  launch: AgentLaunch;
+  /** The folder that it works in, which need not be where its process starts. */
+  cwd: string;
+  sessionMeta: Configuration['sessionMeta'];
+  /** Whether the folder was trusted when all this was decided. */
+  trusted: boolean;
+  cleanUp: () => Promise<void>;
+}
+
+export async function openConversation(given: Setup): Promise<Conversation> {
+  const { preset, timeouts, shared = [] } = given;
+  const launch = await agentLaunch(given, 'work');
+  const { program } = launch;
+  const workdir = program.cwd ?? given.context.cwd;
+  const screening = await screenProject(preset.label, preset.project, { ...given.context, cwd: workdir });
+  const answerMs = program.downloads ? timeouts.downloadMs : timeouts.answerMs;
+  const { command, cwd, env } = launch;
+  const start = { ...screening, shared, launch: { command, args: program.args, cwd, env }, answerMs };
+  const { sessionMeta, secretFile, withoutMcp, ...additions } = (await preset.configure?.(start)) ?? {};
+  const { trusted } = screening;
+  const context = { ...screening.context, cwd: given.context.cwd };
+  const setup = { ...given, context: withoutMcp ? withCommandInstead(context) : context };
+  const cleanUp = async () => (secretFile ? fs.rm(secretFile, { force: true }) : undefined);
+  const plan = { launch: extended(launch, additions), cwd: workdir, sessionMeta, trusted, cleanUp };
   try {
-    return await open(setup, launch, context.resume?.id);
+    return await loadOrBegin(setup, plan);
+  } catch (error) {
+    await cleanUp();
+    throw error;
+  }
+}
+
+function withCommandInstead(context: BackendContext): BackendContext {
+  if (!context.mcp) return context;
+  return { ...context, mcp: undefined, systemPrompt: `${context.systemPrompt}\n\n${WITHOUT_MCP}` };
+}
+
+async function loadOrBegin(setup: Setup, plan: Plan): Promise<Conversation> {
+  const { context } = setup;
+  try {
+    return await open(setup, plan, context.resume?.id);
   } catch (error) {
     if (!(error instanceof LoadFailure)) throw error;
     // Only the cause: the layer above says that the conversation begins afresh.
     context.update({ sessionUpdate: 'notice', severity: 'info', title: error.message });
     // In a new process: the load may have ended the first one, or left it half set up.
-    return open(setup, launch, undefined);
+    return open(setup, plan, undefined);
   }
 }
 
-function open(setup: Setup, launch: AgentLaunch, earlierId: string | undefined): Promise<Conversation> {
-  const side = new ClientSide(setup, launch.cwd);
-  return Link.start(setup, launch, side.app(), async (link) => {
+function open(setup: Setup, plan: Plan, earlierId: string | undefined): Promise<Conversation> {
+  const side = new ClientSide(setup, plan.cwd);
+  return Link.start(setup, plan.launch, side.app(), async (link) => {
     const { agentCapabilities: can = {} } = await link.initialize();
     const takesSystemPrompt = Boolean(can.sessionCapabilities?.systemPrompt);
     const loadable = Boolean(can.sessionCapabilities?.resume ?? can.loadSession);
-    const request = sessionRequest(setup, launch.cwd, can);
+    const request = sessionRequest(setup, plan, can);
     const resumed = loadable && earlierId !== undefined;
     const { sessionId, response } = resumed
       ? await load(setup, link, side, can, { ...request, sessionId: earlierId })
@@ -46,19 +87,29 @@ function open(setup: Setup, launch: AgentLaunch, earlierId: string | undefined):
     await options.apply();
     const briefing = await Briefing.of(setup.context, { resumed, takesSystemPrompt });
     const takesImages = can.promptCapabilities?.image === true;
-    return new AcpConversation(setup, link, side, { sessionId, loadable, resumed, takesImages, options, briefing });
+    const { trusted, cleanUp } = plan;
+    return new AcpConversation(setup, link, side, {
+      sessionId,
+      loadable,
+      resumed,
+      takesImages,
+      options,
+      briefing,
+      trusted,
+      cleanUp,
+    });
   });
 }
 
-function sessionRequest(setup: Setup, cwd: string, can: AgentCapabilities): NewSessionRequest {
-  const { preset, context, shared = [] } = setup;
+function sessionRequest(setup: Setup, { cwd, sessionMeta }: Plan, can: AgentCapabilities): NewSessionRequest {
+  const { preset, context } = setup;
   const text = can.sessionCapabilities?.systemPrompt && context.systemPrompt;
   const cadre = preset.mcpServers ?? (context.mcp ? [standardMcpEntry(context.mcp)] : []);
   return {
     cwd,
     mcpServers: [...cadre, ...sharedEntries(setup, cwd, can.mcpCapabilities)],
     ...(text && { systemPrompt: { mode: 'append', content: [{ type: 'text', text }] } }),
-    _meta: preset.sessionMeta?.(context, shared),
+    _meta: sessionMeta,
   };
 }
 

@@ -1,24 +1,24 @@
 import type { McpServer, SessionUpdate, ToolCall } from '@agentclientprotocol/sdk';
 import type { PermissionQuestion } from '../../permissions/action';
 import type { SharedServer } from '../../plugins/mcp/shared';
-import type { Environment } from '../../system/child';
+import type { Environment, Launch } from '../../system/child';
 import type { BackendContext, CadreMcpServer, Fault } from '../contract';
+import type { ProjectConfig, Screening } from '../project/screening';
 
 /** All that is peculiar to one ACP agent. */
 export interface Preset {
   readonly label: string;
   locate(where: Where): Promise<Program | MissingFault>;
-  /**
-   * What makes the program speak ACP the way Cadre needs. It may write files into `context.stateDir`. `shared` are
-   * the user's MCP servers, whose tools it must ask about.
-   */
-  prepare?(context: BackendContext, shared?: readonly SharedServer[]): Additions | Promise<Additions>;
-  /** Sent as `_meta` when a conversation is created or loaded. */
-  sessionMeta?(context: BackendContext, shared?: readonly SharedServer[]): Record<string, unknown>;
-  /** Replaces the standard entry for Cadre's server, for an agent that gets it through `prepare` or `sessionMeta`. */
+  /** What it loads from the folder in which it works. Absent: Cadre does not know. */
+  readonly project?: ProjectConfig;
+  /** What makes the program speak ACP, also when it is started only to sign in. */
+  prepare?(context: BackendContext): Additions;
+  /** What else it needs for a conversation. It may write files into `context.stateDir`. */
+  configure?(start: Start): Configuration | Promise<Configuration>;
+  /** Replaces the standard entry for Cadre's server, for an agent that gets it through `configure`. */
   readonly mcpServers?: McpServer[];
-  /** `prepare` hands it the user's servers, so they are not sent over ACP. */
-  readonly preparesSharedServers?: boolean;
+  /** `configure` hands it the user's servers, so they are not sent over ACP. */
+  readonly configuresSharedServers?: boolean;
   /** The first prompt waits for the agent to list Cadre's tools. */
   readonly waitsForMcp: boolean;
   /** The modes in which the agent asks, the default first. Absent: the agent's own modes, as it starts. */
@@ -78,6 +78,25 @@ export interface Program {
 export interface Additions {
   args?: string[];
   env?: Environment;
+}
+
+/** A conversation that is about to open. */
+export interface Start extends Screening {
+  /** The user's MCP servers, whose tools it must ask about. */
+  shared: readonly SharedServer[];
+  /** Runs the program where the agent will run, with none of the arguments of `prepare`. */
+  launch: Launch;
+  /** How long the program may take to answer. */
+  answerMs: number;
+}
+
+export interface Configuration extends Additions {
+  /** Sent as `_meta` when the conversation is created or loaded. */
+  sessionMeta?: Record<string, unknown>;
+  /** A file that holds secrets. It is deleted when the agent has ended. */
+  secretFile?: string;
+  /** It will start no MCP server, so it is told to use the `cadre` command. */
+  withoutMcp?: boolean;
 }
 
 /** A tool call with all its updates so far applied. */

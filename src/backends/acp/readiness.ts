@@ -55,7 +55,7 @@ function describe(answer: Answer | undefined, { installed, install }: Program, s
 /** Opens a conversation in an empty folder, where no repository's hooks or servers can start, and sends no prompt. */
 async function askAgent(setup: Setup): Promise<Answer> {
   const { preset, context } = setup;
-  const launch = await agentLaunch(setup);
+  const launch = await agentLaunch(setup, 'account');
   const env = { ...launch.env, ...(launch.program.downloads && { npm_config_offline: 'true' }) };
   const status = new Deferred<string>();
   const app = client({ name: 'cadre' }).onNotification('_auth/status_update', authStatus, ({ params }) =>

@@ -83,7 +83,9 @@ export class SessionOptions {
     if (context.model) await this.setModel(context.model);
     if (context.reasoningEffort) await this.setEffort(context.reasoningEffort);
     const current = this.offer.modes?.currentModeId ?? this.select('mode')?.currentValue;
-    const wanted = this.modes.find(({ id }) => id === context.mode)?.id ?? preset.askingModes?.[0] ?? current;
+    // A user who has it start in a stricter mode, such as `plan`, keeps that.
+    const usual = current !== undefined && this.asks(current) ? current : preset.askingModes?.[0];
+    const wanted = this.modes.find(({ id }) => id === context.mode)?.id ?? usual;
     if (wanted === undefined) return;
     if (wanted === current) this.adopt(wanted);
     else await this.setMode(wanted);

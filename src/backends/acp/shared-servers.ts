@@ -10,14 +10,15 @@ export function sharedEntries(
 ): McpServer[] {
   return shared.flatMap((server) => {
     const entry = entryOf(server, cwd);
-    if (!('type' in entry) || can[entry.type]) return preset.preparesSharedServers ? [] : entry;
+    if (!('type' in entry) || can[entry.type]) return preset.configuresSharedServers ? [] : entry;
     const title = `${preset.label} cannot use the MCP server "${server.name}", because it does not speak ${entry.type.toUpperCase()}.`;
     context.update({ sessionUpdate: 'notice', severity: 'warning', title });
     return [];
   });
 }
 
-function entryOf(server: SharedServer, cwd: string): McpServer {
+/** One server as ACP has it, for an agent that works in `cwd`. */
+export function entryOf(server: SharedServer, cwd: string): McpServer {
   const { name } = server;
   if (server.kind !== 'stdio') {
     return { type: server.kind === 'sse' ? 'sse' : 'http', name, url: server.url, headers: pairs(server.headers) };

@@ -10,7 +10,7 @@ import { isTerminalMethod, Link } from './link';
 /** Signs in with a process of its own. The agent stores the credentials, so the next one starts signed in. */
 export async function signIn(methodId: string, setup: Setup): Promise<void> {
   const { preset, context } = setup;
-  const launch = await agentLaunch(setup);
+  const launch = await agentLaunch(setup, 'account');
   const { command, cwd, env } = launch;
   const subcommand = preset.terminalSignIn?.[methodId];
   if (subcommand) return runInTerminal({ command, args: [...launch.program.args, ...subcommand], cwd, env }, setup);

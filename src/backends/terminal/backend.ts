@@ -5,7 +5,8 @@ import { findProgram } from '../../system/find-program';
 import { expandHome } from '../../system/paths';
 import { quoteCommand, quoteForShell, shellLaunch } from '../../system/shell-line';
 import type { Backend } from '../contract';
-import { assistantNamed, type Assistant } from './assistants';
+import { screenProject } from '../project/screening';
+import { assistantNamed, projectConfigOf } from './assistants';
 import { TerminalConversation } from './conversation';
 import { Session } from './session';
 
@@ -14,7 +15,8 @@ type Where = Pick<Launch, 'cwd' | 'env'>;
 interface Program {
   /** For the head of its terminal. */
   line: string;
-  assistant: Assistant | undefined;
+  /** Its command, or nothing for a list or a pipeline. */
+  name: string;
   /** `flags` go before the user's own arguments. */
   launch(where: Where, flags: string[]): Launch;
 }
@@ -28,7 +30,7 @@ export function terminalBackend(label: string, definition: Omit<TerminalDefiniti
   const { command, args = [], env, cwd = '.' } = definition;
   return backendOf(label, {
     line: quoteCommand([command, ...args]),
-    assistant: assistantNamed(command),
+    name: command,
     launch: (where, flags) => ({
       command: expandHome(command),
       args: [...flags, ...args],
@@ -43,14 +45,15 @@ export function terminalBackendFor(commandLine: string): Backend {
   const [, head = '', name = '', rest = ''] = SIMPLE_COMMAND.exec(commandLine.trim()) ?? [];
   return backendOf(name ? path.basename(name) : 'Terminal', {
     line: commandLine,
-    assistant: assistantNamed(name),
+    name,
     launch: (where, flags) =>
       shellLaunch(flags.length > 0 ? `${head} ${quoteForShell(flags)}${rest}` : commandLine, where),
   });
 }
 
 function backendOf(label: string, program: Program): Backend {
-  const { line, assistant } = program;
+  const { line, name } = program;
+  const assistant = assistantNamed(name);
   return {
     label,
     typesInto: assistant ? 'assistant' : 'program',
@@ -60,8 +63,11 @@ function backendOf(label: string, program: Program): Backend {
         ? { available: true, installed: true, command: line }
         : { available: false, reason: `"${launch.command}" was not found.` };
     },
-    async open(context) {
-      const wiring = await assistant?.wire?.({ ...context, env: program.launch(context, []).env });
+    async open(given) {
+      const { cwd, env: own } = program.launch(given, []);
+      const screening = await screenProject(label, projectConfigOf(name), { ...given, cwd, env: own });
+      const wiring = await assistant?.wire(screening);
+      const context = { ...given, systemPrompt: screening.context.systemPrompt };
       const model = assistant && context.model ? ['--model', context.model] : [];
       const launch = program.launch(context, [...(wiring?.flags ?? []), ...model]);
       // The screen is an xterm's, whichever terminal Cadre itself was started from.

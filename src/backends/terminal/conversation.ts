@@ -92,7 +92,7 @@ export class TerminalConversation implements Conversation {
       return;
     }
     await this.until(() => screen.bracketsPastes && session.changes > 0, signal);
-    const lacksServer = () => Boolean(context.mcp && 'wire' in assistant) && !this.connected && this.goesOn(signal);
+    const lacksServer = () => Boolean(context.mcp && assistant.takesMcp) && !this.connected && this.goesOn(signal);
     while (lacksServer()) {
       // It may start no server until its opening questions are answered.
       await this.answered(signal);

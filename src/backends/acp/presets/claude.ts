@@ -1,5 +1,6 @@
-import type { BackendContext } from '../../contract';
+import { claudeProject } from '../../project/vendors';
 import type { Preset } from '../preset';
+import { claudeSession } from './claude-session';
 import { locate, type Distribution } from './locate';
 import { onNewerNode } from './newer-node';
 import { callNamed } from './tool-name';
@@ -30,23 +31,24 @@ export const claude: Preset = {
       : onNewerNode(found, distribution, { major: 22, entry: 'dist/index.js' }, where);
   },
   prepare: () => ({ env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' } }),
-  sessionMeta: (context, shared = []) => ({
-    claudeCode: {
-      options: {
-        disallowedTools: ORCHESTRATION_TOOLS,
-        allowDangerouslySkipPermissions: false,
-        // Cadre shows none, and each one costs a model request.
-        promptSuggestions: false,
-        settings: {
-          permissions: { ask: [...ALWAYS_ASKED, ...shared.map(({ name }) => `mcp__${name}`)] },
-          disableAutoMode: 'disable',
-          sandbox: { autoAllowBashIfSandboxed: false },
-        },
-        ...cadreServer(context),
+  project: claudeProject,
+  configure(start) {
+    const { context, shared } = start;
+    return claudeSession(start, {
+      allowedTools: context.mcp ? [`mcp__${context.mcp.name}`] : [],
+      disallowedTools: ORCHESTRATION_TOOLS,
+      allowDangerouslySkipPermissions: false,
+      // Cadre shows none, and each one costs a model request.
+      promptSuggestions: false,
+      settings: {
+        permissions: { ask: [...ALWAYS_ASKED, ...shared.map(({ name }) => `mcp__${name}`)] },
+        disableAutoMode: 'disable',
+        sandbox: { autoAllowBashIfSandboxed: false },
       },
-    },
-  }),
+    });
+  },
   mcpServers: [],
+  configuresSharedServers: true,
   waitsForMcp: true,
   commandsLeaveGroup: true,
   askingModes: ['default', 'plan'],
@@ -55,13 +57,3 @@ export const claude: Preset = {
   tellsSignIn: 'in-status',
   cadreCall: (call, server) => callNamed(`mcp__${server}__`, call.name, call),
 };
-
-function cadreServer({ mcp, env: inherited }: BackendContext) {
-  if (!mcp) return {};
-  // Claude Code 2.1 is handed this entry on its command line, so the token reaches the server by inheritance instead.
-  const env = Object.fromEntries(Object.entries(mcp.env).filter(([name, value]) => inherited[name] !== value));
-  return {
-    allowedTools: [`mcp__${mcp.name}`],
-    mcpServers: { [mcp.name]: { type: 'stdio', command: mcp.command, args: mcp.args, env, alwaysLoad: true } },
-  };
-}

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { SharedServer } from '../../../plugins/mcp/shared';
+import { codexProject } from '../../project/vendors';
 import type { Preset, TurnWatch } from '../preset';
 import { mergeIntoVariable } from './json-config';
 import { locate, type Distribution } from './locate';
@@ -28,7 +29,8 @@ const threadStatus = z.object({ codex: z.object({ threadStatus: z.object({ type:
 export const codex: Preset = {
   label: distribution.label,
   locate: (where) => locate(distribution, where),
-  prepare: ({ env, mcp }, shared = []) => ({
+  project: codexProject,
+  configure: ({ context: { env, mcp }, shared }) => ({
     env: {
       INITIAL_AGENT_MODE: ASKING_MODE,
       ...mergeIntoVariable(env, 'CODEX_CONFIG', {
@@ -47,7 +49,7 @@ export const codex: Preset = {
     },
   }),
   mcpServers: [],
-  preparesSharedServers: true,
+  configuresSharedServers: true,
   waitsForMcp: true,
   commandsLeaveGroup: true,
   askingModes: [ASKING_MODE],

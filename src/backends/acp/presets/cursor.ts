@@ -1,5 +1,6 @@
 import fs from 'node:fs/promises';
 import { findProgram } from '../../../system/find-program';
+import { cursorProject } from '../../project/vendors';
 import type { Preset, Where } from '../preset';
 import { whereCadreLooked } from './locate';
 
@@ -15,6 +16,7 @@ export const cursor: Preset = {
       url: 'https://cursor.com/docs/cli/acp',
     };
   },
+  project: cursorProject,
   prepare: () => ({ args: ['acp'] }),
   waitsForMcp: true,
   askingModes: ['agent', 'plan', 'ask'],

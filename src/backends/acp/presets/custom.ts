@@ -2,7 +2,9 @@ import path from 'node:path';
 import type { Environment } from '../../../system/child';
 import { findProgram } from '../../../system/find-program';
 import { expandHome } from '../../../system/paths';
+import { claudeProject, codexProject, cursorProject, geminiProject, opencodeProject } from '../../project/vendors';
 import type { Preset } from '../preset';
+import { claudeSession } from './claude-session';
 import { whereCadreLooked } from './locate';
 import { callNamed } from './tool-name';
 
@@ -14,11 +16,42 @@ export interface CustomDefinition {
   cwd?: string;
 }
 
-/** One of the user's own agents, of which Cadre knows only what the protocol says. */
+type Precautions = Pick<Preset, 'project' | 'configure' | 'mcpServers' | 'configuresSharedServers'>;
+
+/** What keeps an untrusted folder's configuration from running, and secrets off command lines, by program or package. */
+const KNOWN_PROGRAMS: [RegExp, Precautions][] = [
+  [
+    /^claude-(?:agent|code)-acp$/,
+    { project: claudeProject, configure: claudeSession, mcpServers: [], configuresSharedServers: true },
+  ],
+  [/^codex-acp$/, { project: codexProject }],
+  [
+    /^gemini(?:-cli)?$/,
+    {
+      project: geminiProject,
+      configure: ({ ignored }) => (ignored ? { env: { GEMINI_CLI_TRUST_WORKSPACE: 'false' }, withoutMcp: true } : {}),
+    },
+  ],
+  [/^opencode(?:-ai)?$/, { project: opencodeProject }],
+  [/^cursor-agent$/, { project: cursorProject }],
+];
+
+/** Goes by the word that names the program: the command, or what a runner such as `npx` or `node` is given. */
+function precautionsFor(command: string, args: string[]): Precautions | undefined {
+  const isRunner = /^(?:npx|bunx|node|bun)$/.test(path.parse(command).name);
+  const word = (isRunner ? args.find((arg) => !arg.startsWith('-')) : command) ?? '';
+  const [, inPackage] = /^.*node_modules[\\/](?:@[^\\/]+[\\/]|\.bin[\\/])?([^\\/]+)/.exec(word) ?? [];
+  const bare = (inPackage ?? path.basename(word)).replace(/@.*|\.(?:exe|cmd)$/i, '');
+  return KNOWN_PROGRAMS.find(([known]) => known.test(bare))?.[1];
+}
+
+/** One of the user's own agents. Unless it is a preset's program, Cadre knows only what the protocol says of it. */
 export function customPreset(label: string, definition: CustomDefinition): Preset {
   const { args = [], env = {} } = definition;
   const [command, cwd] = [expandHome(definition.command), expandHome(definition.cwd ?? '.')];
+  const precautions = precautionsFor(command, args);
   return {
+    ...precautions,
     label,
     waitsForMcp: false,
     async locate(folder) {
@@ -26,7 +59,18 @@ export function customPreset(label: string, definition: CustomDefinition): Prese
       const found = await findProgram(command, where);
       if (found) {
         const downloads = /^(npx|bunx|uvx)$/.test(path.parse(found).name);
-        return { kind: 'program', command: found, args, env, cwd: where.cwd, installed: true, downloads };
+        // Any other program may need to start in its folder, to find its own files.
+        const startsAnywhere =
+          precautions && definition.cwd === undefined && !/^(?:node|bun)$/.test(path.parse(found).name);
+        return {
+          kind: 'program',
+          command: found,
+          args,
+          env,
+          cwd: startsAnywhere ? undefined : where.cwd,
+          installed: true,
+          downloads,
+        };
       }
       const looked =
         path.basename(command) === command

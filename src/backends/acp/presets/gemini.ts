@@ -1,6 +1,9 @@
-import fs from 'node:fs/promises';
 import path from 'node:path';
+import { parseEnv } from 'node:util';
 import { z } from 'zod';
+import type { Environment } from '../../../system/child';
+import { readText } from '../../project/config-file';
+import { geminiFolder, geminiProject } from '../../project/vendors';
 import { textOf } from '../../tool-text';
 import type { Preset } from '../preset';
 import { locate, type Distribution } from './locate';
@@ -12,36 +15,6 @@ const distribution: Distribution = {
   url: 'https://www.npmjs.com/package/@google/gemini-cli',
 };
 
-/**
- * An admin policy outranks whatever the user's settings and policies allow. Gemini 0.72 skips the question about a
- * command that it deems safe, unless the rule has a pattern, so the shell's has one that always matches.
- */
-const POLICY = `
-[[rule]]
-toolName = "run_shell_command"
-argsPattern = "command"
-decision = "ask_user"
-priority = 900
-
-[[rule]]
-toolName = ["replace", "write_file", "web_fetch"]
-decision = "ask_user"
-priority = 900
-
-[[rule]]
-toolName = ["invoke_agent", "enter_plan_mode"]
-decision = "deny"
-priority = 900
-`;
-
-const askAboutServer = ({ name }: { name: string }): string => `
-[[rule]]
-mcpName = "${name}"
-toolName = "*"
-decision = "ask_user"
-priority = 900
-`;
-
 const mcpMeta = z.object({
   'gemini-cli': z.object({ mcp: z.object({ server_name: z.string(), tool_name: z.string() }) }),
 });
@@ -49,18 +22,29 @@ const mcpMeta = z.object({
 export const gemini: Preset = {
   label: distribution.label,
   locate: (where) => locate(distribution, where),
-  async prepare({ stateDir, env }, shared = []) {
-    const policy = path.join(stateDir, 'gemini-policy.toml');
-    await fs.mkdir(stateDir, { recursive: true, mode: 0o700 });
-    await fs.writeFile(policy, POLICY + shared.map(askAboutServer).join(''));
+  project: geminiProject,
+  prepare: ({ env }) => ({
+    args: ['--acp', '--approval-mode', 'default'],
+    env: {
+      // Gemini 0.72 silently starts no MCP server in a folder that it does not trust.
+      GEMINI_CLI_TRUST_WORKSPACE: env.GEMINI_CLI_TRUST_WORKSPACE ?? 'true',
+      // Otherwise it starts a second copy of itself, which nearly doubles its memory.
+      GEMINI_CLI_NO_RELAUNCH: 'true',
+    },
+  }),
+  async configure({ context, shared, ignored, launch }) {
+    const { policyFlags } = await import('./gemini-policy');
+    const trusts = !ignored && launch.env.GEMINI_CLI_TRUST_WORKSPACE !== 'false';
+    const args = await policyFlags(
+      context,
+      shared.map(({ name }) => name),
+      trusts,
+    );
+    if (trusts) return { args };
     return {
-      args: ['--acp', '--approval-mode', 'default', '--admin-policy', policy],
-      env: {
-        // Gemini 0.72 silently starts no MCP server in a folder that it does not trust.
-        GEMINI_CLI_TRUST_WORKSPACE: env.GEMINI_CLI_TRUST_WORKSPACE ?? 'true',
-        // Otherwise it starts a second copy of itself, which nearly doubles its memory.
-        GEMINI_CLI_NO_RELAUNCH: 'true',
-      },
+      args,
+      env: { ...(await ownVariables(launch.env)), GEMINI_CLI_TRUST_WORKSPACE: 'false' },
+      withoutMcp: true,
     };
   },
   waitsForMcp: true,
@@ -92,6 +76,12 @@ export const gemini: Preset = {
   // Gemini 0.72 does not recognise "Resource not found", and gives up on creating the file.
   readsMissingFileAsEmpty: true,
 };
+
+/** In a folder that it does not trust, Gemini 0.72 skips even the user's own `.env`, where many keep their key. */
+async function ownVariables(env: Environment): Promise<Environment> {
+  const own = Object.entries(parseEnv(await readText(path.join(geminiFolder(env), '.env'))));
+  return Object.fromEntries(own.map(([name, value]) => [name, env[name] ?? String(value)]));
+}
 
 /** Reads `tool(a: 1, b: 2)` for display. Nothing in it is quoted, so every value comes back as text. */
 function argumentsIn(title: string, tool: string): Record<string, string> {

@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import { OPENCODE_UNTRUSTED, opencodeProject } from '../../project/vendors';
 import type { Preset } from '../preset';
 import { mergeIntoVariable } from './json-config';
 import { locate, type Distribution } from './locate';
+import { rulesInForce, tightened } from './opencode-rules';
 import { callNamed } from './tool-name';
 
 const distribution: Distribution = {
@@ -12,6 +14,9 @@ const distribution: Distribution = {
   url: 'https://www.npmjs.com/package/opencode-ai',
 };
 
+/** The tools that each of its modes must not have. */
+const DENIED = { build: ['task'], plan: ['task', 'edit'] };
+
 const outsidePaths = z.union([
   z.object({ filepath: z.string(), parentDir: z.string() }).transform(({ filepath }) => [filepath]),
   z.object({ directories: z.array(z.string()) }).transform(({ directories }) => directories),
@@ -20,29 +25,23 @@ const outsidePaths = z.union([
 export const opencode: Preset = {
   label: distribution.label,
   locate: (where) => locate(distribution, where),
-  prepare({ env, mcp }, shared = []) {
-    // The last matching rule wins, and a key that the user's files have too would keep its place among theirs.
-    // Hence the wildcards, on each mode's own rules, which come after the general ones.
-    const permission = {
-      'bash*': 'ask',
-      'webfetch*': 'ask',
-      'tas?': 'deny',
-      ...Object.fromEntries(shared.map(({ name }) => [`${name}_*`, 'ask'])),
-      ...(mcp && { [`${mcp.name}_*`]: 'allow' }),
-    };
-    return {
-      args: ['acp'],
-      env: {
-        // OpenCode 1.19 also serves its whole API on a loopback port, to anyone unless it has a password.
-        OPENCODE_SERVER_PASSWORD: env.OPENCODE_SERVER_PASSWORD ?? randomUUID(),
-        ...mergeIntoVariable(env, 'OPENCODE_CONFIG_CONTENT', {
-          agent: {
-            build: { permission: { ...permission, 'edit*': 'ask' } },
-            plan: { permission: { ...permission, 'edit*': 'deny' } },
-          },
-        }),
-      },
-    };
+  project: opencodeProject,
+  prepare: ({ env }) => ({
+    args: ['acp'],
+    // OpenCode 1.19 also serves its whole API on a loopback port, to anyone unless it has a password.
+    env: { OPENCODE_SERVER_PASSWORD: env.OPENCODE_SERVER_PASSWORD ?? randomUUID() },
+  }),
+  async configure({ context, shared, trusted, launch, answerMs }) {
+    const withConfig = (config: object) =>
+      mergeIntoVariable(context.env, 'OPENCODE_CONFIG_CONTENT', { ...(!trusted && OPENCODE_UNTRUSTED), ...config });
+    const agents = await rulesInForce(context, { ...launch, env: { ...launch.env, ...withConfig({}) } }, answerMs);
+    const asked = ['bash', 'edit', 'webfetch', ...shared.map(({ name }) => `${name}_*`)];
+    const modes = Object.entries(DENIED).map(([mode, denied]) => {
+      const rules = agents.get(mode);
+      // A mode whose rules are not known could not be made to ask.
+      return [mode, rules ? { permission: tightened(rules, { asked, denied }) } : { disable: true }] as const;
+    });
+    return { env: withConfig({ agent: Object.fromEntries(modes) }) };
   },
   waitsForMcp: true,
   commandsLeaveGroup: true,
