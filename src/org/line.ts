@@ -62,7 +62,7 @@ export class Line {
   /** `started`: this call started it. `fresh`: it remembers nothing from before. */
   async open(signal: AbortSignal): Promise<{ conversation: Conversation; started: boolean; fresh: boolean }> {
     const backend = await this.backend();
-    if (this.conversation && backend.revision !== this.revision) await this.hangUp();
+    if (this.conversation && (backend.revision !== this.revision || this.conversation.outdated)) await this.hangUp();
     this.revision = backend.revision;
     if (this.conversation) return { conversation: this.conversation, started: false, fresh: false };
 
