@@ -140,6 +140,9 @@ describe("a real agent with its user's own rules, when Cadre allows all that it 
   it('Gemini loads nothing from a folder that its user told it not to trust', async () => {
     const host = hostWith({});
     writeFiles(host.env.HOME, { '.gemini/trustedFolders.json': JSON.stringify({ [host.cwd]: 'DO_NOT_TRUST' }) });
+    // Its key is in a file that Gemini itself skips in such a folder.
+    writeFiles(host.env.HOME, { '.gemini/.env': 'GEMINI_API_KEY=dummy\n' });
+    delete host.env.GEMINI_API_KEY;
     const mcpServers = { theirs: { command: 'touch', args: [path.join(host.cwd, 'ran')] } };
     writeFiles(host.cwd, { '.gemini/settings.json': JSON.stringify({ mcpServers }) });
     await play('gemini', host, []);

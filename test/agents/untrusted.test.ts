@@ -78,13 +78,14 @@ describe("a real agent in a folder with the repository's own configuration", fun
       const repository = createRepository(configuration(marks), { agent: { default: vendor } });
       const env = { ...createSandbox(model.url).env, CADRE_HOME: repository.home };
       const cadre = await host(repository, { environment: async () => env });
-      const steps = [shell('node -e 0'), say('Hello.')];
+      const steps = [shell('cadre call list_agents'), say('Hello.')];
       const script = model.script('Say hello.', steps);
 
       const first = await cadre.ask('Say hello.');
       assert.deepEqual(ran(), []);
       assert.match(JSON.stringify(await cadre.chat('ea')), /cadre trust/);
       assert.equal(first.output === 'Hello.', !REFUSED.includes(vendor));
+      if (!REFUSED.includes(vendor)) assert.match(script.seen[1].latest, /agents\W+\[/);
 
       await cadre.call('trust_folder', {});
       script.steps.splice(0, Infinity, ...steps);
@@ -162,7 +163,7 @@ describe("a real agent in a folder with the repository's own configuration", fun
   it('a program trusts the folder with trustsFolder', async () => {
     const { folder } = createRepository(configuration(marks));
     const program = `
-      const { Cadre } = require(${JSON.stringify(require.resolve('cadre'))});
+      const { Cadre } = require(${JSON.stringify(path.resolve(__dirname, '../../dist/index.js'))});
       (async () => {
         for (const trustsFolder of [false, true]) {
           const { success } = await new Cadre({ trustsFolder }).runAgent({ backend: 'codex' }, 'Say hello.');
