@@ -185,6 +185,14 @@ for (const vendor of VENDORS) {
       assert.deepEqual(actions(), [{ kind: 'command', command: 'pwd', cwd: host.cwd }]);
     });
 
+    // Gemini 0.72 does not send a command's exit code.
+    if (vendor !== 'gemini') {
+      it('shows a command that fails as failed', async () => {
+        await turn('Try it.', [shell('echo no; exit 3'), say('It failed.')]);
+        assert.equal(host.cards[0]?.status, 'failed');
+      });
+    }
+
     it('does not run a command that is denied', async () => {
       host.answer = () => ({ allowed: false, reason: 'No.' });
       const result = await turn('Run another.', [shell('touch denied.txt'), say('Understood.')]);

@@ -42,6 +42,8 @@ export interface Preset {
   questionFor?(call: ToolCall): PermissionQuestion | undefined;
   /** Undoes what the agent adds to a command's output when it sends that as text content. */
   plainOutput?(text: string): string;
+  /** For an agent that calls a command completed whatever its exit code. */
+  commandFailed?(call: ToolCall): boolean;
   /** Reads a turn's updates for a failure that the agent's response leaves out. */
   watchTurn?(): TurnWatch;
   /** Answers to the agent's own blocking requests, by method. */

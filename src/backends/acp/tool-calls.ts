@@ -65,6 +65,7 @@ export class ToolCalls {
       output = this.takeOutput(tracked, update, via);
       const content = update.content?.filter((item) => item.type !== 'content' || item.content.type !== 'text');
       forwarded.content = content?.length ? content : undefined;
+      if (update.status === 'completed' && this.setup.preset.commandFailed?.(call)) forwarded.status = 'failed';
     }
     this.setup.context.update(asSessionUpdate(forwarded, tracked));
     tracked.shown = true;

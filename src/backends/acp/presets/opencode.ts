@@ -22,6 +22,8 @@ const outsidePaths = z.union([
   z.object({ directories: z.array(z.string()) }).transform(({ directories }) => directories),
 ]);
 
+const commandResult = z.object({ metadata: z.object({ exit: z.number() }) });
+
 export const opencode: Preset = {
   label: distribution.label,
   locate: (where) => locate(distribution, where),
@@ -57,5 +59,6 @@ export const opencode: Preset = {
     const outside = paths?.every((file) => call.locations?.some((location) => location.path === file));
     return paths && outside ? { title: `Look at ${paths.join(', ')}`, action: { kind: 'read', paths } } : undefined;
   },
+  commandFailed: (call) => (commandResult.safeParse(call.rawOutput).data?.metadata.exit ?? 0) !== 0,
   plainOutput: (text) => (text === '(no output)' ? '' : text),
 };
