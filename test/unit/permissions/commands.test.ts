@@ -105,7 +105,7 @@ describe('command rules', () => {
     'sed s/a/b/ .cadre/config.yaml',
     'git add .cadre',
     'rm -r .github .gitignore',
-    'rm -r * .cache* .*.swp src/.git*',
+    'rm -r * .cache* .*.swp',
     'mv src/a .',
     'git reset --hard',
   ]);
@@ -218,6 +218,8 @@ describe('command rules', () => {
     'rm /state/folders/repo/journal.jsonl',
     'cp x "$CADRE_HOME/config.yaml"',
     'rm -r .git*',
+    'rm .env*',
+    'rm -r src/.git*',
     'rm -r * .[!.]*',
     'mv ./.* elsewhere',
     'cd .. && rm -r repo',
