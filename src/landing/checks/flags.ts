@@ -38,11 +38,16 @@ export function flagsOf(files: ChangedFile[]): string[] {
   });
 }
 
-/** What a change must never do unless the user lands it. `prefix` is the workspace folder's. */
-export function cautionsOf(files: ChangedFile[], prefix: string): string[] {
+/** What a change must never do unless the user lands it. Agents read their settings in subfolders too. */
+export function cautionsOf(files: ChangedFile[]): string[] {
   const guarded = files
     .map(({ path }) => path)
-    .filter((file) => GUARDED.some((name) => `${file}/`.toLowerCase().startsWith(`${prefix}${name}/`.toLowerCase())));
+    .filter((file) =>
+      file
+        .toLowerCase()
+        .split('/')
+        .some((name) => GUARDED.includes(name)),
+    );
   const submodules = files.filter((file) => file.new?.mode === SUBMODULE_MODE).map(({ path }) => path);
   return [
     ...(guarded.length > 0 ? [`It changes ${listed(guarded)}, which decides what may run.`] : []),

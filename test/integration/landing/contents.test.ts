@@ -14,6 +14,20 @@ function withEnvironmentFile(files = {}, landing = {}) {
   return repository;
 }
 
+describe("a change to an agent's project settings", () => {
+  afterEach(closeHosts);
+
+  it('is held, in a subfolder too', async () => {
+    const script = 'mkdir -p .gemini app/.claude; touch .gemini/settings.json app/.claude/settings.json opencode.json';
+    const { landing, error } = await attempt(createRepository({ 'make.sh': script }), 'sh make.sh');
+    assert.equal(landing, 'blocked');
+    assert.match(
+      error,
+      /\.gemini\/settings\.json, app\/\.claude\/settings\.json, opencode\.json, which decides what may run/,
+    );
+  });
+});
+
 describe('a change that adds a secret or a very large file', () => {
   afterEach(() => Promise.all([closeHosts(), endCommands()]));
 
