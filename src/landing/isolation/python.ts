@@ -45,7 +45,8 @@ export async function preparePython(
 
   const makesItsOwn = MAKES_ENVIRONMENT.test(rules.setup);
   const active = chosen ?? env.CONDA_PREFIX;
-  if (makesItsOwn && active && paths.counterpart(realPath(active)) !== undefined) return { modules };
+  if (makesItsOwn && active && paths.counterpart(realPath(active)) !== undefined)
+    return { modules, programs: await interpreterOf(active, worktree) };
   // It keeps what was installed in it, so it is made again only when one of these has moved.
   const purpose = JSON.stringify([worktree.root, paths.checkouts, chosen]);
   const [known, made = ''] = worktree.note(NOTE) ?? [];
@@ -54,6 +55,17 @@ export async function preparePython(
   await worktree.writeNote(NOTE, [purpose, layer]);
   // Tools such as uv and Poetry choose an environment of their own, unless this variable names one.
   return { modules, programs: programsOf(layer), virtualEnv: (makesItsOwn ? chosen : active) ? layer : undefined };
+}
+
+/** The folders for a `PATH` on which the worktree's own environment is found, and until that exists the user's version of Python. */
+async function interpreterOf(active: string, { own, paths }: Worktree): Promise<string> {
+  const folder = path.join(own, 'python-base');
+  const python = path.join(programsOf(active), 'python3');
+  await fs.promises.rm(folder, { recursive: true, force: true });
+  await fs.promises.mkdir(folder);
+  if (fs.existsSync(python))
+    for (const name of ['python', 'python3']) await fs.promises.symlink(realPath(python), path.join(folder, name));
+  return [programsOf(paths.counterpart(realPath(active)) ?? ''), folder].join(path.delimiter);
 }
 
 /** Makes an environment on top of `under`, or else of the Python on the PATH, and gives its folder. */

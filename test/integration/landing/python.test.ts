@@ -84,7 +84,7 @@ describe("a Python project that is installed in the user's environment", functio
   });
 
   it("lends none of the user's packages to an environment that `setup` makes", async () => {
-    const make = `${process.env.CADRE_TEST_PYTHON} -m venv --without-pip .venv`;
+    const make = 'python -m venv --without-pip .venv';
     const { repository, active } = installed('.venv', '-e .', { 'make.sh': make });
     for (const setup of [`! [ -e .venv ] && ${make}`, 'sh make.sh']) {
       const rules = {
