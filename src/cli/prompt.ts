@@ -1,4 +1,5 @@
 import readline from 'node:readline/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '../controller/client';
 import { Mirror } from '../controller/mirror';
 import type { PermissionRequest } from '../permissions/action';
@@ -6,6 +7,10 @@ import { describeWish } from '../permissions/describe';
 import type { Disposable } from '../system/disposable';
 import { messageOf } from '../system/errors';
 import { holdOutput, tell } from './output';
+
+/** A question takes an answer once it has been on screen, with no key pressed, for this long. */
+const QUIET_MS = 600;
+const CTRL_C = '\x03';
 
 export function canPrompt(): boolean {
   return process.stdin.isTTY && process.stderr.isTTY;
@@ -56,10 +61,11 @@ async function askPerson(
     `\n${agent} wants to ${describeWish(request)}\n  y  allow once\n${always}  n  deny; add a reason after it if you like`,
   );
   const held = holdOutput();
-  const terminal = readline.createInterface({ input: process.stdin, output: process.stderr });
-  // While readline has the keys, Ctrl-C raises no signal by itself.
-  terminal.on('SIGINT', () => process.emit('SIGINT', 'SIGINT'));
+  let terminal: readline.Interface | undefined;
   try {
+    await dropTypeAhead(signal);
+    terminal = readline.createInterface({ input: process.stdin, output: process.stderr });
+    terminal.on('SIGINT', interrupt);
     for (;;) {
       const typed = await terminal.question(`Allow? [${always ? 'y/a/n' : 'y/n'}] `, { signal });
       const [, word = '', reason] = /^\s*(\S*)\s*(.*)$/.exec(typed) ?? [];
@@ -72,7 +78,34 @@ async function askPerson(
     if (signal.aborted) throw error;
     return { answer: 'deny' };
   } finally {
-    terminal.close();
+    terminal?.close();
     held.dispose();
   }
+}
+
+/** Keys that were typed before a question showed, or that were still meant for the last one, must not answer it. */
+async function dropTypeAhead(signal: AbortSignal): Promise<void> {
+  let dropped = 0;
+  const drop = (keys: Buffer) => {
+    dropped += 1;
+    if (keys.includes(CTRL_C)) interrupt();
+  };
+  // Only in raw mode does the terminal hand over a line that is half typed.
+  process.stdin.setRawMode(true).on('data', drop).resume();
+  try {
+    let before;
+    do {
+      before = dropped;
+      await sleep(QUIET_MS, undefined, { signal });
+      // After a stall, timers fire before the keys that came in the meantime are read.
+      await setImmediate();
+    } while (dropped > before);
+  } finally {
+    process.stdin.off('data', drop).pause().setRawMode(false);
+  }
+}
+
+/** In raw mode, Ctrl-C raises no signal by itself. */
+function interrupt(): void {
+  process.emit('SIGINT', 'SIGINT');
 }

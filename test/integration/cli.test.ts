@@ -62,6 +62,30 @@ describe('the cadre command', () => {
     assert.equal(workspace.prompts('ea').at(-1), 'I denied "touch b": not b');
   });
 
+  it('ask takes nothing that was typed before a question as its answer', async () => {
+    const workspace = createWorkspace();
+    workspace.script({ goal: [{ waitFor: 'a' }, { run: 'touch a' }, { waitFor: 'b' }, { run: 'touch b' }] });
+    const terminal = spawnPty(process.execPath, [CLI, 'ask', 'goal'], { cwd: workspace.folder, env: workspace.env });
+    let screen = '';
+    terminal.onData((data) => (screen += data));
+    const exited = new Promise((resolve) => terminal.onExit(({ exitCode }) => resolve(exitCode)));
+    // A whole line, and then half of one.
+    for (const [file, early] of Object.entries({ a: 'yes\r', b: 'yes' })) {
+      await workspace.waiting('ea', file);
+      screen = '';
+      terminal.write(early);
+      await until('the echo', () => screen.includes('yes'));
+      workspace.signal(file);
+      await until('the question', () => screen.includes('Allow?'));
+      terminal.write('\r');
+      await until('the question again', () => workspace.has(file) || /Allow\?.*\n.*Allow\?/s.test(screen));
+      assert.equal(workspace.has(file), false);
+      terminal.write('n\r');
+    }
+    assert.equal(await exited, 0);
+    assert.deepEqual([workspace.has('a'), workspace.has('b')], [false, false]);
+  });
+
   it('ask exits 1 when the EA fails, and that goal does not run with the next one', async () => {
     const workspace = createWorkspace();
     workspace.script({ first: [{ fail: 'The model is unknown' }] });
