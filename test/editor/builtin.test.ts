@@ -7,7 +7,7 @@ import { calls, refuses, says, startModel, type ModelStep } from '../support/bui
 import { closeAll, pdfOf, serveHttp } from '../support/plugin-rig';
 import { until } from '../support/until';
 import { createWorkspace, type Workspace } from '../support/workspace';
-import { chatState, promptFocused } from './driver/chat';
+import { answerCard, chatState, promptFocused } from './driver/chat';
 import { startEditor, type Editor } from './driver/editor';
 
 const EXAMPLES = path.resolve(__dirname, '../../examples');
@@ -140,7 +140,7 @@ describe('the built-in agent in the editor', () => {
     );
     await editor.say('Do as the PDF says.');
     await shown(/has a loopback address/);
-    await press('Allow once');
+    await answerCard(editor.chat.getByRole('group', { name: 'Permission request' }), 'Allow once');
     await shown('The card is in the bin.');
     await chatState(editor, 'Idle');
     await board.saw(...clickAt('640 100'), 'drop card');

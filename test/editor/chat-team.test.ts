@@ -3,7 +3,7 @@ import { call } from '../support/cli';
 import { until } from '../support/until';
 import { createWorkspace, type Workspace } from '../support/workspace';
 import { assertAccessible } from './accessibility';
-import { chatOf, chatState, promptFocused, startChat } from './driver/chat';
+import { answerCard, chatOf, chatState, promptFocused, startChat } from './driver/chat';
 import type { Editor } from './driver/editor';
 
 describe('the chats of a team', () => {
@@ -60,6 +60,31 @@ describe('the chats of a team', () => {
     assert.equal(backgrounds.size, 3);
   });
 
+  it('keeps the room of a request that is answered elsewhere, for as long as the pointer is on it', async () => {
+    workspace.script({ 'Touch one more': [{ run: 'touch late' }] });
+    await call(workspace, 'spawn_agent', { name: 'late', task: 'Touch one more' });
+    await card('late').evaluate((element) => element.scrollIntoView({ block: 'nearest' }));
+    await card('late').getByText('wants to run').hover();
+    const place = await card('late').boundingBox();
+    await call(workspace, 'kill_agent', { name: 'late' });
+    const ended = editor.chat.getByRole('group', { name: 'Ended request from late' });
+    assert.deepEqual(await ended.boundingBox(), place);
+    await assertAccessible(editor.chat);
+    await editor.screenshot('chat-request-ended');
+    await editor.page.locator('.statusbar').hover();
+    await ended.waitFor({ state: 'detached' });
+  });
+
+  it('takes no answer while its tab is behind another', async () => {
+    const allow = card('api').getByRole('button', { name: 'Allow once', includeHidden: true });
+    await card('api').evaluate((element) => element.scrollIntoView({ block: 'nearest' }));
+    await until('the card to take answers', () => allow.isEnabled());
+    await editor.runCommand('File: New Untitled Text File');
+    await until('the card to take none', () => allow.isDisabled());
+    await editor.runCommand('View: Close Editor');
+    await until('the card to take answers again', () => allow.isEnabled());
+  });
+
   it('switches agent in one tab, and keeps a draft for each', async () => {
     await prompt().fill('for the EA');
     await card('db').getByRole('link', { name: 'db' }).click();
@@ -87,7 +112,7 @@ describe('the chats of a team', () => {
   });
 
   it('gives each asker its own answer by keyboard, and a reason with a denial', async () => {
-    await card('db').getByRole('button', { name: 'Give a reason…' }).click();
+    await answerCard(card('db'), 'Give a reason…');
     await card('db').getByRole('textbox').fill('Use a new file');
     await card('db').getByRole('textbox').press('Enter');
     await until('the reason to reach db', () =>
@@ -100,9 +125,12 @@ describe('the chats of a team', () => {
       await editor.page.keyboard.press('Shift+Tab');
       return always.evaluate((element) => element === document.activeElement);
     });
-    await editor.page.keyboard.press('Enter');
+    await until('Enter to be taken', async () => {
+      if (await always.evaluateAll(([button]) => button === document.activeElement))
+        await editor.page.keyboard.press('Enter');
+      return workspace.has('api.txt');
+    });
     await transcript().getByText('Report from api').waitFor();
-    assert.ok(workspace.has('api.txt'));
     assert.equal(workspace.read('notes.txt'), 'one\ntwo\n');
   });
 
@@ -110,9 +138,9 @@ describe('the chats of a team', () => {
     workspace.script({ 'Touch them': [{ run: 'touch api.txt' }, { run: 'touch b' }, { run: 'touch b' }] });
     await editor.say('Touch them');
     const request = card('Executive assistant').filter({ hasText: 'touch b' });
-    await request.getByRole('button', { name: 'Allow once' }).click();
+    await answerCard(request, 'Allow once');
     await transcript().getByRole('group', { name: 'touch b' }).nth(1).waitFor();
-    await request.getByRole('button', { name: 'Deny', disabled: false }).click();
+    await answerCard(request, 'Deny');
     await transcript().getByText('You denied touch b').waitFor();
     await transcript().getByText('You allowed touch b').waitFor();
     await chatState(editor, 'Idle');

@@ -4,6 +4,7 @@ import { call } from '../support/cli';
 import { until } from '../support/until';
 import { createWorkspace, type Step, type Workspace } from '../support/workspace';
 import { assertAccessible } from './accessibility';
+import { answerCard } from './driver/chat';
 import { startEditor, type Editor } from './driver/editor';
 
 const shell = (line: string) => ({ kind: 'process', command: 'sh', args: ['-c', line], input: 'none' });
@@ -184,6 +185,7 @@ describe('the dashboard', function () {
     assert.equal((await call(workspace, 'list_requests')).requests.length, 1);
     await press('Tab', 'Tab');
     await keyboardOn('Allow once');
+    await region('Inbox').getByRole('button', { name: 'Allow once', disabled: false }).waitFor();
     await press('Enter');
     await region('Inbox').locator('ins').getByText('Ship on Friday.').waitFor();
     assert.ok(workspace.has('allowed'));
@@ -195,7 +197,7 @@ describe('the dashboard', function () {
       await assertAccessible(view);
       await editor.screenshot(`dashboard-${theme}`);
     }
-    await region('Inbox').getByRole('button', { name: 'Deny' }).press('Enter');
+    await answerCard(region('Inbox').getByRole('group', { name: 'Permission request' }), 'Deny');
     await region('Inbox').getByText('No request is waiting.').waitFor();
     assert.ok(!workspace.has('plan.md'));
   });

@@ -6,6 +6,7 @@ import { allGone } from '../support/processes';
 import { startSlack, TOKENS, type SlackServer } from '../support/slack-server';
 import { until } from '../support/until';
 import { createWorkspace, type Workspace } from '../support/workspace';
+import { answerCard } from './driver/chat';
 import { startEditor, type Editor } from './driver/editor';
 
 const OWNER = 'UOWNER001';
@@ -98,7 +99,7 @@ describe('the team outside the window', function () {
     workspace.signal('moved');
     await editor.treeRow('builder').getByText('Needs permission').waitFor();
     await editor.chat.getByText('touch tested').first().waitFor();
-    await editor.chat.getByRole('button', { name: 'Allow once' }).click();
+    await answerCard(editor.chat.getByRole('group', { name: 'Permission request' }), 'Allow once');
     await workspace.waiting('builder', 'closed');
     await editor.runCommand('Cadre: Show Terminal');
     await editor.pick('builder');

@@ -7,6 +7,7 @@ import { cadre, edit, say, ScriptedModel, shell, think, waitFor, write } from '.
 import { allGone, descendantsOf } from '../support/processes';
 import { scratchDir } from '../support/scratch';
 import { until } from '../support/until';
+import { answerCard } from './driver/chat';
 import { startEditor, type Editor } from './driver/editor';
 
 const PATIENCE_MS = 180_000;
@@ -72,7 +73,7 @@ describe('a goal carried out by real agents', function () {
   const shown = (asker: string, text: string) => card(asker).getByText(text).first().waitFor({ timeout: PATIENCE_MS });
   async function allow(asker: string, text: string) {
     await shown(asker, text);
-    await card(asker).getByRole('button', { name: 'Allow once' }).click();
+    await answerCard(card(asker), 'Allow once');
   }
   async function screenshots(name: string) {
     for (const theme of ['light', 'dark'] as const) {

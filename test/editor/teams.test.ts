@@ -7,6 +7,7 @@ import { cadre } from '../support/cli';
 import { until } from '../support/until';
 import { createWorkspace, type Workspace } from '../support/workspace';
 import { assertAccessible } from './accessibility';
+import { answerCard } from './driver/chat';
 import { startEditor, succeeds, type Editor } from './driver/editor';
 import { WINDOW_SIZE } from './driver/launch';
 
@@ -138,7 +139,7 @@ describe('teams in the editor', function () {
   it('leads to a member that needs permission', async () => {
     workspace.signal('drafted');
     await view.getByRole('alert').filter({ hasText: 'writer: needs permission' }).getByRole('button').click();
-    await chat().getByRole('button', { name: 'Allow once' }).click();
+    await answerCard(chat().getByRole('group', { name: 'Permission request' }), 'Allow once');
     await close('writer');
     await editor.runCommand('Notifications: Clear All Notifications');
     await task('publish, Completed').waitFor();

@@ -6,7 +6,7 @@ import { spawn } from '../support/host';
 import { allGone } from '../support/processes';
 import { until } from '../support/until';
 import { createWorkspace, type Workspace } from '../support/workspace';
-import { chatOf } from './driver/chat';
+import { answerCard, chatOf } from './driver/chat';
 import { startEditor, type Editor } from './driver/editor';
 
 describe('the workbench', function () {
@@ -81,7 +81,7 @@ describe('the workbench', function () {
     await state('w', 'Needs permission');
     await toast('w: needs permission').getByRole('button', { name: 'Show' }).click();
     await chatOf(editor, 'w');
-    await editor.chat.getByRole('button', { name: 'Allow once' }).click();
+    await answerCard(editor.chat.getByRole('group', { name: 'Permission request' }), 'Allow once');
     await until('the file to be saved', () => workspace.read('notes.txt') === 'unsaved, improved\n');
     assert.equal(workspace.tools('w').find(({ tool }) => tool === 'Read notes.txt').result, 'unsaved\n');
   });

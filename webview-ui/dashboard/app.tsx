@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useSyncExternalStore, type ReactNode } from 'react';
+import { useEffect, useMemo, useState, useSyncExternalStore, type ReactNode } from 'react';
 import type { Standing } from '../../src/org/standing';
 import type { Card } from '../../src/vscode/dashboard/protocol';
 import { useClock } from '../shared/clock';
@@ -55,6 +55,7 @@ function Overview({ state, standing, ea }: { state: PageState; standing: Standin
   const { cards, failure } = state;
   const { refreshSeconds, showEventQueue, sidePane } = standing.settings.dashboard;
   const now = useClock(refreshSeconds);
+  const [inboxPointed, setInboxPointed] = useState(false);
   const scope = cards.get(state.scope ?? -1) ?? ea;
   const team = teamOf(cards, scope);
   const selected = team.find(({ key }) => key === state.selected) ?? cards.get(ranked(team)[0] ?? -1) ?? scope;
@@ -83,14 +84,14 @@ function Overview({ state, standing, ea }: { state: PageState; standing: Standin
   const history = state.output?.agent === selected.key ? state.output.history : undefined;
   return (
     <>
-      <Summary {...{ state, standing, now }} />
+      <Summary {...{ state, standing, now }} keepsHeight={inboxPointed} />
       <main className={`panes side-${sidePane}`}>
         <div className="stage">
           <CardGrid key={scope.key} {...{ cards, team, scope, selected, now }} />
           <FocusPane {...{ cards, scope, history, now }} card={selected} />
         </div>
         <aside>
-          <Inbox questions={state.questions} problems={state.problems} />
+          <Inbox questions={state.questions} problems={state.problems} onPointed={setInboxPointed} />
           <Projects projects={standing.projects} />
           <Runs runs={state.runs} />
           {showEventQueue && <Events events={standing.events} now={now} />}

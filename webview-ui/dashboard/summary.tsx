@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { useLayoutEffect, useRef, type ReactNode } from 'react';
 import type { Standing } from '../../src/org/standing';
 import { Icon } from '../shared/icon';
 import { count, span } from '../shared/wording/figures';
@@ -10,8 +10,21 @@ import { Switcher } from './switcher';
 
 const QUOTE_MS = 60_000;
 
-export function Summary({ state, standing, now }: { state: PageState; standing: Standing; now: number }): ReactNode {
+interface SummaryProps {
+  state: PageState;
+  standing: Standing;
+  now: number;
+  /** Figures that wrapped onto another line would otherwise push down all that is below. */
+  keepsHeight: boolean;
+}
+
+export function Summary({ state, standing, now, keepsHeight }: SummaryProps): ReactNode {
   const dashboard = useDashboard();
+  const header = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    const element = header.current;
+    if (element) element.style.height = keepsHeight ? `${element.getBoundingClientRect().height}px` : '';
+  }, [keepsHeight]);
   const { problems, needs } = state;
   const cards = [...state.cards.values()];
   const live = cards.filter(({ killed }) => !killed);
@@ -24,7 +37,7 @@ export function Summary({ state, standing, now }: { state: PageState; standing: 
   const { quotes } = standing.settings.dashboard;
   const quote = quotes[Math.floor(now / QUOTE_MS) % quotes.length];
   return (
-    <header>
+    <header ref={header}>
       <Switcher standing={standing} needs={needs} />
       {quote && (
         <div className="quote ellipsis dim" title={quote}>

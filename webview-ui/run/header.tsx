@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { RunHead } from '../../src/team/view';
+import { ConsentButtons } from '../shared/consent-buttons';
 import { Icon, IconButton } from '../shared/icon';
 import { Meter } from '../shared/meter';
 import { duration, moment, spendDetail } from '../shared/wording/figures';
@@ -33,13 +34,15 @@ export function Header({ run }: { run: RunHead }): ReactNode {
             </button>
           )}
           {isResumable(run) && (
-            <button
-              className="primary"
-              title="Run all that is unfinished"
-              onClick={() => actions.act('command', { name: 'resumeRun' })}
-            >
-              Resume
-            </button>
+            <ConsentButtons>
+              <button
+                className="primary"
+                title="Run all that is unfinished"
+                onClick={() => actions.act('command', { name: 'resumeRun' })}
+              >
+                Resume
+              </button>
+            </ConsentButtons>
           )}
           {file !== undefined && (
             <IconButton

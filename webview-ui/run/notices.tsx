@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { RunHead } from '../../src/team/view';
 import type { Calls, MemberNeed } from '../../src/vscode/team/protocol';
+import { ConsentButtons } from '../shared/consent-buttons';
 import { Icon } from '../shared/icon';
 import { Scrollable } from '../shared/scrollable';
 import type { Tone } from '../shared/wording/agents';
@@ -20,23 +21,29 @@ export function Notices({ run, needs }: { run: RunHead; needs: MemberNeed[] }): 
     <>
       {run.phase === 'approval' && (
         <Notice icon="checklist" tone="warning" text="No task starts until you approve this plan.">
-          {command('approvePlan', 'Approve', 'primary')}
-          {command('editPlan', 'Edit')}
-          {command('cancelRun', 'Cancel')}
+          <ConsentButtons>
+            {command('approvePlan', 'Approve', 'primary')}
+            {command('editPlan', 'Edit')}
+            {command('cancelRun', 'Cancel')}
+          </ConsentButtons>
         </Notice>
       )}
       {run.phase === 'planned' && (
         <Notice icon="checklist" tone="info" text="This is only a plan. None of its tasks has run.">
-          {command('runPlan', 'Run', 'primary')}
-          {command('editPlan', 'Open Plan')}
-          {command('savePlan', 'Save as Team File…')}
+          <ConsentButtons>
+            {command('runPlan', 'Run', 'primary')}
+            {command('editPlan', 'Open Plan')}
+            {command('savePlan', 'Save as Team File…')}
+          </ConsentButtons>
         </Notice>
       )}
       {needs.map(({ key, title, summary }) => (
         <Notice key={key} icon="bell-dot" tone="warning" text={`${title}: ${summary.toLowerCase()}.`}>
-          <button className="primary" onClick={() => actions.act('openChat', { key })}>
-            Open Chat
-          </button>
+          <div className="buttons">
+            <button className="primary" onClick={() => actions.act('openChat', { key })}>
+              Open Chat
+            </button>
+          </div>
         </Notice>
       ))}
       {run.error && run.phase !== 'cancelled' && <Notice icon={icon} tone={tone} text={run.error} />}
@@ -61,7 +68,7 @@ function Notice({ icon, tone, text, children }: NoticeProps): ReactNode {
         <Icon name={icon} tone={tone} />
         <Scrollable className="verbatim cause">{text}</Scrollable>
       </div>
-      {children && <div className="buttons">{children}</div>}
+      {children}
     </div>
   );
 }

@@ -1,4 +1,5 @@
-import type { PageMessage, Reply } from '../../src/vscode/pages/protocol';
+import type { PageMessage, Reply, Visibility } from '../../src/vscode/pages/protocol';
+import { Store } from './store';
 
 /** What a page last had its tab keep. Another version of the page may have written it. */
 export type Remembered = Partial<Record<string, unknown>>;
@@ -11,6 +12,13 @@ declare function acquireVsCodeApi(): {
 
 const editor = acquireVsCodeApi();
 let lastId = 0;
+
+/** Whether the page's tab is in front. The editor keeps a hidden page running, and the page cannot tell by itself. */
+export const tabVisible = new Store(true);
+
+function isVisibility(message: { kind: string }): message is Visibility {
+  return message.kind === 'visibility';
+}
 
 function isReply<Result>(message: { kind: string } | Reply<Result>): message is Reply<Result> {
   return message.kind === 'result' || message.kind === 'failure';
@@ -28,8 +36,9 @@ interface Channel<Update, Kept> {
 export function openChannel<Update extends { kind: string }, Kept>(): Channel<Update, Kept> {
   return {
     connect(listener) {
-      window.addEventListener('message', ({ data }: MessageEvent<Update | Reply>) => {
-        if (!isReply(data)) listener(data);
+      window.addEventListener('message', ({ data }: MessageEvent<Update | Reply | Visibility>) => {
+        if (isVisibility(data)) tabVisible.update(() => data.visible);
+        else if (!isReply(data)) listener(data);
       });
       editor.postMessage({ kind: 'ready' });
     },

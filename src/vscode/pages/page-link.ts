@@ -1,8 +1,8 @@
 import type * as vscode from 'vscode';
-import type { Disposable } from '../../system/disposable';
+import { Disposables, type Disposable } from '../../system/disposable';
 import { messageOf } from '../../system/errors';
 import { pageHtml, pagesFolder, type PageName } from './page-html';
-import { pageMessageSchema, type PageCall, type PageMessage, type Reply } from './protocol';
+import { pageMessageSchema, type PageCall, type PageMessage, type Reply, type Visibility } from './protocol';
 
 interface PageOwner {
   /** The page has loaded and holds nothing. It loads again when its tab moves to another window. */
@@ -13,7 +13,7 @@ interface PageOwner {
 
 /** Loads a page into a tab, and carries its calls and its updates. */
 export class PageLink<Update> implements Disposable {
-  private readonly listener: Disposable;
+  private readonly listeners = new Disposables();
   /** What must wait for the page to load. Absent once it has. */
   private waiting: Update[] | undefined = [];
   private closed = false;
@@ -25,7 +25,8 @@ export class PageLink<Update> implements Disposable {
     private readonly owner: PageOwner,
   ) {
     const { webview } = panel;
-    this.listener = webview.onDidReceiveMessage((message) => this.receive(pageMessageSchema.parse(message)));
+    this.listeners.add(webview.onDidReceiveMessage((message) => this.receive(pageMessageSchema.parse(message))));
+    this.listeners.add(panel.onDidChangeViewState(() => this.tellVisibility()));
     webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [pagesFolder(extensionUri)] };
     webview.html = pageHtml(webview, extensionUri, name);
   }
@@ -41,10 +42,14 @@ export class PageLink<Update> implements Disposable {
 
   dispose(): void {
     this.closed = true;
-    this.listener.dispose();
+    this.listeners.dispose();
   }
 
-  private deliver(message: Update | Reply): void {
+  private tellVisibility(): void {
+    if (this.loaded) this.deliver({ kind: 'visibility', visible: this.panel.visible });
+  }
+
+  private deliver(message: Update | Reply | Visibility): void {
     if (!this.closed) void this.panel.webview.postMessage(message);
   }
 
@@ -55,6 +60,7 @@ export class PageLink<Update> implements Disposable {
     }
     const waiting = this.waiting ?? [];
     this.waiting = undefined;
+    this.tellVisibility();
     this.owner.ready();
     for (const update of waiting) this.deliver(update);
   }

@@ -11,6 +11,12 @@ export type PageCall = PageMessage & { kind: 'call' };
 export type Reply<Result = unknown> =
   { kind: 'result'; id: number; result: Result } | { kind: 'failure'; id: number; message: string };
 
+/** Every page is told when its tab goes behind another, and when it comes back. */
+export interface Visibility {
+  kind: 'visibility';
+  visible: boolean;
+}
+
 /** What a page may call, by method. */
 export type CallTable = Record<string, { params: unknown; result: unknown }>;
 

@@ -1,6 +1,7 @@
+import type { Locator } from 'playwright-core';
 import { until } from '../../support/until';
 import type { Workspace } from '../../support/workspace';
-import { startEditor, type Editor } from './editor';
+import { startEditor, succeeds, type Editor } from './editor';
 
 /** An editor on a scripted workspace, with the EA's chat open. */
 export async function startChat(workspace: Workspace): Promise<Editor> {
@@ -29,4 +30,17 @@ export async function promptFocused(editor: Editor): Promise<void> {
   await until('the prompt box to have the keyboard', () =>
     prompt.evaluate((box) => document.hasFocus() && document.activeElement === box),
   );
+}
+
+/** Clicks an answer on a permission card. A card that has just moved ignores the click, and then gets another. */
+export async function answerCard(card: Locator, answer: string): Promise<void> {
+  const element = await card.elementHandle();
+  const button = await card.getByRole('button', { name: answer }).elementHandle();
+  const isTaken = () => button.evaluate((it: HTMLButtonElement) => it.disabled || !it.isConnected);
+  await until(`"${answer}" to be taken`, async () => {
+    // A card takes no answer until its start has been in view.
+    await element.evaluate((it) => it.firstElementChild.scrollIntoView({ block: 'nearest' }));
+    await succeeds(button.click({ timeout: 3000 }));
+    return isTaken();
+  });
 }

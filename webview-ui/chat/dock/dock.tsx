@@ -5,6 +5,7 @@ import { AgentLink } from '../parts/links';
 import { setPage, type PageState } from '../state';
 import { Prompt } from './prompt';
 import { Queue } from './queue';
+import { Requests } from './requests';
 import { Waiting } from './waiting';
 
 /** What waits for the user, and the prompt box. It stays in view while the transcript scrolls. */
@@ -12,9 +13,11 @@ export function Dock({ view, state }: { view: ChatView; state: PageState }): Rea
   const { questions, problems, failure, selection, focusWanted } = state;
   return (
     <footer className="column">
-      <Waiting {...{ view, questions, problems }} />
+      <Waiting {...{ view, problems }} />
       {view.queued.length > 0 && <Queue view={view} />}
       {failure && <Failure message={failure} onDismiss={() => setPage({ failure: undefined })} />}
+      {/* Whatever came and went between these and the prompt box would move them. */}
+      <Requests questions={questions} />
       {view.killed ? <Ended view={view} /> : <Prompt {...{ view, selection, focusWanted }} />}
     </footer>
   );

@@ -93,7 +93,10 @@ export function Prompt({ view, selection, focusWanted }: Props): ReactNode {
   const onKeyDown = (event: KeyboardEvent) => {
     // eslint-disable-next-line @typescript-eslint/no-deprecated -- see IME_KEY_CODE
     if (event.nativeEvent.isComposing || event.keyCode === IME_KEY_CODE || event.shiftKey) return;
-    const submit = () => void send((event.ctrlKey || event.metaKey) && canInterrupt(view));
+    const submit = () => {
+      // The keyboard comes here after a request is answered, perhaps with Enter still down.
+      if (!event.repeat) void send((event.ctrlKey || event.metaKey) && canInterrupt(view));
+    };
     const keys: Partial<Record<string, () => void>> = suggested
       ? {
           ArrowDown: () => setCursor((active + 1) % suggestions.length),

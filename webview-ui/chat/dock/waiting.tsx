@@ -2,54 +2,21 @@ import type { ReactNode } from 'react';
 import type { Problem } from '../../../src/config/problem';
 import type { Hold } from '../../../src/org/view';
 import type { ChatView } from '../../../src/vscode/chat/chat-view';
-import type { Question } from '../../../src/vscode/chat/questions';
 import { Icon } from '../../shared/icon';
-import { PermissionCard } from '../../shared/request/permission-card';
 import { Scrollable } from '../../shared/scrollable';
 import { remedyFor, stateOf } from '../../shared/wording/agents';
 import { useChat } from '../chat-context';
-import { AgentLink } from '../parts/links';
-import { setPage } from '../state';
 
-interface Props {
-  view: ChatView;
-  questions: Question[];
-  problems: Problem[];
-}
-
-/** A card for each thing that waits for the user. */
-export function Waiting({ view, questions, problems }: Props): ReactNode {
+/** A card for each thing, other than a request, that keeps the agent from working. */
+export function Waiting({ view, problems }: { view: ChatView; problems: Problem[] }): ReactNode {
   return (
-    <>
-      {questions.length > 1 && <div className="dim small">{questions.length} requests are waiting for you</div>}
-      <div className="waiting">
-        {questions.map((question) => (
-          <Request key={question.id} question={question} />
-        ))}
-        {view.hold && !view.killed && <HoldCard view={view} hold={view.hold} />}
-        {view.symptom && !view.hold && !view.killed && <SymptomCard view={view} />}
-        {problems.map((problem) => (
-          <ProblemCard key={problem.message} problem={problem} />
-        ))}
-      </div>
-    </>
-  );
-}
-
-function Request({ question }: { question: Question }): ReactNode {
-  const chat = useChat();
-  return (
-    <PermissionCard
-      question={question}
-      onOpenDiff={(diff) => chat.act('openDiff', { diff, applied: false })}
-      onAnswer={async (reply) => {
-        const taken = await chat.attempt('answer', reply);
-        if (taken) setPage({ focusWanted: true });
-        return taken;
-      }}
-    >
-      <AgentLink agent={question.asker} />
-    </PermissionCard>
+    <div className="waiting">
+      {view.hold && !view.killed && <HoldCard view={view} hold={view.hold} />}
+      {view.symptom && !view.hold && !view.killed && <SymptomCard view={view} />}
+      {problems.map((problem) => (
+        <ProblemCard key={problem.message} problem={problem} />
+      ))}
+    </div>
   );
 }
 

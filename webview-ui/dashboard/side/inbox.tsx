@@ -4,15 +4,30 @@ import type { Question } from '../../../src/vscode/chat/questions';
 import { Icon } from '../../shared/icon';
 import { Link } from '../../shared/links';
 import { PermissionCard } from '../../shared/request/permission-card';
+import { useSteadyList } from '../../shared/request/steady-list';
 import { Scrollable } from '../../shared/scrollable';
 import { useDashboard } from '../dashboard-context';
 import { focusCards, focusInbox } from '../keyboard';
 
-export function Inbox({ questions, problems }: { questions: Question[]; problems: Problem[] }): ReactNode {
+interface InboxProps {
+  questions: Question[];
+  problems: Problem[];
+  /** The pointer has entered or left. */
+  onPointed: (pointed: boolean) => void;
+}
+
+export function Inbox({ questions, problems, onPointed }: InboxProps): ReactNode {
   const dashboard = useDashboard();
+  const { cards, pointerEvents, release } = useSteadyList(questions);
   const waiting = questions.length + problems.length;
   return (
-    <section id="inbox" aria-label="Inbox" tabIndex={-1}>
+    <section
+      id="inbox"
+      aria-label="Inbox"
+      tabIndex={-1}
+      onPointerEnter={() => onPointed(true)}
+      onPointerLeave={() => onPointed(false)}
+    >
       <div className="pane-head">
         <h2>Inbox</h2>
         {waiting > 0 && <span className="badge">{waiting}</span>}
@@ -20,27 +35,30 @@ export function Inbox({ questions, problems }: { questions: Question[]; problems
       <span className="screen-reader-only" role="status">
         {questions.length > 0 && `${questions.at(-1)?.asker.title} is waiting for your permission.`}
       </span>
-      {waiting === 0 && <p className="dim small">No request is waiting.</p>}
-      {questions.map((question) => (
-        <PermissionCard
-          key={question.id}
-          question={question}
-          onOpenDiff={(diff) => dashboard.act('openDiff', { diff, applied: false })}
-          onAnswer={(reply) => {
-            // Before the button goes, so that the keyboard never falls on another request's.
-            if (questions.length > 1) focusInbox();
-            else focusCards();
-            return dashboard.attempt('answer', reply);
-          }}
-        >
-          <Link
-            title={`Open the chat of ${question.asker.title}`}
-            onOpen={() => dashboard.run('openChat', { agent: question.asker.key })}
+      {cards.length + problems.length === 0 && <p className="dim small">No request is waiting.</p>}
+      <div className="requests" {...pointerEvents}>
+        {cards.map(({ question, gone }) => (
+          <PermissionCard
+            key={question.id}
+            {...{ question, gone }}
+            onOpenDiff={(diff) => dashboard.act('openDiff', { diff, applied: false })}
+            onAnswer={(reply) => {
+              release(reply.id);
+              // Before the button goes, so that the keyboard never falls on another request's.
+              if (questions.length > 1) focusInbox();
+              else focusCards();
+              return dashboard.attempt('answer', reply);
+            }}
           >
-            <strong>{question.asker.title}</strong>
-          </Link>
-        </PermissionCard>
-      ))}
+            <Link
+              title={`Open the chat of ${question.asker.title}`}
+              onOpen={() => dashboard.run('openChat', { agent: question.asker.key })}
+            >
+              <strong>{question.asker.title}</strong>
+            </Link>
+          </PermissionCard>
+        ))}
+      </div>
       {problems.map((problem) => (
         <ProblemCard key={problem.message} problem={problem} />
       ))}

@@ -1,7 +1,8 @@
-import { useId, useState, type MouseEvent, type ReactNode } from 'react';
+import { useId, useState, type ReactNode } from 'react';
 import type { Action, FileDiff } from '../../../src/permissions/action';
 import type { Calls } from '../../../src/vscode/chat/protocol';
 import type { Question } from '../../../src/vscode/chat/questions';
+import { ConsentButtons } from '../consent-buttons';
 import { Icon } from '../icon';
 import { FileLink } from '../links';
 import { relativeTo } from '../places';
@@ -14,6 +15,8 @@ type Answer = Reply['answer'];
 
 interface PermissionCardProps {
   question: Question;
+  /** The request has ended, and its card only keeps its room. */
+  gone: boolean;
   /** The asker's name, as the page links to it. */
   children: ReactNode;
   /** Resolves to whether the answer was taken. */
@@ -35,7 +38,7 @@ function wish(action: Action): string {
   }
 }
 
-export function PermissionCard({ question, children, onAnswer, onOpenDiff }: PermissionCardProps): ReactNode {
+export function PermissionCard({ question, gone, children, onAnswer, onOpenDiff }: PermissionCardProps): ReactNode {
   const { workdir } = useWorkbench();
   const { id, asker, action, always } = question;
   const alwaysId = useId();
@@ -47,19 +50,17 @@ export function PermissionCard({ question, children, onAnswer, onOpenDiff }: Per
     const why = answer === 'deny' ? reason?.trim() : undefined;
     if (!(await onAnswer({ id, answer, reason: why || undefined }))) setAnswering(false);
   };
-  const button = (choice: Answer) => ({
-    disabled: answering,
-    // The second half of a double click would land on the next card, unread.
-    onClick: ({ detail }: MouseEvent) => {
-      if (detail < 2) void answer(choice);
-    },
-  });
+  const button = (choice: Answer) => ({ disabled: answering, onClick: () => void answer(choice) });
 
   return (
     <section
-      className="card attention attention-warning"
+      className={gone ? 'card request gone' : 'card request attention attention-warning'}
       role="group"
-      aria-label={`Permission request from ${asker.title}`}
+      aria-label={`${gone ? 'Ended' : 'Permission'} request from ${asker.title}`}
+      onFocus={({ target, currentTarget }) => {
+        // Tab would bring only the button into view, and not what it answers.
+        if (target.matches(':focus-visible')) currentTarget.scrollIntoView({ block: 'nearest' });
+      }}
     >
       <div className="card-head">
         <Icon name="shield" tone="warning" />
@@ -73,18 +74,19 @@ export function PermissionCard({ question, children, onAnswer, onOpenDiff }: Per
       {reason !== undefined && (
         <input
           autoFocus
+          disabled={gone}
           aria-label="Reason for denying"
           placeholder={`Tell ${asker.title} why, or what to do instead. Enter denies.`}
           value={reason}
           onChange={({ target }) => setReason(target.value)}
-          onKeyDown={({ key, nativeEvent }) => {
-            if (nativeEvent.isComposing || answering) return;
+          onKeyDown={({ key, repeat, nativeEvent }) => {
+            if (nativeEvent.isComposing || repeat || answering) return;
             if (key === 'Enter') void answer('deny');
             if (key === 'Escape') setReason(undefined);
           }}
         />
       )}
-      <div className="buttons">
+      <ConsentButtons>
         <button className="primary" {...button('once')}>
           Allow once
         </button>
@@ -101,7 +103,8 @@ export function PermissionCard({ question, children, onAnswer, onOpenDiff }: Per
             Give a reason…
           </button>
         )}
-      </div>
+        {gone && <span className="outcome">No longer waiting</span>}
+      </ConsentButtons>
       {always && (
         <div id={alwaysId} className="dim small">
           Always allow covers: {always}
