@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { onceRead } from './reading-time';
 
 /** The user dismissed a question, which ends the command without a message. */
 export class Dismissed extends Error {}
@@ -7,6 +8,11 @@ export async function answered<T>(question: Thenable<T | undefined>): Promise<T>
   const answer = await question;
   if (answer === undefined) throw new Dismissed();
   return answer;
+}
+
+/** For a list or dialog whose answer runs, lands or ends something. A double click or a held Enter cannot give that answer. */
+export function consented<T>(ask: () => Thenable<T | undefined>): Promise<T> {
+  return answered(onceRead(ask));
 }
 
 /** Asks for one line, which may not be empty. `complaint` says what else is wrong with it. */

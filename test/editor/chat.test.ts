@@ -240,7 +240,7 @@ describe('a chat with one agent', () => {
     await editor.pick('plan');
     await button('Mode: plan').click();
     await editor.pick('work');
-    await editor.page.getByRole('dialog').getByRole('button', { name: 'Switch' }).click();
+    await editor.confirm('Switch');
     await button('Mode: work').waitFor();
   });
 

@@ -63,12 +63,6 @@ describe('the dashboard', function () {
   const keyboardOnCards = () => until('the keyboard to be on a card', async () => /^[\w -]+, /.test(await focused()));
   const shows = (amount: number) => until(`${amount} cards`, async () => (await names()).length === amount);
 
-  async function confirm(label: string) {
-    const button = editor.page.locator('.monaco-dialog-box').getByRole('button', { name: label });
-    await button.waitFor();
-    await editor.pagesBlurred();
-    await button.press('Enter');
-  }
   async function press(...keys: string[]) {
     for (const key of keys) await editor.page.keyboard.press(key);
   }
@@ -207,7 +201,7 @@ describe('the dashboard', function () {
     await press('s');
     await card('migrate, Stuck').waitFor({ state: 'detached' });
     await press('d');
-    await confirm('Kill');
+    await editor.confirm('Kill');
     await card('migrate, Ended').waitFor();
     await region('Since you left').getByText('migrate was killed').waitFor();
     await keyboardOnCards();
@@ -231,7 +225,7 @@ describe('the dashboard', function () {
     await press('[');
     await keyboardOn('research,');
     await press('D');
-    await confirm('Delete');
+    await editor.confirm('Delete');
     await view.getByRole('heading', { level: 1, name: 'Executive assistant' }).waitFor();
     await shows(31);
   });

@@ -86,7 +86,7 @@ describe('a clean editor with no folder, no agent, no key and no Node.js', funct
     await editor.runCommand('Cadre: Check Set-up');
     await editor.page.getByPlaceholder('Pick an agent to use it').waitFor({ timeout: 60_000 });
     await checked('Cursor').filter({ hasText: 'missing' }).click();
-    await editor.page.getByRole('dialog').getByRole('button', { name: 'Install' }).click();
+    await editor.confirm('Install');
     await editor.page.getByPlaceholder('Pick an agent to use it').waitFor({ timeout: 60_000 });
     assert.match(await checked('Cursor').innerText(), /ready/);
     await editor.screenshot('first-run-installed');

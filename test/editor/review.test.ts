@@ -21,8 +21,7 @@ describe('reviewing in the editor', function () {
   let worktree: string;
   const row = (name: string | RegExp) => editor.page.locator('.sidebar').getByRole('treeitem', { name });
   const newSide = () => editor.page.locator('.editor-group-container.active .editor.modified');
-  const confirm = (label: string) =>
-    editor.page.getByRole('dialog').getByRole('button', { name: label, exact: true }).click();
+  const confirm = (label: string) => editor.confirm(label);
   async function noNotifications() {
     await editor.runCommand('Notifications: Show Notifications');
     await editor.page.locator('.notifications-center').getByText('No New Notifications').waitFor();

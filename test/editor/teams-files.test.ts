@@ -61,12 +61,29 @@ describe('team files in the editor', function () {
     await editor.page.keyboard.insertText('  - { id: added, description: Finish. }');
     await editor.page.locator('.tab.dirty').waitFor();
     await view.getByRole('button', { name: 'Run', exact: true }).click();
-    await editor.page.locator('.monaco-dialog-box').getByRole('button', { name: 'Run the Edited Plan' }).click();
+    await editor.confirm('Run the Edited Plan');
     await view.getByRole('option', { name: 'added, Completed' }).waitFor();
 
     await editor.runCommand('Cadre: Run Plan');
-    await editor.pick('goal');
+    await editor.consent(editor.quickPickRow('goal'));
     await view.getByRole('option', { name: 'added, Completed' }).waitFor({ state: 'detached' });
     await view.getByRole('option', { name: 'first, Completed' }).waitFor();
+  });
+
+  it('keeps the saved edits of a plan over a reload', async () => {
+    const text = editor.page.locator('.editor-group-container.active .view-lines');
+    await editor.runCommand('Cadre: Plan Team Without Running…');
+    await editor.pick('goal.yaml');
+    await editor.chat.getByRole('button', { name: 'Open Plan' }).click();
+    await editor.activeTab('goal.plan.yaml').waitFor();
+    await text.click();
+    await editor.page.keyboard.press('Control+End');
+    await editor.page.keyboard.insertText('  - { id: kept, description: Finish. }');
+    await editor.page.locator('.tab.dirty').waitFor();
+    await editor.runCommand('File: Save');
+    await editor.page.locator('.tab.dirty').waitFor({ state: 'detached' });
+    await editor.reload();
+    await editor.activeTab('goal.plan.yaml').waitFor();
+    await text.getByText('kept').waitFor({ timeout: 90_000 });
   });
 });

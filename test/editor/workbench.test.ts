@@ -112,7 +112,7 @@ describe('the workbench', function () {
   it('kills a worker with those under it after asking, and clears them from the tree', async () => {
     await editor.runCommand('Cadre: Kill Worker…');
     await editor.pick('w');
-    await editor.page.locator('.monaco-dialog-box').getByRole('button', { name: 'Kill' }).click();
+    await editor.confirm('Kill');
     await state('junior', 'Ended');
     await editor.runCommand('Cadre: Clear Ended Workers');
     await until('the rows to go', async () => (await editor.treeRows()).length === 2);

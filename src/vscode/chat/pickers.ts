@@ -5,7 +5,7 @@ import type { AgentView } from '../../org/view';
 import type { Command } from '../commands/command';
 import { chooseAgent, type Target } from '../commands/targets';
 import { unlessCancelled } from '../progress';
-import { answered } from '../questions';
+import { answered, consented } from '../questions';
 import { inert, mayOffer, titleOf } from '../wording';
 import { followsSetting } from './chat-view';
 
@@ -39,7 +39,7 @@ export const setMode: Command = async (views, argument) => {
     const detail =
       'Cadre does not know this agent. If it does not ask in this mode, your permission rules cannot stop its commands and edits.';
     const question = inert(`Switch to the mode "${mode.name}"?`);
-    await answered(vscode.window.showWarningMessage(question, { modal: true, detail }, 'Switch'));
+    await consented(() => vscode.window.showWarningMessage(question, { modal: true, detail }, 'Switch'));
   }
   await folder.client.call('set_mode', { name, mode: mode.id });
 };

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { AgentView } from '../../org/view';
 import { agentOnScreen } from '../chat/targets';
-import { answered } from '../questions';
+import { consented } from '../questions';
 import type { Command } from './command';
 import { chooseAgent, currentAgent } from './targets';
 
@@ -40,7 +40,7 @@ export const killAgent: Command = async (views, argument) => {
     none: 'There is no worker.',
   });
   const detail = 'It ends for good, with the workers under it. Its chat and its changes to files stay.';
-  await answered(vscode.window.showWarningMessage(`Kill "${agent.name}"?`, { modal: true, detail }, 'Kill'));
+  await consented(() => vscode.window.showWarningMessage(`Kill "${agent.name}"?`, { modal: true, detail }, 'Kill'));
   await folder.client.call('kill_agent', { name });
 };
 

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { createEa } from '../../org/operations/eas';
 import type { EaView } from '../../org/standing';
 import type { Folder } from '../folder';
-import { answered, askLine } from '../questions';
+import { answered, askLine, consented } from '../questions';
 import { count, inert, spendText } from '../wording';
 import { NothingToDo, type Command } from './command';
 import { chooseFolder, currentEa } from './targets';
@@ -62,7 +62,9 @@ export const deleteEa: Command = async (views, argument) => {
   const ea = await chooseEa(folder, argument, 'Which EA should be deleted?');
   const workers = workersOf(folder, ea);
   const detail = `It ends for good${workers > 0 ? `, with its ${count(workers, 'worker')}` : ''}. Its projects, events and notes go with it. Changes to files stay.`;
-  await answered(vscode.window.showWarningMessage(`Delete the EA "${ea.name}"?`, { modal: true, detail }, 'Delete'));
+  await consented(() =>
+    vscode.window.showWarningMessage(`Delete the EA "${ea.name}"?`, { modal: true, detail }, 'Delete'),
+  );
   await folder.client.call('delete_ea', { ea_id: ea.id });
 };
 

@@ -5,7 +5,7 @@ import { parseTeam } from '../../config/team-file';
 import { soundTeam } from '../../team/order';
 import type { RunSummary } from '../../team/view';
 import type { Folder } from '../folder';
-import { answered, askLine } from '../questions';
+import { answered, askLine, consented } from '../questions';
 import { chooseOrder, chooseRun } from '../team/choices';
 import { browseMemory } from '../team/memory';
 import { starterTeam } from '../team/starter';
@@ -87,7 +87,11 @@ export const editPlan: Command = async (views, argument) => {
 
 export const approvePlan: Command = async (views, argument) => {
   const { plans, runs } = views.teams;
-  const { folder, run } = await chooseRun(views, argument, { ...PLANS, fits: ({ phase }) => phase === 'approval' });
+  const { folder, run } = await chooseRun(views, argument, {
+    ...PLANS,
+    fits: ({ phase }) => phase === 'approval',
+    isConsent: true,
+  });
   await folder.client.call('approve_plan', { run_id: run, text: await editsToRun(views, folder, run, argument) });
   await plans.close(run);
   await runs.open(folder, run);
@@ -99,14 +103,18 @@ async function editsToRun(views: Views, folder: Folder, run: string, argument: u
   if (!edited) return undefined;
   if (argument instanceof vscode.Uri) return text;
   const choices = ['Run the Edited Plan', 'Run the Original'];
-  const question = vscode.window.showInformationMessage('You have edited this plan.', { modal: true }, ...choices);
-  return (await answered(question)) === choices[0] ? text : undefined;
+  const ask = () => vscode.window.showInformationMessage('You have edited this plan.', { modal: true }, ...choices);
+  return (await consented(ask)) === choices[0] ? text : undefined;
 }
 
 /** Runs what was only planned. An edited plan is another team, so it gets a run of its own. */
 export const runPlan: Command = async (views, argument) => {
   const { plans, runs } = views.teams;
-  const { folder, run } = await chooseRun(views, argument, { ...PLANS, fits: ({ phase }) => phase === 'planned' });
+  const { folder, run } = await chooseRun(views, argument, {
+    ...PLANS,
+    fits: ({ phase }) => phase === 'planned',
+    isConsent: true,
+  });
   const edits = await editsToRun(views, folder, run, argument);
   const { run_id } = await (edits === undefined
     ? folder.client.call('resume_run', { run_id: run })

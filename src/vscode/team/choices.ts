@@ -9,7 +9,7 @@ import { NothingToDo, type Views } from '../commands/command';
 import { chooseFolder } from '../commands/targets';
 import { addressIn } from '../documents/addresses';
 import type { Folder } from '../folder';
-import { answered, askLine, Dismissed } from '../questions';
+import { answered, askLine, consented, Dismissed } from '../questions';
 import { stateIcon } from '../tree/state-icon';
 import { inert, moment, PHASES, progressText, runSpendText } from '../wording';
 import { LISTED_RUNS } from './handlers';
@@ -60,11 +60,19 @@ export async function chooseOrder(
   return { folder, file: file.fsPath, goal };
 }
 
+interface RunChoice {
+  fits: (run: RunSummary) => boolean;
+  question: string;
+  none: string;
+  /** The pick itself approves the run's plan. */
+  isConsent?: boolean;
+}
+
 /** The run that the argument names, or whose plan it is; else the user's pick among those that fit. */
 export async function chooseRun(
   views: Views,
   argument: unknown,
-  { fits, question, none }: { fits: (run: RunSummary) => boolean; question: string; none: string },
+  { fits, question, none, isConsent }: RunChoice,
 ): Promise<{ folder: Folder; run: string }> {
   const isPlan = argument instanceof vscode.Uri && argument.scheme === PLAN_SCHEME;
   const pointed = runAddress.safeParse(isPlan ? addressIn(argument) : argument).data;
@@ -82,5 +90,6 @@ export async function chooseRun(
   }));
   if (items.length === 0) throw new NothingToDo(none);
   const options = { placeHolder: question, matchOnDescription: true, matchOnDetail: true };
-  return { folder, run: (await answered(vscode.window.showQuickPick(items, options))).run };
+  const ask = () => vscode.window.showQuickPick(items, options);
+  return { folder, run: (await (isConsent ? consented(ask) : answered(ask()))).run };
 }

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errors, type FrameLocator, type Locator, type Page } from 'playwright-core';
+import { READING_MS } from '../../../src/vscode/reading-time';
 import { scratchDir } from '../../support/scratch';
 import { until } from '../../support/until';
 import { launchCodeServer } from './code-server';
@@ -155,6 +156,22 @@ export class Editor {
     await this.quickPickRow(label).click();
   }
 
+  /** Clicks a choice that Cadre would ask for again if it came before a person could have read the question. */
+  async consent(choice: Locator): Promise<void> {
+    await choice.waitFor();
+    // A pointer that rests on a list brings up a tooltip, which would cover the choice.
+    await this.page.mouse.move(0, 0);
+    await this.pagesBlurred();
+    // Cadre's clock started before the choice showed, so this is enough on a machine of any speed.
+    await sleep(READING_MS);
+    await choice.click();
+  }
+
+  /** Consents with this button of the open dialog. */
+  confirm(label: string): Promise<void> {
+    return this.consent(this.page.getByRole('dialog').getByRole('button', { name: label, exact: true }));
+  }
+
   /** Opens a file of the workspace by its name. */
   async openFile(name: string): Promise<void> {
     await this.runCommand('Go to File...');
@@ -258,7 +275,7 @@ export class Editor {
     return this.window.stop();
   }
 
-  private quickPickRow(label: string): Locator {
+  quickPickRow(label: string): Locator {
     return this.page.locator('.quick-input-list .monaco-list-row').filter(this.labelled(label)).first();
   }
 
