@@ -12,12 +12,15 @@ import type { AgentView } from '../org/view';
 import type { PermissionRequest } from '../permissions/action';
 import { realPath } from '../system/paths';
 import type { RunSummary } from '../team/view';
+import { RowMoves } from './reading-time';
 
 /** One workspace folder as this window sees it, whichever process hosts its controller. */
 export class Folder {
   readonly client: Client;
   /** The folder that its controller is for: itself, or the one whose worktree it is. */
   readonly path: string;
+  /** Which of its changes have just moved in the Changes view. */
+  readonly changeRows = new RowMoves();
   private readonly connection: LastingConnection;
   private readonly mirror = new Mirror();
   private readonly changed = new vscode.EventEmitter<OrgMessage>();
@@ -35,6 +38,8 @@ export class Folder {
     this.connection.onChange.on(() => this.changed.fire({ kind: 'problems', problems: this.problems }));
     this.client.subscribe('org', { attending: true }, (message) => {
       this.mirror.apply(message);
+      if (message.kind === 'standing' || message.kind === 'snapshot')
+        this.changeRows.update(this.standing?.changes ?? []);
       this.changed.fire(message);
     });
   }

@@ -6,7 +6,7 @@ import { messageOf } from '../../system/errors';
 import { oneLine } from '../../system/excerpt';
 import type { Folder } from '../folder';
 import { reportDone } from '../progress';
-import { answered, Dismissed } from '../questions';
+import { consented, Dismissed } from '../questions';
 import { chooseChange } from '../review/choices';
 import { changeIn } from '../review/details';
 import { count, inert, isAtRest, isLanding } from '../wording';
@@ -20,7 +20,9 @@ export const landChange: Command = async (views, argument) => {
     fits: isAtRest,
     question: 'Which change should land?',
     none: 'No change waits to land.',
+    isConsent: true,
   });
+  const hasMoved = folder.changeRows.hasJustMoved(change.id);
   const shown = views.details.shownTree(folder, change.id);
   const look = async () => {
     const { tree, files } = await folder.client.call('get_change', { change: change.id });
@@ -31,6 +33,7 @@ export const landChange: Command = async (views, argument) => {
   const undecided = hunks.filter(({ accepted }) => !accepted).map(({ id }) => id);
   const isPartly = undecided.length > 0 && undecided.length < hunks.length;
   const doubts = [
+    ...(hasMoved ? ['The list of changes has just moved, so you may have meant another.'] : []),
     ...doubtsAbout(change),
     ...(isPartly ? [`You have accepted ${hunks.length - undecided.length} of its ${hunks.length} hunks.`] : []),
   ];
@@ -135,7 +138,7 @@ function doubtsAbout({ comments, flags, status, waits }: ChangeView): string[] {
 /** Asks only if there is something to say. */
 async function confirm(question: string, lines: string[], choices: string[]): Promise<string | undefined> {
   if (lines.length === 0) return undefined;
-  return answered(
+  return consented(() =>
     vscode.window.showWarningMessage(inert(question), { modal: true, detail: lines.join('\n') }, ...choices),
   );
 }

@@ -5,7 +5,7 @@ import { Refusal } from '../../operations/refusal';
 import { NothingToDo, type Views } from '../commands/command';
 import { chooseFolder } from '../commands/targets';
 import type { Folder } from '../folder';
-import { answered } from '../questions';
+import { answered, consented } from '../questions';
 import { changeLook, inert } from '../wording';
 import { addressOf, changeInActiveTab } from './addresses';
 import { linesOf } from './details';
@@ -24,11 +24,19 @@ function pointedAt(argument: unknown): z.infer<typeof pointer> | undefined {
   return uri ? addressOf(uri) : pointer.safeParse(argument).data;
 }
 
+interface ChangeChoice {
+  fits: (change: ChangeView) => boolean;
+  question: string;
+  none: string;
+  /** The pick itself lands the change. */
+  isConsent?: boolean;
+}
+
 /** The change that the argument names, else the one in the active tab, else the user's pick among those that fit. */
 export async function chooseChange(
   views: Views,
   argument: unknown,
-  { fits, question, none }: { fits: (change: ChangeView) => boolean; question: string; none: string },
+  { fits, question, none, isConsent }: ChangeChoice,
 ): Promise<{ folder: Folder; change: ChangeView }> {
   const pointed: z.infer<typeof pointer> | undefined = pointedAt(argument) ?? changeInActiveTab(views.folders);
   const folder = await chooseFolder(views, pointed);
@@ -41,7 +49,8 @@ export async function chooseChange(
     change,
   }));
   if (items.length === 0) throw new NothingToDo(none);
-  return { folder, change: (await answered(vscode.window.showQuickPick(items, { placeHolder: question }))).change };
+  const ask = () => vscode.window.showQuickPick(items, { placeHolder: question });
+  return { folder, change: (await (isConsent ? consented(ask) : answered(ask()))).change };
 }
 
 /** The hunks of the row that the argument is, else those at the cursor or in the selection. */
