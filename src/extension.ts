@@ -30,7 +30,7 @@ let folders: Folders | undefined;
 export type { CadreApi } from './api';
 
 export function activate(context: vscode.ExtensionContext): api.CadreApi {
-  const { extension, extensionUri, secrets, subscriptions, workspaceState } = context;
+  const { extension, extensionUri, globalStorageUri, secrets, subscriptions, workspaceState } = context;
   const log = vscode.window.createOutputChannel('Cadre', { log: true });
   const plugins = new Map<string, () => AgentPlugin>();
   const backends = new Map<string, Backend>();
@@ -45,7 +45,7 @@ export function activate(context: vscode.ExtensionContext): api.CadreApi {
   const tree = new AgentsTree(folders);
   const chats = new ChatPanels(extensionUri, folders);
   const terminals = new Terminals(folders, log);
-  const teams = registerTeamViews({ extensionUri, folders, chats }, log);
+  const teams = registerTeamViews({ extensionUri, folders, chats }, globalStorageUri, log);
   const dashboard = new DashboardPanels({ extensionUri, folders, chats, workspaceState, log });
   const documents = new EaDocuments(folders);
   const views = {

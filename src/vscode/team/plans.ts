@@ -18,16 +18,21 @@ interface Plan {
   at: number;
 }
 
-/** Runs' plans as documents that can be edited. Saving one keeps it in this window, and writes no file. */
+/** Runs' plans as documents that can be edited. A saved one is kept in `storage`, outside the repository, until it is run. */
 export class Plans implements Disposable {
   private readonly files: Disposable;
   private readonly known = new Map<string, Plan>();
 
-  constructor(folders: Folders) {
+  constructor(
+    folders: Folders,
+    private readonly storage: vscode.Uri,
+  ) {
     this.files = registerVirtualFiles(PLAN_SCHEME, {
       read: ({ folder, run = '' }) => this.load(folderAt(folders, folder), run),
       write: async ({ folder, run = '' }, text) => {
-        Object.assign(await this.load(folderAt(folders, folder), run), { text, at: Date.now() });
+        const plan = await this.load(folderAt(folders, folder), run);
+        await vscode.workspace.fs.writeFile(this.fileOf(run), Buffer.from(text));
+        Object.assign(plan, { text, at: Date.now() });
       },
     });
   }
@@ -53,6 +58,7 @@ export class Plans implements Disposable {
     const tabs = tabGroups.all.flatMap((group) => group.tabs);
     await tabGroups.close(tabs.filter(({ input }) => input instanceof vscode.TabInputText && isPlanOf(run, input.uri)));
     this.known.delete(run);
+    await unlessMissing(vscode.workspace.fs.delete(this.fileOf(run)));
   }
 
   dispose(): void {
@@ -67,9 +73,24 @@ export class Plans implements Disposable {
     const { parseTeam } = await import('../../config/team-file');
     const name = parseTeam(text).value?.name ?? 'team';
     const uri = documentUri(PLAN_SCHEME, `${name}.plan.yaml`, { folder: folder.uri.toString(), run });
-    const plan = this.known.get(run) ?? { uri, name, original: text, text, at: Date.now() };
+    const saved = await unlessMissing(vscode.workspace.fs.readFile(this.fileOf(run)));
+    const edited = saved && new TextDecoder().decode(saved);
+    const plan = this.known.get(run) ?? { uri, name, original: text, text: edited ?? text, at: Date.now() };
     this.known.set(run, plan);
     return plan;
+  }
+
+  private fileOf(run: string): vscode.Uri {
+    return vscode.Uri.joinPath(this.storage, 'plans', `${run}.yaml`);
+  }
+}
+
+async function unlessMissing<T>(access: Thenable<T>): Promise<T | undefined> {
+  try {
+    return await access;
+  } catch (error) {
+    if (error instanceof vscode.FileSystemError && error.code === 'FileNotFound') return undefined;
+    throw error;
   }
 }
 

@@ -17,7 +17,11 @@ export interface TeamViews extends Disposable {
 }
 
 /** The run view, the documents that it opens, and the editing of team files. */
-export function registerTeamViews(services: PanelServices, log: vscode.LogOutputChannel): TeamViews {
+export function registerTeamViews(
+  services: PanelServices,
+  storage: vscode.Uri,
+  log: vscode.LogOutputChannel,
+): TeamViews {
   const { folders } = services;
   const owned = new Disposables();
   const backends = owned.add(new KnownBackends(folders, log));
@@ -30,7 +34,7 @@ export function registerTeamViews(services: PanelServices, log: vscode.LogOutput
   owned.add(announceFailedRuns(folders, runs));
   return {
     runs,
-    plans: owned.add(new Plans(folders)),
+    plans: owned.add(new Plans(folders, storage)),
     dispose: () => owned.dispose(),
   };
 }
