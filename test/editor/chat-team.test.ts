@@ -77,7 +77,6 @@ describe('the chats of a team', () => {
 
   it('takes no answer while its tab is behind another', async () => {
     const allow = card('api').getByRole('button', { name: 'Allow once', includeHidden: true });
-    await card('api').evaluate((element) => element.scrollIntoView({ block: 'nearest' }));
     await until('the card to take answers', () => allow.isEnabled());
     await editor.runCommand('File: New Untitled Text File');
     await until('the card to take none', () => allow.isDisabled());

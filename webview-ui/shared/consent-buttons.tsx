@@ -3,7 +3,8 @@ import { ConsentGuard } from './consent-guard';
 
 /**
  * A row of buttons that let something run. It is dimmed, and ignores clicks and keys, until a person has had time to see it
- * where it is. Its parent element must begin with what the buttons agree to.
+ * where it is. Its parent element must begin with what the buttons agree to. If that has never been in view, a click only
+ * scrolls to it.
  */
 export function ConsentButtons({ children }: { children: ReactNode }): ReactNode {
   const row = useRef<HTMLDivElement>(null);

@@ -32,8 +32,8 @@ export class ConsentGuard {
 
   check(): void {
     const place = tabVisible.get() ? placeOf(this.row) : undefined;
-    this.hasShownStart ||= place !== undefined && isInView(this.row.parentElement?.firstElementChild ?? this.row);
-    if (!place || !this.hasShownStart) this.readyAt = Infinity;
+    this.hasShownStart ||= place !== undefined && isInView(this.start);
+    if (!place) this.readyAt = Infinity;
     else if (this.readyAt === Infinity || hasMoved(this.place, place)) this.readyAt = performance.now() + WAIT_MS;
     this.place = place;
     this.showReady(performance.now() >= this.readyAt);
@@ -42,6 +42,11 @@ export class ConsentGuard {
   dispose(): void {
     window.clearInterval(this.timer);
     this.ended.abort();
+  }
+
+  /** The start of what the buttons agree to. */
+  private get start(): Element {
+    return this.row.parentElement?.firstElementChild ?? this.row;
   }
 
   private onKeyDown({ key, repeat, timeStamp }: KeyboardEvent): void {
@@ -55,6 +60,10 @@ export class ConsentGuard {
     this.pressedAt = undefined;
     // The first half of a double click may have been aimed at something else.
     if (pressedAt < this.readyAt || event.detail > 1) event.stopPropagation();
+    else if (!this.hasShownStart) {
+      event.stopPropagation();
+      this.start.scrollIntoView({ block: 'nearest' });
+    }
   }
 }
 

@@ -32,14 +32,11 @@ export async function promptFocused(editor: Editor): Promise<void> {
   );
 }
 
-/** Clicks an answer on a permission card. A card that has just moved ignores the click, and then gets another. */
+/** Clicks an answer on a permission card. A card that has just moved, or is partly hidden, ignores the click, and then gets another. */
 export async function answerCard(card: Locator, answer: string): Promise<void> {
-  const element = await card.elementHandle();
-  const button = await card.getByRole('button', { name: answer }).elementHandle();
+  const button = await card.getByRole('button', { name: answer }).and(card.locator(':enabled')).elementHandle();
   const isTaken = () => button.evaluate((it: HTMLButtonElement) => it.disabled || !it.isConnected);
   await until(`"${answer}" to be taken`, async () => {
-    // A card takes no answer until its start has been in view.
-    await element.evaluate((it) => it.firstElementChild.scrollIntoView({ block: 'nearest' }));
     await succeeds(button.click({ timeout: 3000 }));
     return isTaken();
   });

@@ -199,14 +199,14 @@ describe('a page that asks for consent', () => {
         assert.deepEqual(await answers(), [allowed('a')]);
       });
 
-      it('takes no answer to a request of which only the end has been in view', async () => {
+      it('scrolls to the start of a request of which only the end has been in view, instead of answering', async () => {
         for (const id of 'abc') await ask(id, LONG_COMMAND);
         await allow('b').evaluate((button) => button.scrollIntoView({ block: 'center' }));
         await rig.read();
         await rig.pointAt(allow('b'));
         await rig.click();
         assert.deepEqual(await answers(), []);
-        await card('b').evaluate((element) => element.scrollIntoView());
+        assert.ok((await card('b').boundingBox()).y >= 0);
         await rig.read();
         await allow('b').press('Enter');
         assert.deepEqual(await answers(), [allowed('b')]);
