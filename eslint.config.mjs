@@ -11,12 +11,11 @@ const LAYERS = [
   'library',
   'bridges',
   'controller',
-  'team',
+  'teams',
   'org',
-  'landing',
+  'changes',
   'backends',
-  'plugins',
-  'agent',
+  'builtin',
   'permissions',
   'operations',
   'config',
@@ -63,7 +62,7 @@ export default defineConfig(
   // Code that runs in a page brings the DOM's types in for all of src/, where its globals would then pass for variables.
   {
     files: ['src/**'],
-    ignores: ['src/plugins/gui/browser/elements.ts'],
+    ignores: ['src/builtin/plugins/gui/browser/elements.ts'],
     rules: {
       'no-restricted-globals': ['error', ...Object.keys(globals.browser).filter((name) => !(name in globals.node))],
     },

@@ -1,7 +1,7 @@
-import type { AgentPlugin } from './agent/plugin';
 import { PluginRegistry } from './backends/builtin/plugin-registry';
 import type { Backend } from './backends/contract';
 import { asBackend, type SimpleBackend } from './backends/simple';
+import type { AgentPlugin } from './builtin/plugin';
 import * as library from './index';
 import type { Disposable } from './system/disposable';
 

@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
 import * as vscode from 'vscode';
-import type { AgentPlugin } from './agent/plugin';
 import type * as api from './api';
 import type { Backend } from './backends/contract';
+import type { AgentPlugin } from './builtin/plugin';
 import { onFirstUse } from './system/first-use';
 import { Attention } from './vscode/attention';
 import { Background } from './vscode/background';

@@ -8,5 +8,5 @@ export { createProcessBackend, type ProcessBackendOptions } from './library/proc
 export type { BackendResult, Prompt, RunOptions, StandaloneBackend, StreamEvent } from './library/standalone';
 export type { AgentConfig, Permission, TeamConfig } from './library/team';
 export type { PermissionFunction, PermissionPrompt } from './permissions/approver';
-export type { RunResult, TaskResult, TokenUsage } from './team/describe';
-export type { RunMessage } from './team/view';
+export type { RunResult, TaskResult, TokenUsage } from './teams/describe';
+export type { RunMessage } from './teams/view';

@@ -1,6 +1,6 @@
 import type { ContentBlock, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
 import type { z } from 'zod';
-import type { Workplace } from '../agent/workplace';
+import type { Workplace } from '../builtin/workplace';
 import type { Environment } from '../system/child';
 
 /** One kind of agent. Nothing above `backends/` asks which. */

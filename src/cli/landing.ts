@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
+import type { ChangeView } from '../changes/view';
 import type { Client } from '../controller/client';
-import type { ChangeView } from '../landing/view';
 import { Refusal } from '../operations/refusal';
 import { finish } from './command';
 import { callAndShow } from './operations';

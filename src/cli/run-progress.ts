@@ -1,10 +1,10 @@
 import type { Client } from '../controller/client';
 import type { Spend } from '../org/view';
 import type { Disposable } from '../system/disposable';
-import { checkedText } from './landing';
 import { redact } from '../system/redact';
-import type { RunResult } from '../team/describe';
-import type { RunHead, RunPhase, TaskView } from '../team/view';
+import type { RunResult } from '../teams/describe';
+import type { RunHead, RunPhase, TaskView } from '../teams/view';
+import { checkedText } from './landing';
 import { showStatus, tell } from './output';
 
 const PHASES: Partial<Record<RunPhase, string>> = {

@@ -8,7 +8,7 @@ import { identityIn } from '../controller/identity';
 import { Refusal } from '../operations/refusal';
 import { Disposables } from '../system/disposable';
 import { oneLine } from '../system/excerpt';
-import type { RunResult } from '../team/describe';
+import type { RunResult } from '../teams/describe';
 import { reportAnswer } from './ask';
 import { tellUnlanded } from './landing';
 import { print, printJson, table, tell } from './output';

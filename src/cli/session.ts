@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { owningFolder } from '../changes/owner';
 import type { PermissionMode } from '../config/backends';
 import { typed, type Client } from '../controller/client';
 import { connect, connectionOver, type Connection } from '../controller/connect';
@@ -7,7 +8,6 @@ import type { Host } from '../controller/host';
 import { identityIn, type Identity } from '../controller/identity';
 import { LastingConnection } from '../controller/lasting-connection';
 import type { Admitted, HostKind, Visit } from '../controller/socket/handshake';
-import { owningFolder } from '../landing/owner';
 import { Refusal } from '../operations/refusal';
 import { cadreHome } from '../store/layout';
 import { installationRoot } from '../system/installation';

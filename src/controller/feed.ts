@@ -12,7 +12,7 @@ import type { Standing } from '../org/standing';
 import type { AgentRecord } from '../org/state';
 import { Disposables, type Disposable } from '../system/disposable';
 import { Emitter } from '../system/emitter';
-import type { Runs } from '../team/runs';
+import type { Runs } from '../teams/runs';
 import { watchRun } from './run-feed';
 import type { OrgMessage, Topics } from './topics';
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { Org } from '../org/org';
 import type { Fold, Ledger } from '../store/journal';
-import type { Work } from '../team/resumption';
-import type { Runs } from '../team/runs';
+import type { Work } from '../teams/resumption';
+import type { Runs } from '../teams/runs';
 
 /** If nobody has taken the work up by then, it waits for a person like any that was interrupted. */
 const VALID_MS = 120_000;

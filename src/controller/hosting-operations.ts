@@ -3,7 +3,7 @@ import { operationsOn } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
 import { isLive } from '../org/hierarchy';
 import type { Member } from '../org/member';
-import type { TeamContext } from '../team/context';
+import type { TeamContext } from '../teams/context';
 import { furnishingsSchema } from './furnishings';
 import type { Host } from './host';
 import { threadOperations } from './thread-operations';

@@ -2,7 +2,7 @@ import type { Problem } from '../config/problem';
 import type { Standing } from '../org/standing';
 import type { AgentView } from '../org/view';
 import type { PermissionRequest } from '../permissions/action';
-import type { RunSummary } from '../team/view';
+import type { RunSummary } from '../teams/view';
 import type { OrgMessage } from './topics';
 
 /** A view's copy of the `org` topic. */

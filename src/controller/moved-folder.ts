@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
-import { hasWorktreeOf, ownerOfWorktrees } from '../landing/owner';
+import { hasWorktreeOf, ownerOfWorktrees } from '../changes/owner';
 import { Refusal } from '../operations/refusal';
 import { unlessMissing } from '../store/files';
 import { stateDirOf } from '../store/layout';

@@ -1,7 +1,7 @@
 import type { Disposable } from '../system/disposable';
-import { headOf, taskViewOf } from '../team/describe';
-import type { Run } from '../team/run';
-import type { RunMessage } from '../team/view';
+import { headOf, taskViewOf } from '../teams/describe';
+import type { Run } from '../teams/run';
+import type { RunMessage } from '../teams/view';
 
 const BATCH_MS = 30;
 

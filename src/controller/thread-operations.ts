@@ -5,7 +5,7 @@ import { attachmentSchema } from '../org/events';
 import { isLive, subtree } from '../org/hierarchy';
 import { agentName, prose, workerName } from '../org/operations/context';
 import type { AgentRecord } from '../org/state';
-import type { TeamContext } from '../team/context';
+import type { TeamContext } from '../teams/context';
 import { acpSession, type AcpSessions } from './acp-sessions';
 
 const operation = operationsOn<TeamContext & { sessions: AcpSessions }>();

@@ -6,7 +6,7 @@ import type { AgentView } from '../org/view';
 import type { PermissionRequest } from '../permissions/action';
 import type { Ruling } from '../permissions/gate';
 import type { TranscriptPage, TranscriptRecord } from '../store/transcript-record';
-import type { RunMessage, RunSummary } from '../team/view';
+import type { RunMessage, RunSummary } from '../teams/view';
 
 /** What a view can subscribe to. Each topic sends a `snapshot` first, which replaces whatever the view held. */
 export interface Topics {

@@ -9,8 +9,8 @@ import { onAbort } from '../system/abort';
 import { messageOf } from '../system/errors';
 import { installationRoot } from '../system/installation';
 import { plainEnvironment } from '../system/shell-env';
-import { resultOf, type RunResult, type TaskResult } from '../team/describe';
-import type { RunMessage } from '../team/view';
+import { resultOf, type RunResult, type TaskResult } from '../teams/describe';
+import type { RunMessage } from '../teams/view';
 import { compileTeam, type AgentConfig, type TeamConfig, type TeamDefaults } from './team';
 
 export interface CadreOptions extends TeamDefaults, Pick<Team, 'maxConcurrency' | 'maxTokenBudget' | 'maxCostBudget'> {

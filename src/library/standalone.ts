@@ -2,13 +2,13 @@ import { randomUUID } from 'node:crypto';
 import os from 'node:os';
 import path from 'node:path';
 import type { SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
-import { localWorkplace, type LocalOptions, type LocalWorkplace } from '../agent/local-workplace';
 import type { Backend, Conversation } from '../backends/contract';
 import { TurnRecord, type TurnProduct } from '../backends/turn-record';
+import { localWorkplace, type LocalOptions, type LocalWorkplace } from '../builtin/local-workplace';
 import { unlessAborted } from '../system/abort';
 import { messageOf } from '../system/errors';
 import { redact } from '../system/redact';
-import type { TokenUsage } from '../team/describe';
+import type { TokenUsage } from '../teams/describe';
 
 /** Text, or a chat of which the last user message counts. */
 export type Prompt = string | { role: string; content: string | { type: string; text?: string }[] }[];

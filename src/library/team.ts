@@ -4,8 +4,8 @@ import type { BackendDefinition, PermissionMode } from '../config/backends';
 import type { ModelDefinition } from '../config/builtin';
 import type { Team, TeamAgent } from '../config/team';
 import type { PermissionFunction } from '../permissions/approver';
-import { teamFromValue } from '../team/order';
-import { coordinatorOf, type Binding } from '../team/roles';
+import { teamFromValue } from '../teams/order';
+import { coordinatorOf, type Binding } from '../teams/roles';
 import type { StandaloneBackend } from './standalone';
 
 export type Permission = PermissionMode | PermissionFunction;

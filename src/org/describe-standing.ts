@@ -1,4 +1,4 @@
-import { shownChanges } from '../landing/describe';
+import { shownChanges } from '../changes/describe';
 import { senderName } from './entry-text';
 import type { Office } from './office';
 import type { Org } from './org';

@@ -1,7 +1,7 @@
+import { Desktop } from '../builtin/plugins/gui/desktop/desktop';
+import { chooseDisplay, Display } from '../builtin/plugins/gui/desktop/display';
 import type { Caller } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
-import { Desktop } from '../plugins/gui/desktop/desktop';
-import { chooseDisplay, Display } from '../plugins/gui/desktop/display';
 import { Disposables } from '../system/disposable';
 import { messageOf } from '../system/errors';
 import type { Member } from './member';

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { structuredPatch } from 'diff';
 import stripAnsi from 'strip-ansi';
-import { imageTypeOf } from '../agent/images';
+import { imageTypeOf } from '../builtin/images';
 import type { FileDiff } from '../permissions/action';
 import { fenced, oneLine } from '../system/excerpt';
 import type { Entry, MailEntry } from './entry';

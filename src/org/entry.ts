@@ -1,5 +1,5 @@
 import type { PlanEntry, ToolCallStatus, ToolKind } from '@agentclientprotocol/sdk';
-import type { ShownImage } from '../agent/tool';
+import type { ShownImage } from '../builtin/tool';
 import type { FileDiff } from '../permissions/action';
 import type { Mail } from './mail';
 

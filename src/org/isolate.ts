@@ -1,6 +1,6 @@
 import path from 'node:path';
+import type { Change } from '../changes/state';
 import type { Isolation } from '../config/landing';
-import type { Change } from '../landing/state';
 import { Refusal } from '../operations/refusal';
 import { oneLine } from '../system/excerpt';
 import { isInside } from '../system/paths';

@@ -1,9 +1,9 @@
-import { approve, type Approval } from '../landing/approval';
-import { refOf } from '../landing/checkout';
-import { blockedFor } from '../landing/conditions';
-import { outwait } from '../landing/offer';
-import { isClosed, isInQueue, rulesOf, type Change } from '../landing/state';
-import { isMendable, type Verdict } from '../landing/verdict';
+import { approve, type Approval } from '../changes/approval';
+import { refOf } from '../changes/checkout';
+import { blockedFor } from '../changes/conditions';
+import { outwait } from '../changes/offer';
+import { isClosed, isInQueue, rulesOf, type Change } from '../changes/state';
+import { isMendable, type Verdict } from '../changes/verdict';
 import { Refusal } from '../operations/refusal';
 import { StoreError } from '../store/journal';
 import { agentWithKey, freeName, isLive } from './hierarchy';

@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import { BackendError, type Backend, type BackendContext, type Conversation } from '../backends/contract';
 import { terminalBackendFor } from '../backends/terminal/backend';
-import type { Change } from '../landing/state';
+import type { Change } from '../changes/state';
 import type { Decision, PermissionQuestion } from '../permissions/action';
 import { agentFiles } from '../system/agent-files';
 import type { Environment } from '../system/child';

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import type { TurnRecord } from '../backends/turn-record';
-import type { Change } from '../landing/state';
+import type { Change } from '../changes/state';
 import { Refusal } from '../operations/refusal';
 import type { Decision, PermissionQuestion } from '../permissions/action';
 import { Transcript } from '../store/transcript';

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
+import { Changes } from '../changes/changes';
 import type { Problem } from '../config/problem';
-import { Changes } from '../landing/changes';
 import { Refusal } from '../operations/refusal';
 import type { Ledger } from '../store/journal';
 import { unlessAborted } from '../system/abort';

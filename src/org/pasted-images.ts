@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { imageTypeOf, MAX_IMAGE_BYTES } from '../agent/images';
-import type { ToolImage } from '../agent/tool';
+import { imageTypeOf, MAX_IMAGE_BYTES } from '../builtin/images';
+import type { ToolImage } from '../builtin/tool';
 import { Refusal } from '../operations/refusal';
 import { unlessMissing } from '../store/files';
 import { PRIVATE_DIR, PRIVATE_FILE } from '../store/layout';

@@ -1,7 +1,7 @@
 import type { HostAbilities } from '../backends/builtin/abilities';
 import type { Backend, BoundOperation } from '../backends/contract';
+import type { LandingServices } from '../changes/services';
 import type { Problem } from '../config/problem';
-import type { LandingServices } from '../landing/services';
 import type { Gate } from '../permissions/gate';
 import type { Environment } from '../system/child';
 

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { offer, type Offer } from '../landing/offer';
-import { allFlags, type Change } from '../landing/state';
-import type { Verdict } from '../landing/verdict';
-import { verdictText } from '../landing/wording';
+import { offer, type Offer } from '../changes/offer';
+import { allFlags, type Change } from '../changes/state';
+import type { Verdict } from '../changes/verdict';
+import { verdictText } from '../changes/wording';
 import { StoreError } from '../store/journal';
 import { messageOf } from '../system/errors';
 import { isLive } from './hierarchy';

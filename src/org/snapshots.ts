@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
-import { GitError, type Git } from '../landing/git';
-import { takeSnapshot } from '../landing/snapshots';
-import type { Change } from '../landing/state';
+import { GitError, type Git } from '../changes/git';
+import { takeSnapshot } from '../changes/snapshots';
+import type { Change } from '../changes/state';
 import { Refusal } from '../operations/refusal';
 import { isInside } from '../system/paths';
 import type { SnapshotEntry } from './entry';

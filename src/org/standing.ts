@@ -1,5 +1,5 @@
+import type { BrokenBase, ChangeView } from '../changes/view';
 import type { Settings } from '../config/settings';
-import type { BrokenBase, ChangeView } from '../landing/view';
 import type { Spend } from './view';
 
 export interface EaView {

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
-import { listed } from '../landing/wording';
+import { listed } from '../changes/wording';
 import { isInside } from '../system/paths';
 
 const WRITING = new Set(['edit', 'delete', 'move']);

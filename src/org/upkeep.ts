@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isClosed, type Change } from '../landing/state';
+import { isClosed, type Change } from '../changes/state';
 import { Admission } from '../system/admission';
 import { isLive } from './hierarchy';
 import type { Member } from './member';

@@ -1,10 +1,10 @@
 import fs from 'node:fs/promises';
-import type { Bench } from '../landing/bench';
-import { GitError } from '../landing/git';
-import { branchName } from '../landing/repository';
-import type { Display } from '../landing/script';
-import { branchOf, type Change } from '../landing/state';
-import { listed } from '../landing/wording';
+import type { Bench } from '../changes/bench';
+import { GitError } from '../changes/git';
+import { branchName } from '../changes/repository';
+import type { Display } from '../changes/script';
+import { branchOf, type Change } from '../changes/state';
+import { listed } from '../changes/wording';
 import { Refusal } from '../operations/refusal';
 import { StoreError } from '../store/journal';
 import { messageOf } from '../system/errors';

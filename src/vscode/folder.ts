@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { owningFolder } from '../changes/owner';
 import type { Problem } from '../config/problem';
 import { typed, type Client } from '../controller/client';
 import type { Host } from '../controller/host';
@@ -6,12 +7,11 @@ import { LastingConnection } from '../controller/lasting-connection';
 import { Mirror } from '../controller/mirror';
 import type { HostKind } from '../controller/socket/handshake';
 import type { OrgMessage } from '../controller/topics';
-import { owningFolder } from '../landing/owner';
 import type { Standing } from '../org/standing';
 import type { AgentView } from '../org/view';
 import type { PermissionRequest } from '../permissions/action';
 import { realPath } from '../system/paths';
-import type { RunSummary } from '../team/view';
+import type { RunSummary } from '../teams/view';
 import { RowMoves } from './reading-time';
 
 /** One workspace folder as this window sees it, whichever process hosts its controller. */

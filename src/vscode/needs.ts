@@ -1,8 +1,8 @@
+import type { ChangeView } from '../changes/view';
 import type { Problem } from '../config/problem';
-import type { ChangeView } from '../landing/view';
 import type { AgentView } from '../org/view';
 import { oneLine } from '../system/excerpt';
-import type { RunSummary } from '../team/view';
+import type { RunSummary } from '../teams/view';
 import type { Folder } from './folder';
 import type { Folders } from './folders';
 import { isPast } from './review/details';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { secretNameFor } from '../../src/agent/models/connect';
+import { secretNameFor } from '../../src/builtin/models/connect';
 import { calls, refuses, says, startModel } from '../support/builtin-model';
 import { closeHosts, host } from '../support/host';
 import { until } from '../support/until';

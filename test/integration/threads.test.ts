@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { claimWorktrees, worktreesIn } from '../../src/landing/owner';
+import { claimWorktrees, worktreesIn } from '../../src/changes/owner';
 import { stateDirOf } from '../../src/store/layout';
 import { cadre, endCommands, start } from '../support/cli';
 import { closeHosts, host, spawn } from '../support/host';

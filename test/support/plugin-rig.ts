@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import http from 'node:http';
-import type { AgentOptions } from '../../src/agent/composable-agent';
-import type { AgentPlugin } from '../../src/agent/plugin';
-import type { ToolResult } from '../../src/agent/tool';
+import type { AgentOptions } from '../../src/builtin/composable-agent';
+import type { AgentPlugin } from '../../src/builtin/plugin';
+import type { ToolResult } from '../../src/builtin/tool';
 import { scripted } from '../unit/agent/script';
 
 export type Call = [name: string, input: object];

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { isTestOrItsData, isTestSettings } from '../../src/landing/checks/test-files';
-import { restorerOf } from '../../src/landing/checks/test-parts';
-import { scriptsBehind } from '../../src/landing/checks/verify-scripts';
-import { Git } from '../../src/landing/git';
+import { isTestOrItsData, isTestSettings } from '../../src/changes/checks/test-files';
+import { restorerOf } from '../../src/changes/checks/test-parts';
+import { scriptsBehind } from '../../src/changes/checks/verify-scripts';
+import { Git } from '../../src/changes/git';
 import { createRepository } from '../support/repository';
 
 describe('the parts of a change that count as its tests', () => {

@@ -1,4 +1,4 @@
-import type { RunSummary } from '../../src/team/view';
+import type { RunSummary } from '../../src/teams/view';
 import { useClock } from '../shared/clock';
 
 /** The run's end, or while it is active the present. */

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { RunHead, TaskView } from '../../src/team/view';
+import type { RunHead, TaskView } from '../../src/teams/view';
 import { CopyButton } from '../shared/copy-button';
 import { Icon, IconButton } from '../shared/icon';
 import { Link } from '../shared/links';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { RunHead } from '../../src/team/view';
+import type { RunHead } from '../../src/teams/view';
 import { ConsentButtons } from '../shared/consent-buttons';
 import { Icon, IconButton } from '../shared/icon';
 import { Meter } from '../shared/meter';

@@ -1,5 +1,5 @@
 import { useEffect, useEffectEvent, useState } from 'react';
-import type { MemoryEntry } from '../../src/team/view';
+import type { MemoryEntry } from '../../src/teams/view';
 import type { RunActions } from './run-context';
 
 /** Every finished task changes the memory, and a listing is of all of it. */

@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import { Virtuoso } from 'react-virtuoso';
-import type { MemoryEntry } from '../../src/team/view';
+import type { MemoryEntry } from '../../src/teams/view';
 import { IconButton } from '../shared/icon';
 import { moment } from '../shared/wording/figures';
 import { useRun } from './run-context';

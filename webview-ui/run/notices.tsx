@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { RunHead } from '../../src/team/view';
+import type { RunHead } from '../../src/teams/view';
 import type { Calls, MemberNeed } from '../../src/vscode/team/protocol';
 import { ConsentButtons } from '../shared/consent-buttons';
 import { Icon } from '../shared/icon';

@@ -1,5 +1,5 @@
 import { useEffect, useState, type ReactNode } from 'react';
-import type { RunSummary } from '../../src/team/view';
+import type { RunSummary } from '../../src/teams/view';
 import { Icon } from '../shared/icon';
 import { duration, moment } from '../shared/wording/figures';
 import { PHASES, progressText, runSpendText } from '../shared/wording/runs';

@@ -1,5 +1,5 @@
 import { useMemo, useSyncExternalStore, type ReactNode } from 'react';
-import type { MemoryEntry, RunHead } from '../../src/team/view';
+import type { MemoryEntry, RunHead } from '../../src/teams/view';
 import type { RunAddress } from '../../src/vscode/team/protocol';
 import { Failure } from '../shared/failure';
 import { Scrollable } from '../shared/scrollable';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Spend } from '../../src/org/view';
-import type { RunHead } from '../../src/team/view';
+import type { RunHead } from '../../src/teams/view';
 import { Link } from '../shared/links';
 import { BudgetMeter } from '../shared/meter';
 import { Scrollable } from '../shared/scrollable';

@@ -1,4 +1,4 @@
-import type { RunHead, RunMessage, TaskView } from '../../src/team/view';
+import type { RunHead, RunMessage, TaskView } from '../../src/teams/view';
 import type { MemberNeed, RunAddress, Update } from '../../src/vscode/team/protocol';
 import type { Remembered } from '../shared/channel';
 

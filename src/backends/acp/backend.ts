@@ -18,7 +18,7 @@ export function acpBackend(preset: Preset, overrides: Partial<Timeouts> = {}, mc
     },
     async open(context) {
       const { openConversation } = await import('./open');
-      const { sharedServers } = await import('../../plugins/mcp/shared');
+      const { sharedServers } = await import('../../builtin/plugins/mcp/shared');
       const warn = (title: string): void => context.update({ sessionUpdate: 'notice', severity: 'warning', title });
       const shared = await sharedServers(context, mcp, { signal: context.signal, warn });
       return openConversation({ preset, context, timeouts, shared });

@@ -1,5 +1,5 @@
 import fs from 'node:fs/promises';
-import type { SharedServer } from '../../plugins/mcp/shared';
+import type { SharedServer } from '../../builtin/plugins/mcp/shared';
 import type { Launch } from '../../system/child';
 import { BackendError, type BackendContext } from '../contract';
 import { isTrusted } from '../project/screening';

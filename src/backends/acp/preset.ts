@@ -1,6 +1,6 @@
 import type { McpServer, SessionUpdate, ToolCall } from '@agentclientprotocol/sdk';
+import type { SharedServer } from '../../builtin/plugins/mcp/shared';
 import type { PermissionQuestion } from '../../permissions/action';
-import type { SharedServer } from '../../plugins/mcp/shared';
 import type { Environment, Launch } from '../../system/child';
 import type { BackendContext, CadreMcpServer, Fault } from '../contract';
 import type { ProjectConfig, Screening } from '../project/screening';

@@ -1,5 +1,5 @@
 import type { McpCapabilities, McpServer } from '@agentclientprotocol/sdk';
-import type { SharedServer } from '../../plugins/mcp/shared';
+import type { SharedServer } from '../../builtin/plugins/mcp/shared';
 import type { Setup } from './launch';
 
 /** The user's servers as ACP has them, for an agent that works in `cwd`. It is told of each that it cannot take. */

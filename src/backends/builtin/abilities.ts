@@ -1,5 +1,5 @@
-import type { Model } from '../../agent/models/model';
-import type { PluginFactories } from '../../plugins/catalogue';
+import type { Model } from '../../builtin/models/model';
+import type { PluginFactories } from '../../builtin/plugins/catalogue';
 
 /** What a host adds to the built-in agent. The command line has none of it. */
 export interface HostAbilities {

@@ -1,4 +1,4 @@
-import { EDITOR_PROVIDER, modelLabel, overrideModel } from '../../agent/models/connect';
+import { EDITOR_PROVIDER, modelLabel, overrideModel } from '../../builtin/models/connect';
 import type { BuiltinOptions } from '../../config/builtin';
 import type { Backend } from '../contract';
 import type { HostAbilities } from './abilities';

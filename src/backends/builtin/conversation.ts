@@ -1,6 +1,6 @@
 import type { ContentBlock } from '@agentclientprotocol/sdk';
-import type { ComposableAgent } from '../../agent/composable-agent';
-import type { Usage } from '../../agent/memory';
+import type { ComposableAgent } from '../../builtin/composable-agent';
+import type { Usage } from '../../builtin/memory';
 import { Deferred } from '../../system/deferred';
 import type { Conversation, TurnResult } from '../contract';
 import { backendError } from './faults';

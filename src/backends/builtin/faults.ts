@@ -1,4 +1,4 @@
-import { ModelError } from '../../agent/models/model';
+import { ModelError } from '../../builtin/models/model';
 import { messageOf } from '../../system/errors';
 import { redact } from '../../system/redact';
 import { BackendError, type SignInMethod } from '../contract';

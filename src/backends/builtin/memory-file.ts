@@ -1,8 +1,8 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { z } from 'zod';
-import { usage, type Memory } from '../../agent/memory';
-import { message, type Message } from '../../agent/message';
+import { usage, type Memory } from '../../builtin/memory';
+import { message, type Message } from '../../builtin/message';
 import { PRIVATE_DIR, PRIVATE_FILE } from '../../store/layout';
 import { codeOf } from '../../system/errors';
 import { parseJson } from '../../system/json';

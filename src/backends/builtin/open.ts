@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { ComposableAgent } from '../../agent/composable-agent';
-import { connectModel, overrideModel } from '../../agent/models/connect';
-import type { Model } from '../../agent/models/model';
+import { ComposableAgent } from '../../builtin/composable-agent';
+import { connectModel, overrideModel } from '../../builtin/models/connect';
+import type { Model } from '../../builtin/models/model';
+import { createPlugins } from '../../builtin/plugins/catalogue';
 import type { BuiltinOptions } from '../../config/builtin';
-import { createPlugins } from '../../plugins/catalogue';
 import { unlessAborted } from '../../system/abort';
 import { BackendError, type BackendContext, type Conversation } from '../contract';
 import type { HostAbilities } from './abilities';

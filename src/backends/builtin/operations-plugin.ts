@@ -1,5 +1,5 @@
-import { AgentPlugin } from '../../agent/plugin';
-import type { Tool } from '../../agent/tool';
+import { AgentPlugin } from '../../builtin/plugin';
+import type { Tool } from '../../builtin/tool';
 import { splitImage } from '../../operations/result';
 import type { BoundOperation } from '../contract';
 

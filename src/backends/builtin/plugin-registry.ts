@@ -1,5 +1,5 @@
-import { AgentPlugin } from '../../agent/plugin';
-import { OWN_PLUGINS } from '../../plugins/catalogue';
+import { AgentPlugin } from '../../builtin/plugin';
+import { OWN_PLUGINS } from '../../builtin/plugins/catalogue';
 import type { Disposable } from '../../system/disposable';
 import { share } from './shared-plugin';
 

@@ -1,9 +1,9 @@
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import fs from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
-import { imageTypeOf, MAX_IMAGE_BYTES } from '../../agent/images';
-import type { ToolImage } from '../../agent/tool';
-import type { Workplace } from '../../agent/workplace';
+import { imageTypeOf, MAX_IMAGE_BYTES } from '../../builtin/images';
+import type { ToolImage } from '../../builtin/tool';
+import type { Workplace } from '../../builtin/workplace';
 import { messageOf } from '../../system/errors';
 
 interface Prompt {

@@ -1,5 +1,5 @@
-import { connectModel, EDITOR_PROVIDER, locateModel, modelLabel, parseModel } from '../../agent/models/connect';
-import { ModelError } from '../../agent/models/model';
+import { connectModel, EDITOR_PROVIDER, locateModel, modelLabel, parseModel } from '../../builtin/models/connect';
+import { ModelError } from '../../builtin/models/model';
 import type { ModelDefinition } from '../../config/builtin';
 import { messageOf } from '../../system/errors';
 import { causeAndFix, type Inquiry, type Readiness } from '../readiness';

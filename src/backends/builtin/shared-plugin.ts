@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { AgentPlugin, type PluginAgent } from '../../agent/plugin';
-import type { Tool } from '../../agent/tool';
+import { AgentPlugin, type PluginAgent } from '../../builtin/plugin';
+import type { Tool } from '../../builtin/tool';
 
 /**
  * Lets one instance serve many agents. Its `agent` is always the one that is calling, so it never acts with another's

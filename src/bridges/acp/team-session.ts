@@ -7,7 +7,7 @@ import { unlessAborted } from '../../system/abort';
 import { Deferred } from '../../system/deferred';
 import { Disposables } from '../../system/disposable';
 import { fenced, oneLine } from '../../system/excerpt';
-import type { RunHead, RunMessage, TaskStatus, TaskView } from '../../team/view';
+import type { RunHead, RunMessage, TaskStatus, TaskView } from '../../teams/view';
 import { planSender, textChunk, type Channel, type Prompt } from './channel';
 import { textContent } from './chat-updates';
 import { attend } from './requests';

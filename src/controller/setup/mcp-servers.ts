@@ -1,8 +1,8 @@
 import { causeAndFix, type Inquiry, type Readiness } from '../../backends/readiness';
+import { endpointOf } from '../../builtin/plugins/mcp/endpoint';
+import { folderServers } from '../../builtin/plugins/mcp/folder-servers';
+import { Server } from '../../builtin/plugins/mcp/server';
 import { mergeMcp, type McpServerDefinition } from '../../config/mcp';
-import { endpointOf } from '../../plugins/mcp/endpoint';
-import { folderServers } from '../../plugins/mcp/folder-servers';
-import { Server } from '../../plugins/mcp/server';
 import { unlessAborted } from '../../system/abort';
 import { messageOf } from '../../system/errors';
 import { findProgram } from '../../system/find-program';

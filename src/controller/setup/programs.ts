@@ -1,11 +1,11 @@
 import { NODE_DOWNLOAD } from '../../backends/acp/presets/locate';
 import { majorOf } from '../../backends/acp/presets/newer-node';
 import { causeAndFix, type Inquiry, type Readiness } from '../../backends/readiness';
-import { Git } from '../../landing/git';
-import { findRepository } from '../../landing/repository';
-import { Kernel } from '../../plugins/code/jupyter/kernel';
-import { findBrowser } from '../../plugins/gui/browser/find';
-import { chooseDisplay, Display, notInstalled } from '../../plugins/gui/desktop/display';
+import { Kernel } from '../../builtin/plugins/code/jupyter/kernel';
+import { findBrowser } from '../../builtin/plugins/gui/browser/find';
+import { chooseDisplay, Display, notInstalled } from '../../builtin/plugins/gui/desktop/display';
+import { Git } from '../../changes/git';
+import { findRepository } from '../../changes/repository';
 import { messageOf } from '../../system/errors';
 import { findProgram } from '../../system/find-program';
 import { ptyFailure } from '../../system/terminal/spawn';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { changeViewOf } from '../../landing/describe';
-import { branchOf, isClosed } from '../../landing/state';
-import { undo } from '../../landing/undo';
-import { verdictText } from '../../landing/wording';
+import { changeViewOf } from '../../changes/describe';
+import { branchOf, isClosed } from '../../changes/state';
+import { undo } from '../../changes/undo';
+import { verdictText } from '../../changes/wording';
 import { Refusal } from '../../operations/refusal';
 import { authorOf } from '../settle';
 import { changeId, findChange, objectId, operation } from './context';

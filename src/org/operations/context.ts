@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { isClosed, type Change } from '../../changes/state';
 import { boundedText } from '../../config/limits';
-import { isClosed, type Change } from '../../landing/state';
 import { operationsOn, type CallContext } from '../../operations/operation';
 import { Refusal } from '../../operations/refusal';
 import type { Office } from '../office';

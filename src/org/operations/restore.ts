@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { Git } from '../../landing/git';
-import { replay } from '../../landing/merge';
-import { restoreSnapshot } from '../../landing/snapshots';
-import type { Change } from '../../landing/state';
-import { listed } from '../../landing/wording';
+import type { Git } from '../../changes/git';
+import { replay } from '../../changes/merge';
+import { restoreSnapshot } from '../../changes/snapshots';
+import type { Change } from '../../changes/state';
+import { listed } from '../../changes/wording';
 import { Refusal } from '../../operations/refusal';
 import type { SnapshotEntry } from '../entry';
 import { isLive } from '../hierarchy';

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { changeViewOf } from '../../landing/describe';
-import { diff, type ChangedFile } from '../../landing/diff';
-import { revertHunks } from '../../landing/revert';
-import { commentSchema } from '../../landing/events';
-import { isClosed, type Change } from '../../landing/state';
-import { listed, reviewFeedback } from '../../landing/wording';
+import { changeViewOf } from '../../changes/describe';
+import { diff, type ChangedFile } from '../../changes/diff';
+import { commentSchema } from '../../changes/events';
+import { revertHunks } from '../../changes/revert';
+import { isClosed, type Change } from '../../changes/state';
+import { listed, reviewFeedback } from '../../changes/wording';
 import { Refusal } from '../../operations/refusal';
 import { oneLine } from '../../system/excerpt';
 import type { Org } from '../org';

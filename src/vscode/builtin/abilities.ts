@@ -1,7 +1,7 @@
 import type * as vscode from 'vscode';
-import type { Model } from '../../agent/models/model';
 import type { HostAbilities } from '../../backends/builtin/abilities';
-import type { PluginFactories } from '../../plugins/catalogue';
+import type { Model } from '../../builtin/models/model';
+import type { PluginFactories } from '../../builtin/plugins/catalogue';
 
 /** What a window adds to the built-in agent: stored keys, its own models, and the plugins of other extensions. */
 export class EditorAbilities implements HostAbilities {

@@ -5,8 +5,8 @@ import type {
   LanguageModelV3StreamPart,
 } from '@ai-sdk/provider';
 import * as vscode from 'vscode';
-import { EDITOR_PROVIDER } from '../../agent/models/connect';
-import { ModelError, type Model } from '../../agent/models/model';
+import { EDITOR_PROVIDER } from '../../builtin/models/connect';
+import { ModelError, type Model } from '../../builtin/models/model';
 import { isRecord } from '../../system/json';
 
 /** How a model of the editor is named after `vscode/`. */

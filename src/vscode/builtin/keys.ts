@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { originOf, secretNameFor } from '../../agent/models/connect';
+import { originOf, secretNameFor } from '../../builtin/models/connect';
 import { answered } from '../questions';
 
 export async function askAddress(value: string): Promise<string> {

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { EDITOR_PROVIDER, locateModel, type ModelName, type ModelSources } from '../../agent/models/connect';
-import { listModels } from '../../agent/models/list';
-import { ModelError } from '../../agent/models/model';
-import { PROVIDERS } from '../../agent/models/providers';
+import { EDITOR_PROVIDER, locateModel, type ModelName, type ModelSources } from '../../builtin/models/connect';
+import { listModels } from '../../builtin/models/list';
+import { ModelError } from '../../builtin/models/model';
+import { PROVIDERS } from '../../builtin/models/providers';
 import type { ModelDefinition } from '../../config/builtin';
 import { messageOf } from '../../system/errors';
 import { plainEnvironment } from '../../system/shell-env';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { ToolImage } from '../../agent/tool';
+import type { ToolImage } from '../../builtin/tool';
 import type { Problem } from '../../config/problem';
 import type { TranscriptMessage } from '../../controller/topics';
 import type { Entry } from '../../org/entry';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { ChangeView } from '../../landing/view';
+import type { ChangeView } from '../../changes/view';
 import { Refusal } from '../../operations/refusal';
 import { LANDING_CANCELLED } from '../../org/landings';
 import { messageOf } from '../../system/errors';

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { modelLabel, originOf } from '../../agent/models/connect';
-import { PROVIDERS } from '../../agent/models/providers';
 import { BUILTIN_LABEL } from '../../backends/builtin/backend';
 import { keyAddressOf } from '../../backends/builtin/faults';
+import { modelLabel, originOf } from '../../builtin/models/connect';
+import { PROVIDERS } from '../../builtin/models/providers';
 import { modelDefinition } from '../../config/builtin';
 import type { AgentView } from '../../org/view';
 import { askAddress, askKey } from '../builtin/keys';

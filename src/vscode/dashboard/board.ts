@@ -1,6 +1,6 @@
 import type { AgentView } from '../../org/view';
 import { oneLine } from '../../system/excerpt';
-import type { RunSummary } from '../../team/view';
+import type { RunSummary } from '../../teams/view';
 import type { Question } from '../chat/questions';
 import type { Folder } from '../folder';
 import { needsIn } from '../needs';

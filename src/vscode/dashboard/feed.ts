@@ -2,7 +2,7 @@ import type * as vscode from 'vscode';
 import type { Disposable } from '../../system/disposable';
 import { messageOf } from '../../system/errors';
 import { oneLine } from '../../system/excerpt';
-import type { RunSummary } from '../../team/view';
+import type { RunSummary } from '../../teams/view';
 import { QuestionFeed } from '../chat/questions';
 import type { Folder } from '../folder';
 import { boardOf, cardsOf, PREVIEW, questionsOf, RECENT_RUNS } from './board';

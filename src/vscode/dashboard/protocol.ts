@@ -3,7 +3,7 @@ import type { Problem } from '../../config/problem';
 import type { TranscriptMessage } from '../../controller/topics';
 import type { Happening, Standing } from '../../org/standing';
 import type { AgentView } from '../../org/view';
-import type { RunSummary } from '../../team/view';
+import type { RunSummary } from '../../teams/view';
 import { params as chatParams } from '../chat/protocol';
 import type { QuestionsUpdate } from '../chat/questions';
 import { workbenchParams, type CallsOf, type WorkbenchAnswers } from '../pages/protocol';

@@ -1,7 +1,7 @@
 import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
-import { Git } from '../../landing/git';
+import { Git } from '../../changes/git';
 import { Refusal } from '../../operations/refusal';
 import { codeOf } from '../../system/errors';
 import { plainEnvironment } from '../../system/shell-env';

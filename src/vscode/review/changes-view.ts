@@ -1,6 +1,6 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import type { ChangeView } from '../../landing/view';
+import type { ChangeView } from '../../changes/view';
 import type { Disposable } from '../../system/disposable';
 import { oneLine } from '../../system/excerpt';
 import type { Folder } from '../folder';

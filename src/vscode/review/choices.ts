@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { z } from 'zod';
-import type { ChangeView } from '../../landing/view';
+import type { ChangeView } from '../../changes/view';
 import { Refusal } from '../../operations/refusal';
 import { NothingToDo, type Views } from '../commands/command';
 import { chooseFolder } from '../commands/targets';

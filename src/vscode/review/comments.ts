@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { ReviewComment } from '../../landing/view';
+import type { ReviewComment } from '../../changes/view';
 import { Disposables, type Disposable } from '../../system/disposable';
 import type { Folders } from '../folders';
 import { addressOf, uriOf } from './addresses';

@@ -1,5 +1,5 @@
+import type { ChangeView } from '../../changes/view';
 import type { OutputOf } from '../../controller/catalogue';
-import type { ChangeView } from '../../landing/view';
 import type { Folder } from '../folder';
 
 export type FileDetail = OutputOf<'get_change'>['files'][number];

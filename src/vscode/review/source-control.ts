@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { worktreesIn } from '../../landing/owner';
+import { worktreesIn } from '../../changes/owner';
 import { stateDirOf } from '../../store/layout';
 import { Disposables, type Disposable } from '../../system/disposable';
 import { isInside, realPath } from '../../system/paths';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
-import { UNSAVED_LEASE_MS } from '../../landing/unsaved';
+import { UNSAVED_LEASE_MS } from '../../changes/unsaved';
 import { Disposables, type Disposable } from '../../system/disposable';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';

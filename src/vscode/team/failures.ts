@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Disposable } from '../../system/disposable';
-import type { RunSummary } from '../../team/view';
+import type { RunSummary } from '../../teams/view';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
 import { inert } from '../wording';

@@ -1,5 +1,5 @@
 import { Disposables, type Disposable } from '../../system/disposable';
-import type { RunHead, RunMessage } from '../../team/view';
+import type { RunHead, RunMessage } from '../../teams/view';
 import type { Folder } from '../folder';
 import { needsIn } from '../needs';
 import { titleOf } from '../wording';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { MemoryEntry, RunMessage, RunSummary } from '../../team/view';
+import type { MemoryEntry, RunMessage, RunSummary } from '../../teams/view';
 import { workbenchParams, type CallsOf, type WorkbenchAnswers } from '../pages/protocol';
 
 /** Which run: a workspace folder's URI and the run's id. */

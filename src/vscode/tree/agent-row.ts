@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { ChangeView } from '../../landing/view';
+import type { ChangeView } from '../../changes/view';
 import type { AgentView } from '../../org/view';
 import { headAndTail, oneLine } from '../../system/excerpt';
 import {

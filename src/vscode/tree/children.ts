@@ -1,5 +1,5 @@
 import type { AgentView } from '../../org/view';
-import type { RunSummary } from '../../team/view';
+import type { RunSummary } from '../../teams/view';
 import type { Folder } from '../folder';
 import { isActive } from '../wording';
 import type { TreeNode } from './nodes';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { oneLine } from '../../system/excerpt';
-import type { RunSummary } from '../../team/view';
+import type { RunSummary } from '../../teams/view';
 import { inert, isActive, isResumable, moment, PHASES, progressText, runSpendText } from '../wording';
 import { markOf } from './marks';
 import type { RunNode } from './nodes';

@@ -1,4 +1,4 @@
-import { DIALECTS } from '../../../src/agent/dialects/parser';
+import { DIALECTS } from '../../../src/builtin/dialects/parser';
 import { medians, ratio, selfTimed, type Result } from '../measure';
 
 export async function measure(rounds: number) {

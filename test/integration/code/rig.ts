@@ -1,10 +1,10 @@
-import { localWorkplace } from '../../../src/agent/local-workplace';
-import type { ToolResult } from '../../../src/agent/tool';
-import type { Workplace } from '../../../src/agent/workplace';
+import { localWorkplace } from '../../../src/builtin/local-workplace';
+import { CodePlugin } from '../../../src/builtin/plugins/code/plugin';
+import type { ToolResult } from '../../../src/builtin/tool';
+import type { Workplace } from '../../../src/builtin/workplace';
 import type { CodeOptions } from '../../../src/config/code';
 import type { PermissionQuestion } from '../../../src/permissions/action';
 import { judge, type Policy } from '../../../src/permissions/verdict';
-import { CodePlugin } from '../../../src/plugins/code/plugin';
 import { realPath } from '../../../src/system/paths';
 import type { AgentTerminal } from '../../../src/system/terminal/agent-terminal';
 import { scratchDir } from '../../support/scratch';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { localWorkplace } from '../../../src/agent/local-workplace';
 import { PluginRegistry } from '../../../src/backends/builtin/plugin-registry';
 import { asBackend } from '../../../src/backends/simple';
+import { localWorkplace } from '../../../src/builtin/local-workplace';
 import * as library from '../../../src/index';
 import * as acp from '../../../src/library/acp';
 import * as processes from '../../../src/library/process';

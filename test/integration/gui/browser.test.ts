@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { PNG } from 'pngjs';
-import { localWorkplace } from '../../../src/agent/local-workplace';
-import { GuiPlugin, type GuiPluginOptions } from '../../../src/plugins/gui/plugin';
+import { localWorkplace } from '../../../src/builtin/local-workplace';
+import { GuiPlugin, type GuiPluginOptions } from '../../../src/builtin/plugins/gui/plugin';
 import type { Child } from '../../../src/system/child';
 import { closeAll, closeLater, failsWith, rig, serveHttp } from '../../support/plugin-rig';
 import { isRunning } from '../../support/processes';

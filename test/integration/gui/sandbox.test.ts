@@ -3,9 +3,9 @@ import net from 'node:net';
 import { json } from 'node:stream/consumers';
 import { PNG } from 'pngjs';
 import puppeteer from 'puppeteer-core';
-import { findBrowser } from '../../../src/plugins/gui/browser/find';
-import { OperatorManager } from '../../../src/plugins/gui/operator-manager';
-import { GuiPlugin } from '../../../src/plugins/gui/plugin';
+import { findBrowser } from '../../../src/builtin/plugins/gui/browser/find';
+import { OperatorManager } from '../../../src/builtin/plugins/gui/operator-manager';
+import { GuiPlugin } from '../../../src/builtin/plugins/gui/plugin';
 import { closeAll, closeLater, failsWith, rig, serveHttp } from '../../support/plugin-rig';
 import { serveBoard } from './board';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import zlib from 'node:zlib';
 import iconv from 'iconv-lite';
-import { McpPlugin } from '../../../src/plugins/mcp/plugin';
+import { McpPlugin } from '../../../src/builtin/plugins/mcp/plugin';
 import { closeAll, failsWith, pdfOf, rig, serveHttp } from '../../support/plugin-rig';
 
 const PROSE = 'A slug is the part of an address that names one page, in words that people can read. '.repeat(8);

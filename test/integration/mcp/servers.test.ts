@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import path from 'node:path';
 import { json } from 'node:stream/consumers';
 import { mock } from 'node:test';
-import { McpPlugin, type McpPluginOptions } from '../../../src/plugins/mcp/plugin';
+import { McpPlugin, type McpPluginOptions } from '../../../src/builtin/plugins/mcp/plugin';
 import { closeAll, closeLater, failsWith, freePort, rig, serveHttp } from '../../support/plugin-rig';
 import { isRunning } from '../../support/processes';
 import { until } from '../../support/until';

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { chromium, type Browser, type Locator } from 'playwright-core';
-import { findBrowser } from '../../../src/plugins/gui/browser/find';
+import { findBrowser } from '../../../src/builtin/plugins/gui/browser/find';
 import type { PageName } from '../../../src/vscode/pages/page-html';
 import type { PageCall, PageMessage } from '../../../src/vscode/pages/protocol';
 

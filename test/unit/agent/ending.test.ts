@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { mock } from 'node:test';
-import { AgentComposer } from '../../../src/agent/composer';
+import { AgentComposer } from '../../../src/builtin/composer';
 import { Deferred } from '../../../src/system/deferred';
 import { plugin, scripted } from './script';
 

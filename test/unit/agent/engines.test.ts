@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { z } from 'zod';
-import { DIALECTS } from '../../../src/agent/dialects/parser';
-import { ComposableToolCallEngine } from '../../../src/agent/engines/composable';
-import { DialectToolCallEngine } from '../../../src/agent/engines/dialect';
-import { ToolCallEngineProvider } from '../../../src/agent/engines/engine';
-import { CodeToolCallEngineProvider, NativeToolCallEngineProvider } from '../../../src/agent/engines/providers';
-import { defineTool } from '../../../src/agent/tool';
+import { DIALECTS } from '../../../src/builtin/dialects/parser';
+import { ComposableToolCallEngine } from '../../../src/builtin/engines/composable';
+import { DialectToolCallEngine } from '../../../src/builtin/engines/dialect';
+import { ToolCallEngineProvider } from '../../../src/builtin/engines/engine';
+import { CodeToolCallEngineProvider, NativeToolCallEngineProvider } from '../../../src/builtin/engines/providers';
+import { defineTool } from '../../../src/builtin/tool';
 import { plugin, scripted, tool } from './script';
 
 const ARGUMENTS = { text: "  it's\n\t\\ <b>\n", digits: '007', n: 3, on: true, range: [1, -1], deep: { a: 1 } };

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { locateModel, overrideModel, parseModel } from '../../../src/agent/models/connect';
+import { locateModel, overrideModel, parseModel } from '../../../src/builtin/models/connect';
 
 const LOCAL = 'http://127.0.0.1:9/v1';
 

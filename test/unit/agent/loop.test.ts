@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { z } from 'zod';
-import { modelFailure } from '../../../src/agent/models/failure';
+import { modelFailure } from '../../../src/builtin/models/failure';
 import { plugin, scripted, tokensOf, tool } from './script';
 
 const having = (...tools) => ({ plugins: [plugin('p', {}, tools)] });

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { AgentBuilder } from '../../../src/agent/builder';
 import { PluginRegistry } from '../../../src/backends/builtin/plugin-registry';
-import { createPlugins } from '../../../src/plugins/catalogue';
-import { SnapshotPlugin } from '../../../src/plugins/snapshot';
+import { AgentBuilder } from '../../../src/builtin/builder';
+import { createPlugins } from '../../../src/builtin/plugins/catalogue';
+import { SnapshotPlugin } from '../../../src/builtin/plugins/snapshot';
 import { scratchDir } from '../../support/scratch';
 import { plugin, scripted, tool } from './script';
 

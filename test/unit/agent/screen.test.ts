@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { asItLooks } from '../../../src/plugins/code/screen';
+import { asItLooks } from '../../../src/builtin/plugins/code/screen';
 
 describe('output as it looks', () => {
   const cases: [name: string, written: string, seen: string][] = [

@@ -1,9 +1,9 @@
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import type { LanguageModelV3, LanguageModelV3CallOptions, LanguageModelV3StreamPart } from '@ai-sdk/provider';
 import { z } from 'zod';
-import { ComposableAgent, type AgentOptions } from '../../../src/agent/composable-agent';
-import { AgentPlugin } from '../../../src/agent/plugin';
-import { defineTool, type Tool } from '../../../src/agent/tool';
+import { ComposableAgent, type AgentOptions } from '../../../src/builtin/composable-agent';
+import { AgentPlugin } from '../../../src/builtin/plugin';
+import { defineTool, type Tool } from '../../../src/builtin/tool';
 import { scratchDir } from '../../support/scratch';
 
 /** Text, or native calls as `[name, arguments]`. A string stands for arguments exactly as the model wrote them. */

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { Memory } from '../../../src/agent/memory';
+import type { Memory } from '../../../src/builtin/memory';
 import { plugin, scripted, tool } from './script';
 
 const price = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };

@@ -8,7 +8,7 @@ import {
   parseMcpContent,
   type Dialect,
   type DialectOptions,
-} from '../../../src/agent/dialects/parser';
+} from '../../../src/builtin/dialects/parser';
 import cases from './cases.json';
 
 function listen(dialect: Dialect, options: DialectOptions = {}) {

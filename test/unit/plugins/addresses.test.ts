@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
+import { isListed, reachOf, reachOfHost, webUrl } from '../../../src/builtin/plugins/web/addresses';
 import { judge, type Policy } from '../../../src/permissions/verdict';
-import { isListed, reachOf, reachOfHost, webUrl } from '../../../src/plugins/web/addresses';
 
 // Pure functions: nothing here is looked up or connected to.
 describe('addresses', () => {

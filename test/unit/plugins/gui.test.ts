@@ -1,15 +1,15 @@
 import assert from 'node:assert/strict';
+import { chooseDisplay } from '../../../src/builtin/plugins/gui/desktop/display';
+import { chordOf } from '../../../src/builtin/plugins/gui/keys';
+import type { Gesture, Operator, Size } from '../../../src/builtin/plugins/gui/operator';
+import { OperatorManager } from '../../../src/builtin/plugins/gui/operator-manager';
+import { GuiPlugin, type GuiPluginOptions } from '../../../src/builtin/plugins/gui/plugin';
 import {
   createOmniAgent,
   MCP_ENVIRONMENT,
   COMPUTER_USE_ENVIRONMENT,
   CODE_ENVIRONMENT,
 } from '../../../src/library/agent';
-import { chooseDisplay } from '../../../src/plugins/gui/desktop/display';
-import { chordOf } from '../../../src/plugins/gui/keys';
-import type { Gesture, Operator, Size } from '../../../src/plugins/gui/operator';
-import { OperatorManager } from '../../../src/plugins/gui/operator-manager';
-import { GuiPlugin, type GuiPluginOptions } from '../../../src/plugins/gui/plugin';
 import { calls, says, startModel } from '../../support/builtin-model';
 import { closeAll, closeLater, failsWith, rig, type Call } from '../../support/plugin-rig';
 import { scratchDir } from '../../support/scratch';

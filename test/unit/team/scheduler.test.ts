@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { setImmediate as tick } from 'node:timers/promises';
 import fc from 'fast-check';
 import { PRIORITIES } from '../../../src/config/team';
-import { chooseByFit } from '../../../src/team/fit';
-import { backOff, Scheduler } from '../../../src/team/scheduler';
-import { runFold } from '../../../src/team/state';
+import { chooseByFit } from '../../../src/teams/fit';
+import { backOff, Scheduler } from '../../../src/teams/scheduler';
+import { runFold } from '../../../src/teams/state';
 
 /** A scheduler whose attempts end only when the test says so. */
 function bench(team, admits = () => true) {

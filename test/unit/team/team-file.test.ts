@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { locate } from '../../../src/config/document';
 import { parseTeam, teamText } from '../../../src/config/team-file';
-import { readPlan } from '../../../src/team/plan';
+import { readPlan } from '../../../src/teams/plan';
 
 const AGENTS = 'agents:\n  - name: coder\n    backend: claude\n';
 const withTasks = (...tasks: string[]) =>

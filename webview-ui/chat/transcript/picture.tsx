@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { ShownImage } from '../../../src/agent/tool';
+import type { ShownImage } from '../../../src/builtin/tool';
 
 /** An image from a tool, with the points that were acted on. */
 export function Picture({ image, title }: { image: ShownImage; title: string }): ReactNode {

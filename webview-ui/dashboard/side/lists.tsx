@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { EventView, ProjectView } from '../../../src/org/standing';
-import type { RunSummary } from '../../../src/team/view';
+import type { RunSummary } from '../../../src/teams/view';
 import { Icon, IconButton } from '../../shared/icon';
 import { Meter } from '../../shared/meter';
 import { moment, span } from '../../shared/wording/figures';

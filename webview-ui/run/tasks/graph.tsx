@@ -1,5 +1,5 @@
 import { memo, useEffect, useRef, useState, type ReactNode } from 'react';
-import type { TaskView } from '../../../src/team/view';
+import type { TaskView } from '../../../src/teams/view';
 import { followArrows } from '../../shared/arrows';
 import { useRun } from '../run-context';
 import { NODE, type Layout } from './layout';

@@ -1,5 +1,5 @@
 import { Graph, layout, type EdgeLabel, type GraphLabel, type NodeLabel, type Point } from '@dagrejs/dagre';
-import type { TaskView } from '../../../src/team/view';
+import type { TaskView } from '../../../src/teams/view';
 
 export const NODE = { width: 176, height: 50 };
 

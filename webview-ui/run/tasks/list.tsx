@@ -1,6 +1,6 @@
 import { useEffect, useId, useRef, type KeyboardEvent, type ReactNode } from 'react';
 import { Virtuoso, type VirtuosoHandle } from 'react-virtuoso';
-import type { TaskView } from '../../../src/team/view';
+import type { TaskView } from '../../../src/teams/view';
 import { useRun } from '../run-context';
 import { captionOf } from './task-facts';
 import { TaskName } from './task-name';

@@ -1,5 +1,5 @@
-import type { ChangeStatus } from '../../../src/landing/view';
-import type { TaskView } from '../../../src/team/view';
+import type { ChangeStatus } from '../../../src/changes/view';
+import type { TaskView } from '../../../src/teams/view';
 import { duration } from '../../shared/wording/figures';
 import { STATUSES } from '../../shared/wording/runs';
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { TaskView } from '../../../src/team/view';
+import type { TaskView } from '../../../src/teams/view';
 import { Icon } from '../../shared/icon';
 import { STATUSES } from '../../shared/wording/runs';
 import { spokenName } from './task-facts';

@@ -1,5 +1,5 @@
 import { useMemo, useState, type ReactNode } from 'react';
-import type { RunHead, TaskView } from '../../../src/team/view';
+import type { RunHead, TaskView } from '../../../src/teams/view';
 import { IconButton } from '../../shared/icon';
 import { STATUSES } from '../../shared/wording/runs';
 import { TaskGraph } from './graph';

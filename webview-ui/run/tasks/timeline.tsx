@@ -1,5 +1,5 @@
 import { memo, useMemo, type ReactNode } from 'react';
-import type { Attempt, RunHead, TaskStatus, TaskView } from '../../../src/team/view';
+import type { Attempt, RunHead, TaskStatus, TaskView } from '../../../src/teams/view';
 import { followArrows } from '../../shared/arrows';
 import { duration } from '../../shared/wording/figures';
 import { STATUSES } from '../../shared/wording/runs';

@@ -1,4 +1,4 @@
-import type { ChangeStatus, ChangeView } from '../../../src/landing/view';
+import type { ChangeStatus, ChangeView } from '../../../src/changes/view';
 import type { StateLook } from './agents';
 
 const CHANGES: Record<ChangeStatus, StateLook> = {

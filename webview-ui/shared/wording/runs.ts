@@ -1,4 +1,4 @@
-import type { RunPhase, RunSummary, TaskStatus } from '../../../src/team/view';
+import type { RunPhase, RunSummary, TaskStatus } from '../../../src/teams/view';
 import type { StateLook } from './agents';
 import { count, spendText } from './figures';
 

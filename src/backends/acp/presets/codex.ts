@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { SharedServer } from '../../../plugins/mcp/shared';
+import type { SharedServer } from '../../../builtin/plugins/mcp/shared';
 import { codexProject } from '../../project/vendors';
 import type { Preset, TurnWatch } from '../preset';
 import { mergeIntoVariable } from './json-config';
