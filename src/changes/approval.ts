@@ -1,5 +1,5 @@
-import type { Bench } from './bench';
 import { listed } from './wording';
+import type { ChangeWorkspace } from './workspace';
 
 export interface Approval {
   /** The files as the user saw them. Absent: as they are now. */
@@ -9,19 +9,19 @@ export interface Approval {
 }
 
 /** Approves the change's commit as it stands. If it has something that the user cannot have seen, says what instead. */
-export async function approve(bench: Bench, { tree, unlessHeld }: Approval): Promise<string | undefined> {
-  const { change, site } = bench;
+export async function approve(workspace: ChangeWorkspace, { tree, unlessHeld }: Approval): Promise<string | undefined> {
+  const { change, shared } = workspace;
   const known = change.holds;
-  const { unresolved, failure } = await bench.trySeal();
+  const { unresolved, failure } = await workspace.trySeal();
   const { id, head, holds } = change;
   // Work that cannot be sealed goes back to its author, whatever was approved.
   const isSealed = !unresolved && failure === undefined;
-  const unseen = tree === undefined || !isSealed ? [] : await site.repository.aside.changedPaths(tree, head);
+  const unseen = tree === undefined || !isSealed ? [] : await shared.repository.aside.changedPaths(tree, head);
   const news = [
     ...(unseen.length > 0 ? [`It has changed since you looked, in ${listed(unseen)}.`] : []),
     ...holds.filter((hold) => !known.includes(hold)),
   ];
   if (news.length > 0) return `${news.join(' ')} Look at it, and then land it again.`;
-  await site.record({ kind: 'approved', id, head, unlessHeld });
+  await shared.record({ kind: 'approved', id, head, unlessHeld });
   return undefined;
 }

@@ -5,23 +5,23 @@ import type { Ledger } from '../store/journal';
 import { Emitter } from '../system/emitter';
 import { isInside } from '../system/paths';
 import { didYouMean } from '../system/suggest';
-import { Bench } from './bench';
 import { refOf } from './checkout';
+import { ConflictDetector } from './conflict-detector';
 import type { LandingEvent, Origin } from './events';
 import { expireKeptFiles } from './kept-files';
-import { Lookout } from './lookout';
 import { claimWorktrees, worktreesIn } from './owner';
 import { freePort } from './ports';
 import { MergeQueue } from './queue';
 import { recoverLanding, wasCutOff } from './recovery';
 import { branchName, findRepository, type Repository } from './repository';
 import type { LandingServices } from './services';
-import type { Site } from './site';
+import type { Shared } from './shared';
 import { leftOut, startingPoint } from './starting-point';
 import { BRANCH_FOLDERS, branchOf, isClosed, landingFold, type Change, type LandingState } from './state';
 import { Unsaved } from './unsaved';
 import { Verifier, type Failure } from './verifier';
 import type { BrokenBase } from './view';
+import { ChangeWorkspace } from './workspace';
 import { Worktree } from './worktree';
 
 /** A folder's changes: the work that agents do in worktrees, from its start until it has landed. */
@@ -31,17 +31,17 @@ export class Changes {
   /** Something that the user should hear of, met in the work on this change. */
   readonly onNotice = new Emitter<{ change: Change; text: string }>();
   readonly unsaved: Unsaved;
-  readonly lookout = new Lookout();
+  readonly conflictDetector = new ConflictDetector();
   /** The latest, until it passes after all or work has landed on top of it. */
   brokenBase: BrokenBase | undefined;
   private readonly ledger: Ledger<LandingState, LandingEvent>;
-  private readonly benches = new Map<string, Bench>();
+  private readonly workspaces = new Map<string, ChangeWorkspace>();
   private readonly ports = new Set<number>();
   private readonly toldOfBase = new WeakMap<Change, string>();
   private readonly tasks = new Set<Promise<unknown>>();
   private stopping = new AbortController();
   private search: Promise<Repository | string> | undefined;
-  private siteMade: Promise<Site> | undefined;
+  private sharedMade: Promise<Shared> | undefined;
   private place: string | undefined;
 
   constructor(private readonly services: LandingServices) {
@@ -89,20 +89,23 @@ export class Changes {
     }
   }
 
-  async benchOf(change: Change): Promise<Bench> {
-    const site = await this.site();
-    const bench = this.benches.get(change.id) ?? new Bench(change, site);
-    this.benches.set(change.id, bench);
-    return bench;
+  async workspaceOf(change: Change): Promise<ChangeWorkspace> {
+    const shared = await this.shared();
+    const workspace = this.workspaces.get(change.id) ?? new ChangeWorkspace(change, shared);
+    this.workspaces.set(change.id, workspace);
+    return workspace;
   }
 
   /**
    * Settles where a change starts and lands. Its worktree is made when its first turn begins. `notes` say what of the
    * user's checkout it lacks.
    */
-  async open(origin: Origin, from: { ref?: string; after: Change[] }): Promise<{ bench: Bench; notes: string[] }> {
-    const { repository, queue } = await this.site();
-    const parent = origin.parent === undefined ? undefined : await this.benchOf(this.get(origin.parent));
+  async open(
+    origin: Origin,
+    from: { ref?: string; after: Change[] },
+  ): Promise<{ workspace: ChangeWorkspace; notes: string[] }> {
+    const { repository, queue } = await this.shared();
+    const parent = origin.parent === undefined ? undefined : await this.workspaceOf(this.get(origin.parent));
     await parent?.seal();
     const ref = parent ? `refs/heads/${branchOf(parent.change)}` : (from.ref ?? (await refOf(repository.git)));
     const point = await startingPoint(repository, this.state, ref, from.after);
@@ -118,13 +121,13 @@ export class Changes {
     });
     this.ports.delete(port);
 
-    const bench = await this.benchOf(this.get(id));
-    if (parent) return { bench, notes: [] };
-    const { change, rules } = bench;
+    const workspace = await this.workspaceOf(this.get(id));
+    if (parent) return { workspace, notes: [] };
+    const { change, rules } = workspace;
     const onBaseChecked = (tip: string, failure?: Failure): void => this.tellOfBase(change, tip, failure);
     if (rules.verify.length > 0)
       this.inBackground((signal) => queue.checkBase(point.onto, { rules, signal, onBaseChecked }));
-    return { bench, notes: await leftOut(repository, rules.setup) };
+    return { workspace, notes: await leftOut(repository, rules.setup) };
   }
 
   async record(event: LandingEvent): Promise<void> {
@@ -162,19 +165,19 @@ export class Changes {
     const isInUse = (id: string): boolean => this.state.changes.get(id)?.hasWorktree ?? false;
     await expireKeptFiles(this.services.stateDir, isInUse).catch((error: unknown) => this.services.onError(error));
     for (const change of this.all.filter(wasCutOff)) {
-      await this.benchOf(change)
+      await this.workspaceOf(change)
         .then(recoverLanding)
         .catch((error: unknown) => this.services.onError(error));
     }
   }
 
-  private async site(): Promise<Site> {
+  private async shared(): Promise<Shared> {
     const repository = await this.repository();
     if (typeof repository === 'string') throw new Refusal(`Cadre cannot use worktrees here: ${repository}.`);
-    return (this.siteMade ??= this.makeSite(repository));
+    return (this.sharedMade ??= this.makeShared(repository));
   }
 
-  private async makeSite(repository: Repository): Promise<Site> {
+  private async makeShared(repository: Repository): Promise<Shared> {
     const { services, state } = this;
     await claimWorktrees(services.stateDir, services.folder);
     const verifier = new Verifier(repository, services, (port) => this.isPortTaken(port));

@@ -1,4 +1,3 @@
-import type { Bench } from './bench';
 import type { Move } from './checkout';
 import { withOldTests } from './checks/old-tests';
 import { hasLanded, isGivenUp } from './history';
@@ -6,6 +5,7 @@ import { holdOf, isNamed, type Rules } from './state';
 import type { Verdict } from './verdict';
 import type { Failure, Watcher } from './verifier';
 import { listed } from './wording';
+import type { ChangeWorkspace } from './workspace';
 
 /** For what only the user can change. */
 export function blockedFor(reason: string): Verdict {
@@ -13,7 +13,7 @@ export function blockedFor(reason: string): Verdict {
 }
 
 /** Whether it is to land once it has passed, rather than wait for review. */
-function isDueToLand({ change, rules }: Bench): boolean {
+function isDueToLand({ change, rules }: ChangeWorkspace): boolean {
   const isAutomatic = rules.land === 'auto' && change.lapsedApproval === undefined;
   return change.parent !== undefined || change.approval !== undefined || isAutomatic;
 }
@@ -23,15 +23,15 @@ function held(reason: string, evidence?: string): Verdict {
 }
 
 /** What keeps a change from landing, whatever the tests say. `mayReturn`: its author can have another turn. */
-export async function precondition(bench: Bench, mayReturn: boolean): Promise<Verdict | undefined> {
-  const { change, site } = bench;
-  const { repository, state } = site;
+export async function precondition(workspace: ChangeWorkspace, mayReturn: boolean): Promise<Verdict | undefined> {
+  const { change, shared } = workspace;
+  const { repository, state } = shared;
   const isFree = isNamed(change) || change.parent !== undefined;
   if (change.isUnfit && !isFree) {
     const reason = change.holds.join(' ');
     return mayReturn && !change.wasRefused ? { kind: 'unfit', reason } : held(reason);
   }
-  if (!isDueToLand(bench)) return undefined;
+  if (!isDueToLand(workspace)) return undefined;
   for (const work of change.after) {
     const isAwaited = async (): Promise<boolean> =>
       !isGivenUp(state, work) && !(await hasLanded(repository.git, state, work));
@@ -45,23 +45,23 @@ export async function precondition(bench: Bench, mayReturn: boolean): Promise<Ve
 
 /** Why a move that has passed `verify` under `rules` is not to be made now. */
 export async function withholding(
-  bench: Bench,
+  workspace: ChangeWorkspace,
   move: Move,
   watcher: Watcher,
   rules: Rules,
 ): Promise<Verdict | undefined> {
-  const { change, site } = bench;
+  const { change, shared } = workspace;
   if (change.parent !== undefined) return undefined;
   const verified = rules.verify.length > 0;
   // The user who approves a change has seen that failure, and need not wait for it again.
-  if (verified && !(change.approval && change.oldTests)) await runOldTests(bench, move, watcher, rules);
+  if (verified && !(change.approval && change.oldTests)) await runOldTests(workspace, move, watcher, rules);
   const { oldTests, lapsedApproval, head } = change;
   const evidence = oldTests && `With the old tests: ${oldTests.evidence}`;
-  if (isDueToLand(bench)) {
+  if (isDueToLand(workspace)) {
     const hold = holdOf(change);
     return hold === undefined || isNamed(change) ? undefined : held(hold, evidence);
   }
-  const since = lapsedApproval === undefined ? [] : await site.repository.git.changedPaths(lapsedApproval, head);
+  const since = lapsedApproval === undefined ? [] : await shared.repository.git.changedPaths(lapsedApproval, head);
   const reasons = [
     since.length > 0 && `It has changed after you approved it, in ${listed(since)}.`,
     oldTests?.flag,
@@ -70,11 +70,16 @@ export async function withholding(
   return { kind: 'pending', verified, reason: reasons.filter(Boolean).join(' ') || undefined };
 }
 
-async function runOldTests({ change, site }: Bench, move: Move, watcher: Watcher, rules: Rules): Promise<void> {
-  const restored = await withOldTests(site.repository.git, move, rules.verify);
+async function runOldTests(
+  { change, shared }: ChangeWorkspace,
+  move: Move,
+  watcher: Watcher,
+  rules: Rules,
+): Promise<void> {
+  const restored = await withOldTests(shared.repository.git, move, rules.verify);
   let failed: Failure | undefined;
   for (const commit of restored?.commits ?? []) {
-    const next = await site.verifier.failureOf(commit, rules, watcher);
+    const next = await shared.verifier.failureOf(commit, rules, watcher);
     failed = next && (failed ?? next);
     if (!failed) break;
   }
@@ -84,5 +89,5 @@ async function runOldTests({ change, site }: Bench, move: Move, watcher: Watcher
       evidence: failed.evidence,
       isHeld: rules.land === 'auto',
     };
-  if (failure ?? change.oldTests) await site.record({ kind: 'old_tests_run', id: change.id, failure });
+  if (failure ?? change.oldTests) await shared.record({ kind: 'old_tests_run', id: change.id, failure });
 }

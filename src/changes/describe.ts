@@ -9,8 +9,8 @@ const RECENT = 10;
 
 export function changeViewOf(changes: Changes, change: Change): ChangeView {
   const { id, title, agent, ea, run, task, status, at, reason, verified, parent, commit } = change;
-  const sight = isClosed(change) ? undefined : changes.lookout.sightOf(change);
-  const conflicts = isClosed(change) ? [] : changes.lookout.conflictsOf(id);
+  const sight = isClosed(change) ? undefined : changes.conflictDetector.sightOf(change);
+  const conflicts = isClosed(change) ? [] : changes.conflictDetector.conflictsOf(id);
   const seen = [change.base, change.head, commit, sight?.revision, ...change.accepted];
   return {
     ...{ id, title, agent, ea, run, task, status, at, reason, verified, parent, commit },

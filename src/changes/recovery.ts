@@ -1,16 +1,16 @@
 import { takeBack } from './advance';
-import type { Bench } from './bench';
 import { isInQueue, type Change } from './state';
 import { trailerOf } from './wording';
+import type { ChangeWorkspace } from './workspace';
 
 export function wasCutOff(change: Change): boolean {
   return change.intent !== undefined || isInQueue(change);
 }
 
 /** Finds out whether a landing that was under way has happened. Otherwise its change is as it was before the offer. */
-export async function recoverLanding(bench: Bench): Promise<void> {
-  const { change, site, rules } = bench;
-  const { git } = site.repository;
+export async function recoverLanding(workspace: ChangeWorkspace): Promise<void> {
+  const { change, shared, rules } = workspace;
+  const { git } = shared.repository;
   const { intent, ref, id, status, reason, feedback } = change;
   const tip = await git.resolve(ref);
   if (intent && tip !== undefined) {
@@ -21,9 +21,11 @@ export async function recoverLanding(bench: Bench): Promise<void> {
       : (await git.isAncestor(intent.tip, tip)) || change.commit === undefined
         ? await git.text(...byTrailer)
         : '';
-    if (commit !== '') return site.record({ kind: 'moved', id, commit, verified: rules.verify.length > 0 });
-    if (tip === intent.tip) await takeBack(site.repository, { ...intent, ref });
+    if (commit !== '') return shared.record({ kind: 'moved', id, commit, verified: rules.verify.length > 0 });
+    if (tip === intent.tip) await takeBack(shared.repository, { ...intent, ref });
   }
-  if (!isInQueue({ status })) return bench.setStatus(status, { reason, feedback });
-  return bench.setStatus(change.approval ? 'blocked' : 'stopped', { reason: 'Cadre was closed before it had landed.' });
+  if (!isInQueue({ status })) return workspace.setStatus(status, { reason, feedback });
+  return workspace.setStatus(change.approval ? 'blocked' : 'stopped', {
+    reason: 'Cadre was closed before it had landed.',
+  });
 }

@@ -1,19 +1,19 @@
 import { Refusal } from '../operations/refusal';
-import type { Bench } from './bench';
 import { replay } from './merge';
 import { branchName } from './repository';
 import type { Verdict } from './verdict';
 import type { Watcher } from './verifier';
 import { commitMessage, listed, reasonFor } from './wording';
+import type { ChangeWorkspace } from './workspace';
 
 /** Takes a landing back with a new commit, which goes through the queue as any other. Gives that commit. */
-export async function undo(bench: Bench, landed: string, watcher: Watcher): Promise<string> {
-  const { change, site, rules } = bench;
-  const { git } = site.repository;
-  const verdict = await site.queue.enter({
+export async function undo(workspace: ChangeWorkspace, landed: string, watcher: Watcher): Promise<string> {
+  const { change, shared, rules } = workspace;
+  const { git } = shared.repository;
+  const verdict = await shared.queue.enter({
     ...{ ...watcher, ref: change.ref, rules },
     async build(tip): Promise<string | Verdict> {
-      if (!site.state.landings.some(({ commit }) => commit === landed))
+      if (!shared.state.landings.some(({ commit }) => commit === landed))
         throw new Refusal('That landing was undone already.');
       const { tree, conflicts } = await replay(git, { from: landed, to: `${landed}^1`, onto: tip });
       if (conflicts.length > 0) return { kind: 'conflict', files: conflicts };
@@ -23,14 +23,14 @@ export async function undo(bench: Bench, landed: string, watcher: Watcher): Prom
     },
     isCurrent: () => Promise.resolve(true),
     intend: ({ tip, commit }) =>
-      site.record({ kind: 'intended', id: change.id, move: { tip, commit, head: change.head, undoes: landed } }),
-    onBaseChecked: (tip, failure) => site.onBaseChecked(change, tip, failure),
+      shared.record({ kind: 'intended', id: change.id, move: { tip, commit, head: change.head, undoes: landed } }),
+    onBaseChecked: (tip, failure) => shared.onBaseChecked(change, tip, failure),
   });
   const branch = branchName(change.ref);
   const byHand = `"git revert -m 1 ${landed.slice(0, 8)}" undoes it by hand.`;
   switch (verdict.kind) {
     case 'landed':
-      await site.record({ kind: 'moved', id: change.id, commit: verdict.commit, verified: verdict.verified });
+      await shared.record({ kind: 'moved', id: change.id, commit: verdict.commit, verified: verdict.verified });
       return verdict.commit;
     case 'conflict':
       throw new Refusal(`Later commits on ${branch} changed the same lines of ${listed(verdict.files)}. ${byHand}`);

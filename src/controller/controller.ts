@@ -9,11 +9,11 @@ import { Refusal } from '../operations/refusal';
 import { budgetProblems } from '../org/budget';
 import { Calendar } from '../org/calendar';
 import { isMailing } from '../org/exchanges';
+import { monitorAgents } from '../org/monitor';
 import { Org } from '../org/org';
-import { makeRounds } from '../org/rounds';
 import { Scope } from '../org/scope';
 import type { OrgServices } from '../org/services';
-import { SlackDesk } from '../org/slack/desk';
+import { SlackOutbox } from '../org/slack/outbox';
 import { orgFold } from '../org/state';
 import { Watchdog } from '../org/watchdog';
 import { Gate } from '../permissions/gate';
@@ -56,7 +56,7 @@ export class Controller {
   readonly runs: Runs;
   readonly settings: LiveSettings;
   readonly handover: Handover;
-  private readonly slack: SlackDesk;
+  private readonly slack: SlackOutbox;
   private readonly sessions: AcpSessions;
   private readonly gate: Gate;
   private readonly feed: Feed;
@@ -108,7 +108,7 @@ export class Controller {
     this.scheduled = new ScheduledRuns(this.org, this.runs, () => this.feed.sendSummaries());
     this.sessions = journal.ledger(acpSessionsFold);
     this.handover = new Handover(this.org, this.runs);
-    this.slack = this.disposables.add(new SlackDesk(this.org));
+    this.slack = this.disposables.add(new SlackOutbox(this.org));
     this.feed = this.disposables.add(new Feed(this.org, this.runs, this.slack, () => this.problems));
     if (host.attended) this.disposables.add(this.gate.attend());
     this.disposables.add(this.settings.onChange.on(() => this.applySettings()));
@@ -119,9 +119,9 @@ export class Controller {
 
   get problems(): Problem[] {
     const { problems, current } = this.settings;
-    const { offices } = this.org.state;
-    const budgets = [...offices.values()].flatMap((office) =>
-      budgetProblems(office, current.limits, offices.size > 1 ? office.name : undefined),
+    const { eaStates } = this.org.state;
+    const budgets = [...eaStates.values()].flatMap((eaState) =>
+      budgetProblems(eaState, current.limits, eaStates.size > 1 ? eaState.name : undefined),
     );
     return [
       ...this.storeProblems,
@@ -169,7 +169,7 @@ export class Controller {
     this.org.start();
     this.slack.start();
     this.clocks.add(new Calendar(this.org, this.host.isBrief ?? false, (event) => this.scheduled.start(event)));
-    this.clocks.add(makeRounds(this.org, this.watchdog));
+    this.clocks.add(monitorAgents(this.org, this.watchdog));
   }
 
   private get trusted(): boolean {
@@ -196,8 +196,8 @@ export class Controller {
     this.settings.refresh();
     const scope = new Scope(org, caller);
     // A person may mean another EA by an agent's key. Its mail then simply waits.
-    const blocker = operation.needsHost && this.blocker(scope.office.id);
-    if (blocker && (scope.self !== undefined || blocker.ea === undefined || org.state.offices.size === 1))
+    const blocker = operation.needsHost && this.blocker(scope.eaState.id);
+    if (blocker && (scope.self !== undefined || blocker.ea === undefined || org.state.eaStates.size === 1))
       throw new Refusal(blocker.message);
     if (caller.kind === 'agent' && !isMailing(name)) org.exchanges.reset(caller.key);
     const signal = abandoned ? AbortSignal.any([abandoned, this.closing.signal]) : this.closing.signal;

@@ -7,7 +7,7 @@ import { standingOf } from '../org/describe-standing';
 import { agentWithKey } from '../org/hierarchy';
 import type { Member } from '../org/member';
 import type { Org } from '../org/org';
-import type { SlackDesk } from '../org/slack/desk';
+import type { SlackOutbox } from '../org/slack/outbox';
 import type { Standing } from '../org/standing';
 import type { AgentRecord } from '../org/state';
 import { Disposables, type Disposable } from '../system/disposable';
@@ -38,7 +38,7 @@ export class Feed implements Disposable {
   constructor(
     private readonly org: Org,
     private readonly runs: Runs,
-    private readonly slack: SlackDesk,
+    private readonly slack: SlackOutbox,
     private readonly problems: () => Problem[],
   ) {
     this.disposables.add(org.onChange.on((key) => this.mark(this.changed, key)));

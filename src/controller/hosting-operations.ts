@@ -10,10 +10,10 @@ import { threadOperations } from './thread-operations';
 
 const operation = operationsOn<TeamContext & { host: Host }>();
 
-function needsOf({ org, agent, line }: Member): string[] {
-  const name = org.roster.backendOf(agent) ?? '';
+function needsOf({ org, agent, session }: Member): string[] {
+  const name = org.backends.backendOf(agent) ?? '';
   if (org.services.registeredBackends().has(name)) return [`the backend "${name}" of another extension`];
-  return line.knownBackend?.hostNeeds?.(agent.model) ?? [];
+  return session.knownBackend?.hostNeeds?.(agent.model) ?? [];
 }
 
 const previewHandover = operation({
@@ -29,7 +29,7 @@ const previewHandover = operation({
       /** Their turn is stopped, and given to them again. */
       working: keys(({ busy }) => busy),
       /** Their program is ended, and what it holds in memory is lost. */
-      inTerminal: keys(({ inTerminal, line }) => inTerminal && line.conversation !== undefined),
+      inTerminal: keys(({ inTerminal, session }) => inTerminal && session.conversation !== undefined),
       /** They use what only this process has. */
       dependent: members
         .map((member) => ({ agent: member.agent.key, needs: needsOf(member) }))

@@ -44,7 +44,7 @@ const stopThread = operation({
   input: z.strictObject({ thread }),
   async run({ thread }, { org, runs }) {
     const on = (): AgentRecord[] => org.agents.filter((agent) => isLive(agent) && agent.thread === thread);
-    await org.braked(async () => {
+    await org.whilePaused(async () => {
       const freeEas = on().filter(({ parent, hold }) => parent === undefined && !hold);
       const ownRuns = new Set(on().flatMap(({ run }) => run ?? []));
       await Promise.all([
@@ -79,7 +79,7 @@ const addChatAgent = operation({
   input: z.strictObject({ name: workerName, backend: z.string(), parent: agentName.default('ea') }),
   async run({ name, backend, parent: parentName }, { org, scope }) {
     const parent = scope.findLive(parentName);
-    org.roster.named(backend);
+    org.backends.named(backend);
     org.checkRoom(parent, 1);
     if (org.liveNames(parent.ea).has(name)) throw new Refusal(`There is already an agent "${name}".`);
     const key = org.state.nextKey;

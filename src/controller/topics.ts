@@ -1,6 +1,6 @@
 import type { Problem } from '../config/problem';
 import type { Entry } from '../org/entry';
-import type { SlackMessage } from '../org/slack/desk';
+import type { SlackMessage } from '../org/slack/outbox';
 import type { Standing } from '../org/standing';
 import type { AgentView } from '../org/view';
 import type { PermissionRequest } from '../permissions/action';

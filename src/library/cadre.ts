@@ -90,7 +90,7 @@ export class Cadre {
       const { team, bindings } = compileTeam(
         { maxConcurrency, maxTokenBudget, maxCostBudget, ...config },
         this.options,
-        org.roster.names,
+        org.backends.names,
       );
       if (!team.tasks && !team.goal?.trim())
         throw new Refusal('The team has no tasks, so it needs a goal to plan them from.');
@@ -109,7 +109,7 @@ export class Cadre {
       stopListening?.();
       watching?.dispose();
       // The private store goes, and the worktrees with it. Work that has not landed stays on its branch.
-      await org.upkeep.sweep({ all: true });
+      await org.cleaner.sweep({ all: true });
       hasKeptFiles = org.changes.all.some(({ kept }) => kept !== undefined);
       return (result = resultOf(run.id, run.state));
     } finally {

@@ -10,12 +10,12 @@ const LINES_PER_SECTION = 100;
 
 /** What an EA is told at every start and after compaction, so that it never forgets its team. Absent if there is nothing. */
 export function briefingFor(org: Org, ea: AgentRecord): string | undefined {
-  const office = org.officeOf(ea);
+  const eaState = org.eaStateOf(ea);
   const workers = subtree(org.state, ea).slice(1).filter(isLive);
   const sections = [
     section(
       'Projects',
-      [...office.projects].map(([id, name]) => `${id}: ${name}`),
+      [...eaState.projects].map(([id, name]) => `${id}: ${name}`),
     ),
     section(
       'Workers',
@@ -31,13 +31,13 @@ export function briefingFor(org: Org, ea: AgentRecord): string | undefined {
     ),
     section(
       'Scheduled events',
-      eventViewsOf(org.state, office).map(({ id, receiver, due, everySeconds, cron, payload }) => {
+      eventViewsOf(org.state, eaState).map(({ id, receiver, due, everySeconds, cron, payload }) => {
         const repeats =
           cron === undefined ? (everySeconds === undefined ? '' : `, every ${everySeconds} s`) : `, cron ${cron}`;
         return `${id} for ${receiver} at ${new Date(due).toISOString()}${repeats}: ${oneLine(payload, 200)}`;
       }),
     ),
-    office.notes && `## Your notes\n\n${office.notes}`,
+    eaState.notes && `## Your notes\n\n${eaState.notes}`,
   ].filter(Boolean);
   if (sections.length === 0) return undefined;
   return [`[From Cadre] Where things stand at ${new Date().toISOString()}. This needs no answer.`, ...sections].join(
@@ -46,9 +46,9 @@ export function briefingFor(org: Org, ea: AgentRecord): string | undefined {
 }
 
 /** All that an agent is told at a start. */
-export async function wholePromptOf({ org, agent, line }: Member): Promise<string> {
+export async function wholePromptOf({ org, agent, session }: Member): Promise<string> {
   const briefing = agent.parent === undefined && briefingFor(org, agent);
-  return [await line.systemPrompt(), briefing].filter(Boolean).join('\n\n');
+  return [await session.systemPrompt(), briefing].filter(Boolean).join('\n\n');
 }
 
 function section(title: string, lines: string[]): string {

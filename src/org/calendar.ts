@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Cron } from 'croner';
 import { Disposables, type Disposable } from '../system/disposable';
-import type { Appointment } from './events';
+import type { ScheduledEvent } from './events';
 import { agentWithKey } from './hierarchy';
 import type { Mail } from './mail';
 import type { Org } from './org';
@@ -11,7 +11,7 @@ const LONGEST_WAIT_MS = 10_000;
 
 /** The first occurrence after `now`. Counted from `due`, so it never drifts, and skips whatever was missed. */
 export function nextOccurrence(
-  { due, everySeconds, cron }: Pick<Appointment, 'due' | 'everySeconds' | 'cron'>,
+  { due, everySeconds, cron }: Pick<ScheduledEvent, 'due' | 'everySeconds' | 'cron'>,
   now: number,
 ): number | undefined {
   if (cron !== undefined) return new Cron(cron).nextRun(new Date(now))?.getTime();
@@ -30,7 +30,7 @@ export class Calendar implements Disposable {
   constructor(
     private readonly org: Org,
     private readonly onlyNew: boolean,
-    private readonly startTeam: (event: Appointment) => Promise<void>,
+    private readonly startTeam: (event: ScheduledEvent) => Promise<void>,
   ) {
     this.disposables.add(
       org.onRecorded.on((recorded) => {
@@ -49,8 +49,8 @@ export class Calendar implements Disposable {
 
   private fireDue(): void {
     const now = Date.now();
-    const all = (): Appointment[] =>
-      [...this.org.state.offices.values()]
+    const all = (): ScheduledEvent[] =>
+      [...this.org.state.eaStates.values()]
         .flatMap(({ events }) => [...events.values()])
         .filter(({ id }) => !this.onlyNew || this.scheduledHere.has(id));
     const due = all().filter((event) => event.due <= now);
@@ -61,7 +61,7 @@ export class Calendar implements Disposable {
       this.timer = setTimeout(() => this.fireDue(), Math.min(soonest - now, LONGEST_WAIT_MS)).unref();
   }
 
-  private fire(event: Appointment, now: number): void {
+  private fire(event: ScheduledEvent, now: number): void {
     const { org } = this;
     const { id, from, payload } = event;
     const receiver = agentWithKey(org.state, event.receiver);

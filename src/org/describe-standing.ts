@@ -1,16 +1,16 @@
 import { shownChanges } from '../changes/describe';
+import type { EaState } from './ea-state';
 import { senderName } from './entry-text';
-import type { Office } from './office';
 import type { Org } from './org';
 import type { EventView, ProjectView, Standing } from './standing';
 import type { OrgState } from './state';
 
 /** Soonest first. */
-export function eventViewsOf(state: OrgState, office: Office): EventView[] {
-  return [...office.events.values()]
+export function eventViewsOf(state: OrgState, eaState: EaState): EventView[] {
+  return [...eaState.events.values()]
     .map(({ id, from, receiver, payload, due, everySeconds, cron, team }) => ({
       ...{ id, payload, due, everySeconds, cron },
-      ea: office.id,
+      ea: eaState.id,
       sender: senderName(from),
       receiver: state.agents.get(receiver)?.name ?? '',
       agent: receiver,
@@ -19,12 +19,12 @@ export function eventViewsOf(state: OrgState, office: Office): EventView[] {
     .sort((a, b) => a.due - b.due);
 }
 
-function projectViewsOf(office: Office): ProjectView[] {
-  return [...office.projects].map(([id, name]) => {
-    const work = [...office.work.values()].filter(({ project }) => project === id);
+function projectViewsOf(eaState: EaState): ProjectView[] {
+  return [...eaState.projects].map(([id, name]) => {
+    const work = [...eaState.work.values()].filter(({ project }) => project === id);
     return {
       id,
-      ea: office.id,
+      ea: eaState.id,
       name,
       tasks: { total: work.length, done: work.filter(({ status }) => status === 'done').length },
     };
@@ -32,13 +32,13 @@ function projectViewsOf(office: Office): ProjectView[] {
 }
 
 export function standingOf({ state, services, changes }: Org): Standing {
-  const offices = [...state.offices.values()];
+  const eaStates = [...state.eaStates.values()];
   const { dashboard, terminal, limits } = services.settings.current;
   return {
     activeEa: state.activeEa,
-    eas: offices.map(({ id, key, name, description, spent }) => ({ id, key, name, description, spent })),
-    projects: offices.flatMap(projectViewsOf),
-    events: offices.flatMap((office) => eventViewsOf(state, office)).sort((a, b) => a.due - b.due),
+    eas: eaStates.map(({ id, key, name, description, spent }) => ({ id, key, name, description, spent })),
+    projects: eaStates.flatMap(projectViewsOf),
+    events: eaStates.flatMap((eaState) => eventViewsOf(state, eaState)).sort((a, b) => a.due - b.due),
     changes: shownChanges(changes),
     lastLanded: changes.state.landings.at(-1)?.change,
     brokenBase: changes.brokenBase,

@@ -1,5 +1,5 @@
+import { viewOfChoices } from './choices';
 import type { Member } from './member';
-import { glimpseOf } from './offer';
 import type { Org } from './org';
 import { hasChildAtWork } from './reports';
 import type { AgentRecord } from './state';
@@ -15,7 +15,7 @@ const HEALTH_OF_HOLD: Record<Hold['kind'], Health> = {
   paused: 'waiting',
 };
 
-export function healthOf({ agent, phase, questions, line, diagnosis }: Member): Health {
+export function healthOf({ agent, phase, questions, session, diagnosis }: Member): Health {
   if (agent.killed) return 'parked';
   if (questions > 0 || phase === 'signing-in') return 'waiting';
   if (phase === 'landing') return 'running';
@@ -23,21 +23,21 @@ export function healthOf({ agent, phase, questions, line, diagnosis }: Member): 
   if (agent.hold) return HEALTH_OF_HOLD[agent.hold.kind];
   if (diagnosis.health) return diagnosis.health;
   if (agent.mailbox.length > 0) return 'queued';
-  return line.conversation || !agent.used ? 'idle' : 'parked';
+  return session.conversation || !agent.used ? 'idle' : 'parked';
 }
 
 export function viewOf(org: Org, agent: AgentRecord): AgentView {
   const member = org.member(agent);
   const { key, name, parent, model, task, status, killed, used, hold, run, ea, project } = agent;
-  const backend = org.roster.backendOf(agent);
+  const backend = org.backends.backendOf(agent);
   return {
     ...{ key, name, parent, model, task, status, killed, used, hold, run, ea, project, backend },
-    title: parent === undefined && org.state.offices.size > 1 ? org.officeOf(agent).name : undefined,
+    title: parent === undefined && org.state.eaStates.size > 1 ? org.eaStateOf(agent).name : undefined,
     quietSince: member.diagnosis.quiet && member.lastActive,
     symptom: member.diagnosis.symptom,
     thread: agent.thread,
     inTerminal: member.inTerminal,
-    backendLabel: member.line.knownBackend?.label ?? backend,
+    backendLabel: member.session.knownBackend?.label ?? backend,
     workdir: member.workdir,
     health: healthOf(member),
     activity: member.phase === 'running' ? member.chat.activity : member.phase === 'landing' ? 'Verifying' : undefined,
@@ -47,9 +47,9 @@ export function viewOf(org: Org, agent: AgentRecord): AgentView {
     delegating: !member.busy && hasChildAtWork(org.state, agent),
     queued: agent.mailbox.filter(({ stage }) => stage === 'waiting').map(({ mail }) => mail),
     spend: { ...agent.spend },
-    context: member.line.conversation ? (member.context ?? agent.context) : agent.context,
+    context: member.session.conversation ? (member.context ?? agent.context) : agent.context,
     mode: member.mode ?? agent.mode,
-    ...glimpseOf(member.offer.current),
+    ...viewOfChoices(member.choices.current),
     hasTerminal: member.terminal.scrollback !== '',
   };
 }

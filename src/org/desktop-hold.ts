@@ -53,7 +53,7 @@ export class DesktopHold {
     // An agent that is killed, parked or has crashed has no conversation.
     const isOver = (): boolean =>
       seat.closed ||
-      (caller.kind === 'agent' && !seat.line.conversation) ||
+      (caller.kind === 'agent' && !seat.session.conversation) ||
       JSON.stringify(settings.current.computer) !== chosen;
     const check = (): void => void (isOver() && this.release());
     watching.add(this.org.onChange.on((key) => key === seat.agent.key && check()));

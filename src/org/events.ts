@@ -81,7 +81,7 @@ const outcome = z.object({
 });
 export type Outcome = z.infer<typeof outcome>;
 
-const appointment = z.object({
+const scheduledEvent = z.object({
   id: z.string(),
   from: sender,
   receiver: key,
@@ -104,7 +104,7 @@ const appointment = z.object({
   thread: z.string().optional(),
 });
 /** A scheduled event. In this file, "event" means a line of the journal. */
-export type Appointment = z.infer<typeof appointment>;
+export type ScheduledEvent = z.infer<typeof scheduledEvent>;
 
 export const orgEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('spawned'), key, spec: workerSpec, mail: mail.optional() }),
@@ -147,7 +147,7 @@ export const orgEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('notes'), key, notes: z.string() }),
   z.object({ kind: z.literal('project_added'), key, id: z.int(), name: z.string() }),
   z.object({ kind: z.literal('project_completed'), key, id: z.int() }),
-  z.object({ kind: z.literal('scheduled'), key, event: appointment }),
+  z.object({ kind: z.literal('scheduled'), key, event: scheduledEvent }),
   z.object({ kind: z.literal('unscheduled'), key, id: z.string() }),
   /** One line both sends the mail and moves the event on, so that a crash neither loses nor repeats it. */
   z.object({

@@ -48,8 +48,12 @@ export async function isolate(
     throw new Refusal(
       `"${name}" cannot build on "${unfit.agent}", which ${unfit.parent === above?.id ? 'has not finished' : 'works for another agent'}.`,
     );
-  const { bench, notes } = await changes.open(origin, { after: dependencies });
-  return { workdir: path.join(bench.worktree.root, path.relative(root.path, cwd)), change: bench.change, notes };
+  const { workspace, notes } = await changes.open(origin, { after: dependencies });
+  return {
+    workdir: path.join(workspace.worktree.root, path.relative(root.path, cwd)),
+    change: workspace.change,
+    notes,
+  };
 }
 
 /** The root of the checkout that `cwd` is in, which a worktree stands in for. Else why there can be none. */

@@ -39,9 +39,10 @@ export class Landings {
   /** Whether somebody may still work on it without being asked to. */
   isClaimed(change: Change): boolean {
     if (change.run !== undefined) return this.tasks?.isClaimed(change) ?? false;
-    // With no desk yet, its worker is about to be spawned.
+    // With no saved conversation yet, its worker is about to be spawned.
     return (
-      authorOf(this.org, change) !== undefined || (!this.org.state.desks.has(change.id) && change.at >= this.since)
+      authorOf(this.org, change) !== undefined ||
+      (!this.org.state.savedConversations.has(change.id) && change.at >= this.since)
     );
   }
 
@@ -63,12 +64,12 @@ export class Landings {
     if (isClosed(change) && change.status !== 'landed')
       throw new Refusal(`${change.id} ${change.status === 'empty' ? 'changes no file' : `was ${change.status}`}.`);
     this.requireRest(change);
-    const bench = await org.changes.benchOf(change);
-    const { git } = bench.site.repository;
+    const workspace = await org.changes.workspaceOf(change);
+    const { git } = workspace.shared.repository;
     const hasNoTarget = change.parent === undefined && (await git.resolve(change.ref)) === undefined;
     // The user has not said that it may land there, so under review it is only verified this time.
     if (hasNoTarget) await org.changes.record({ kind: 'retargeted', id: change.id, ref: await refOf(git) });
-    const unseen = hasNoTarget || change.status === 'landed' ? undefined : await approve(bench, approval);
+    const unseen = hasNoTarget || change.status === 'landed' ? undefined : await approve(workspace, approval);
     if (unseen !== undefined) return { ...blockedFor(unseen), unseen };
     return org.changes.track((signal) => this.offer(change, signal, org.services.attended ?? false));
   }
@@ -117,7 +118,7 @@ export class Landings {
   }
 
   /** For Stop All: nothing lands any more unless the user asks again. */
-  async halt(): Promise<void> {
+  async stopEverything(): Promise<void> {
     const { changes } = this.org;
     await changes.stop();
     for (const { id, status } of changes.all)
@@ -140,15 +141,15 @@ export class Landings {
     const { org } = this;
     if (change.run !== undefined) return this.tasks?.reopen(change, prepare);
     const author = authorOf(org, change);
-    const desk = org.state.desks.get(change.id);
+    const saved = org.state.savedConversations.get(change.id);
     if (author) {
       await prepare();
       return org.record({ kind: 'mailed', key: author.agent.key, mail: feedbackMail(change, from) });
     }
-    if (!desk) throw new Refusal(`The author of ${change.id} is gone.`);
-    const { name, parent: formerParent, ...spec } = desk.spec;
+    if (!saved) throw new Refusal(`The author of ${change.id} is gone.`);
+    const { name, parent: formerParent, ...spec } = saved.spec;
     const former = org.state.agents.get(formerParent);
-    const parent = former && isLive(former) ? former : agentWithKey(org.state, org.officeOf(change).key);
+    const parent = former && isLive(former) ? former : agentWithKey(org.state, org.eaStateOf(change).key);
     org.checkRoom(parent, 1);
     const prepared = prepare();
     const free = freeName(name, org.liveNames(parent.ea));

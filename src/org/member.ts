@@ -10,29 +10,29 @@ import { AgentTerminal } from '../system/terminal/agent-terminal';
 import { askGate } from './asking';
 import { spendSince } from './budget';
 import { Chat } from './chat';
+import type { CheckoutWatcher } from './checkout-watcher';
+import { ChoicesCache } from './choices';
 import type { OrgEvent } from './events';
 import type { Diagnosis } from './health';
 import { parentOf } from './hierarchy';
-import { Line, type LineOwner } from './line';
-import { OfferKeeper } from './offer';
 import type { Org } from './org';
 import { PastedImages } from './pasted-images';
-import type { Posting } from './posting';
 import { isDueToSettle } from './reports';
+import { AgentSession, type SessionOwner } from './session';
 import { settle } from './settle';
 import type { AgentRecord } from './state';
-import type { Trespass } from './trespass';
+import type { TeamRole } from './team-role';
 import { faultOf, mailTurn, type Interruption } from './turns';
 import { followUpdate } from './updates';
 
 export type Phase = 'idle' | 'queued' | 'starting' | 'running' | 'landing' | 'signing-in';
 
 /** The living side of one agent: it takes turns on its mail, one at a time. */
-export class Member implements LineOwner {
+export class Member implements SessionOwner {
   readonly chat: Chat;
   readonly terminal: AgentTerminal;
-  readonly line: Line;
-  readonly offer = new OfferKeeper(() => this.org.roster.backendOf(this.agent));
+  readonly session: AgentSession;
+  readonly choices = new ChoicesCache(() => this.org.backends.backendOf(this.agent));
   phase: Phase = 'idle';
   /** How many of its questions are at the gate. */
   questions = 0;
@@ -42,7 +42,7 @@ export class Member implements LineOwner {
   denials: string[] = [];
   /** It has said or done something in this turn, so it has surely read the turn's mail. */
   hasResponded = false;
-  posting: Posting | undefined;
+  teamRole: TeamRole | undefined;
   /** Collects the task that it is on. */
   product: TurnRecord | undefined;
   /** Epoch milliseconds of its last sign of life; 0 if it has not run in this process. */
@@ -55,7 +55,7 @@ export class Member implements LineOwner {
   /** An EA that has just started, or whose context was compacted, must be told where things stand. */
   needsBriefing = false;
   /** Only in a worktree. `checkout` is the user's, and `folder` stands for the workspace folder. */
-  bounds: { checkout: string; folder: string; trespass: Trespass } | undefined;
+  bounds: { checkout: string; folder: string; watcher: CheckoutWatcher } | undefined;
   private work: { abort: AbortController; done: Promise<void> } | undefined;
   private readonly lifetime = new AbortController();
 
@@ -67,7 +67,7 @@ export class Member implements LineOwner {
     const file = path.join(services.stateDir, 'transcripts', `${agent.key}.jsonl`);
     this.chat = new Chat(new Transcript(file, (error) => services.onError(error)), () => this.workdir);
     this.terminal = new AgentTerminal(services.processes);
-    this.line = new Line(this, services, org.roster);
+    this.session = new AgentSession(this, services, org.backends);
     const firstOutput = this.terminal.onOutput.on(() => {
       firstOutput.dispose();
       this.onChange();
@@ -82,7 +82,7 @@ export class Member implements LineOwner {
   /** For its programs. In a worktree, none of it leads to the user's checkout. */
   async environment(): Promise<Environment> {
     const { org, workplace } = this;
-    return workplace ? (await org.changes.benchOf(workplace)).environment() : org.services.environment();
+    return workplace ? (await org.changes.workspaceOf(workplace)).environment() : org.services.environment();
   }
 
   /** The change that it is the author of. */
@@ -104,7 +104,7 @@ export class Member implements LineOwner {
   }
 
   get inTerminal(): boolean {
-    return this.line.knownBackend?.typesInto !== undefined;
+    return this.session.knownBackend?.typesInto !== undefined;
   }
 
   get busy(): boolean {
@@ -135,7 +135,7 @@ export class Member implements LineOwner {
   signIn(methodId: string): void {
     void this.begin('signing-in', async (signal) => {
       try {
-        await this.line.signIn(methodId, signal);
+        await this.session.signIn(methodId, signal);
         if (!signal.aborted) await this.record({ kind: 'released', key: this.agent.key });
       } catch (error) {
         if (!signal.aborted) this.chat.notice('error', `Sign-in failed. ${faultOf(error).message}`);
@@ -152,9 +152,9 @@ export class Member implements LineOwner {
   /** Ends its processes and records nothing, so a turn under way counts as cut off. */
   async close(): Promise<void> {
     this.lifetime.abort();
-    await Promise.all([this.stop(), this.line.hangUp()]);
+    await Promise.all([this.stop(), this.session.end()]);
     // A conversation may have finished opening meanwhile.
-    await this.line.hangUp();
+    await this.session.end();
     this.chat.endTurn();
   }
 
@@ -163,7 +163,7 @@ export class Member implements LineOwner {
     const before = this.agent.spend;
     const recorded = this.org.record(event);
     const spend = event.kind === 'usage' ? spendSince(before, this.agent.spend) : undefined;
-    if (spend) for (const posting of this.org.postingsOver(this.agent)) posting.onSpend(spend);
+    if (spend) for (const teamRole of this.org.teamRolesOver(this.agent)) teamRole.onSpend(spend);
     return recorded;
   }
 
@@ -245,7 +245,7 @@ export class Member implements LineOwner {
 
   /** A conversation is worth loading only once the model has taken a prompt, and with it the system prompt. */
   remember(): void {
-    const id = this.line.conversation?.id;
+    const id = this.session.conversation?.id;
     if (id !== undefined && id !== this.agent.conversation)
       this.note({ kind: 'conversation', key: this.agent.key, id });
   }

@@ -7,21 +7,21 @@ import { unlessAborted } from '../system/abort';
 import { Admission } from '../system/admission';
 import { Deferred } from '../system/deferred';
 import { Emitter } from '../system/emitter';
+import { BackendList } from './backend-list';
 import { holdCutOffWork } from './cut-off';
+import type { EaState } from './ea-state';
 import type { OrgEvent, WorkerSpec } from './events';
 import { Exchanges } from './exchanges';
 import { agentWithKey, ancestry, isLive, subtree } from './hierarchy';
 import { Landings } from './landings';
 import { mailFrom, Mailroom } from './mailroom';
 import { Member } from './member';
-import type { Office } from './office';
-import type { Posting } from './posting';
-import { Roster } from './roster';
 import type { OrgServices } from './services';
 import { authorOf } from './settle';
 import { Snapshots } from './snapshots';
 import { keysOf, type AgentRecord, type OrgState } from './state';
-import { Upkeep } from './upkeep';
+import type { TeamRole } from './team-role';
+import { WorktreeCleaner } from './worktree-cleaner';
 
 /** A folder's agents: who exists, and who takes a turn next. */
 export class Org {
@@ -29,20 +29,20 @@ export class Org {
   readonly onChange = new Emitter<number>();
   readonly onRecorded = new Emitter<OrgEvent>();
   /** A person is stopping all work, or that of the EA with this id. */
-  readonly onHalt = new Emitter<number | undefined>();
+  readonly onStopAll = new Emitter<number | undefined>();
   readonly exchanges = new Exchanges();
   /** The one queue for turns. A parent that waits for its children holds no slot. */
   readonly admission: Admission;
-  readonly roster: Roster;
+  readonly backends: BackendList;
   readonly changes: Changes;
   readonly landings = new Landings(this);
-  readonly upkeep = new Upkeep(this);
+  readonly cleaner = new WorktreeCleaner(this);
   readonly snapshots = new Snapshots();
   readonly mailroom = new Mailroom(this);
   readonly send = this.mailroom.send.bind(this.mailroom);
   private readonly members = new Map<number, Member>();
   /** While above 0, no turn starts and no report is sent. It stays there on stored state that nobody hosts. */
-  private brakes = 1;
+  private pauses = 1;
 
   constructor(
     private readonly ledger: Ledger<OrgState, OrgEvent>,
@@ -52,11 +52,11 @@ export class Org {
       () => services.settings.current.limits.maxWorking,
       () => this.lentSlots(),
     );
-    this.roster = new Roster(services);
+    this.backends = new BackendList(services);
     this.changes = new Changes(services);
     this.changes.onChange.on((change) => {
       this.onChange.emit(authorOf(this, change)?.agent.key ?? this.activeEa.key);
-      this.upkeep.follow(change);
+      this.cleaner.follow(change);
     });
     this.changes.onNotice.on(({ change, text }) => {
       if (change.run === undefined) authorOf(this, change)?.chat.notice('warning', text);
@@ -72,13 +72,13 @@ export class Org {
   }
 
   get activeEa(): AgentRecord {
-    return agentWithKey(this.state, this.officeOf({ ea: this.state.activeEa }).key);
+    return agentWithKey(this.state, this.eaStateOf({ ea: this.state.activeEa }).key);
   }
 
-  officeOf({ ea }: { ea: number }): Office {
-    const office = this.state.offices.get(ea);
-    if (!office) throw new Refusal(`The EA ${ea} was deleted.`);
-    return office;
+  eaStateOf({ ea }: { ea: number }): EaState {
+    const eaState = this.state.eaStates.get(ea);
+    if (!eaState) throw new Refusal(`The EA ${ea} was deleted.`);
+    return eaState;
   }
 
   liveNames(ea: number): Set<string> {
@@ -89,19 +89,19 @@ export class Org {
   blockerFor(agent: AgentRecord): Problem | undefined {
     return (
       this.services.blocker(agent.ea) ??
-      this.postingsOver(agent)
-        .map((posting) => posting.blocker())
+      this.teamRolesOver(agent)
+        .map((teamRole) => teamRole.blocker())
         .find(Boolean)
     );
   }
 
   admitsTurns(agent: AgentRecord): boolean {
-    return this.brakes === 0 && !this.blockerFor(agent);
+    return this.pauses === 0 && !this.blockerFor(agent);
   }
 
   /** Its own and its ancestors', nearest first. */
-  postingsOver(agent: AgentRecord): Posting[] {
-    return ancestry(this.state, agent).flatMap(({ key }) => this.members.get(key)?.posting ?? []);
+  teamRolesOver(agent: AgentRecord): TeamRole[] {
+    return ancestry(this.state, agent).flatMap(({ key }) => this.members.get(key)?.teamRole ?? []);
   }
 
   member(agent: AgentRecord): Member {
@@ -111,7 +111,7 @@ export class Org {
   }
 
   memberWithToken(token: string): Member | undefined {
-    return [...this.members.values()].find(({ line, agent }) => line.token === token && !agent.killed);
+    return [...this.members.values()].find(({ session, agent }) => session.token === token && !agent.killed);
   }
 
   async record(event: OrgEvent): Promise<void> {
@@ -128,7 +128,7 @@ export class Org {
   advance(agent: AgentRecord): void {
     for (const link of ancestry(this.state, agent)) {
       this.onChange.emit(link.key);
-      if (this.brakes > 0 || link.killed) continue;
+      if (this.pauses > 0 || link.killed) continue;
       this.mailroom.sendDueReport(link);
       this.member(link).wake();
     }
@@ -158,8 +158,8 @@ export class Org {
   }
 
   start(): void {
-    this.brakes--;
-    this.upkeep.start();
+    this.pauses--;
+    this.cleaner.start();
     if (this.services.attended) this.landings.resume();
   }
 
@@ -171,11 +171,11 @@ export class Org {
   }
 
   /** Adds a member of a team run. It takes tasks from `taskTurn`, and owes no report for them. */
-  async enlist(spec: WorkerSpec & { run: string }, posting: Posting): Promise<Member> {
+  async enlist(spec: WorkerSpec & { run: string }, teamRole: TeamRole): Promise<Member> {
     const key = this.state.nextKey;
     const recorded = this.record({ kind: 'spawned', key, spec });
     const member = this.member(agentWithKey(this.state, key));
-    member.posting = posting;
+    member.teamRole = teamRole;
     await recorded;
     return member;
   }
@@ -205,7 +205,7 @@ export class Org {
       mail && this.record({ kind: 'reported', key: worker.key, mail, final: true }),
       ...killed.map((agent) => this.member(agent).close()),
     ]);
-    this.upkeep.sweepSoon();
+    this.cleaner.sweepSoon();
     return killed;
   }
 
@@ -217,37 +217,37 @@ export class Org {
   /** Ends an EA and all under it, and forgets them. */
   async dissolve(agents: AgentRecord[]): Promise<void> {
     const members = agents.map((agent) => this.member(agent));
-    this.onHalt.emit(agents[0]?.ea);
+    this.onStopAll.emit(agents[0]?.ea);
     const keys = agents.map(({ key }) => key);
     await Promise.all([
       this.record({ kind: 'killed', keys }),
       this.dismiss(agents),
       ...members.map((member) => member.close()),
     ]);
-    this.upkeep.sweepSoon();
+    this.cleaner.sweepSoon();
   }
 
   /** No turn starts and no report is sent until `work` is done. */
-  async braked(work: () => Promise<void>): Promise<void> {
-    this.brakes++;
+  async whilePaused(work: () => Promise<void>): Promise<void> {
+    this.pauses++;
     try {
       await work();
     } finally {
-      this.brakes--;
+      this.pauses--;
       this.advanceAll();
     }
   }
 
   async close(): Promise<void> {
-    this.brakes++;
+    this.pauses++;
     const members = [...this.members.values()];
-    await this.upkeep.finish(Promise.all([...members.map((member) => member.close()), this.changes.stop()]));
+    await this.cleaner.finish(Promise.all([...members.map((member) => member.close()), this.changes.stop()]));
   }
 
   /** An agent that waits in its turn for `cadre run` lends that run its slot, or they would wait for each other. */
   private lentSlots(): number {
     const waiting = [...this.members.values()].filter(
-      ({ posting, closed }) => posting?.answersToPerson === false && !closed,
+      ({ teamRole, closed }) => teamRole?.answersToPerson === false && !closed,
     );
     const owners = new Set(waiting.map(({ agent }) => this.members.get(agent.parent ?? -1)));
     return [...owners].filter((owner) => owner?.phase === 'running').length;

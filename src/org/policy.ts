@@ -23,9 +23,10 @@ export async function rulingFor(member: Member, question: PermissionQuestion, si
   };
   const asker = { key: agent.key, place, policies: () => chainOf(member).map(policyOf) };
   const ruling = await org.services.gate.decide(asker, question, signal);
-  for (const { posting } of chainOf(member)) {
-    if (!ruling.allowed || typeof posting?.permission !== 'function' || isOwnDoing(question, 'read', workdir)) continue;
-    const decision = await consult(posting.permission, question, signal);
+  for (const { teamRole } of chainOf(member)) {
+    if (!ruling.allowed || typeof teamRole?.permission !== 'function' || isOwnDoing(question, 'read', workdir))
+      continue;
+    const decision = await consult(teamRole.permission, question, signal);
     if (!decision.allowed) return { ...decision, by: 'rule' };
   }
   return ruling;
@@ -34,16 +35,16 @@ export async function rulingFor(member: Member, question: PermissionQuestion, si
 /** The agent and those whose policies bind it. */
 function chainOf({ org, agent }: Member): Member[] {
   const members = ancestry(org.state, agent).map((link) => org.member(link));
-  const top = members.findIndex(({ posting }) => posting?.answersToPerson);
+  const top = members.findIndex(({ teamRole }) => teamRole?.answersToPerson);
   return top < 0 ? members : members.slice(0, top + 1);
 }
 
 /** Worked out at each request, so changed settings count at once. */
-function policyOf({ org, agent, posting }: Member): Omit<Policy, 'grants'> {
+function policyOf({ org, agent, teamRole }: Member): Omit<Policy, 'grants'> {
   const { permissions, backends } = org.services.settings.current;
   // A worker with no mode of its own has that of the team member above it.
   const own =
-    (posting ? undefined : permissionOf(backends[org.roster.backendOf(agent) ?? ''])) ??
-    org.postingsOver(agent)[0]?.permission;
+    (teamRole ? undefined : permissionOf(backends[org.backends.backendOf(agent) ?? ''])) ??
+    org.teamRolesOver(agent)[0]?.permission;
   return { ...permissions, default: typeof own === 'function' ? 'auto-approve' : (own ?? permissions.default) };
 }

@@ -11,10 +11,10 @@ const MARGIN_MS = 1000;
 
 /** What a failed turn leaves its agent in. A rate limit or an outage is waited out, or handed to a fallback. */
 export async function holdAfter(member: Member, fault: Fault): Promise<Hold> {
-  const { org, line } = member;
+  const { org, session } = member;
   const now = Date.now();
   // A command's errors are those of the user's own program.
-  const limit = fault.kind === 'failed' && !line.knownBackend?.runsCommand ? limitIn(fault.message, now) : undefined;
+  const limit = fault.kind === 'failed' && !session.knownBackend?.runsCommand ? limitIn(fault.message, now) : undefined;
   if (!limit) return fault;
   const { resetsAt } = limit;
   const { message } = fault;
@@ -42,8 +42,8 @@ export function reviewLimit(member: Member): void {
 
 /** Goes on with another backend, in the same place, with the task, the mail and the notes. */
 export function handOver(member: Member, backend: string): void {
-  const { org, agent, line, chat } = member;
-  const [from, to] = [line.knownBackend?.label ?? 'another agent', org.roster.find(backend)?.label ?? backend];
+  const { org, agent, session, chat } = member;
+  const [from, to] = [session.knownBackend?.label ?? 'another agent', org.backends.find(backend)?.label ?? backend];
   const said = chat.transcript
     .page(50)
     .entries.flatMap(({ entry }) =>
@@ -56,7 +56,7 @@ export function handOver(member: Member, backend: string): void {
     agent.status !== undefined && `Its status: ${agent.status}`,
     said.length > 0 && `The end of its chat:\n${headAndTail(said.join('\n'), 8000)}`,
   ];
-  void line.hangUp();
+  void session.end();
   member.context = member.mode = member.limitedSince = undefined;
   chat.notice('warning', `${to} takes over from ${from}.`);
   const overDefault = org.services.settings.current.agent.default;
@@ -64,11 +64,11 @@ export function handOver(member: Member, backend: string): void {
 }
 
 /** The next of its fallbacks that can start. The list is gone through once, so two never hand work back and forth. */
-async function fallbackFor({ org, agent, posting }: Member): Promise<string | undefined> {
-  const all = posting?.fallback ?? org.services.settings.current.recovery.fallback;
-  const current = org.roster.backendOf(agent);
+async function fallbackFor({ org, agent, teamRole }: Member): Promise<string | undefined> {
+  const all = teamRole?.fallback ?? org.services.settings.current.recovery.fallback;
+  const current = org.backends.backendOf(agent);
   const left = all.slice(agent.handedOver ? all.indexOf(current ?? '') + 1 : 0).filter((name) => name !== current);
   if (left.length === 0 || agent.command !== undefined) return undefined;
-  const usable = (await org.roster.detect()).filter(({ available }) => available).map(({ name }) => name);
+  const usable = (await org.backends.detect()).filter(({ available }) => available).map(({ name }) => name);
   return left.find((name) => usable.includes(name));
 }

@@ -1,23 +1,23 @@
 import type { Caller } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
 import { didYouMean } from '../system/suggest';
+import type { EaState } from './ea-state';
 import { agentWithKey, isLive, subtree } from './hierarchy';
-import type { Office } from './office';
 import type { Org } from './org';
 import type { AgentRecord } from './state';
 
 /** The world of one caller: its own EA's for an agent, and otherwise that of whichever EA is active at the call. */
 export class Scope {
   readonly ea: AgentRecord;
-  readonly office: Office;
+  readonly eaState: EaState;
 
   constructor(
     private readonly org: Org,
     private readonly caller: Caller,
   ) {
     const own = caller.kind === 'agent' ? org.state.agents.get(caller.key) : undefined;
-    this.office = org.officeOf(caller.kind === 'agent' ? alive(own) : org.activeEa);
-    this.ea = agentWithKey(org.state, this.office.key);
+    this.eaState = org.eaStateOf(caller.kind === 'agent' ? alive(own) : org.activeEa);
+    this.ea = agentWithKey(org.state, this.eaState.key);
   }
 
   /** The agent that calls; absent for a person. It refuses once that agent is killed, so read it again after a wait. */
@@ -39,8 +39,8 @@ export class Scope {
   /** By name: the live agent, else the last one that had it. By `#<key>` a person reaches any EA's agent. */
   find(name: string): AgentRecord {
     const byKey = /^#\d+$/.test(name) ? this.org.state.agents.get(Number(name.slice(1))) : undefined;
-    if (byKey && (this.caller.kind === 'person' || byKey.ea === this.office.id)) return byKey;
-    const own = this.org.agents.filter(({ ea }) => ea === this.office.id);
+    if (byKey && (this.caller.kind === 'person' || byKey.ea === this.eaState.id)) return byKey;
+    const own = this.org.agents.filter(({ ea }) => ea === this.eaState.id);
     const found = own.findLast((agent) => agent.name === name);
     if (found) return found;
     const names = own.filter(isLive).map((agent) => agent.name);

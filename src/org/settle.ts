@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { offer, type Offer } from '../changes/offer';
+import { offer, type OfferOptions } from '../changes/offer';
 import { allFlags, type Change } from '../changes/state';
 import type { Verdict } from '../changes/verdict';
 import { verdictText } from '../changes/wording';
@@ -27,12 +27,12 @@ export function authorOf(org: Org, { id }: Change): Member | undefined {
 export async function offerChange(
   org: Org,
   change: Change,
-  terms: Pick<Offer, 'signal' | 'mayReturn'>,
+  terms: Pick<OfferOptions, 'signal' | 'mayReturn'>,
 ): Promise<Verdict> {
   const { changes } = org;
   const author = authorOf(org, change);
-  const parent = change.parent === undefined ? undefined : await changes.benchOf(changes.get(change.parent));
-  return offer(await changes.benchOf(change), { ...terms, parent, display: author && displayOf(author) });
+  const parent = change.parent === undefined ? undefined : await changes.workspaceOf(changes.get(change.parent));
+  return offer(await changes.workspaceOf(change), { ...terms, parent, display: author && displayOf(author) });
 }
 
 /** Tells of a verdict in the author's chat. One that goes back comes as mail instead. */

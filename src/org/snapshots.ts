@@ -22,9 +22,9 @@ export class Snapshots {
   private commandsPaidUntil = 0;
 
   /** Whether this turn gets snapshots. */
-  admits({ org, line }: Member): boolean {
+  admits({ org, session }: Member): boolean {
     if (!org.services.settings.current.landing.snapshots) return false;
-    if (!line.knownBackend?.runsCommand) return true;
+    if (!session.knownBackend?.runsCommand) return true;
     if (this.commandsPaidUntil > Date.now() + (COMMAND_BURST - 1) * COMMAND_PAUSE_MS) return false;
     this.charge(1);
     return true;
@@ -40,7 +40,7 @@ export class Snapshots {
       const last = this.latest.get(member);
       const earlier = last?.change === change?.id ? last?.tree : undefined;
       if (member.closed || (moment === 'before' && tree === earlier)) return;
-      if (tree === earlier && member.line.knownBackend?.runsCommand) this.charge(IDLE_COMMAND_WEIGHT - 1);
+      if (tree === earlier && member.session.knownBackend?.runsCommand) this.charge(IDLE_COMMAND_WEIGHT - 1);
       const files =
         moment === 'after' && earlier && earlier !== tree ? (await git.changedPaths(earlier, tree)).length : 0;
       this.add(member, { kind: 'snapshot', moment, tree, files, change: change?.id, onto: change?.onto });
@@ -85,7 +85,7 @@ async function placeOf({ org, workplace: change, workdir }: Member): Promise<Pla
   const repository = await org.changes.repository();
   if (typeof repository === 'string') return undefined;
   if (!change) return { git: repository.aside, prefix: repository.prefix };
-  return { git: (await org.changes.benchOf(change)).worktree.aside, prefix: '', change };
+  return { git: (await org.changes.workspaceOf(change)).worktree.aside, prefix: '', change };
 }
 
 interface Place {

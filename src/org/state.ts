@@ -1,9 +1,9 @@
 import type { Fold } from '../store/journal';
 import { sumSpend } from './budget';
-import { leaveDesk, takeDesk, type Desk } from './desks';
+import { applyToEa, newEaState, type EaState } from './ea-state';
 import { orgEvent, type OrgEvent, type Outcome, type WorkerSpec } from './events';
 import type { Mail } from './mail';
-import { applyToOffice, newOffice, type Office } from './office';
+import { saveConversation, restoreConversation, type SavedConversation } from './saved-conversations';
 import { followThreads, type Answer } from './threads';
 import type { Hold, Spend } from './view';
 
@@ -54,12 +54,12 @@ export interface AgentRecord extends Partial<WorkerSpec> {
 }
 
 export interface OrgState {
-  /** By `deskOf`. */
-  desks: Map<string, Desk>;
+  /** By `conversationKey`. */
+  savedConversations: Map<string, SavedConversation>;
   agents: Map<number, AgentRecord>;
   nextKey: number;
   /** By the id of their EA. */
-  offices: Map<number, Office>;
+  eaStates: Map<number, EaState>;
   activeEa: number;
   nextEa: number;
   /** The newest, oldest first. */
@@ -104,7 +104,7 @@ function forgetConversation(agent: AgentRecord): void {
 
 type Change<Kind> = (agent: AgentRecord, event: OrgEvent & { kind: Kind }, state: OrgState) => void;
 
-/** What each event changes in the agent that it is about. `applyToOffice` has the rest. */
+/** What each event changes in the agent that it is about. `applyToEa` has the rest. */
 const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
   mailed: (agent, { mail }) => receive(agent, mail),
   withdrawn: (agent, { id }) => acknowledge(agent, [id]),
@@ -122,9 +122,9 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
     advance(agent, 'delivered');
   },
   moved(agent, { workdir, change }, state) {
-    leaveDesk(agent, state);
+    saveConversation(agent, state);
     Object.assign(agent, { workdir, change });
-    takeDesk(agent, state);
+    restoreConversation(agent, state);
   },
   settled(agent, { verdict, mail }) {
     Object.assign(agent, { unsettled: false, verdict });
@@ -137,12 +137,12 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
     else if (!runsTeam && !outlastsMail(agent)) agent.hold = undefined;
   },
   spawned(agent, { mail }, state) {
-    takeDesk(agent, state);
+    restoreConversation(agent, state);
     agent.used = true;
     if (mail) receive(agent, mail);
   },
   killed(agent, _event, state) {
-    if (!agent.killed) leaveDesk(agent, state);
+    if (!agent.killed) saveConversation(agent, state);
     Object.assign(agent, {
       killed: true,
       unsettled: false,
@@ -153,16 +153,16 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
     });
   },
   dismissed(agent, _event, state) {
-    const { agents, offices } = state;
+    const { agents, eaStates } = state;
     agents.delete(agent.key);
-    if (agent.parent === undefined) offices.delete(agent.ea);
-    if (!offices.has(state.activeEa)) state.activeEa = Math.min(...offices.keys());
+    if (agent.parent === undefined) eaStates.delete(agent.ea);
+    if (!eaStates.has(state.activeEa)) state.activeEa = Math.min(...eaStates.keys());
     const parent = agents.get(agent.parent ?? -1);
     if (parent) parent.children = parent.children.filter((key) => key !== agent.key);
   },
-  halted(agent, { hold }, { offices }) {
+  halted(agent, { hold }, { eaStates }) {
     agent.unreported = false;
-    const expectsEvents = [...(offices.get(agent.ea)?.events.values() ?? [])].some(
+    const expectsEvents = [...(eaStates.get(agent.ea)?.events.values() ?? [])].some(
       ({ receiver }) => receiver === agent.key,
     );
     if (expectsEvents || agent.hold?.kind === 'limited') agent.hold = hold;
@@ -195,8 +195,8 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
     const costUsd = costTotal === undefined ? undefined : Math.max(0, costTotal - (agent.costTotal ?? 0));
     const more = { inputTokens: tokens?.input, outputTokens: tokens?.output, costUsd };
     agent.spend = sumSpend([agent.spend, more]);
-    const office = state.offices.get(agent.ea);
-    if (office) office.spent = sumSpend([office.spent, more]);
+    const eaState = state.eaStates.get(agent.ea);
+    if (eaState) eaState.spent = sumSpend([eaState.spent, more]);
     agent.costTotal = costTotal ?? agent.costTotal;
     if (context) agent.context = context;
   },
@@ -230,8 +230,8 @@ function applyChange<Kind extends OrgEvent['kind']>(
     // Absent only if the line that spawned it is damaged.
     const agent = state.agents.get(key);
     if (!agent) continue;
-    const office = state.offices.get(agent.ea);
-    if (office) applyToOffice(office, agent, event, at);
+    const eaState = state.eaStates.get(agent.ea);
+    if (eaState) applyToEa(eaState, agent, event, at);
     followThreads(state, agent, event, at);
     changes[kind]?.(agent, event, state);
   }
@@ -239,16 +239,16 @@ function applyChange<Kind extends OrgEvent['kind']>(
 
 function addEa(
   state: OrgState,
-  { id, key, name, description }: Pick<Office, 'id' | 'key' | 'name' | 'description'>,
+  { id, key, name, description }: Pick<EaState, 'id' | 'key' | 'name' | 'description'>,
 ): void {
   state.agents.set(key, newRecord(key, id, { name: EA_NAME }));
-  state.offices.set(id, newOffice(id, key, name, description));
+  state.eaStates.set(id, newEaState(id, key, name, description));
   state.nextEa = Math.max(state.nextEa, id + 1);
 }
 
 function addWorker(state: OrgState, key: number, spec: WorkerSpec): void {
   // If the line that made its parent is damaged, it hangs under the active EA.
-  const parent = state.agents.get(spec.parent) ?? state.agents.get(state.offices.get(state.activeEa)?.key ?? EA_KEY);
+  const parent = state.agents.get(spec.parent) ?? state.agents.get(state.eaStates.get(state.activeEa)?.key ?? EA_KEY);
   if (!parent) return;
   state.agents.set(key, newRecord(key, parent.ea, { ...spec, parent: parent.key }));
   parent.children.push(key);
@@ -259,10 +259,10 @@ export const orgFold: Fold<OrgState, OrgEvent> = {
   event: orgEvent,
   initial() {
     const state: OrgState = {
-      desks: new Map(),
+      savedConversations: new Map(),
       agents: new Map(),
       nextKey: EA_KEY + 1,
-      offices: new Map(),
+      eaStates: new Map(),
       activeEa: 0,
       nextEa: 0,
       answers: [],

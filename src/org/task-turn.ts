@@ -58,7 +58,7 @@ async function attempt(member: Member, task: Task, stage: Envelope['stage']): Pr
       // Here, since their reports would wake the member as soon as this turn is over.
       if (own.outcome.fault?.kind === 'limited') return;
       if (own.outcome.end !== 'end_turn') await callOffWorkers(member);
-      else own.delegated = !member.posting?.backend.runsCommand && awaitsWorkers(member);
+      else own.delegated = !member.teamRole?.backend.runsCommand && awaitsWorkers(member);
     } finally {
       member.product = undefined;
       slot?.dispose();

@@ -27,8 +27,8 @@ export function upToSlashCommand(batch: Envelope[]): Envelope[] {
 
 /** `fresh`: the conversation remembers nothing from before. */
 export async function promptFor(member: Member, batch: Envelope[], fresh: boolean): Promise<TurnPrompt> {
-  const { org, agent, line } = member;
-  if (line.knownBackend?.typesInto === 'program' || line.knownBackend?.runsCommand)
+  const { org, agent, session } = member;
+  if (session.knownBackend?.typesInto === 'program' || session.knownBackend?.runsCommand)
     return { content: typedPrompt(batch), postponed: [] };
 
   const isEa = agent.parent === undefined;
@@ -65,9 +65,9 @@ async function withImages(member: Member, batch: Envelope[], content: ContentBlo
   return blocks;
 }
 
-function obstacleTo(file: string, { agent, line }: Member, batch: Envelope[]): string | undefined {
-  if (!line.conversation?.takesImages)
-    return `${line.knownBackend?.label ?? 'This agent'} does not take images, so it gets only the image's path.`;
+function obstacleTo(file: string, { agent, session }: Member, batch: Envelope[]): string | undefined {
+  if (!session.conversation?.takesImages)
+    return `${session.knownBackend?.label ?? 'This agent'} does not take images, so it gets only the image's path.`;
   // Mail stays until a turn on it ends, so an image that the model refuses would fail every later turn.
   const wasRefused =
     agent.outcome?.fault?.kind === 'failed' &&

@@ -3,10 +3,10 @@ import { Refusal } from '../operations/refusal';
 import { StoreError } from '../store/journal';
 import { messageOf } from '../system/errors';
 import { redact } from '../system/redact';
+import { noteCrash, noteStart } from './diagnostics';
 import type { Outcome } from './events';
-import { holdAfter } from './rate-limits';
-import { noteCrash, noteStart } from './logbook';
 import type { Member } from './member';
+import { holdAfter } from './rate-limits';
 import { shortfallOf } from './reports';
 import type { Envelope } from './state';
 import { nextBatch } from './threads';
@@ -81,11 +81,11 @@ async function deliver(
   signal: AbortSignal,
   onDeliver?: () => Promise<void>,
 ): Promise<Ending> {
-  const { agent, line } = member;
+  const { agent, session } = member;
   let usedBefore = Infinity;
   try {
     signal.throwIfAborted();
-    const { conversation, fresh } = await openLine(member, signal);
+    const { conversation, fresh } = await openSession(member, signal);
     signal.throwIfAborted();
     usedBefore = (member.context ?? agent.context)?.used ?? 0;
     const { content, postponed } = await promptFor(member, batch, fresh);
@@ -96,7 +96,7 @@ async function deliver(
     member.remember();
     if (tokens ?? member.context) member.note({ kind: 'usage', key: agent.key, tokens, context: member.context });
     // Only the end of its process takes down what it has put in the background. The conversation is loaded again later.
-    if (signal.aborted && !member.closed && (await conversation.hasBackgroundWork?.())) await line.hangUp();
+    if (signal.aborted && !member.closed && (await conversation.hasBackgroundWork?.())) await session.end();
     return { end: signal.aborted && stopReason === 'cancelled' ? 'stopped' : stopReason };
   } catch (error) {
     if (error instanceof StoreError) throw error;
@@ -109,24 +109,24 @@ async function deliver(
     if (signal.aborted) return { end: 'stopped' };
     const fault = faultOf(error);
     if (fault.kind === 'crashed') noteCrash(member, fault.message);
-    if (fault.kind === 'crashed' || fault.kind === 'sign-in') await line.hangUp();
+    if (fault.kind === 'crashed' || fault.kind === 'sign-in') await session.end();
     return { end: 'fault', fault: await holdAfter(member, fault) };
   }
 }
 
-export async function openLine(
+export async function openSession(
   member: Member,
   signal: AbortSignal,
 ): Promise<{ conversation: Conversation; fresh: boolean }> {
   const began = Date.now();
   const note = (ok: boolean): void =>
     noteStart(member, { queuedMs: member.queuedMs, startupMs: Date.now() - began, ok });
-  const opened = await member.line.open(signal).catch((error: unknown) => {
+  const opened = await member.session.open(signal).catch((error: unknown) => {
     if (!signal.aborted) note(false);
     throw error;
   });
   if (opened.started) note(true);
-  member.offer.keep(opened.conversation);
+  member.choices.keep(opened.conversation);
   if (opened.fresh) member.context = undefined;
   member.needsBriefing ||= opened.started;
   return opened;

@@ -12,13 +12,13 @@ export function clearInput(
   text: string,
   signal: AbortSignal,
 ): Promise<void> {
-  const { line, workdir, posting } = org.member(receiver);
-  if (sender && posting?.backend.runsCommand) {
+  const { session, workdir, teamRole } = org.member(receiver);
+  if (sender && teamRole?.backend.runsCommand) {
     throw new Refusal(
       `"${receiver.name}" is a command of a team, which runs only for its tasks. Mail would run it now.`,
     );
   }
-  return clearTyping(org, sender, { name: receiver.name, backend: line.knownBackend, cwd: workdir }, text, signal);
+  return clearTyping(org, sender, { name: receiver.name, backend: session.knownBackend, cwd: workdir }, text, signal);
 }
 
 /** As `clearInput`, for a receiver that is yet to be spawned. */

@@ -36,10 +36,10 @@ export function followUpdate(member: Member, update: SessionUpdate): void {
       break;
     case 'config_option_update':
       // The conversation takes it in just after passing it on.
-      queueMicrotask(() => member.line.conversation && member.offer.keep(member.line.conversation));
+      queueMicrotask(() => member.session.conversation && member.choices.keep(member.session.conversation));
       break;
     case 'available_commands_update':
-      member.offer.keepCommands(update.availableCommands);
+      member.choices.keepCommands(update.availableCommands);
       break;
     default:
     // The rest are only for the chat.
@@ -47,7 +47,7 @@ export function followUpdate(member: Member, update: SessionUpdate): void {
 }
 
 function watchBounds(member: Member, call: ToolCallUpdate): void {
-  const warning = member.bounds?.trespass.see(call);
+  const warning = member.bounds?.watcher.see(call);
   if (warning === undefined) return;
   const { workplace, org } = member;
   if (!workplace || workplace.warnings.includes(warning)) return;

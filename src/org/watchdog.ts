@@ -36,8 +36,8 @@ export class Watchdog {
 
   /** Its latest report, while the trouble lasts. */
   get problems(): Problem[] {
-    const offices = new Set([...this.known].filter(isLive).map(({ ea }) => ea));
-    return [...offices].flatMap((ea): Problem[] => {
+    const eaStates = new Set([...this.known].filter(isLive).map(({ ea }) => ea));
+    return [...eaStates].flatMap((ea): Problem[] => {
       const dog = this.dogOf(ea);
       if (!dog?.outcome?.answer || dog.mailbox.length > 0) return [];
       return [
@@ -60,7 +60,7 @@ export class Watchdog {
     const mail: Mail = { id: randomUUID(), from: CADRE, purpose: 'message', text };
     const dog = this.dogOf(ea);
     if (dog) return org.record({ kind: 'mailed', key: dog.key, mail });
-    const parent = agentWithKey(org.state, org.officeOf({ ea }).key);
+    const parent = agentWithKey(org.state, org.eaStateOf({ ea }).key);
     const spec = { name: freeName('watchdog', org.liveNames(ea)), parent: parent.key, backend, watchdog: true };
     return org.record({ kind: 'spawned', key: org.state.nextKey, spec, mail });
   }

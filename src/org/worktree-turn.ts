@@ -1,15 +1,15 @@
 import fs from 'node:fs/promises';
-import type { Bench } from '../changes/bench';
 import { GitError } from '../changes/git';
 import { branchName } from '../changes/repository';
 import type { Display } from '../changes/script';
 import { branchOf, type Change } from '../changes/state';
 import { listed } from '../changes/wording';
+import type { ChangeWorkspace } from '../changes/workspace';
 import { Refusal } from '../operations/refusal';
 import { StoreError } from '../store/journal';
 import { messageOf } from '../system/errors';
+import { CheckoutWatcher } from './checkout-watcher';
 import type { Member } from './member';
-import { Trespass } from './trespass';
 import type { Ending } from './turns';
 
 /** Shows `setup` and `verify` in the agent's terminal. */
@@ -36,16 +36,16 @@ export async function inWorkplace(member: Member, signal: AbortSignal, run: () =
   try {
     await setBounds(member);
     if (!change) return await withSnapshots();
-    const bench = await org.changes.benchOf(change);
-    return await bench.turn.run(async () => {
+    const workspace = await org.changes.workspaceOf(change);
+    return await workspace.turn.run(async () => {
       const ending =
-        (await prepare(member, bench, signal)) ?? (await withSnapshots().finally(() => bench.lendTurn(false)));
+        (await prepare(member, workspace, signal)) ?? (await withSnapshots().finally(() => workspace.lendTurn(false)));
       const isOver =
         ending.end !== 'end_turn' &&
         ending.fault?.kind !== 'limited' &&
         member.agent.run === undefined &&
         !member.closed;
-      if (isOver) await bench.abandon(ending.fault?.message ?? 'Its author has not finished.');
+      if (isOver) await workspace.abandon(ending.fault?.message ?? 'Its author has not finished.');
       return ending;
     }, signal);
   } catch (error) {
@@ -56,22 +56,22 @@ export async function inWorkplace(member: Member, signal: AbortSignal, run: () =
 
 async function setBounds(member: Member): Promise<void> {
   const { org, workplace } = member;
-  const worktree = workplace && (await org.changes.benchOf(workplace)).worktree;
+  const worktree = workplace && (await org.changes.workspaceOf(workplace)).worktree;
   member.bounds = worktree && {
     checkout: worktree.repository.root,
     folder: worktree.folder,
-    trespass: new Trespass(worktree.repository.root, worktree.root),
+    watcher: new CheckoutWatcher(worktree.repository.root, worktree.root),
   };
 }
 
 /** Gives the turn's ending if the set-up fails or is stopped, in which case no token was spent. */
-async function prepare(member: Member, bench: Bench, signal: AbortSignal): Promise<Ending | undefined> {
+async function prepare(member: Member, workspace: ChangeWorkspace, signal: AbortSignal): Promise<Ending | undefined> {
   try {
-    const afresh = member.line.knownBackend?.ignoresPrompt ?? false;
-    const conflicts = await bench.prepare({ signal, display: displayOf(member) }, afresh);
+    const afresh = member.session.knownBackend?.ignoresPrompt ?? false;
+    const conflicts = await workspace.prepare({ signal, display: displayOf(member) }, afresh);
     await fs.mkdir(member.workdir, { recursive: true });
     if (conflicts.length > 0) {
-      const text = `Your worktree was merged with the latest ${branchName(bench.change.ref)}. Resolve the conflicts in ${listed(conflicts)}.`;
+      const text = `Your worktree was merged with the latest ${branchName(workspace.change.ref)}. Resolve the conflicts in ${listed(conflicts)}.`;
       await member.record({ kind: 'noted', key: member.agent.key, text });
     }
     return undefined;

@@ -14,7 +14,7 @@ export const runId = z.string().describe('What run_team returned.');
 
 /** To an agent, another EA's run does not exist. */
 export function openRun(id: string, { runs, scope }: TeamContext): Promise<Run> {
-  if (scope.self && !runs.all.some((run) => run.id === id && run.ea === scope.office.id))
+  if (scope.self && !runs.all.some((run) => run.id === id && run.ea === scope.eaState.id))
     throw new Refusal(`There is no run "${id}".`);
   return runs.open(id);
 }

@@ -1,7 +1,7 @@
 import type { Team } from '../config/team';
 import type { Ledger } from '../store/journal';
-import type { Crew } from './crew';
 import type { RunEvent } from './events';
+import type { RunMembers } from './members';
 import type { SharedMemory } from './memory';
 import { readPlan } from './plan';
 import { answerPrompt, planningPrompt, repairPrompt } from './prompts';
@@ -15,7 +15,7 @@ export class CoordinatorFailure extends Error {}
 export class Coordinator {
   constructor(
     private readonly name: string,
-    private readonly crew: Crew,
+    private readonly members: RunMembers,
     private readonly ledger: Ledger<RunState, RunEvent>,
     private readonly admits: () => boolean,
   ) {}
@@ -23,7 +23,7 @@ export class Coordinator {
   /** It gets one chance to repair an invalid plan. */
   async plan(goal: string, signal: AbortSignal): Promise<Team> {
     const { team } = this.ledger.state;
-    const request = planningPrompt(goal, team, (agent) => about(agent, this.crew.ignoresPrompt(agent.name)));
+    const request = planningPrompt(goal, team, (agent) => about(agent, this.members.ignoresPrompt(agent.name)));
     const answer = await this.ask(request, signal);
     const first = readPlan(answer, team);
     const plan =
@@ -37,7 +37,7 @@ export class Coordinator {
   }
 
   private async ask(prompt: string, signal: AbortSignal): Promise<string> {
-    const outcome = await this.crew.perform(this.name, prompt, signal, () => Promise.resolve(this.admits()));
+    const outcome = await this.members.perform(this.name, prompt, signal, () => Promise.resolve(this.admits()));
     if (outcome?.end === 'completed') return outcome.answer;
     throw new CoordinatorFailure(
       outcome?.error === undefined ? 'The coordinator was stopped.' : `The coordinator failed. ${outcome.error}`,

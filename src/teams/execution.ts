@@ -6,36 +6,34 @@ import type { Ledger } from '../store/journal';
 import { unlessAborted } from '../system/abort';
 import { Deferred } from '../system/deferred';
 import { headAndTail } from '../system/excerpt';
+import { RunBudget } from './budget';
 import { Coordinator, CoordinatorFailure } from './coordinator';
-import type { Crew } from './crew';
 import type { RunEvent } from './events';
 import { chooseByFit } from './fit';
 import { IsolatedTasks } from './isolated-task';
+import type { RunMembers } from './members';
 import type { SharedMemory } from './memory';
 import { interruptionNote, taskPrompt } from './prompts';
 import { coordinatorOf } from './roles';
 import { Scheduler, type Executor } from './scheduler';
 import type { RunState } from './state';
-import { Treasurer } from './treasurer';
 
 export type Ending = Omit<RunEvent & { kind: 'ended' }, 'kind' | 'at'>;
 
 /** One stretch of work on a run, from wherever its state stands to an ending: plan, approval, tasks, final answer. */
 export class Execution {
   readonly abort = new AbortController();
-  readonly treasurer: Treasurer;
+  readonly budget: RunBudget;
   scheduler: Scheduler | undefined;
   private readonly approval = new Deferred<Team | undefined>();
 
   constructor(
     private readonly ledger: Ledger<RunState, RunEvent>,
     private readonly memory: SharedMemory,
-    readonly crew: Crew,
+    readonly members: RunMembers,
     private readonly org: Org,
   ) {
-    this.treasurer = new Treasurer(ledger.state, () =>
-      org.blockerFor(agentWithKey(org.state, ledger.state.order.owner)),
-    );
+    this.budget = new RunBudget(ledger.state, () => org.blockerFor(agentWithKey(org.state, ledger.state.order.owner)));
   }
 
   /** `edited` replaces the plan. */
@@ -44,13 +42,13 @@ export class Execution {
   }
 
   async run(): Promise<Ending> {
-    const { ledger, crew, treasurer } = this;
+    const { ledger, members, budget } = this;
     const { state } = ledger;
     const { signal } = this.abort;
     const { goal = '', plan, team: ordered } = state.order;
     const [coordinator] = await Promise.all([
       ordered.tasks ? undefined : this.enlistCoordinator(),
-      crew.enlist(state.team.agents),
+      members.enlist(state.team.agents),
     ]);
 
     if (coordinator && state.tasks.size === 0) {
@@ -58,22 +56,22 @@ export class Execution {
         await ledger.record({ kind: 'planned', team: await coordinator.plan(goal, signal) });
       } catch (error) {
         if (!(error instanceof CoordinatorFailure)) throw error;
-        return this.ending('', treasurer.reason ?? error.message);
+        return this.ending('', budget.reason ?? error.message);
       }
     }
-    if (plan === 'only' && !state.approved) return { phase: 'planned', output: '', budgetExceeded: treasurer.exceeded };
+    if (plan === 'only' && !state.approved) return { phase: 'planned', output: '', budgetExceeded: budget.exceeded };
     if (plan === 'approve' && coordinator && !state.approved) await this.awaitApproval();
 
     await ledger.record({ kind: 'phase', phase: 'running' });
     this.scheduler = new Scheduler(ledger, this.executor());
     await this.scheduler.run(signal);
-    const failure = failureOf(state, treasurer.reason);
+    const failure = failureOf(state, budget.reason);
     const answer = coordinator && !signal.aborted ? await this.finalAnswer(coordinator, goal) : undefined;
     return this.ending(answer ?? lastOutputs(state), failure);
   }
 
   private ending(output: string, error: string | undefined): Ending {
-    const budgetExceeded = this.treasurer.exceeded;
+    const budgetExceeded = this.budget.exceeded;
     if (this.abort.signal.aborted)
       return { phase: 'cancelled', output, error: 'The run was cancelled.', budgetExceeded };
     return { phase: error === undefined ? 'completed' : 'failed', output, error, budgetExceeded };
@@ -81,26 +79,26 @@ export class Execution {
 
   /** With no backend and no model named for it, it runs on whatever the EA does. */
   private async enlistCoordinator(): Promise<Coordinator> {
-    const { ledger, org, crew } = this;
+    const { ledger, org, members } = this;
     const { team } = ledger.state.order;
     const role = coordinatorOf(team);
     const named = role.backend ?? role.model ?? team.defaultModel;
-    await crew.enlist(
+    await members.enlist(
       [
         named
           ? role
           : {
               ...role,
-              backend: await org.roster.resolve(agentWithKey(org.state, org.officeOf(ledger.state.order).key)),
+              backend: await org.backends.resolve(agentWithKey(org.state, org.eaStateOf(ledger.state.order).key)),
             },
       ],
       { coordinator: true },
     );
-    return new Coordinator(role.name, crew, ledger, () => this.treasurer.admits());
+    return new Coordinator(role.name, members, ledger, () => this.budget.admits());
   }
 
   private async awaitApproval(): Promise<void> {
-    const { ledger, crew } = this;
+    const { ledger, members } = this;
     await ledger.record({ kind: 'phase', phase: 'approval' });
     const edited = await unlessAborted(this.approval.promise, this.abort.signal);
     if (this.abort.signal.aborted) return;
@@ -114,11 +112,11 @@ export class Execution {
       edited && ledger.record({ kind: 'planned', team: edited }),
       ledger.record({ kind: 'approved' }),
     ]);
-    if (recast) await crew.enlist(edited.agents, { replace: true });
+    if (recast) await members.enlist(edited.agents, { replace: true });
   }
 
   private async finalAnswer(coordinator: Coordinator, goal: string): Promise<string | undefined> {
-    const { ledger, treasurer } = this;
+    const { ledger, budget } = this;
     try {
       await ledger.record({ kind: 'phase', phase: 'answering' });
       return await coordinator.answer(goal, this.memory, this.abort.signal);
@@ -126,25 +124,25 @@ export class Execution {
       if (!(error instanceof CoordinatorFailure)) throw error;
       await ledger.record({
         kind: 'warned',
-        message: `There is no final answer. ${treasurer.reason ?? error.message}`,
+        message: `There is no final answer. ${budget.reason ?? error.message}`,
       });
       return undefined;
     }
   }
 
   private executor(): Executor {
-    const { crew, memory, treasurer } = this;
+    const { members, memory, budget } = this;
     const { team, order, tasks } = this.ledger.state;
-    const isolated = team.isolation === 'worktree' && new IsolatedTasks(crew.run.id, this.ledger, crew, this.org);
-    const choose = chooseByFit(team.agents, (name) => crew.ignoresPrompt(name));
+    const isolated = team.isolation === 'worktree' && new IsolatedTasks(members.run.id, this.ledger, members, this.org);
+    const choose = chooseByFit(team.agents, (name) => members.ignoresPrompt(name));
     return {
-      choose: (task, free) => choose(task, new Set([...free].filter((name) => !crew.isKilled(name)))),
-      admits: () => treasurer.admits(),
+      choose: (task, free) => choose(task, new Set([...free].filter((name) => !members.isKilled(name)))),
+      admits: () => budget.admits(),
       async execute(assignment) {
         const { task, agent, signal, start } = assignment;
         const prompt = taskPrompt(task, order.goal, memory) + interruptionNote(tasks.get(task.id));
         if (isolated) return isolated.attempt(assignment, prompt);
-        const outcome = await crew.perform(agent, prompt, signal, start, task.id);
+        const outcome = await members.perform(agent, prompt, signal, start, task.id);
         if (!outcome) return undefined;
         const { end, output, outputFile, error, toolCalls, budgetExceeded } = outcome;
         return { end, output, outputFile, error, toolCalls, budgetExceeded };

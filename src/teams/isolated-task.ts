@@ -14,8 +14,8 @@ import { StoreError, type Ledger } from '../store/journal';
 import { unlessAborted } from '../system/abort';
 import { messageOf } from '../system/errors';
 import { oneLine } from '../system/excerpt';
-import type { Crew } from './crew';
 import type { AttemptResult, RunEvent, TaskLanding } from './events';
+import type { RunMembers } from './members';
 import type { Assignment, AttemptOutcome } from './scheduler';
 import type { RunState } from './state';
 
@@ -47,13 +47,13 @@ export class IsolatedTasks {
   constructor(
     private readonly run: string,
     private readonly ledger: Ledger<RunState, RunEvent>,
-    private readonly crew: Crew,
+    private readonly members: RunMembers,
     private readonly org: Org,
   ) {}
 
   async attempt(assignment: Assignment, prompt: string): Promise<AttemptOutcome | undefined> {
     const { task, agent, signal } = assignment;
-    const member = this.crew.memberNamed(agent);
+    const member = this.members.memberNamed(agent);
     const worked = await this.work(member, assignment, prompt);
     const change = this.changeOf(task.id);
     if (worked?.end !== 'completed' || !change) return worked;
@@ -97,7 +97,7 @@ export class IsolatedTasks {
     };
     const feedback =
       earlier?.feedback === undefined ? '' : `\n\n## You have worked on this task already\n\n${earlier.feedback}`;
-    const outcome = await this.crew.perform(agent, prompt + feedback, signal, enter, task.id);
+    const outcome = await this.members.perform(agent, prompt + feedback, signal, enter, task.id);
     if (refused.error !== undefined) return { ...NO_RESULT, end: 'hopeless', error: refused.error };
     if (!outcome) return undefined;
     const { end, output, outputFile, error, toolCalls, budgetExceeded } = outcome;
@@ -110,7 +110,7 @@ export class IsolatedTasks {
     const { org, ledger } = this;
     const { order, team, ref } = ledger.state;
     const above = org.member(agentWithKey(org.state, order.owner)).workplace;
-    const home = this.crew.homeOf(agent);
+    const home = this.members.homeOf(agent);
     const root = await rootFor(org, above, home);
     if (typeof root === 'string') throw new Refusal(`The task cannot have a worktree: ${root}.`);
 
@@ -129,10 +129,10 @@ export class IsolatedTasks {
         byAgent: order.startedBy !== 'person',
       };
       const after = (task.dependsOn ?? []).flatMap((id) => this.latestChangeOf(id) ?? []);
-      const { bench, notes } = await org.changes.open(origin, { ref, after });
-      change = bench.change;
+      const { workspace, notes } = await org.changes.open(origin, { ref, after });
+      change = workspace.change;
       for (const note of notes) await warnOnce(ledger, note);
-      if (team.land === 'auto' && bench.rules.land === 'review' && !above)
+      if (team.land === 'auto' && workspace.rules.land === 'review' && !above)
         await warnOnce(ledger, 'An agent started this run, so its work waits for your review, as `landing.land` says.');
     }
     if (member.agent.change !== change.id)
@@ -143,12 +143,12 @@ export class IsolatedTasks {
   private async leave(member: Member, name: string, signal: AbortSignal): Promise<void> {
     while (member.finished && !signal.aborted) await unlessAborted(member.finished, signal);
     if (member.closed || signal.aborted) return;
-    await member.begin('starting', () => this.move(member, this.crew.homeOf(name)));
-    this.org.upkeep.sweepSoon();
+    await member.begin('starting', () => this.move(member, this.members.homeOf(name)));
+    this.org.cleaner.sweepSoon();
   }
 
   private async move(member: Member, workdir: string, change?: string): Promise<void> {
-    await member.line.hangUp();
+    await member.session.end();
     member.context = member.mode = undefined;
     await member.record({ kind: 'moved', key: member.agent.key, workdir, change });
   }

@@ -21,7 +21,7 @@ async function memoryFor(
   const agent = scope.self;
   const own = agent && ancestry(org.state, agent).find((link) => link.run !== undefined)?.run;
   const id = asked ?? own;
-  if (id === undefined) return { memory: runs.memoryOf(scope.office.id), author: agent?.name ?? 'user' };
+  if (id === undefined) return { memory: runs.memoryOf(scope.eaState.id), author: agent?.name ?? 'user' };
   const run = await openRun(id, context);
   if (agent && run.state.team.sharedMemory === false) throw new Refusal('This team has "sharedMemory: false".');
   return { memory: run.memory, author: agent ? (run.memberName(agent.key) ?? agent.name) : 'user' };

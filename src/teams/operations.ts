@@ -9,10 +9,10 @@ import { threadOf } from '../org/threads';
 import { unlessAborted } from '../system/abort';
 import { headAndTail } from '../system/excerpt';
 import { expandHome } from '../system/paths';
-import { clearTeam } from './clearance';
 import { openRun, operation, runId, type TeamContext } from './context';
 import { resultOf } from './describe';
 import { soundTeam, teamFromFile, teamFromValue } from './order';
+import { requireTeamPermissions } from './permissions';
 
 /** What a result may put into a model's context, for each task. */
 const AGENT_OUTPUT_LIMIT = 10_000;
@@ -47,7 +47,7 @@ export const runTeam = operation({
     if (!team.tasks && !goal?.trim())
       throw new Refusal('The team has no tasks, so it needs a goal to plan them from (--goal).');
     if (caller.kind !== 'person') {
-      await clearTeam(owner, team, signal);
+      await requireTeamPermissions(owner, team, signal);
       org.checkRoom(scope.seat, team.agents.length + (team.tasks ? 0 : 1));
     }
     const name = team.name ?? (file === undefined ? 'team' : path.parse(file).name);
@@ -58,7 +58,7 @@ export const runTeam = operation({
       goal,
       file,
       plan,
-      ea: scope.office.id,
+      ea: scope.eaState.id,
       owner: owner.agent.key,
       startedBy: caller.kind,
       thread: caller.kind === 'agent' ? threadOf(owner.agent) : undefined,
@@ -75,11 +75,11 @@ async function teamOf(
   { caller, org, signal }: TeamContext,
 ): Promise<Team> {
   if ((file === undefined) === (value === undefined)) throw new Refusal('Give either "file" or "team".');
-  if (file === undefined) return teamFromValue(value, org.roster.names);
+  if (file === undefined) return teamFromValue(value, org.backends.names);
   if (caller.kind !== 'person') {
     await owner.require({ title: `Read the team ${file}`, action: { kind: 'read', paths: [file] } }, signal);
   }
-  return teamFromFile(file, org.services.folder, org.roster.names);
+  return teamFromFile(file, org.services.folder, org.backends.names);
 }
 
 export const getRun = operation({
@@ -94,7 +94,7 @@ export const getRun = operation({
     // It is waiting for the run in its turn, as `cadre run` does.
     const { change, phase } = context.org.member(context.scope.seat);
     if (change && phase === 'running' && result.phase === 'running')
-      (await context.org.changes.benchOf(change)).lendTurn(true);
+      (await context.org.changes.workspaceOf(change)).lendTurn(true);
     return {
       ...result,
       tasks: result.tasks.map((task) => ({ ...task, output: headAndTail(task.output, AGENT_OUTPUT_LIMIT) })),
@@ -125,7 +125,7 @@ export const listRuns = operation({
   input: z.strictObject({ limit: z.int().min(1).default(50) }),
   run: ({ limit }, { runs, scope }) => ({
     runs: runs.all
-      .filter(({ ea }) => ea === scope.office.id)
+      .filter(({ ea }) => ea === scope.eaState.id)
       .slice(-limit)
       .reverse(),
   }),
@@ -138,7 +138,7 @@ export const approvePlan = operation({
   input: z.strictObject({ run_id: runId, text: z.string().optional() }),
   fileArguments: ['text'],
   async run({ run_id, text }, { runs, org }) {
-    const edited = text === undefined ? undefined : soundTeam(parseTeam(text, org.roster.names), 'plan');
+    const edited = text === undefined ? undefined : soundTeam(parseTeam(text, org.backends.names), 'plan');
     if (edited && !edited.tasks) throw new Refusal('The edited plan has no tasks.');
     (await runs.open(run_id)).approve(edited);
     return { status: 'approved' };
@@ -178,8 +178,9 @@ export const resumeRun = operation({
   async run({ run_id }, { runs, scope }) {
     const id =
       run_id ??
-      runs.all.findLast(({ ea, phase }) => ea === scope.office.id && (phase === 'interrupted' || phase === 'cancelled'))
-        ?.id;
+      runs.all.findLast(
+        ({ ea, phase }) => ea === scope.eaState.id && (phase === 'interrupted' || phase === 'cancelled'),
+      )?.id;
     if (id === undefined) throw new Refusal('No run was interrupted or cancelled. To try a failed run again, name it.');
     await (await runs.open(id)).resume();
     return { run_id: id, status: 'running' };

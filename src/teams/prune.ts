@@ -26,7 +26,7 @@ export const pruneRuns = operation({
     const latest = Date.now() - older_than_days * DAY_MS;
     // Nothing else can reach the runs of an EA that was deleted.
     const isOld = ({ ea, phase, endedAt = Infinity }: RunSummary): boolean =>
-      endedAt <= latest && (!org.state.offices.has(ea) || (ea === scope.office.id && phase !== 'interrupted'));
+      endedAt <= latest && (!org.state.eaStates.has(ea) || (ea === scope.eaState.id && phase !== 'interrupted'));
     const pruned: string[] = [];
     const kept: { run_id: string; reason: string }[] = [];
     for (const { id } of run_id === undefined ? runs.all.filter(isOld) : [runs.summary(run_id)]) {
@@ -54,7 +54,7 @@ async function prune(id: string, runs: Runs, org: Org, dryRun: boolean): Promise
     (change) => isClosed(change) && (change.run === id || agents.some((agent) => agent.change === change.id)),
   );
   await Promise.all([runs.forget(id), run.close(), agents.length > 0 && org.dismiss(agents)]);
-  // An agent's folder is named after its desk, if it has one.
+  // An agent's folder is named after its `conversationKey`, if it has one.
   const names = new Set([...keys, ...changes.map((change) => change.id)]);
   const folders = await unlessMissing(fs.readdir(path.join(stateDir, 'agents')), []);
   const places = [

@@ -20,7 +20,7 @@ export function interruptedWork(org: Org, runs: Runs): Work {
 
 /** Goes on with whatever of `work` is interrupted. */
 export function resumeWork(org: Org, runs: Runs, work: Work): Promise<void> {
-  return org.braked(async () => {
+  return org.whilePaused(async () => {
     for (const id of work.runs) await resumeRun(org, runs, id).catch((error: unknown) => org.services.onError(error));
     const held = org.agents.filter(({ key, hold }) => work.agents.includes(key) && hold?.kind === 'interrupted');
     await Promise.all(held.map(({ key }) => org.record({ kind: 'released', key })));

@@ -6,7 +6,7 @@ import { permissionOf, type BackendDefinition } from '../config/backends';
 import { builtinOptions, type BuiltinOptions } from '../config/builtin';
 import type { Role, Team, TeamAgent } from '../config/team';
 import type { Org } from '../org/org';
-import type { Posting } from '../org/posting';
+import type { TeamRole } from '../org/team-role';
 import type { PermissionFunction } from '../permissions/approver';
 import { oneLine } from '../system/excerpt';
 import { expandHome } from '../system/paths';
@@ -49,7 +49,7 @@ export function cast(
   { order, team, base }: { order: Order; team: Team; base: string },
   agent: TeamAgent,
   binding: Binding = {},
-): { posting: Omit<Posting, 'onSpend' | 'blocker'>; backend: string; workdir: string; model?: string } {
+): { teamRole: Omit<TeamRole, 'onSpend' | 'blocker'>; backend: string; workdir: string; model?: string } {
   const definition = definitionOf(org, team, agent);
   const own = agent.permission ?? (typeof definition === 'string' ? undefined : permissionOf(definition));
   const name = typeof agent.backend === 'object' ? labelOf(agent.backend) : (agent.backend ?? 'builtin');
@@ -57,10 +57,10 @@ export function cast(
   const backend =
     binding.backend ??
     (typeof definition === 'string'
-      ? org.roster.named(definition)
+      ? org.backends.named(definition)
       : backendFrom(name, { ...definition, ...('cwd' in definition && { cwd: '.' }) }, settings.current, abilities));
   return {
-    posting: {
+    teamRole: {
       backend,
       fallback: agent.fallback,
       systemPrompt: agent.systemPrompt ?? '',

@@ -10,14 +10,14 @@ import { messageOf } from '../system/errors';
 import { headAndTail } from '../system/excerpt';
 import { redact } from '../system/redact';
 import { didYouMean } from '../system/suggest';
-import { Crew } from './crew';
+import { overBudget } from './budget';
 import { summaryOf } from './describe';
 import type { RunEvent } from './events';
 import { Execution, type Ending } from './execution';
+import { RunMembers } from './members';
 import { memoryFold, SharedMemory } from './memory';
 import type { Bindings } from './roles';
 import { isOpen, runFold, tasksOf, type RunState } from './state';
-import { overBudget } from './treasurer';
 import type { RunSummary } from './view';
 
 export interface RunChange {
@@ -91,13 +91,13 @@ export class Run {
   }
 
   memberName(key: number): string | undefined {
-    return this.execution?.crew.nameOf(key);
+    return this.execution?.members.nameOf(key);
   }
 
   /** Sets it to work from wherever it stands. Resolves once that is stored. */
   async begin(): Promise<void> {
     const { org, ledger } = this;
-    const execution = new Execution(ledger, this.memory, new Crew(this.identity, ledger, org), org);
+    const execution = new Execution(ledger, this.memory, new RunMembers(this.identity, ledger, org), org);
     this.execution = execution;
     this.silent = false;
     const begun = Promise.all([
@@ -192,7 +192,7 @@ export class Run {
       return;
     }
     // Whoever was killed comes back first; the run may end meanwhile.
-    if (execution.scheduler?.acceptsMore) await execution.crew.enlist(state.team.agents);
+    if (execution.scheduler?.acceptsMore) await execution.members.enlist(state.team.agents);
     const closed = tasks
       .flatMap((id) => state.tasks.get(id) ?? [])
       .filter((record) => !isOpen(record) && (record.status !== 'completed' || completed.has(record.task.id)));
@@ -204,9 +204,9 @@ export class Run {
   }
 
   private async conduct(execution: Execution, begun: Promise<unknown>): Promise<void> {
-    const { crew, abort } = execution;
+    const { members, abort } = execution;
     const watching = this.org.onChange.on(() => {
-      if (crew.isGone) abort.abort();
+      if (members.isGone) abort.abort();
     });
     try {
       const ending = await Promise.all([execution.run(), begun]).then(
@@ -219,7 +219,7 @@ export class Run {
         }),
       );
       abort.abort();
-      if (!this.closing) await this.end(ending, () => crew.disband());
+      if (!this.closing) await this.end(ending, () => members.disband());
     } catch (error) {
       if (!(error instanceof StoreError) || this.closing) throw error;
       // It cannot be stored, but whoever waits for the run must still hear of it.
@@ -235,7 +235,7 @@ export class Run {
         },
         Date.now(),
       );
-      await crew.disband();
+      await members.disband();
     } finally {
       watching.dispose();
       this.execution = undefined;
@@ -269,7 +269,7 @@ export class Run {
   private async record(ledger: Ledger<RunState, RunEvent>, event: RunEvent): Promise<void> {
     const recorded = [ledger.record(event)];
     if (event.kind === 'spent') {
-      for (const message of this.execution?.treasurer.newWarnings(event.member) ?? [])
+      for (const message of this.execution?.budget.newWarnings(event.member) ?? [])
         recorded.push(ledger.record({ kind: 'warned', message }));
     }
     try {

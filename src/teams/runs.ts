@@ -58,7 +58,7 @@ export class Runs implements RunIndex {
   ) {
     this.index = journal.ledger(indexFold);
     org.landings.tasks = linkChanges(org, this);
-    org.onHalt.on((ea) => {
+    org.onStopAll.on((ea) => {
       for (const run of this.active)
         if (run.state.order.ea === (ea ?? run.state.order.ea)) void run.cancel({ silent: true });
     });

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { Problem } from '../config/problem';
 import { readDocument } from '../config/read-document';
 import { Refusal } from '../operations/refusal';
-import type { Appointment } from '../org/events';
+import type { ScheduledEvent } from '../org/events';
 import { agentWithKey } from '../org/hierarchy';
 import { slotIn, timing } from '../org/operations/timing';
 import type { Org } from '../org/org';
@@ -21,7 +21,7 @@ async function readOrder(
   file: string,
   given?: string,
 ): Promise<Pick<Order, 'team' | 'name' | 'goal' | 'file'>> {
-  const team = await teamFromFile(file, org.services.folder, org.roster.names);
+  const team = await teamFromFile(file, org.services.folder, org.backends.names);
   const goal = given?.trim() ? given : team.goal;
   if (!team.tasks && !goal?.trim()) throw new Refusal('The team has no tasks, so it needs a goal to plan them from.');
   return { team, name: team.name ?? path.parse(file).name, goal, file };
@@ -52,8 +52,8 @@ export const scheduleRun = operation({
     const { name } = await readOrder(org, file, goal);
     const digest = await digestUnlessGuarded(org, file);
     const { key } = scope.seat;
-    const slot = slotIn(scope.office, input);
-    const event: Appointment = {
+    const slot = slotIn(scope.eaState, input);
+    const event: ScheduledEvent = {
       ...slot,
       from: { kind: 'user' },
       receiver: key,
@@ -68,7 +68,7 @@ export const scheduleRun = operation({
 /** Starts the teams of events that are due, and tells of those that could not start. */
 export class ScheduledRuns {
   /** By team file. */
-  private readonly missed = new Map<string, { event: Appointment; at: number; message: string }>();
+  private readonly missed = new Map<string, { event: ScheduledEvent; at: number; message: string }>();
   /** The files whose run is about to be among `runs.all`. */
   private readonly starting = new Set<string>();
 
@@ -83,13 +83,13 @@ export class ScheduledRuns {
     return [...this.missed].flatMap(([file, { event, at, message }]) => {
       const isCancelled =
         (event.cron ?? event.everySeconds) !== undefined &&
-        ![...this.org.state.offices.values()].some(({ events }) => events.has(event.id));
+        ![...this.org.state.eaStates.values()].some(({ events }) => events.has(event.id));
       const hasRun = this.runs.all.some((run) => run.file === file && run.startedAt >= at);
       return isCancelled || hasRun ? [] : { severity: 'warning', message, file, missedRun: true };
     });
   }
 
-  async start(event: Appointment): Promise<void> {
+  async start(event: ScheduledEvent): Promise<void> {
     const { org, runs } = this;
     if (!event.team) return;
     const { goal, digest } = event.team;

@@ -21,7 +21,7 @@ const select = z.object({
 });
 const selects = z.array(z.unknown()).transform((all) => all.flatMap((option) => select.safeParse(option).data ?? []));
 
-const offer = z.object({
+const announced = z.object({
   configOptions: selects.catch([]),
   modes: z
     .object({
@@ -40,12 +40,12 @@ const offer = z.object({
     .catch(undefined),
 });
 
-type Offer = z.infer<typeof offer>;
+type Announced = z.infer<typeof announced>;
 type Select = z.infer<typeof select>;
 
 /** A conversation's mode, model and reasoning effort, in whichever way its agent offers them. */
 export class SessionOptions {
-  private readonly offer: Offer;
+  private readonly announced: Announced;
   /** The last asking mode that was in force. */
   private mode: string | undefined;
   private restoring: Promise<void> | undefined;
@@ -57,17 +57,17 @@ export class SessionOptions {
     private readonly sessionId: string,
     response: unknown,
   ) {
-    this.offer = offer.safeParse(response).data ?? { configOptions: [] };
+    this.announced = announced.safeParse(response).data ?? { configOptions: [] };
   }
 
   get modes(): Mode[] {
-    const all = this.offer.modes?.availableModes ?? this.select('mode')?.options ?? [];
+    const all = this.announced.modes?.availableModes ?? this.select('mode')?.options ?? [];
     if (this.setup.preset.askingModes) return all.filter(({ id }) => this.asks(id));
     return all.map((mode) => (PLAINLY_ASKING.includes(mode.id) ? mode : { ...mode, mayNotAsk: true }));
   }
 
   get models(): Choice[] {
-    const listed = this.offer.models?.availableModels ?? [];
+    const listed = this.announced.models?.availableModels ?? [];
     return (
       this.select('model')?.options ??
       listed.map(({ modelId: id, name = id, description }) => ({ id, name, description }))
@@ -75,14 +75,14 @@ export class SessionOptions {
   }
 
   get model(): string | undefined {
-    return this.select('model')?.currentValue ?? this.offer.models?.currentModelId;
+    return this.select('model')?.currentValue ?? this.announced.models?.currentModelId;
   }
 
   async apply(): Promise<void> {
     const { preset, context } = this.setup;
     if (context.model) await this.setModel(context.model);
     if (context.reasoningEffort) await this.setEffort(context.reasoningEffort);
-    const current = this.offer.modes?.currentModeId ?? this.select('mode')?.currentValue;
+    const current = this.announced.modes?.currentModeId ?? this.select('mode')?.currentValue;
     // A user who has it start in a stricter mode, such as `plan`, keeps that.
     const usual = current !== undefined && this.asks(current) ? current : preset.askingModes?.[0];
     const wanted = this.modes.find(({ id }) => id === context.mode)?.id ?? usual;
@@ -94,24 +94,24 @@ export class SessionOptions {
   async setMode(modeId: string): Promise<void> {
     const { modes, sessionId } = this;
     if (!modes.some(({ id }) => id === modeId)) throw this.unknown('mode', modeId, modes);
-    const option = this.offer.modes ? undefined : this.select('mode');
+    const option = this.announced.modes ? undefined : this.select('mode');
     if (option) await this.choose(option, modeId);
     else await this.link.ask('session/set_mode', (agent) => agent.request('session/set_mode', { sessionId, modeId }));
     this.adopt(modeId);
   }
 
   async setModel(modelId: string): Promise<void> {
-    const { sessionId, offer } = this;
+    const { sessionId, announced } = this;
     const option = this.select('model');
     if (option) return this.tryValue('model', modelId, option.options, () => this.choose(option, modelId));
-    if (!offer.models) {
+    if (!announced.models) {
       this.warn(`offers no choice of model, so "${modelId}" is not used.`);
       return;
     }
     await this.tryValue('model', modelId, this.models, () =>
       this.link.ask('session/set_model', (agent) => agent.request('session/set_model', { sessionId, modelId })),
     );
-    offer.models.currentModelId = modelId;
+    announced.models.currentModelId = modelId;
   }
 
   /** Follows the agent's own changes, and undoes one to a mode that does not ask. */
@@ -119,7 +119,7 @@ export class SessionOptions {
     let mode: string | undefined;
     if (update.sessionUpdate === 'current_mode_update') mode = update.currentModeId;
     if (update.sessionUpdate === 'config_option_update') {
-      this.offer.configOptions = selects.parse(update.configOptions);
+      this.announced.configOptions = selects.parse(update.configOptions);
       mode = this.select('mode')?.currentValue;
     }
     if (mode === undefined || this.mode === undefined) return;
@@ -168,12 +168,12 @@ export class SessionOptions {
     );
     option.currentValue = value;
     // The efforts on offer depend on the model.
-    const updated = offer.safeParse(response).data?.configOptions;
-    if (updated?.length) this.offer.configOptions = updated;
+    const updated = announced.safeParse(response).data?.configOptions;
+    if (updated?.length) this.announced.configOptions = updated;
   }
 
   private select(category: 'mode' | 'model' | 'thought_level'): Select | undefined {
-    return this.offer.configOptions.find((option) => (option.category ?? option.id) === category);
+    return this.announced.configOptions.find((option) => (option.category ?? option.id) === category);
   }
 
   private asks(mode: string): boolean {

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { DEFAULT_SLACK, homeChannel } from '../../config/slack';
 import { typed, type Client, type RawClient } from '../../controller/client';
 import type { Host } from '../../controller/host';
-import type { SlackStatus } from '../../org/slack/desk';
+import type { SlackStatus } from '../../org/slack/outbox';
 import type { Letter } from '../../org/slack/state';
 import { settlesWithin } from '../../system/abort';
 import type { Disposable } from '../../system/disposable';

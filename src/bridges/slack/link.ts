@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { SlackStatus } from '../../org/slack/desk';
+import type { SlackStatus } from '../../org/slack/outbox';
 import type { Letter } from '../../org/slack/state';
 import { unlessAborted } from '../../system/abort';
 import { messageOf } from '../../system/errors';

@@ -9,13 +9,13 @@ import { findRepository } from '../../changes/repository';
 import { messageOf } from '../../system/errors';
 import { findProgram } from '../../system/find-program';
 import { ptyFailure } from '../../system/terminal/spawn';
-import type { Site } from './survey';
+import type { Surroundings } from './survey';
 
 const OLDEST_GIT = '2.38';
 const OLDEST_NODE = 20;
 const NODE_FOR_CLAUDE = 22;
 
-export async function git({ folder, stateDir, env }: Site): Promise<Readiness> {
+export async function git({ folder, stateDir, env }: Surroundings): Promise<Readiness> {
   const cwd = folder ?? stateDir;
   const without = 'so workers get no worktrees, and there is no review or landing';
   const install = { text: `Install git ${OLDEST_GIT} or later.`, url: 'https://git-scm.com/downloads' };

@@ -5,7 +5,7 @@ import type { HostAbilities } from '../../backends/builtin/abilities';
 import type { Backend, BackendContext } from '../../backends/contract';
 import { readinessOf, type Inquiry, type Readiness } from '../../backends/readiness';
 import type { LiveSettings } from '../../config/live-settings';
-import type { SlackStatus } from '../../org/slack/desk';
+import type { SlackStatus } from '../../org/slack/outbox';
 import { PRIVATE_DIR } from '../../store/layout';
 import { unlessAborted } from '../../system/abort';
 import { agentFiles } from '../../system/agent-files';
@@ -20,7 +20,7 @@ import { browser, desktop, git, node, pty, python } from './programs';
 
 const LIMIT_SECONDS = 45;
 
-export interface Site {
+export interface Surroundings {
   /** Absent in a window that has none open. */
   folder?: string;
   stateDir: string;
@@ -33,17 +33,17 @@ export interface Site {
 }
 
 /** Checks everything side by side. What is not done in time counts as missing. */
-export async function survey(site: Site, ask: boolean, abandoned: AbortSignal): Promise<SetupReport> {
+export async function survey(surroundings: Surroundings, ask: boolean, abandoned: AbortSignal): Promise<SetupReport> {
   const overdue = new AbortController();
   const timer = setTimeout(() => overdue.abort(), LIMIT_SECONDS * 1000);
   const signal = AbortSignal.any([abandoned, overdue.signal]);
   setMaxListeners(0, signal);
   try {
-    const context = await contextFor(site, signal);
-    const inquiry = { settings: site.settings.current, abilities: site.abilities, context, ask };
+    const context = await contextFor(surroundings, signal);
+    const inquiry = { settings: surroundings.settings.current, abilities: surroundings.abilities, context, ask };
     const checks = await Promise.all([
-      ...agentsOf(site, inquiry).map((subject) => check(subject, 'agents', signal)),
-      ...(await partsOf(site, inquiry)).map((subject) => check(subject, 'parts', signal)),
+      ...agentsOf(surroundings, inquiry).map((subject) => check(subject, 'agents', signal)),
+      ...(await partsOf(surroundings, inquiry)).map((subject) => check(subject, 'parts', signal)),
     ]);
     abandoned.throwIfAborted();
     const ready = checks.filter(({ state }) => state === 'ready');
@@ -53,7 +53,7 @@ export async function survey(site: Site, ask: boolean, abandoned: AbortSignal): 
   }
 }
 
-function agentsOf({ backends }: Site, inquiry: Inquiry): Subject[] {
+function agentsOf({ backends }: Surroundings, inquiry: Inquiry): Subject[] {
   return [...backends].map(([name, backend]) => ({
     id: `agent:${name}`,
     name: Object.hasOwn(inquiry.settings.backends, name) ? name : backend.label,
@@ -62,11 +62,15 @@ function agentsOf({ backends }: Site, inquiry: Inquiry): Subject[] {
   }));
 }
 
-async function partsOf(site: Site, inquiry: Inquiry): Promise<Subject[]> {
-  const { folder, slack } = site;
+async function partsOf(surroundings: Surroundings, inquiry: Inquiry): Promise<Subject[]> {
+  const { folder, slack } = surroundings;
   return [
-    { id: 'settings', name: 'Settings', look: () => settingsFiles(site.settings, [...site.backends.keys()]) },
-    { id: 'git', name: 'Git', look: () => git(site) },
+    {
+      id: 'settings',
+      name: 'Settings',
+      look: () => settingsFiles(surroundings.settings, [...surroundings.backends.keys()]),
+    },
+    { id: 'git', name: 'Git', look: () => git(surroundings) },
     ...(folder ? [{ id: 'verify', name: 'Verification', look: () => verifyCommand(inquiry) }] : []),
     { id: 'pty', name: 'Terminals', look: pty },
     { id: 'node', name: 'Node.js for agents', look: () => node(inquiry) },
@@ -93,11 +97,11 @@ async function check(subject: Subject, group: SetupCheck['group'], signal: Abort
 }
 
 /** As an agent's, but with no token, no tools and no rights. */
-async function contextFor(site: Site, signal: AbortSignal): Promise<BackendContext> {
-  const { settings, processes, env } = site;
-  const stateDir = path.join(site.stateDir, 'setup');
+async function contextFor(surroundings: Surroundings, signal: AbortSignal): Promise<BackendContext> {
+  const { settings, processes, env } = surroundings;
+  const stateDir = path.join(surroundings.stateDir, 'setup');
   await fs.mkdir(stateDir, PRIVATE_DIR);
-  const folder = site.folder ?? stateDir;
+  const folder = surroundings.folder ?? stateDir;
   return {
     cwd: folder,
     workspace: { folder, trusted: () => settings.trusted, grants: () => [], computer: () => settings.current.computer },

@@ -128,7 +128,7 @@ export class SocketServer {
     } else {
       socket.allowHalfOpen = true;
       host
-        .serveMcp(socket, client, () => member?.line.mcpConnected())
+        .serveMcp(socket, client, () => member?.session.mcpConnected())
         .catch((error: unknown) => {
           host.log(`An MCP connection failed: ${messageOf(error)}`);
           socket.destroy();

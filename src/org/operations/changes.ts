@@ -15,7 +15,7 @@ export const listChanges = operation({
   input: z.strictObject({ all: z.boolean().optional().describe('Also those that have landed or were discarded.') }),
   run: ({ all }, { org, scope }) => ({
     changes: org.changes.all
-      .filter((change) => (all === true || !isClosed(change)) && (!scope.self || change.ea === scope.office.id))
+      .filter((change) => (all === true || !isClosed(change)) && (!scope.self || change.ea === scope.eaState.id))
       .map((change) => changeViewOf(org.changes, change)),
   }),
 });
@@ -62,12 +62,12 @@ export const undoLanding = operation({
     const wanted = input.change === undefined ? undefined : findChange(org, input.change).id;
     const landing = changes.state.landings.findLast(({ change }) => change === (wanted ?? change));
     if (!landing) throw new Refusal(`${wanted ?? 'This folder'} has no landing to undo.`);
-    const bench = await changes.benchOf(changes.get(landing.change));
-    const { id, title } = bench.change;
-    org.landings.requireRest(bench.change);
+    const workspace = await changes.workspaceOf(changes.get(landing.change));
+    const { id, title } = workspace.change;
+    org.landings.requireRest(workspace.change);
     const commit = await changes.track((stopping) =>
-      org.landings.cancellable(bench.change, stopping, (signal) =>
-        bench.turn.run(() => undo(bench, landing.commit, { signal }), signal),
+      org.landings.cancellable(workspace.change, stopping, (signal) =>
+        workspace.turn.run(() => undo(workspace, landing.commit, { signal }), signal),
       ),
     );
     return { id, title, undone: landing.commit, commit };
@@ -83,11 +83,11 @@ export const discardChange = operation({
     const change = findChange(org, input.change);
     if (isClosed(change)) throw new Refusal(`Nothing of ${change.id} is left to discard: it is ${change.status}.`);
     org.landings.requireRest(change);
-    const bench = await org.changes.benchOf(change);
-    await bench.turn.run(() => bench.discard());
+    const workspace = await org.changes.workspaceOf(change);
+    await workspace.turn.run(() => workspace.discard());
     const author = change.run === undefined ? authorOf(org, change) : undefined;
     if (author) await org.kill(author.agent, undefined);
-    await org.upkeep.sweep();
+    await org.cleaner.sweep();
     return { id: change.id, status: change.status, branch: branchOf(change) };
   },
 });

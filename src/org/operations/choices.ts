@@ -1,36 +1,36 @@
 import { z } from 'zod';
 import type { Choice } from '../../backends/contract';
 import { Refusal } from '../../operations/refusal';
+import type { Choices } from '../choices';
 import type { Member } from '../member';
-import type { Offer } from '../offer';
-import { faultOf, openLine } from '../turns';
+import { faultOf, openSession } from '../turns';
 import { agentName, operation } from './context';
 
 /** Agents list their commands a moment after a conversation has opened, if at all. */
 const COMMANDS_MS = 1500;
 
 /** What an agent offers. An EA that has not run yet is started to find out; a worker starts only for its work. */
-async function offerOf(member: Member, signal: AbortSignal): Promise<Offer> {
-  const { agent, offer } = member;
-  if (!offer.current) await whenOpened(member, signal);
-  if (!offer.current && agent.parent === undefined && !member.busy) await startToAsk(member);
-  if (!offer.current) throw new Refusal(`"${agent.name}" is not running. Send it a message first.`);
-  return offer.current;
+async function choicesOf(member: Member, signal: AbortSignal): Promise<Choices> {
+  const { agent, choices } = member;
+  if (!choices.current) await whenOpened(member, signal);
+  if (!choices.current && agent.parent === undefined && !member.busy) await startToAsk(member);
+  if (!choices.current) throw new Refusal(`"${agent.name}" is not running. Send it a message first.`);
+  return choices.current;
 }
 
 async function startToAsk(member: Member): Promise<void> {
-  const { agent, org, line, offer } = member;
+  const { agent, org, session, choices } = member;
   const blocker = org.blockerFor(agent);
   if (blocker) throw new Refusal(blocker.message);
   let failure: string | undefined;
   await member.begin('starting', async (stopped) => {
     try {
-      await openLine(member, stopped);
+      await openSession(member, stopped);
       const waited = AbortSignal.any([stopped, AbortSignal.timeout(COMMANDS_MS)]);
-      while (line.conversation?.listsCommands && !offer.current?.commands && !waited.aborted)
+      while (session.conversation?.listsCommands && !choices.current?.commands && !waited.aborted)
         await org.nextChange(waited);
       // A conversation that has had no turn cannot be parked, and would stay for good.
-      if (agent.conversation === undefined && agent.mailbox.length === 0 && !member.inTerminal) await line.hangUp();
+      if (agent.conversation === undefined && agent.mailbox.length === 0 && !member.inTerminal) await session.end();
     } catch (error) {
       failure = stopped.aborted ? 'It was stopped while it started.' : faultOf(error).message;
     }
@@ -51,7 +51,7 @@ export const listChoices = operation({
   input: z.strictObject({ name: agentName }),
   async run({ name }, { org, scope, signal }) {
     const member = org.member(scope.findLive(name));
-    const { modes, models, model, commands = [] } = await offerOf(member, signal);
+    const { modes, models, model, commands = [] } = await choicesOf(member, signal);
     return { modes, mode: member.mode, models, model, commands };
   },
 });
@@ -65,9 +65,9 @@ export const setMode = operation({
   input: z.strictObject({ name: agentName, mode: z.string() }),
   async run({ name, mode }, { org, scope, signal }) {
     const member = org.member(scope.findLive(name));
-    checkAmong('mode', mode, (await offerOf(member, signal)).modes);
+    checkAmong('mode', mode, (await choicesOf(member, signal)).modes);
     await whenOpened(member, signal);
-    await member.line.conversation?.setMode(mode);
+    await member.session.conversation?.setMode(mode);
     member.mode = mode;
     await member.record({ kind: 'mode', key: member.agent.key, mode });
     return { status: 'updated' };
@@ -82,11 +82,11 @@ export const setModel = operation({
   input: z.strictObject({ name: agentName, model: z.string() }),
   async run({ name, model }, { org, scope, signal }) {
     const member = org.member(scope.findLive(name));
-    const offer = await offerOf(member, signal);
-    checkAmong('model', model, offer.models);
+    const choices = await choicesOf(member, signal);
+    checkAmong('model', model, choices.models);
     await whenOpened(member, signal);
-    await member.line.conversation?.setModel?.(model);
-    member.offer.keep(member.line.conversation ?? { ...offer, model });
+    await member.session.conversation?.setModel?.(model);
+    member.choices.keep(member.session.conversation ?? { ...choices, model });
     await member.record({ kind: 'model', key: member.agent.key, model });
     return { status: 'updated' };
   },

@@ -3,7 +3,7 @@ import { isClosed, type Change } from '../../changes/state';
 import { boundedText } from '../../config/limits';
 import { operationsOn, type CallContext } from '../../operations/operation';
 import { Refusal } from '../../operations/refusal';
-import type { Office } from '../office';
+import type { EaState } from '../ea-state';
 import type { Org } from '../org';
 import type { Scope } from '../scope';
 
@@ -27,7 +27,7 @@ export function numeric(schema: z.ZodNumber): z.ZodType<number, number | string>
 
 export const id = numeric(z.int().min(0));
 
-export function projectName({ projects }: Office, project: number): string {
+export function projectName({ projects }: EaState, project: number): string {
   const name = projects.get(project);
   if (name !== undefined) return name;
   const open = [...projects].map(([each, title]) => `${each} (${title})`).join(', ');

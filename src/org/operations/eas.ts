@@ -1,16 +1,16 @@
 import { z } from 'zod';
 import { Refusal } from '../../operations/refusal';
+import type { EaState } from '../ea-state';
 import { agentWithKey, isLive, subtree } from '../hierarchy';
-import type { Office } from '../office';
 import type { Org } from '../org';
 import { id, operation } from './context';
 
 const MAX_EAS = 64;
 
-function officeWith(org: Org, wanted: number): Office {
-  const office = org.state.offices.get(wanted);
-  if (office) return office;
-  const known = [...org.state.offices.values()].map((each) => `${each.id} (${each.name})`);
+function officeWith(org: Org, wanted: number): EaState {
+  const eaState = org.state.eaStates.get(wanted);
+  if (eaState) return eaState;
+  const known = [...org.state.eaStates.values()].map((each) => `${each.id} (${each.name})`);
   throw new Refusal(`There is no EA ${wanted}. EAs: ${known.join(', ')}.`);
 }
 
@@ -23,7 +23,7 @@ export const listEas = operation({
   input: z.strictObject({}),
   run(_input, { org: { state }, scope }) {
     scope.requireEa('list the EAs');
-    const eas = [...state.offices.values()].map(({ id, key, name, description }) => ({
+    const eas = [...state.eaStates.values()].map(({ id, key, name, description }) => ({
       id,
       key,
       name,
@@ -42,7 +42,7 @@ export const getActiveEa = operation({
   input: z.strictObject({}),
   run(_input, { org, scope }) {
     scope.requireEa('see the active EA');
-    const { id: ea_id, name } = org.officeOf(org.activeEa);
+    const { id: ea_id, name } = org.eaStateOf(org.activeEa);
     return { ea_id, name };
   },
 });
@@ -57,10 +57,10 @@ export const createEa = operation({
   }),
   async run({ name, description }, { org, scope }) {
     scope.requireEa('create an EA');
-    const { offices, nextEa, nextKey } = org.state;
-    if ([...offices.values()].some((office) => office.name === name))
+    const { eaStates, nextEa, nextKey } = org.state;
+    if ([...eaStates.values()].some((eaState) => eaState.name === name))
       throw new Refusal(`There is already an EA "${name}".`);
-    if (offices.size >= MAX_EAS) throw new Refusal(`A folder has at most ${MAX_EAS} EAs. Delete one first.`);
+    if (eaStates.size >= MAX_EAS) throw new Refusal(`A folder has at most ${MAX_EAS} EAs. Delete one first.`);
     await org.record({ kind: 'ea_created', key: nextKey, id: nextEa, name, description });
     return { id: nextEa, key: nextKey, name, description };
   },
@@ -86,10 +86,10 @@ export const deleteEa = operation({
   input: z.strictObject({ ea_id: id }),
   async run({ ea_id }, { org, scope, signal }) {
     scope.requireEa('delete an EA');
-    const deletable = (): Office => {
-      const office = officeWith(org, ea_id);
-      if (org.state.offices.size === 1) throw new Refusal('The last EA cannot be deleted.');
-      return office;
+    const deletable = (): EaState => {
+      const eaState = officeWith(org, ea_id);
+      if (org.state.eaStates.size === 1) throw new Refusal('The last EA cannot be deleted.');
+      return eaState;
     };
     const title = `Delete the EA "${deletable().name}" and all that it has`;
     if (scope.self)
@@ -97,12 +97,12 @@ export const deleteEa = operation({
         .member(scope.self)
         .require({ title, action: { kind: 'tool', name: 'delete_ea', needsPerson: true } }, signal);
 
-    const office = deletable();
-    const agents = subtree(org.state, agentWithKey(org.state, office.key));
+    const eaState = deletable();
+    const agents = subtree(org.state, agentWithKey(org.state, eaState.key));
     const result = {
       deleted_ea: ea_id,
       agents_killed: agents.slice(1).filter(isLive).length,
-      events_cancelled: office.events.size,
+      events_cancelled: eaState.events.size,
     };
     await org.dissolve(agents);
     return result;

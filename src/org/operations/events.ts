@@ -3,8 +3,8 @@ import { Refusal } from '../../operations/refusal';
 import { eventViewsOf } from '../describe-standing';
 import { senderOf } from '../mail';
 import type { EventView } from '../standing';
-import { clearInput } from '../typed-input';
 import { threadOf } from '../threads';
+import { clearInput } from '../typed-input';
 import { agentName, operation, prose } from './context';
 import { slotIn, timing } from './timing';
 
@@ -36,7 +36,7 @@ export const scheduleEvent = operation({
   input: scheduleInput,
   async run(input, { caller, org, scope, signal }) {
     const { payload, recurring_seconds: everySeconds, cron } = input;
-    const slot = slotIn(org.officeOf(scope.findLive(input.receiver)), input);
+    const slot = slotIn(org.eaStateOf(scope.findLive(input.receiver)), input);
     if (scope.self && (everySeconds ?? cron) !== undefined && org.member(scope.findLive(input.receiver)).inTerminal) {
       throw new Refusal('Only the user may have something typed into a terminal again and again.');
     }
@@ -65,7 +65,7 @@ export const listEvents = operation({
   for: 'anyone',
   readOnly: true,
   input: z.strictObject({}),
-  run: (_input, { org, scope }) => ({ events: eventViewsOf(org.state, scope.office).map(listing) }),
+  run: (_input, { org, scope }) => ({ events: eventViewsOf(org.state, scope.eaState).map(listing) }),
 });
 
 export const cancelEvent = operation({
@@ -74,8 +74,8 @@ export const cancelEvent = operation({
   for: 'anyone',
   input: z.strictObject({ event_id: z.string() }),
   async run({ event_id: id }, { org, scope }) {
-    const offices = scope.self ? [scope.office] : [...org.state.offices.values()];
-    const event = offices.find(({ events }) => events.has(id))?.events.get(id);
+    const eaStates = scope.self ? [scope.eaState] : [...org.state.eaStates.values()];
+    const event = eaStates.find(({ events }) => events.has(id))?.events.get(id);
     if (!event)
       throw new Refusal(`There is no event "${id}". It may have fired already; list_events has those to come.`);
     if (event.team && scope.self) throw new Refusal('Only the user may cancel a scheduled run.');

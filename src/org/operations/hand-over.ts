@@ -10,13 +10,13 @@ export const handOverAgent = operation({
   needsHost: true,
   input: z.strictObject({ name: agentName, backend: z.string() }),
   async run({ name, backend }, { org, scope }) {
-    const { label } = org.roster.named(backend);
-    const status = (await org.roster.detect()).find((each) => each.name === backend);
+    const { label } = org.backends.named(backend);
+    const status = (await org.backends.detect()).find((each) => each.name === backend);
     if (status?.available === false) throw new Refusal(status.reason);
     const member = org.member(scope.findLive(name));
     const { agent } = member;
     if (!member.waitsOutLimit || member.busy) throw new Refusal(`"${agent.name}" is not waiting for a limit to end.`);
-    if (org.roster.backendOf(agent) === backend) throw new Refusal(`"${agent.name}" runs on ${label} already.`);
+    if (org.backends.backendOf(agent) === backend) throw new Refusal(`"${agent.name}" runs on ${label} already.`);
     handOver(member, backend);
     await org.services.stored();
     return { status: 'handed over' };

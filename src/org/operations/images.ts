@@ -9,9 +9,9 @@ export const storeImage = operation({
   input: z.strictObject({ name: agentName, data: z.string().describe('A PNG, JPEG, GIF or WebP file, in base64.') }),
   fileArguments: ['data'],
   async run({ name, data }, { org, scope }) {
-    const { images, line, offer } = org.member(scope.findLive(name));
-    const backend = line.knownBackend;
-    if (backend?.runsCommand || backend?.typesInto || offer.current?.takesImages === false) {
+    const { images, session, choices } = org.member(scope.findLive(name));
+    const backend = session.knownBackend;
+    if (backend?.runsCommand || backend?.typesInto || choices.current?.takesImages === false) {
       throw new Refusal(
         `${backend?.label ?? 'This agent'} does not take images. Describe it in words, or save it and attach the file.`,
       );

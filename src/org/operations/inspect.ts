@@ -27,12 +27,13 @@ export interface AgentListing {
 
 function listing(org: Org, agent: AgentRecord): AgentListing {
   const member = org.member(agent);
-  const latest = (member.line.conversation?.screen?.() ?? member.chat.answer).trim() || (agent.outcome?.answer ?? '');
+  const latest =
+    (member.session.conversation?.screen?.() ?? member.chat.answer).trim() || (agent.outcome?.answer ?? '');
   const problem = agent.hold?.message ?? member.diagnosis.symptom;
   return {
     id: agent.name,
     parent: parentOf(org.state, agent)?.name ?? null,
-    backend: org.roster.backendOf(agent) ?? null,
+    backend: org.backends.backendOf(agent) ?? null,
     health: healthOf(member),
     status: agent.status ?? '',
     task: agent.task ?? '',
@@ -64,14 +65,14 @@ export const getAgent = operation({
   input: z.strictObject({ name: agentName }),
   run({ name }, { org, scope }) {
     const agent = scope.findLive(name);
-    const { chat, line } = org.member(agent);
+    const { chat, session } = org.member(agent);
     const said = (): string[] =>
       chat.transcript
         .page(TAIL_LINES)
         .entries.flatMap(({ entry }) =>
           entry.kind === 'thought' || entry.kind === 'snapshot' ? [] : entryText(entry),
         );
-    const text = line.conversation?.screen?.().trimEnd() ?? said().join('\n');
+    const text = session.conversation?.screen?.().trimEnd() ?? said().join('\n');
     return {
       ...listing(org, agent),
       output_tail: text.slice(-TAIL_CHARACTERS).split('\n').slice(-TAIL_LINES).join('\n'),

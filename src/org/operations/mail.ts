@@ -63,7 +63,7 @@ export const awaitAnswer = operation({
   }),
   async run({ name, thread, only_thread }, { org, scope, signal }) {
     const named = scope.find(name);
-    const asked = thread === undefined ? agentWithKey(org.state, org.officeOf(named).key) : named;
+    const asked = thread === undefined ? agentWithKey(org.state, org.eaStateOf(named).key) : named;
     const counts = (on: { thread?: string }): boolean =>
       thread === undefined || on.thread === thread || (on.thread === undefined && !only_thread);
     const agents = (): AgentRecord[] => subtree(org.state, asked).filter(isLive);

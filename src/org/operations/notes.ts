@@ -4,7 +4,7 @@ import { appendLine } from '../../store/diagnostics';
 import { linesBackward } from '../../store/lines-backward';
 import { parseJson } from '../../system/json';
 import { wholePromptOf } from '../briefing';
-import type { Office } from '../office';
+import type { EaState } from '../ea-state';
 import type { Org } from '../org';
 import { agentName, operation, prose } from './context';
 
@@ -18,7 +18,7 @@ const action = z.object({
   justification: z.string(),
 });
 
-function actionLogOf(org: Org, { id }: Office): string {
+function actionLogOf(org: Org, { id }: EaState): string {
   return path.join(org.services.stateDir, 'eas', String(id), 'action_log.jsonl');
 }
 
@@ -28,10 +28,10 @@ export const logJustification = operation({
   for: 'anyone',
   input: z.strictObject({ action: prose, justification: prose }),
   run(input, { org, scope }) {
-    const file = actionLogOf(org, scope.office);
+    const file = actionLogOf(org, scope.eaState);
     appendLine(file, {
       timestamp: new Date().toISOString(),
-      ea_id: scope.office.id,
+      ea_id: scope.eaState.id,
       agent_name: scope.self?.name ?? 'user',
       ...input,
     });
@@ -47,7 +47,7 @@ export const readActionLog = operation({
   input: z.strictObject({ limit: z.int().min(1).default(500) }),
   run({ limit }, { org, scope }) {
     const entries: z.infer<typeof action>[] = [];
-    for (const line of linesBackward(actionLogOf(org, scope.office))) {
+    for (const line of linesBackward(actionLogOf(org, scope.eaState))) {
       const entry = action.safeParse(parseJson(line)).data;
       if (entry && entries.push(entry) === limit) break;
     }
@@ -63,7 +63,7 @@ export const writeNotes = operation({
   input: z.strictObject({ notes: z.string().max(NOTES_LIMIT, `they may have at most ${NOTES_LIMIT} characters`) }),
   async run({ notes }, { org, scope }) {
     scope.requireEa('write its notes');
-    await org.record({ kind: 'notes', key: scope.office.key, notes });
+    await org.record({ kind: 'notes', key: scope.eaState.key, notes });
     return { status: 'saved' };
   },
 });
@@ -74,7 +74,7 @@ export const readNotes = operation({
   for: 'people',
   readOnly: true,
   input: z.strictObject({}),
-  run: (_input, { scope }) => ({ notes: scope.office.notes }),
+  run: (_input, { scope }) => ({ notes: scope.eaState.notes }),
 });
 
 export const getPrompt = operation({
@@ -93,5 +93,5 @@ export const listHappenings = operation({
   for: 'people',
   readOnly: true,
   input: z.strictObject({ since: z.number().default(0) }),
-  run: ({ since }, { scope }) => ({ happenings: scope.office.happenings.filter(({ at }) => at > since) }),
+  run: ({ since }, { scope }) => ({ happenings: scope.eaState.happenings.filter(({ at }) => at > since) }),
 });

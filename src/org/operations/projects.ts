@@ -9,9 +9,9 @@ export const addProject = operation({
   description: 'Open a project, to group the workers that serve one goal.',
   for: 'anyone',
   input: z.strictObject({ name: prose }),
-  async run(input, { org, scope: { office } }) {
-    const [project_id, name] = [office.nextProject, oneLine(input.name, 200)];
-    await org.record({ kind: 'project_added', key: office.key, id: project_id, name });
+  async run(input, { org, scope: { eaState } }) {
+    const [project_id, name] = [eaState.nextProject, oneLine(input.name, 200)];
+    await org.record({ kind: 'project_added', key: eaState.key, id: project_id, name });
     return { project_id, name };
   },
 });
@@ -22,7 +22,7 @@ export const listProjects = operation({
   for: 'anyone',
   readOnly: true,
   input: z.strictObject({}),
-  run: (_input, { scope }) => ({ projects: [...scope.office.projects].map(([id, name]) => ({ id, name })) }),
+  run: (_input, { scope }) => ({ projects: [...scope.eaState.projects].map(([id, name]) => ({ id, name })) }),
 });
 
 export const completeProject = operation({
@@ -31,12 +31,12 @@ export const completeProject = operation({
   for: 'anyone',
   input: z.strictObject({ project_id: id }),
   async run({ project_id }, { org, scope }) {
-    const name = projectName(scope.office, project_id);
+    const name = projectName(scope.eaState, project_id);
     const left = scope.agents
       .filter((agent) => agent.project === project_id && isLive(agent))
       .map((agent) => agent.name);
     if (left.length > 0) throw new Refusal(`Project "${name}" still has workers: ${left.join(', ')}. Kill them first.`);
-    await org.record({ kind: 'project_completed', key: scope.office.key, id: project_id });
+    await org.record({ kind: 'project_completed', key: scope.eaState.key, id: project_id });
     return { project_id, name, status: 'completed' };
   },
 });
@@ -48,7 +48,7 @@ export const listTasks = operation({
   readOnly: true,
   input: z.strictObject({ project_id: id.optional() }),
   run: ({ project_id }, { scope }) => ({
-    tasks: [...scope.office.work.values()]
+    tasks: [...scope.eaState.work.values()]
       .filter(({ project }) => project_id === undefined || project === project_id)
       .map((work) => ({ ...work })),
   }),

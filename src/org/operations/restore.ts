@@ -39,10 +39,13 @@ export const restore = operation({
     let files: string[];
     if (change) {
       org.landings.requireRest(change);
-      const bench = await org.changes.benchOf(change);
-      if (!bench.worktree.isSetUp)
+      const workspace = await org.changes.workspaceOf(change);
+      if (!workspace.worktree.isSetUp)
         throw new Refusal(`The worktree of ${change.id} is gone, since that change is ${change.status}.`);
-      files = await bench.turn.run(() => run(bench.worktree.aside, '').finally(() => bench.refresh()), signal);
+      files = await workspace.turn.run(
+        () => run(workspace.worktree.aside, '').finally(() => workspace.refresh()),
+        signal,
+      );
     } else {
       files = await run(repository.aside, repository.prefix);
     }

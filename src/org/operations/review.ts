@@ -19,11 +19,11 @@ const hunkIds = z.array(z.string()).min(1).describe('From get_change.');
 
 /** The two trees to compare: what it has landed with if it is closed, and otherwise its work as it stands. */
 async function sidesOf({ changes }: Org, change: Change) {
-  const bench = await changes.benchOf(change);
+  const workspace = await changes.workspaceOf(change);
   const { commit } = change;
   const { base, tree } =
-    isClosed(change) && commit !== undefined ? { base: `${commit}^1`, tree: commit } : await bench.look();
-  return { git: bench.site.repository.aside, base, tree };
+    isClosed(change) && commit !== undefined ? { base: `${commit}^1`, tree: commit } : await workspace.look();
+  return { git: workspace.shared.repository.aside, base, tree };
 }
 
 function openChange(org: Org, name: string): Change {
@@ -101,13 +101,13 @@ export const revertChangeHunks = operation({
   async run(input, { org, signal }) {
     const change = openChange(org, input.change);
     org.landings.requireRest(change);
-    const bench = await org.changes.benchOf(change);
-    const { git, isSetUp } = bench.worktree;
+    const workspace = await org.changes.workspaceOf(change);
+    const { git, isSetUp } = workspace.worktree;
     if (!isSetUp) throw new Refusal(`${change.id} has no worktree any more.`);
     const wanted = new Set(input.hunks);
     const chosen = ({ hunks }: ChangedFile) => hunks.filter(({ id }) => wanted.has(id));
-    const files = await bench.turn.run(async () => {
-      const { unresolved } = await bench.seal();
+    const files = await workspace.turn.run(async () => {
+      const { unresolved } = await workspace.seal();
       if (unresolved) throw new Refusal(`${change.id} still has conflicts in ${listed(unresolved)}.`);
       const affected = (await diff(git, change.base, change.head)).filter((file) => chosen(file).length > 0);
       if (affected.flatMap(chosen).length < wanted.size)
@@ -115,7 +115,7 @@ export const revertChangeHunks = operation({
       // Deletions first, since a file may stand where a folder was.
       for (const file of affected.toSorted((a, b) => Number(a.old !== undefined) - Number(b.old !== undefined)))
         await revertHunks(git, file, chosen(file));
-      await bench.seal();
+      await workspace.seal();
       return affected.map(({ path }) => path);
     }, signal);
     const author = authorOf(org, change);
@@ -166,9 +166,9 @@ export const sendReview = operation({
   async run(input, { org }) {
     const change = openChange(org, input.change);
     const { id } = change;
-    const { site } = await org.changes.benchOf(change);
+    const { shared } = await org.changes.workspaceOf(change);
     org.landings.requireRest(change);
-    const feedback = reviewFeedback(change, input.text, site.repository.prefix);
+    const feedback = reviewFeedback(change, input.text, shared.repository.prefix);
     if (feedback === '') throw new Refusal(`${id} has no comment to send.`);
     const comments = change.comments.map((comment) => comment.id);
     await org.landings.giveBack(change, { kind: 'user' }, async () => {

@@ -6,13 +6,13 @@ import { oneLine } from '../../system/excerpt';
 import { agentWithKey } from '../hierarchy';
 import type { Org } from '../org';
 import type { Scope } from '../scope';
-import type { SlackDesk } from '../slack/desk';
+import type { SlackOutbox } from '../slack/outbox';
 import { placeOf, posted, threadName } from '../slack/state';
 import type { AgentRecord } from '../state';
 import { threadOf } from '../threads';
 import { prose } from './context';
 
-const operation = operationsOn<CallContext & { org: Org; scope: Scope; slack: SlackDesk }>();
+const operation = operationsOn<CallContext & { org: Org; scope: Scope; slack: SlackOutbox }>();
 
 const channelId = z.string().regex(/^[#@]?[\p{L}\p{N}_.-]{1,80}$/u, 'give a channel id such as C012AB3CD');
 const timestamp = z.string().regex(/^\d+\.\d+$/, 'give a Slack timestamp such as "1712345678.000100"');
@@ -39,8 +39,8 @@ const slackReply = operation({
 
 /** The one that the settings name now, or else the first. */
 function eaFor({ state }: Org, name: string): AgentRecord {
-  const offices = [...state.offices.values()];
-  return agentWithKey(state, (offices.find((office) => office.name === name) ?? offices[0])?.key ?? -1);
+  const eaStates = [...state.eaStates.values()];
+  return agentWithKey(state, (eaStates.find((eaState) => eaState.name === name) ?? eaStates[0])?.key ?? -1);
 }
 
 const receiveFromSlack = operation({
@@ -122,7 +122,7 @@ const getSlackStatus = operation({
   run: (_input, { org, slack }) => ({
     ...slack.status,
     allowed_users: slack.settings.allowedUsers,
-    ea: org.officeOf(eaFor(org, slack.settings.ea)).name,
+    ea: org.eaStateOf(eaFor(org, slack.settings.ea)).name,
     waiting: slack.waiting,
   }),
 });

@@ -6,11 +6,11 @@ import { branchOf } from '../../changes/state';
 import { isolation } from '../../config/landing';
 import { Refusal } from '../../operations/refusal';
 import { expandHome, isInside, realPath } from '../../system/paths';
+import { NO_BACKEND } from '../backend-list';
+import { involves } from '../ea-state';
 import { ancestry, subtree } from '../hierarchy';
 import { isolate } from '../isolate';
-import { involves } from '../office';
 import type { Org } from '../org';
-import { NO_BACKEND } from '../roster';
 import type { AgentRecord } from '../state';
 import { clearTyping } from '../typed-input';
 import { agentName, id, operation, projectName, prose, workerName } from './context';
@@ -60,7 +60,7 @@ export const spawnAgent = operation({
         throw new Refusal(`There is already an agent "${name}". Choose another name, or mail it with send_input.`);
       }
       org.checkRoom(scope.seat, 1);
-      return project === undefined ? undefined : projectName(scope.office, project);
+      return project === undefined ? undefined : projectName(scope.eaState, project);
     };
     check();
     if (command !== undefined && input.backend !== undefined)
@@ -87,11 +87,11 @@ export const spawnAgent = operation({
       const target = {
         name,
         cwd,
-        backend: command === undefined ? org.roster.named(backend) : terminalBackendFor(command),
+        backend: command === undefined ? org.backends.named(backend) : terminalBackendFor(command),
       };
       await clearTyping(org, scope.self, target, task, signal);
     }
-    const isTerminal = command !== undefined || org.roster.named(backend).typesInto !== undefined;
+    const isTerminal = command !== undefined || org.backends.named(backend).typesInto !== undefined;
     const after = (input.builds_on ?? []).map((other) => scope.find(other));
     const place = await isolate(org, parent, { name, task, cwd, isTerminal, isolation: input.isolation, after });
     let project_name;
@@ -130,7 +130,7 @@ export const killAgent = operation({
       throw new Refusal(`"${worker.name}" is not under you. An agent may kill only its own descendants.`);
     }
     const doomed = subtree(org.state, worker).map(({ key }) => key);
-    const events_cancelled = [...org.officeOf(worker).events.values()].filter((event) =>
+    const events_cancelled = [...org.eaStateOf(worker).events.values()].filter((event) =>
       doomed.some((key) => involves(event, key)),
     ).length;
     return { status: 'killed', killed: (await org.kill(worker, killer)).map((agent) => agent.name), events_cancelled };
@@ -143,13 +143,13 @@ export const listBackends = operation({
   for: 'anyone',
   readOnly: true,
   input: z.strictObject({}),
-  run: async (_input, { caller, org }) => ({ backends: await org.roster.detect(caller.kind === 'person') }),
+  run: async (_input, { caller, org }) => ({ backends: await org.backends.detect(caller.kind === 'person') }),
 });
 
 async function usableBackend(org: Org, ea: AgentRecord, asked: string | undefined): Promise<string> {
-  const name = asked ?? (await org.roster.resolve(ea));
+  const name = asked ?? (await org.backends.resolve(ea));
   if (name === undefined) throw new Refusal(NO_BACKEND);
-  org.roster.named(name);
+  org.backends.named(name);
   return name;
 }
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { Refusal } from '../../operations/refusal';
-import { halt } from '../halt';
 import { subtree } from '../hierarchy';
 import type { Member } from '../member';
+import { stopEverything } from '../stop-all';
 import { Interruption } from '../turns';
 import { agentName, operation } from './context';
 
@@ -53,7 +53,7 @@ export const stopAll = operation({
   for: 'people',
   input: z.strictObject({ name: agentName.optional().describe("Only that agent's EA and all under it.") }),
   async run({ name }, { org, scope }) {
-    await halt(org, name === undefined ? undefined : scope.find(name).ea);
+    await stopEverything(org, name === undefined ? undefined : scope.find(name).ea);
     return { status: 'stopped' };
   },
 });
@@ -96,11 +96,11 @@ export const setBackend = operation({
   for: 'people',
   input: z.strictObject({ backend: z.string(), name: agentName.default('ea') }),
   async run({ backend, name }, { org, scope }) {
-    const { label } = org.roster.named(backend);
-    const member = org.member(scope.findLive(`#${org.officeOf(scope.find(name)).key}`));
+    const { label } = org.backends.named(backend);
+    const member = org.member(scope.findLive(`#${org.eaStateOf(scope.find(name)).key}`));
     const { key, backend: before, conversation } = member.agent;
     if (backend !== before) {
-      await idle(member).line.hangUp();
+      await idle(member).session.end();
       if (conversation !== undefined) member.chat.notice('info', `A new conversation begins, with ${label}.`);
     }
     await org.record({
@@ -119,9 +119,9 @@ export const newConversation = operation({
   for: 'people',
   input: z.strictObject({ name: agentName }),
   async run({ name }, { org, scope }) {
-    const { agent, chat, line } = idle(org.member(scope.findLive(name)));
+    const { agent, chat, session } = idle(org.member(scope.findLive(name)));
     chat.notice('info', 'A new conversation begins.');
-    await Promise.all([line.hangUp(), org.record({ kind: 'conversation', key: agent.key })]);
+    await Promise.all([session.end(), org.record({ kind: 'conversation', key: agent.key })]);
     return { status: 'updated' };
   },
 });

@@ -3,8 +3,8 @@ import { z } from 'zod';
 import { Refusal } from '../../operations/refusal';
 import { messageOf } from '../../system/errors';
 import { nextOccurrence } from '../calendar';
-import type { Appointment } from '../events';
-import type { Office } from '../office';
+import type { EaState } from '../ea-state';
+import type { ScheduledEvent } from '../events';
 import { numeric } from './context';
 
 const MAX_EVENTS = 1000;
@@ -19,10 +19,11 @@ export const timing = z.strictObject({
 });
 type Timing = z.infer<typeof timing>;
 
-/** The id and the times of a new event in `office`. */
-export function slotIn(office: Office, input: Timing): Pick<Appointment, 'id' | 'due' | 'everySeconds' | 'cron'> {
+/** The id and the times of a new event of that EA. */
+export function slotIn(eaState: EaState, input: Timing): Pick<ScheduledEvent, 'id' | 'due' | 'everySeconds' | 'cron'> {
   const due = firstOccurrence(input);
-  if (office.events.size >= MAX_EVENTS) throw new Refusal(`There are already ${MAX_EVENTS} events. Cancel some first.`);
+  if (eaState.events.size >= MAX_EVENTS)
+    throw new Refusal(`There are already ${MAX_EVENTS} events. Cancel some first.`);
   return { id: randomBytes(6).toString('hex'), due, everySeconds: input.recurring_seconds, cron: input.cron };
 }
 

@@ -6,7 +6,7 @@ import type { Change, LandingState } from './state';
 import type { Failure, Verifier } from './verifier';
 
 /** What the work on every change in one repository shares. */
-export interface Site {
+export interface Shared {
   repository: Repository;
   services: LandingServices;
   state: LandingState;

@@ -9,7 +9,7 @@ import type { AgentRecord } from './state';
 export type BackendStatus = { name: string; label: string } & Detection;
 
 /** The backends that this folder can use, and which of them an EA runs on. */
-export class Roster {
+export class BackendList {
   private cached: { settings: Settings; backends: Map<string, Backend> } | undefined;
 
   constructor(private readonly services: OrgServices) {}

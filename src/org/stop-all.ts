@@ -2,11 +2,14 @@ import { isLive } from './hierarchy';
 import type { Org } from './org';
 
 /** Stops every turn at once. No report of it wakes anyone, and unread mail waits for a person. */
-export async function halt(org: Org, ea?: number): Promise<void> {
+export async function stopEverything(org: Org, ea?: number): Promise<void> {
   const agents = org.agents.filter((agent) => isLive(agent) && agent.ea === (ea ?? agent.ea));
-  await org.braked(async () => {
-    org.onHalt.emit(ea);
-    await Promise.all([...agents.map((agent) => org.member(agent).stop()), ea === undefined && org.landings.halt()]);
+  await org.whilePaused(async () => {
+    org.onStopAll.emit(ea);
+    await Promise.all([
+      ...agents.map((agent) => org.member(agent).stop()),
+      ea === undefined && org.landings.stopEverything(),
+    ]);
     const hold = {
       kind: 'paused',
       message: 'You stopped all agents. Its mail and its scheduled events wait until you resume it.',
@@ -14,6 +17,6 @@ export async function halt(org: Org, ea?: number): Promise<void> {
     await org.record({ kind: 'halted', keys: agents.map(({ key }) => key), hold });
     // Whatever they left running goes with their processes. A terminal is the user's to look at, and could not be loaded again.
     const members = agents.map((agent) => org.member(agent)).filter(({ inTerminal }) => !inTerminal);
-    await Promise.all(members.map(({ line }) => line.hangUp()));
+    await Promise.all(members.map(({ session }) => session.end()));
   });
 }

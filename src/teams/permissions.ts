@@ -4,11 +4,11 @@ import type { Member } from '../org/member';
 import type { PermissionQuestion } from '../permissions/action';
 import { isInside, realPath } from '../system/paths';
 import { quoteCommand } from '../system/shell-line';
-import { questionsAboutOptions } from './builtin-clearance';
+import { questionsAboutOptions } from './builtin-permissions';
 import { ownOptions, workdirOf } from './roles';
 
 /** Puts to the gate, as `asker`'s own, everything in a team that would run or would send data somewhere. */
-export async function clearTeam(asker: Member, team: Team, signal: AbortSignal): Promise<void> {
+export async function requireTeamPermissions(asker: Member, team: Team, signal: AbortSignal): Promise<void> {
   const roles = [...team.agents, { name: 'coordinator', ...team.coordinator }];
   const scripts = (['setup', 'verify'] as const).flatMap((name): PermissionQuestion[] => {
     const command = team[name];

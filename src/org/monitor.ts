@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Disposable } from '../system/disposable';
 import { diagnose } from './health';
 import { isLive } from './hierarchy';
-import { reviewLimit } from './rate-limits';
 import type { Member } from './member';
 import type { Org } from './org';
+import { reviewLimit } from './rate-limits';
 import type { Watchdog } from './watchdog';
 
 const ROUND_MS = 500;
@@ -12,21 +12,21 @@ const ROUND_MS = 500;
 const RECHECK_MS = 10_000;
 
 /** Looks in on the agents twice a second: judges their health, ends their waits, calls the watchdog, and parks those that are idle. */
-export function makeRounds(org: Org, watchdog: Watchdog): Disposable {
+export function monitorAgents(org: Org, watchdog: Watchdog): Disposable {
   const nextParking = new WeakMap<Member, number>();
 
   async function park(member: Member): Promise<void> {
-    const { line, agent, lastActive } = member;
-    const { conversation } = line;
+    const { session, agent, lastActive } = member;
+    const { conversation } = session;
     // Only what can be loaded again, and can tell whether it would take a command down with it.
     if (!conversation?.hasBackgroundWork || conversation.id === undefined || conversation.id !== agent.conversation)
       return;
     nextParking.set(member, Date.now() + RECHECK_MS);
     if (await conversation.hasBackgroundWork()) return;
     nextParking.delete(member);
-    if (!member.busy && member.lastActive === lastActive && line.conversation === conversation) {
-      await line.hangUp();
-      org.upkeep.sweepSoon();
+    if (!member.busy && member.lastActive === lastActive && session.conversation === conversation) {
+      await session.end();
+      org.cleaner.sweepSoon();
     }
   }
 
@@ -39,15 +39,15 @@ export function makeRounds(org: Org, watchdog: Watchdog): Disposable {
     if (members.length === 0) return;
     const { health, agent } = org.services.settings.current;
     for (const member of members) {
-      const { phase, questions, line, chat } = member;
+      const { phase, questions, session, chat } = member;
       const silentSeconds = (Date.now() - member.lastActive) / 1000;
       const working = (phase === 'running' || phase === 'starting') && questions === 0;
-      const lastWords = (): string => line.conversation?.screen?.() ?? chat.lastWords;
+      const lastWords = (): string => session.conversation?.screen?.() ?? chat.lastWords;
       const diagnosis = diagnose(
         {
           working,
-          hasScreen: !member.busy && member.inTerminal && line.conversation !== undefined,
-          asksInTerminal: working && line.conversation?.waitsForPerson?.(),
+          hasScreen: !member.busy && member.inTerminal && session.conversation !== undefined,
+          asksInTerminal: working && session.conversation?.waitsForPerson?.(),
           silentSeconds,
           lastWords,
         },

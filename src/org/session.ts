@@ -8,20 +8,20 @@ import type { Decision, PermissionQuestion } from '../permissions/action';
 import { agentFiles } from '../system/agent-files';
 import type { Environment } from '../system/child';
 import type { AgentTerminal } from '../system/terminal/agent-terminal';
+import { NO_BACKEND, type BackendList } from './backend-list';
 import type { Chat } from './chat';
-import { deskOf } from './desks';
 import type { OrgEvent } from './events';
-import type { Posting } from './posting';
 import { renderTemplate } from './prompts';
-import { NO_BACKEND, type Roster } from './roster';
+import { conversationKey } from './saved-conversations';
 import type { OrgServices } from './services';
 import type { AgentRecord } from './state';
+import type { TeamRole } from './team-role';
 import { worktreeBriefing } from './worktree-turn';
 
-/** The member that a line belongs to. */
-export interface LineOwner {
+/** The member that a session belongs to. */
+export interface SessionOwner {
   readonly agent: AgentRecord;
-  readonly posting: Posting | undefined;
+  readonly teamRole: TeamRole | undefined;
   readonly parentName: string;
   readonly workdir: string;
   readonly workplace: Change | undefined;
@@ -37,40 +37,40 @@ export interface LineOwner {
   askPermission(question: PermissionQuestion, signal: AbortSignal): Promise<Decision>;
 }
 
-/** One agent's line to its backend: opens the conversation when a turn needs it, and loads it again after a break. */
-export class Line {
+/** One agent's connection to its backend. It opens the conversation when a turn needs it, and loads it again after a break. */
+export class AgentSession {
   readonly token = randomBytes(24).toString('hex');
   conversation: Conversation | undefined;
   private own: Backend | undefined;
   private revision: string | undefined;
   private onMcpConnected: (() => void) | undefined;
-  private hangingUp: Promise<unknown> = Promise.resolve();
+  private ending: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly owner: LineOwner,
+    private readonly owner: SessionOwner,
     private readonly services: OrgServices,
-    private readonly roster: Roster,
+    private readonly backends: BackendList,
   ) {}
 
   /** Its backend, if that is settled without looking for installed agents. */
   get knownBackend(): Backend | undefined {
-    const { agent, posting } = this.owner;
+    const { agent, teamRole } = this.owner;
     if (agent.command !== undefined) return (this.own ??= terminalBackendFor(agent.command));
-    return (agent.handedOver ? undefined : posting?.backend) ?? this.roster.find(this.roster.backendOf(agent));
+    return (agent.handedOver ? undefined : teamRole?.backend) ?? this.backends.find(this.backends.backendOf(agent));
   }
 
   /** `started`: this call started it. `fresh`: it remembers nothing from before. */
   async open(signal: AbortSignal): Promise<{ conversation: Conversation; started: boolean; fresh: boolean }> {
     const backend = await this.backend();
-    if (this.conversation && (backend.revision !== this.revision || this.conversation.outdated)) await this.hangUp();
+    if (this.conversation && (backend.revision !== this.revision || this.conversation.outdated)) await this.end();
     this.revision = backend.revision;
     if (this.conversation) return { conversation: this.conversation, started: false, fresh: false };
 
-    await this.hangingUp;
+    await this.ending;
     const { agent, chat } = this.owner;
     const conversation = await backend.open(await this.context(signal));
     this.conversation = conversation;
-    void conversation.ended.then(() => (this.conversation === conversation ? this.hangUp() : undefined));
+    void conversation.ended.then(() => (this.conversation === conversation ? this.end() : undefined));
     if (!conversation.resumed && agent.conversation !== undefined) {
       chat.notice('warning', `${backend.label} could not load the earlier conversation, and begins a new one.`);
     }
@@ -83,23 +83,23 @@ export class Line {
 
   async signIn(methodId: string, signal: AbortSignal): Promise<void> {
     const backend = await this.backend();
-    await this.hangUp();
+    await this.end();
     await backend.signIn?.(methodId, await this.context(signal));
   }
 
   async systemPrompt(): Promise<string> {
-    const { agent, posting, parentName, workdir } = this.owner;
+    const { agent, teamRole, parentName, workdir } = this.owner;
     const values = { name: agent.name, parent: parentName, folder: this.services.folder, workdir };
     const role = agent.parent === undefined ? 'ea' : agent.watchdog ? 'watchdog' : 'worker';
-    const own = posting?.systemPrompt ?? (await renderTemplate(this.services.templateFolders(), role, values));
+    const own = teamRole?.systemPrompt ?? (await renderTemplate(this.services.templateFolders(), role, values));
     const { workplace, bounds } = this.owner;
     if (!workplace || !bounds || this.knownBackend?.runsCommand) return own;
     return [own, worktreeBriefing(workplace, bounds.checkout)].filter(Boolean).join('\n\n');
   }
 
   /** Resolves when the processes that it last began to end are gone. */
-  get hungUp(): Promise<unknown> {
-    return this.hangingUp;
+  get ended(): Promise<unknown> {
+    return this.ending;
   }
 
   mcpConnected(): void {
@@ -107,25 +107,25 @@ export class Line {
   }
 
   /** Ends the agent's processes. Its conversation can be loaded again. */
-  async hangUp(): Promise<void> {
+  async end(): Promise<void> {
     const { conversation } = this;
     this.conversation = undefined;
     this.owner.onChange();
-    const ending = Promise.all([this.hangingUp, conversation?.dispose(), this.owner.terminal.endCommands()]);
-    this.hangingUp = ending.catch((error: unknown) => this.services.onError(error));
-    await this.hangingUp;
+    const ending = Promise.all([this.ending, conversation?.dispose(), this.owner.terminal.endCommands()]);
+    this.ending = ending.catch((error: unknown) => this.services.onError(error));
+    await this.ending;
   }
 
   private async backend(): Promise<Backend> {
-    const { agent, posting } = this.owner;
-    const fixed = (posting ?? agent.command) ? this.knownBackend : undefined;
+    const { agent, teamRole } = this.owner;
+    const fixed = (teamRole ?? agent.command) ? this.knownBackend : undefined;
     if (fixed) return fixed;
-    const name = await this.roster.resolve(agent);
+    const name = await this.backends.resolve(agent);
     if (name === undefined) throw new BackendError({ kind: 'missing', message: NO_BACKEND });
-    const backend = this.roster.named(name);
+    const backend = this.backends.named(name);
     const overDefault = this.services.settings.current.agent.default;
     if (agent.parent === undefined && (name !== agent.backend || overDefault !== agent.overDefault)) {
-      if (name !== agent.backend) await this.hangUp();
+      if (name !== agent.backend) await this.end();
       await this.owner.record({ kind: 'backend_chosen', key: agent.key, backend: name, overDefault });
     }
     return backend;
@@ -145,7 +145,7 @@ export class Line {
         computer: () => services.settings.current.computer,
       },
       env: { ...(await owner.environment()), ...identity },
-      stateDir: path.join(services.stateDir, 'agents', deskOf(agent) ?? String(agent.key)),
+      stateDir: path.join(services.stateDir, 'agents', conversationKey(agent) ?? String(agent.key)),
       systemPrompt: await this.systemPrompt(),
       model: agent.model,
       reasoningEffort: agent.reasoningEffort,

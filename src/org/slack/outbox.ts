@@ -32,7 +32,7 @@ export interface SlackStatus {
 type Place = Pick<Letter, 'channel' | 'threadTs'>;
 
 /** The controller's side of Slack: what is to be sent, and what was already taken in. The bridge does the talking. */
-export class SlackDesk implements Disposable {
+export class SlackOutbox implements Disposable {
   readonly onStatus = new Emitter();
   status: SlackStatus = { state: 'off' };
   private readonly ledger: Ledger<SlackState, SlackEvent>;
@@ -125,7 +125,7 @@ export class SlackDesk implements Disposable {
   private forward(answer: Answer, home?: Place): void {
     const { id, agent, thread, outcome } = answer;
     const place = thread === undefined ? home : placeOf(thread);
-    const isEa = [...this.org.state.offices.values()].some(({ key }) => key === agent);
+    const isEa = [...this.org.state.eaStates.values()].some(({ key }) => key === agent);
     if (!place || this.knows(id) || (thread !== undefined && !isEa)) return;
     const { answers } = this.org.state;
     const before = answers.slice(0, answers.indexOf(answer)).findLast((each) => each.agent === agent);

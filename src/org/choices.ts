@@ -10,7 +10,7 @@ export interface SlashCommand {
 }
 
 /** What an agent lets a person choose and send. */
-export interface Offer {
+export interface Choices {
   modes: readonly Mode[];
   models: readonly Choice[];
   /** The id of the model in force, if the agent says. */
@@ -22,27 +22,27 @@ export interface Offer {
 
 type Source = Pick<Conversation, 'modes' | 'models' | 'model' | 'takesImages'>;
 
-function offerOf({ modes, models = [], model, takesImages = false }: Source): Offer {
+function choicesOf({ modes, models = [], model, takesImages = false }: Source): Choices {
   return { modes, models, model, takesImages };
 }
 
 /** Keeps what an agent last offered, so that it is still there while the agent is parked. */
-export class OfferKeeper {
-  private kept: { backend: string | undefined; offer: Offer } | undefined;
+export class ChoicesCache {
+  private kept: { backend: string | undefined; choices: Choices } | undefined;
   private listed: { backend: string | undefined; commands: SlashCommand[] } | undefined;
 
   /** `backend` names the one that the agent is on now. What another one offered does not count. */
   constructor(private readonly backend: () => string | undefined) {}
 
   /** Absent if the agent has not started in this process. */
-  get current(): Offer | undefined {
+  get current(): Choices | undefined {
     const { kept, listed } = this;
     if (!kept || kept.backend !== this.backend()) return undefined;
-    return listed && listed.backend === kept.backend ? { ...kept.offer, commands: listed.commands } : kept.offer;
+    return listed && listed.backend === kept.backend ? { ...kept.choices, commands: listed.commands } : kept.choices;
   }
 
   keep(source: Source): void {
-    this.kept = { backend: this.backend(), offer: offerOf(source) };
+    this.kept = { backend: this.backend(), choices: choicesOf(source) };
   }
 
   keepCommands(available: AvailableCommand[]): void {
@@ -52,9 +52,9 @@ export class OfferKeeper {
 }
 
 /** The little of an offer that goes into every view of its agent. */
-export function glimpseOf(offer: Offer | undefined): Pick<AgentView, 'modes' | 'modelName' | 'hasOffered'> {
-  if (!offer) return { modes: [] };
-  const { modes, models, model } = offer;
+export function viewOfChoices(choices: Choices | undefined): Pick<AgentView, 'modes' | 'modelName' | 'hasOffered'> {
+  if (!choices) return { modes: [] };
+  const { modes, models, model } = choices;
   const modelName = models.length > 1 ? (models.find(({ id }) => id === model)?.name ?? model ?? 'Model') : undefined;
   return { modes, modelName, hasOffered: true };
 }

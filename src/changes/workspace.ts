@@ -15,7 +15,7 @@ import { environmentFor } from './isolation/environment';
 import { keepUncommitted, keptFilesIn } from './kept-files';
 import { worktreesIn } from './owner';
 import { catchUp, mergingIn, seal, unmergedIn, type Sealed } from './seal';
-import type { Site } from './site';
+import type { Shared } from './shared';
 import { branchOf, hasWork, isClosed, restingStatus, rulesOf, type Change, type Rules } from './state';
 import type { Watcher } from './verifier';
 import { commitMessage } from './wording';
@@ -29,7 +29,7 @@ export interface Look {
 }
 
 /** Where one change is worked on: its branch and its worktree. */
-export class Bench {
+export class ChangeWorkspace {
   readonly worktree: Worktree;
   /** Held for an author's turn, and by whatever must happen between turns. */
   readonly turn = new Admission(
@@ -44,13 +44,13 @@ export class Bench {
 
   constructor(
     readonly change: Change,
-    readonly site: Site,
+    readonly shared: Shared,
   ) {
-    this.worktree = new Worktree(site.repository, path.join(worktreesIn(site.services.stateDir), change.id));
+    this.worktree = new Worktree(shared.repository, path.join(worktreesIn(shared.services.stateDir), change.id));
   }
 
   get rules(): Rules {
-    return rulesOf(this.change, this.site.services.settings.current.landing);
+    return rulesOf(this.change, this.shared.services.settings.current.landing);
   }
 
   private get ref(): string {
@@ -59,8 +59,8 @@ export class Bench {
 
   /** For all that runs in its worktree. It is worked out again for each turn. */
   environment(): Promise<Environment> {
-    const { worktree, site, change } = this;
-    return (this.variables ??= environmentFor(worktree, this.rules, site.services).then((env) => ({
+    const { worktree, shared, change } = this;
+    return (this.variables ??= environmentFor(worktree, this.rules, shared.services).then((env) => ({
       ...env,
       PORT: String(change.port),
     })));
@@ -73,7 +73,7 @@ export class Bench {
   }
 
   setStatus(status: Change['status'], more: Partial<LandingEvent & { kind: 'status' }> = {}): Promise<void> {
-    return this.site.record({ kind: 'status', id: this.change.id, status, ...more });
+    return this.shared.record({ kind: 'status', id: this.change.id, status, ...more });
   }
 
   /**
@@ -93,19 +93,19 @@ export class Bench {
   /** Commits the work so far to its branch. `again`: it was sealed a moment ago, so only new work can change its base. */
   seal({ again = false } = {}): Promise<Sealed> {
     return this.sealing.run(async () => {
-      const { change, worktree, site } = this;
-      const { git } = site.repository;
+      const { change, worktree, shared } = this;
+      const { git } = shared.repository;
       const sealed = worktree.isSetUp
         ? await seal(worktree, branchOf(change), commitMessage(change))
         : { head: (await git.resolve(this.ref)) ?? change.head };
       const { head } = sealed;
       if (again && head === change.head) return sealed;
-      const base = await baseOf(git, site.state, change, [head]);
+      const base = await baseOf(git, shared.state, change, [head]);
       // What an earlier process sealed is looked at again, since it may have had other checks or other secrets.
       if (head !== change.head || base !== change.base || (!this.hasInspected && head !== base)) {
         const found = { head, base, ...(await findingsOn(worktree, base, head, this.rules.copy)) };
         if (!isDeepStrictEqual({ ...change, ...found }, change))
-          await site.record({ kind: 'sealed', id: change.id, ...found });
+          await shared.record({ kind: 'sealed', id: change.id, ...found });
         this.hasInspected = true;
       }
       return sealed;
@@ -124,10 +124,10 @@ export class Bench {
 
   /** Keeps what its author wrote and git does not commit. Call it after a seal. */
   async keepUncommitted(): Promise<void> {
-    const { change, worktree, site } = this;
+    const { change, worktree, shared } = this;
     if (!worktree.isSetUp) return;
-    const text = await keepUncommitted(worktree, path.join(keptFilesIn(site.services.stateDir), change.id));
-    if (text !== undefined && text !== change.kept) await site.record({ kind: 'kept', id: change.id, text });
+    const text = await keepUncommitted(worktree, path.join(keptFilesIn(shared.services.stateDir), change.id));
+    if (text !== undefined && text !== change.kept) await shared.record({ kind: 'kept', id: change.id, text });
   }
 
   /** Seals what was changed outside a turn. Work that came after the landing is up for review. */
@@ -154,19 +154,19 @@ export class Bench {
   }
 
   async look(): Promise<Look> {
-    const { change, worktree, site } = this;
-    const { aside } = site.repository;
+    const { change, worktree, shared } = this;
+    const { aside } = shared.repository;
     if (!worktree.isSetUp) return { base: change.base, tree: await aside.treeOf(change.head), parents: [change.head] };
     const [tree, head] = await Promise.all([worktree.tree({ aside: true }), worktree.git.text('rev-parse', 'HEAD')]);
     const parents = [head, ...mergingIn(worktree)];
     const isAsSealed = parents.length === 1 && head === change.head;
-    return { base: isAsSealed ? change.base : await baseOf(aside, site.state, change, parents), tree, parents };
+    return { base: isAsSealed ? change.base : await baseOf(aside, shared.state, change, parents), tree, parents };
   }
 
   /** Removes the worktree of a sealed change, and the branch too if all of it is somewhere else. */
   async clear(): Promise<void> {
-    const { change, worktree, site } = this;
-    const { git } = site.repository;
+    const { change, worktree, shared } = this;
+    const { git } = shared.repository;
     if (worktree.isSetUp && (await this.hasOwnSubmodule())) return;
     if (worktree.isSetUp && mergingIn(worktree).length > 0) await this.keepMerge();
     await (worktree.exists ? this.keepUncommitted() : worktree.putAside());
@@ -180,7 +180,7 @@ export class Bench {
     // `branch -D` refuses one that the user has checked out.
     if (head !== undefined && isClosed(change) && (await isSafe(head)))
       await registry.run(() => git.run(['branch', '-q', '-D', branchOf(change)], { accept: [1] }));
-    await site.record({ kind: 'worktree', id: change.id, present: false });
+    await shared.record({ kind: 'worktree', id: change.id, present: false });
   }
 
   /** A merge with conflicts left is never sealed, so what its author has resolved gets a branch of its own. */
@@ -197,13 +197,13 @@ export class Bench {
   }
 
   private async checkOut(): Promise<void> {
-    const { change, site } = this;
-    const { git } = site.repository;
-    await site.record({ kind: 'worktree', id: change.id, present: true });
+    const { change, shared } = this;
+    const { git } = shared.repository;
+    await shared.record({ kind: 'worktree', id: change.id, present: true });
     if ((await git.resolve(this.ref)) === undefined) {
       const tip = isClosed(change) ? await git.resolve(change.ref) : undefined;
       await git.text('update-ref', '-m', 'cadre: open', this.ref, tip ?? change.head, '');
-      if (tip !== undefined) await site.record({ kind: 'caught_up', id: change.id, onto: tip });
+      if (tip !== undefined) await shared.record({ kind: 'caught_up', id: change.id, onto: tip });
     }
     await this.worktree.create(branchOf(change), this.rules.copy);
   }
@@ -211,7 +211,7 @@ export class Bench {
   private async setUp(watcher: Watcher): Promise<void> {
     const { worktree, rules } = this;
     // First, since it may add a Python environment, which is not the author's work.
-    const place = { ...watcher, services: this.site.services, env: await this.environment() };
+    const place = { ...watcher, services: this.shared.services, env: await this.environment() };
     const failure =
       rules.setup === '' ? undefined : await runCommands(worktree, rules, { ...place, isSetUpOnly: true });
     if (failure) {
@@ -222,15 +222,15 @@ export class Bench {
   }
 
   private async catchUp(afresh: boolean): Promise<string[]> {
-    const { change, worktree, site } = this;
+    const { change, worktree, shared } = this;
     const { unresolved, failure } = await this.trySeal();
     // What cannot be committed is for the author to mend first.
     if (failure !== undefined) return [];
-    const tip = await site.repository.git.resolve(change.ref);
+    const tip = await shared.repository.git.resolve(change.ref);
     if (unresolved || tip === undefined) return unresolved ?? [];
-    const onto = await bridgeTo(worktree.git, site.state, change, tip);
+    const onto = await bridgeTo(worktree.git, shared.state, change, tip);
     await this.sealing.run(() => catchUp(worktree, branchOf(change), onto, afresh && change.after.length === 0));
-    await site.record({ kind: 'caught_up', id: change.id, onto });
+    await shared.record({ kind: 'caught_up', id: change.id, onto });
     return unmergedIn(worktree.git);
   }
 }

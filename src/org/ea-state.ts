@@ -1,5 +1,5 @@
 import { oneLine } from '../system/excerpt';
-import type { Appointment, OrgEvent } from './events';
+import type { ScheduledEvent, OrgEvent } from './events';
 import type { Happening, WorkRecord } from './standing';
 import type { AgentRecord } from './state';
 import type { Spend } from './view';
@@ -8,7 +8,7 @@ const HAPPENINGS_KEPT = 200;
 const WORK_RECORDS_KEPT = 1000;
 
 /** What belongs to one EA besides its agents. Nothing in it is visible from another. */
-export interface Office {
+export interface EaState {
   id: number;
   /** Its EA's. */
   key: number;
@@ -20,35 +20,35 @@ export interface Office {
   /** The open ones, by id. */
   projects: Map<number, string>;
   nextProject: number;
-  events: Map<string, Appointment>;
+  events: Map<string, ScheduledEvent>;
   /** By the worker's key. */
   work: Map<number, WorkRecord>;
   happenings: Happening[];
 }
 
-export function newOffice(id: number, key: number, name: string, description = ''): Office {
+export function newEaState(id: number, key: number, name: string, description = ''): EaState {
   const empty = { projects: new Map(), events: new Map(), work: new Map(), happenings: [] };
   return { id, key, name, description, notes: '', spent: {}, nextProject: 1, ...empty };
 }
 
-export function involves({ receiver, from }: Appointment, agent: number): boolean {
+export function involves({ receiver, from }: ScheduledEvent, agent: number): boolean {
   return receiver === agent || (from.kind === 'agent' && from.key === agent);
 }
 
-/** What an event about `agent` changes in its office. It comes before the change to the agent itself. */
-export function applyToOffice(office: Office, agent: AgentRecord, event: OrgEvent, at: number): void {
+/** What an event about `agent` changes in its EA's state. It comes before the change to the agent itself. */
+export function applyToEa(eaState: EaState, agent: AgentRecord, event: OrgEvent, at: number): void {
   const { key, name } = agent;
-  const work = office.work.get(key);
+  const work = eaState.work.get(key);
   const tell = (kind: Happening['kind'], text: string): void => {
-    if (office.happenings.push({ at, agent: key, name, kind, text: oneLine(text, 200) }) > HAPPENINGS_KEPT)
-      office.happenings.shift();
+    if (eaState.happenings.push({ at, agent: key, name, kind, text: oneLine(text, 200) }) > HAPPENINGS_KEPT)
+      eaState.happenings.shift();
   };
   switch (event.kind) {
     case 'spawned': {
       const { task, backend, project } = event.spec;
       if (task === undefined) break;
-      office.work.set(key, { key, agent: name, backend, project, task, status: 'open', startedAt: at });
-      if (office.work.size > WORK_RECORDS_KEPT) office.work.delete(Math.min(...office.work.keys()));
+      eaState.work.set(key, { key, agent: name, backend, project, task, status: 'open', startedAt: at });
+      if (eaState.work.size > WORK_RECORDS_KEPT) eaState.work.delete(Math.min(...eaState.work.keys()));
       tell('spawned', task);
       break;
     }
@@ -62,36 +62,36 @@ export function applyToOffice(office: Office, agent: AgentRecord, event: OrgEven
       else if (agent.parent === undefined && event.outcome.answer) tell('answered', event.outcome.answer);
       break;
     case 'killed':
-      for (const [id, scheduled] of office.events) if (involves(scheduled, key)) office.events.delete(id);
+      for (const [id, scheduled] of eaState.events) if (involves(scheduled, key)) eaState.events.delete(id);
       if (work?.status !== 'open') break;
       Object.assign(work, { status: 'killed', endedAt: at });
       tell('killed', work.task);
       break;
     case 'scheduled':
-      office.events.set(event.event.id, { ...event.event });
+      eaState.events.set(event.event.id, { ...event.event });
       break;
     case 'fired': {
-      const fired = office.events.get(event.id);
+      const fired = eaState.events.get(event.id);
       if (fired && event.next !== undefined) fired.due = event.next;
-      else office.events.delete(event.id);
+      else eaState.events.delete(event.id);
       if (event.mail) tell('event', event.mail.text);
       break;
     }
     case 'unscheduled':
-      office.events.delete(event.id);
+      eaState.events.delete(event.id);
       break;
     case 'project_added':
-      office.projects.set(event.id, event.name);
-      office.nextProject = Math.max(office.nextProject, event.id + 1);
+      eaState.projects.set(event.id, event.name);
+      eaState.nextProject = Math.max(eaState.nextProject, event.id + 1);
       break;
     case 'project_completed':
-      office.projects.delete(event.id);
+      eaState.projects.delete(event.id);
       break;
     case 'notes':
-      office.notes = event.notes;
+      eaState.notes = event.notes;
       break;
     case 'budget_reset':
-      office.spent = {};
+      eaState.spent = {};
       break;
     default:
     // The rest concern the agent alone.

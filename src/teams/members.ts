@@ -10,11 +10,11 @@ import { taskTurn, type TaskOutcome } from '../org/task-turn';
 import type { Spend } from '../org/view';
 import type { Ledger } from '../store/journal';
 import { redact } from '../system/redact';
+import { overBudget } from './budget';
 import type { RunEvent } from './events';
 import { cast, type Bindings } from './roles';
 import type { AttemptOutcome } from './scheduler';
 import type { RunState } from './state';
-import { overBudget } from './treasurer';
 
 const ENDS: Record<TaskOutcome['end'], AttemptOutcome['end']> = {
   end_turn: 'completed',
@@ -27,7 +27,7 @@ const ENDS: Record<TaskOutcome['end'], AttemptOutcome['end']> = {
 };
 
 /** A run's members as agents in the tree. They are enlisted when it starts, and killed when it ends. */
-export class Crew {
+export class RunMembers {
   private readonly members = new Map<string, Member>();
   /** Where each member works outside a worktree. */
   private readonly homes = new Map<string, string>();
@@ -73,10 +73,10 @@ export class Crew {
       ...cast(org, { order, team, base }, agent, run.bindings.get(agent.name)),
     }));
     await Promise.all(
-      casting.map(async ({ agent: { name }, posting, ...spec }) => {
+      casting.map(async ({ agent: { name }, teamRole, ...spec }) => {
         const member = await org.enlist(
           { ...spec, name: freeName(name, taken), parent: owner.key, run: run.id, thread: order.thread },
-          { ...posting, onSpend: (spend) => this.book(name, spend), blocker: () => overBudget(ledger.state) },
+          { ...teamRole, onSpend: (spend) => this.book(name, spend), blocker: () => overBudget(ledger.state) },
         );
         this.members.set(name, member);
         this.homes.set(name, spec.workdir);
@@ -84,7 +84,7 @@ export class Crew {
           kind: 'enlisted',
           name,
           key: member.agent.key,
-          backendLabel: posting.backend.label,
+          backendLabel: teamRole.backend.label,
           coordinator,
         });
       }),
@@ -106,7 +106,7 @@ export class Crew {
   }
 
   ignoresPrompt(name: string): boolean {
-    return this.members.get(name)?.posting?.backend.ignoresPrompt ?? false;
+    return this.members.get(name)?.teamRole?.backend.ignoresPrompt ?? false;
   }
 
   /** The team's name for an agent that is one of its members. */

@@ -9,7 +9,7 @@ const WRITING = new Set(['edit', 'delete', 'move']);
  * Watches the tool calls of an agent in a worktree for writes to the user's checkout that Cadre was not asked about.
  * What a program does without naming the checkout cannot be told from the user's own edits.
  */
-export class Trespass {
+export class CheckoutWatcher {
   private readonly calls = new Map<string, Pick<ToolCallUpdate, 'kind' | 'locations' | 'rawInput'>>();
 
   constructor(

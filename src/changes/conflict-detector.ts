@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Bench } from './bench';
 import { GitError } from './git';
 import { merge } from './merge';
+import type { ChangeWorkspace } from './workspace';
 
 interface Sight {
   /** Its base and its tree. */
@@ -19,7 +19,7 @@ interface Conflict {
 }
 
 /** Looks at work that is not committed yet, and finds the changes that would conflict with each other. */
-export class Lookout {
+export class ConflictDetector {
   private readonly sights = new Map<string, Sight>();
   private conflicts = new Map<string, Conflict[]>();
   /** The conflicts of two commits. */
@@ -36,30 +36,30 @@ export class Lookout {
   }
 
   /** Looks at these, and forgets all others. Gives the ids of the changes that look different now. */
-  async round(benches: Bench[]): Promise<string[]> {
+  async round(workspaces: ChangeWorkspace[]): Promise<string[]> {
     const changed = new Set<string>();
-    for (const id of this.sights.keys()) if (!benches.some(({ change }) => change.id === id)) this.sights.delete(id);
-    for (const bench of benches) {
+    for (const id of this.sights.keys()) if (!workspaces.some(({ change }) => change.id === id)) this.sights.delete(id);
+    for (const workspace of workspaces) {
       try {
-        if (await this.look(bench)) changed.add(bench.change.id);
+        if (await this.look(workspace)) changed.add(workspace.change.id);
       } catch (error) {
         // A file may vanish while git reads it. The next round looks again.
         if (!(error instanceof GitError)) throw error;
       }
     }
     const before = this.conflicts;
-    this.conflicts = await this.findConflicts(benches);
+    this.conflicts = await this.findConflicts(workspaces);
     for (const id of [...before.keys(), ...this.conflicts.keys()])
       if (!isDeepStrictEqual(before.get(id), this.conflicts.get(id))) changed.add(id);
     return [...changed];
   }
 
-  private async look(bench: Bench): Promise<boolean> {
-    const { id, head, status } = bench.change;
-    const known = this.sightOf(bench.change);
+  private async look(workspace: ChangeWorkspace): Promise<boolean> {
+    const { id, head, status } = workspace.change;
+    const known = this.sightOf(workspace.change);
     if (known && status !== 'working') return false;
-    const { aside } = bench.site.repository;
-    const { base, tree, parents } = await bench.look();
+    const { aside } = workspace.shared.repository;
+    const { base, tree, parents } = await workspace.look();
     const revision = `${base} ${tree}`;
     if (known?.revision === revision) return false;
     const [commit, paths] = await Promise.all([aside.commit(tree, parents, 'look'), aside.changedPaths(base, tree)]);
@@ -67,12 +67,12 @@ export class Lookout {
     return true;
   }
 
-  private async findConflicts(benches: Bench[]): Promise<Map<string, Conflict[]>> {
+  private async findConflicts(workspaces: ChangeWorkspace[]): Promise<Map<string, Conflict[]>> {
     const conflicts = new Map<string, Conflict[]>();
     const merges = new Map<string, string[]>();
-    const seen = benches.flatMap(({ change, site }) => {
+    const seen = workspaces.flatMap(({ change, shared }) => {
       const sight = this.sights.get(change.id);
-      return sight ? { ...sight, id: change.id, aside: site.repository.aside } : [];
+      return sight ? { ...sight, id: change.id, aside: shared.repository.aside } : [];
     });
     for (const [at, one] of seen.entries()) {
       for (const other of seen.slice(at + 1)) {

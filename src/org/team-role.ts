@@ -5,7 +5,7 @@ import type { PermissionFunction } from '../permissions/approver';
 import type { Spend } from './view';
 
 /** What a team run makes of a member, in place of a worker's named backend and prompt. It lasts as long as the run. */
-export interface Posting {
+export interface TeamRole {
   backend: Backend;
   /** In place of `recovery.fallback`. */
   fallback?: string[];

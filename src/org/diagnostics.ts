@@ -13,8 +13,8 @@ const ENTRIES_IN_A_DUMP = 20;
 
 export function noteStart(member: Member, start: { queuedMs: number; startupMs: number; ok: boolean }): void {
   const { org, agent } = member;
-  const { services, roster } = org;
-  const backend = roster.backendOf(agent);
+  const { services, backends } = org;
+  const backend = backends.backendOf(agent);
   services.info(
     `"${agent.name}" (#${agent.key}) ${start.ok ? 'started' : 'failed to start'} on ${backend ?? 'no backend'} after ${start.startupMs} ms.`,
   );

@@ -11,7 +11,7 @@ const LOOK_MS = 1500;
 const REST_FACTOR = 5;
 
 /** Looks after the worktrees: warns of conflicts while agents work, and removes what is no longer needed. */
-export class Upkeep {
+export class WorktreeCleaner {
   private readonly sweeping = new Admission();
   private isSweepDue = false;
   private isLooking = false;
@@ -53,7 +53,9 @@ export class Upkeep {
           const open = changes.all.filter(
             (change) => !isClosed(change) && change.status !== 'failed' && change.status !== 'stopped',
           );
-          const ids = await changes.lookout.round(await Promise.all(open.map((change) => changes.benchOf(change))));
+          const ids = await changes.conflictDetector.round(
+            await Promise.all(open.map((change) => changes.workspaceOf(change))),
+          );
           for (const id of ids) changes.onChange.emit(changes.get(id));
           rest = Math.max(LOOK_MS, REST_FACTOR * (Date.now() - began));
           isActive = changes.all.some(
@@ -88,19 +90,19 @@ export class Upkeep {
       (change.status === 'working' || change.status === 'returned') && !org.landings.isClaimed(change);
     const isSpare = (): boolean => change.hasWorktree && (all || (isClosed(change) && !this.isInUse(change)));
     if (!isOrphaned() && !isSpare()) return;
-    const bench = await org.changes.benchOf(change);
-    await Promise.all(this.membersIn(change).map(({ line }) => line.hungUp));
-    await bench.turn.run(async () => {
-      if (isOrphaned()) await bench.abandon('Its author was ended before it had finished.');
-      if (isSpare()) await bench.refresh();
-      if (isSpare()) await bench.clear();
+    const workspace = await org.changes.workspaceOf(change);
+    await Promise.all(this.membersIn(change).map(({ session }) => session.ended));
+    await workspace.turn.run(async () => {
+      if (isOrphaned()) await workspace.abandon('Its author was ended before it had finished.');
+      if (isSpare()) await workspace.refresh();
+      if (isSpare()) await workspace.clear();
     });
   }
 
   private isInUse(change: Change): boolean {
     const { org } = this;
-    const needsIt = ({ agent, busy, line, closed }: Member): boolean =>
-      isLive(agent) && (isAtWork(org.state, agent) || (!closed && (busy || line.conversation !== undefined)));
+    const needsIt = ({ agent, busy, session, closed }: Member): boolean =>
+      isLive(agent) && (isAtWork(org.state, agent) || (!closed && (busy || session.conversation !== undefined)));
     return (
       this.membersIn(change).some(needsIt) ||
       org.changes.all.some((other) => other.parent === change.id && !isClosed(other))

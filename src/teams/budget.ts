@@ -10,7 +10,7 @@ export function overBudget({ spend, team }: RunState): Problem | undefined {
 }
 
 /** Holds one execution of a run to its own budget, and to whatever keeps all agents from starting. */
-export class Treasurer {
+export class RunBudget {
   /** Why something was refused. */
   private refusal: Problem | undefined;
 
