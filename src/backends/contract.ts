@@ -1,7 +1,10 @@
 import type { ContentBlock, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
 import type { z } from 'zod';
 import type { Workplace } from '../builtin/workplace';
+import { Refusal } from '../operations/refusal';
 import type { Environment } from '../system/child';
+import { messageOf } from '../system/errors';
+import { redact } from '../system/redact';
 
 /** One kind of agent. Nothing above `backends/` asks which. */
 export interface Backend {
@@ -9,6 +12,10 @@ export interface Backend {
   readonly label: string;
   /** Each prompt runs a command anew. So it gets bare text and no reports, and in a team no mail from agents. */
   readonly runsCommand?: boolean;
+  /** A model takes each turn and Cadre sees what it does, so a turn in which nothing shows has failed. */
+  readonly showsWork?: boolean;
+  /** The cost that it reports goes on from its earlier total when a conversation is loaded again. */
+  readonly keepsCostTotal?: boolean;
   /** It does the same whatever it is told, so it is no choice for a task that has no assignee. */
   readonly ignoresPrompt?: boolean;
   /** For a command: the shell line that this prompt amounts to, which the gate judges if an agent wrote the prompt. */
@@ -80,10 +87,15 @@ export interface Mode extends Choice {
   mayNotAsk?: true;
 }
 
+export interface Tokens {
+  input: number;
+  output: number;
+}
+
 export interface TurnResult {
   stopReason: StopReason;
-  /** Absent when the agent reports none. */
-  tokens?: { input: number; output: number };
+  /** Those that `context.spent` was not told of. Absent when the agent reports none. */
+  tokens?: Tokens;
 }
 
 /** What a backend is handed, already bound to one agent. */
@@ -106,6 +118,8 @@ export interface BackendContext extends Workplace {
   settleSeconds?(): number;
   /** Warnings are `notice` updates. The mode in force is a `current_mode_update`, also at the start. */
   update(update: SessionUpdate): void;
+  /** Tokens that are known before the turn ends, so that a budget can hold within it. */
+  spent?(tokens: Tokens): void;
   /** More output of the command behind a tool call, for its card. */
   toolOutput(toolCallId: string, text: string): void;
 }
@@ -147,9 +161,14 @@ export type Fault =
 
 export class BackendError extends Error {
   /** What the failed turn used, where that is known. */
-  tokens: TurnResult['tokens'];
+  tokens: Tokens | undefined;
 
   constructor(readonly fault: Fault) {
     super(fault.message);
   }
+}
+
+export function faultOf(error: unknown): Fault {
+  if (error instanceof BackendError) return error.fault;
+  return { kind: error instanceof Refusal ? 'missing' : 'failed', message: redact(messageOf(error)) };
 }

@@ -66,6 +66,7 @@ export class TurnRecord {
     if (!this.spill) return { output: this.head, toolCalls };
     const { file, descriptor, error } = this.spill;
     if (descriptor !== undefined) fs.closeSync(descriptor);
+    this.spill.descriptor = undefined;
     const where = error === undefined ? `all of it is in ${file}` : `it could not be saved: ${messageOf(error)}`;
     const output = `${this.head}\n… the output has ${this.bytes} bytes; ${where} …\n${this.tail.text}`;
     return { output, ...(error === undefined && { outputFile: file }), toolCalls };
@@ -84,7 +85,7 @@ export class TurnRecord {
     if (spill.error !== undefined) return;
     try {
       if (spill.descriptor === undefined) fs.mkdirSync(path.dirname(spill.file), PRIVATE_DIR);
-      spill.descriptor ??= fs.openSync(spill.file, 'w', PRIVATE_FILE);
+      spill.descriptor ??= fs.openSync(spill.file, 'a', PRIVATE_FILE);
       // Synchronous, which holds back a process that writes faster than the disk does.
       fs.writeFileSync(spill.descriptor, unsaved);
     } catch (error) {

@@ -68,7 +68,7 @@ export class Dialogue {
     const { usage } = this.memory;
     const sum = { ...usage, input: usage.input + input, output: usage.output + output };
     this.memory = { ...this.memory, usage: cost === undefined ? sum : { ...sum, cost: (usage.cost ?? 0) + cost } };
-    if (cost && this.reported) this.report(this.reported.model, this.reported.used);
+    if (this.reported && input + output + (cost ?? 0) > 0) this.report(this.reported.model, this.reported.used);
   }
 
   /** In characters. One result may not crowd out the rest of the conversation. */

@@ -13,11 +13,12 @@ import { claimWorktrees, worktreesIn } from './owner';
 import { freePort } from './ports';
 import { MergeQueue } from './queue';
 import { recoverLanding, wasCutOff } from './recovery';
+import { Repairs } from './repairs';
 import { branchName, findRepository, type Repository } from './repository';
 import type { LandingServices } from './services';
 import type { Shared } from './shared';
 import { leftOut, startingPoint } from './starting-point';
-import { BRANCH_FOLDERS, branchOf, isClosed, landingFold, type Change, type LandingState } from './state';
+import { BRANCH_FOLDERS, branchOf, isClosed, landingFold, rulesOf, type Change, type LandingState } from './state';
 import { Unsaved } from './unsaved';
 import { Verifier, type Failure } from './verifier';
 import type { BrokenBase } from './view';
@@ -32,6 +33,7 @@ export class Changes {
   readonly onNotice = new Emitter<{ change: Change; text: string }>();
   readonly unsaved: Unsaved;
   readonly conflictDetector = new ConflictDetector();
+  readonly repairs = new Repairs();
   /** The latest, until it passes after all or work has landed on top of it. */
   brokenBase: BrokenBase | undefined;
   private readonly ledger: Ledger<LandingState, LandingEvent>;
@@ -102,13 +104,15 @@ export class Changes {
    */
   async open(
     origin: Origin,
-    from: { ref?: string; after: Change[] },
-  ): Promise<{ workspace: ChangeWorkspace; notes: string[] }> {
+    from: { ref?: string; after: Change[]; signal: AbortSignal },
+  ): Promise<{ change: Change; notes: string[] }> {
     const { repository, queue } = await this.shared();
     const parent = origin.parent === undefined ? undefined : await this.workspaceOf(this.get(origin.parent));
     await parent?.seal();
     const ref = parent ? `refs/heads/${branchOf(parent.change)}` : (from.ref ?? (await refOf(repository.git)));
     const point = await startingPoint(repository, this.state, ref, from.after);
+    const rules = rulesOf(origin, this.services.settings.current.landing);
+    const notes = parent ? [] : await leftOut({ ...repository, git: repository.git.until(from.signal) }, rules.setup);
     const [usual, other] = BRANCH_FOLDERS;
     const folder = (await repository.git.resolve(`refs/heads/${usual}`)) === undefined ? usual : other;
     const port = await freePort((candidate) => this.isPortTaken(candidate));
@@ -121,13 +125,12 @@ export class Changes {
     });
     this.ports.delete(port);
 
-    const workspace = await this.workspaceOf(this.get(id));
-    if (parent) return { workspace, notes: [] };
-    const { change, rules } = workspace;
+    const change = this.get(id);
+    if (parent) return { change, notes };
     const onBaseChecked = (tip: string, failure?: Failure): void => this.tellOfBase(change, tip, failure);
     if (rules.verify.length > 0)
       this.inBackground((signal) => queue.checkBase(point.onto, { rules, signal, onBaseChecked }));
-    return { workspace, notes: await leftOut(repository, rules.setup) };
+    return { change, notes };
   }
 
   async record(event: LandingEvent): Promise<void> {
@@ -187,7 +190,7 @@ export class Changes {
       if (worktree.exists) await worktree.attach().catch((error: unknown) => services.onError(error));
     }
     return {
-      ...{ repository, services, state, verifier },
+      ...{ repository, services, state, verifier, repairs: this.repairs },
       queue: new MergeQueue(repository, verifier, (file) => this.unsaved.has(file)),
       record: (event) => this.record(event),
       onBaseChecked: (change, tip, failure) => this.tellOfBase(change, tip, failure),

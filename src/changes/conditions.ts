@@ -13,7 +13,7 @@ export function blockedFor(reason: string): Verdict {
 }
 
 /** Whether it is to land once it has passed, rather than wait for review. */
-function isDueToLand({ change, rules }: ChangeWorkspace): boolean {
+export function isDueToLand({ change, rules }: ChangeWorkspace): boolean {
   const isAutomatic = rules.land === 'auto' && change.lapsedApproval === undefined;
   return change.parent !== undefined || change.approval !== undefined || isAutomatic;
 }

@@ -37,6 +37,8 @@ const origin = z.object({
   rules: landingRules.partial().optional(),
   /** An agent wrote the rules, so they can only add to the user's. */
   byAgent: z.boolean().optional(),
+  /** Its author is a plain command. */
+  byCommand: z.boolean().optional(),
 });
 export type Origin = z.infer<typeof origin>;
 
@@ -96,6 +98,8 @@ export const landingEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('old_tests_run'), id, failure: oldTestsFailure.optional() }),
   /** Says which of its files git does not commit, and where they are kept. */
   z.object({ kind: z.literal('kept'), id, text: z.string() }),
+  /** The commit message that its author has written. */
+  z.object({ kind: z.literal('described'), id, message: z.string() }),
   z.object({ kind: z.literal('retargeted'), id, ref: opening.shape.ref }),
   z.object({ kind: z.literal('caught_up'), id, onto: commit }),
   /** Unlike a flag, a warning does not follow from the diff, so it outlasts a seal. */
@@ -108,6 +112,10 @@ export const landingEvent = z.discriminatedUnion('kind', [
     /** What its author gets with its next turn. */
     feedback: z.string().optional(),
     verified: z.boolean().optional(),
+    /** With `returned`: this uses none of its retries. */
+    isFree: z.boolean().optional(),
+    /** With `stopped`: its author was cut off. */
+    isCutOff: z.boolean().optional(),
   }),
   /** `head` is to land as soon as it can, also after a restart. In format 2 it is absent, and the last sealed commit is meant. */
   z.object({ kind: z.literal('approved'), id, head: commit.optional(), unlessHeld: z.boolean().optional() }),

@@ -1,6 +1,7 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
+import { onAbort } from '../system/abort';
 import type { Environment, Launch, Processes } from '../system/child';
 import { findProgram } from '../system/find-program';
 
@@ -31,14 +32,15 @@ interface Options {
 }
 
 /**
- * Git in one folder. By default it runs outside the guard, and it takes no signal: each command ends by itself, and one
- * that was killed would leave a lock or half a checkout.
+ * Git in one folder. By default it runs outside the guard, and is never killed, which could leave a lock or half a
+ * checkout.
  */
 export class Git {
   private constructor(
     readonly cwd: string,
     private readonly env: Environment,
     private readonly guarded?: Processes,
+    private readonly signal?: AbortSignal,
   ) {}
 
   static in(cwd: string, env: Environment): Git {
@@ -63,11 +65,11 @@ export class Git {
   }
 
   at(cwd: string): Git {
-    return new Git(cwd, this.env, this.guarded);
+    return new Git(cwd, this.env, this.guarded, this.signal);
   }
 
   with(variables: Environment): Git {
-    return new Git(this.cwd, { ...this.env, ...variables }, this.guarded);
+    return new Git(this.cwd, { ...this.env, ...variables }, this.guarded, this.signal);
   }
 
   /**
@@ -75,14 +77,25 @@ export class Git {
    * any point: starting a process blocks a large host for several milliseconds.
    */
   through(guarded: Processes | undefined): Git {
-    return new Git(this.cwd, this.env, guarded);
+    return new Git(this.cwd, this.env, guarded, this.signal);
+  }
+
+  /**
+   * Ends a command, with the filters that it runs, when `signal` aborts, and rejects. Only for commands that leave
+   * nothing of the user's half written.
+   */
+  until(signal: AbortSignal): Git {
+    return new Git(this.cwd, this.env, this.guarded, signal);
   }
 
   async run(args: string[], { input, accept = [] }: Options = {}): Promise<{ code: number; stdout: Buffer }> {
+    const { signal } = this;
     const launch = await this.launch(args);
+    signal?.throwIfAborted();
     const ran = await (this.guarded && !Buffer.isBuffer(input)
-      ? runGuarded(this.guarded, { ...launch, stdin: input ?? '' })
-      : runDirectly(launch, input));
+      ? runGuarded(this.guarded, { ...launch, stdin: input ?? '' }, signal)
+      : runDirectly(launch, input, signal));
+    signal?.throwIfAborted();
     if (ran.code === 0 || accept.includes(ran.code)) return ran;
     throw this.failure(args, ran);
   }
@@ -187,15 +200,28 @@ async function endOf(child: ChildProcessWithoutNullStreams): Promise<Ran> {
   return { code: child.exitCode ?? -1, stdout, stderr };
 }
 
-function runDirectly(launch: Launch, input: Options['input']): Promise<Ran> {
+function runDirectly(launch: Launch, input: Options['input'], signal?: AbortSignal): Promise<Ran> {
   const child = start(launch);
   child.stdin.end(input);
-  return endOf(child);
+  const stopListening = signal && onAbort(signal, () => endGroup(child));
+  return endOf(child).finally(stopListening);
 }
 
-async function runGuarded(processes: Processes, launch: Launch): Promise<Ran> {
+/** Git leads a process group of its own, which its filters are in. On SIGTERM it removes its locks. */
+function endGroup(child: ChildProcessWithoutNullStreams): void {
+  if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
+  try {
+    process.kill(process.platform === 'win32' ? child.pid : -child.pid);
+  } catch {
+    // It has ended this moment.
+  }
+}
+
+async function runGuarded(processes: Processes, launch: Launch, signal?: AbortSignal): Promise<Ran> {
   const child = await processes.spawn(launch);
-  const [stdout, stderr, { code }] = await Promise.all([bytesOf(child.stdout), bytesOf(child.stderr), child.exited]);
+  const stopListening = signal && onAbort(signal, () => void child.end());
+  const ended = Promise.all([bytesOf(child.stdout), bytesOf(child.stderr), child.exited]);
+  const [stdout, stderr, { code }] = await ended.finally(stopListening);
   return { code: code ?? -1, stdout, stderr };
 }
 

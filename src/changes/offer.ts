@@ -1,23 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../system/errors';
-import { blockedFor, precondition, withholding } from './conditions';
-import { GitError } from './git';
+import { blockedFor, isDueToLand, precondition, withholding } from './conditions';
+import { GitError, type Git } from './git';
 import { bridgeTo } from './history';
 import { merge } from './merge';
 import type { Job } from './queue';
 import { clearResidue } from './seal';
 import { hasWork, isClosed, isInQueue, restingStatus, type Change } from './state';
-import { isMendable, type Verdict } from './verdict';
+import { isMendable, type Mendable, type Verdict } from './verdict';
 import type { Watcher } from './verifier';
 import { commitMessage, feedbackFor, reasonFor } from './wording';
 import type { ChangeWorkspace } from './workspace';
 
 const POLL_MS = 1000;
+/** It leaves the queue while an earlier change to its files is being repaired. */
+const YIELDS = blockedFor('It waits for an earlier change to the same files.');
 
 export interface OfferOptions extends Watcher {
-  /** After a failure or a conflict its author gets another turn. */
-  mayReturn: boolean;
+  /** Whether its author gets another turn after this verdict, and whether that uses a retry. */
+  wayBack(verdict: Mendable): 'retry' | 'feedback' | undefined;
   /** The workspace of the change that it merges back into. */
   parent?: ChangeWorkspace;
 }
@@ -33,7 +35,7 @@ export function offer(workspace: ChangeWorkspace, terms: OfferOptions): Promise<
         if (error instanceof GitError) return blockedFor(messageOf(error));
         throw error;
       });
-      await conclude(workspace, verdict, terms.mayReturn);
+      await conclude(workspace, verdict, terms);
       return verdict;
     } catch (error) {
       if (status === 'pending' || status === 'failed') await workspace.setStatus(status, { reason, feedback });
@@ -53,11 +55,20 @@ export async function outwait(change: Change, lasts: () => Promise<boolean>, sig
 
 async function judge(workspace: ChangeWorkspace, terms: OfferOptions): Promise<Verdict> {
   const { change, shared } = workspace;
-  const { parent, signal } = terms;
   const early = await sealedVerdict(workspace);
   await workspace.keepUncommitted().catch((error: unknown) => shared.services.onError(error));
   if (early) return early;
-  await workspace.setStatus('queued');
+  for (;;) {
+    await workspace.setStatus('queued');
+    await shared.repairs.awaitTurn(change, terms.signal);
+    const verdict = await goThroughQueue(workspace, terms);
+    if (verdict !== YIELDS) return verdict;
+  }
+}
+
+async function goThroughQueue(workspace: ChangeWorkspace, terms: OfferOptions): Promise<Verdict> {
+  const { change, shared } = workspace;
+  const { parent, signal } = terms;
   const job = jobFor(workspace, terms);
   if (change.parent === undefined) {
     const verdict = await shared.queue.enter(job);
@@ -92,9 +103,12 @@ async function sealedVerdict(workspace: ChangeWorkspace, options?: { again: bool
     : { kind: 'empty' };
 }
 
-function jobFor(workspace: ChangeWorkspace, { signal, display, mayReturn }: OfferOptions): Job {
+function jobFor(workspace: ChangeWorkspace, terms: OfferOptions): Job {
+  const { signal, display } = terms;
   const { change, shared, rules } = workspace;
   const { git } = shared.repository;
+  const isByItself = change.approval === undefined;
+  const mayReturn = isByItself && terms.wayBack({ kind: 'unfit', reason: '' }) !== undefined;
   let built = change.head;
   return {
     ...{ ref: change.ref, rules, signal, display },
@@ -102,11 +116,13 @@ function jobFor(workspace: ChangeWorkspace, { signal, display, mayReturn }: Offe
       if (change.status !== 'verifying') await workspace.setStatus('verifying');
       const verdict = (await sealedVerdict(workspace, { again: true })) ?? (await precondition(workspace, mayReturn));
       if (verdict) return verdict;
+      if (isByItself && isDueToLand(workspace) && (await shared.repairs.mustWait(git, change))) return YIELDS;
       const head = (built = change.head);
       const bridge = await bridgeTo(git, shared.state, change, tip);
       if (bridge === tip && (await isOwnCommitOn(workspace, tip))) return head;
       const { tree, conflicts } = await merge(git, bridge, head);
-      if (conflicts.length > 0) return { kind: 'conflict', files: conflicts };
+      if (conflicts.length > 0)
+        return { kind: 'conflict', files: conflicts, lostRace: await hasRival(git, change, tip, conflicts) };
       // The change's own commits stay behind: an earlier attempt may hold a secret, or commits that the user has dropped.
       return git.commit(tree, [tip], commitMessage(change));
     },
@@ -115,6 +131,15 @@ function jobFor(workspace: ChangeWorkspace, { signal, display, mayReturn }: Offe
     intend: ({ tip, commit }) => shared.record({ kind: 'intended', id: change.id, move: { tip, commit, head: built } }),
     onBaseChecked: (tip, failure) => shared.onBaseChecked(change, tip, failure),
   };
+}
+
+/** Whether another change has landed in one of these files since this one last caught up. */
+async function hasRival(git: Git, { onto }: Change, tip: string, files: string[]): Promise<boolean> {
+  const input = [tip, `^${onto}`, '--', ...files.filter((file) => !file.includes('\n')), ''].join('\n');
+  const { stdout } = await git.run(['--literal-pathspecs', 'rev-list', '-1', '--grep=^Cadre-Change: ', '--stdin'], {
+    input,
+  });
+  return stdout.length > 0;
 }
 
 /** A single sealed commit on the tip can land as it is. */
@@ -129,13 +154,14 @@ async function isOwnCommitOn({ change, shared }: ChangeWorkspace, tip: string): 
   return shown.trim() === `${tip}\n${commitMessage(change)}`.trim();
 }
 
-function conclude(workspace: ChangeWorkspace, verdict: Verdict, mayReturn: boolean): Promise<void> {
+function conclude(workspace: ChangeWorkspace, verdict: Verdict, terms: OfferOptions): Promise<void> {
   const { change, shared } = workspace;
+  const way = isMendable(verdict) ? terms.wayBack(verdict) : undefined;
+  if (way === 'feedback' && verdict.kind === 'conflict') shared.repairs.reserve(change, verdict.files);
+  else shared.repairs.release(change);
   if (isMendable(verdict)) {
     const words = { reason: reasonFor(change, verdict), feedback: feedbackFor(change, verdict) };
-    // Its author has had one look at a failure that is not its own, and another would only cost money.
-    const isFutile = verdict.kind === 'failed' && verdict.baseFails && change.returns > 0;
-    return workspace.setStatus(mayReturn && !isFutile ? 'returned' : 'failed', { ...words, verified: false });
+    return workspace.setStatus(way ? 'returned' : 'failed', { ...words, verified: false, isFree: way === 'feedback' });
   }
   switch (verdict.kind) {
     case 'landed':

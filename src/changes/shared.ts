@@ -1,5 +1,6 @@
 import type { LandingEvent } from './events';
 import type { MergeQueue } from './queue';
+import type { Repairs } from './repairs';
 import type { Repository } from './repository';
 import type { LandingServices } from './services';
 import type { Change, LandingState } from './state';
@@ -12,6 +13,7 @@ export interface Shared {
   state: LandingState;
   queue: MergeQueue;
   verifier: Verifier;
+  repairs: Repairs;
   record(event: LandingEvent): Promise<void>;
   /** The base that a change began from, or is to land on, was tested by itself. */
   onBaseChecked(change: Change, tip: string, failure: Failure | undefined): void;

@@ -19,8 +19,12 @@ export interface Change extends Opening {
   /** Why it is blocked or has failed. */
   reason?: string;
   feedback?: string;
-  /** How often in a row it has gone back to its author by itself. */
+  /** The retries that it has used in a row. */
   returns: number;
+  /** Its author ran out of tokens, requests or budget, so its files may be half written. */
+  isCutOff: boolean;
+  /** The commit message that its author has written. */
+  message?: string;
   /** Its last sealed commit. */
   head: string;
   /** All that is in `head` and is not its own work. */
@@ -99,7 +103,8 @@ export function allFlags({ oldTests, flags, warnings }: Change): string[] {
 }
 
 /** Why it lands only if a person names it. */
-export function holdOf({ oldTests, holds, parent }: Change): string | undefined {
+export function holdOf({ oldTests, holds, parent, isCutOff, reason }: Change): string | undefined {
+  if (isCutOff) return reason;
   const reasons = parent === undefined ? [...(oldTests?.isHeld ? [oldTests.flag] : []), ...holds] : [];
   return reasons.length > 0 ? reasons.join(' ') : undefined;
 }
@@ -145,13 +150,14 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
   },
   old_tests_run: (change, { failure }) => void (change.oldTests = failure),
   kept: (change, { text }) => void (change.kept = text),
+  described: (change, { message }) => void (change.message = message),
   retargeted: (change, { ref }) => void (change.ref = ref),
   caught_up: (change, { onto }) => void (change.onto = onto),
   warned: (change, { warning }) => void change.warnings.push(warning),
-  status(change, { status: next, reason, feedback, verified = change.verified }) {
+  status(change, { status: next, reason, feedback, verified = change.verified, isFree, isCutOff = false }) {
     const entersQueue = isInQueue({ status: next });
     const isUnderWay = next === 'working' || entersQueue;
-    if (next === 'returned') change.returns += reason === undefined ? 0 : 1;
+    if (next === 'returned') change.returns += reason === undefined || isFree ? 0 : 1;
     else if (!isUnderWay) change.returns = 0;
     // Feedback lasts until its author has had a whole turn on it, after which the change is offered again.
     if (next !== 'working' && next !== 'stopped') change.feedback = feedback;
@@ -160,7 +166,7 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
     if (next === 'working' || next === 'returned')
       Object.assign(change, { isFinished: false, lapsedApproval: undefined });
     if (entersQueue) change.isFinished = true;
-    Object.assign(change, { status: next, reason, verified, intent: undefined });
+    Object.assign(change, { status: next, reason, verified, isCutOff, intent: undefined });
   },
   approved(change, { head = change.head, unlessHeld = false }) {
     Object.assign(change, { approval: { head, unlessHeld }, lapsedApproval: undefined });
@@ -177,7 +183,14 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
       return;
     }
     if (made !== undefined && change.parent === undefined) state.landings.push({ change: change.id, commit: made });
-    const fresh = { reason: undefined, feedback: undefined, returns: 0, accepted: [], comments: [] };
+    const fresh = {
+      reason: undefined,
+      feedback: undefined,
+      returns: 0,
+      accepted: [],
+      comments: [],
+      message: undefined,
+    };
     const undecided = { approval: undefined, lapsedApproval: undefined, wasRefused: false };
     Object.assign(change, fresh, undecided, {
       status: 'landed',
@@ -222,6 +235,7 @@ export const landingFold: Fold<LandingState, LandingEvent> = {
         status: 'working',
         at,
         returns: 0,
+        isCutOff: false,
         head: change.start,
         base: change.start,
         files: 0,

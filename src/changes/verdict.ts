@@ -5,7 +5,8 @@ export type Verdict =
   | { kind: 'pending'; verified: boolean; reason?: string }
   /** No file was changed. */
   | { kind: 'empty' }
-  | { kind: 'conflict'; files: string[] }
+  /** With `lostRace`, it conflicts with a change that has landed since its author last looked. */
+  | { kind: 'conflict'; files: string[]; lostRace?: boolean }
   /** With `advice`, the base fails too, but perhaps only for want of a set-up. */
   | { kind: 'failed'; evidence: string; baseFails: boolean; advice?: string }
   /** It adds something, such as a secret, that its author is to take out. */

@@ -57,7 +57,7 @@ export class Verifier {
       : undefined;
     const scratch = new Worktree(repository, scratchPath(outside ?? usual));
     try {
-      await scratch.create(commit, rules.copy);
+      await scratch.create(commit, rules.copy, watcher.signal);
       const env = {
         ...(await environmentFor(scratch, rules, services)),
         PORT: String(await freePort(this.isPortTaken)),

@@ -14,15 +14,21 @@ export function trailerOf({ id }: Change): string {
   return `Cadre-Change: ${id}`;
 }
 
-export function commitMessage(change: Change, subject = change.title): string {
+export function commitMessage(change: Change, message = change.message): string {
   const { agent, task, run } = change;
+  const [subject = change.title, ...rest] = message?.trim().split(/\r?\n/) ?? [];
+  // Cadre finds its landings by their trailers, so no line of an agent's may pass for one.
+  const body = rest
+    .filter((line) => !/Cadre-\w+:/.test(line))
+    .join('\n')
+    .trim();
   const trailers = [
     task !== undefined && `Cadre-Task: ${oneLine(task, 200)}`,
     `Cadre-Agent: ${oneLine(agent, 200)}`,
     run !== undefined && `Cadre-Run: ${run}`,
     trailerOf(change),
   ];
-  return `${oneLine(subject, 72)}\n\n${trailers.filter(Boolean).join('\n')}\n`;
+  return `${[oneLine(subject, 72), body, trailers.filter(Boolean).join('\n')].filter(Boolean).join('\n\n')}\n`;
 }
 
 function targetOf({ parent, ref }: Change): string {

@@ -84,7 +84,7 @@ export class ChangeWorkspace {
     const { change, worktree } = this;
     const isBehind = isClosed(change) || change.feedback !== undefined;
     this.variables = undefined;
-    await (worktree.exists ? worktree.attach() : this.checkOut());
+    await (worktree.exists ? worktree.attach() : this.checkOut(watcher.signal));
     if (change.status !== 'working') await this.setStatus('working');
     if (!worktree.isSetUp) await this.setUp(watcher);
     return isBehind ? this.catchUp(afresh) : [];
@@ -122,6 +122,11 @@ export class ChangeWorkspace {
     }
   }
 
+  async hasUnsealedWork(): Promise<boolean> {
+    const { worktree, change } = this;
+    return (await worktree.tree({ aside: true })) !== (await worktree.git.treeOf(change.head));
+  }
+
   /** Keeps what its author wrote and git does not commit. Call it after a seal. */
   async keepUncommitted(): Promise<void> {
     const { change, worktree, shared } = this;
@@ -140,10 +145,11 @@ export class ChangeWorkspace {
   }
 
   /** For work that its author will not offer. */
-  async abandon(reason: string): Promise<void> {
+  async abandon(reason: string, { isCutOff = false } = {}): Promise<void> {
     const { change } = this;
     const { failure } = await this.trySeal();
-    if (failure !== undefined || hasWork(change)) await this.setStatus('stopped', { reason: failure ?? reason });
+    if (failure !== undefined || hasWork(change))
+      await this.setStatus('stopped', { reason: failure ?? reason, isCutOff });
     else await this.setStatus(restingStatus(change));
   }
 
@@ -196,7 +202,7 @@ export class ChangeWorkspace {
     return changed.some((file) => file.new?.mode === SUBMODULE_MODE);
   }
 
-  private async checkOut(): Promise<void> {
+  private async checkOut(signal: AbortSignal): Promise<void> {
     const { change, shared } = this;
     const { git } = shared.repository;
     await shared.record({ kind: 'worktree', id: change.id, present: true });
@@ -205,7 +211,7 @@ export class ChangeWorkspace {
       await git.text('update-ref', '-m', 'cadre: open', this.ref, tip ?? change.head, '');
       if (tip !== undefined) await shared.record({ kind: 'caught_up', id: change.id, onto: tip });
     }
-    await this.worktree.create(branchOf(change), this.rules.copy);
+    await this.worktree.create(branchOf(change), this.rules.copy, signal);
   }
 
   private async setUp(watcher: Watcher): Promise<void> {
@@ -218,7 +224,7 @@ export class ChangeWorkspace {
       const said = [failure.advice, failure.evidence].filter(Boolean).join(' ');
       throw new Refusal(`The set-up of its worktree failed, so it was not started. ${said}`);
     }
-    await worktree.markSetUp();
+    await worktree.markSetUp(watcher.signal);
   }
 
   private async catchUp(afresh: boolean): Promise<string[]> {

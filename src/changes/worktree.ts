@@ -75,7 +75,7 @@ export class Worktree {
   }
 
   /** Checks out a branch, or a commit by its id, with the ignored files that `copy` names. */
-  async create(revision: string, copy: string[]): Promise<void> {
+  async create(revision: string, copy: string[], signal: AbortSignal): Promise<void> {
     const { repository, gitDir } = this;
     await this.putAside();
     await this.remove();
@@ -87,7 +87,13 @@ export class Worktree {
       fs.promises.cp(keys, path.join(gitDir, 'git-crypt'), { recursive: true, dereference: true }),
       undefined,
     );
-    await this.git.text('read-tree', '--reset', '-u', 'HEAD');
+    try {
+      await this.git.until(signal).text('read-tree', '--reset', '-u', 'HEAD');
+    } catch (error) {
+      // Half a checkout holds nobody's work.
+      await this.remove();
+      throw error;
+    }
     await fs.promises.mkdir(this.folder, { recursive: true });
     // So that `git diff` in a test does not take the mended links for edits.
     await this.git.feed(['update-index', '--assume-unchanged', '-z', '--stdin'], await this.redirectLinks());
@@ -120,9 +126,9 @@ export class Worktree {
   }
 
   /** What is in it so far is not the agent's work, unless the agent changes it again. */
-  async markSetUp(): Promise<void> {
+  async markSetUp(signal: AbortSignal): Promise<void> {
     const [changed, present] = await Promise.all([
-      withTemporaryIndex(this.aside, (index) => stageAll(index, true)),
+      withTemporaryIndex(this.aside.until(signal), (index) => stageAll(index, true)),
       this.outsideGit(),
     ]);
     await this.writeNote(PRESENT, present);

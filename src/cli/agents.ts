@@ -1,8 +1,8 @@
 import { Option, type Command } from 'commander';
+import { entryText } from '../chat/entry-text';
 import { isolation, type Isolation } from '../config/landing';
 import type { OutputOf } from '../controller/catalogue';
-import { entryText } from '../org/entry-text';
-import { REASONING_EFFORTS } from '../org/operations/spawn';
+import { REASONING_EFFORTS } from '../ea/operations/spawn';
 import { oneLine } from '../system/excerpt';
 import { finish, wholeNumber } from './command';
 import { callAndShow } from './operations';

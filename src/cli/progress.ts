@@ -1,8 +1,8 @@
+import type { Entry } from '../chat/entry';
+import { entryText } from '../chat/entry-text';
 import type { Problem } from '../config/problem';
 import type { Client } from '../controller/client';
 import { Mirror } from '../controller/mirror';
-import type { Entry } from '../org/entry';
-import { entryText } from '../org/entry-text';
 import { describeWish } from '../permissions/describe';
 import { Disposables, type Disposable } from '../system/disposable';
 import { oneLine } from '../system/excerpt';

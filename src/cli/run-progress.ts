@@ -1,5 +1,5 @@
+import type { Spend } from '../agents/view';
 import type { Client } from '../controller/client';
-import type { Spend } from '../org/view';
 import type { Disposable } from '../system/disposable';
 import { redact } from '../system/redact';
 import type { RunResult } from '../teams/describe';

@@ -72,12 +72,12 @@ export const teamSchema = z
       .describe('Plans the tasks if there are none, and then writes the final answer.'),
     maxConcurrency: z.int().min(1).optional().describe('How many tasks run at once. Default: 5.'),
     sharedMemory: z.boolean().optional().describe('Whether members can use the `memory_*` tools. Default: true.'),
-    maxTokenBudget: z.number().positive().optional().describe('Past this many tokens, nothing new starts.'),
-    maxCostBudget: z.number().positive().optional().describe('Past this many US dollars, nothing new starts.'),
+    maxTokenBudget: z.number().positive().optional().describe('Past this many tokens, all work stops.'),
+    maxCostBudget: z.number().positive().optional().describe('Past this many US dollars, all work stops.'),
     isolation: isolation
       .optional()
       .describe(
-        '`none`, the default: members work in the folder itself. `worktree`: each task has a branch and a worktree.',
+        '`none`, the default: members work in the folder itself. `worktree`: each task has a branch and a worktree. A team that an agent starts follows `landing.isolation`.',
       ),
     ...landingRules.partial().shape,
     agents: z.array(teamAgent).min(1, 'a team needs at least one agent'),

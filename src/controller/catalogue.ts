@@ -1,29 +1,30 @@
 import type { z } from 'zod';
-import * as changes from '../org/operations/changes';
-import * as choices from '../org/operations/choices';
-import { computerOperations } from '../org/operations/computer';
-import * as eas from '../org/operations/eas';
-import * as events from '../org/operations/events';
-import { handOverAgent } from '../org/operations/hand-over';
-import * as images from '../org/operations/images';
-import { listRequests } from '../org/operations/inbox';
-import { getAgent, getAgentSummary, listAgents, updateAgentStatus } from '../org/operations/inspect';
-import { awaitAnswer, sendInput, withdrawMail } from '../org/operations/mail';
-import * as notes from '../org/operations/notes';
-import * as projects from '../org/operations/projects';
-import { restore } from '../org/operations/restore';
-import * as review from '../org/operations/review';
-import { slackOperations } from '../org/operations/slack';
-import { killAgent, listBackends, spawnAgent } from '../org/operations/spawn';
-import * as steer from '../org/operations/steer';
-import * as terminal from '../org/operations/terminal';
-import * as transcript from '../org/operations/transcript';
+import * as changes from '../ea/operations/changes';
+import * as choices from '../ea/operations/choices';
+import { computerOperations } from '../ea/operations/computer';
+import * as eas from '../ea/operations/eas';
+import * as events from '../ea/operations/events';
+import { finishTask } from '../ea/operations/finish-task';
+import { handOverAgent } from '../ea/operations/hand-over';
+import * as images from '../ea/operations/images';
+import { listRequests } from '../ea/operations/inbox';
+import { getAgent, getAgentSummary, listAgents, updateAgentStatus } from '../ea/operations/inspect';
+import { awaitAnswer, sendInput, withdrawMail } from '../ea/operations/mail';
+import * as notes from '../ea/operations/notes';
+import * as projects from '../ea/operations/projects';
+import { restore } from '../ea/operations/restore';
+import * as review from '../ea/operations/review';
+import { slackOperations } from '../ea/operations/slack';
+import { killAgent, listBackends, spawnAgent } from '../ea/operations/spawn';
+import * as steer from '../ea/operations/steer';
+import * as terminal from '../ea/operations/terminal';
+import * as transcript from '../ea/operations/transcript';
+import { scheduleRun } from '../ea/scheduled-run';
 import * as permissions from '../permissions/operations';
 import * as memory from '../teams/memory-operations';
 import * as teams from '../teams/operations';
 import { pruneRuns } from '../teams/prune';
 import { resumeInterrupted } from '../teams/resumption';
-import { scheduleRun } from '../teams/scheduled-run';
 import { hostingOperations } from './hosting-operations';
 import { checkSetup } from './setup/operation';
 import { trustFolder } from './trust';
@@ -32,6 +33,7 @@ import { trustFolder } from './trust';
 export const catalogue = [
   spawnAgent,
   killAgent,
+  finishTask,
   sendInput,
   listAgents,
   getAgent,

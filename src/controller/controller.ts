@@ -1,21 +1,26 @@
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
+import { budgetProblems } from '../agents/budget';
+import { holdCutOffWork } from '../agents/cut-off';
+import { isMailing } from '../agents/exchanges';
+import { Org } from '../agents/org';
+import { Scope } from '../agents/scope';
+import type { OrgServices } from '../agents/services';
+import { orgFold } from '../agents/state';
 import { LiveSettings } from '../config/live-settings';
 import type { Problem } from '../config/problem';
 import { withoutSlackTokens } from '../config/slack';
+import { Calendar } from '../ea/calendar';
+import { watchConflicts } from '../ea/conflict-watch';
+import { Landings } from '../ea/landings';
+import { monitorAgents } from '../ea/monitor';
+import { ScheduledRuns } from '../ea/scheduled-run';
+import { SlackOutbox } from '../ea/slack/outbox';
+import { Watchdog } from '../ea/watchdog';
+import { WorktreeCleaner } from '../ea/worktree-cleaner';
 import type { Caller } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
-import { budgetProblems } from '../org/budget';
-import { Calendar } from '../org/calendar';
-import { isMailing } from '../org/exchanges';
-import { monitorAgents } from '../org/monitor';
-import { Org } from '../org/org';
-import { Scope } from '../org/scope';
-import type { OrgServices } from '../org/services';
-import { SlackOutbox } from '../org/slack/outbox';
-import { orgFold } from '../org/state';
-import { Watchdog } from '../org/watchdog';
 import { Gate } from '../permissions/gate';
 import { grantsFold } from '../permissions/grants';
 import { writeCrashDump } from '../store/diagnostics';
@@ -30,9 +35,9 @@ import { createProcesses } from '../system/guard/client';
 import { endLeftovers } from '../system/guard/leftovers';
 import { redact } from '../system/redact';
 import { didYouMean } from '../system/suggest';
+import { Lifecycle } from '../tasks/lifecycle';
 import { interruptedWork, resumeWork } from '../teams/resumption';
 import { Runs } from '../teams/runs';
-import { ScheduledRuns } from '../teams/scheduled-run';
 import { acpSessionsFold, type AcpSessions } from './acp-sessions';
 import { agentOperations, catalogue } from './catalogue';
 import type { RawClient } from './client';
@@ -54,8 +59,11 @@ const WIDE_EVENTS = new Set(['budget_reset', 'ea_created', 'dismissed']);
 export class Controller {
   readonly org: Org;
   readonly runs: Runs;
+  readonly cleaner: WorktreeCleaner;
   readonly settings: LiveSettings;
   readonly handover: Handover;
+  private readonly lifecycle: Lifecycle;
+  private readonly landings: Landings;
   private readonly slack: SlackOutbox;
   private readonly sessions: AcpSessions;
   private readonly gate: Gate;
@@ -81,7 +89,9 @@ export class Controller {
     const { org, runs, handover } = controller;
     const handedOver = host.runsAgents ? await handover.take() : undefined;
     await runs.recover();
-    await org.recover();
+    await org.changes.recover();
+    controller.lifecycle.recover();
+    await holdCutOffWork(org);
     if (host.runsAgents) controller.start();
     if (handedOver) await resumeWork(org, runs, handedOver);
     else if (host.runsAgents && host.attended && controller.settings.current.recovery.autoResume)
@@ -104,7 +114,10 @@ export class Controller {
     this.gate = new Gate(journal.ledger(grantsFold));
     this.org = new Org(journal.ledger(orgFold), this.services());
     this.watchdog = new Watchdog(this.org);
-    this.runs = new Runs(journal, this.org);
+    this.lifecycle = new Lifecycle(this.org);
+    this.runs = new Runs(journal, this.org, this.lifecycle);
+    this.landings = new Landings(this.org, this.lifecycle, this.runs);
+    this.cleaner = new WorktreeCleaner(this.org, (change) => this.landings.isClaimed(change));
     this.scheduled = new ScheduledRuns(this.org, this.runs, () => this.feed.sendSummaries());
     this.sessions = journal.ledger(acpSessionsFold);
     this.handover = new Handover(this.org, this.runs);
@@ -113,7 +126,7 @@ export class Controller {
     if (host.attended) this.disposables.add(this.gate.attend());
     this.disposables.add(this.settings.onChange.on(() => this.applySettings()));
     this.disposables.add(this.org.onRecorded.on(({ kind }) => WIDE_EVENTS.has(kind) && this.org.advanceAll()));
-    this.disposables.add(journal.onFailure.on((error) => this.pause(error)));
+    this.disposables.add(journal.onFailure.on((error) => this.stopOnFailure(error)));
     if (journal.damage) this.storeProblems.push({ severity: 'warning', message: journal.damage, file: journal.file });
   }
 
@@ -160,13 +173,19 @@ export class Controller {
   async close(): Promise<void> {
     this.closing.abort();
     this.clocks.dispose();
-    await Promise.all([this.runs.close(), this.org.close()]);
+    await this.endWork();
     this.disposables.dispose();
     await Promise.all([this.processes.dispose(), this.journal.close()]);
   }
 
   private start(): void {
-    this.org.start();
+    const { org } = this;
+    org.start();
+    this.cleaner.start();
+    if (this.host.attended) {
+      this.landings.resume();
+      this.clocks.add(watchConflicts(org.changes, () => org.agents.some((agent) => org.member(agent).busy)));
+    }
     this.slack.start();
     this.clocks.add(new Calendar(this.org, this.host.isBrief ?? false, (event) => this.scheduled.start(event)));
     this.clocks.add(monitorAgents(this.org, this.watchdog));
@@ -208,6 +227,9 @@ export class Controller {
       scope,
       runs,
       gate,
+      landings: this.landings,
+      cleaner: this.cleaner,
+      snapshots: this.lifecycle.snapshots,
       slack: this.slack,
       sessions: this.sessions,
       host: this.host,
@@ -230,12 +252,16 @@ export class Controller {
   }
 
   /** Work that cannot be stored must not go on spending. */
-  private pause(error: StoreError): void {
+  private stopOnFailure(error: StoreError): void {
     this.storeProblems.unshift({ severity: 'error', message: error.message, file: this.journal.file });
     this.host.log(error.message);
     this.feed.sendSummaries();
     this.clocks.dispose();
-    void Promise.all([this.runs.close(), this.org.close()]);
+    void this.endWork();
+  }
+
+  private async endWork(): Promise<void> {
+    await Promise.all([this.runs.close(), this.cleaner.finish(this.org.close())]);
   }
 
   private services(): OrgServices {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Org } from '../org/org';
+import type { Org } from '../agents/org';
 import type { Fold, Ledger } from '../store/journal';
 import type { Work } from '../teams/resumption';
 import type { Runs } from '../teams/runs';

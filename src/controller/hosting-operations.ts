@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { isLive } from '../agents/hierarchy';
+import type { Member } from '../agents/member';
 import { operationsOn } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
-import { isLive } from '../org/hierarchy';
-import type { Member } from '../org/member';
 import type { TeamContext } from '../teams/context';
 import { furnishingsSchema } from './furnishings';
 import type { Host } from './host';

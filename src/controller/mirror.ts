@@ -1,6 +1,6 @@
+import type { Standing } from '../agents/standing';
+import type { AgentView } from '../agents/view';
 import type { Problem } from '../config/problem';
-import type { Standing } from '../org/standing';
-import type { AgentView } from '../org/view';
 import type { PermissionRequest } from '../permissions/action';
 import type { RunSummary } from '../teams/view';
 import type { OrgMessage } from './topics';

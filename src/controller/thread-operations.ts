@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import { attachmentSchema } from '../agents/events';
+import { isLive, subtree } from '../agents/hierarchy';
+import type { AgentRecord } from '../agents/state';
+import { agentName, prose, workerName } from '../ea/operations/context';
 import { operationsOn } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
-import { attachmentSchema } from '../org/events';
-import { isLive, subtree } from '../org/hierarchy';
-import { agentName, prose, workerName } from '../org/operations/context';
-import type { AgentRecord } from '../org/state';
 import type { TeamContext } from '../teams/context';
 import { acpSession, type AcpSessions } from './acp-sessions';
 
@@ -19,7 +19,7 @@ const sendOnThread = operation({
   needsHost: true,
   input: z.strictObject({ name: agentName, thread, text: prose, attachments: z.array(attachmentSchema).optional() }),
   async run({ name, thread, text, attachments }, { org, scope }) {
-    return { status: 'sent', id: await org.send(undefined, scope.findLive(name), text, attachments, thread) };
+    return { status: 'sent', id: await org.mailroom.send(undefined, scope.findLive(name), text, attachments, thread) };
   },
 });
 

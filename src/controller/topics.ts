@@ -1,8 +1,8 @@
+import type { Standing } from '../agents/standing';
+import type { AgentView } from '../agents/view';
+import type { Entry } from '../chat/entry';
 import type { Problem } from '../config/problem';
-import type { Entry } from '../org/entry';
-import type { SlackMessage } from '../org/slack/outbox';
-import type { Standing } from '../org/standing';
-import type { AgentView } from '../org/view';
+import type { SlackMessage } from '../ea/slack/outbox';
 import type { PermissionRequest } from '../permissions/action';
 import type { Ruling } from '../permissions/gate';
 import type { TranscriptPage, TranscriptRecord } from '../store/transcript-record';

@@ -86,7 +86,7 @@ export class Cadre {
     let hasKeptFiles = false;
     try {
       hosted = await this.host(home);
-      const { org, runs } = hosted.controller;
+      const { org, runs, cleaner } = hosted.controller;
       const { team, bindings } = compileTeam(
         { maxConcurrency, maxTokenBudget, maxCostBudget, ...config },
         this.options,
@@ -109,7 +109,7 @@ export class Cadre {
       stopListening?.();
       watching?.dispose();
       // The private store goes, and the worktrees with it. Work that has not landed stays on its branch.
-      await org.cleaner.sweep({ all: true });
+      await cleaner.sweep({ all: true });
       hasKeptFiles = org.changes.all.some(({ kept }) => kept !== undefined);
       return (result = resultOf(run.id, run.state));
     } finally {

@@ -1,3 +1,5 @@
+import { afterAwake } from './awake-timer';
+
 /** Resolves to `undefined` as soon as `signal` aborts. The work itself goes on. */
 export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
   return new Promise((resolve, reject) => {
@@ -13,13 +15,13 @@ export function settlesWithin(work: Promise<unknown>, ms: number, signal?: Abort
   if (signal?.aborted) return Promise.resolve(false);
   return new Promise((resolve) => {
     const finish = (settled: boolean) => {
-      clearTimeout(timer);
+      timer.dispose();
       signal?.removeEventListener('abort', giveUp);
       resolve(settled);
     };
     const giveUp = () => finish(false);
     const done = () => finish(true);
-    const timer = setTimeout(giveUp, ms);
+    const timer = afterAwake(ms, giveUp);
     signal?.addEventListener('abort', giveUp);
     work.then(done, done);
   });

@@ -1,11 +1,11 @@
+import { budgetAlarm, withTokens } from '../agents/budget';
 import type { Problem } from '../config/problem';
-import { budgetAlarm } from '../org/budget';
 import type { RunState } from './state';
 
-export function overBudget({ spend, team }: RunState): Problem | undefined {
-  const alarm = budgetAlarm(spend, team);
+export function overBudget({ spend, team }: RunState, moreTokens = 0): Problem | undefined {
+  const alarm = budgetAlarm(withTokens(spend, moreTokens), team);
   return alarm?.exceeded
-    ? { severity: 'error', budget: true, message: `The run's budget is spent: ${alarm.standing}.` }
+    ? { severity: 'error', budget: true, message: `The run's budget is spent: ${alarm.usage}.` }
     : undefined;
 }
 
@@ -33,6 +33,11 @@ export class RunBudget {
     return !problem;
   }
 
+  /** An attempt was cut off. If a spent budget has done that, the run fails. */
+  noteCutOff(): void {
+    this.admits();
+  }
+
   /** Those that the run has not been given yet. `member` has just spent something. */
   newWarnings(member: string): string[] {
     const { spend, team, members, warnings } = this.state;
@@ -41,7 +46,7 @@ export class RunBudget {
     const uncounted = team.maxCostBudget !== undefined && own?.inputTokens !== undefined && own.costUsd === undefined;
     const nearing = 'The run has used 80% of its budget';
     return [
-      ...(alarm && !warnings.some((warning) => warning.startsWith(nearing)) ? [`${nearing}: ${alarm.standing}.`] : []),
+      ...(alarm && !warnings.some((warning) => warning.startsWith(nearing)) ? [`${nearing}: ${alarm.usage}.`] : []),
       ...(uncounted ? [`"${member}" reports no cost, so maxCostBudget does not count it.`] : []),
     ].filter((warning) => !warnings.includes(warning));
   }

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import type { Org } from '../agents/org';
+import type { Scope } from '../agents/scope';
 import { operationsOn, type CallContext } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
-import type { Org } from '../org/org';
-import type { Scope } from '../org/scope';
 import type { Run } from './run';
 import type { Runs } from './runs';
 

@@ -37,10 +37,12 @@ export class Coordinator {
   }
 
   private async ask(prompt: string, signal: AbortSignal): Promise<string> {
-    const outcome = await this.members.perform(this.name, prompt, signal, () => Promise.resolve(this.admits()));
-    if (outcome?.end === 'completed') return outcome.answer;
+    const start = (): Promise<boolean> => Promise.resolve(this.admits());
+    const { ending, attempt, result } =
+      (await this.members.perform(this.name, undefined, { prompt, signal, start, retriesLeft: 0 })) ?? {};
+    if (attempt && (ending === 'done' || (ending === 'cut-off' && this.admits()))) return attempt.answer;
     throw new CoordinatorFailure(
-      outcome?.error === undefined ? 'The coordinator was stopped.' : `The coordinator failed. ${outcome.error}`,
+      result?.error === undefined ? 'The coordinator was stopped.' : `The coordinator failed. ${result.error}`,
     );
   }
 }

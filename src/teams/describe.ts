@@ -1,7 +1,7 @@
+import type { Spend } from '../agents/view';
 import type { ToolCallRecord } from '../backends/turn-record';
 import type { ChangeStatus } from '../changes/view';
 import { teamText } from '../config/team-file';
-import type { Spend } from '../org/view';
 import type { RunState, TaskRecord } from './state';
 import type { RunHead, RunPhase, RunSummary, TaskStatus, TaskView } from './view';
 
@@ -31,8 +31,8 @@ export interface TaskResult {
   /** Epoch milliseconds, from the first attempt's start to the last one's end. 0 if there was none. */
   startedAt: number;
   endedAt: number;
-  /** The rest is only for a task in a worktree. A completed one is `landed`, `pending` (it waits for review) or `empty`. */
-  landing?: ChangeStatus;
+  /** The rest is only for a task in a worktree. A completed one is `landed`, `pending` (it waits for review), `empty`, or `held` (it was cut off). */
+  landing?: ChangeStatus | 'held';
   change?: string;
   branch?: string;
   verified?: boolean;
@@ -130,7 +130,8 @@ function taskResultOf({ task, status, attempts, result, error, spend, landing }:
     startedAt: attempts[0]?.startedAt ?? 0,
     endedAt: last?.endedAt ?? 0,
     ...(landing && {
-      ...{ landing: landing.status, change: landing.change, branch: landing.branch, verified: landing.verified },
+      landing: landing.held ? 'held' : landing.status,
+      ...{ change: landing.change, branch: landing.branch, verified: landing.verified },
       ...(landing.commit !== undefined && { commit: landing.commit }),
       flags: landing.flags,
     }),

@@ -26,6 +26,8 @@ const order = z.object({
   thread: z.string().optional(),
   /** A person's override, for every member that is not set to `reject`. */
   permission: permissionMode.optional(),
+  /** The team did not ask for worktrees, and has them because an agent started it. */
+  isIsolatedByDefault: z.boolean().optional(),
   plan: z.enum(['run', 'approve', 'only']),
 });
 /** What a run was asked to do. */
@@ -45,10 +47,10 @@ const attemptResult = z.object({
       duration: z.number(),
     }),
   ),
-  /** The agent ran out of tokens or of model requests. */
+  /** The agent ran out of tokens, of model requests or of budget. */
   budgetExceeded: z.boolean(),
 });
-export type AttemptResult = z.infer<typeof attemptResult>;
+export type StoredResult = z.infer<typeof attemptResult>;
 
 const taskLanding = z.object({
   change: z.string(),
@@ -59,7 +61,9 @@ const taskLanding = z.object({
   verified: z.boolean(),
   changedTests: z.boolean().optional(),
   commit: z.string().optional(),
-  /** Why it is blocked. */
+  /** Its author was cut off. */
+  held: z.boolean().optional(),
+  /** Why it is blocked or held. */
   reason: z.string().optional(),
   flags: z.array(z.string()),
 });

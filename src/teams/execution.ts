@@ -1,22 +1,21 @@
 import { isDeepStrictEqual } from 'node:util';
+import { agentWithKey } from '../agents/hierarchy';
+import type { Org } from '../agents/org';
 import type { Team } from '../config/team';
-import { agentWithKey } from '../org/hierarchy';
-import type { Org } from '../org/org';
 import type { Ledger } from '../store/journal';
 import { unlessAborted } from '../system/abort';
 import { Deferred } from '../system/deferred';
 import { headAndTail } from '../system/excerpt';
+import { Attempts } from './attempts';
 import { RunBudget } from './budget';
 import { Coordinator, CoordinatorFailure } from './coordinator';
 import type { RunEvent } from './events';
 import { chooseByFit } from './fit';
-import { IsolatedTasks } from './isolated-task';
 import type { RunMembers } from './members';
 import type { SharedMemory } from './memory';
-import { interruptionNote, taskPrompt } from './prompts';
 import { coordinatorOf } from './roles';
 import { Scheduler, type Executor } from './scheduler';
-import type { RunState } from './state';
+import { isHeld, type RunState, type TaskRecord } from './state';
 
 export type Ending = Omit<RunEvent & { kind: 'ended' }, 'kind' | 'at'>;
 
@@ -131,32 +130,35 @@ export class Execution {
   }
 
   private executor(): Executor {
-    const { members, memory, budget } = this;
-    const { team, order, tasks } = this.ledger.state;
-    const isolated = team.isolation === 'worktree' && new IsolatedTasks(members.run.id, this.ledger, members, this.org);
-    const choose = chooseByFit(team.agents, (name) => members.ignoresPrompt(name));
+    const { ledger, members, budget } = this;
+    const attempts = new Attempts(ledger, this.memory, members, this.org);
+    const choose = chooseByFit(ledger.state.team.agents, (name) => members.ignoresPrompt(name));
     return {
       choose: (task, free) => choose(task, new Set([...free].filter((name) => !members.isKilled(name)))),
       admits: () => budget.admits(),
-      async execute(assignment) {
-        const { task, agent, signal, start } = assignment;
-        const prompt = taskPrompt(task, order.goal, memory) + interruptionNote(tasks.get(task.id));
-        if (isolated) return isolated.attempt(assignment, prompt);
-        const outcome = await members.perform(agent, prompt, signal, start, task.id);
-        if (!outcome) return undefined;
-        const { end, output, outputFile, error, toolCalls, budgetExceeded } = outcome;
-        return { end, output, outputFile, error, toolCalls, budgetExceeded };
+      async execute(dispatch) {
+        const outcome = await attempts.execute(dispatch);
+        if (outcome?.result.budgetExceeded) budget.noteCutOff();
+        return outcome;
       },
     };
   }
 }
 
 function failureOf({ tasks, counts }: RunState, refusal: string | undefined): string | undefined {
-  if (counts.completed === tasks.size) return undefined;
-  const causes = [...tasks.values()].filter(({ status, blockedBy }) => status === 'failed' && blockedBy === undefined);
-  const named = causes.slice(0, 5).map(({ task }) => `"${task.id}"`);
-  const failed = causes.length > 0 && `Failed: ${named.join(', ')}${causes.length > named.length ? ' and more' : ''}.`;
-  return [`${counts.completed} of ${tasks.size} tasks completed.`, failed, refusal].filter(Boolean).join(' ');
+  const all = [...tasks.values()];
+  const held = all.filter(isHeld);
+  if (counts.completed === tasks.size && held.length === 0 && refusal === undefined) return undefined;
+  const failed = all.filter(({ status, blockedBy }) => status === 'failed' && blockedBy === undefined);
+  const completed = `${counts.completed} of ${tasks.size} tasks completed.`;
+  return [completed, named('Failed', failed), named('Cut off, and held for you', held), refusal]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function named(what: string, records: TaskRecord[]): string | undefined {
+  const ids = records.slice(0, 5).map(({ task }) => `"${task.id}"`);
+  return ids.length > 0 ? `${what}: ${ids.join(', ')}${records.length > ids.length ? ' and more' : ''}.` : undefined;
 }
 
 /** With no final answer, a run's output is that of the completed tasks that no completed task builds on. */

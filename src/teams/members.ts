@@ -1,30 +1,25 @@
 import { randomBytes } from 'node:crypto';
 import path from 'node:path';
+import { agentWithKey, freeName, subtree } from '../agents/hierarchy';
+import type { Member } from '../agents/member';
+import type { Org } from '../agents/org';
+import type { Spend } from '../agents/view';
 import type { TeamAgent } from '../config/team';
 import { Refusal } from '../operations/refusal';
-import { agentWithKey, freeName, subtree } from '../org/hierarchy';
-import type { Member } from '../org/member';
-import type { Org } from '../org/org';
-import { shortfallOf } from '../org/reports';
-import { taskTurn, type TaskOutcome } from '../org/task-turn';
-import type { Spend } from '../org/view';
 import type { Ledger } from '../store/journal';
+import { headAndTail } from '../system/excerpt';
 import { redact } from '../system/redact';
+import type { AttemptRequest, AttemptResult } from '../tasks/assignment';
+import type { Lifecycle } from '../tasks/lifecycle';
 import { overBudget } from './budget';
-import type { RunEvent } from './events';
+import type { RunEvent, StoredResult } from './events';
 import { cast, type Bindings } from './roles';
-import type { AttemptOutcome } from './scheduler';
 import type { RunState } from './state';
 
-const ENDS: Record<TaskOutcome['end'], AttemptOutcome['end']> = {
-  end_turn: 'completed',
-  max_tokens: 'completed',
-  max_turn_requests: 'completed',
-  refusal: 'failed',
-  cancelled: 'failed',
-  fault: 'failed',
-  stopped: 'stopped',
-};
+/** An attempt, with its result as a run stores that. */
+export interface Performance extends Pick<AttemptResult, 'ending' | 'attempt'> {
+  result: StoredResult;
+}
 
 /** A run's members as agents in the tree. They are enlisted when it starts, and killed when it ends. */
 export class RunMembers {
@@ -38,6 +33,7 @@ export class RunMembers {
     readonly run: { id: string; folder: string; bindings: Bindings },
     private readonly ledger: Ledger<RunState, RunEvent>,
     private readonly org: Org,
+    private readonly lifecycle: Pick<Lifecycle, 'attempt'>,
   ) {}
 
   /** Whether a person has killed them all, or the agent that they hang under. */
@@ -76,7 +72,11 @@ export class RunMembers {
       casting.map(async ({ agent: { name }, teamRole, ...spec }) => {
         const member = await org.enlist(
           { ...spec, name: freeName(name, taken), parent: owner.key, run: run.id, thread: order.thread },
-          { ...teamRole, onSpend: (spend) => this.book(name, spend), blocker: () => overBudget(ledger.state) },
+          {
+            ...teamRole,
+            onSpend: (spend) => this.book(name, spend),
+            spentBudget: (more) => overBudget(ledger.state, more),
+          },
         );
         this.members.set(name, member);
         this.homes.set(name, spec.workdir);
@@ -114,36 +114,23 @@ export class RunMembers {
     return [...this.members].find(([, { agent }]) => agent.key === key)?.[0];
   }
 
-  /** Gives one member one prompt. `answer` is its last message. Resolves to nothing if the work never began. */
+  /** One attempt by one member. What it spends is booked to `task`. Resolves to nothing if the work never began. */
   async perform(
     name: string,
-    prompt: string,
-    signal: AbortSignal,
-    start: () => Promise<boolean>,
-    task?: string,
-  ): Promise<(AttemptOutcome & { answer: string }) | undefined> {
-    const member = this.memberNamed(name);
+    task: string | undefined,
+    request: Omit<AttemptRequest, 'from' | 'spillFile'>,
+  ): Promise<Performance | undefined> {
     const { id, folder } = this.run;
     this.tasks.set(name, task);
-    const outcome = await taskTurn(member, {
+    const done = await this.lifecycle.attempt(this.memberNamed(name), {
+      ...request,
       from: { kind: 'run', id, name: this.ledger.state.order.name },
-      prompt,
-      signal,
-      start,
       spillFile: () => path.join(folder, `output-${randomBytes(6).toString('hex')}.txt`),
     });
     this.tasks.delete(name);
-    if (!outcome) return undefined;
-    const { end, fault, answer, output, outputFile, toolCalls, denials } = outcome;
-    const failed = ENDS[end] === 'failed';
-    const error = failed
-      ? redact([shortfallOf(outcome), ...denials.map((denial) => `Denied: ${denial}`)].join('\n'))
-      : undefined;
-    return {
-      ...{ answer, output, outputFile, toolCalls, error },
-      end: fault?.kind === 'sign-in' ? 'hopeless' : ENDS[end],
-      budgetExceeded: end === 'max_tokens' || end === 'max_turn_requests',
-    };
+    if (!done) return undefined;
+    const { ending, attempt, product } = done;
+    return { ending, attempt, result: { ...product, error: errorOf(done), budgetExceeded: ending === 'cut-off' } };
   }
 
   /** Resolves when every process of every member is gone. */
@@ -163,4 +150,12 @@ export class RunMembers {
   private async kill(members: Member[]): Promise<void> {
     await Promise.all(members.filter(({ agent }) => !agent.killed).map(({ agent }) => this.org.kill(agent, undefined)));
   }
+}
+
+function errorOf({ ending, note, attempt }: AttemptResult): string | undefined {
+  if (ending === 'done' || ending === 'cut-off' || ending === 'cancelled') return undefined;
+  if (note !== undefined || !attempt) return note;
+  const question = ending === 'blocked' && headAndTail(attempt.answer, 4000);
+  const denials = attempt.denials.map((denial) => `Denied: ${denial}`);
+  return redact([attempt.shortfall, question, ...denials].filter(Boolean).join('\n'));
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { ancestry } from '../agents/hierarchy';
 import { Refusal } from '../operations/refusal';
-import { ancestry } from '../org/hierarchy';
 import { didYouMean } from '../system/suggest';
 import { openRun, operation, runId, type TeamContext } from './context';
 import type { SharedMemory } from './memory';

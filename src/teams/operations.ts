@@ -1,11 +1,11 @@
 import path from 'node:path';
 import { z } from 'zod';
+import type { Member } from '../agents/member';
+import { threadOf } from '../agents/threads';
 import { permissionMode } from '../config/backends';
 import type { Team } from '../config/team';
 import { parseTeam } from '../config/team-file';
 import { Refusal } from '../operations/refusal';
-import type { Member } from '../org/member';
-import { threadOf } from '../org/threads';
 import { unlessAborted } from '../system/abort';
 import { headAndTail } from '../system/excerpt';
 import { expandHome } from '../system/paths';
@@ -50,10 +50,18 @@ export const runTeam = operation({
       await requireTeamPermissions(owner, team, signal);
       org.checkRoom(scope.seat, team.agents.length + (team.tasks ? 0 : 1));
     }
+    // An agent's team is held to the user's settings as its workers are. In a worktree, it is verified with that agent's work.
+    const isIsolatedByDefault =
+      caller.kind !== 'person' &&
+      team.isolation === undefined &&
+      org.services.settings.current.landing.isolation === 'worktree' &&
+      !owner.workplace &&
+      typeof (await org.changes.repository()) !== 'string';
     const name = team.name ?? (file === undefined ? 'team' : path.parse(file).name);
     const plan = input.plan_only ? 'only' : input.approve_plan ? 'approve' : 'run';
     const run = await runs.start({
-      team,
+      team: isIsolatedByDefault ? { ...team, isolation: 'worktree' } : team,
+      ...(isIsolatedByDefault && { isIsolatedByDefault }),
       name,
       goal,
       file,

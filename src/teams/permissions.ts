@@ -1,6 +1,6 @@
+import type { Member } from '../agents/member';
 import type { BackendDefinition } from '../config/backends';
 import type { Role, Team } from '../config/team';
-import type { Member } from '../org/member';
 import type { PermissionQuestion } from '../permissions/action';
 import { isInside, realPath } from '../system/paths';
 import { quoteCommand } from '../system/shell-line';

@@ -1,29 +1,31 @@
 import type { Team, TeamAgent, TeamTask } from '../config/team';
 import { headAndTail, oneLine } from '../system/excerpt';
 import { resultKey, type SharedMemory } from './memory';
-import type { RunState, TaskRecord } from './state';
+import type { RunState } from './state';
 import type { MemoryEntry } from './view';
 
 /** What all results together may take of the coordinator's context. */
 const ANSWER_BUDGET = 200_000;
+const INTERRUPTED =
+  '## This task was interrupted\n\nAn earlier attempt may have done part of it. Check what is done before you go on.';
 
-/** With no goal and no dependency it is the description alone, so a program gets exactly that. */
+/** At a first attempt with no goal and no dependency it is the description alone, so a program gets exactly that. */
 export function taskPrompt(
   { description, dependsOn = [] }: TeamTask,
   goal: string | undefined,
   memory: SharedMemory,
+  { wasCutOff, feedback }: { wasCutOff: boolean; feedback: string | undefined },
 ): string {
   const inputs = [...new Set(dependsOn)].map(
     (id) => `## Output of the task "${id}"\n\n${memory.get(resultKey(id))?.value ?? ''}`,
   );
-  return [description, ...(goal ? [`## The goal that this task is part of\n\n${goal}`] : []), ...inputs].join('\n\n');
-}
-
-/** For a task whose last attempt was cut off by a crash or a cancel. */
-export function interruptionNote(record: TaskRecord | undefined): string {
-  return record?.wasCutOff
-    ? '\n\n## This task was interrupted\n\nAn earlier attempt may have done part of it. Check what is done before you go on.'
-    : '';
+  return [
+    description,
+    ...(goal ? [`## The goal that this task is part of\n\n${goal}`] : []),
+    ...inputs,
+    ...(wasCutOff ? [INTERRUPTED] : []),
+    ...(feedback === undefined ? [] : [`## You have worked on this task already\n\n${feedback}`]),
+  ].join('\n\n');
 }
 
 export function planningPrompt(goal: string, { agents, isolation }: Team, about: (agent: TeamAgent) => string): string {

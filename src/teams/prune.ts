@@ -1,10 +1,10 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { z } from 'zod';
+import { isLive, subtree } from '../agents/hierarchy';
+import type { Org } from '../agents/org';
 import { isClosed } from '../changes/state';
 import { Refusal } from '../operations/refusal';
-import { isLive, subtree } from '../org/hierarchy';
-import type { Org } from '../org/org';
 import { unlessMissing } from '../store/files';
 import { operation, runId } from './context';
 import type { Runs } from './runs';

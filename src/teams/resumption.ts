@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Org } from '../org/org';
+import type { Org } from '../agents/org';
 import { operation } from './context';
 import type { Runs } from './runs';
 

@@ -1,12 +1,12 @@
 import path from 'node:path';
 import { z } from 'zod';
+import type { Org } from '../agents/org';
+import type { TeamRole } from '../agents/team-role';
 import type { Backend } from '../backends/contract';
 import { backendFrom } from '../backends/registry';
 import { permissionOf, type BackendDefinition } from '../config/backends';
 import { builtinOptions, type BuiltinOptions } from '../config/builtin';
 import type { Role, Team, TeamAgent } from '../config/team';
-import type { Org } from '../org/org';
-import type { TeamRole } from '../org/team-role';
 import type { PermissionFunction } from '../permissions/approver';
 import { oneLine } from '../system/excerpt';
 import { expandHome } from '../system/paths';
@@ -49,7 +49,7 @@ export function cast(
   { order, team, base }: { order: Order; team: Team; base: string },
   agent: TeamAgent,
   binding: Binding = {},
-): { teamRole: Omit<TeamRole, 'onSpend' | 'blocker'>; backend: string; workdir: string; model?: string } {
+): { teamRole: Omit<TeamRole, 'onSpend' | 'spentBudget'>; backend: string; workdir: string; model?: string } {
   const definition = definitionOf(org, team, agent);
   const own = agent.permission ?? (typeof definition === 'string' ? undefined : permissionOf(definition));
   const name = typeof agent.backend === 'object' ? labelOf(agent.backend) : (agent.backend ?? 'builtin');

@@ -1,15 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
+import type { Org } from '../agents/org';
 import type { Team } from '../config/team';
 import { dependencyOrder } from '../config/team-graph';
 import { Refusal } from '../operations/refusal';
-import type { Org } from '../org/org';
 import { Journal, StoreError, type Ledger } from '../store/journal';
 import { Emitter } from '../system/emitter';
 import { messageOf } from '../system/errors';
 import { headAndTail } from '../system/excerpt';
 import { redact } from '../system/redact';
 import { didYouMean } from '../system/suggest';
+import type { Lifecycle } from '../tasks/lifecycle';
 import { overBudget } from './budget';
 import { summaryOf } from './describe';
 import type { RunEvent } from './events';
@@ -17,7 +18,7 @@ import { Execution, type Ending } from './execution';
 import { RunMembers } from './members';
 import { memoryFold, SharedMemory } from './memory';
 import type { Bindings } from './roles';
-import { isOpen, runFold, tasksOf, type RunState } from './state';
+import { isHeld, isOpen, isUsable, runFold, tasksOf, type RunState } from './state';
 import type { RunSummary } from './view';
 
 export interface RunChange {
@@ -29,6 +30,7 @@ export interface RunChange {
 
 /** What a run needs of the folder's list of runs. */
 export interface RunIndex {
+  readonly lifecycle: Pick<Lifecycle, 'attempt'>;
   note(summary: RunSummary): Promise<void>;
 }
 
@@ -97,7 +99,12 @@ export class Run {
   /** Sets it to work from wherever it stands. Resolves once that is stored. */
   async begin(): Promise<void> {
     const { org, ledger } = this;
-    const execution = new Execution(ledger, this.memory, new RunMembers(this.identity, ledger, org), org);
+    const execution = new Execution(
+      ledger,
+      this.memory,
+      new RunMembers(this.identity, ledger, org, this.index.lifecycle),
+      org,
+    );
     this.execution = execution;
     this.silent = false;
     const begun = Promise.all([
@@ -127,10 +134,10 @@ export class Run {
     if (!record) throw new Refusal(`Run ${this.id} has no task "${id}".${didYouMean(id, tasks.keys())}`);
     if (record.blockedBy !== undefined)
       throw new Refusal(`Task "${id}" never ran, because of "${record.blockedBy}". Retry that one.`);
-    if (record.status !== 'failed' && record.status !== 'cancelled') {
+    if (record.status !== 'failed' && record.status !== 'cancelled' && !isHeld(record)) {
       throw new Refusal(`Task "${id}" is ${record.status}. Only a failed or cancelled task can be retried.`);
     }
-    const missing = record.task.dependsOn?.find((needed) => tasks.get(needed)?.status !== 'completed');
+    const missing = record.task.dependsOn?.find((needed) => !isUsable(tasks.get(needed)));
     if (missing !== undefined)
       throw new Refusal(`Task "${id}" needs "${missing}", which has not completed. Retry that one.`);
     const reopened = new Set([id]);
@@ -141,11 +148,8 @@ export class Run {
   }
 
   /** Takes up a task whose change has come back. `prepare` is called unless that is refused. */
-  revise(id: string, prepare: () => Promise<void>): Promise<void> {
-    const { status, landing } = this.state.tasks.get(id) ?? {};
-    // Its attempt is still waiting to land, and takes the feedback up itself.
-    if (status === 'running' && (landing?.status === 'blocked' || landing?.status === 'failed')) return prepare();
-    return status === 'completed' ? this.reopen([id], prepare) : this.retry(id, prepare);
+  revise(id: string, prepare?: () => Promise<void>): Promise<void> {
+    return isUsable(this.state.tasks.get(id)) ? this.reopen([id], prepare) : this.retry(id, prepare);
   }
 
   /** Goes on with what was cut off. A run that failed tries its failures again, and one that was only planned runs. */
@@ -154,7 +158,7 @@ export class Run {
     if (this.active || phase === 'completed')
       throw new Refusal(`Run ${this.id} is ${this.active ? 'still going' : 'complete'}.`);
     const unfinished = [...tasks.values()].filter(
-      ({ status }) => status !== 'completed' && (status !== 'failed' || phase === 'failed'),
+      (record) => !isUsable(record) && (record.status !== 'failed' || phase === 'failed'),
     );
     await Promise.all([
       phase === 'planned' && this.ledger.record({ kind: 'approved' }),

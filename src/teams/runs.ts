@@ -1,17 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 import { z } from 'zod';
+import { isLive } from '../agents/hierarchy';
+import type { Org } from '../agents/org';
 import { Refusal } from '../operations/refusal';
-import { isLive } from '../org/hierarchy';
-import type { Org } from '../org/org';
 import type { Fold, Journal, Ledger } from '../store/journal';
 import { Emitter } from '../system/emitter';
 import { didYouMean } from '../system/suggest';
+import type { Lifecycle } from '../tasks/lifecycle';
 import { activePhase, finalPhase, spendSchema, type Order } from './events';
 import { memoryFold, SharedMemory } from './memory';
 import type { Bindings } from './roles';
 import { Run, type RunIndex } from './run';
-import { linkChanges } from './task-changes';
+import { isOpen } from './state';
+import { followChanges } from './task-changes';
 import type { RunSummary } from './view';
 
 type IndexEvent = RunSummary & { pruned?: true };
@@ -55,9 +57,10 @@ export class Runs implements RunIndex {
   constructor(
     private readonly journal: Journal,
     private readonly org: Org,
+    readonly lifecycle: Pick<Lifecycle, 'attempt'>,
   ) {
     this.index = journal.ledger(indexFold);
-    org.landings.tasks = linkChanges(org, this);
+    followChanges(org.changes, this, (error) => org.services.onError(error));
     org.onStopAll.on((ea) => {
       for (const run of this.active)
         if (run.state.order.ea === (ea ?? run.state.order.ea)) void run.cancel({ silent: true });
@@ -89,6 +92,13 @@ export class Runs implements RunIndex {
 
   has(id: string): boolean {
     return this.index.state.has(id);
+  }
+
+  /** Whether a run that is going on has yet to decide this task. */
+  isOpen(id: string, task: string): boolean {
+    const run = this.loadedRun(id);
+    const record = run?.state.tasks.get(task);
+    return run?.active === true && record !== undefined && isOpen(record);
   }
 
   /** Takes it off the list for good. */

@@ -2,36 +2,32 @@ import type { TeamTask } from '../config/team';
 import type { Ledger } from '../store/journal';
 import { onAbort } from '../system/abort';
 import { Deferred } from '../system/deferred';
-import type { AttemptResult, RunEvent } from './events';
+import type { RunEvent } from './events';
 import { ReadyQueue, type Chooser } from './ready-queue';
-import { isOpen, type RunState, type TaskRecord } from './state';
+import { isHeld, isOpen, isUsable, type RunState, type TaskRecord } from './state';
 
 const DEFAULT_CONCURRENCY = 5;
 const DEFAULT_RETRY_DELAY_MS = 1000;
 const BACK_OFF_CAP_MS = 30_000;
 
-export interface Assignment {
+/** A task that is handed to an agent. */
+export interface Dispatch {
   task: TeamTask;
   agent: string;
-  /** Aborts at a cancel, and at the task's timeout. */
+  /** Aborts at a cancel. */
   signal: AbortSignal;
-  /** To call when the work can begin. It must not begin unless this resolves to true. */
+  /** To call when an attempt can begin. It must not begin unless this resolves to true. */
   start: () => Promise<boolean>;
-  /** To call when the work is done, if the attempt goes on with what the task's timeout is not for. */
-  stopClock: () => void;
 }
 
-export interface AttemptOutcome extends AttemptResult {
-  /** `hopeless` is a failure that a retry cannot mend. */
-  end: 'completed' | 'failed' | 'hopeless' | 'stopped';
-}
+export type AttemptOutcome = Pick<RunEvent & { kind: 'attempt_ended' }, 'status' | 'result'>;
 
 /** Where tasks really run. The scheduler knows nothing of that. */
 export interface Executor {
   choose: Chooser;
   /** Resolves to nothing if the work never began. */
-  execute(assignment: Assignment): Promise<AttemptOutcome | undefined>;
-  /** False once a budget is spent: what runs may finish, and the rest is skipped. */
+  execute(dispatch: Dispatch): Promise<AttemptOutcome | undefined>;
+  /** False once a budget is spent: nothing more starts, and the rest is skipped. */
   admits(): boolean;
 }
 
@@ -49,9 +45,7 @@ export class Scheduler {
     private readonly executor: Executor,
   ) {
     const { tasks, team } = ledger.state;
-    const completed = new Set(
-      [...tasks.values()].filter(({ status }) => status === 'completed').map(({ task }) => task.id),
-    );
+    const completed = new Set([...tasks.values()].filter(isUsable).map(({ task }) => task.id));
     const agents = team.agents.map(({ name }) => name);
     this.queue = new ReadyQueue(team.tasks ?? [], agents, executor.choose, completed);
     this.admit([...tasks.values()].filter(isOpen).map(({ task }) => task.id));
@@ -89,9 +83,8 @@ export class Scheduler {
 
   /** Offers tasks, except those that still stand behind a failure. */
   private admit(ids: string[]): void {
-    for (const { task, status } of this.ledger.state.tasks.values()) {
-      if (status === 'failed' || status === 'cancelled') this.cascade(task.id);
-    }
+    for (const record of this.ledger.state.tasks.values())
+      if (record.status === 'failed' || record.status === 'cancelled' || isHeld(record)) this.cascade(record.task.id);
     for (const id of ids) if (isOpen(this.record(id))) this.queue.offer(id);
   }
 
@@ -123,27 +116,15 @@ export class Scheduler {
   }
 
   private async attempt(task: TeamTask, agent: string, abort: AbortController): Promise<void> {
-    const { id, timeoutSeconds } = task;
-    const timeout: { timer?: NodeJS.Timeout; passed?: true } = {};
+    const { id } = task;
     const start = async (): Promise<boolean> => {
       if (!this.ending && !this.executor.admits()) this.stop('skipped');
       if (this.ending) return false;
       await this.ledger.record({ kind: 'attempt_started', task: id, agent, at: Date.now() });
-      if (timeoutSeconds !== undefined) {
-        timeout.timer = setTimeout(() => {
-          timeout.passed = true;
-          abort.abort();
-        }, timeoutSeconds * 1000);
-      }
       return true;
     };
-    const stopClock = (): void => clearTimeout(timeout.timer);
-    const outcome = await this.executor
-      .execute({ task, agent, signal: abort.signal, start, stopClock })
-      .finally(stopClock);
-    if (outcome && timeout.passed && this.ending !== 'cancelled') {
-      this.settle(task, { ...outcome, end: 'failed', error: `It timed out after ${String(timeoutSeconds)} s.` });
-    } else if (outcome) {
+    const outcome = await this.executor.execute({ task, agent, signal: abort.signal, start });
+    if (outcome) {
       this.settle(task, outcome);
     } else if (!this.ending) {
       // A person stopped or killed its agent while it waited for a slot.
@@ -152,15 +133,12 @@ export class Scheduler {
   }
 
   /** Waits for no flush: whatever starts next is recorded after this in the same journal, and waits for that. */
-  private settle(task: TeamTask, { end, ...result }: AttemptOutcome): void {
-    const { id, maxRetries = 0, retryDelayMs = DEFAULT_RETRY_DELAY_MS } = task;
+  private settle({ id, retryDelayMs = DEFAULT_RETRY_DELAY_MS }: TeamTask, outcome: AttemptOutcome): void {
+    const { result } = outcome;
     const { failures } = this.record(id);
-    const retries = end === 'failed' && failures < maxRetries && !this.ending;
-    const status = retries
-      ? 'retrying'
-      : ({ completed: 'completed', failed: 'failed', hopeless: 'failed', stopped: 'cancelled' } as const)[end];
+    const status = outcome.status === 'retrying' && this.ending ? 'failed' : outcome.status;
     const recorded = this.ledger.record({ kind: 'attempt_ended', task: id, status, result, at: Date.now() });
-    if (status === 'failed' || status === 'cancelled') {
+    if (status === 'failed' || status === 'cancelled' || isHeld(this.record(id))) {
       this.fail(id, recorded);
       return;
     }

@@ -1,8 +1,8 @@
+import { sumSpend } from '../agents/budget';
+import type { Spend } from '../agents/view';
 import type { Team, TeamTask } from '../config/team';
-import { sumSpend } from '../org/budget';
-import type { Spend } from '../org/view';
 import type { Fold } from '../store/journal';
-import { runEvent, type AttemptResult, type Order, type RunEvent, type TaskLanding } from './events';
+import { runEvent, type StoredResult, type Order, type RunEvent, type TaskLanding } from './events';
 import type { Attempt, MemberView, RunPhase, TaskStatus } from './view';
 
 export interface TaskRecord {
@@ -11,12 +11,12 @@ export interface TaskRecord {
   attempts: Attempt[];
   /** Failed attempts since a person last reopened it, which count against `maxRetries`. */
   failures: number;
-  /** Its last attempt neither completed nor failed. */
+  /** Its last attempt neither finished nor failed. */
   wasCutOff?: boolean;
   /** The last attempt's. */
-  result?: AttemptResult;
+  result?: StoredResult;
   /** What the member last finished in its worktree, whether or not that has landed. */
-  worked?: AttemptResult;
+  worked?: StoredResult;
   landing?: TaskLanding;
   error?: string;
   blockedBy?: string;
@@ -43,6 +43,17 @@ export interface RunState {
 
 export function isOpen({ status }: TaskRecord): boolean {
   return status === 'pending' || status === 'running' || status === 'retrying';
+}
+
+/** It was cut off in a worktree, so its work has not gone on to its target. */
+export function isHeld({ status, result, landing }: TaskRecord): boolean {
+  const hasGoneOn = landing === undefined || ['landed', 'pending', 'empty'].includes(landing.status);
+  return status === 'completed' && result?.budgetExceeded === true && !hasGoneOn;
+}
+
+/** Whether other tasks may build on it. */
+export function isUsable(record: TaskRecord | undefined): boolean {
+  return record?.status === 'completed' && !isHeld(record);
 }
 
 function noTasks(): Pick<RunState, 'tasks' | 'counts'> {
@@ -94,13 +105,17 @@ const changes: { [Kind in RunEvent['kind']]: (state: RunState, event: RunEvent &
     change(state, task, status, (record) => {
       const attempt = record.attempts.at(-1);
       if (attempt) Object.assign(attempt, { endedAt: at, error: result.error });
-      Object.assign(record, { result, error: result.error, wasCutOff: status === 'cancelled' });
+      Object.assign(record, {
+        result,
+        error: result.error,
+        wasCutOff: status === 'cancelled' || result.budgetExceeded,
+      });
       if (status === 'failed' || status === 'retrying') record.failures++;
     });
   },
   worked({ tasks }, { task, result }) {
     const record = tasks.get(task);
-    if (record) record.worked = result;
+    if (record) Object.assign(record, { worked: result, wasCutOff: false });
   },
   landing(state, { task, landing }) {
     const record = state.tasks.get(task);

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Change } from '../changes/state';
-import type { TaskDesk } from '../org/landings';
-import type { Org } from '../org/org';
-import { landingOf, warnOnce } from './isolated-task';
+import type { Changes } from '../changes/changes';
+import { allFlags, branchOf, type Change } from '../changes/state';
+import type { Task } from '../tasks/task';
+import { warnOnce } from './attempts';
+import type { TaskLanding } from './events';
 import type { Run } from './run';
-import { isOpen } from './state';
 
 interface RunList {
   has(id: string): boolean;
@@ -13,15 +13,15 @@ interface RunList {
   open(id: string): Promise<Run>;
 }
 
-/** Keeps runs told of what becomes of their tasks' changes, also after they have ended, and takes changes back to them. */
-export function linkChanges(org: Org, runs: RunList): TaskDesk {
+/** Keeps runs told of what becomes of their tasks' changes, also after they have ended. */
+export function followChanges(changes: Changes, runs: RunList, onError: (error: unknown) => void): void {
   function tell({ run: id }: Change, record: (run: Run) => Promise<void>): void {
     if (id === undefined || !runs.has(id)) return;
     const loaded = runs.loadedRun(id);
-    (loaded ? record(loaded) : runs.open(id).then(record)).catch((error: unknown) => org.services.onError(error));
+    (loaded ? record(loaded) : runs.open(id).then(record)).catch(onError);
   }
 
-  org.changes.onChange.on((change) =>
+  changes.onChange.on((change) =>
     tell(change, async ({ ledger }) => {
       const { task = '' } = change;
       const known = ledger.state.tasks.get(task)?.landing;
@@ -30,16 +30,28 @@ export function linkChanges(org: Org, runs: RunList): TaskDesk {
       if (!isSuperseded && !isDeepStrictEqual(known, landing)) await ledger.record({ kind: 'landing', task, landing });
     }),
   );
-  org.changes.onNotice.on(({ change, text }) => tell(change, ({ ledger }) => warnOnce(ledger, text)));
+  changes.onNotice.on(({ change, text }) => tell(change, ({ ledger }) => warnOnce(ledger, text)));
+}
 
+/** A team's task that no attempt is under way for. Sending its change back takes the task up again, with all its retries. */
+export async function endedTask(runs: RunList, change: Change): Promise<Task> {
+  const { run = '', task = '', byCommand: isCommand = false } = change;
+  const retriesLeft = (runs.has(run) ? (await runs.open(run)).state.tasks.get(task)?.task.maxRetries : 0) ?? 0;
   return {
-    isClaimed({ run: id = '', task = '' }) {
-      const run = runs.loadedRun(id);
-      const record = run?.state.tasks.get(task);
-      return run?.active === true && record !== undefined && isOpen(record);
-    },
-    mayReturn: async ({ run = '', task = '' }) =>
-      ((await runs.open(run)).state.tasks.get(task)?.task.maxRetries ?? 0) > 0,
-    reopen: async ({ run = '', task = '' }, prepare) => (await runs.open(run)).revise(task, prepare),
+    change,
+    state: { isSupervised: true, retriesLeft, isCommand, hasChange: true },
+    sendBack: async ({ prepare }) => (await runs.open(run)).revise(task, prepare),
+    finish: () => Promise.resolve(),
+  };
+}
+
+function landingOf(change: Change): TaskLanding {
+  const { id, ref, status, verified, commit, isCutOff } = change;
+  return {
+    ...{ change: id, branch: branchOf(change), ref, status, verified, commit },
+    reason: status === 'blocked' || isCutOff ? change.reason : undefined,
+    flags: allFlags(change),
+    ...(change.oldTests && { changedTests: true }),
+    ...(isCutOff && { held: true }),
   };
 }

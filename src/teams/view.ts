@@ -1,4 +1,4 @@
-import type { Spend } from '../org/view';
+import type { Spend } from '../agents/view';
 import type { TaskLanding } from './events';
 
 /** `approval`: its plan waits for a person. `answering`: the coordinator writes the final answer. */

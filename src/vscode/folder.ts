@@ -1,4 +1,6 @@
 import * as vscode from 'vscode';
+import type { Standing } from '../agents/standing';
+import type { AgentView } from '../agents/view';
 import { owningFolder } from '../changes/owner';
 import type { Problem } from '../config/problem';
 import { typed, type Client } from '../controller/client';
@@ -7,8 +9,6 @@ import { LastingConnection } from '../controller/lasting-connection';
 import { Mirror } from '../controller/mirror';
 import type { HostKind } from '../controller/socket/handshake';
 import type { OrgMessage } from '../controller/topics';
-import type { Standing } from '../org/standing';
-import type { AgentView } from '../org/view';
 import type { PermissionRequest } from '../permissions/action';
 import { realPath } from '../system/paths';
 import type { RunSummary } from '../teams/view';

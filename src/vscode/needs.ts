@@ -1,6 +1,6 @@
+import type { AgentView } from '../agents/view';
 import type { ChangeView } from '../changes/view';
 import type { Problem } from '../config/problem';
-import type { AgentView } from '../org/view';
 import { oneLine } from '../system/excerpt';
 import type { RunSummary } from '../teams/view';
 import type { Folder } from './folder';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { AgentView } from '../org/view';
+import type { AgentView } from '../agents/view';
 import { Disposables, type Disposable } from '../system/disposable';
 import { messageOf } from '../system/errors';
 import type { Folder } from './folder';

@@ -134,6 +134,7 @@ function stepsFor(client) {
     tokens: ({ tokens: [inputTokens, outputTokens] }) => {
       turn.usage = { inputTokens, outputTokens, totalTokens: inputTokens + outputTokens };
     },
+    meta: ({ meta }) => void (turn._meta = meta),
     end: ({ end }) => void (turn.stopReason = end),
   };
 }

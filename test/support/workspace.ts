@@ -29,6 +29,8 @@ export type Step =
   /** Answers the prompt with an error. */
   | { fail: string }
   | { tokens: [number, number] }
+  /** The `_meta` of its response. */
+  | { meta: object }
   /** Ends the turn with this stop reason. */
   | { end: string };
 

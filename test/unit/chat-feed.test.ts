@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import type { Entry } from '../../src/org/entry';
-import type { AgentView } from '../../src/org/view';
+import type { AgentView } from '../../src/agents/view';
+import type { Entry } from '../../src/chat/entry';
 import type { PermissionRequest } from '../../src/permissions/action';
 import { chatView } from '../../src/vscode/chat/chat-view';
 import { rankPaths } from '../../src/vscode/chat/file-matching';

@@ -4,15 +4,15 @@ import { createElement } from 'react';
 import { renderToStaticMarkup } from 'react-dom/server';
 import ReactMarkdown from 'react-markdown';
 import remarkGfm from 'remark-gfm';
-import type { ToolEntry } from '../../src/org/entry';
+import type { ToolEntry } from '../../src/chat/entry';
 import { commandAt, mentionAt } from '../../webview-ui/chat/dock/words';
-import { remedyFor } from '../../webview-ui/shared/wording/agents';
-import { diffLines } from '../../webview-ui/shared/request/diff-lines';
-import { spendText } from '../../webview-ui/shared/wording/figures';
 import { markdownBlocks } from '../../webview-ui/shared/markdown-blocks';
 import { plainOutput, tailOf } from '../../webview-ui/shared/output';
-import { revealHidden } from '../../webview-ui/shared/request/hidden';
 import { linkTarget, placeInCode, relativeTo } from '../../webview-ui/shared/places';
+import { diffLines } from '../../webview-ui/shared/request/diff-lines';
+import { revealHidden } from '../../webview-ui/shared/request/hidden';
+import { remedyFor } from '../../webview-ui/shared/wording/agents';
+import { spendText } from '../../webview-ui/shared/wording/figures';
 import { toolSummary } from '../../webview-ui/shared/wording/tools';
 
 describe('Markdown in the chat', () => {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
+import { diagnose } from '../../src/agents/health';
 import { DEFAULT_SETTINGS } from '../../src/config/settings';
-import { nextOccurrence } from '../../src/org/calendar';
-import { diagnose } from '../../src/org/health';
+import { nextOccurrence } from '../../src/ea/calendar';
 
 describe("an agent's health", () => {
   const of = (silentSeconds: number, words: string, signs = {}, settings = {}) => {

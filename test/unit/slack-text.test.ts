@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { plainText } from '../../src/bridges/slack/reception';
-import { cardFor } from '../../src/org/slack/card';
-import { chunksOf } from '../../src/org/slack/text';
+import { cardFor } from '../../src/ea/slack/card';
+import { chunksOf } from '../../src/ea/slack/text';
 
 const ATOMS = [
   'a',

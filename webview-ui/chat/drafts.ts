@@ -1,4 +1,4 @@
-import type { Attachment } from '../../src/org/mail';
+import type { Attachment } from '../../src/chat/mail';
 import type { Address, Draft } from '../../src/vscode/chat/protocol';
 import { Store } from '../shared/store';
 import { isPastedImage } from './images';

@@ -1,4 +1,4 @@
-import type { Entry } from '../../src/org/entry';
+import type { Entry } from '../../src/chat/entry';
 import type { TranscriptPage } from '../../src/store/transcript-record';
 import type { History } from '../shared/history';
 

@@ -1,4 +1,4 @@
-import type { Attachment } from '../../src/org/mail';
+import type { Attachment } from '../../src/chat/mail';
 
 /** What every provider takes. Models see no more detail in a larger image. */
 const LONGEST_SIDE = 2000;

@@ -1,5 +1,5 @@
+import type { Attachment } from '../../src/chat/mail';
 import type { Problem } from '../../src/config/problem';
-import type { Attachment } from '../../src/org/mail';
 import type { ChatView } from '../../src/vscode/chat/chat-view';
 import type { Address, Update } from '../../src/vscode/chat/protocol';
 import type { Question } from '../../src/vscode/chat/questions';

@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useState, useSyncExternalStore, type ReactNode } from 'react';
-import type { Standing } from '../../src/org/standing';
+import type { Standing } from '../../src/agents/standing';
 import type { Card } from '../../src/vscode/dashboard/protocol';
 import { useClock } from '../shared/clock';
 import { Failure } from '../shared/failure';

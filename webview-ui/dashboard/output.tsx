@@ -1,5 +1,5 @@
 import { memo, useEffect, useState, type ReactNode } from 'react';
-import type { Entry } from '../../src/org/entry';
+import type { Entry } from '../../src/chat/entry';
 import type { History } from '../shared/history';
 import { Icon } from '../shared/icon';
 import { Notice } from '../shared/notice';

@@ -1,4 +1,4 @@
-import type { Standing } from '../../src/org/standing';
+import type { Standing } from '../../src/agents/standing';
 import type { Card, CommandName } from '../../src/vscode/dashboard/protocol';
 import { isKillable } from './card-facts';
 import { workersOf } from './chain';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { EaView, Standing } from '../../src/org/standing';
+import type { EaView, Standing } from '../../src/agents/standing';
 import type { Card } from '../../src/vscode/dashboard/protocol';
 import { BudgetMeter } from '../shared/meter';
 import { compact, dollars, spendText, tokensOf } from '../shared/wording/figures';

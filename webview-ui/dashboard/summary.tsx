@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, type ReactNode } from 'react';
-import type { Standing } from '../../src/org/standing';
+import type { Standing } from '../../src/agents/standing';
 import { Icon } from '../shared/icon';
 import { count, span } from '../shared/wording/figures';
 import { useDashboard } from './dashboard-context';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Standing } from '../../src/org/standing';
+import type { Standing } from '../../src/agents/standing';
 import { IconButton } from '../shared/icon';
 import { EA_TITLE } from '../shared/wording/agents';
 import { useDashboard } from './dashboard-context';

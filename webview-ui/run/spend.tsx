@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Spend } from '../../src/org/view';
+import type { Spend } from '../../src/agents/view';
 import type { RunHead } from '../../src/teams/view';
 import { Link } from '../shared/links';
 import { BudgetMeter } from '../shared/meter';

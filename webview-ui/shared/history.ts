@@ -1,4 +1,4 @@
-import type { Entry } from '../../src/org/entry';
+import type { Entry } from '../../src/chat/entry';
 import type { TranscriptPage, TranscriptRecord } from '../../src/store/transcript-record';
 
 export interface Row {

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Entry } from '../../src/org/entry';
+import type { Entry } from '../../src/chat/entry';
 import { Icon } from './icon';
 
 export function Notice({ notice: { severity, text } }: { notice: Entry & { kind: 'notice' } }): ReactNode {

@@ -1,4 +1,4 @@
-import type { Attachment } from '../../src/org/mail';
+import type { Attachment } from '../../src/chat/mail';
 
 export interface Place {
   path: string;

@@ -9,6 +9,8 @@ export function acpBackend(preset: Preset, overrides: Partial<Timeouts> = {}, mc
   const timeouts = { ...DEFAULT_TIMEOUTS, ...overrides };
   return {
     label: preset.label,
+    showsWork: true,
+    keepsCostTotal: preset.keepsCostTotal,
     revision: JSON.stringify(mcp.share?.map((name) => [name, mcp.servers?.[name]])),
     async detect(where) {
       const found = await preset.locate(where);

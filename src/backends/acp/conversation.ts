@@ -11,6 +11,7 @@ import type { Briefing } from './briefing';
 import type { ClientSide } from './client-side';
 import type { Setup } from './launch';
 import type { Link } from './link';
+import { errorIn } from './response-error';
 import type { SessionOptions } from './session-options';
 import { TokenMeter } from './tokens';
 
@@ -152,9 +153,13 @@ export class AcpConversation implements Conversation {
     // Whatever an agent answers to being cancelled, an error included, the turn was cancelled.
     if (cancelling) return { stopReason: 'cancelled', ...(tokens && { tokens }) };
     if (outcome.status === 'rejected') throw outcome.reason;
-    const failure = watch?.failure();
-    if (failure) throw new BackendError({ kind: 'failed', message: `${preset.label}: ${redact(failure)}` });
-    return { stopReason: outcome.value.stopReason, ...(tokens && { tokens }) };
+    const { stopReason, _meta } = outcome.value;
+    const failure = watch?.failure() ?? (stopReason === 'end_turn' ? errorIn(_meta) : undefined);
+    if (failure) {
+      const error = new BackendError({ kind: 'failed', message: `${preset.label}: ${redact(failure)}` });
+      throw Object.assign(error, { tokens });
+    }
+    return { stopReason, ...(tokens && { tokens }) };
   }
 
   /** A task may begin with a route such as `/health`, so only a name that the agent lists counts. */

@@ -9,6 +9,7 @@ import {
 } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import { onAbort } from '../../system/abort';
+import { afterAwake } from '../../system/awake-timer';
 import type { Child } from '../../system/child';
 import { codeOf, messageOf } from '../../system/errors';
 import { redact } from '../../system/redact';
@@ -89,11 +90,11 @@ export class Link {
 
   /** A request that should be answered promptly. An agent that does not answer is ended. */
   async ask<T>(what: string, send: Send<T>, ms = this.setup.timeouts.answerMs): Promise<T> {
-    const timer = setTimeout(() => void this.process.end(`did not answer "${what}" within ${ms / 1000} s`), ms);
+    const timer = afterAwake(ms, () => void this.process.end(`did not answer "${what}" within ${ms / 1000} s`));
     try {
       return await this.wait(send);
     } finally {
-      clearTimeout(timer);
+      timer.dispose();
     }
   }
 

@@ -50,6 +50,8 @@ export interface Preset {
   readonly answers?: Readonly<Record<string, unknown>>;
   /** Cancelling leaves its commands running, so its process is ended if there are any. */
   readonly commandsSurviveCancel?: boolean;
+  /** As in `Backend`. */
+  readonly keepsCostTotal?: boolean;
   /** Each command gets a process group of its own, so what stays in the agent's groups is no command. */
   readonly commandsLeaveGroup?: boolean;
   /** It cannot take an error for an answer when it reads a file that it is about to create. */

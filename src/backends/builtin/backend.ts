@@ -9,6 +9,8 @@ export const BUILTIN_LABEL = 'Built-in';
 export function builtinBackend(options: BuiltinOptions, abilities: HostAbilities = {}): Backend {
   return {
     label: BUILTIN_LABEL,
+    showsWork: true,
+    keepsCostTotal: true,
     get revision() {
       return JSON.stringify([options, [...(abilities.plugins?.().keys() ?? [])]]);
     },

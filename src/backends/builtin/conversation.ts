@@ -2,9 +2,11 @@ import type { ContentBlock } from '@agentclientprotocol/sdk';
 import type { ComposableAgent } from '../../builtin/composable-agent';
 import type { Usage } from '../../builtin/memory';
 import { Deferred } from '../../system/deferred';
-import type { Conversation, TurnResult } from '../contract';
+import { BackendError, type Conversation, type TurnResult } from '../contract';
 import { backendError } from './faults';
 import { readPrompt } from './prompt';
+
+const WENT_IN_CIRCLES = 'The model kept repeating a call with the same result, so its turn was stopped.';
 
 /** The built-in agent behind the agent contract. */
 export class BuiltinConversation implements Conversation {
@@ -28,7 +30,8 @@ export class BuiltinConversation implements Conversation {
   async prompt(content: ContentBlock[], signal: AbortSignal): Promise<TurnResult> {
     try {
       const { text, images } = await readPrompt(content, this.agent.workplace, signal);
-      const { stopReason } = await this.agent.run(text, { images, signal });
+      const { stopReason, loopDetected } = await this.agent.run(text, { images, signal });
+      if (loopDetected) throw new BackendError({ kind: 'failed', message: WENT_IN_CIRCLES });
       return { stopReason, ...this.unreported() };
     } catch (error) {
       if (signal.aborted) return { stopReason: 'cancelled', ...this.unreported() };
@@ -36,7 +39,8 @@ export class BuiltinConversation implements Conversation {
     }
   }
 
-  private unreported(): Pick<TurnResult, 'tokens'> {
+  /** The tokens that were used since this was last called. */
+  unreported(): Pick<TurnResult, 'tokens'> {
     const { usage } = this.agent.memory;
     const tokens = { input: usage.input - this.reported.input, output: usage.output - this.reported.output };
     this.reported = usage;

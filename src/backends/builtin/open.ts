@@ -40,13 +40,19 @@ export async function openConversation(
     systemPrompt: context.systemPrompt,
     workplace: context,
     onMemory: (changed) => file.save(changed),
-    onUpdate: (update) => context.update(update),
+    onUpdate(update) {
+      context.update(update);
+      if (update.sessionUpdate !== 'usage_update' || !context.spent) return;
+      const { tokens } = conversation.unreported();
+      if (tokens) context.spent(tokens);
+    },
     onToolOutput: (toolCallId, text) => context.toolOutput(toolCallId, text),
   });
+  const conversation: BuiltinConversation = new BuiltinConversation(agent, earlier !== undefined);
   await unlessAborted(agent.initialize(), context.signal);
   if (context.signal.aborted) {
     await agent.dispose();
     context.signal.throwIfAborted();
   }
-  return new BuiltinConversation(agent, earlier !== undefined);
+  return conversation;
 }

@@ -1,8 +1,8 @@
 import type { PlanEntry, StopReason } from '@agentclientprotocol/sdk';
+import type { AgentView } from '../../agents/view';
 import type { AcpSession } from '../../controller/acp-sessions';
 import type { OutputOf } from '../../controller/catalogue';
 import type { Client } from '../../controller/client';
-import type { AgentView } from '../../org/view';
 import { unlessAborted } from '../../system/abort';
 import { Disposables } from '../../system/disposable';
 import { oneLine } from '../../system/excerpt';
@@ -93,7 +93,8 @@ function stepOf({ name, task, hold }: AgentView, isAtWork: boolean): PlanEntry {
 }
 
 function stopReasonOf({ end, error, undelivered }: OutputOf<'await_answer'>, mail: string): StopReason {
-  const isCutShort = end !== undefined && end !== 'end_turn' && end !== 'fault' && !undelivered.includes(mail);
+  const isCutShort =
+    end !== undefined && end !== 'end_turn' && end !== 'fault' && end !== 'budget' && !undelivered.includes(mail);
   if (isCutShort) return end === 'stopped' ? 'cancelled' : end;
   if (error !== undefined) throw new Error(error);
   return 'end_turn';

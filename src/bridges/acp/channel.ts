@@ -1,6 +1,6 @@
 import type { AgentContext, PlanEntry, SessionUpdate } from '@agentclientprotocol/sdk';
+import type { Attachment } from '../../chat/mail';
 import type { Client } from '../../controller/client';
-import type { Attachment } from '../../org/mail';
 
 /** One session, as the code that serves a request of it sees both sides. */
 export interface Channel {

@@ -1,8 +1,8 @@
 import type { PlanEntry, SessionUpdate, ToolCall, ToolCallContent } from '@agentclientprotocol/sdk';
 import stripAnsi from 'strip-ansi';
+import type { Entry } from '../../chat/entry';
+import { senderName } from '../../chat/entry-text';
 import type { TranscriptMessage } from '../../controller/topics';
-import type { Entry } from '../../org/entry';
-import { senderName } from '../../org/entry-text';
 import { textChunk } from './channel';
 
 export function textContent(text: string): ToolCallContent[] {

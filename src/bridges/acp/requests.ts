@@ -1,7 +1,7 @@
 import type { PermissionOption, ToolCall, ToolKind } from '@agentclientprotocol/sdk';
+import type { AgentView } from '../../agents/view';
 import { Mirror } from '../../controller/mirror';
 import { Refusal } from '../../operations/refusal';
-import type { AgentView } from '../../org/view';
 import type { PermissionRequest } from '../../permissions/action';
 import { describeWish } from '../../permissions/describe';
 import type { Answer } from '../../permissions/gate';

@@ -12,10 +12,10 @@ import {
   type Stream,
 } from '@agentclientprotocol/sdk';
 import { version } from '../../../package.json';
+import type { Attachment } from '../../chat/mail';
 import type { AcpSession } from '../../controller/acp-sessions';
 import type { Client } from '../../controller/client';
 import { Refusal } from '../../operations/refusal';
-import type { Attachment } from '../../org/mail';
 import { messageOf } from '../../system/errors';
 import { fenced } from '../../system/excerpt';
 import { redact } from '../../system/redact';

@@ -1,8 +1,8 @@
 import type { PlanEntry, StopReason, ToolCall } from '@agentclientprotocol/sdk';
+import type { AgentView } from '../../agents/view';
 import type { AcpSession } from '../../controller/acp-sessions';
 import type { Mirror } from '../../controller/mirror';
 import { Refusal } from '../../operations/refusal';
-import type { AgentView } from '../../org/view';
 import { unlessAborted } from '../../system/abort';
 import { Deferred } from '../../system/deferred';
 import { Disposables } from '../../system/disposable';

@@ -1,5 +1,5 @@
 import type { KnownBlock } from '@slack/web-api';
-import type { Letter, Posted } from '../../org/slack/state';
+import type { Letter, Posted } from '../../ea/slack/state';
 
 export interface SlackAccess {
   bot: string;

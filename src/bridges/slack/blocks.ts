@@ -1,5 +1,5 @@
 import type { Button, KnownBlock } from '@slack/web-api';
-import type { Card, Letter } from '../../org/slack/state';
+import type { Card, Letter } from '../../ea/slack/state';
 import type { Answer } from '../../permissions/gate';
 import type { Content } from './api';
 

@@ -1,5 +1,5 @@
 import type { Client } from '../../controller/client';
-import type { Letter, Posted } from '../../org/slack/state';
+import type { Letter, Posted } from '../../ea/slack/state';
 import { settlesWithin } from '../../system/abort';
 import { Deferred } from '../../system/deferred';
 import { backoffMs, explain, isBadToken, type Failure, type Result, type SlackApi } from './api';

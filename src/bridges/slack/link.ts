@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { SlackStatus } from '../../org/slack/outbox';
-import type { Letter } from '../../org/slack/state';
+import type { SlackStatus } from '../../ea/slack/outbox';
+import type { Letter } from '../../ea/slack/state';
 import { unlessAborted } from '../../system/abort';
 import { messageOf } from '../../system/errors';
 import { backoffMs, explain, isBadToken, openSlack, type Failure, type SlackAccess, type SlackApi } from './api';

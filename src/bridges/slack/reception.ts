@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { SlackSettings } from '../../config/slack';
 import type { Client } from '../../controller/client';
+import { escape } from '../../ea/slack/text';
 import { Refusal } from '../../operations/refusal';
-import { escape } from '../../org/slack/text';
 import { settlesWithin } from '../../system/abort';
 import { messageOf } from '../../system/errors';
 import type { Envelope, SlackApi } from './api';

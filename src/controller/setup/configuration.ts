@@ -1,7 +1,7 @@
 import type { Inquiry, Readiness } from '../../backends/readiness';
 import type { LiveSettings } from '../../config/live-settings';
 import { homeChannel, SLACK_VARIABLES } from '../../config/slack';
-import type { SlackStatus } from '../../org/slack/outbox';
+import type { SlackStatus } from '../../ea/slack/outbox';
 import { didYouMean } from '../../system/suggest';
 
 export function settingsFiles({ problems, current }: LiveSettings, backends: string[]): Readiness {

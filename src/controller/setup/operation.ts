@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import type { Org } from '../../agents/org';
+import type { SlackOutbox } from '../../ea/slack/outbox';
 import { operationsOn, type CallContext } from '../../operations/operation';
-import type { Org } from '../../org/org';
-import type { SlackOutbox } from '../../org/slack/outbox';
 
 export const checkSetup = operationsOn<CallContext & { org: Org; slack: SlackOutbox }>()({
   name: 'check_setup',

@@ -5,7 +5,7 @@ import type { HostAbilities } from '../../backends/builtin/abilities';
 import type { Backend, BackendContext } from '../../backends/contract';
 import { readinessOf, type Inquiry, type Readiness } from '../../backends/readiness';
 import type { LiveSettings } from '../../config/live-settings';
-import type { SlackStatus } from '../../org/slack/outbox';
+import type { SlackStatus } from '../../ea/slack/outbox';
 import { PRIVATE_DIR } from '../../store/layout';
 import { unlessAborted } from '../../system/abort';
 import { agentFiles } from '../../system/agent-files';

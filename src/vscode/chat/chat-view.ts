@@ -1,6 +1,6 @@
+import type { AgentView } from '../../agents/view';
 import { BUILTIN_LABEL } from '../../backends/builtin/backend';
-import type { Mail } from '../../org/mail';
-import type { AgentView } from '../../org/view';
+import type { Mail } from '../../chat/mail';
 import { oneLine } from '../../system/excerpt';
 import { titleOf } from '../wording';
 

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import type { AgentView } from '../../agents/view';
 import { Refusal } from '../../operations/refusal';
-import type { AgentView } from '../../org/view';
 import { dispatcher, workbenchHandlers, type Handlers, type WorkbenchContext } from '../pages/handlers';
 import type { DiffDocuments } from './diff-documents';
 import { findFiles } from './find-files';

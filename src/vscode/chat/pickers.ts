@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
+import type { AgentView } from '../../agents/view';
 import type { Choice } from '../../backends/contract';
 import { Refusal } from '../../operations/refusal';
-import type { AgentView } from '../../org/view';
 import type { Command } from '../commands/command';
 import { chooseAgent, type Target } from '../commands/targets';
 import { unlessCancelled } from '../progress';

@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import type { SlashCommand } from '../../agents/choices';
 import type { ToolImage } from '../../builtin/tool';
+import type { Entry } from '../../chat/entry';
+import type { Attachment } from '../../chat/mail';
+import type { Matches } from '../../chat/transcript-search';
 import type { Problem } from '../../config/problem';
 import type { TranscriptMessage } from '../../controller/topics';
-import type { SlashCommand } from '../../org/choices';
-import type { Entry } from '../../org/entry';
-import type { Attachment } from '../../org/mail';
-import type { Matches } from '../../org/transcript-search';
 import type { TranscriptPage } from '../../store/transcript-record';
 import { workbenchParams, type CallsOf, type WorkbenchAnswers } from '../pages/protocol';
 import type { ChatView } from './chat-view';

@@ -1,4 +1,4 @@
-import type { AgentView } from '../../org/view';
+import type { AgentView } from '../../agents/view';
 import type { PermissionRequest } from '../../permissions/action';
 import { titleOf } from '../wording';
 import { superiorsOf, type Agents, type Member } from './chat-view';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Attachment } from '../../org/mail';
+import type { Attachment } from '../../chat/mail';
 import { Disposables, type Disposable } from '../../system/disposable';
 import { Emitter } from '../../system/emitter';
 

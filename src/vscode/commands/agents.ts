@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { AgentView } from '../../org/view';
+import type { AgentView } from '../../agents/view';
 import { agentOnScreen } from '../chat/targets';
 import { consented } from '../questions';
 import type { Command } from './command';

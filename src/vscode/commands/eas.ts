@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { z } from 'zod';
-import { createEa } from '../../org/operations/eas';
-import type { EaView } from '../../org/standing';
+import type { EaView } from '../../agents/standing';
+import { createEa } from '../../ea/operations/eas';
 import type { Folder } from '../folder';
 import { answered, askLine, consented } from '../questions';
 import { count, inert, spendText } from '../wording';

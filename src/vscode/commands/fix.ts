@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
+import type { Hold } from '../../agents/view';
 import { BUILTIN_LABEL } from '../../backends/builtin/backend';
 import { keyAddressOf, NO_MODEL } from '../../backends/builtin/faults';
-import type { Hold } from '../../org/view';
 import { runFix } from '../first-run/run-fix';
 import { needsOf } from '../needs';
 import { answered } from '../questions';

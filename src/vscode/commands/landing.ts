@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import type { ChangeView } from '../../changes/view';
 import { Refusal } from '../../operations/refusal';
-import { LANDING_CANCELLED } from '../../org/landings';
 import { messageOf } from '../../system/errors';
 import { oneLine } from '../../system/excerpt';
+import { LANDING_CANCELLED } from '../../tasks/offers';
 import type { Folder } from '../folder';
 import { reportDone } from '../progress';
 import { consented, Dismissed } from '../questions';

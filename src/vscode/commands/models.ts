@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
+import type { AgentView } from '../../agents/view';
 import { BUILTIN_LABEL } from '../../backends/builtin/backend';
 import { keyAddressOf } from '../../backends/builtin/faults';
 import { modelLabel, originOf } from '../../builtin/models/connect';
 import { PROVIDERS } from '../../builtin/models/providers';
 import { modelDefinition } from '../../config/builtin';
-import type { AgentView } from '../../org/view';
 import { askAddress, askKey } from '../builtin/keys';
 import { pickModel } from '../builtin/pick-model';
 import { tick } from '../first-run/walkthrough';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import type { BackendStatus } from '../../agents/backend-list';
 import { BUILTIN_LABEL } from '../../backends/builtin/backend';
-import type { BackendStatus } from '../../org/backend-list';
 import { pickModel } from '../builtin/pick-model';
 import type { Folder } from '../folder';
 import { answered, Dismissed } from '../questions';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { workerName } from '../../org/operations/context';
+import { workerName } from '../../ea/operations/context';
 import type { Folder } from '../folder';
 import { answered, askLine } from '../questions';
 import { openProjects, projectIn } from '../standing/projects-view';

@@ -1,4 +1,4 @@
-import type { AgentView } from '../../org/view';
+import type { AgentView } from '../../agents/view';
 import { oneLine } from '../../system/excerpt';
 import type { RunSummary } from '../../teams/view';
 import type { Question } from '../chat/questions';

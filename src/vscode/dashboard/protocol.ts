@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import type { Happening, Standing } from '../../agents/standing';
+import type { AgentView } from '../../agents/view';
 import type { Problem } from '../../config/problem';
 import type { TranscriptMessage } from '../../controller/topics';
-import type { Happening, Standing } from '../../org/standing';
-import type { AgentView } from '../../org/view';
 import type { RunSummary } from '../../teams/view';
 import { params as chatParams } from '../chat/protocol';
 import type { QuestionsUpdate } from '../chat/questions';

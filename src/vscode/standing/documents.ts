@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
+import type { AgentView } from '../../agents/view';
 import { Disposables, type Disposable } from '../../system/disposable';
 import { addressIn, documentUri, folderAt, type DocumentAddress } from '../documents/addresses';
 import { registerVirtualFiles } from '../documents/virtual-files';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
-import type { AgentView } from '../../org/view';
 import { moment } from '../wording';
 
 const KINDS = {

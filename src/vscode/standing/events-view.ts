@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { EventView } from '../../org/standing';
+import type { EventView } from '../../agents/standing';
 import type { Disposable } from '../../system/disposable';
 import { headAndTail, oneLine } from '../../system/excerpt';
 import type { Folder } from '../folder';

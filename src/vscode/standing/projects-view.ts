@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { ProjectView, WorkRecord } from '../../org/standing';
+import type { ProjectView, WorkRecord } from '../../agents/standing';
 import type { Disposable } from '../../system/disposable';
 import { oneLine } from '../../system/excerpt';
 import { isRecord } from '../../system/json';

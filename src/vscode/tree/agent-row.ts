@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import type { AgentView } from '../../agents/view';
 import type { ChangeView } from '../../changes/view';
-import type { AgentView } from '../../org/view';
 import { headAndTail, oneLine } from '../../system/excerpt';
 import {
   ASKING,

@@ -1,4 +1,4 @@
-import type { AgentView } from '../../org/view';
+import type { AgentView } from '../../agents/view';
 import type { RunSummary } from '../../teams/view';
 import type { Folder } from '../folder';
 import { isActive } from '../wording';

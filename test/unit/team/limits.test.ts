@@ -2,11 +2,11 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { parse } from 'yaml';
+import { MailLimits } from '../../../src/agents/mail-limits';
 import { locate, WrittenDocument } from '../../../src/config/document';
 import { readDocument, readDocumentSync } from '../../../src/config/read-document';
 import { checkTeam, parseTeam, teamText } from '../../../src/config/team-file';
 import { flawsOf } from '../../../src/config/team-graph';
-import { MailLimits } from '../../../src/org/mail-limits';
 import { scratchDir } from '../../support/scratch';
 
 const AGENTS = 'agents: [{ name: a }]\n';

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { setImmediate as tick } from 'node:timers/promises';
 import fc from 'fast-check';
 import { PRIORITIES } from '../../../src/config/team';
+import { nextStep } from '../../../src/tasks/next-step';
 import { chooseByFit } from '../../../src/teams/fit';
 import { backOff, Scheduler } from '../../../src/teams/scheduler';
 import { runFold } from '../../../src/teams/state';
@@ -25,15 +26,17 @@ function bench(team, admits = () => true) {
         const end = (how) => {
           if (!running.includes(attempt)) return;
           running.splice(running.indexOf(attempt), 1);
-          resolve({ ...result, end: how, ...(how === 'failed' && { error: 'no' }) });
+          const retriesLeft = (task.maxRetries ?? 0) - state.tasks.get(task.id).failures;
+          const step = nextStep({ retriesLeft }, { kind: 'rested', attempt: { outcome: how } });
+          resolve({ result, status: step.kind === 'retry' ? 'retrying' : how === 'done' ? 'completed' : how });
         };
         const attempt = { task, agent, end };
         running.push(attempt);
-        signal.addEventListener('abort', () => end('stopped'));
+        signal.addEventListener('abort', () => end('cancelled'));
       });
     },
   });
-  const finish = async (id, how = 'completed') => {
+  const finish = async (id, how = 'done') => {
     running.find(({ task }) => task.id === id).end(how);
     await tick();
   };
@@ -202,7 +205,7 @@ describe('the scheduler', () => {
           if (!attempt) continue;
           const fails = attemptsOf(attempt.task.id) <= attempt.task.failures;
           if (!fails) completed.add(attempt.task.id);
-          attempt.end(fails ? 'failed' : 'completed');
+          attempt.end(fails ? 'failed' : 'done');
           ended++;
         }
 

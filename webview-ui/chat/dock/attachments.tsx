@@ -1,5 +1,5 @@
 import { useSyncExternalStore, type ReactNode } from 'react';
-import type { Attachment } from '../../../src/org/mail';
+import type { Attachment } from '../../../src/chat/mail';
 import { Icon } from '../../shared/icon';
 import { attachmentLabel } from '../../shared/places';
 import { useChat } from '../chat-context';

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'react';
-import type { SlashCommand } from '../../../src/org/choices';
+import type { SlashCommand } from '../../../src/agents/choices';
 import { useChat } from '../chat-context';
 import type { Suggestion } from './suggestions';
 

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState, useSyncExternalStore, type KeyboardEvent, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
-import type { Attachment } from '../../../src/org/mail';
+import type { Attachment } from '../../../src/chat/mail';
 import type { ChatView } from '../../../src/vscode/chat/chat-view';
 import { useChat } from '../chat-context';
 import { draftOf, joined, NO_DRAFT, withAttachment, wordsOf } from '../drafts';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Mail } from '../../../src/org/mail';
+import type { Mail } from '../../../src/chat/mail';
 import type { ChatView } from '../../../src/vscode/chat/chat-view';
 import { Icon, IconButton } from '../../shared/icon';
 import { PURPOSES, senderTitle } from '../../shared/wording/mail';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
+import type { Hold } from '../../../src/agents/view';
 import type { Problem } from '../../../src/config/problem';
-import type { Hold } from '../../../src/org/view';
 import type { ChatView } from '../../../src/vscode/chat/chat-view';
 import { Icon } from '../../shared/icon';
 import { Scrollable } from '../../shared/scrollable';

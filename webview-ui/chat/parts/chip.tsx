@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Attachment } from '../../../src/org/mail';
+import type { Attachment } from '../../../src/chat/mail';
 import { Icon, IconButton } from '../../shared/icon';
 import { FileLink } from '../../shared/links';
 import { attachmentLabel } from '../../shared/places';

@@ -1,4 +1,4 @@
-import type { Entry } from '../../../src/org/entry';
+import type { Entry } from '../../../src/chat/entry';
 import type { Chat } from '../chat-context';
 import { EXCERPT_PAGE, withLater } from '../excerpt';
 import { page, setPage, type Found } from '../state';

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
-import type { Matches } from '../../../src/org/transcript-search';
+import type { Matches } from '../../../src/chat/transcript-search';
 import { IconButton } from '../../shared/icon';
 import { useChat } from '../chat-context';
 import { setPage } from '../state';

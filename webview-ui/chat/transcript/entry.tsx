@@ -1,6 +1,6 @@
 import type { PlanEntry } from '@agentclientprotocol/sdk';
 import { memo, useEffect, useRef, type ReactNode } from 'react';
-import type { Entry } from '../../../src/org/entry';
+import type { Entry } from '../../../src/chat/entry';
 import { CopyButton } from '../../shared/copy-button';
 import { useFold } from '../../shared/fold';
 import type { Row } from '../../shared/history';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import type { Entry } from '../../../src/org/entry';
-import type { Sender } from '../../../src/org/mail';
+import type { Entry } from '../../../src/chat/entry';
+import type { Sender } from '../../../src/chat/mail';
 import { useFold } from '../../shared/fold';
 import { Icon } from '../../shared/icon';
 import { Markdown } from '../../shared/markdown';

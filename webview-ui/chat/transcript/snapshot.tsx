@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { SnapshotEntry } from '../../../src/org/entry';
+import type { SnapshotEntry } from '../../../src/chat/entry';
 import { Icon } from '../../shared/icon';
 import { count } from '../../shared/wording/figures';
 import { useChat } from '../chat-context';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Entry } from '../../../src/org/entry';
+import type { Entry } from '../../../src/chat/entry';
 import { CopyButton } from '../../shared/copy-button';
 import { useFold } from '../../shared/fold';
 import { Icon } from '../../shared/icon';

@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useState, type ReactNode } from 'react';
 import { Virtuoso, type Components } from 'react-virtuoso';
-import type { Entry } from '../../../src/org/entry';
+import type { Entry } from '../../../src/chat/entry';
 import type { TranscriptPage } from '../../../src/store/transcript-record';
 import type { ChatView } from '../../../src/vscode/chat/chat-view';
 import { withEarlier, type History, type Row } from '../../shared/history';

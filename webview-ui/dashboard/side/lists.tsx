@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { EventView, ProjectView } from '../../../src/org/standing';
+import type { EventView, ProjectView } from '../../../src/agents/standing';
 import type { RunSummary } from '../../../src/teams/view';
 import { Icon, IconButton } from '../../shared/icon';
 import { Meter } from '../../shared/meter';

@@ -1,4 +1,4 @@
-import type { AgentView, Health, Hold } from '../../../src/org/view';
+import type { AgentView, Health, Hold } from '../../../src/agents/view';
 import { timeOfDay } from './figures';
 
 export type Tone = 'info' | 'warning' | 'error' | 'success';

@@ -1,4 +1,4 @@
-import type { Spend } from '../../../src/org/view';
+import type { Spend } from '../../../src/agents/view';
 
 /** The first `Intl` formatter loads locale data, and the extension imports this file as it activates. */
 function lazy<T>(create: () => T): () => T {

@@ -1,4 +1,4 @@
-import type { Mail, Sender } from '../../../src/org/mail';
+import type { Mail, Sender } from '../../../src/chat/mail';
 import { EA_TITLE } from './agents';
 
 export const PURPOSES: Record<Mail['purpose'], { label: string; icon: string }> = {

@@ -1,4 +1,4 @@
-import type { ToolEntry } from '../../../src/org/entry';
+import type { ToolEntry } from '../../../src/chat/entry';
 
 export interface ToolSummary {
   icon: string;

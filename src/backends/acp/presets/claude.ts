@@ -51,6 +51,7 @@ export const claude: Preset = {
   configuresSharedServers: true,
   waitsForMcp: true,
   commandsLeaveGroup: true,
+  keepsCostTotal: true,
   askingModes: ['default', 'plan'],
   credentialsHint: 'Or set ANTHROPIC_API_KEY in your shell profile.',
   signInCommand: () => ['claude', 'auth', 'login'],

@@ -3,6 +3,7 @@
 import { text as readAll } from 'node:stream/consumers';
 import { z } from 'zod';
 import { onAbort } from '../../../system/abort';
+import { afterAwake } from '../../../system/awake-timer';
 import { describeExit, type Launch } from '../../../system/child';
 import { parseJson } from '../../../system/json';
 import { LogTail } from '../../../system/log-tail';
@@ -19,14 +20,14 @@ type Permission = Record<string, Record<string, Rule['action']>>;
 export async function rulesInForce(context: BackendContext, launch: Launch, ms: number): Promise<Map<string, Rule[]>> {
   const listing = { ...launch, args: [...launch.args, 'agent', 'list'] };
   const child = await context.spawn(listing).catch((error: unknown) => Promise.reject(startFailure(error, listing)));
-  const timer = setTimeout(() => void child.end(), ms);
+  const timer = afterAwake(ms, () => void child.end());
   const stopListening = onAbort(context.signal, () => void child.end());
   const log = new LogTail();
   child.stdin.end();
   child.stderr.setEncoding('utf8').on('data', (text: string) => log.add(text));
   const [output, exit] = await Promise.all([readAll(child.stdout), child.exited.finally(() => child.end())]).finally(
     () => {
-      clearTimeout(timer);
+      timer.dispose();
       stopListening();
     },
   );

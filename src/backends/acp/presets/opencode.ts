@@ -47,6 +47,7 @@ export const opencode: Preset = {
   },
   waitsForMcp: true,
   commandsLeaveGroup: true,
+  keepsCostTotal: true,
   askingModes: ['build', 'plan'],
   credentialsHint: "Or set your provider's API key in your shell profile.",
   signInCommand: ({ command, args }) => [command, ...args, 'auth', 'login'],

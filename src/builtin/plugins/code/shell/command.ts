@@ -1,5 +1,6 @@
 import os from 'node:os';
 import { settlesWithin } from '../../../../system/abort';
+import { afterAwake } from '../../../../system/awake-timer';
 import type { Exit, Launch } from '../../../../system/child';
 import type { Terminal, TerminalCommand } from '../../../../system/terminal/agent-terminal';
 import type { OutputLog } from '../output-log';
@@ -23,9 +24,9 @@ export class Command {
     private readonly output: PtyOutput,
     maxSeconds: number | undefined,
   ) {
-    const limit = maxSeconds === undefined ? undefined : setTimeout(() => void this.overrun(), maxSeconds * 1000);
+    const limit = maxSeconds === undefined ? undefined : afterAwake(maxSeconds * 1000, () => void this.overrun());
     this.exited = process.exited.then((exit) => {
-      clearTimeout(limit);
+      limit?.dispose();
       output.flush();
       this.code = exitCode(exit);
     });

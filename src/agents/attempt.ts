@@ -1,0 +1,113 @@
+import type { Mail } from '../chat/mail';
+import { headAndTail } from '../system/excerpt';
+import type { TurnOutcome } from './events';
+import type { Hold } from './view';
+
+/** A report goes into its reader's context, so one runaway answer must not fill that. */
+const REPORT_LIMIT = 50_000;
+
+export type Outcome = 'done' | 'blocked' | 'cut-off' | 'failed' | 'cancelled';
+
+interface Ending {
+  outcome: Outcome;
+  /** Why it is not done. */
+  shortfall?: string;
+}
+
+/** One try at a task, as far as it has come. It may take several turns, because mail and reports come between them. */
+export interface Attempt extends Ending {
+  /** What ended its last turn. */
+  fault?: Hold;
+  /** The last message of its last turn on the task itself. */
+  answer: string;
+  /** What it has said to the notes that came after that. */
+  replies: string[];
+  /** What it was denied, each with the reason. */
+  denials: string[];
+  /** It was blocked or cut off, which a reply to a note does not make up for. */
+  unfinished?: Ending;
+}
+
+const OUTCOMES: Record<TurnOutcome['end'], Outcome> = {
+  end_turn: 'done',
+  max_tokens: 'cut-off',
+  max_turn_requests: 'cut-off',
+  budget: 'cut-off',
+  refusal: 'failed',
+  cancelled: 'failed',
+  fault: 'failed',
+  stopped: 'cancelled',
+};
+
+/** Why a turn fell short. Absent when it ended as it should. */
+export function shortfallOf({ end, fault, declared }: TurnOutcome): string | undefined {
+  return {
+    end_turn: declared === 'blocked' ? 'It is blocked, and needs an answer.' : undefined,
+    max_tokens: 'It ran out of tokens before it finished.',
+    max_turn_requests: 'It reached its limit of model requests before it finished.',
+    budget: 'It was stopped before it finished, because a budget is spent.',
+    refusal: 'Its model refused to go on.',
+    cancelled: 'It ended its turn before it finished.',
+    stopped: 'The user stopped it.',
+    fault: fault && holdText(fault),
+  }[end];
+}
+
+function holdText(hold: Hold): string {
+  if (hold.kind !== 'limited' || hold.fallback !== undefined) return hold.message;
+  return `${hold.message}\nIt tries again at ${new Date(hold.retryAt).toLocaleString()}.`;
+}
+
+/** Whether a turn on this mail adds to the attempt that is `open`. A task, a report or Cadre's feedback begins anew. */
+export function addsTo(open: Attempt | undefined, batch: Mail[]): open is Attempt {
+  const isNote = ({ purpose, from }: Mail): boolean =>
+    (purpose === 'message' || purpose === 'event') && from.kind !== 'cadre';
+  return open !== undefined && batch.every(isNote);
+}
+
+/** `open` is the attempt before this turn, if nobody has heard of it yet. */
+export function attemptAfter(open: Attempt | undefined, batch: Mail[], turn: TurnOutcome): Attempt {
+  const { end, declared, fault, answer, denials } = turn;
+  const outcome = end === 'end_turn' ? (declared ?? 'done') : OUTCOMES[end];
+  const own = { outcome, shortfall: shortfallOf(turn) };
+  const unfinished = outcome === 'blocked' || outcome === 'cut-off' ? own : undefined;
+  if (!addsTo(open, batch)) return { ...own, fault, answer, replies: [], denials, unfinished };
+
+  const earlier = declared === 'done' ? undefined : open.unfinished;
+  return {
+    ...((outcome === 'done' ? earlier : undefined) ?? own),
+    fault,
+    answer: open.answer,
+    replies: answer === '' || fault ? open.replies : [...open.replies, answer],
+    denials: [...open.denials, ...denials],
+    unfinished: unfinished ?? earlier,
+  };
+}
+
+/** An answer, followed by the replies to later notes. */
+export function withReplies(answer: string, replies: string[]): string {
+  return [answer, ...replies].filter(Boolean).join('\n\nIts reply to a later message:\n');
+}
+
+function adviceOn({ outcome, fault }: Attempt): string | undefined {
+  if (fault)
+    return 'Its mail is kept: send_input tries again. Or kill it and spawn another, perhaps on another backend.';
+  if (outcome === 'cancelled') return 'Leave it to the user. It reports again if they let it go on.';
+  return outcome === 'blocked' || outcome === 'cut-off'
+    ? 'Whatever it changed in a worktree waits there. send_input lets it go on.'
+    : undefined;
+}
+
+/** What a worker's parent is told. `verdict` says what became of its change. */
+export function reportOf(attempt: Attempt, verdict: string | undefined): string {
+  const { shortfall, denials } = attempt;
+  const answer = headAndTail(withReplies(attempt.answer, attempt.replies), REPORT_LIMIT);
+  const parts = [
+    shortfall && `Not finished. ${shortfall}`,
+    adviceOn(attempt),
+    answer && (shortfall ? `Its last words:\n${answer}` : answer),
+    denials.length > 0 && `It was denied:\n${denials.map((denial) => `- ${denial}`).join('\n')}`,
+  ];
+  const report = parts.filter(Boolean).join('\n\n') || 'It finished without an answer.';
+  return verdict ? `${report}\n\n[From Cadre] ${verdict}` : report;
+}

@@ -1,0 +1,47 @@
+import { shownChanges } from '../changes/describe';
+import { senderName } from '../chat/entry-text';
+import type { EaState } from './ea-state';
+import type { Org } from './org';
+import type { EventView, ProjectView, Standing } from './standing';
+import type { OrgState } from './state';
+
+/** Soonest first. */
+export function eventViewsOf(state: OrgState, eaState: EaState): EventView[] {
+  return [...eaState.events.values()]
+    .map(({ id, from, receiver, payload, due, everySeconds, cron, team }) => ({
+      ...{ id, payload, due, everySeconds, cron },
+      ea: eaState.id,
+      sender: senderName(from),
+      receiver: state.agents.get(receiver)?.name ?? '',
+      agent: receiver,
+      team: team?.file,
+    }))
+    .sort((a, b) => a.due - b.due);
+}
+
+function projectViewsOf(eaState: EaState): ProjectView[] {
+  return [...eaState.projects].map(([id, name]) => {
+    const work = [...eaState.work.values()].filter(({ project }) => project === id);
+    return {
+      id,
+      ea: eaState.id,
+      name,
+      tasks: { total: work.length, done: work.filter(({ status }) => status === 'done').length },
+    };
+  });
+}
+
+export function standingOf({ state, services, changes }: Org): Standing {
+  const eaStates = [...state.eaStates.values()];
+  const { dashboard, terminal, limits } = services.settings.current;
+  return {
+    activeEa: state.activeEa,
+    eas: eaStates.map(({ id, key, name, description, spent }) => ({ id, key, name, description, spent })),
+    projects: eaStates.flatMap(projectViewsOf),
+    events: eaStates.flatMap((eaState) => eventViewsOf(state, eaState)).sort((a, b) => a.due - b.due),
+    changes: shownChanges(changes),
+    lastLanded: changes.state.landings.at(-1)?.change,
+    brokenBase: changes.brokenBase,
+    settings: { dashboard, terminal, limits },
+  };
+}

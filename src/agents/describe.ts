@@ -1,0 +1,55 @@
+import { viewOfChoices } from './choices';
+import { hasChildAtWork } from './hierarchy';
+import type { Member } from './member';
+import type { Org } from './org';
+import type { AgentRecord } from './state';
+import type { AgentView, Health, Hold } from './view';
+
+const HEALTH_OF_HOLD: Record<Hold['kind'], Health> = {
+  missing: 'error',
+  crashed: 'error',
+  failed: 'error',
+  'sign-in': 'waiting',
+  limited: 'limited',
+  interrupted: 'waiting',
+  paused: 'waiting',
+};
+
+export function healthOf({ agent, phase, questions, session, diagnosis }: Member): Health {
+  if (agent.killed) return 'parked';
+  if (questions > 0 || phase === 'signing-in') return 'waiting';
+  if (phase === 'landing') return 'running';
+  if (phase !== 'idle') return diagnosis.health ?? phase;
+  if (agent.hold) return HEALTH_OF_HOLD[agent.hold.kind];
+  if (diagnosis.health) return diagnosis.health;
+  if (agent.mailbox.length > 0) return 'queued';
+  return session.conversation || !agent.used ? 'idle' : 'parked';
+}
+
+export function viewOf(org: Org, agent: AgentRecord): AgentView {
+  const member = org.member(agent);
+  const { key, name, parent, model, task, status, killed, used, hold, run, ea, project } = agent;
+  const backend = org.backends.backendOf(agent);
+  return {
+    ...{ key, name, parent, model, task, status, killed, used, hold, run, ea, project, backend },
+    title: parent === undefined && org.state.eaStates.size > 1 ? org.eaStateOf(agent).name : undefined,
+    quietSince: member.diagnosis.quiet && member.lastActive,
+    symptom: member.diagnosis.symptom,
+    thread: agent.thread,
+    inTerminal: member.inTerminal,
+    backendLabel: member.session.knownBackend?.label ?? backend,
+    workdir: member.workdir,
+    health: healthOf(member),
+    activity: member.phase === 'running' ? member.chat.activity : member.phase === 'landing' ? 'Verifying' : undefined,
+    change: agent.change,
+    busy: member.busy && !killed,
+    signingIn: member.phase === 'signing-in',
+    delegating: !member.busy && hasChildAtWork(org.state, agent),
+    queued: agent.mailbox.filter(({ stage }) => stage === 'waiting').map(({ mail }) => mail),
+    spend: { ...agent.spend },
+    context: member.session.conversation ? (member.context ?? agent.context) : agent.context,
+    mode: member.mode ?? agent.mode,
+    ...viewOfChoices(member.choices.current),
+    hasTerminal: member.terminal.scrollback !== '',
+  };
+}

@@ -1,0 +1,255 @@
+import { setImmediate } from 'node:timers/promises';
+import { Changes } from '../changes/changes';
+import type { Change } from '../changes/state';
+import type { Problem } from '../config/problem';
+import { Refusal } from '../operations/refusal';
+import type { Ledger } from '../store/journal';
+import { unlessAborted } from '../system/abort';
+import { Admission } from '../system/admission';
+import { Deferred } from '../system/deferred';
+import { Emitter } from '../system/emitter';
+import { BackendList } from './backend-list';
+import { budgetProblems, withTokens } from './budget';
+import type { EaState } from './ea-state';
+import type { OrgEvent, WorkerSpec } from './events';
+import { Exchanges } from './exchanges';
+import { agentWithKey, ancestry, isLive, subtree } from './hierarchy';
+import { mailFrom, Mailroom } from './mailroom';
+import { Member } from './member';
+import type { OrgServices } from './services';
+import { keysOf, orgFold, type AgentRecord, type OrgState } from './state';
+import type { TeamRole } from './team-role';
+
+/** A folder's agents: who exists, and who may take a turn. */
+export class Org {
+  /** The key of an agent that may look different now. */
+  readonly onChange = new Emitter<number>();
+  readonly onRecorded = new Emitter<OrgEvent>();
+  /** An agent that may have a next step to take. Workers come before their parents. */
+  readonly onDue = new Emitter<Member>();
+  /** An agent has left the place where it worked, and its processes are gone. */
+  readonly onVacated = new Emitter();
+  /** A person is stopping all work, or that of the EA with this id. */
+  readonly onStopAll = new Emitter<number | undefined>();
+  readonly exchanges = new Exchanges();
+  /** The one queue for turns. A parent that waits for its children holds no slot. */
+  readonly admission: Admission;
+  readonly backends: BackendList;
+  readonly changes: Changes;
+  readonly mailroom = new Mailroom(this);
+  private readonly members = new Map<number, Member>();
+  /** While above 0, no turn starts and no report is sent. It stays there on stored state that nobody hosts. */
+  private pauses = 1;
+
+  constructor(
+    private readonly ledger: Ledger<OrgState, OrgEvent>,
+    readonly services: OrgServices,
+  ) {
+    this.admission = new Admission(
+      () => services.settings.current.limits.maxWorking,
+      () => this.lentSlots(),
+    );
+    this.backends = new BackendList(services);
+    this.changes = new Changes(services);
+    this.changes.onChange.on((change) => this.onChange.emit(this.authorOf(change)?.agent.key ?? this.activeEa.key));
+    this.changes.onNotice.on(({ change, text }) => {
+      if (change.run === undefined) this.authorOf(change)?.chat.notice('warning', text);
+    });
+  }
+
+  get state(): OrgState {
+    return this.ledger.state;
+  }
+
+  get agents(): AgentRecord[] {
+    return [...this.state.agents.values()];
+  }
+
+  get activeEa(): AgentRecord {
+    return agentWithKey(this.state, this.eaStateOf({ ea: this.state.activeEa }).key);
+  }
+
+  eaStateOf({ ea }: { ea: number }): EaState {
+    const eaState = this.state.eaStates.get(ea);
+    if (!eaState) throw new Refusal(`The EA ${ea} was deleted.`);
+    return eaState;
+  }
+
+  liveNames(ea: number): Set<string> {
+    return new Set(this.agents.filter((agent) => agent.ea === ea && isLive(agent)).map(({ name }) => name));
+  }
+
+  /** What keeps an agent's turns from starting: a fault of the folder's, or a budget over it. */
+  blockerFor(agent: AgentRecord): Problem | undefined {
+    return this.services.blocker(agent.ea) ?? this.spentBudgetOver(agent, 0);
+  }
+
+  /** A budget of its EA's or of a run's that is spent, or would be with `moreTokens`. */
+  spentBudgetOver(agent: AgentRecord, moreTokens: number): Problem | undefined {
+    const { id, spent } = this.eaStateOf(agent);
+    const problems = [
+      ...budgetProblems({ id, spent: withTokens(spent, moreTokens) }, this.services.settings.current.limits),
+      ...this.teamRolesOver(agent).map((role) => role.spentBudget(moreTokens)),
+    ];
+    return problems.find((problem) => problem?.severity === 'error');
+  }
+
+  admitsTurns(agent: AgentRecord): boolean {
+    return this.pauses === 0 && !this.blockerFor(agent);
+  }
+
+  /** Its own and its ancestors', nearest first. */
+  teamRolesOver(agent: AgentRecord): TeamRole[] {
+    return ancestry(this.state, agent).flatMap(({ key }) => this.members.get(key)?.teamRole ?? []);
+  }
+
+  member(agent: AgentRecord): Member {
+    const member = this.members.get(agent.key) ?? new Member(agent, this);
+    this.members.set(agent.key, member);
+    return member;
+  }
+
+  /** The agent that works on a change now. */
+  authorOf({ id }: Pick<Change, 'id'>): Member | undefined {
+    const agent = this.agents.find((candidate) => candidate.change === id && isLive(candidate));
+    return agent && this.member(agent);
+  }
+
+  memberWithToken(token: string): Member | undefined {
+    return [...this.members.values()].find(({ session, agent }) => session.token === token && !agent.killed);
+  }
+
+  async record(event: OrgEvent): Promise<void> {
+    await this.ledger.record(event);
+    this.onRecorded.emit(event);
+    for (const key of keysOf(event)) {
+      const agent = this.state.agents.get(key);
+      if (agent) this.advance(agent);
+      else this.onChange.emit(key);
+    }
+  }
+
+  /** As `record`, for what need not outlast this process, because its agent does not. */
+  apply(event: OrgEvent & { key: number }): void {
+    orgFold.apply(this.state, event, Date.now());
+    this.onChange.emit(event.key);
+  }
+
+  /** Sets going whatever a change to `agent` has made due. Only its ancestry can be affected. */
+  advance(agent: AgentRecord): void {
+    for (const link of ancestry(this.state, agent)) {
+      this.onChange.emit(link.key);
+      if (this.pauses === 0 && !link.killed) this.onDue.emit(this.member(link));
+    }
+  }
+
+  /** Resolves after the next change to any agent, once what follows from it has begun, or when `signal` aborts. */
+  async nextChange(signal: AbortSignal): Promise<void> {
+    const changed = new Deferred();
+    const listening = this.onChange.on(() => changed.resolve());
+    await unlessAborted(changed.promise, signal);
+    listening.dispose();
+    // One agent's turn ends a moment before the next one's begins.
+    await setImmediate();
+  }
+
+  /** For when the settings or the budget have changed. */
+  advanceAll(): void {
+    this.admission.admit();
+    for (const agent of this.agents) if (isLive(agent)) this.advance(agent);
+  }
+
+  start(): void {
+    this.pauses--;
+  }
+
+  async spawn(spec: WorkerSpec & { task: string }, sender: AgentRecord | undefined, warnings: string[]): Promise<void> {
+    const key = this.state.nextKey;
+    const recorded = this.record({ kind: 'spawned', key, spec, mail: mailFrom(sender, 'task', spec.task) });
+    for (const warning of warnings) this.member(agentWithKey(this.state, key)).chat.notice('warning', warning);
+    await recorded;
+  }
+
+  /** Adds a member of a team run. The run assigns it tasks, and it owes no report for them. */
+  async enlist(spec: WorkerSpec & { run: string }, teamRole: TeamRole): Promise<Member> {
+    const key = this.state.nextKey;
+    const recorded = this.record({ kind: 'spawned', key, spec });
+    const member = this.member(agentWithKey(this.state, key));
+    member.teamRole = teamRole;
+    await recorded;
+    return member;
+  }
+
+  /** Refuses unless `parent` may have `count` more workers. */
+  checkRoom(parent: AgentRecord, count: number): void {
+    const { maxDepth, maxAgents } = this.services.settings.current.limits;
+    if (ancestry(this.state, parent).length > maxDepth) {
+      throw new Refusal(
+        `A worker of "${parent.name}" would be deeper than limits.maxDepth (${maxDepth}). Do the work yourself.`,
+      );
+    }
+    const workers = this.liveNames(parent.ea).size - 1;
+    if (workers + count > maxAgents) {
+      throw new Refusal(
+        `There are ${workers} workers, and limits.maxAgents is ${maxAgents}. Kill one that has finished first.`,
+      );
+    }
+  }
+
+  /** Kills a worker and all under it, and resolves to them once their processes are gone. */
+  async kill(worker: AgentRecord, killer: AgentRecord | undefined): Promise<AgentRecord[]> {
+    const killed = subtree(this.state, worker).filter(isLive);
+    const mail = this.mailroom.reportOfKill(worker, killer);
+    await Promise.all([
+      this.record({ kind: 'killed', keys: killed.map(({ key }) => key) }),
+      mail && this.record({ kind: 'reported', key: worker.key, mail, final: true }),
+      ...killed.map((agent) => this.member(agent).close()),
+    ]);
+    this.onVacated.emit();
+    return killed;
+  }
+
+  async dismiss(agents: AgentRecord[]): Promise<void> {
+    await this.record({ kind: 'dismissed', keys: agents.map(({ key }) => key) });
+    for (const { key } of agents) this.members.delete(key);
+  }
+
+  /** Ends an EA and all under it, and forgets them. */
+  async dissolve(agents: AgentRecord[]): Promise<void> {
+    const members = agents.map((agent) => this.member(agent));
+    this.onStopAll.emit(agents[0]?.ea);
+    const keys = agents.map(({ key }) => key);
+    await Promise.all([
+      this.record({ kind: 'killed', keys }),
+      this.dismiss(agents),
+      ...members.map((member) => member.close()),
+    ]);
+    this.onVacated.emit();
+  }
+
+  /** No turn starts and no report is sent until `work` is done. */
+  async whilePaused(work: () => Promise<void>): Promise<void> {
+    this.pauses++;
+    try {
+      await work();
+    } finally {
+      this.pauses--;
+      this.advanceAll();
+    }
+  }
+
+  async close(): Promise<void> {
+    this.pauses++;
+    const members = [...this.members.values()];
+    await Promise.all([...members.map((member) => member.close()), this.changes.stop()]);
+  }
+
+  /** An agent that waits in its turn for `cadre run` lends that run its slot, or they would wait for each other. */
+  private lentSlots(): number {
+    const waiting = [...this.members.values()].filter(
+      ({ teamRole, closed }) => teamRole?.answersToPerson === false && !closed,
+    );
+    const owners = new Set(waiting.map(({ agent }) => this.members.get(agent.parent ?? -1)));
+    return [...owners].filter((owner) => owner?.phase === 'running').length;
+  }
+}

@@ -1,0 +1,168 @@
+import { randomBytes } from 'node:crypto';
+import path from 'node:path';
+import type { SessionUpdate } from '@agentclientprotocol/sdk';
+import { BackendError, type Backend, type BackendContext, type Conversation, type Tokens } from '../backends/contract';
+import { terminalBackendFor } from '../backends/terminal/backend';
+import type { Change } from '../changes/state';
+import type { Chat } from '../chat/chat';
+import type { Decision, PermissionQuestion } from '../permissions/action';
+import { agentFiles } from '../system/agent-files';
+import type { Environment } from '../system/child';
+import type { AgentTerminal } from '../system/terminal/agent-terminal';
+import { NO_BACKEND, type BackendList } from './backend-list';
+import type { OrgEvent } from './events';
+import { renderTemplate, worktreeBriefing } from './prompts';
+import { conversationKey } from './saved-conversations';
+import type { OrgServices } from './services';
+import type { AgentRecord } from './state';
+import type { TeamRole } from './team-role';
+
+/** The member that a session belongs to. */
+export interface SessionOwner {
+  readonly agent: AgentRecord;
+  readonly teamRole: TeamRole | undefined;
+  readonly parentName: string;
+  readonly workdir: string;
+  readonly workplace: Change | undefined;
+  readonly bounds: { checkout: string; folder: string } | undefined;
+  readonly chat: Chat;
+  readonly terminal: AgentTerminal;
+  environment(): Promise<Environment>;
+  record(event: OrgEvent): Promise<void>;
+  onUpdate(update: SessionUpdate): void;
+  onToolOutput(toolCallId: string, text: string): void;
+  onTokens(tokens: Tokens): void;
+  onChange(): void;
+  onSignOfLife(): void;
+  askPermission(question: PermissionQuestion, signal: AbortSignal): Promise<Decision>;
+}
+
+/** One agent's connection to its backend. It opens the conversation when a turn needs it, and loads it again after a break. */
+export class AgentSession {
+  readonly token = randomBytes(24).toString('hex');
+  conversation: Conversation | undefined;
+  private own: Backend | undefined;
+  private revision: string | undefined;
+  private onMcpConnected: (() => void) | undefined;
+  private ending: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly owner: SessionOwner,
+    private readonly services: OrgServices,
+    private readonly backends: BackendList,
+  ) {}
+
+  /** Its backend, if that is settled without looking for installed agents. */
+  get knownBackend(): Backend | undefined {
+    const { agent, teamRole } = this.owner;
+    if (agent.command !== undefined) return (this.own ??= terminalBackendFor(agent.command));
+    return (agent.handedOver ? undefined : teamRole?.backend) ?? this.backends.find(this.backends.backendOf(agent));
+  }
+
+  /** `started`: this call started it. `fresh`: it remembers nothing from before. */
+  async open(signal: AbortSignal): Promise<{ conversation: Conversation; started: boolean; fresh: boolean }> {
+    const backend = await this.backend();
+    if (this.conversation && (backend.revision !== this.revision || this.conversation.outdated)) await this.end();
+    this.revision = backend.revision;
+    if (this.conversation) return { conversation: this.conversation, started: false, fresh: false };
+
+    await this.ending;
+    const { agent, chat } = this.owner;
+    const conversation = await backend.open(await this.context(signal));
+    this.conversation = conversation;
+    void conversation.ended.then(() => (this.conversation === conversation ? this.end() : undefined));
+    if (!conversation.resumed && agent.conversation !== undefined) {
+      chat.notice('warning', `${backend.label} could not load the earlier conversation, and begins a new one.`);
+    }
+    // A new conversation counts its cost from 0, also when the last one was never worth keeping.
+    if (!conversation.resumed && (agent.conversation ?? agent.costTotal ?? agent.context) !== undefined) {
+      await this.owner.record({ kind: 'conversation', key: agent.key });
+    }
+    return { conversation, started: true, fresh: !conversation.resumed };
+  }
+
+  async signIn(methodId: string, signal: AbortSignal): Promise<void> {
+    const backend = await this.backend();
+    await this.end();
+    await backend.signIn?.(methodId, await this.context(signal));
+  }
+
+  async systemPrompt(): Promise<string> {
+    const { agent, teamRole, parentName, workdir } = this.owner;
+    const values = { name: agent.name, parent: parentName, folder: this.services.folder, workdir };
+    const role = agent.parent === undefined ? 'ea' : agent.watchdog ? 'watchdog' : 'worker';
+    const own = teamRole?.systemPrompt ?? (await renderTemplate(this.services.templateFolders(), role, values));
+    const { workplace, bounds } = this.owner;
+    if (!workplace || !bounds || this.knownBackend?.runsCommand) return own;
+    return [own, worktreeBriefing(workplace, bounds.checkout)].filter(Boolean).join('\n\n');
+  }
+
+  /** Resolves when the processes that it last began to end are gone. */
+  get ended(): Promise<unknown> {
+    return this.ending;
+  }
+
+  mcpConnected(): void {
+    this.onMcpConnected?.();
+  }
+
+  /** Ends the agent's processes. Its conversation can be loaded again. */
+  async end(): Promise<void> {
+    const { conversation } = this;
+    this.conversation = undefined;
+    this.owner.onChange();
+    const ending = Promise.all([this.ending, conversation?.dispose(), this.owner.terminal.endCommands()]);
+    this.ending = ending.catch((error: unknown) => this.services.onError(error));
+    await this.ending;
+  }
+
+  private async backend(): Promise<Backend> {
+    const { agent, teamRole } = this.owner;
+    const fixed = (teamRole ?? agent.command) ? this.knownBackend : undefined;
+    if (fixed) return fixed;
+    const name = await this.backends.resolve(agent);
+    if (name === undefined) throw new BackendError({ kind: 'missing', message: NO_BACKEND });
+    const backend = this.backends.named(name);
+    const overDefault = this.services.settings.current.agent.default;
+    if (agent.parent === undefined && (name !== agent.backend || overDefault !== agent.overDefault)) {
+      if (name !== agent.backend) await this.end();
+      await this.owner.record({ kind: 'backend_chosen', key: agent.key, backend: name, overDefault });
+    }
+    return backend;
+  }
+
+  private async context(signal: AbortSignal): Promise<BackendContext> {
+    const { services, owner } = this;
+    const { agent, workdir } = owner;
+    const { identity, ...server } = services.access(this.token);
+    return {
+      cwd: workdir,
+      workspace: {
+        folder: services.folder,
+        worktree: owner.bounds?.folder,
+        trusted: () => services.settings.trusted,
+        grants: () => services.gate.grants,
+        computer: () => services.settings.current.computer,
+      },
+      env: { ...(await owner.environment()), ...identity },
+      stateDir: path.join(services.stateDir, 'agents', conversationKey(agent) ?? String(agent.key)),
+      systemPrompt: await this.systemPrompt(),
+      model: agent.model,
+      reasoningEffort: agent.reasoningEffort,
+      mode: agent.mode,
+      resume: agent.conversation ? { id: agent.conversation, contextUsed: agent.context?.used ?? 0 } : undefined,
+      mcp: { name: 'cadre', ...server, connected: new Promise((resolve) => (this.onMcpConnected = resolve)) },
+      operations: services.operationsFor(agent.key),
+      signal,
+      onScreenChange: () => owner.onSignOfLife(),
+      settleSeconds: () => services.settings.current.health.idleWarning,
+      files: agentFiles(services.buffers),
+      terminal: owner.terminal,
+      spawn: (launch) => services.processes.spawn(launch),
+      update: (update) => owner.onUpdate(update),
+      spent: (tokens) => owner.onTokens(tokens),
+      toolOutput: (toolCallId, text) => owner.onToolOutput(toolCallId, text),
+      askPermission: (question, withdrawn) => owner.askPermission(question, withdrawn),
+    };
+  }
+}

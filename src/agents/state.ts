@@ -1,0 +1,291 @@
+import { isAssignment, type Envelope, type Mail } from '../chat/mail';
+import type { Fold } from '../store/journal';
+import { attemptAfter, type Attempt } from './attempt';
+import { sumSpend } from './budget';
+import { applyToEa, newEaState, type EaState } from './ea-state';
+import { orgEvent, type OrgEvent, type TurnOutcome, type WorkerSpec } from './events';
+import { saveConversation, restoreConversation, type SavedConversation } from './saved-conversations';
+import { followThreads, type Answer } from './threads';
+import type { Hold, Spend } from './view';
+
+/** The key of a folder's first EA, whose id is 0 too. */
+const EA_KEY = 0;
+const EA_NAME = 'ea';
+
+export interface AgentRecord extends Partial<WorkerSpec> {
+  key: number;
+  name: string;
+  /** The id of its EA. */
+  ea: number;
+  children: number[];
+  killed: boolean;
+  used: boolean;
+  /** Mail stays here until the turn that delivered it has ended. */
+  mailbox: Envelope[];
+  /** The ids of the mail in the turn that has started and not ended. */
+  turn?: string[];
+  hold?: Hold;
+  owesReport: boolean;
+  /** It is on a task of its team. */
+  isAssigned?: boolean;
+  /** That of its last turn. */
+  outcome?: TurnOutcome;
+  /** Its latest, which that turn was part of. */
+  attempt?: Attempt;
+  /** That of its last turn on anything but scheduled events. */
+  reply?: TurnOutcome;
+  /** Its parent has not heard of `attempt`. */
+  unreported: boolean;
+  /** It has finished in its worktree, and its change is yet to be offered. */
+  unsettled?: boolean;
+  /** What came of that, for its report. */
+  verdict?: string;
+  /** What Cadre has to tell it at its next turn. */
+  notes?: string[];
+  conversation?: string;
+  /** It runs on a fallback. */
+  handedOver?: boolean;
+  overDefault?: string;
+  status?: string;
+  mode?: string;
+  spend: Spend;
+  costTotal?: number;
+  context?: { used: number; size: number };
+}
+
+export interface OrgState {
+  /** By `conversationKey`. */
+  savedConversations: Map<string, SavedConversation>;
+  agents: Map<number, AgentRecord>;
+  nextKey: number;
+  /** By the id of their EA. */
+  eaStates: Map<number, EaState>;
+  activeEa: number;
+  nextEa: number;
+  /** The newest, oldest first. */
+  answers: Answer[];
+}
+
+function newRecord(key: number, ea: number, spec: Partial<WorkerSpec> & { name: string }): AgentRecord {
+  const flags = { killed: false, used: false, owesReport: false, unreported: false };
+  return { ...spec, ...flags, key, ea, children: [], mailbox: [], spend: {} };
+}
+
+/** A person's mail and a team's task lift any hold. Any other lifts all but a pause, which only a person may end, and a limit. */
+function receive(agent: AgentRecord, mail: Mail): void {
+  if (agent.killed) return;
+  agent.mailbox.push({ mail, stage: 'waiting' });
+  agent.used = true;
+  if (isAssignment(mail)) Object.assign(agent, { isAssigned: true, hold: undefined });
+  if ((mail.from.kind === 'user' && mail.purpose !== 'event') || !outlastsMail(agent)) agent.hold = undefined;
+}
+
+/** The attempt that its next turn may add to, because nobody has heard of it yet. */
+export function openAttempt({ attempt, isAssigned, owesReport, unreported }: AgentRecord): Attempt | undefined {
+  return isAssigned || (owesReport && unreported) ? attempt : undefined;
+}
+
+function outlastsMail({ hold }: AgentRecord): boolean {
+  return hold?.kind === 'paused' || hold?.kind === 'limited';
+}
+
+function advance(agent: AgentRecord, stage: Envelope['stage']): void {
+  const taken = new Set(agent.turn);
+  for (const envelope of agent.mailbox) {
+    if (!taken.has(envelope.mail.id)) continue;
+    if (envelope.stage !== 'delivered') envelope.stage = stage;
+    const { from, purpose } = envelope.mail;
+    if (from.kind === 'agent' && from.key === agent.parent) agent.owesReport = true;
+    if (purpose === 'task' && from.kind !== 'run') agent.owesReport = true;
+  }
+}
+
+function acknowledge(agent: AgentRecord, ids: string[]): void {
+  const done = new Set(ids);
+  agent.mailbox = agent.mailbox.filter(({ mail }) => !done.has(mail.id));
+}
+
+function forgetConversation(agent: AgentRecord): void {
+  agent.conversation = agent.costTotal = agent.context = undefined;
+}
+
+type Change<Kind> = (agent: AgentRecord, event: OrgEvent & { kind: Kind }, state: OrgState) => void;
+
+/** What each event changes in the agent that it is about. `applyToEa` has the rest. */
+const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
+  mailed: (agent, { mail }) => receive(agent, mail),
+  withdrawn: (agent, { id }) => acknowledge(agent, [id]),
+  held: (agent, { hold }) => void (agent.hold = hold),
+  released: (agent) => void (agent.hold = undefined),
+  status: (agent, { status }) => void (agent.status = status),
+  mode: (agent, { mode }) => void (agent.mode = mode),
+  // An effort was chosen for the earlier model, and the new one may refuse it.
+  model: (agent, { model }) => void Object.assign(agent, { model, reasoningEffort: undefined }),
+  noted(agent, { text }) {
+    if (!agent.notes?.includes(text)) agent.notes = [...(agent.notes ?? []), text];
+  },
+  delivered(agent) {
+    agent.notes = undefined;
+    advance(agent, 'delivered');
+  },
+  moved(agent, { workdir, change }, state) {
+    saveConversation(agent, state);
+    Object.assign(agent, { workdir, change });
+    restoreConversation(agent, state);
+  },
+  settled(agent, { verdict, mail }) {
+    Object.assign(agent, { unsettled: false, verdict });
+    if (mail) receive(agent, mail);
+  },
+  ea_switched: (agent, _event, state) => void (state.activeEa = agent.ea),
+  fired(agent, { mail, runsTeam }) {
+    if (mail) receive(agent, mail);
+    // An earlier occurrence is still there, perhaps after a failed turn. Each new one is worth another try.
+    else if (!runsTeam && !outlastsMail(agent)) agent.hold = undefined;
+  },
+  spawned(agent, { mail }, state) {
+    restoreConversation(agent, state);
+    agent.used = true;
+    if (mail) receive(agent, mail);
+  },
+  killed(agent, _event, state) {
+    if (!agent.killed) saveConversation(agent, state);
+    Object.assign(agent, {
+      killed: true,
+      unsettled: false,
+      mailbox: [],
+      turn: undefined,
+      hold: undefined,
+      owesReport: false,
+    });
+  },
+  dismissed(agent, _event, state) {
+    const { agents, eaStates } = state;
+    agents.delete(agent.key);
+    if (agent.parent === undefined) eaStates.delete(agent.ea);
+    if (!eaStates.has(state.activeEa)) state.activeEa = Math.min(...eaStates.keys());
+    const parent = agents.get(agent.parent ?? -1);
+    if (parent) parent.children = parent.children.filter((key) => key !== agent.key);
+  },
+  halted(agent, { hold }, { eaStates }) {
+    agent.unreported = false;
+    const expectsEvents = [...(eaStates.get(agent.ea)?.events.values() ?? [])].some(
+      ({ receiver }) => receiver === agent.key,
+    );
+    if (expectsEvents || agent.hold?.kind === 'limited') agent.hold = hold;
+    else if (agent.mailbox.length > 0 || agent.unsettled) agent.hold ??= hold;
+  },
+  reported(agent, { mail, final }, { agents }) {
+    agent.unreported = false;
+    if (final) agent.owesReport = false;
+    const parent = agents.get(agent.parent ?? -1);
+    if (parent) receive(parent, mail);
+  },
+  turn_started(agent, { mail }) {
+    agent.turn = mail;
+    advance(agent, 'taken');
+  },
+  turn_ended(agent, { outcome, acknowledged }) {
+    const batch = agent.mailbox.map(({ mail }) => mail).filter(({ id }) => agent.turn?.includes(id));
+    if (batch.some(({ purpose }) => purpose !== 'event')) agent.reply = outcome;
+    const attempt = attemptAfter(openAttempt(agent), batch, outcome);
+    acknowledge(agent, acknowledged);
+    agent.verdict = undefined;
+    agent.unsettled = agent.change !== undefined && agent.run === undefined && attempt.outcome === 'done';
+    Object.assign(agent, { turn: undefined, outcome, attempt, unreported: true, hold: outcome.fault ?? agent.hold });
+  },
+  // The run hears of a failure, and decides what follows.
+  unassigned(agent) {
+    agent.mailbox = agent.mailbox.filter(({ mail }) => !isAssignment(mail));
+    Object.assign(agent, { isAssigned: false, hold: undefined });
+  },
+  conversation(agent, { id }) {
+    if (id === undefined) forgetConversation(agent);
+    else agent.conversation = id;
+  },
+  usage(agent, { tokens, costTotal, context }, state) {
+    // An agent that was killed may count on from a lower total; what was spent stays spent.
+    const costUsd = costTotal === undefined ? undefined : Math.max(0, costTotal - (agent.costTotal ?? 0));
+    const more = { inputTokens: tokens?.input, outputTokens: tokens?.output, costUsd };
+    agent.spend = sumSpend([agent.spend, more]);
+    const eaState = state.eaStates.get(agent.ea);
+    if (eaState) eaState.spent = sumSpend([eaState.spent, more]);
+    agent.costTotal = costTotal ?? agent.costTotal;
+    if (context) agent.context = context;
+  },
+  backend_chosen(agent, { backend, overDefault }) {
+    if (backend !== agent.backend) {
+      forgetConversation(agent);
+      agent.mode = agent.model = agent.handedOver = undefined;
+    }
+    Object.assign(agent, { backend, overDefault });
+  },
+  handed_over(agent, { backend, overDefault, note }) {
+    forgetConversation(agent);
+    agent.mode = agent.model = agent.reasoningEffort = agent.hold = undefined;
+    Object.assign(agent, { backend, overDefault, handedOver: true, notes: [...(agent.notes ?? []), note] });
+  },
+};
+
+/** The agents that an event is about. */
+export function keysOf(event: OrgEvent): number[] {
+  return 'keys' in event ? event.keys : [event.key];
+}
+
+function applyChange<Kind extends OrgEvent['kind']>(
+  state: OrgState,
+  kind: Kind,
+  event: OrgEvent & { kind: Kind },
+  at: number,
+): void {
+  for (const key of keysOf(event)) {
+    state.nextKey = Math.max(state.nextKey, key + 1);
+    // Absent only if the line that spawned it is damaged.
+    const agent = state.agents.get(key);
+    if (!agent) continue;
+    const eaState = state.eaStates.get(agent.ea);
+    if (eaState) applyToEa(eaState, agent, event, at);
+    followThreads(state, agent, event, at);
+    changes[kind]?.(agent, event, state);
+  }
+}
+
+function addEa(
+  state: OrgState,
+  { id, key, name, description }: Pick<EaState, 'id' | 'key' | 'name' | 'description'>,
+): void {
+  state.agents.set(key, newRecord(key, id, { name: EA_NAME }));
+  state.eaStates.set(id, newEaState(id, key, name, description));
+  state.nextEa = Math.max(state.nextEa, id + 1);
+}
+
+function addWorker(state: OrgState, key: number, spec: WorkerSpec): void {
+  // If the line that made its parent is damaged, it hangs under the active EA.
+  const parent = state.agents.get(spec.parent) ?? state.agents.get(state.eaStates.get(state.activeEa)?.key ?? EA_KEY);
+  if (!parent) return;
+  state.agents.set(key, newRecord(key, parent.ea, { ...spec, parent: parent.key }));
+  parent.children.push(key);
+}
+
+export const orgFold: Fold<OrgState, OrgEvent> = {
+  name: 'org',
+  event: orgEvent,
+  initial() {
+    const state: OrgState = {
+      savedConversations: new Map(),
+      agents: new Map(),
+      nextKey: EA_KEY + 1,
+      eaStates: new Map(),
+      activeEa: 0,
+      nextEa: 0,
+      answers: [],
+    };
+    addEa(state, { id: 0, key: EA_KEY, name: 'Default', description: '' });
+    return state;
+  },
+  apply(state, event, at) {
+    if (event.kind === 'ea_created') addEa(state, event);
+    if (event.kind === 'spawned') addWorker(state, event.key, event.spec);
+    applyChange(state, event.kind, event, at);
+  },
+};

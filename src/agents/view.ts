@@ -1,0 +1,82 @@
+import type { Fault, Mode } from '../backends/contract';
+import type { Mail } from '../chat/mail';
+
+export type Health = 'queued' | 'starting' | 'running' | 'idle' | 'waiting' | 'stuck' | 'limited' | 'error' | 'parked';
+
+/** Why an agent's mail is not being delivered. `resume_agent` lifts it. */
+export type Hold =
+  | Fault
+  /** A rate limit or an outage. At `retryAt` it goes on by itself, on `fallback` if that is set. Epoch milliseconds. */
+  | { kind: 'limited'; message: string; resetsAt?: number; retryAt: number; fallback?: string }
+  /** Its controller ended while it had work. */
+  | { kind: 'interrupted'; message: string }
+  /** It and another agent only mailed each other. */
+  | { kind: 'paused'; message: string };
+
+/** A figure that the agent does not report is absent, never 0. */
+export interface Spend {
+  inputTokens?: number;
+  outputTokens?: number;
+  costUsd?: number;
+}
+
+/** An agent as people see it. */
+export interface AgentView {
+  /** Never reused in its folder. An operation takes `#<key>` wherever it takes a name. */
+  key: number;
+  /** `ea` for the EA. */
+  name: string;
+  /** The id of the EA that it belongs to, for good. */
+  ea: number;
+  /** An EA's own name, once its folder has several. */
+  title?: string;
+  /** The id of its project. */
+  project?: number;
+  /** Absent for the EA. */
+  parent?: number;
+  /** The id of the team run that it is a member of. */
+  run?: string;
+  /** The asker's thread that its latest turn was on. */
+  thread?: string;
+  /** Absent for an EA that has not started yet. */
+  backend?: string;
+  backendLabel?: string;
+  model?: string;
+  workdir: string;
+  /** The id of the change that it is the author of. */
+  change?: string;
+  task?: string;
+  /** Its own one-line status. */
+  status?: string;
+  health: Health;
+  /** Epoch milliseconds of its last sign of life, once that is `health.idleWarning` ago in a turn. */
+  quietSince?: number;
+  /** Why it is `stuck`, `waiting` or in `error` though it has no hold. */
+  symptom?: string;
+  /** It is a terminal agent: its terminal shows more than its chat, and the user can take over there. */
+  inTerminal: boolean;
+  /** What it is doing this moment, such as a tool call's title. */
+  activity?: string;
+  /** A turn or a sign-in is under way, which `stop_agent` would end. */
+  busy: boolean;
+  signingIn: boolean;
+  /** It is idle, but one of the agents under it is at work. */
+  delegating: boolean;
+  /** Ended for good. Its chat stays readable until it is dismissed. */
+  killed: boolean;
+  /** It has had mail at least once. */
+  used: boolean;
+  hold?: Hold;
+  /** Mail that is not in its chat yet. */
+  queued: Mail[];
+  spend: Spend;
+  context?: { used: number; size: number };
+  mode?: string;
+  modes: readonly Mode[];
+  /** What it calls the model in force, if it offers a choice. */
+  modelName?: string;
+  /** It has started since Cadre did, so its modes and models are known. */
+  hasOffered?: boolean;
+  /** Its terminal has something to show. */
+  hasTerminal: boolean;
+}

@@ -1,0 +1,44 @@
+export type Sender =
+  | { kind: 'user' }
+  | { kind: 'agent'; key: number; name: string }
+  /** Cadre itself, which briefs the watchdog. */
+  | { kind: 'cadre'; name: 'Cadre' }
+  /** A team run, which gives its members tasks and reports to whoever started it. `name` is the team's. */
+  | { kind: 'run'; id: string; name: string };
+
+/** A file that the user points at. With `text` it is a selection, and the lines (from 1) say where it is. */
+export interface Attachment {
+  path: string;
+  startLine?: number;
+  endLine?: number;
+  text?: string;
+}
+
+export interface Mail {
+  id: string;
+  from: Sender;
+  /** An `event` was scheduled by its sender. */
+  purpose: 'task' | 'message' | 'report' | 'event';
+  text: string;
+  attachments?: Attachment[];
+  /** The asker's thread that it began or follows from. */
+  thread?: string;
+}
+
+export interface Envelope {
+  mail: Mail;
+  /** `taken`: a turn took it up, so it is in the chat. `delivered`: it has reached the agent at least once. */
+  stage: 'waiting' | 'taken' | 'delivered';
+}
+
+export const CADRE: Sender = { kind: 'cadre', name: 'Cadre' };
+
+/** Whether it is the task that a team's run has given to a member. */
+export function isAssignment({ from, purpose }: Mail): boolean {
+  return from.kind === 'run' && purpose === 'task';
+}
+
+/** `agent` is absent for the user. */
+export function senderOf(agent: { key: number; name: string } | undefined): Sender {
+  return agent ? { kind: 'agent', key: agent.key, name: agent.name } : { kind: 'user' };
+}

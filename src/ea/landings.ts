@@ -1,0 +1,124 @@
+import type { Org } from '../agents/org';
+import { approve, type Approval } from '../changes/approval';
+import { refOf } from '../changes/checkout';
+import { blockedFor } from '../changes/conditions';
+import { isClosed, isInQueue, rulesOf, type Change } from '../changes/state';
+import { undo } from '../changes/undo';
+import type { Verdict } from '../changes/verdict';
+import { Refusal } from '../operations/refusal';
+import type { Lifecycle } from '../tasks/lifecycle';
+import type { Task } from '../tasks/task';
+import { reportedTask } from '../tasks/worker-task';
+import type { Runs } from '../teams/runs';
+import { endedTask } from '../teams/task-changes';
+
+/** What a person does with a change: lands it, cancels or undoes that, or gives it back. */
+export class Landings {
+  private readonly since = Date.now();
+
+  constructor(
+    private readonly org: Org,
+    private readonly lifecycle: Pick<Lifecycle, 'offers' | 'assignmentOn'>,
+    private readonly runs: Runs,
+  ) {}
+
+  /** Whether somebody may still work on it without being asked to. */
+  isClaimed(change: Change): boolean {
+    const { org } = this;
+    if (change.run !== undefined) return this.runs.isOpen(change.run, change.task ?? '');
+    // With no saved conversation yet, its worker is about to be spawned.
+    return (
+      org.authorOf(change) !== undefined || (!org.state.savedConversations.has(change.id) && change.at >= this.since)
+    );
+  }
+
+  /** Refuses while an agent is at work on it. */
+  requireRest(change: Change): void {
+    const author = this.org.authorOf(change);
+    const isUnfinished = change.status === 'working' || change.status === 'returned';
+    if (
+      author?.busy ||
+      (isUnfinished && this.isClaimed(change) && (author?.agent.hold?.kind ?? 'limited') === 'limited')
+    )
+      throw new Refusal(`"${change.agent}" is still at work on ${change.id}. Wait for it, or stop it first.`);
+    if (isInQueue(change)) throw new Refusal(`${change.id} is in the merge queue already.`);
+  }
+
+  /** It goes on if the person goes away. */
+  async land(change: Change, approval: Approval): Promise<Verdict & { unseen?: string }> {
+    const { changes, services } = this.org;
+    if (isClosed(change) && change.status !== 'landed')
+      throw new Refusal(`${change.id} ${change.status === 'empty' ? 'changes no file' : `was ${change.status}`}.`);
+    this.requireRest(change);
+    const workspace = await changes.workspaceOf(change);
+    const { git } = workspace.shared.repository;
+    const hasNoTarget = change.parent === undefined && (await git.resolve(change.ref)) === undefined;
+    // The user has not said that it may land there, so under review it is only verified this time.
+    if (hasNoTarget) await changes.record({ kind: 'retargeted', id: change.id, ref: await refOf(git) });
+    const unseen = hasNoTarget || change.status === 'landed' ? undefined : await approve(workspace, approval);
+    if (unseen !== undefined) return { ...blockedFor(unseen), unseen };
+    return changes.track((signal) => this.offer(change, signal, services.attended ?? false));
+  }
+
+  /** Takes back one of its landings, and gives the commit that does so. */
+  async undo(change: Change, landing: string): Promise<string> {
+    const { changes } = this.org;
+    const workspace = await changes.workspaceOf(change);
+    this.requireRest(change);
+    return changes.track((stopping) =>
+      this.lifecycle.offers.cancellable(change, stopping, (signal) =>
+        workspace.turn.run(() => undo(workspace, landing, { signal }), signal),
+      ),
+    );
+  }
+
+  /** Ends its verification, or its wait to land. Its work stays, for the user to decide. */
+  async cancel(change: Change): Promise<void> {
+    const { id, status, run, commit } = change;
+    if (!(await this.lifecycle.offers.cancel(change))) {
+      if (status !== 'blocked' && !isInQueue({ status })) throw new Refusal(`${id} is not about to land.`);
+      if (run !== undefined && (status !== 'blocked' || this.isClaimed(change)))
+        throw new Refusal(`${id} lands as a step of its team's run. Cancel the run instead.`);
+      await (status === 'blocked'
+        ? this.org.changes.record({ kind: 'status', id, status: 'pending' })
+        : this.org.authorOf(change)?.stop());
+    }
+    if (change.commit !== commit) throw new Refusal(`It was too late to cancel ${id}: the branch has moved.`);
+  }
+
+  /** Nothing lands any more unless the user asks again. */
+  async stopAll(): Promise<void> {
+    const { changes } = this.org;
+    await changes.stop();
+    for (const { id, status } of changes.all)
+      if (status === 'blocked') await changes.record({ kind: 'status', id, status: 'pending' });
+  }
+
+  /** Goes on with the landings that the last controller left waiting. A failure starts no agent. */
+  resume(): void {
+    const { changes, services } = this.org;
+    for (const change of changes.all) {
+      const isWanted =
+        change.approval !== undefined ||
+        (change.run === undefined && rulesOf(change, services.settings.current.landing).land === 'auto');
+      if (change.status === 'blocked' && isWanted) changes.inBackground((signal) => this.offer(change, signal, false));
+    }
+  }
+
+  /** Gives the change back to its author, who comes back for it if need be. `prepare` records the feedback. */
+  async giveBack(change: Change, prepare: () => Promise<void>): Promise<void> {
+    await (await this.taskOf(change)).sendBack({ from: { kind: 'user' }, usesRetry: false, prepare });
+  }
+
+  private offer(change: Change, outer: AbortSignal, mayStartAgent: boolean): Promise<Verdict> {
+    const { offers } = this.lifecycle;
+    return offers.cancellable(change, outer, async (signal) =>
+      offers.offer(await this.taskOf(change), change, { signal, mayStartAgent }),
+    );
+  }
+
+  private async taskOf(change: Change): Promise<Task> {
+    if (change.run === undefined) return reportedTask(this.org, change);
+    return this.lifecycle.assignmentOn(change) ?? endedTask(this.runs, change);
+  }
+}

@@ -1,0 +1,71 @@
+import { isDeepStrictEqual } from 'node:util';
+import { diagnose } from '../agents/health';
+import { isLive } from '../agents/hierarchy';
+import type { Member } from '../agents/member';
+import type { Org } from '../agents/org';
+import { reviewLimit } from '../execution/rate-limits';
+import type { Disposable } from '../system/disposable';
+import type { Watchdog } from './watchdog';
+
+const ROUND_MS = 500;
+/** Looking for background commands reads the process table. */
+const RECHECK_MS = 10_000;
+
+/** Looks in on the agents twice a second: judges their health, ends their waits, calls the watchdog, and parks those that are idle. */
+export function monitorAgents(org: Org, watchdog: Watchdog): Disposable {
+  const nextParking = new WeakMap<Member, number>();
+
+  async function park(member: Member): Promise<void> {
+    const { session, agent, lastActive } = member;
+    const { conversation } = session;
+    // Only what can be loaded again, and can tell whether it would take a command down with it.
+    if (!conversation?.hasBackgroundWork || conversation.id === undefined || conversation.id !== agent.conversation)
+      return;
+    nextParking.set(member, Date.now() + RECHECK_MS);
+    if (await conversation.hasBackgroundWork()) return;
+    nextParking.delete(member);
+    if (!member.busy && member.lastActive === lastActive && session.conversation === conversation) {
+      await session.end();
+      org.onVacated.emit();
+    }
+  }
+
+  function round(): void {
+    for (const agent of org.agents) if (agent.hold?.kind === 'limited') reviewLimit(org.member(agent));
+    const members = org.agents
+      .filter(isLive)
+      .map((agent) => org.member(agent))
+      .filter((member) => member.lastActive > 0 && !member.closed);
+    if (members.length === 0) return;
+    const { health, agent } = org.services.settings.current;
+    for (const member of members) {
+      const { phase, questions, session, chat } = member;
+      const silentSeconds = (Date.now() - member.lastActive) / 1000;
+      const working = (phase === 'running' || phase === 'starting') && questions === 0;
+      const lastWords = (): string => session.conversation?.screen?.() ?? chat.lastWords;
+      const diagnosis = diagnose(
+        {
+          working,
+          hasScreen: !member.busy && member.inTerminal && session.conversation !== undefined,
+          asksInTerminal: working && session.conversation?.waitsForPerson?.(),
+          silentSeconds,
+          lastWords,
+        },
+        health,
+      );
+      if (!isDeepStrictEqual(diagnosis, member.diagnosis)) {
+        member.diagnosis = diagnosis;
+        member.onChange();
+      }
+      watchdog.consider(member);
+      const isDue =
+        agent.parkAfterSeconds > 0 &&
+        silentSeconds >= agent.parkAfterSeconds &&
+        Date.now() >= (nextParking.get(member) ?? 0);
+      if (isDue && !member.busy && questions === 0) park(member).catch((error: unknown) => org.services.onError(error));
+    }
+  }
+
+  const timer = setInterval(round, ROUND_MS).unref();
+  return { dispose: () => clearInterval(timer) };
+}

@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import type { EaState } from '../../agents/ea-state';
+import type { Org } from '../../agents/org';
+import type { Scope } from '../../agents/scope';
+import { isClosed, type Change } from '../../changes/state';
+import { boundedText } from '../../config/limits';
+import type { Snapshots } from '../../execution/snapshots';
+import { operationsOn, type CallContext } from '../../operations/operation';
+import { Refusal } from '../../operations/refusal';
+import type { Landings } from '../landings';
+import type { WorktreeCleaner } from '../worktree-cleaner';
+
+export interface EaContext extends CallContext {
+  org: Org;
+  scope: Scope;
+  landings: Landings;
+  cleaner: Pick<WorktreeCleaner, 'sweep'>;
+  snapshots: Pick<Snapshots, 'add'>;
+}
+
+export const operation = operationsOn<EaContext>();
+
+export const agentName = z.string().describe('The name of an agent; "ea" is the executive assistant.');
+
+export const workerName = z
+  .string()
+  .regex(/^[A-Za-z0-9][\w-]{0,63}$/, 'use 1 to 64 letters, digits, "_" or "-", starting with a letter or a digit');
+
+export const prose = boundedText.refine((text) => text.trim() !== '', 'it cannot be blank');
+
+/** Some models write every argument as a string. */
+export function numeric(schema: z.ZodNumber): z.ZodType<number, number | string> {
+  return z.preprocess(
+    (value: number | string) => (/^\d+(\.\d+)?$/.test(String(value)) ? Number(value) : value),
+    schema,
+  );
+}
+
+export const id = numeric(z.int().min(0));
+
+export function projectName({ projects }: EaState, project: number): string {
+  const name = projects.get(project);
+  if (name !== undefined) return name;
+  const open = [...projects].map(([each, title]) => `${each} (${title})`).join(', ');
+  throw new Refusal(`There is no open project ${project}. ${open ? `Projects: ${open}.` : 'add_project opens one.'}`);
+}
+
+export const objectId = z.string().regex(/^[0-9a-f]{40,64}$/);
+
+export const changeId = z.string().describe("A change's id or branch, or the name of its author or task.");
+
+export function findChange({ changes }: Org, name: string): Change {
+  const byId = changes.state.changes.get(name.replace(/^cadre\//, ''));
+  if (byId) return byId;
+  const named = changes.all.filter(({ agent, task }) => agent === name || task === name);
+  const open = named.filter((change) => !isClosed(change));
+  if (open.length > 1)
+    throw new Refusal(`"${name}" has several changes. Name one: ${open.map((change) => change.id).join(', ')}.`);
+  return open[0] ?? named.at(-1) ?? changes.get(name);
+}

@@ -1,0 +1,105 @@
+import { z } from 'zod';
+import { shortfallOf } from '../../agents/attempt';
+import { attachmentSchema } from '../../agents/events';
+import { agentWithKey, isLive, subtree } from '../../agents/hierarchy';
+import type { AgentRecord } from '../../agents/state';
+import { clearInput } from '../../agents/typed-input';
+import { Refusal } from '../../operations/refusal';
+import { agentName, operation, prose } from './context';
+
+export const sendInput = operation({
+  name: 'send_input',
+  description:
+    'Mail an agent. It reads the mail after its current turn. A worker of yours answers with a report, so end your turn instead of waiting.',
+  for: 'anyone',
+  needsHost: true,
+  input: z.strictObject({
+    name: agentName,
+    text: prose,
+    attachments: z.array(attachmentSchema).optional().describe('Files to point at, by absolute path.'),
+  }),
+  async run({ name, text, attachments }, { caller, org, scope, signal }) {
+    const receiver = scope.findLive(name);
+    if (receiver === scope.self && caller.kind === 'agent')
+      throw new Refusal('You cannot mail yourself. schedule_event can remind you later.');
+    if (scope.self && attachments && org.member(receiver).inTerminal)
+      throw new Refusal('A terminal agent takes only text.');
+    if (attachments) await org.member(receiver).images.admit(attachments);
+    await clearInput(org, scope.self, receiver, text, signal);
+    const to = scope.findLive(`#${receiver.key}`);
+    const id = await (caller.kind === 'outsider'
+      ? org.mailroom.sendFromOutside(scope.seat, to, text, attachments)
+      : org.mailroom.send(scope.self, to, text, attachments));
+    return { status: 'sent', id };
+  },
+});
+
+export const withdrawMail = operation({
+  name: 'withdraw_mail',
+  description: 'Take back mail that waits for an agent.',
+  for: 'people',
+  input: z.strictObject({ name: agentName, id: z.string() }),
+  async run({ name, id }, { org, scope }) {
+    const agent = scope.findLive(name);
+    const waits = agent.mailbox.some(({ mail }) => mail.id === id);
+    if (!waits || (org.member(agent).busy && agent.turn?.includes(id))) {
+      throw new Refusal(`"${agent.name}" has already been given that mail.`);
+    }
+    await org.record({ kind: 'withdrawn', key: agent.key, id });
+    return { status: 'withdrawn' };
+  },
+});
+
+export const awaitAnswer = operation({
+  name: 'await_answer',
+  description:
+    "Wait until no agent of an EA has a turn to take, then give that EA's last answer. With `thread`, work on other threads is left out.",
+  for: 'people',
+  readOnly: true,
+  input: z.strictObject({
+    name: agentName.default('ea'),
+    thread: z.string().optional(),
+    only_thread: z.boolean().optional().describe('Leave out the work that is on no thread too.'),
+  }),
+  async run({ name, thread, only_thread }, { org, scope, signal }) {
+    const named = scope.find(name);
+    const asked = thread === undefined ? agentWithKey(org.state, org.eaStateOf(named).key) : named;
+    const counts = (on: { thread?: string }): boolean =>
+      thread === undefined || on.thread === thread || (on.thread === undefined && !only_thread);
+    const agents = (): AgentRecord[] => subtree(org.state, asked).filter(isLive);
+    const hasMail = (agent: AgentRecord): boolean => agent.mailbox.some(({ mail }) => counts(mail));
+    const isAtWork = (agent: AgentRecord): boolean => {
+      const { hasTurnToTake, busy } = org.member(agent);
+      return hasTurnToTake && (hasMail(agent) || (counts(agent) && (busy || agent.run !== undefined)));
+    };
+    while (!signal.aborted && agents().some(isAtWork)) await org.nextChange(signal);
+    if (signal.aborted) throw new Error('Cadre was closed before the agents had finished.');
+    await org.services.stored();
+
+    const outcome =
+      thread === undefined
+        ? asked.reply
+        : org.state.answers.findLast(
+            (answer) => answer.agent === asked.key && answer.thread === thread && !answer.unasked,
+          )?.outcome;
+    const blocker = agents().some(hasMail) ? org.services.blocker(asked.ea) : undefined;
+    const hold = thread === undefined || hasMail(asked) ? asked.hold : undefined;
+    const unanswered = thread === undefined ? undefined : 'The question was taken back before it was answered.';
+    const error = asked.killed
+      ? `${asked.parent === undefined ? 'The EA was deleted' : `"${asked.name}" was killed`}.`
+      : (blocker?.message ?? hold?.message ?? (outcome ? shortfallOf(outcome) : unanswered));
+    return {
+      success: error === undefined,
+      output: outcome?.answer ?? '',
+      ...(error !== undefined && { error }),
+      /** How the turn of that answer ended. */
+      ...(thread !== undefined && outcome && { end: outcome.end }),
+      /** The ids of mail that the executive assistant still has to read. */
+      undelivered: asked.mailbox.map(({ mail }) => mail.id),
+      /** Workers that cannot go on by themselves. */
+      held: agents().flatMap((agent) =>
+        agent.hold && agent !== asked && counts(agent) ? { name: agent.name, problem: agent.hold.message } : [],
+      ),
+    };
+  },
+});

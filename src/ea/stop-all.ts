@@ -1,0 +1,20 @@
+import { isLive } from '../agents/hierarchy';
+import type { Org } from '../agents/org';
+import type { Landings } from './landings';
+
+/** Stops every turn at once. No report of it wakes anyone, and unread mail waits for a person. */
+export async function stopEverything(org: Org, landings: Pick<Landings, 'stopAll'>, ea?: number): Promise<void> {
+  const agents = org.agents.filter((agent) => isLive(agent) && agent.ea === (ea ?? agent.ea));
+  await org.whilePaused(async () => {
+    org.onStopAll.emit(ea);
+    await Promise.all([...agents.map((agent) => org.member(agent).stop()), ea === undefined && landings.stopAll()]);
+    const hold = {
+      kind: 'paused',
+      message: 'You stopped all agents. Its mail and its scheduled events wait until you resume it.',
+    } as const;
+    await org.record({ kind: 'halted', keys: agents.map(({ key }) => key), hold });
+    // Whatever they left running goes with their processes. A terminal is the user's to look at, and could not be loaded again.
+    const members = agents.map((agent) => org.member(agent)).filter(({ inTerminal }) => !inTerminal);
+    await Promise.all(members.map(({ session }) => session.end()));
+  });
+}

@@ -1,0 +1,100 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Member } from '../agents/member';
+import { GitError, type Git } from '../changes/git';
+import { takeSnapshot } from '../changes/snapshots';
+import type { Change } from '../changes/state';
+import type { SnapshotEntry } from '../chat/entry';
+import { Refusal } from '../operations/refusal';
+import { isInside } from '../system/paths';
+
+/** A graph of thousands of quick commands would otherwise spend more time in git than in its work. */
+const COMMAND_BURST = 20;
+const COMMAND_PAUSE_MS = 1000;
+/** A command that changed nothing counts as this many, since the snapshot before it still holds. */
+const IDLE_COMMAND_WEIGHT = 10;
+
+/** Keeps the files as each turn found and left them, with a line in the agent's chat. */
+export class Snapshots {
+  private readonly latest = new WeakMap<Member, SnapshotEntry>();
+  private readonly warned = new WeakSet<Member>();
+  private readonly underWay = new Map<string, Promise<string>>();
+  private readonly next = new Map<string, Promise<string>>();
+  private commandsPaidUntil = 0;
+
+  /** Whether this turn gets snapshots. */
+  admits({ org, session }: Member): boolean {
+    if (!org.services.settings.current.landing.snapshots) return false;
+    if (!session.knownBackend?.runsCommand) return true;
+    if (this.commandsPaidUntil > Date.now() + (COMMAND_BURST - 1) * COMMAND_PAUSE_MS) return false;
+    this.charge(1);
+    return true;
+  }
+
+  /**
+   * One before a turn shows only if the files have changed since the last. A failure is told once, and stops nothing.
+   * Says whether the turn has changed a file.
+   */
+  async take(member: Member, moment: 'before' | 'after'): Promise<boolean> {
+    try {
+      const place = await placeOf(member);
+      if (!place) return false;
+      const { git, change } = place;
+      const tree = await this.capture(place);
+      const last = this.latest.get(member);
+      const earlier = last?.change === change?.id ? last?.tree : undefined;
+      if (member.closed || (moment === 'before' && tree === earlier)) return false;
+      if (tree === earlier && member.session.knownBackend?.runsCommand) this.charge(IDLE_COMMAND_WEIGHT - 1);
+      const files =
+        moment === 'after' && earlier && earlier !== tree ? (await git.changedPaths(earlier, tree)).length : 0;
+      this.add(member, { kind: 'snapshot', moment, tree, files, change: change?.id, onto: change?.onto });
+      return files > 0;
+    } catch (error) {
+      if (!(error instanceof Refusal || error instanceof GitError)) member.org.services.onError(error);
+      else if (!this.warned.has(member)) member.chat.notice('warning', `No snapshot was taken. ${error.message}`);
+      this.warned.add(member);
+      return false;
+    }
+  }
+
+  add(member: Member, entry: SnapshotEntry): void {
+    this.latest.set(member, entry);
+    member.chat.add({ ...entry, at: Date.now(), text: '' });
+  }
+
+  /** One at a time in each place. All who ask before the next one has begun share it. */
+  private capture({ git, prefix }: Place): Promise<string> {
+    const { underWay, next } = this;
+    const waiting = next.get(git.cwd);
+    if (waiting) return waiting;
+    const tree: Promise<string> = Promise.allSettled([underWay.get(git.cwd), setImmediate()])
+      .then(() => {
+        next.delete(git.cwd);
+        underWay.set(git.cwd, tree);
+        return takeSnapshot(git, prefix);
+      })
+      .finally(() => underWay.delete(git.cwd));
+    next.set(git.cwd, tree);
+    return tree;
+  }
+
+  /** No command waits longer for its next snapshot than one that changed nothing weighs. */
+  private charge(commands: number): void {
+    const now = Date.now();
+    const limit = now + (COMMAND_BURST + IDLE_COMMAND_WEIGHT) * COMMAND_PAUSE_MS;
+    this.commandsPaidUntil = Math.min(limit, Math.max(this.commandsPaidUntil, now) + commands * COMMAND_PAUSE_MS);
+  }
+}
+
+async function placeOf({ org, workplace: change, workdir }: Member): Promise<Place | undefined> {
+  if (!change && !isInside(org.services.folder, workdir)) return undefined;
+  const repository = await org.changes.repository();
+  if (typeof repository === 'string') return undefined;
+  if (!change) return { git: repository.aside, prefix: repository.prefix };
+  return { git: (await org.changes.workspaceOf(change)).worktree.aside, prefix: '', change };
+}
+
+interface Place {
+  git: Git;
+  prefix: string;
+  change?: Change;
+}

@@ -1,0 +1,94 @@
+import { addsTo, attemptAfter, shortfallOf } from '../agents/attempt';
+import type { OrgEvent, TurnOutcome } from '../agents/events';
+import type { Member } from '../agents/member';
+import { openAttempt } from '../agents/state';
+import { nextBatch } from '../agents/threads';
+import { TurnState, wasStoppedFor } from '../agents/turn-state';
+import type { TurnRecord } from '../backends/turn-record';
+import { isAssignment, type Envelope, type Mail } from '../chat/mail';
+import { deliver, type Ending } from './deliver';
+import type { Snapshots } from './snapshots';
+import { isSlashCommand, upToSlashCommand } from './turn-prompt';
+import { inWorkplace, keepUnfinished } from './workplace';
+
+const NO_ANSWER = 'It ended its turn with no answer, no tool call and no edit.';
+
+export interface TurnOptions {
+  snapshots: Snapshots;
+  /** Asked once it has a slot. The turn goes ahead if this resolves to true. */
+  isReady(): boolean | Promise<boolean>;
+  /** What collects the turn's output, if anything does. */
+  recordFor(batch: Mail[]): TurnRecord | undefined;
+}
+
+/** One turn on the mail that waits. Every turn of every agent is taken here. */
+export async function takeTurn(member: Member, signal: AbortSignal, options: TurnOptions): Promise<void> {
+  const { org, agent } = member;
+  // The agents that the watchdog is to look into may well hold every slot.
+  const slot = agent.watchdog ? undefined : await org.admission.enter(signal);
+  try {
+    if (!member.closed && (await options.isReady()))
+      await turnOn(member, upToSlashCommand(nextBatch(agent)), signal, options);
+  } finally {
+    slot?.dispose();
+  }
+}
+
+async function turnOn(member: Member, waiting: Envelope[], signal: AbortSignal, options: TurnOptions): Promise<void> {
+  const { org, agent, chat } = member;
+  const { key } = agent;
+  const batch = waiting.map((envelope) => ({ ...envelope }));
+  const mails = batch.map(({ mail }) => mail);
+  // The run's own journal says whether its task must be done again, and thousands of them must not swell the folder's.
+  const record = async (event: OrgEvent & { key: number }): Promise<void> =>
+    mails.every(isAssignment) && !(event.kind === 'delivered' && agent.notes) ? org.apply(event) : member.record(event);
+
+  org.exchanges.beginTurn(key);
+  const turn = (member.turn = new TurnState(options.recordFor(mails)));
+  const started = record({ kind: 'turn_started', key, mail: mails.map(({ id }) => id) });
+  member.enter('starting');
+  chat.beginTurn(batch);
+  await started;
+  const ending = await inWorkplace(member, options.snapshots, signal, () =>
+    deliver(member, batch, signal, () => record({ kind: 'delivered', key })),
+  );
+  const outcome = outcomeOf(member, batch, ending);
+  await keepUnfinished(member, attemptAfter(openAttempt(agent), mails, outcome));
+  announce(member, outcome, signal);
+  chat.endTurn();
+
+  // A stop before the agent got its mail takes back the user's own words, and keeps what other agents sent.
+  const reached = member.phase === 'running';
+  const done = batch.filter(
+    ({ mail }) => !outcome.fault && (reached || (mail.from.kind === 'user' && mail.purpose === 'message')),
+  );
+  // An interruption adds to what was said. Mail that the agent may not have read goes again, with the new mail.
+  const isUnread = wasStoppedFor(signal, 'newer-mail') && !turn.hasResponded && !member.inTerminal;
+  const acknowledged = (isUnread ? done.filter(isSlashCommand) : done).map(({ mail }) => mail.id);
+  if (!outcome.fault && done.length < batch.length && !agent.isAssigned)
+    member.note({ kind: 'held', keys: [key], hold: { kind: 'paused', message: 'Stopped before it read its mail.' } });
+  await record({ kind: 'turn_ended', key, outcome, acknowledged });
+}
+
+function outcomeOf({ agent, chat, turn, session }: Member, batch: Envelope[], ending: Ending): TurnOutcome {
+  const { denials, declared } = turn;
+  const answer = chat.answer.trim();
+  const mails = batch.map(({ mail }) => mail);
+  // A report, a reminder or a note to an agent that has answered already may leave nothing to say.
+  const isAsked =
+    !addsTo(openAttempt(agent), mails) &&
+    !batch.some(isSlashCommand) &&
+    mails.some(({ purpose }) => purpose === 'task' || purpose === 'message');
+  const isEmpty = ending.end === 'end_turn' && session.knownBackend?.showsWork && answer === '' && !turn.hasActed;
+  const failure = { end: 'fault', fault: { kind: 'failed', message: NO_ANSWER } } as const;
+  return { ...(isAsked && isEmpty && !declared ? failure : ending), answer, denials, declared };
+}
+
+function announce(member: Member, outcome: TurnOutcome, signal: AbortSignal): void {
+  const { end, fault } = outcome;
+  const stop = wasStoppedFor(signal, 'newer-mail') ? 'Interrupted.' : 'Stopped.';
+  const text = end === 'stopped' ? stop : shortfallOf(outcome);
+  const severity = fault && fault.kind !== 'limited' ? 'error' : end === 'stopped' ? 'info' : 'warning';
+  if (fault?.kind !== 'limited') member.limitedSince = undefined;
+  if (text && !member.closed) member.chat.notice(severity, text);
+}

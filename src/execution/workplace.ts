@@ -1,0 +1,106 @@
+import fs from 'node:fs/promises';
+import type { Attempt } from '../agents/attempt';
+import { CheckoutWatcher } from '../agents/checkout-watcher';
+import type { Member } from '../agents/member';
+import { wasStoppedFor } from '../agents/turn-state';
+import { GitError } from '../changes/git';
+import { branchName } from '../changes/repository';
+import type { Display } from '../changes/script';
+import { listed } from '../changes/wording';
+import type { ChangeWorkspace } from '../changes/workspace';
+import { Refusal } from '../operations/refusal';
+import { StoreError } from '../store/journal';
+import { unlessAborted } from '../system/abort';
+import { messageOf } from '../system/errors';
+import type { Ending } from './deliver';
+import type { Snapshots } from './snapshots';
+
+/** Shows `setup` and `verify` in the agent's terminal. */
+export function displayOf(member: Member): Display {
+  return {
+    announce: (line) => member.terminal.announce(line),
+    print(text) {
+      member.onSignOfLife();
+      member.terminal.print(text);
+    },
+  };
+}
+
+/** Runs a turn between two snapshots. An agent's own worktree is made ready first, and is kept for it meanwhile. */
+export async function inWorkplace(
+  member: Member,
+  snapshots: Snapshots,
+  signal: AbortSignal,
+  run: () => Promise<Ending>,
+): Promise<Ending> {
+  const { org, change, turn } = member;
+  const withSnapshots = async (): Promise<Ending> => {
+    if (!snapshots.admits(member)) return run();
+    await unlessAborted(snapshots.take(member, 'before'), signal);
+    const ending = await run();
+    if (member.closed) return ending;
+    const after = snapshots.take(member, 'after');
+    // A git filter can make that slow, and the time is up already.
+    if (!wasStoppedFor(signal, 'timeout') && (await after)) turn.hasActed = true;
+    return ending;
+  };
+  try {
+    await setBounds(member);
+    if (!change) return await withSnapshots();
+    const workspace = await org.changes.workspaceOf(change);
+    return await workspace.turn.run(async () => {
+      const ending =
+        (await prepare(member, workspace, signal)) ?? (await withSnapshots().finally(() => workspace.lendTurn(false)));
+      if (ending.end === 'end_turn' && member.chat.answer === '') turn.hasActed ||= await workspace.hasUnsealedWork();
+      return ending;
+    }, signal);
+  } catch (error) {
+    if (error instanceof StoreError) throw error;
+    return signal.aborted ? { end: 'stopped' } : { end: 'fault', fault: { kind: 'failed', message: messageOf(error) } };
+  }
+}
+
+/** Commits the work of an attempt that will offer no change, and says why it waits. */
+export async function keepUnfinished(member: Member, { outcome, shortfall = '', fault }: Attempt): Promise<void> {
+  const { org, agent, change } = member;
+  if (!change || member.closed || outcome === 'done' || fault?.kind === 'limited') return;
+  // A team's task that has failed or was cancelled goes on from its files as they are.
+  if (agent.isAssigned && (outcome === 'failed' || outcome === 'cancelled')) return;
+  try {
+    const workspace = await org.changes.workspaceOf(change);
+    const reason = fault?.message ?? `Its author has not finished. ${shortfall}`;
+    await workspace.turn.run(() => workspace.abandon(reason, { isCutOff: outcome === 'cut-off' }));
+  } catch (error) {
+    if (error instanceof StoreError) throw error;
+    org.services.onError(error);
+  }
+}
+
+async function setBounds(member: Member): Promise<void> {
+  const { org, workplace } = member;
+  const worktree = workplace && (await org.changes.workspaceOf(workplace)).worktree;
+  member.bounds = worktree && {
+    checkout: worktree.repository.root,
+    folder: worktree.folder,
+    watcher: new CheckoutWatcher(worktree.repository.root, worktree.root),
+  };
+}
+
+/** Gives the turn's ending if the set-up fails or is stopped, in which case no token was spent. */
+async function prepare(member: Member, workspace: ChangeWorkspace, signal: AbortSignal): Promise<Ending | undefined> {
+  try {
+    const afresh = member.session.knownBackend?.ignoresPrompt ?? false;
+    const conflicts = await workspace.prepare({ signal, display: displayOf(member) }, afresh);
+    await fs.mkdir(member.workdir, { recursive: true });
+    if (conflicts.length > 0) {
+      const text = `Your worktree was merged with the latest ${branchName(workspace.change.ref)}. Resolve the conflicts in ${listed(conflicts)}.`;
+      await member.record({ kind: 'noted', key: member.agent.key, text });
+    }
+    return undefined;
+  } catch (error) {
+    if (signal.aborted) return { end: 'stopped' };
+    if (error instanceof Refusal || error instanceof GitError)
+      return { end: 'fault', fault: { kind: 'failed', message: error.message } };
+    throw error;
+  }
+}

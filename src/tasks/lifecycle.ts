@@ -1,0 +1,172 @@
+import type { Attempt } from '../agents/attempt';
+import { childrenOf, hasChildAtWork, hasFault, isLive, subtree } from '../agents/hierarchy';
+import type { Member } from '../agents/member';
+import type { Org } from '../agents/org';
+import type { Change } from '../changes/state';
+import { CADRE } from '../chat/mail';
+import { Snapshots } from '../execution/snapshots';
+import { takeTurn } from '../execution/turn';
+import { StoreError } from '../store/journal';
+import { onAbort, unlessAborted } from '../system/abort';
+import { messageOf } from '../system/errors';
+import { Assignment, type AttemptRequest, type AttemptResult } from './assignment';
+import { nextStep, type Step, type TaskEvent } from './next-step';
+import { Offers } from './offers';
+import type { AgentTask, Task } from './task';
+import { WorkerTask } from './worker-task';
+
+/** Carries out the steps that `nextStep` decides, for every agent of a folder. */
+export class Lifecycle {
+  readonly snapshots = new Snapshots();
+  readonly offers: Offers;
+  private readonly assignments = new Map<Member, Assignment>();
+
+  constructor(private readonly org: Org) {
+    this.offers = new Offers(org);
+    org.onDue.on((member) => this.advance(member));
+  }
+
+  /** Sends the reports that the last controller left due. It starts no turn and no verification. */
+  recover(): void {
+    for (const agent of this.org.agents.filter(isLive).reverse()) {
+      const member = this.org.member(agent);
+      const task = new WorkerTask(member);
+      const step = stepFor(member, task);
+      if (step.kind === 'finish') this.conclude(task, step);
+    }
+  }
+
+  /** The team's task whose attempt has this change, while that is under way. */
+  assignmentOn(change: Change): Task | undefined {
+    return [...this.assignments.values()].find((task) => task.change === change && !task.signal.aborted);
+  }
+
+  /** One attempt at a team's task, after whatever the member is doing now. Resolves to nothing if it never started. */
+  async attempt(member: Member, request: AttemptRequest): Promise<AttemptResult | undefined> {
+    const { signal } = request;
+    while (member.finished && !signal.aborted) await unlessAborted(member.finished, signal);
+    if (member.closed || signal.aborted) return undefined;
+
+    const end = (event: TaskEvent): void => {
+      const conclude = (): void => this.conclude(task, nextStep(task.state, event));
+      // It may be too late to stop a landing, and then the task is done.
+      if (member.phase !== 'landing' || event.kind === 'timed-out') conclude();
+      void member.stop(event.kind === 'timed-out' ? 'timeout' : undefined).then(conclude);
+    };
+    const task: Assignment = new Assignment(member, request, end);
+    this.assignments.set(member, task);
+    const begun = this.begin(member, task, request.isFinished ?? false);
+    const listeners = [signal, member.closing].map((each) => onAbort(each, () => end({ kind: 'cancelled' })));
+    try {
+      await begun;
+      if (!task.hasStarted) return undefined;
+      const decision = await task.decided;
+      await member.finished;
+      const result = { ...decision, ...task.result() };
+      if (result.ending !== 'done' && !task.wasOffered) await callOffWorkers(member);
+      if (task.change && result.ending !== 'feedback') this.org.changes.repairs.release(task.change);
+      return result;
+    } finally {
+      for (const stopListening of listeners) stopListening();
+      this.assignments.delete(member);
+      this.org.apply({ kind: 'unassigned', key: member.agent.key });
+      this.org.advance(member.agent);
+    }
+  }
+
+  private begin(member: Member, task: Assignment, isFinished: boolean): Promise<void> {
+    if (isFinished) {
+      return member.begin('landing', async (signal) => {
+        if (await task.start(signal)) await this.offer(member, task, signal);
+      });
+    }
+    return this.turn(member, task, async (signal) => {
+      const isReady = await task.start(signal);
+      if (isReady) task.post();
+      return isReady;
+    });
+  }
+
+  private advance(member: Member): void {
+    const assignment = this.assignments.get(member);
+    if (member.busy || member.closed || assignment?.signal.aborted || assignment?.hasStarted === false) return;
+    const task = assignment ?? new WorkerTask(member);
+    const step = stepFor(member, task);
+    if (step.kind === 'offer') void member.begin('landing', (signal) => this.offer(member, task, signal));
+    else if (step.kind !== 'wait') this.conclude(task, step);
+    else if (member.hasDeliverableMail()) void this.turn(member, assignment, () => member.hasDeliverableMail());
+  }
+
+  private turn(
+    member: Member,
+    assignment: Assignment | undefined,
+    isReady: (signal: AbortSignal) => boolean | Promise<boolean>,
+  ): Promise<void> {
+    return member.begin('queued', (signal) =>
+      takeTurn(member, signal, {
+        snapshots: this.snapshots,
+        isReady: () => isReady(signal),
+        recordFor: (batch) => assignment?.recordFor(batch),
+      }).catch(async (error: unknown) => {
+        await assignment?.finish('failed', messageOf(error));
+        throw error;
+      }),
+    );
+  }
+
+  private async offer(member: Member, task: AgentTask, signal: AbortSignal): Promise<void> {
+    const { change } = task;
+    if (!change) return task.finish('failed', 'Its change is gone.');
+    try {
+      await task.onOffer?.();
+      await this.offers.offer(task, change, { signal, mayStartAgent: true });
+    } catch (error) {
+      const cause = signal.aborted ? 'The user stopped it.' : messageOf(error);
+      if (!member.closed) member.chat.notice('warning', `Its change has not landed. ${cause}`);
+      await task.finish(signal.aborted ? 'cancelled' : 'failed', `Its change ${change.id} has not landed. ${cause}`);
+      if (error instanceof StoreError) throw error;
+    }
+  }
+
+  private conclude(task: Task, step: Step): void {
+    const done =
+      step.kind === 'finish'
+        ? task.finish(step.outcome, step.error)
+        : step.kind === 'retry'
+          ? task.sendBack({ from: CADRE, usesRetry: true, error: step.error })
+          : undefined;
+    done?.catch((error: unknown) => this.org.services.onError(error));
+  }
+}
+
+function stepFor(member: Member, { attempt, state }: AgentTask): Step {
+  return attempt ? nextStep(state, restOf(member, attempt)) : { kind: 'wait' };
+}
+
+function restOf(member: Member, attempt: Attempt): TaskEvent {
+  const { org, agent } = member;
+  const hasMoreToDo = agent.mailbox.length > 0 || hasChildAtWork(org.state, agent);
+  const hold = agent.hold && (hasFault(agent) ? 'fault' : 'pause');
+  return { kind: 'rested', attempt, hasMoreToDo, hold, obstacle: hasMoreToDo ? obstacleTo(member) : undefined };
+}
+
+/** Why neither an agent nor any of its workers can take a turn. */
+function obstacleTo(member: Member): string | undefined {
+  const { org, agent } = member;
+  if (member.waitsOutLimit || member.hasDeliverableMail()) return undefined;
+  const [, ...workers] = subtree(org.state, agent).filter(isLive);
+  if (workers.some((worker) => org.member(worker).hasTurnToTake)) return undefined;
+  return (org.blockerFor(agent) ?? [agent, ...workers].find(({ hold }) => hold)?.hold)?.message;
+}
+
+/** Nothing of an attempt that did not complete goes on, or wakes the member later. */
+async function callOffWorkers(member: Member): Promise<void> {
+  const { org, agent } = member;
+  const reports = agent.mailbox.filter(({ mail }) => mail.purpose === 'report');
+  await Promise.all([
+    ...childrenOf(org.state, agent)
+      .filter(isLive)
+      .map((child) => org.kill(child, agent)),
+    ...reports.map(({ mail }) => member.record({ kind: 'withdrawn', key: agent.key, id: mail.id })),
+  ]);
+}

@@ -1,0 +1,84 @@
+import { randomUUID } from 'node:crypto';
+import type { Attempt, Outcome } from '../agents/attempt';
+import { agentWithKey, freeName, isLive } from '../agents/hierarchy';
+import type { Member } from '../agents/member';
+import type { Org } from '../agents/org';
+import type { Change } from '../changes/state';
+import type { Mail, Sender } from '../chat/mail';
+import { Refusal } from '../operations/refusal';
+import type { TaskState } from './next-step';
+import type { AgentTask, Return, Task } from './task';
+
+/** What an agent works on when no team has assigned it anything. It comes as mail, and ends in a report to the parent. */
+export class WorkerTask implements AgentTask {
+  constructor(private readonly member: Member) {}
+
+  get change(): Change | undefined {
+    return this.member.change;
+  }
+
+  get state(): TaskState {
+    return { ...stateOf(this.member.org, this.change), hasChange: this.member.agent.unsettled === true };
+  }
+
+  get attempt(): Attempt | undefined {
+    const { attempt, unsettled, owesReport, unreported } = this.member.agent;
+    return unsettled || (owesReport && unreported) ? attempt : undefined;
+  }
+
+  sendBack(terms: Return): Promise<void> {
+    const { org, change } = this.member;
+    return change ? mailFeedback(org, change, terms) : Promise.resolve();
+  }
+
+  /** A verdict is stored first, since mail may have come meanwhile. The report follows when the agent is next at rest. */
+  async finish(_outcome: Outcome, verdict?: string): Promise<void> {
+    const { member, attempt } = this;
+    const { org, agent } = member;
+    if (verdict === undefined) {
+      if (attempt) org.mailroom.sendReport(agent, attempt);
+    } else if (agent.unsettled && member.phase === 'landing') {
+      await member.record({ kind: 'settled', key: agent.key, verdict });
+    }
+  }
+}
+
+/** The task of a worker that has reported already, and may be gone. */
+export function reportedTask(org: Org, change: Change): Task {
+  return {
+    change,
+    get state() {
+      return stateOf(org, change);
+    },
+    sendBack: (terms) => mailFeedback(org, change, terms),
+    finish: () => Promise.resolve(),
+  };
+}
+
+function stateOf({ services }: Pick<Org, 'services'>, change: Change | undefined): TaskState {
+  const retriesLeft = services.settings.current.landing.maxRetries - (change?.returns ?? 0);
+  return { isSupervised: true, retriesLeft, isCommand: change?.byCommand ?? false, hasChange: true };
+}
+
+/** An author that has ended comes back for it. */
+async function mailFeedback(org: Org, change: Change, { from, error = '', prepare }: Return): Promise<void> {
+  const agent = org.authorOf(change)?.agent;
+  if (agent) {
+    await prepare?.();
+    const mail = { ...feedbackMail(change, from), thread: agent.unsettled ? agent.thread : undefined };
+    return org.record({ kind: 'settled', key: agent.key, verdict: error, mail });
+  }
+  const saved = org.state.savedConversations.get(change.id);
+  if (!saved) throw new Refusal(`The author of ${change.id} is gone.`);
+  const former = org.state.agents.get(saved.spec.parent);
+  const parent = former && isLive(former) ? former : agentWithKey(org.state, org.eaStateOf(change).key);
+  org.checkRoom(parent, 1);
+  const prepared = prepare?.();
+  const spec = { ...saved.spec, name: freeName(saved.spec.name, org.liveNames(parent.ea)), parent: parent.key };
+  const mail = feedbackMail(change, from);
+  await Promise.all([prepared, org.record({ kind: 'spawned', key: org.state.nextKey, spec, mail })]);
+}
+
+function feedbackMail({ feedback = '' }: Change, from: Sender): Mail {
+  return { id: randomUUID(), from, purpose: 'message', text: feedback };
+}

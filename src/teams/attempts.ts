@@ -1,0 +1,119 @@
+import { agentWithKey } from '../agents/hierarchy';
+import type { Member } from '../agents/member';
+import type { Org } from '../agents/org';
+import { allFlags, type Change } from '../changes/state';
+import type { Ledger } from '../store/journal';
+import { unlessAborted } from '../system/abort';
+import { isolate } from '../tasks/isolate';
+import type { RunEvent } from './events';
+import type { Performance, RunMembers } from './members';
+import type { SharedMemory } from './memory';
+import { taskPrompt } from './prompts';
+import type { AttemptOutcome, Dispatch } from './scheduler';
+import type { RunState } from './state';
+
+const STATUSES: Record<Performance['ending'], AttemptOutcome['status']> = {
+  done: 'completed',
+  'cut-off': 'completed',
+  retry: 'retrying',
+  feedback: 'retrying',
+  blocked: 'failed',
+  failed: 'failed',
+  cancelled: 'cancelled',
+};
+
+/** Records a warning unless the run has it already. */
+export async function warnOnce(ledger: Ledger<RunState, RunEvent>, message: string): Promise<void> {
+  if (!ledger.state.warnings.includes(message)) await ledger.record({ kind: 'warned', message });
+}
+
+/** Puts a run's tasks into the lifecycle: gives each attempt its prompt and, in an isolated team, its worktree. */
+export class Attempts {
+  constructor(
+    private readonly ledger: Ledger<RunState, RunEvent>,
+    private readonly memory: SharedMemory,
+    private readonly members: RunMembers,
+    private readonly org: Pick<Org, 'changes' | 'state' | 'member' | 'onVacated'>,
+  ) {}
+
+  async execute(dispatch: Dispatch): Promise<AttemptOutcome | undefined> {
+    const { task, agent, signal } = dispatch;
+    const member = this.members.memberNamed(agent);
+    let last = await this.attempt(dispatch);
+    while (last?.ending === 'feedback') last = await this.attempt(dispatch);
+    if (!last) return undefined;
+
+    const { ending, result } = last;
+    const change = this.changeOf(task.id);
+    if (change && (ending === 'done' || ending === 'cut-off')) {
+      for (const note of [...allFlags(change), change.kept])
+        if (note !== undefined) await warnOnce(this.ledger, `Task "${task.id}": ${note}`);
+      if (member.agent.change === change.id) await this.leave(member, agent, signal);
+    }
+    return { result, status: STATUSES[ending] };
+  }
+
+  private async attempt({ task, agent, signal, start }: Dispatch): Promise<Performance | undefined> {
+    const { ledger } = this;
+    const { team, order, tasks } = ledger.state;
+    const { id, maxRetries = 0, timeoutSeconds } = task;
+    const { failures = 0, worked, wasCutOff = false } = tasks.get(id) ?? {};
+    const earlier = this.changeOf(id);
+    // Work that is finished is not paid for again, whatever kept it from landing.
+    const finished = earlier && earlier.feedback === undefined ? worked : undefined;
+    const performance = await this.members.perform(agent, id, {
+      prompt: taskPrompt(task, order.goal, this.memory, { wasCutOff, feedback: earlier?.feedback }),
+      ...{ signal, start, timeoutSeconds },
+      retriesLeft: maxRetries - failures,
+      isFinished: finished !== undefined,
+      isolate: team.isolation === 'worktree' ? (own) => this.enter(task, agent, own) : undefined,
+      onFinished: (product) =>
+        ledger.record({ kind: 'worked', task: id, result: { ...product, budgetExceeded: false } }),
+    });
+    if (!performance || !finished || performance.attempt) return performance;
+    return { ...performance, result: { ...finished, error: performance.result.error } };
+  }
+
+  private async enter(task: Dispatch['task'], agent: string, signal: AbortSignal): Promise<Change | undefined> {
+    const { org, ledger, members } = this;
+    const { order, team, ref } = ledger.state;
+    const { setup, verify, land, copy } = team;
+    const member = members.memberNamed(agent);
+    const origin = {
+      ...{ title: task.description, agent, ea: order.ea, run: members.run.id, task: task.id },
+      parent: org.member(agentWithKey(org.state, order.owner)).workplace?.id,
+      rules: { setup, verify, land, copy },
+      byAgent: order.startedBy !== 'person',
+      byCommand: member.session.knownBackend?.runsCommand,
+    };
+    const wish = {
+      ...{ origin, ref, cwd: members.homeOf(agent), earlier: this.changeOf(task.id) },
+      isRequired: !order.isIsolatedByDefault,
+      after: (task.dependsOn ?? []).flatMap((id) => this.latestChangeOf(id) ?? []),
+    };
+    const { workdir, change, notes } = await isolate(org.changes, wish, signal);
+    for (const note of notes) await warnOnce(ledger, note);
+    if (change && land === 'auto' && !origin.parent && (await org.changes.workspaceOf(change)).rules.land === 'review')
+      await warnOnce(ledger, 'An agent started this run, so its work waits for your review, as `landing.land` says.');
+    if (member.agent.change !== change?.id) await member.moveTo(workdir, change?.id);
+    return change;
+  }
+
+  /** So that its worktree can be removed. The user may be talking to it there. */
+  private async leave(member: Member, name: string, signal: AbortSignal): Promise<void> {
+    while (member.finished && !signal.aborted) await unlessAborted(member.finished, signal);
+    if (member.closed || signal.aborted) return;
+    await member.begin('starting', () => member.moveTo(this.members.homeOf(name)));
+    this.org.onVacated.emit();
+  }
+
+  /** The change that the task goes on with. */
+  private changeOf(task: string): Change | undefined {
+    const change = this.latestChangeOf(task);
+    return change?.status === 'discarded' || change?.status === 'undone' ? undefined : change;
+  }
+
+  private latestChangeOf(task: string): Change | undefined {
+    return this.org.changes.state.changes.get(this.ledger.state.tasks.get(task)?.landing?.change ?? '');
+  }
+}

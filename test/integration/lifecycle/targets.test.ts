@@ -1,0 +1,85 @@
+import assert from 'node:assert/strict';
+import { closeHosts } from '../../support/host';
+import { hostRepository } from '../../support/landing';
+import { createRepository } from '../../support/repository';
+import { task } from '../../support/teams';
+import { until } from '../../support/until';
+
+const NAMES = ['a', 'b', 'c', 'd', 'e', 'f'];
+
+describe('a team that the EA starts', () => {
+  afterEach(closeHosts);
+
+  it("works in worktrees, must pass verify, and leaves the user's uncommitted edit alone", async () => {
+    const repository = createRepository(
+      { 'app.txt': 'old\n' },
+      { landing: { land: 'auto', verify: '! test -e bad.txt' } },
+    );
+    repository.write('app.txt', 'mine\n');
+    const team = {
+      agents: [{ name: 'coder', backend: 'scripted' }],
+      tasks: [task('edit'), task('break'), task('add')],
+    };
+    repository.script({
+      Begin: [{ call: 'run_team', args: { team } }],
+      'do edit': [{ write: 'app.txt', text: 'theirs\n' }],
+      'do break': [{ write: 'bad.txt', text: '' }],
+      'do add': [{ write: 'good.txt', text: '' }],
+    });
+    const cadre = await hostRepository(repository, { attended: false });
+    await cadre.ask('Begin');
+    const changes = await Promise.all(['edit', 'break', 'add'].map(cadre.changeOf));
+    assert.deepEqual(
+      changes.map(({ status }) => status),
+      ['blocked', 'failed', 'landed'],
+    );
+    assert.deepEqual(
+      [repository.read('app.txt'), repository.has('bad.txt'), repository.has('good.txt')],
+      ['mine\n', false, true],
+    );
+  });
+});
+
+describe('six changes that each append a line to one file', () => {
+  afterEach(closeHosts);
+  const append = (name: string) => [
+    { run: `grep -qx ${name} list.txt || echo ${name} >> list.txt` },
+    { waitFor: 'all' },
+  ];
+
+  async function start() {
+    const repository = createRepository(
+      { 'list.txt': '' },
+      { landing: { land: 'auto', verify: 'true', maxRetries: 0 } },
+    );
+    repository.script({ 'It conflicts with': [{ run: "sed -i '/^[<=>]/d' list.txt" }] });
+    return { repository, cadre: await hostRepository(repository) };
+  }
+
+  async function allLandWithOneRepairEach(repository, settled: () => Promise<unknown>) {
+    await until('all six to write', () => repository.log().filter(({ waitsFor }) => waitsFor).length === 6);
+    repository.signal('all');
+    await settled();
+    assert.deepEqual(repository.read('list.txt').trim().split('\n').toSorted(), NAMES);
+    assert.equal(repository.log().filter(({ prompt }) => prompt?.includes('It conflicts with')).length, 5);
+  }
+
+  it('all land when they are workers, with no retry to spend', async () => {
+    const { repository, cadre } = await start();
+    for (const name of NAMES) await cadre.hire(name, append(name));
+    await allLandWithOneRepairEach(repository, cadre.settle);
+  });
+
+  it('all land when they are tasks, with no retry to spend', async () => {
+    const { repository, cadre } = await start();
+    repository.script(Object.fromEntries(NAMES.map((name) => [`do ${name}`, append(name)])));
+    const agents = NAMES.map((name) => ({ name, backend: 'scripted' }));
+    const run = await cadre.run({
+      isolation: 'worktree',
+      maxConcurrency: 6,
+      agents,
+      tasks: NAMES.map((name) => task(name, name)),
+    });
+    await allLandWithOneRepairEach(repository, run.ended);
+  });
+});
