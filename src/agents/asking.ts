@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { Decision, PermissionQuestion } from '../permissions/action';
+import { mailFrom } from './mailroom';
 import type { Member } from './member';
 import { rulingFor } from './policy';
 
@@ -20,7 +21,10 @@ export async function askGate(member: Member, question: PermissionQuestion, with
   chat.add({ kind: 'decision', at: Date.now(), title, allowed: ruling.allowed, by: ruling.by, text });
   if (!ruling.allowed) member.turn.denials.push(`${title}: ${text}`);
   // ACP has no place for a reason in the answer.
-  if (ruling.personsWords)
-    await org.mailroom.send(undefined, agent, `I denied "${title}": ${ruling.personsWords}`, undefined, agent.thread);
+  if (ruling.personsWords) {
+    const reason = mailFrom(undefined, 'message', `I denied "${title}": ${ruling.personsWords}`);
+    org.exchanges.reset(agent.key);
+    await org.record({ kind: 'mailed', key: agent.key, mail: { ...reason, thread: agent.thread, isAside: true } });
+  }
   return ruling;
 }

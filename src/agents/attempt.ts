@@ -89,6 +89,12 @@ export function withReplies(answer: string, replies: string[]): string {
   return [answer, ...replies].filter(Boolean).join('\n\nIts reply to a later message:\n');
 }
 
+/** What an asker gets after a turn on `batch`. A reply to the reason for a denial does not replace the `earlier` answer. */
+export function wholeAnswer(earlier: TurnOutcome | undefined, batch: Mail[], turn: TurnOutcome): TurnOutcome {
+  const isReply = earlier && batch.every(({ isAside }) => isAside);
+  return isReply ? { ...turn, answer: withReplies(earlier.answer, [turn.answer]) } : turn;
+}
+
 function adviceOn({ outcome, fault }: Attempt): string | undefined {
   if (fault)
     return 'Its mail is kept: send_input tries again. Or kill it and spawn another, perhaps on another backend.';

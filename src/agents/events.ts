@@ -26,6 +26,7 @@ const mail: z.ZodType<Mail> = z.object({
   text: z.string(),
   attachments: z.array(attachmentSchema).optional(),
   thread: z.string().optional(),
+  isAside: z.boolean().optional(),
 });
 
 const signInMethod = z.object({

@@ -1,6 +1,6 @@
 import { isAssignment, type Envelope, type Mail } from '../chat/mail';
 import type { Fold } from '../store/journal';
-import { attemptAfter, type Attempt } from './attempt';
+import { attemptAfter, wholeAnswer, type Attempt } from './attempt';
 import { sumSpend } from './budget';
 import { applyToEa, newEaState, type EaState } from './ea-state';
 import { orgEvent, type OrgEvent, type TurnOutcome, type WorkerSpec } from './events';
@@ -187,7 +187,7 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
   },
   turn_ended(agent, { outcome, acknowledged }) {
     const batch = agent.mailbox.map(({ mail }) => mail).filter(({ id }) => agent.turn?.includes(id));
-    if (batch.some(({ purpose }) => purpose !== 'event')) agent.reply = outcome;
+    if (batch.some(({ purpose }) => purpose !== 'event')) agent.reply = wholeAnswer(agent.reply, batch, outcome);
     const attempt = attemptAfter(openAttempt(agent), batch, outcome);
     acknowledge(agent, acknowledged);
     agent.verdict = undefined;

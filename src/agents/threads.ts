@@ -1,4 +1,5 @@
 import { isAssignment, type Envelope } from '../chat/mail';
+import { wholeAnswer } from './attempt';
 import type { OrgEvent, TurnOutcome } from './events';
 import type { AgentRecord, OrgState } from './state';
 
@@ -14,6 +15,8 @@ export interface Answer {
   agent: number;
   thread?: string;
   outcome: TurnOutcome;
+  /** For an asker that waits for one answer only. */
+  whole: TurnOutcome;
   /** The turn was on scheduled events alone. */
   unasked: boolean;
 }
@@ -45,6 +48,8 @@ export function followThreads({ answers }: OrgState, agent: AgentRecord, event: 
   const { key, thread, watchdog, turn } = agent;
   if (thread === undefined && !watchdog) return;
   const unasked = mailWith(turn).every(({ purpose }) => purpose === 'event');
-  answers.push({ id: `${key}/${at}`, at, agent: key, thread, outcome: event.outcome, unasked });
+  const earlier = answers.findLast((answer) => answer.agent === key && answer.thread === thread && !answer.unasked);
+  const whole = wholeAnswer(earlier?.whole, mailWith(turn), event.outcome);
+  answers.push({ id: `${key}/${at}`, at, agent: key, thread, outcome: event.outcome, whole, unasked });
   if (answers.length > ANSWERS_KEPT) answers.shift();
 }

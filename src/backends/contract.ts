@@ -10,6 +10,8 @@ import { redact } from '../system/redact';
 export interface Backend {
   /** For people: "Claude Code". */
   readonly label: string;
+  /** What a coordinator must know before it plans a task for it, if it is no coding agent. */
+  readonly caveat?: string;
   /** Each prompt runs a command anew. So it gets bare text and no reports, and in a team no mail from agents. */
   readonly runsCommand?: boolean;
   /** A model takes each turn and Cadre sees what it does, so a turn in which nothing shows has failed. */

@@ -23,6 +23,8 @@ export interface Mail {
   attachments?: Attachment[];
   /** The asker's thread that it began or follows from. */
   thread?: string;
+  /** It only gives the reason for a denial, so a reply to it adds to the answer before. */
+  isAside?: boolean;
 }
 
 export interface Envelope {

@@ -41,9 +41,9 @@ export function checkedText({ verified, changedTests }: { verified: boolean; cha
 
 function changesText({ changes }: { changes: ChangeView[] }): string {
   const lines = changes.flatMap((change) => {
-    const { id, status, files, title, branch, reason, flags, kept, held } = change;
+    const { id, status, files, title, branch, reason, flags, kept } = change;
     const waiting = status === 'pending' ? `waits for review, ${checkedText(change)}` : status;
-    const state = held === undefined || !change.waits ? waiting : 'held';
+    const state = isHeld(change) ? 'held' : waiting;
     const why = reason?.split('\n')[0];
     const notes = [why, ...flags.filter((flag) => !why?.includes(flag)), kept].flatMap((note) =>
       note ? `    ${note}` : [],
@@ -82,10 +82,15 @@ async function undo(client: Client, change: string | undefined, { json }: Flags)
 }
 
 /** Why `--all` passes a change over. Nothing for one that it lands. */
-function reasonToSkip({ id, status, held, waits }: ChangeView): string | undefined {
-  if (!waits)
-    return status === 'failed' ? 'Skipped, since it has failed.' : 'Skipped, since its author has not finished it.';
-  return held === undefined ? undefined : `Skipped, since it is held. ${held} "cadre land ${id}" lands it.`;
+function reasonToSkip(change: ChangeView): string | undefined {
+  const { id, status, held = '', waits } = change;
+  if (isHeld(change)) return `Skipped, since it is held. ${held} "cadre land ${id}" lands it.`;
+  if (waits) return undefined;
+  return status === 'failed' ? 'Skipped, since it has failed.' : 'Skipped, since its author has not finished it.';
+}
+
+function isHeld({ held, waits, status }: ChangeView): boolean {
+  return held !== undefined && (waits || status === 'stopped');
 }
 
 async function landEach(client: Client, names: string[], { json, all }: LandFlags): Promise<number> {
@@ -93,7 +98,7 @@ async function landEach(client: Client, names: string[], { json, all }: LandFlag
   const resting = listed.filter(({ waits, status }) => waits || status === 'failed' || status === 'stopped');
   const skipped = resting.flatMap((change) => {
     const message = reasonToSkip(change);
-    return message === undefined ? [] : { id: change.id, status: change.status, held: change.waits, message };
+    return message === undefined ? [] : { id: change.id, status: change.status, held: isHeld(change), message };
   });
   // All are looked up first, so that a mistake in one name lands none, and nothing that is written meanwhile lands.
   const chosen = [];

@@ -38,7 +38,7 @@ function landingStep({ id, landing }: TaskView, before: TaskView | undefined): s
     pending: `waits for review, ${checked}`,
     blocked: `cannot land yet. ${landing.reason ?? ''}`,
   };
-  const step = steps[landing.status];
+  const step = landing.held === undefined ? steps[landing.status] : `is held. ${landing.held}`;
   return step !== undefined && `[${id}] ${step}`;
 }
 

@@ -47,7 +47,7 @@ const limits = z.strictObject({
     .number()
     .min(0)
     .describe(
-      'Past this many tokens over one EA and all under it, no turn starts until the budget is raised or reset. 0: no limit.',
+      'Past this many tokens over one EA and all under it, all work stops until the budget is raised or reset. 0: no limit.',
     ),
   maxCostBudget: z
     .number()

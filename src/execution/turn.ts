@@ -78,7 +78,7 @@ function outcomeOf({ agent, chat, turn, session }: Member, batch: Envelope[], en
   const isAsked =
     !addsTo(openAttempt(agent), mails) &&
     !batch.some(isSlashCommand) &&
-    mails.some(({ purpose }) => purpose === 'task' || purpose === 'message');
+    mails.some(({ purpose, isAside }) => purpose === 'task' || (purpose === 'message' && !isAside));
   const isEmpty = ending.end === 'end_turn' && session.knownBackend?.showsWork && answer === '' && !turn.hasActed;
   const failure = { end: 'fault', fault: { kind: 'failed', message: NO_ANSWER } } as const;
   return { ...(isAsked && isEmpty && !declared ? failure : ending), answer, denials, declared };

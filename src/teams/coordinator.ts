@@ -23,7 +23,7 @@ export class Coordinator {
   /** It gets one chance to repair an invalid plan. */
   async plan(goal: string, signal: AbortSignal): Promise<Team> {
     const { team } = this.ledger.state;
-    const request = planningPrompt(goal, team, (agent) => about(agent, this.members.ignoresPrompt(agent.name)));
+    const request = planningPrompt(goal, team, (agent) => about(agent, this.members.backendOf(agent.name)));
     const answer = await this.ask(request, signal);
     const first = readPlan(answer, team);
     const plan =

@@ -130,7 +130,7 @@ function taskResultOf({ task, status, attempts, result, error, spend, landing }:
     startedAt: attempts[0]?.startedAt ?? 0,
     endedAt: last?.endedAt ?? 0,
     ...(landing && {
-      landing: landing.held ? 'held' : landing.status,
+      landing: landing.held === undefined ? landing.status : 'held',
       ...{ change: landing.change, branch: landing.branch, verified: landing.verified },
       ...(landing.commit !== undefined && { commit: landing.commit }),
       flags: landing.flags,

@@ -61,8 +61,8 @@ const taskLanding = z.object({
   verified: z.boolean(),
   changedTests: z.boolean().optional(),
   commit: z.string().optional(),
-  /** Its author was cut off. */
-  held: z.boolean().optional(),
+  /** Why it lands only if a person names it, where its author was cut off. */
+  held: z.string().optional(),
   /** Why it is blocked or held. */
   reason: z.string().optional(),
   flags: z.array(z.string()),

@@ -132,7 +132,7 @@ export class Execution {
   private executor(): Executor {
     const { ledger, members, budget } = this;
     const attempts = new Attempts(ledger, this.memory, members, this.org);
-    const choose = chooseByFit(ledger.state.team.agents, (name) => members.ignoresPrompt(name));
+    const choose = chooseByFit(ledger.state.team.agents, (name) => members.backendOf(name)?.ignoresPrompt ?? false);
     return {
       choose: (task, free) => choose(task, new Set([...free].filter((name) => !members.isKilled(name)))),
       admits: () => budget.admits(),

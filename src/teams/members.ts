@@ -4,6 +4,7 @@ import { agentWithKey, freeName, subtree } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
 import type { Spend } from '../agents/view';
+import type { Backend } from '../backends/contract';
 import type { TeamAgent } from '../config/team';
 import { Refusal } from '../operations/refusal';
 import type { Ledger } from '../store/journal';
@@ -105,8 +106,8 @@ export class RunMembers {
     return this.members.get(name)?.agent.killed ?? true;
   }
 
-  ignoresPrompt(name: string): boolean {
-    return this.members.get(name)?.teamRole?.backend.ignoresPrompt ?? false;
+  backendOf(name: string): Backend | undefined {
+    return this.members.get(name)?.teamRole?.backend;
   }
 
   /** The team's name for an agent that is one of its members. */

@@ -1,10 +1,10 @@
 import type { Member } from '../agents/member';
+import { questionsAboutOptions } from '../backends/builtin/permissions';
+import { mayRunItsPrompt, programOf } from '../backends/definitions';
 import type { BackendDefinition } from '../config/backends';
 import type { Role, Team } from '../config/team';
 import type { PermissionQuestion } from '../permissions/action';
 import { isInside, realPath } from '../system/paths';
-import { quoteCommand } from '../system/shell-line';
-import { questionsAboutOptions } from './builtin-permissions';
 import { ownOptions, workdirOf } from './roles';
 
 /** Puts to the gate, as `asker`'s own, everything in a team that would run or would send data somewhere. */
@@ -27,41 +27,25 @@ export async function requireTeamPermissions(asker: Member, team: Team, signal: 
 /** The user's own command is trusted, and so is its environment, but not with what an agent feeds it. */
 function commandNamed(name: string, { org }: Member): BackendDefinition | undefined {
   const definition = org.services.settings.current.backends[name];
-  const isFed = definition?.kind === 'terminal' || (definition?.kind === 'process' && definition.input !== 'none');
-  return isFed ? { ...definition, env: undefined } : undefined;
+  return definition && mayRunItsPrompt(definition)
+    ? { ...definition, ...('env' in definition && { env: undefined }) }
+    : undefined;
 }
 
 function questionsAbout(role: Role & { name: string }, team: Team, asker: Member): PermissionQuestion[] {
   const { name } = role;
   const backend = typeof role.backend === 'string' ? commandNamed(role.backend, asker) : role.backend;
-  if (typeof backend !== 'object' || backend.kind === 'builtin') {
-    const layers = [
-      { model: team.defaultModel },
-      ownOptions(role),
-      typeof backend === 'object' ? ownOptions(backend) : {},
-    ];
+  const cwd = realPath(workdirOf(asker.workdir, backend));
+  const fed = team.tasks?.filter(({ assignee = name }) => assignee === name).map(({ description }) => description);
+  const input = [role.systemPrompt, ...(fed ?? ['Whatever the coordinator plans.'])].filter(Boolean).join('\n\n');
+  const program = backend && programOf(backend, cwd, input);
+  if (!program) {
+    const layers = [{ model: team.defaultModel }, ownOptions(role), ownOptions(backend ?? {})];
     return questionsAboutOptions(name, layers, asker.org.services.folder);
   }
-
-  const cwd = realPath(workdirOf(asker.workdir, backend));
-  const variables = Object.entries(backend.env ?? {}).map(([key, value]) => `${key}=${value}`);
-  const line = quoteCommand([
-    ...(variables.length > 0 ? ['env', ...variables] : []),
-    backend.command,
-    ...(backend.args ?? []),
-  ]);
-  const command = backend.kind === 'process' && backend.input === 'argument' ? `${line} "$PROMPT"` : line;
-  // A program may run what it reads, so whoever is asked sees that too.
-  const fed = (team.tasks ?? [])
-    .filter(({ assignee = name }) => assignee === name)
-    .map(({ description }) => description);
-  const input = [role.systemPrompt, ...(team.tasks ? fed : ['Whatever the coordinator plans.'])]
-    .filter(Boolean)
-    .join('\n\n');
-  const detail = backend.kind === 'process' && backend.input !== 'none' ? `Its input:\n${input}` : undefined;
   const outside = ![asker.org.services.folder, asker.workdir].some((folder) => isInside(folder, cwd));
   return [
     ...(outside ? [{ title: `Start "${name}" in ${cwd}`, action: { kind: 'workdir', path: cwd } } as const] : []),
-    { title: `Run the team member "${name}"`, action: { kind: 'command', command, cwd }, detail },
+    { title: `Run the team member "${name}"`, ...program },
   ];
 }

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Org } from '../agents/org';
 import type { TeamRole } from '../agents/team-role';
 import type { Backend } from '../backends/contract';
+import { labelOf, withOptions } from '../backends/definitions';
 import { backendFrom } from '../backends/registry';
 import { permissionOf, type BackendDefinition } from '../config/backends';
 import { builtinOptions, type BuiltinOptions } from '../config/builtin';
@@ -10,7 +11,6 @@ import type { Role, Team, TeamAgent } from '../config/team';
 import type { PermissionFunction } from '../permissions/approver';
 import { oneLine } from '../system/excerpt';
 import { expandHome } from '../system/paths';
-import { quoteCommand } from '../system/shell-line';
 import type { Order } from './events';
 
 /** What a program gives a member that no file can hold. */
@@ -75,11 +75,9 @@ export function cast(
 }
 
 /** A line about an agent, for the coordinator. */
-export function about({ description, systemPrompt, backend }: TeamAgent, ignoresPrompt: boolean): string {
+export function about({ description, systemPrompt }: TeamAgent, backend: Backend | undefined): string {
   const purpose = oneLine(description ?? systemPrompt ?? '', 300);
-  if (typeof backend !== 'object' || backend.kind !== 'process') return purpose || 'A coding agent.';
-  const line = oneLine(quoteCommand([backend.command, ...(backend.args ?? [])]), 120);
-  return `${purpose} (A program, not a model. It runs \`${line}\` ${ignoresPrompt ? 'and does not read its task' : 'on its task'}.)`.trim();
+  return backend?.caveat === undefined ? purpose || 'A coding agent.' : `${purpose} (${backend.caveat})`.trim();
 }
 
 /** The definition behind a role, or the name of a preset or of a registered backend. */
@@ -88,10 +86,6 @@ function definitionOf(org: Org, team: Team, role: Role): BackendDefinition | str
   const { backends } = org.services.settings.current;
   const named = typeof backend === 'string' && Object.hasOwn(backends, backend) ? backends[backend] : undefined;
   const definition = named ?? (backend === 'builtin' ? { kind: 'builtin' as const } : backend);
-  if (typeof definition === 'string' || definition.kind !== 'builtin') return definition;
-  return { ...(team.defaultModel && { model: team.defaultModel }), ...definition, ...ownOptions(role) };
-}
-
-function labelOf(definition: BackendDefinition): string {
-  return definition.kind === 'builtin' ? 'builtin' : path.basename(definition.command);
+  if (typeof definition === 'string') return definition;
+  return withOptions(definition, team.defaultModel ? { model: team.defaultModel } : {}, ownOptions(role));
 }

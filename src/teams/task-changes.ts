@@ -52,6 +52,6 @@ function landingOf(change: Change): TaskLanding {
     reason: status === 'blocked' || isCutOff ? change.reason : undefined,
     flags: allFlags(change),
     ...(change.oldTests && { changedTests: true }),
-    ...(isCutOff && { held: true }),
+    ...(isCutOff && { held: change.reason }),
   };
 }

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { ProcessDefinition } from '../../config/backends';
 import { fedCommand } from '../../permissions/fed-command';
+import { oneLine } from '../../system/excerpt';
 import { findProgram } from '../../system/find-program';
 import { expandHome } from '../../system/paths';
 import { quoteCommand } from '../../system/shell-line';
@@ -17,8 +18,10 @@ export function processBackend(label: string, definition: Omit<ProcessDefinition
     env: { ...where.env, ...env },
     input,
   });
+  const line = oneLine(quoteCommand([command, ...args]), 120);
   return {
     label,
+    caveat: `A program, not a model. It runs \`${line}\` ${input === 'none' ? 'and does not read its task' : 'on its task'}.`,
     runsCommand: true,
     ignoresPrompt: input === 'none',
     lineFor: (prompt) => fedCommand(definition, prompt),

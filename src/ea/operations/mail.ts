@@ -81,7 +81,7 @@ export const awaitAnswer = operation({
         ? asked.reply
         : org.state.answers.findLast(
             (answer) => answer.agent === asked.key && answer.thread === thread && !answer.unasked,
-          )?.outcome;
+          )?.whole;
     const blocker = agents().some(hasMail) ? org.services.blocker(asked.ea) : undefined;
     const hold = thread === undefined || hasMail(asked) ? asked.hold : undefined;
     const unanswered = thread === undefined ? undefined : 'The question was taken back before it was answered.';

@@ -164,6 +164,16 @@ describe('a note to an agent that is at work', () => {
     for (const report of all) assert.match(report, both);
   });
 
+  it("does not replace the EA's answer with its reply to the reason for a denial", async () => {
+    const workspace = createWorkspace();
+    workspace.script({ 'Try.': [{ run: 'touch x' }, { say: 'The findings.' }] });
+    const cadre = await host(workspace);
+    await cadre.call('send_on_thread', { name: 'ea', text: 'Try.', thread: 't' });
+    const { id } = await cadre.request('ea');
+    await cadre.call('answer_request', { id, answer: 'deny', reason: 'Not now.' });
+    for (const asker of [{}, { thread: 't' }]) assert.match((await cadre.call('await_answer', asker)).output, both);
+  });
+
   it("adds to a task's output, and what it changes for the note lands with the task", async () => {
     const repository = createRepository({}, AUTO);
     repository.script({ 'do a': research, 'By the way': [half, { say: 'Noted.' }] });

@@ -26,7 +26,7 @@ export function timeTaken(task: TaskView): string | undefined {
 /** The line under a task's id. */
 export function captionOf(task: TaskView): string {
   const { assignee = 'Unassigned', attempts } = task;
-  const step = task.landing && LANDING_STEPS[task.landing.status];
+  const step = task.landing && (task.landing.held === undefined ? LANDING_STEPS[task.landing.status] : 'held');
   return [assignee, step ?? (attempts.length > 1 ? `attempt ${attempts.length}` : timeTaken(task))]
     .filter(Boolean)
     .join(' · ');

@@ -19,15 +19,16 @@ const CHANGES: Record<ChangeStatus, StateLook> = {
 export function changeLook(change: Pick<ChangeView, 'status' | 'verified'> & Partial<ChangeView>): StateLook {
   const { status, verified, changedTests, held } = change;
   const look = CHANGES[status];
-  if (status === 'blocked' && held !== undefined) return { ...look, label: 'Held for you' };
+  if ((status === 'blocked' || status === 'stopped') && held !== undefined)
+    return { ...CHANGES.blocked, label: 'Held for you' };
   if (status !== 'pending' && status !== 'landed') return look;
   const checked = verified ? `verified${changedTests ? ', with changed tests' : ''}` : 'unverified';
   return { ...look, label: `${look.label}, ${checked}` };
 }
 
 /** Whether the next step is the user's. */
-export function awaitsUser({ status }: { status: ChangeStatus }): boolean {
-  return status === 'pending' || status === 'blocked' || status === 'failed';
+export function awaitsUser({ status, held }: Pick<ChangeView, 'status' | 'held'>): boolean {
+  return ['pending', 'blocked', 'failed'].includes(status) || (status === 'stopped' && held !== undefined);
 }
 
 /** Whether nobody is at work on it, and it has not landed. */

@@ -1,9 +1,9 @@
 import path from 'node:path';
-import type { BuiltinOptions } from '../config/builtin';
-import type { McpServerDefinition } from '../config/mcp';
-import { UNKNOWN_COMMAND, type PermissionQuestion } from '../permissions/action';
-import { expandHome } from '../system/paths';
-import { quoteCommand } from '../system/shell-line';
+import type { BuiltinOptions } from '../../config/builtin';
+import type { McpServerDefinition } from '../../config/mcp';
+import { UNKNOWN_COMMAND, type PermissionQuestion } from '../../permissions/action';
+import { expandHome } from '../../system/paths';
+import { quoteCommand } from '../../system/shell-line';
 
 /** What the gate must allow before an agent may give these options to the built-in agent `name`. */
 export function questionsAboutOptions(name: string, layers: BuiltinOptions[], folder: string): PermissionQuestion[] {
