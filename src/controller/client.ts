@@ -4,7 +4,7 @@ import type { Topics } from './topics';
 
 /** All that a view has of a controller, whether that is in this process or behind the socket. */
 export interface Client {
-  /** Rejects with a `Refusal` whose message is fit to show. */
+  /** Rejects with a `Refusal` whose message is fit to show. `signal` aborts the operation's own, wherever that runs. */
   call<N extends OperationName>(operation: N, input: InputOf<N>, signal?: AbortSignal): Promise<OutputOf<N>>;
   subscribe<T extends keyof Topics>(
     topic: T,

@@ -8,7 +8,7 @@ import type { Controller } from './controller';
 import type { Host } from './host';
 import { followMove } from './moved-folder';
 import { latestClaim, succeed, type Claim } from './ownership';
-import { remoteClient } from './socket/calls';
+import { remoteHost } from './socket/calls';
 import { knock, type Admitted, type Dismissal, type HostKind, type Visit } from './socket/handshake';
 import { SocketServer } from './socket/server';
 import type { Hosted } from './tenancy';
@@ -72,18 +72,12 @@ export async function dismissHolder(
 }
 
 export function connectionOver({ socket, host, hostKind }: Admitted, { log }: Pick<Host, 'log'>): Connection {
-  const lost = new Promise<void>((resolve) => socket.once('close', resolve));
+  const remote = remoteHost(socket, log);
   const close = (): Promise<void> => {
     socket.destroy();
-    return lost;
+    return remote.lost;
   };
-  let moving = false;
-  const client = remoteClient(
-    socket,
-    (error) => log(error.message),
-    () => (moving = true),
-  );
-  return { client, host, hostKind, lost, isMoving: () => moving, close };
+  return { ...remote, host, hostKind, close };
 }
 
 function connectionTo({ controller, left, isMoving, close }: Hosted, { name, kind }: Host): Connection {

@@ -3,12 +3,13 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
+import { version } from '../../package.json';
 import { typed } from '../../src/controller/client';
 import { dismissHolder } from '../../src/controller/connect';
 import { detach } from '../../src/controller/detach';
 import { LastingConnection } from '../../src/controller/lasting-connection';
 import { latestClaim, succeed } from '../../src/controller/ownership';
-import { PROTOCOL, readFirstLine, sendLine } from '../../src/controller/socket/handshake';
+import { PROTOCOLS, readFirstLine, sendLine } from '../../src/controller/socket/handshake';
 import { stateDirOf } from '../../src/store/layout';
 import { cadre, endCommands, serve, start } from '../support/cli';
 import { closeHosts, host, spawn, testHost } from '../support/host';
@@ -132,11 +133,13 @@ describe('the background controller', () => {
       await once(socket.resume(), 'close');
       return reply as { message?: string };
     }
-    for (const protocol of [PROTOCOL, PROTOCOL + 1]) {
+    for (const protocol of [PROTOCOLS.calls, PROTOCOLS.calls + 1]) {
       const { message } = await greet({ protocol, speak: 'calls' });
       assert.match(message, /^This is Cadre 9\.0\.0, but Cadre \d\S+ holds this folder, .* "cadre serve --stop"/);
     }
-    await greet({ protocol: PROTOCOL + 1, speak: 'leave', resume: false });
+    const earlierBuild = await greet({ version, protocol: 1, speak: 'calls' });
+    assert.match(earlierBuild.message, /but another build of it holds this folder/);
+    await greet({ protocol: PROTOCOLS.leave + 1, speak: 'leave', resume: false });
     assert.equal((await server.done).code, 0);
   });
 

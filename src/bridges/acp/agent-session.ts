@@ -50,7 +50,8 @@ export async function promptAgent(channel: Channel, session: AgentSession, promp
     );
     const { text, attachments, signal } = prompt;
     const { id } = await cadre.call('send_on_thread', { name, thread, text, attachments });
-    const answer = await unlessAborted(cadre.call('await_answer', { name, thread, only_thread: true }), signal);
+    const answered = cadre.call('await_answer', { name, thread, only_thread: true }, signal);
+    const answer = await unlessAborted(answered, signal);
     if (!answer) {
       await cadre.call('stop_thread', { thread });
       return 'cancelled';

@@ -96,7 +96,7 @@ export async function promptTeam(channel: Channel, session: TeamSession, prompt:
       ),
     );
 
-    const result = await unlessAborted(cadre.call('await_run', { run_id }), prompt.signal);
+    const result = await unlessAborted(cadre.call('await_run', { run_id }, prompt.signal), prompt.signal);
     if (!result) await cadre.call('cancel_run', { run_id });
     if (!result || result.phase === 'cancelled') return 'cancelled';
     if (result.output) channel.update(textChunk('agent_message_chunk', result.output));

@@ -1,87 +1,118 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import type net from 'node:net';
+import {
+  CancellationTokenSource,
+  ConnectionError,
+  ErrorCodes,
+  NullLogger,
+  ResponseError,
+  type CancellationToken,
+} from 'vscode-jsonrpc/node';
 import { Refusal } from '../../operations/refusal';
-import type { Disposable } from '../../system/disposable';
+import { onAbort } from '../../system/abort';
 import { messageOf } from '../../system/errors';
-import { MESSAGE_TOO_LARGE } from '../../system/json-lines';
+import { MAX_MESSAGE_BYTES } from '../../system/json-lines';
 import { redact } from '../../system/redact';
 import type { RawClient } from '../client';
-import { sendLine } from './handshake';
-import { clientMessage, hostMessage, receive, type ClientMessage, type HostMessage } from './messages';
+import { CALL, MOVING, REFUSED, rpcOver, SUBSCRIBE, TOPIC_MESSAGE } from './rpc';
 
-/** A client that is this far behind is suspended. It is cut off, and gets snapshots when it comes back. */
-const BACKLOG_LIMIT = 128 * 1024 * 1024;
+/** The host's end: answers a socket's calls and subscriptions from `client`. Returns what ends it for a handover. */
+export function serveCalls(socket: net.Socket, client: RawClient): () => void {
+  const { rpc, closed } = rpcOver(socket, MAX_MESSAGE_BYTES);
+  const underWay = new Set<AbortController>();
 
-/** The host's end: answers a socket's calls and subscriptions from `client`. */
-export function serveCalls(socket: net.Socket, client: RawClient): void {
-  const subscriptions = new Map<number, Disposable>();
-  const gone = new AbortController();
-  const send = (message: HostMessage): void => {
-    if (socket.writableLength > BACKLOG_LIMIT) socket.destroy();
-    else sendLine(socket, message);
-  };
-
-  async function handle(message: ClientMessage): Promise<void> {
-    const { id } = message;
-    const answer = (value: unknown): void => send({ kind: 'value', id, value });
-    if (message.kind === 'call') answer(await client.call(message.name, message.input, gone.signal));
-    else if (message.kind === 'subscribe') subscriptions.set(id, client.subscribe(message.name, message.input, answer));
-    else {
-      subscriptions.get(id)?.dispose();
-      subscriptions.delete(id);
+  /** The signal aborts when the caller cancels or goes away. */
+  async function answer<T>(cancellation: CancellationToken, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const request = new AbortController();
+    underWay.add(request);
+    if (cancellation.isCancellationRequested) request.abort();
+    else cancellation.onCancellationRequested(() => request.abort());
+    try {
+      return await work(request.signal);
+    } catch (error) {
+      if (error instanceof Refusal) throw new ResponseError(REFUSED, error.message);
+      throw new ResponseError(ErrorCodes.InternalError, redact(messageOf(error)));
+    } finally {
+      underWay.delete(request);
     }
   }
 
-  function fail(id: number, error: unknown): void {
-    const refusal = error instanceof Refusal;
-    send({ kind: 'error', id, message: refusal ? error.message : redact(messageOf(error)), refusal });
-  }
-
-  receive(
-    socket,
-    clientMessage,
-    (message) => void handle(message).catch((error: unknown) => fail(message.id, error)),
-    (id) => fail(id, new Refusal(MESSAGE_TOO_LARGE)),
+  rpc.onRequest(CALL, ({ name, input }, cancellation) =>
+    answer(cancellation, async (signal) => ({ value: await client.call(name, input, signal) })),
   );
-  socket.on('close', () => {
-    gone.abort();
-    for (const subscription of subscriptions.values()) subscription.dispose();
+  rpc.onRequest(SUBSCRIBE, ({ name, input, token }, cancellation) =>
+    answer(cancellation, async (signal) => {
+      const subscription = client.subscribe(name, input, (value) => void rpc.sendProgress(TOPIC_MESSAGE, token, value));
+      if (!signal.aborted) await once(signal, 'abort');
+      subscription.dispose();
+    }),
+  );
+  void closed.then(() => {
+    for (const request of underWay) request.abort();
   });
+
+  return () => {
+    void rpc.sendNotification(MOVING, {});
+    rpc.end();
+  };
 }
 
-/** The other end. `onError` hears of a subscription that the host refused. */
-export function remoteClient(socket: net.Socket, onError: (error: Error) => void, onMoving: () => void): RawClient {
-  const calls = new Map<number, { resolve: (value: unknown) => void; reject: (error: Error) => void }>();
-  const listeners = new Map<number, (message: unknown) => void>();
-  const send = (message: ClientMessage): void => sendLine(socket, message);
-  const hostEnded = (): Error => new Error('The Cadre that held this folder has ended.');
-  let lastId = 0;
+export interface RemoteHost {
+  client: RawClient;
+  /** Resolves once the socket has closed. */
+  lost: Promise<void>;
+  isMoving: () => boolean;
+}
 
-  receive(socket, hostMessage, (message) => {
-    if (message.kind === 'moving') {
-      onMoving();
-      return;
-    }
-    const call = calls.get(message.id);
-    calls.delete(message.id);
-    if (message.kind === 'value') (call?.resolve ?? listeners.get(message.id))?.(message.value);
-    else (call?.reject ?? onError)(message.refusal ? new Refusal(message.message) : new Error(message.message));
-  });
-  socket.on('close', () => {
-    for (const call of calls.values()) call.reject(hostEnded());
-  });
+/** The other end. `log` hears of a subscription that the host refused, or whose listener threw. */
+export function remoteHost(socket: net.Socket, log: (message: string) => void): RemoteHost {
+  const { rpc, closed } = rpcOver(socket, Infinity, { ...NullLogger, error: log });
+  let moving = false;
+  rpc.onNotification(MOVING, () => void (moving = true));
 
-  return {
-    call(name, input) {
-      if (socket.destroyed) return Promise.reject(hostEnded());
-      const id = ++lastId;
-      send({ kind: 'call', id, name, input });
-      return new Promise((resolve, reject) => calls.set(id, { resolve, reject }));
+  const client: RawClient = {
+    async call(name, input, signal) {
+      const cancellation = new CancellationTokenSource();
+      const stopListening = signal && onAbort(signal, () => cancellation.cancel());
+      try {
+        return (await rpc.sendRequest(CALL, { name, input }, cancellation.token)).value;
+      } catch (error) {
+        throw errorFrom(error);
+      } finally {
+        stopListening?.();
+      }
     },
     subscribe(name, input, listener) {
-      const id = ++lastId;
-      listeners.set(id, listener);
-      send({ kind: 'subscribe', id, name, input });
-      return { dispose: () => listeners.delete(id) && send({ kind: 'unsubscribe', id }) };
+      if (socket.destroyed) return { dispose: () => undefined };
+      const token = randomUUID();
+      const cancellation = new CancellationTokenSource();
+      const progress = rpc.onProgress(TOPIC_MESSAGE, token, listener);
+      rpc.sendRequest(SUBSCRIBE, { name, input, token }, cancellation.token).catch((error: unknown) => {
+        if (!isHostGone(error)) log(messageOf(error));
+      });
+      return {
+        dispose() {
+          progress.dispose();
+          cancellation.cancel();
+        },
+      };
     },
   };
+  // Disposing rejects the calls that have no answer.
+  return { client, lost: closed.then(() => rpc.dispose()), isMoving: () => moving };
+}
+
+function isHostGone(error: unknown): boolean {
+  return (
+    error instanceof ConnectionError ||
+    (error instanceof ResponseError && error.code === ErrorCodes.PendingResponseRejected)
+  );
+}
+
+function errorFrom(error: unknown): Error {
+  if (isHostGone(error)) return new Error('The Cadre that held this folder has ended.');
+  return error instanceof ResponseError && error.code === REFUSED
+    ? new Refusal(error.message)
+    : new Error(messageOf(error));
 }

@@ -5,7 +5,8 @@ import { isRecord, parseJson } from '../../system/json';
 
 // Every agent's MCP relay loads this file, so it imports no library.
 
-export const PROTOCOL = 1;
+/** The version of what follows each greeting. */
+export const PROTOCOLS = { mcp: 1, calls: 2, leave: 1 };
 const GREETING_LIMIT = 16 * 1024;
 
 /** After the reply the connection carries MCP, or calls and subscriptions. */
@@ -77,7 +78,7 @@ export async function knock(address: string, greeting: Visit | Dismissal, giveUp
   let failure: Error | undefined;
   // An error is always followed by 'close', which is what readers of the socket act on.
   socket.on('error', (error) => (failure = error));
-  sendLine(socket, { protocol: PROTOCOL, version, ...greeting });
+  sendLine(socket, { protocol: PROTOCOLS[greeting.speak], version, ...greeting });
   const reply = await readFirstLine(socket);
   giveUp?.removeEventListener('abort', abandon);
   if (isRecord(reply) && reply.kind === 'welcome') {

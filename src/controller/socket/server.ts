@@ -13,15 +13,14 @@ import { messageOf } from '../../system/errors';
 import type { Controller } from '../controller';
 import type { Host } from '../host';
 import { serveCalls } from './calls';
-import { PROTOCOL, readFirstLine, sendLine, type Dismissal, type Reply, type Welcome } from './handshake';
-import type { HostMessage } from './messages';
+import { PROTOCOLS, readFirstLine, sendLine, type Dismissal, type Reply, type Welcome } from './handshake';
 
 /** macOS has the shortest limit on a socket's path. */
 const PATH_LIMIT = 103;
 
 const versionSchema = z.object({ version: z.string().max(40) });
 const visitSchema = versionSchema.extend({
-  protocol: z.literal(PROTOCOL),
+  protocol: z.int(),
   speak: z.enum(['mcp', 'calls']),
   token: z.string().optional(),
 });
@@ -38,7 +37,8 @@ export class SocketServer {
   /** While absent, visitors are told to try again. */
   tenant: Tenant | undefined;
   private readonly sockets = new Set<net.Socket>();
-  private readonly people = new Set<net.Socket>();
+  /** For each attached window or command, what tells it of a handover. */
+  private readonly people = new Map<net.Socket, () => void>();
   private readonly server = net.createServer((socket) => void this.admit(socket));
 
   private constructor(
@@ -66,10 +66,7 @@ export class SocketServer {
 
   /** Tells the attached windows and commands to look for the next holder. */
   announceMove(): void {
-    for (const socket of this.people) {
-      sendLine(socket, { kind: 'moving' } satisfies HostMessage);
-      socket.end();
-    }
+    for (const announce of this.people.values()) announce();
   }
 
   async close(): Promise<void> {
@@ -112,7 +109,7 @@ export class SocketServer {
 
     const visit = visitSchema.safeParse(firstLine).data;
     // MCP describes itself, but a view takes results and topics as its own version defines them.
-    if (!visit || (visit.speak === 'calls' && visit.version !== version))
+    if (!visit || visit.protocol !== PROTOCOLS[visit.speak] || (visit.speak === 'calls' && visit.version !== version))
       return { kind: 'refused', message: mismatch(host, versionSchema.safeParse(firstLine).data?.version) };
     const member = visit.token === undefined ? undefined : controller.org.memberWithToken(visit.token);
     if (visit.token !== undefined && !member) {
@@ -123,8 +120,8 @@ export class SocketServer {
     const stranger: Caller = { kind: visit.speak === 'mcp' ? 'outsider' : 'person' };
     const client = controller.clientFor(member ? { kind: 'agent', key: member.agent.key } : stranger);
     if (visit.speak === 'calls') {
-      if (!member) this.people.add(socket);
-      serveCalls(socket, client);
+      const announceMove = serveCalls(socket, client);
+      if (!member) this.people.set(socket, announceMove);
     } else {
       socket.allowHalfOpen = true;
       host
@@ -147,5 +144,6 @@ function whyItStays({ kind, name }: Host, { successor }: Dismissal): string | un
 
 function mismatch({ kind, name }: Host, theirs = 'another version'): string {
   const remedy = kind === 'serve' || kind === 'background' ? HOW_TO_STOP : 'Reload or close that';
-  return `This is Cadre ${theirs}, but Cadre ${version} holds this folder, in ${name}. ${remedy}, or use the same version.`;
+  const holder = theirs === version ? 'another build of it' : `Cadre ${version}`;
+  return `This is Cadre ${theirs}, but ${holder} holds this folder, in ${name}. ${remedy}, or use the same version.`;
 }
