@@ -4,7 +4,7 @@ import { format, resolveConfig } from 'prettier';
 import { z } from 'zod';
 import { DEFAULT_SETTINGS, settingsSchema } from '../src/config/settings';
 import { catalogue } from '../src/controller/catalogue';
-import { publishedSchema } from '../src/vscode/team/language/schema';
+import { publishedSchema } from './team-schema';
 
 function jsonSchema(schema: z.ZodType) {
   return z.toJSONSchema(schema, {

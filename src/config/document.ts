@@ -1,5 +1,5 @@
 import { stripComments } from 'jsonc-parser';
-import type { z } from 'zod';
+import { z } from 'zod';
 import { asMeant, MAX_COMPLAINTS } from './as-meant';
 import { describeIssue, describeUnknownKey, flattenIssues } from './issues';
 import { MAX_NESTING, TOO_DEEP } from './limits';
@@ -63,6 +63,11 @@ export class WrittenDocument {
       if (!(error instanceof Unreadable)) throw error;
       return { complaints: [{ message: error.message, line: error.line }] };
     }
+  }
+
+  /** Whether it is a mapping that leaves `key` unset, whatever else is wrong with its values. */
+  lacks(key: string): boolean {
+    return this.check(z.object({ [key]: z.never().optional() })).value !== undefined;
   }
 
   /** The line of the key or item at `path`, or of the nearest one around it. */

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import { CLI } from '../support/cli';
 import { createWorkspace } from '../support/workspace';
 import { timedNode } from './measure';
@@ -8,7 +8,7 @@ import { timedNode } from './measure';
 /** A git repository with this team in `team.yaml`, and a store of its own with the default settings. */
 export function folderWith(team: object) {
   const workspace = createWorkspace({ agent: {}, landing: {} });
-  workspace.write('team.yaml', stringify(team, { aliasDuplicateObjects: false }));
+  workspace.write('team.yaml', dump(team, { noRefs: true }));
   workspace.commit();
   return workspace;
 }

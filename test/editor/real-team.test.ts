@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import { Deferred } from '../../src/system/deferred';
 import { createSandbox, writeFiles } from '../agents/sandbox';
 import { say, ScriptedModel, shell, write } from '../agents/scripted-model';
@@ -45,7 +45,7 @@ describe('teams on the example project', function () {
   function newProject() {
     const folder = path.join(scratchDir(), 'words');
     fs.cpSync(path.join(ROOT, 'examples', 'project'), folder, { recursive: true });
-    writeFiles(folder, { '.cadre/teams/mixed.yaml': stringify(TEAM) });
+    writeFiles(folder, { '.cadre/teams/mixed.yaml': dump(TEAM) });
     return folder;
   }
   function script(folder: string) {

@@ -12,6 +12,7 @@ describe('team files in the editor', function () {
     workspace = createWorkspace();
     workspace.write('.cadre/teams/plain.yaml', starterTeam('plain', []));
     workspace.write('.cadre/teams/typo.yml', 'agents:\n  - name: a\n    backend: scriptd\n');
+    workspace.write('.cadre/teams/begun.json', '{\n\n}');
     editor = await startEditor({ workspace: workspace.folder, env: { CADRE_HOME: workspace.home } });
   });
 
@@ -29,14 +30,18 @@ describe('team files in the editor', function () {
     await editor.runCommand('View: Toggle Panel Visibility');
   });
 
-  it('explains a key on hover', async () => {
-    await editor.openFile('plain.yaml');
-    await editor.page.locator('.codelens-decoration').getByText('Run').waitFor();
-    await editor.page.locator('.view-lines').getByText('tasks', { exact: true }).hover();
-    await editor.page.locator('.monaco-hover').getByText('A fixed graph').waitFor();
+  it("completes a JSON team's keys from the schema", async () => {
+    await editor.openFile('begun.json');
+    await editor.page.locator('.codelens-decoration').getByText('Plan only').waitFor();
+    await editor.page.keyboard.press('ArrowDown');
+    await editor.page.keyboard.press('Control+Space');
+    await editor.page.locator('.suggest-widget .monaco-list-row').filter({ hasText: 'coordinator' }).waitFor();
+    await editor.page.keyboard.press('Escape');
   });
 
   it("runs the starter for a machine with no agent, from the Explorer's menu", async () => {
+    await editor.openFile('plain.yaml');
+    await editor.page.locator('.codelens-decoration').getByText('Run').waitFor();
     await editor.runFromMenu(editor.treeRow('plain.yaml'), 'Run Team…');
     await editor.chat.getByRole('option', { name: 'commits, Completed' }).waitFor();
   });

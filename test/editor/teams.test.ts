@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import type { FrameLocator } from 'playwright-core';
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import { cadre } from '../support/cli';
 import { until } from '../support/until';
 import { createWorkspace, type Workspace } from '../support/workspace';
@@ -54,7 +54,6 @@ describe('teams in the editor', function () {
   const phase = (text: string) => view.getByRole('banner').getByText(text, { exact: true }).waitFor();
   const code = () => editor.page.locator('.editor-group-container.active .monaco-editor');
   const lens = (title: string) => code().locator('.codelens-decoration a').filter({ hasText: title });
-  const suggestion = (label: string) => code().locator('.suggest-widget .monaco-list-row').filter({ hasText: label });
   const close = (label: string) =>
     editor.page.locator('.tab').filter({ hasText: label }).locator('.tab-actions a').click();
   const call = async (operation: string, input = {}) =>
@@ -72,7 +71,7 @@ describe('teams in the editor', function () {
 
   before(async () => {
     workspace = createWorkspace();
-    workspace.write('.cadre/teams/release.yaml', stringify(RELEASE));
+    workspace.write('.cadre/teams/release.yaml', dump(RELEASE));
     const image = (mimeType: string) => ({ type: 'content', content: { type: 'image', mimeType, data: PIXEL } });
     const content = [image('image/png'), image('image/svg+xml')];
     workspace.script({
@@ -216,16 +215,11 @@ describe('teams in the editor', function () {
     await until('the entry', async () => (await call('memory_list')).entries[0]?.value === 'terse');
   });
 
-  it('makes a new team, completes in it, and marks a mistake on its line', async () => {
+  it('makes a new team, and marks a mistake on its line', async () => {
     await editor.runCommand('Cadre: New Team…');
     await answer('Its name', 'pair');
     await lens('Plan only').waitFor();
-    await append('tasks: [{ id: a, description: x, dependsOn: a, assi');
-    await editor.page.keyboard.press('Control+Space');
-    await suggestion('assignee').click();
-    await editor.page.keyboard.press('Control+Space');
-    await suggestion('reviewer').click();
-    await editor.page.keyboard.insertText(' }]');
+    await append('tasks: [{ id: a, description: x, dependsOn: a, assignee: reviewer }]');
     await lens('Plan only').waitFor({ state: 'detached' });
     await editor.runCommand('View: Focus Problems');
     const line = workspace.read('.cadre/teams/pair.yaml').split('\n').length;
@@ -245,11 +239,9 @@ describe('teams in the editor', function () {
 
     await button('Edit').click();
     await editor.activeTab('pair.plan.yaml').waitFor();
-    await append('  - { id: docs, description: Document it., dependsOn: reviw');
+    await append('  - { id: docs, description: Document it., dependsOn: reviw }');
     await code().locator('.squiggly-error').first().waitFor();
-    await editor.page.keyboard.press('Control+Space');
-    await suggestion('review').click();
-    await editor.page.keyboard.insertText(' }');
+    for (const key of ['ArrowLeft', 'ArrowLeft', 'ArrowLeft', 'e']) await editor.page.keyboard.press(key);
     await lens('Approve and Run').click();
     await task('docs, Completed').waitFor();
     await view.getByRole('region', { name: 'Final answer' }).getByText('Slugify is done.').waitFor();

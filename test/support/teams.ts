@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import { cadre } from './cli';
 import type { Workspace } from './workspace';
 
@@ -12,7 +12,7 @@ export const shellAgent = (name: string, line: string, more = {}) => ({
 export const task = (id: string, assignee?: string, more = {}) => ({ id, description: `do ${id}`, assignee, ...more });
 
 export function writeTeam(workspace: Workspace, team: object, file = 'team.yaml') {
-  workspace.write(file, stringify(team));
+  workspace.write(file, dump(team));
   return file;
 }
 

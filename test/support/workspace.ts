@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import { scratchDir } from './scratch';
 import { until } from './until';
 
@@ -68,7 +68,7 @@ export function createWorkspace(settings = {}, name = 'project') {
         backends: { scripted: backend, ...backends },
         ...rest,
       };
-      replace(path.join(home, 'config.yaml'), stringify(all, { aliasDuplicateObjects: false }));
+      replace(path.join(home, 'config.yaml'), dump(all, { noRefs: true }));
     },
     /** Adds or replaces scripts, by the text in a prompt that triggers them. With none, the agent says "Noted." */
     script: (more: Record<string, Step[]>) =>

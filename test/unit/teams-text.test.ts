@@ -1,66 +1,16 @@
 import assert from 'node:assert/strict';
 import { z } from 'zod';
+import { publishedSchema } from '../../scripts/team-schema';
+import { WrittenDocument } from '../../src/config/document';
 import { parseTeam } from '../../src/config/team-file';
-import { publishedSchema } from '../../src/vscode/team/language/schema';
-import { meaningAt, suggestionsAt } from '../../src/vscode/team/language/suggestions';
 import { starterTeam } from '../../src/vscode/team/starter';
 import { layOut } from '../../webview-ui/run/tasks/layout';
 
-/** What is offered at the `|`. */
-function offered(text: string): string[] {
-  const caret = text.indexOf('|');
-  const start = text.slice(0, caret).search(/\w*$/);
-  const backends = [{ name: 'claude', about: '' }];
-  return suggestionsAt(text.replace('|', ''), start, caret, backends).map(({ insert }) => insert);
-}
-
-const TEAM = 'agents:\n  - name: coder\n  - name: "a: b"\ntasks:\n  - { id: 3.10, description: x }\n';
-
-describe('completion in a team file', () => {
-  it('is left out in a file so long that it would hold up the editor', () => {
-    assert.match(meaningAt('goal: x\n', 1), /What the team is for/);
-    assert.equal(meaningAt(`goal: x\n# ${'x'.repeat(500_000)}\n`, 1), undefined);
-  });
-
-  it('offers the keys that are not written yet, wherever the line is', () => {
-    assert.ok(offered('|').includes('agents: '));
-    assert.deepEqual(
-      offered(`${TEAM}|`).filter((key) => /^(agents|goal)/.test(key)),
-      ['goal: '],
-    );
-    for (const item of [
-      '- id: b\n    as|',
-      '- as|\n    id: b',
-      '- id: b\n    |\n    priority: low',
-      '- { id: b, | }',
-    ]) {
-      const keys = offered(`${TEAM}  ${item}\n`);
-      assert.deepEqual([keys.includes('assignee: '), keys.includes('id: ')], [true, false], item);
-    }
-  });
-
-  it("keeps to the keys of a backend's kind", () => {
-    const backend = 'agents:\n  - name: a\n    backend:\n      kind: ';
-    assert.ok(offered(`${backend}process\n      |`).includes('input: '));
-    assert.ok(!offered(`${backend}acp\n      |`).includes('input: '));
-    assert.ok(offered(`${backend}|`).includes('process'));
-  });
-
-  it('offers agents, backends and the other tasks, spelled so that they load', () => {
-    assert.deepEqual(offered(`${TEAM}  - assignee: |`), ['coder', '"a: b"']);
-    assert.deepEqual(offered('coordinator:\n  backend: |'), ['claude']);
-    for (const list of [' [|]', ' |', '\n      - |']) {
-      assert.deepEqual(offered(`${TEAM}  - id: b\n    dependsOn:${list}\n`), ['3.10'], list);
-    }
-    assert.deepEqual(offered('// c\n{"agents": [{"name": "a b"}], "tasks": [{"assignee": "|"}]}'), ['a b']);
-  });
-
-  it('offers nothing in prose or in a comment', () => {
-    for (const text of ['goal: >\n  fix it\n  |', 'goal: fix |', '# |']) assert.deepEqual(offered(text), [], text);
-  });
-
-  it('explains a key and lists its values', () => {
-    assert.match(meaningAt('tasks:\n  - priority: low', 13), /starts first[^]*`critical`/);
+describe('a team file in the editor', () => {
+  it('is offered to be planned while it has no tasks, also with a mistake in a value', () => {
+    const lacksTasks = (text: string) => WrittenDocument.parse(text).lacks('tasks');
+    for (const text of ['', 'agents: 7', 'tasks:\n', '// c\n{"goal": "x"}']) assert.ok(lacksTasks(text), text);
+    for (const text of ['tasks: [{}]', '{"tasks": []}', 'tasks: [{']) assert.ok(!lacksTasks(text), text);
   });
 });
 

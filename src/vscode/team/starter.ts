@@ -1,13 +1,13 @@
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 
 function scalar(text: string): string {
-  return stringify(text).trimEnd();
+  return dump(text, { lineWidth: -1 }).trimEnd();
 }
 
 /** A first team file. `backends` are those that can start now, the preferred one first. */
 export function starterTeam(name: string, [first, second = first]: string[]): string {
   if (first === undefined || second === undefined) return commandsOnly(name);
-  return `# A Cadre team. Ctrl+Space lists the keys and values that fit where the caret is.
+  return `# A Cadre team. With Red Hat's YAML extension, Ctrl+Space lists the keys and values that fit.
 name: ${scalar(name)}
 
 # Turns your goal into tasks, which you approve, and writes the final answer.
@@ -30,7 +30,7 @@ agents:
 }
 
 function commandsOnly(name: string): string {
-  return `# A Cadre team. Ctrl+Space lists the keys and values that fit where the caret is.
+  return `# A Cadre team. With Red Hat's YAML extension, Ctrl+Space lists the keys and values that fit.
 name: ${scalar(name)}
 
 # Cadre found no coding agent, so these are plain commands. Once you have one, write "backend: claude" or the like.

@@ -1,7 +1,6 @@
 import type * as vscode from 'vscode';
 import { Disposables, type Disposable } from '../../system/disposable';
 import { announceFailedRuns } from './failures';
-import { registerCompletion } from './language/completion';
 import { TeamDiagnostics } from './language/diagnostics';
 import { KnownBackends } from './language/known-backends';
 import { TeamLenses } from './language/lenses';
@@ -25,7 +24,6 @@ export function registerTeamViews(
   const { folders } = services;
   const owned = new Disposables();
   const backends = owned.add(new KnownBackends(folders, log));
-  owned.add(registerCompletion(backends));
   owned.add(new TeamDiagnostics(backends));
   owned.add(new TeamLenses(folders));
   owned.add(registerMemoryFiles(folders));

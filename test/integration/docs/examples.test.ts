@@ -2,7 +2,7 @@ import { parse as parseJsonc } from 'jsonc-parser';
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { parse as parseYaml } from 'yaml';
+import { load } from 'js-yaml';
 import { LiveSettings } from '../../../src/config/live-settings';
 import { Cadre } from '../../../src/index';
 import { quoteCommand } from '../../../src/system/shell-line';
@@ -78,7 +78,7 @@ describe("the docs' examples", () => {
 
   function checkFor({ language, code }: Example): [string, (example: Example) => unknown] {
     if (language === 'yaml')
-      return 'agents' in parseYaml(code) ? ['runs as a team', runTeam] : ['loads as settings', loadSettings];
+      return 'agents' in (load(code) as object) ? ['runs as a team', runTeam] : ['loads as settings', loadSettings];
     if (language === 'js') return ['runs', runCode];
     if (language === 'sh') return ['is understood', () => checkShell(code)];
     if (code.includes('"runId"')) return ["has every key of a run's result", compareResult];

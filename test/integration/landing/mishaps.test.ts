@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import { closeHosts, spawn } from '../../support/host';
 import { hostRepository } from '../../support/landing';
 import { createRepository, teamOf } from '../../support/repository';
@@ -48,7 +48,7 @@ describe('landing, when things go sideways', () => {
   it('merges back into a parent that waits in its turn, over what the set-up left there', async () => {
     const repository = createRepository({ lock: '0\n' }, { landing: { land: 'auto', setup: 'echo set-up >> lock' } });
     const team = path.join(repository.stage, 'team.yaml');
-    fs.writeFileSync(team, stringify(teamOf({ t: 'echo child >> lock' })));
+    fs.writeFileSync(team, dump(teamOf({ t: 'echo child >> lock' })));
     const cadre = await hostRepository(repository);
     await cadre.hire('p', [{ run: `cadre run ${team}` }]);
     await cadre.reaches('p', 'landed');

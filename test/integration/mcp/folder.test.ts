@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import { calls, says, startModel } from '../../support/builtin-model';
 import { cadre as command } from '../../support/cli';
 import { closeHosts, host } from '../../support/host';
@@ -139,7 +139,7 @@ describe("a repository's MCP servers", () => {
     const servers = { own: { command: 'node', args: [ODD, '${workspaceFolder}/started'], envFile: 'secrets' } };
     const agents = [{ name: 'a', plugins: ['mcp'], mcp: { servers } }];
     const tasks = [{ id: 't', description: 'Look.' }];
-    workspace.write('team.yaml', stringify({ isolation: 'worktree', agents, tasks }));
+    workspace.write('team.yaml', dump({ isolation: 'worktree', agents, tasks }));
     model.script(calls('mcp__own__where', {}), says('Seen.'));
     const { stdout } = await command(workspace, 'run', 'team.yaml', '--json');
     const [{ toolCalls, landing }] = JSON.parse(stdout).tasks;
@@ -151,7 +151,7 @@ describe("a repository's MCP servers", () => {
     const workspace = repository();
     const mcp = { servers: { team: { command: 'node', args: [ODD], env: { WORD: 'teamwork' } } } };
     const agents = [{ name: 'a', plugins: ['code', 'mcp'], mcp }];
-    workspace.write('team.yaml', stringify({ agents, tasks: [{ id: 't', assignee: 'a', description: 'Look.' }] }));
+    workspace.write('team.yaml', dump({ agents, tasks: [{ id: 't', assignee: 'a', description: 'Look.' }] }));
     model.script(calls('mcp__team__where', {}), says('Seen.'));
     const { code, stdout, stderr } = await command(workspace, 'run', 'team.yaml', '--json');
     assert.equal(code, 0, stderr);

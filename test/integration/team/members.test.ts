@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { parse } from 'yaml';
+import { load } from 'js-yaml';
 import { cadre, endCommands } from '../../support/cli';
 import { spawn } from '../../support/host';
 import { isRunning } from '../../support/processes';
@@ -213,7 +213,7 @@ describe('the coordinator', () => {
       '--plan-only',
     );
     assert.equal(code, 0);
-    assert.deepEqual(parse(stdout), { name: 'team', goal: 'Be loud', agents, tasks: plan });
+    assert.deepEqual(load(stdout), { name: 'team', goal: 'Be loud', agents, tasks: plan });
     workspace.write('planned.yaml', stdout);
     assert.equal((await cadre(workspace, 'run', 'planned.yaml')).stdout, 'DO B\n');
     assert.equal(workspace.log().filter(({ prompt }) => prompt).length, 1);

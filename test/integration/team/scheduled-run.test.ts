@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import { closeHosts, host } from '../../support/host';
 import { runner } from '../../support/repository';
 import { until } from '../../support/until';
 import { createWorkspace } from '../../support/workspace';
 
 const file = '.cadre/teams/nightly.yaml';
-const team = (line: string) => stringify({ agents: [runner('sh')], tasks: [{ id: 'job', description: line }] });
+const team = (line: string) => dump({ agents: [runner('sh')], tasks: [{ id: 'job', description: line }] });
 
 describe('a scheduled run', () => {
   afterEach(closeHosts);
@@ -99,7 +99,7 @@ describe('a scheduled run', () => {
     const workspace = createWorkspace();
     const cadre = await host(workspace);
     await assert.rejects(cadre.call('schedule_run', { file, cron: '0 2 * * *' }), /There is no file/);
-    workspace.write(file, stringify({ agents: [runner('sh')] }));
+    workspace.write(file, dump({ agents: [runner('sh')] }));
     await assert.rejects(cadre.call('schedule_run', { file, cron: '0 2 * * *' }), /needs a goal/);
     assert.deepEqual((await cadre.call('list_events', {})).events, []);
   });

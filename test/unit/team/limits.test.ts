@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { parse } from 'yaml';
 import { MailLimits } from '../../../src/agents/mail-limits';
+import { load } from 'js-yaml';
 import { locate, WrittenDocument } from '../../../src/config/document';
 import { readDocument, readDocumentSync } from '../../../src/config/read-document';
 import { checkTeam, parseTeam, teamText } from '../../../src/config/team-file';
@@ -134,7 +134,7 @@ describe('a team file as people write it', () => {
   it('is printed with no control character, and reads back the same', () => {
     const team = { agents: [{ name: 'a\x1b[2J', systemPrompt: 'one\n\x9b2J\r\ntwo' }] };
     assert.doesNotMatch(teamText(team), /(?!\n)\p{Cc}/u);
-    assert.deepEqual(parse(teamText(team)), team);
+    assert.deepEqual(load(teamText(team)), team);
   });
 });
 

@@ -40,8 +40,7 @@ export class TeamDiagnostics implements Disposable {
   private async checkDue(): Promise<void> {
     const { parseTeam } = await import('../../../config/team-file');
     for (const document of [...this.due].filter(({ isClosed }) => !isClosed)) {
-      const names = this.backends.of(document.uri)?.map(({ name }) => name);
-      const { complaints } = parseTeam(document.getText(), names);
+      const { complaints } = parseTeam(document.getText(), this.backends.of(document.uri));
       const diagnostics = complaints.map((complaint) => diagnosticOf(document, complaint));
       // Setting them again redraws the Problems view, even under an open menu of quick fixes.
       const shown = this.collection.get(document.uri) ?? [];

@@ -4,16 +4,15 @@ import { messageOf } from '../../../system/errors';
 import type { Folder } from '../../folder';
 import type { Folders } from '../../folders';
 import { folderUriOf } from '../team-files';
-import type { BackendChoice } from './suggestions';
 
 /** Detection looks for programs on disk, which is too slow for every keystroke. */
 const FRESH_MS = 5000;
 
-/** Each folder's backends as last listed. Asking for a stale list fetches it again. */
+/** The names of each folder's backends, as last listed. Asking for a stale list fetches it again. */
 export class KnownBackends implements Disposable {
   private readonly owned = new Disposables();
   private readonly changed = this.owned.add(new vscode.EventEmitter<void>());
-  private readonly lists = new WeakMap<Folder, BackendChoice[]>();
+  private readonly lists = new WeakMap<Folder, string[]>();
   private readonly askedAt = new WeakMap<Folder, number>();
   readonly onDidChange = this.changed.event;
 
@@ -23,7 +22,7 @@ export class KnownBackends implements Disposable {
   ) {}
 
   /** Absent until the first answer, and for a document in no open folder. */
-  of(document: vscode.Uri): BackendChoice[] | undefined {
+  of(document: vscode.Uri): string[] | undefined {
     const folder = this.folders.get(folderUriOf(document) ?? '');
     if (!folder) return undefined;
     if (Date.now() - (this.askedAt.get(folder) ?? 0) > FRESH_MS) {
@@ -39,10 +38,7 @@ export class KnownBackends implements Disposable {
 
   private async fetch(folder: Folder): Promise<void> {
     const { backends } = await folder.client.call('list_backends', {});
-    const list = backends.map((backend) => ({
-      name: backend.name,
-      about: backend.available ? backend.label : `${backend.label}: ${backend.reason}`,
-    }));
+    const list = backends.map(({ name }) => name);
     if (JSON.stringify(list) === JSON.stringify(this.lists.get(folder))) return;
     this.lists.set(folder, list);
     this.changed.fire();

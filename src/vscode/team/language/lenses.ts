@@ -22,8 +22,8 @@ export class TeamLenses implements vscode.CodeLensProvider, Disposable {
       new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), { title, command: `cadre.${command}`, arguments: [argument] });
     const { uri } = document;
     if (uri.scheme !== PLAN_SCHEME) {
-      const { Outline } = await import('./outline');
-      const planned = !new Outline(document.getText()).has('tasks');
+      const { WrittenDocument } = await import('../../../config/document');
+      const planned = WrittenDocument.parse(document.getText()).lacks('tasks');
       return [
         lens('$(play) Run', 'runTeam', uri),
         ...(planned ? [lens('Plan only', 'planTeam', uri)] : []),

@@ -1,49 +1,26 @@
 import { z } from 'zod';
-import { teamSchema } from '../../../config/team';
+import { teamSchema } from '../src/config/team';
 
-export type Schema = z.core.JSONSchema.JSONSchema;
-export type Path = (string | number)[];
+type Schema = z.core.JSONSchema.JSONSchema;
 
 const SCALARS = ['string', 'number', 'boolean'];
 
-let derived: Schema | undefined;
-
 function strictSchema(): Schema {
-  return (derived ??= z.toJSONSchema(teamSchema, {
+  return z.toJSONSchema(teamSchema, {
     io: 'input',
     target: 'draft-7',
     override({ jsonSchema: node }) {
       if (node.maximum === Number.MAX_SAFE_INTEGER) delete node.maximum;
     },
-  }));
+  });
 }
 
 function isSchema(node: unknown): node is Schema {
   return typeof node === 'object' && node !== null && !Array.isArray(node);
 }
 
-/** The schema itself, then every option of its unions. */
-function withOptions(schema: Schema): Schema[] {
-  return [schema, ...[...(schema.anyOf ?? []), ...(schema.oneOf ?? [])].flatMap(withOptions)];
-}
-
-export function propertiesOf(schema: Schema): [string, Schema][] {
+function propertiesOf(schema: Schema): [string, Schema][] {
   return Object.entries(schema.properties ?? {}).flatMap(([key, inner]) => (isSchema(inner) ? [[key, inner]] : []));
-}
-
-/** All that a value at `path` may be. `kindAt` gives the `kind` written in a mapping, which rules the other kinds out. */
-export function schemasAt(path: Path, kindAt: (path: Path) => unknown): Schema[] {
-  let found = withOptions(strictSchema());
-  for (const [depth, step] of path.entries()) {
-    const inner = found.map((schema) => (typeof step === 'number' ? schema.items : schema.properties?.[step]));
-    found = inner.filter(isSchema).flatMap(withOptions);
-    const kind = path[depth + 1] === 'kind' ? undefined : kindAt(path.slice(0, depth + 1));
-    const meant = found.filter(
-      ({ properties }) => kind && isSchema(properties?.kind) && properties.kind.const === kind,
-    );
-    if (meant.length > 0) found = meant;
-  }
-  return found;
 }
 
 /** The schema for editors. It admits what the loader mends: a number as text, one value as a list, an empty key. */
