@@ -83,7 +83,7 @@ function isDeeperThan(levels: number, value: unknown): boolean {
 
 /** Without what comes along when text is saved on Windows, or copied from a chat or a web page. Lines keep their numbers. */
 function tidied(text: string): string {
-  const lines = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const lines = text.replace(/\r\n?/g, '\n');
   const unfenced = /^\s*```/.test(lines)
     ? lines
         .trimEnd()

@@ -1,31 +1,29 @@
+// Where the bytes of a file or a page become text. A process's output is read with its stream's `setEncoding('utf8')`.
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { getBOMEncoding, legacyHookDecode, normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { codeOf } from './errors';
 
-interface Encoding {
-  name: string;
-  mark: Buffer;
-  encode(text: string): Buffer;
-}
-
-const UTF8: Encoding = { name: 'utf-8', mark: Buffer.alloc(0), encode: (text) => Buffer.from(text) };
-const MARKED: Encoding[] = [
-  { ...UTF8, mark: Buffer.from([0xef, 0xbb, 0xbf]) },
-  { name: 'utf-16le', mark: Buffer.from([0xff, 0xfe]), encode: (text) => Buffer.from(text, 'utf16le') },
-  { name: 'utf-16be', mark: Buffer.from([0xfe, 0xff]), encode: (text) => Buffer.from(text, 'utf16le').swap16() },
-];
-
-function encodingOf(bytes: Buffer): Encoding {
-  return MARKED.find(({ mark }) => bytes.subarray(0, mark.length).equals(mark)) ?? UTF8;
-}
-
 /** UTF-8, or what a byte order mark says. Anything else is refused, since a guess would damage it when written back. */
-export function decodeText(bytes: Buffer, file: string): string {
+export function decodeText(bytes: Uint8Array, file: string): string {
   try {
-    return new TextDecoder(encodingOf(bytes).name, { fatal: true }).decode(bytes);
+    return new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
   } catch (cause) {
     throw new Error(`${file} is not UTF-8 or UTF-16 text. Save it as UTF-8.`, { cause });
   }
+}
+
+/**
+ * As a browser does it, for text that is only shown: a byte order mark wins over `charset`, and a wrong byte becomes U+FFFD.
+ * For a Chinese, Japanese or Korean `charset`, the caller imports the tables in `@exodus/bytes/encoding.js`.
+ */
+export function decodeForDisplay(bytes: Uint8Array, charset = 'utf-8'): string {
+  return legacyHookDecode(bytes, normalizeEncoding(charset) ?? 'utf-8');
+}
+
+/** By its byte order mark. Such a text has zero bytes, which otherwise mean that a file is binary. */
+export function isUtf16(bytes: Uint8Array): boolean {
+  return getBOMEncoding(bytes)?.startsWith('utf-16') ?? false;
 }
 
 export async function readText(file: string): Promise<string> {
@@ -34,15 +32,16 @@ export async function readText(file: string): Promise<string> {
 
 /** Writes in place, so that the file keeps its encoding, byte order mark, mode and links. */
 export async function writeText(file: string, text: string): Promise<void> {
-  let encoding = UTF8;
+  let bytes: Buffer = Buffer.from(text);
   try {
     const before = await fs.readFile(file);
     decodeText(before, file);
-    encoding = encodingOf(before);
+    const marked = getBOMEncoding(before);
+    if (marked) bytes = Buffer.from(text.replace(/^\uFEFF?/, '\uFEFF'), marked === 'utf-8' ? 'utf8' : 'utf16le');
+    if (marked === 'utf-16be') bytes.swap16();
   } catch (error) {
     if (codeOf(error) !== 'ENOENT') throw error;
     await fs.mkdir(path.dirname(file), { recursive: true });
   }
-  const body = encoding.mark.length > 0 ? text.replace(/^\uFEFF/, '') : text;
-  await fs.writeFile(file, Buffer.concat([encoding.mark, encoding.encode(body)]));
+  await fs.writeFile(file, bytes);
 }

@@ -155,10 +155,10 @@ describe("the framing of an agent's output", () => {
     fc.assert(
       fc.property(pairs, fc.integer({ min: 1, max: 50 }), (parts, size) => {
         const messages = parts.map(([, text]) => ({ jsonrpc: '2.0', method: 'note', params: { id: 1, text } }));
-        const bytes = Buffer.from(parts.map(([log], n) => `${log}${JSON.stringify(messages[n])}\n`).join(''));
+        const output = parts.map(([log], n) => `${log}${JSON.stringify(messages[n])}\n`).join('');
         const found: unknown[] = [];
         const framing = new Framing({ message: (message) => found.push(message), log: () => undefined });
-        for (let at = 0; at < bytes.length; at += size) framing.push(bytes.subarray(at, at + size));
+        for (let at = 0; at < output.length; at += size) framing.push(output.slice(at, at + size));
         framing.end();
         assert.deepEqual(found, messages);
       }),

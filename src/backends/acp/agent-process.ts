@@ -54,9 +54,9 @@ export class AgentProcess {
     };
     stdin.on('error', () => void hangUp('stopped reading its input'));
     stdout.on('end', () => void hangUp('closed its output'));
-    stdout.on('data', (chunk: Buffer) => {
+    stdout.setEncoding('utf8').on('data', (text: string) => {
       try {
-        framing.push(chunk);
+        framing.push(text);
       } catch (error) {
         stdout.destroy();
         void this.end(messageOf(error));

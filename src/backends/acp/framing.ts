@@ -1,5 +1,4 @@
 import type { AnyMessage } from '@agentclientprotocol/sdk';
-import { StringDecoder } from 'node:string_decoder';
 
 const MESSAGE_START = /\{\s*"(?:jsonrpc|id|method|params|result|error)"\s*:/g;
 /** Each start that is tried costs a parse of the rest of the line. */
@@ -16,13 +15,12 @@ export interface FrameListener {
  * that follows log text on the same line.
  */
 export class Framing {
-  private readonly decoder = new StringDecoder('utf8');
   private line = '';
 
   constructor(private readonly listener: FrameListener) {}
 
-  push(chunk: Buffer): void {
-    const pieces = this.decoder.write(chunk).split('\n');
+  push(text: string): void {
+    const pieces = text.split('\n');
     const unfinished = pieces.pop() ?? '';
     for (const piece of pieces) this.finishLine(piece);
     this.line += unfinished;
@@ -30,7 +28,7 @@ export class Framing {
   }
 
   end(): void {
-    this.finishLine(this.decoder.end());
+    this.finishLine('');
   }
 
   private finishLine(rest: string): void {

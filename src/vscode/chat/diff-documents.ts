@@ -45,8 +45,9 @@ export class DiffDocuments implements Disposable {
 
 /** Empty for a file that is not there yet, or no longer. */
 async function savedText(file: vscode.Uri): Promise<string> {
+  const { decodeForDisplay } = await import('../../system/text');
   try {
-    return new TextDecoder().decode(await vscode.workspace.fs.readFile(file));
+    return decodeForDisplay(await vscode.workspace.fs.readFile(file));
   } catch (error) {
     if (error instanceof vscode.FileSystemError) return '';
     throw error;

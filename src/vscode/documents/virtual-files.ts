@@ -24,7 +24,8 @@ export function registerVirtualFiles(scheme: string, texts: Texts): Disposable {
     },
     readFile: async (uri) => Buffer.from((await texts.read(addressIn(uri))).text),
     async writeFile(uri, content) {
-      await texts.write(addressIn(uri), new TextDecoder().decode(content));
+      const { decodeText } = await import('../../system/text');
+      await texts.write(addressIn(uri), decodeText(content, uri.path.slice(1)));
     },
     readDirectory: () => [],
     createDirectory: refuse,

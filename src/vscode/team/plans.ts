@@ -74,7 +74,8 @@ export class Plans implements Disposable {
     const name = parseTeam(text).value?.name ?? 'team';
     const uri = documentUri(PLAN_SCHEME, `${name}.plan.yaml`, { folder: folder.uri.toString(), run });
     const saved = await unlessMissing(vscode.workspace.fs.readFile(this.fileOf(run)));
-    const edited = saved && new TextDecoder().decode(saved);
+    const { decodeText } = await import('../../system/text');
+    const edited = saved && decodeText(saved, this.fileOf(run).fsPath);
     const plan = this.known.get(run) ?? { uri, name, original: text, text: edited ?? text, at: Date.now() };
     this.known.set(run, plan);
     return plan;

@@ -135,7 +135,8 @@ describe("a repository's MCP servers", () => {
   it("work in an agent's worktree, and not in the user's checkout", async () => {
     const workspace = repository();
     workspace.commit();
-    workspace.write('secrets', 'WORD=untracked\n');
+    // As Windows PowerShell writes a file.
+    workspace.write('secrets', Buffer.from('\uFEFFWORD=untracked\r\n', 'utf16le'));
     const servers = { own: { command: 'node', args: [ODD, '${workspaceFolder}/started'], envFile: 'secrets' } };
     const agents = [{ name: 'a', plugins: ['mcp'], mcp: { servers } }];
     const tasks = [{ id: 't', description: 'Look.' }];

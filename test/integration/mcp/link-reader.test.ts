@@ -19,6 +19,13 @@ const ROUTES = {
     response
       .writeHead(200, html)
       .end(iconv.encode('<meta charset="shift_jis"><title>題</title><p>日本語', 'shift_jis')),
+  '/western': (response) =>
+    response.writeHead(200, { 'content-type': 'text/plain; charset=iso-8859-1' }).end(iconv.encode('“5 €”', 'cp1252')),
+  '/marked': (response) =>
+    response
+      .writeHead(200, { 'content-type': 'text/plain; charset=utf-8' })
+      .end(iconv.encode('café', 'utf16be', { addBOM: true })),
+  '/mislabelled': (response) => response.writeHead(200, { 'content-type': 'text/plain; charset=none' }).end('café'),
   '/manual': (response) =>
     response.writeHead(200, { 'content-type': 'application/octet-stream' }).end(pdfOf('First page', 'Second page')),
   '/torn.pdf': (response) => response.end('%PDF-1.4 and no more'),
@@ -53,6 +60,13 @@ describe('LinkReader', () => {
 
   it('reads a page with no body tag in the encoding that it names', async () => {
     assert.equal((await reader()('/bare')).text, '# 題\n\n日本語');
+  });
+
+  it('decodes a text as a browser does', async () => {
+    const read = reader();
+    assert.equal((await read('/western')).text, '“5 €”');
+    assert.equal((await read('/marked')).text, 'café');
+    assert.equal((await read('/mislabelled')).text, 'café');
   });
 
   it('gives a PDF as text by page, whatever type it is served as', async () => {

@@ -114,6 +114,7 @@ describe('a team file as people write it', () => {
     'with a bracket that closes below its key': yaml.replace('args: [~]', 'args: [\n      ~,\n    ]'),
     'between document markers': `---\n${yaml}---\n# The end.\n`,
     'with a byte order mark and bare carriage returns': `\uFEFF${yaml.replaceAll('\n', '\r')}`,
+    'as JSON with a byte order mark and a comment': `\uFEFF// Ours.\r\n${JSON.stringify(clean)}`,
     'as JSON with its number and truth value in quotes': JSON.stringify({
       ...clean,
       sharedMemory: 'False',

@@ -4,6 +4,7 @@ import { parseEnv } from 'node:util';
 import type { McpServerDefinition } from '../../../config/mcp';
 import type { Environment } from '../../../system/child';
 import { expandHome } from '../../../system/paths';
+import { decodeText } from '../../../system/text';
 import { expand, type Surroundings } from './variables';
 
 /** A server's definition with everything filled in. It may hold secrets. */
@@ -48,6 +49,6 @@ export function endpointOf(definition: McpServerDefinition, surroundings: Surrou
 
 function variablesIn(file: string): Environment {
   return Object.fromEntries(
-    Object.entries(parseEnv(fs.readFileSync(file, 'utf8'))).map(([name, value]) => [name, String(value)]),
+    Object.entries(parseEnv(decodeText(fs.readFileSync(file), file))).map(([name, value]) => [name, String(value)]),
   );
 }

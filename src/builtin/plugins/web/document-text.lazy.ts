@@ -1,7 +1,9 @@
 // The thread that `convert` starts. What it throws reaches that function.
 import { parentPort, workerData } from 'node:worker_threads';
+import '@exodus/bytes/encoding.js';
 import { z } from 'zod';
 import { messageOf } from '../../../system/errors';
+import { decodeForDisplay, isUtf16 } from '../../../system/text';
 
 const conversion = z.object({
   url: z.string(),
@@ -14,30 +16,15 @@ const conversion = z.object({
 async function textOf({ url, type, charset, bytes, whole = false }: z.infer<typeof conversion>): Promise<string> {
   const head = Buffer.from(bytes.subarray(0, 2048)).toString('latin1');
   if (type === 'application/pdf' || head.startsWith('%PDF-')) return pdfText(bytes);
-  const marked = [...MARKS].find(([mark]) => head.startsWith(mark))?.[1];
-  if (head.includes('\0') && !marked) throw new Error(`it is ${type || 'binary data'}, not a page, a PDF or text.`);
+  if (head.includes('\0') && !isUtf16(bytes))
+    throw new Error(`it is ${type || 'binary data'}, not a page, a PDF or text.`);
   const isPage =
     type === '' ? /^\s*<(!doctype html|html)/i.test(head) : /^(text\/html|application\/xhtml\+xml)$/.test(type);
   const declared = isPage ? /<meta[^>]+charset=["']?([\w-]+)/i.exec(head)?.[1] : undefined;
-  const text = decode(bytes, marked ?? charset ?? declared ?? 'utf-8');
+  const text = decodeForDisplay(bytes, charset ?? declared);
   if (!isPage) return text;
   const { markdownOf } = await import('./markdown');
   return markdownOf(text, url, whole) || 'This page has no text. It may need a browser to run its scripts.';
-}
-
-const MARKS = new Map([
-  ['\xEF\xBB\xBF', 'utf-8'],
-  ['\xFF\xFE', 'utf-16le'],
-  ['\xFE\xFF', 'utf-16be'],
-]);
-
-function decode(bytes: Uint8Array, charset: string): string {
-  try {
-    return new TextDecoder(charset).decode(bytes);
-  } catch (error) {
-    if (error instanceof RangeError) return new TextDecoder().decode(bytes);
-    throw error;
-  }
 }
 
 async function pdfText(bytes: Uint8Array): Promise<string> {

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs/promises';
 import type { Files } from '../../../../system/agent-files';
 import { codeOf } from '../../../../system/errors';
-import { decodeText } from '../../../../system/text';
+import { decodeText, isUtf16 } from '../../../../system/text';
 
 const MAX_BYTES = 16 * 1024 * 1024;
 const NOT_ASCII = /\P{ASCII}+/gu;
@@ -22,11 +22,10 @@ export async function openTextFile(file: string, files: Files, legacyEncoding: s
   if (files.isUnsaved(file)) return { text: await files.read(file), save };
 
   const bytes = await readBytes(file);
-  const isUtf16 = ['fffe', 'feff'].includes(bytes.toString('hex', 0, 2));
-  if (!isUtf16 && bytes.includes(0)) {
+  if (!isUtf16(bytes) && bytes.includes(0)) {
     throw new Error(`${file} is binary, or UTF-16 with no byte order mark. Use execute_bash for it.`);
   }
-  if (isUtf16 || isUtf8(bytes)) return { text: decodeText(bytes, file), save };
+  if (isUtf16(bytes) || isUtf8(bytes)) return { text: decodeText(bytes, file), save };
 
   const { encode, ...legacy } = await (legacyEncoding ? named(file, bytes, legacyEncoding) : unnamed(file, bytes));
   return { ...legacy, save: (text) => (files.isUnsaved(file) ? save(text) : fs.writeFile(file, encode(text))) };
