@@ -1,6 +1,6 @@
 import { oneLine } from '../system/excerpt';
 import type { ScheduledEvent, OrgEvent } from './events';
-import type { Happening, WorkRecord } from './standing';
+import type { Happening, WorkRecord } from './overview';
 import type { AgentRecord } from './state';
 import type { Spend } from './view';
 

@@ -3,8 +3,8 @@ import { withSlack } from '../bridges/slack/host';
 import { typed } from '../controller/client';
 import { connect, dismissHolder, relieve, type Connection } from '../controller/connect';
 import { detach, detachOrder, type DetachReport } from '../controller/detach';
-import type { Furnishings } from '../controller/furnishings';
 import type { Host } from '../controller/host';
+import type { WindowSettings } from '../controller/window-settings';
 import { Refusal } from '../operations/refusal';
 import { messageOf } from '../system/errors';
 import { loginShellEnvironment } from '../system/shell-env';
@@ -45,15 +45,15 @@ async function serveDetached(flags: Flags): Promise<number> {
   if (!process.send) throw new Refusal('Use --detach.');
   const interrupted = interruption();
   const messages: unknown[] = await once(process, 'message');
-  const { furnishings } = detachOrder.parse(messages[0]);
+  const { windowSettings } = detachOrder.parse(messages[0]);
   const log = (message: string): void => tell(`${new Date().toISOString()} ${message}`);
   const host = { ...hostFor(flags, ROLE), log, info: log };
   // The callback hears of a starter that has gone, which is no reason to stop.
   const report = (message: DetachReport) => new Promise((resolve) => process.send?.(message, resolve));
   let connection: Connection;
   try {
-    connection = furnishings
-      ? await alone(await relieve(folderOf(flags), withSlack(asBackground(host, furnishings))), { anyway: true })
+    connection = windowSettings
+      ? await alone(await relieve(folderOf(flags), withSlack(asBackground(host, windowSettings))), { anyway: true })
       : await alone(await connect(folderOf(flags), withSlack(host)));
   } catch (error) {
     await report({ failure: messageOf(error) });
@@ -68,14 +68,14 @@ async function serveDetached(flags: Flags): Promise<number> {
 }
 
 /** It stands in for a window: with its trust, its settings, its secrets and its way to the user's environment. */
-function asBackground(host: Host, first: Furnishings): Host {
+function asBackground(host: Host, first: WindowSettings): Host {
   const secrets = new Map<string, string | null>();
   let { overrides } = first;
-  const furnish = (furnishings: Furnishings): void => {
-    ({ overrides } = furnishings);
-    for (const [name, value] of Object.entries(furnishings.secrets)) secrets.set(name, value);
+  const useWindowSettings = (windowSettings: WindowSettings): void => {
+    ({ overrides } = windowSettings);
+    for (const [name, value] of Object.entries(windowSettings.secrets)) secrets.set(name, value);
   };
-  furnish(first);
+  useWindowSettings(first);
   return {
     ...host,
     name: `the background controller (process ${process.pid})`,
@@ -84,7 +84,7 @@ function asBackground(host: Host, first: Furnishings): Host {
     overrides: () => overrides,
     environment: (processes) => loginShellEnvironment(process.env, processes),
     abilities: { secret: (name) => Promise.resolve(secrets.get(name) ?? undefined) },
-    furnish,
+    useWindowSettings,
   };
 }
 

@@ -6,12 +6,12 @@ import { realPath } from '../system/paths';
 import type { RawClient } from './client';
 import type { Controller } from './controller';
 import type { Host } from './host';
+import type { Hosted } from './hosting';
 import { followMove } from './moved-folder';
 import { latestClaim, succeed, type Claim } from './ownership';
 import { remoteHost } from './socket/calls';
 import { knock, type Admitted, type Dismissal, type HostKind, type Visit } from './socket/handshake';
 import { SocketServer } from './socket/server';
-import type { Hosted } from './tenancy';
 
 export type { Hosted };
 
@@ -124,7 +124,7 @@ async function hostIf(
   let hosted: Hosted | undefined;
   try {
     // A process that only attaches never loads the controller.
-    if (await claim(server.address)) hosted = await (await import('./tenancy')).moveIn(folder, host, server);
+    if (await claim(server.address)) hosted = await (await import('./hosting')).startHosting(folder, host, server);
   } finally {
     if (!hosted) await server.close();
   }

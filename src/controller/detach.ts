@@ -7,12 +7,12 @@ import { PRIVATE_DIR, PRIVATE_FILE, stateDirOf } from '../store/layout';
 import { describeExit } from '../system/child';
 import { realPath } from '../system/paths';
 import { plainEnvironment } from '../system/shell-env';
-import { furnishingsSchema, type Furnishings } from './furnishings';
 import type { Host } from './host';
 import { followMove } from './moved-folder';
+import { windowSettingsSchema, type WindowSettings } from './window-settings';
 
 /** The starter's one message. It goes over a pipe, since arguments and the environment are there for others to read. */
-export const detachOrder = z.object({ furnishings: furnishingsSchema.optional() });
+export const detachOrder = z.object({ windowSettings: windowSettingsSchema.optional() });
 
 /** The answer: without `failure`, it holds the folder. */
 const detachReport = z.object({ failure: z.string().optional() });
@@ -21,13 +21,13 @@ export type DetachReport = z.infer<typeof detachReport>;
 const LOG_LIMIT = 1_000_000;
 
 /**
- * Starts a `cadre serve` that outlives this process, and resolves once it holds the folder. With `furnishings` it is a
+ * Starts a `cadre serve` that outlives this process, and resolves once it holds the folder. With `windowSettings` it is a
  * window's background controller, and takes the folder from the editor that holds it.
  */
 export async function detach(
   folder: string,
   { home, installation }: Pick<Host, 'home' | 'installation'>,
-  { flags = [], furnishings }: { flags?: string[]; furnishings?: Furnishings },
+  { flags = [], windowSettings }: { flags?: string[]; windowSettings?: WindowSettings },
 ): Promise<{ pid: number | undefined; log: string }> {
   await followMove(home, realPath(folder));
   const log = path.join(stateDirOf(home, realPath(folder)), 'background.log');
@@ -51,7 +51,7 @@ export async function detach(
       child.once('close', (code, signal) =>
         reject(new Error(`The background controller ${describeExit({ code, signal })}. See ${log}.`)),
       );
-      child.send({ furnishings } satisfies z.infer<typeof detachOrder>);
+      child.send({ windowSettings } satisfies z.infer<typeof detachOrder>);
     });
     if (failure !== undefined) throw new Refusal(failure);
     return { pid: child.pid, log };

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { viewOf } from '../agents/describe';
-import { standingOf } from '../agents/describe-standing';
+import { overviewOf } from '../agents/describe-overview';
 import { agentWithKey } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
-import type { Standing } from '../agents/standing';
+import type { Overview } from '../agents/overview';
 import type { AgentRecord } from '../agents/state';
 import type { Problem } from '../config/problem';
 import type { SlackOutbox } from '../ea/slack/outbox';
@@ -32,7 +32,7 @@ export class Feed implements Disposable {
   private readonly disposables = new Disposables();
   private readonly changed = new Set<number>();
   private readonly changedRuns = new Set<string>();
-  private sent: { problems?: Problem[]; standing?: Standing } = {};
+  private sent: { problems?: Problem[]; overview?: Overview } = {};
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -67,12 +67,12 @@ export class Feed implements Disposable {
     return watch();
   }
 
-  /** Sends the problems and the standing, each only if it differs from what was last sent. */
+  /** Sends the problems and the overview, each only if it differs from what was last sent. */
   sendSummaries(): void {
-    const [problems, standing] = [this.problems(), standingOf(this.org)];
-    if (!isDeepStrictEqual(standing, this.sent.standing)) this.orgMessages.emit({ kind: 'standing', standing });
+    const [problems, overview] = [this.problems(), overviewOf(this.org)];
+    if (!isDeepStrictEqual(overview, this.sent.overview)) this.orgMessages.emit({ kind: 'overview', overview });
     if (!isDeepStrictEqual(problems, this.sent.problems)) this.orgMessages.emit({ kind: 'problems', problems });
-    this.sent = { problems, standing };
+    this.sent = { problems, overview };
   }
 
   dispose(): void {
@@ -99,7 +99,7 @@ export class Feed implements Disposable {
       requests: this.org.services.gate.requests,
       problems: this.problems(),
       runs,
-      standing: standingOf(this.org),
+      overview: overviewOf(this.org),
     });
     subscription.add(this.orgMessages.on(listener));
     return subscription;

@@ -5,8 +5,8 @@ import type { Override } from '../config/live-settings';
 import type { Buffers } from '../system/agent-files';
 import type { Environment, Processes } from '../system/child';
 import type { RawClient } from './client';
-import type { Furnishings } from './furnishings';
 import type { HostKind } from './socket/handshake';
+import type { WindowSettings } from './window-settings';
 
 /** What differs between the programs that can hold a controller. */
 export interface Host {
@@ -34,7 +34,7 @@ export interface Host {
   /** Backends that other code has registered, by name. */
   backends?(): ReadonlyMap<string, Backend>;
   /** Takes a window's settings and secrets as its own. */
-  furnish?(furnishings: Furnishings): void;
+  useWindowSettings?(windowSettings: WindowSettings): void;
   /** Starts a client that runs for as long as this process holds `folder`. */
   bridge?(client: RawClient, folder: string): Promise<{ close(): Promise<void> }>;
   /** Speaks MCP on a connection until it closes. `onListed` tells that the agent has seen the tools. */

@@ -4,9 +4,9 @@ import type { Member } from '../agents/member';
 import { operationsOn } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
 import type { TeamContext } from '../teams/context';
-import { furnishingsSchema } from './furnishings';
 import type { Host } from './host';
 import { threadOperations } from './thread-operations';
+import { windowSettingsSchema } from './window-settings';
 
 const operation = operationsOn<TeamContext & { host: Host }>();
 
@@ -42,10 +42,11 @@ const furnishHost = operation({
   name: 'furnish_host',
   description: "Give a background controller a window's settings and secrets. It keeps them in memory only.",
   for: 'people',
-  input: furnishingsSchema,
-  run(furnishings, { host, org }) {
-    if (!host.furnish) throw new Refusal(`This folder is held by ${host.name}, which has settings of its own.`);
-    host.furnish(furnishings);
+  input: windowSettingsSchema,
+  run(windowSettings, { host, org }) {
+    if (!host.useWindowSettings)
+      throw new Refusal(`This folder is held by ${host.name}, which has settings of its own.`);
+    host.useWindowSettings(windowSettings);
     org.services.settings.reload();
     return { status: 'updated' };
   },

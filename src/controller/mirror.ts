@@ -1,4 +1,4 @@
-import type { Standing } from '../agents/standing';
+import type { Overview } from '../agents/overview';
 import type { AgentView } from '../agents/view';
 import type { Problem } from '../config/problem';
 import type { PermissionRequest } from '../permissions/action';
@@ -12,14 +12,14 @@ export class Mirror {
   readonly runs = new Map<string, RunSummary>();
   problems: Problem[] = [];
   /** Absent before the first snapshot. */
-  standing: Standing | undefined;
+  overview: Overview | undefined;
 
   apply(message: OrgMessage): void {
     switch (message.kind) {
       case 'snapshot':
         this.agents.clear();
         this.requests.clear();
-        this.standing = message.standing;
+        this.overview = message.overview;
         this.runs.clear();
         for (const run of message.runs) this.runs.set(run.id, run);
         for (const agent of message.agents) this.agents.set(agent.key, agent);
@@ -30,8 +30,8 @@ export class Mirror {
         for (const agent of message.changed) this.agents.set(agent.key, agent);
         for (const key of message.removed) this.agents.delete(key);
         break;
-      case 'standing':
-        this.standing = message.standing;
+      case 'overview':
+        this.overview = message.overview;
         break;
       case 'run':
         this.runs.set(message.run.id, message.run);

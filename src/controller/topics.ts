@@ -1,4 +1,4 @@
-import type { Standing } from '../agents/standing';
+import type { Overview } from '../agents/overview';
 import type { AgentView } from '../agents/view';
 import type { Entry } from '../chat/entry';
 import type { Problem } from '../config/problem';
@@ -32,9 +32,9 @@ export type OrgMessage =
       requests: PermissionRequest[];
       problems: Problem[];
       runs: RunSummary[];
-      standing: Standing;
+      overview: Overview;
     }
-  | { kind: 'standing'; standing: Standing }
+  | { kind: 'overview'; overview: Overview }
   /** A run that is new or changed. A snapshot has those that are active or still have members in the tree. */
   | { kind: 'run'; run: RunSummary }
   /** Agents that are new or changed, and the keys of those that were dismissed. */

@@ -1,5 +1,5 @@
 import { healthOf } from '../agents/describe';
-import { eventViewsOf } from '../agents/describe-standing';
+import { eventViewsOf } from '../agents/describe-overview';
 import { isLive, parentOf, subtree } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { SLACK_SECRETS, slackSecretName } from '../bridges/slack/host';
-import type { Furnishings } from '../controller/furnishings';
+import type { WindowSettings } from '../controller/window-settings';
 import { Disposables, type Disposable } from '../system/disposable';
 import { messageOf } from '../system/errors';
 import type { Folder } from './folder';
@@ -8,12 +8,12 @@ import type { Folders } from './folders';
 import { editorSettings } from './settings';
 
 /** The window's settings for `folder`, and its secrets: all that concern the folder, or those that `names` lists. */
-export async function furnishingsFor(
+export async function windowSettingsFor(
   folder: Folder,
   storage: vscode.SecretStorage,
   names?: string[],
-): Promise<Furnishings> {
-  const secrets: Furnishings['secrets'] = {};
+): Promise<WindowSettings> {
+  const secrets: WindowSettings['secrets'] = {};
   for (const name of names ?? (await storage.keys())) {
     if (name.startsWith(SLACK_SECRETS) && name !== slackSecretName(folder.path)) continue;
     secrets[name] = (await storage.get(name)) ?? null;
@@ -43,14 +43,14 @@ export class Background implements Disposable {
     disposables.add(folders.onDidUpdate((folder) => this.follow(folder)));
     disposables.add(
       vscode.workspace.onDidChangeConfiguration((change) => {
-        if (change.affectsConfiguration('cadre')) for (const folder of folders.all) this.furnish(folder, []);
+        if (change.affectsConfiguration('cadre')) for (const folder of folders.all) this.useWindowSettings(folder, []);
       }),
     );
     disposables.add(
       secrets.onDidChange(({ key }) => {
         for (const folder of folders.all) {
           folder.reloadSettings();
-          this.furnish(folder, [key]);
+          this.useWindowSettings(folder, [key]);
         }
       }),
     );
@@ -63,15 +63,15 @@ export class Background implements Disposable {
   private follow(folder: Folder): void {
     if (this.hosts.get(folder) === folder.otherHost) return;
     this.hosts.set(folder, folder.otherHost);
-    this.furnish(folder);
+    this.useWindowSettings(folder);
     this.show();
   }
 
-  private furnish(folder: Folder, names?: string[]): void {
+  private useWindowSettings(folder: Folder, names?: string[]): void {
     // A worktree's settings are an agent's work in progress.
     if (folder.hostKind !== 'background' || folder.isWorktree) return;
-    furnishingsFor(folder, this.secrets, names)
-      .then((furnishings) => folder.client.call('furnish_host', furnishings))
+    windowSettingsFor(folder, this.secrets, names)
+      .then((windowSettings) => folder.client.call('furnish_host', windowSettings))
       .catch((error: unknown) => this.log.error(`The background controller was not updated: ${messageOf(error)}`));
   }
 

@@ -30,11 +30,11 @@ export function followContextKeys(folders: Folders): Disposable {
     );
     setContext(
       'cadre.canLand',
-      all.some(({ standing }) => standing?.changes.some(({ status }) => status === 'pending')),
+      all.some(({ overview }) => overview?.changes.some(({ status }) => status === 'pending')),
     );
     setContext(
       'cadre.canUndo',
-      all.some(({ standing }) => standing?.lastLanded !== undefined),
+      all.some(({ overview }) => overview?.lastLanded !== undefined),
     );
   }
   const owned = new Disposables();

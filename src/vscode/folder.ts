@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Standing } from '../agents/standing';
+import type { Overview } from '../agents/overview';
 import type { AgentView } from '../agents/view';
 import { owningFolder } from '../changes/owner';
 import type { Problem } from '../config/problem';
@@ -38,8 +38,8 @@ export class Folder {
     this.connection.onChange.on(() => this.changed.fire({ kind: 'problems', problems: this.problems }));
     this.client.subscribe('org', { attending: true }, (message) => {
       this.mirror.apply(message);
-      if (message.kind === 'standing' || message.kind === 'snapshot')
-        this.changeRows.update(this.standing?.changes ?? []);
+      if (message.kind === 'overview' || message.kind === 'snapshot')
+        this.changeRows.update(this.overview?.changes ?? []);
       this.changed.fire(message);
     });
   }
@@ -56,18 +56,18 @@ export class Folder {
     return this.mirror.runs;
   }
 
-  get standing(): Standing | undefined {
-    return this.mirror.standing;
+  get overview(): Overview | undefined {
+    return this.mirror.overview;
   }
 
   /** The agent of the EA with this id; by default, of the active one. */
-  ea(id = this.standing?.activeEa): AgentView | undefined {
-    return this.agents.get(this.standing?.eas.find((ea) => ea.id === id)?.key ?? -1);
+  ea(id = this.overview?.activeEa): AgentView | undefined {
+    return this.agents.get(this.overview?.eas.find((ea) => ea.id === id)?.key ?? -1);
   }
 
   /** The active EA and its workers. */
   get team(): AgentView[] {
-    return [...this.agents.values()].filter(({ ea }) => ea === this.standing?.activeEa);
+    return [...this.agents.values()].filter(({ ea }) => ea === this.overview?.activeEa);
   }
 
   /** Why the folder could not be opened. */

@@ -73,7 +73,7 @@ function changeNeedId({ id, status }: Pick<ChangeView, 'id' | 'status'>): string
 /** The reviews that would come back if a person cancelled a landing now. They are no news to that person. */
 export function reviewsBehindLandings(folders: Folders, known: ReadonlySet<string>): string[] {
   return folders.all
-    .flatMap((folder) => folder.standing?.changes ?? [])
+    .flatMap((folder) => folder.overview?.changes ?? [])
     .flatMap(({ id, status }) => {
       const review = changeNeedId({ id, status: 'pending' });
       return status === 'blocked' || (isLanding({ status }) && known.has(review)) ? [review] : [];
@@ -81,7 +81,7 @@ export function reviewsBehindLandings(folders: Folders, known: ReadonlySet<strin
 }
 
 function changeNeedsIn(folder: Folder): ChangeNeed[] {
-  const { changes = [], brokenBase } = folder.standing ?? {};
+  const { changes = [], brokenBase } = folder.overview ?? {};
   const needs = changes.filter(awaitsUser).map((change): ChangeNeed => {
     const { id, status, agent, reason = '' } = change;
     const summary =

@@ -82,7 +82,7 @@ export class Terminals implements Disposable {
     const where = this.folders.all.length > 1 ? ` (${folder.name})` : '';
     const iconPath = new vscode.ThemeIcon('organization');
     display.terminal = vscode.window.createTerminal({
-      name: `${folder.standing?.settings.terminal.namePrefix ?? ''}${fullTitleOf(folder.agents, agent)}${where}`,
+      name: `${folder.overview?.settings.terminal.namePrefix ?? ''}${fullTitleOf(folder.agents, agent)}${where}`,
       pty,
       iconPath,
       isTransient: true,

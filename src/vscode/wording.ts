@@ -3,7 +3,7 @@ export * from '../../webview-ui/shared/wording/agents';
 export * from '../../webview-ui/shared/wording/changes';
 export * from '../../webview-ui/shared/wording/figures';
 export * from '../../webview-ui/shared/wording/runs';
-export * from '../../webview-ui/shared/wording/standing';
+export * from '../../webview-ui/shared/wording/overview';
 
 /** Labels draw `$(name)` as an icon, and notifications draw `[text](command:…)` as a link. Agent text may do neither. */
 export function inert(text: string): string {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { commandsAmong } from '../../src/backends/acp/background-work';
 import { acpBackend } from '../../src/backends/acp/backend';
+import { commandsAmong } from '../../src/backends/acp/background-work';
 import { customPreset } from '../../src/backends/acp/presets/custom';
 import type { Processes } from '../../src/system/child';
 import { ask, Host, startProcesses } from '../support/acp-host';
@@ -64,7 +64,7 @@ describe("an ACP agent's background work", () => {
       member(16, 1, 10, 'bash'),
     ];
     const commands = (commandsLeaveGroup: boolean) =>
-      commandsAmong(members, { standing: [agent], relay: { args: ['cli.js', 'mcp-server'] }, commandsLeaveGroup }).map(
+      commandsAmong(members, { atStart: [agent], relay: { args: ['cli.js', 'mcp-server'] }, commandsLeaveGroup }).map(
         ({ pid }) => pid,
       );
     assert.deepEqual(commands(true), [13, 15, 16]);

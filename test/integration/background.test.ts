@@ -33,8 +33,8 @@ describe('the background controller', () => {
   }
 
   async function keepRunning(overrides = []) {
-    const furnishings = { overrides, secrets: { 'apiKey:x': 'dummy-stored-key' } };
-    const { pid } = await detach(workspace.folder, testHost(workspace), { furnishings });
+    const windowSettings = { overrides, secrets: { 'apiKey:x': 'dummy-stored-key' } };
+    const { pid } = await detach(workspace.folder, testHost(workspace), { windowSettings });
     detached.push(pid);
     return pid;
   }

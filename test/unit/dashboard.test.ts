@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { LastLook } from '../../src/vscode/dashboard/last-look';
 import type { Card } from '../../src/vscode/dashboard/protocol';
-import { TIMINGS } from '../../src/vscode/standing/timings';
+import { TIMINGS } from '../../src/vscode/overview/timings';
 import { inOrder, ranked } from '../../webview-ui/dashboard/ranking';
 
 describe("the order of the dashboard's cards", () => {

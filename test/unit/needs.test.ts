@@ -15,7 +15,7 @@ function look(workers: object[], { requests = [], changes = [], runs = [], probl
     agents: new Map(agents.map((agent, key) => [key, { key, ea: 0, health: 'idle', spend: {}, ...agent }])),
     requests: new Map(requests.map((request) => [request.id, request])),
     runs: new Map(runs.map((run) => [run.id, run])),
-    standing: { changes },
+    overview: { changes },
     problems,
   };
   const needs = allNeeds({ all: [folder] });

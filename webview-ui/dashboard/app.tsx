@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useState, useSyncExternalStore, type ReactNode } from 'react';
-import type { Standing } from '../../src/agents/standing';
+import type { Overview } from '../../src/agents/overview';
 import type { Card } from '../../src/vscode/dashboard/protocol';
 import { useClock } from '../shared/clock';
 import { Failure } from '../shared/failure';
@@ -21,13 +21,13 @@ import { Summary } from './summary';
 
 export function App({ store }: { store: Store<PageState> }): ReactNode {
   const state = useSyncExternalStore(store.subscribe, store.get);
-  const { address, workdir, standing, cards, problems } = state;
+  const { address, workdir, overview, cards, problems } = state;
   const dashboard = useMemo(
     () => address && workdir !== undefined && new Dashboard(address, workdir, store),
     [address, workdir, store],
   );
   const ea = [...cards.values()].find(({ parent }) => parent === undefined);
-  if (!dashboard || !standing || !ea) {
+  if (!dashboard || !overview || !ea) {
     return (
       <main className="notice dim">
         {dashboard === false && (
@@ -44,16 +44,16 @@ export function App({ store }: { store: Store<PageState> }): ReactNode {
   return (
     <DashboardContext value={dashboard}>
       <WorkbenchContext value={dashboard}>
-        <Overview {...{ state, standing, ea }} />
+        <Overview {...{ state, overview, ea }} />
       </WorkbenchContext>
     </DashboardContext>
   );
 }
 
-function Overview({ state, standing, ea }: { state: PageState; standing: Standing; ea: Card }): ReactNode {
+function Overview({ state, overview, ea }: { state: PageState; overview: Overview; ea: Card }): ReactNode {
   const dashboard = useDashboard();
   const { cards, failure } = state;
-  const { refreshSeconds, showEventQueue, sidePane } = standing.settings.dashboard;
+  const { refreshSeconds, showEventQueue, sidePane } = overview.settings.dashboard;
   const now = useClock(refreshSeconds);
   const [inboxPointed, setInboxPointed] = useState(false);
   const scope = cards.get(state.scope ?? -1) ?? ea;
@@ -66,7 +66,7 @@ function Overview({ state, standing, ea }: { state: PageState; standing: Standin
   }, [dashboard, state.selected, selected.key]);
 
   useEffect(() => {
-    const onKey = (event: KeyboardEvent) => followShortcut(event, { dashboard, standing, cards, selected, scope });
+    const onKey = (event: KeyboardEvent) => followShortcut(event, { dashboard, overview, cards, selected, scope });
     // The editor focuses the page as a whole, and so does the removal of whatever had the keyboard.
     const adoptKeyboard = () => {
       // Scrolling now would move the page under a click that is half done.
@@ -79,12 +79,12 @@ function Overview({ state, standing, ea }: { state: PageState; standing: Standin
       window.removeEventListener('keydown', onKey);
       window.removeEventListener('focus', adoptKeyboard);
     };
-  }, [dashboard, standing, cards, selected, scope, state.questions]);
+  }, [dashboard, overview, cards, selected, scope, state.questions]);
 
   const history = state.output?.agent === selected.key ? state.output.history : undefined;
   return (
     <>
-      <Summary {...{ state, standing, now }} keepsHeight={inboxPointed} />
+      <Summary {...{ state, overview, now }} keepsHeight={inboxPointed} />
       <main className={`panes side-${sidePane}`}>
         <div className="stage">
           <CardGrid key={scope.key} {...{ cards, team, scope, selected, now }} />
@@ -92,9 +92,9 @@ function Overview({ state, standing, ea }: { state: PageState; standing: Standin
         </div>
         <aside>
           <Inbox questions={state.questions} problems={state.problems} onPointed={setInboxPointed} />
-          <Projects projects={standing.projects} />
+          <Projects projects={overview.projects} />
           <Runs runs={state.runs} />
-          {showEventQueue && <Events events={standing.events} now={now} />}
+          {showEventQueue && <Events events={overview.events} now={now} />}
           <SinceYouLeft news={state.news} cards={cards} />
         </aside>
       </main>

@@ -1,4 +1,4 @@
-import type { Standing } from '../../src/agents/standing';
+import type { Overview } from '../../src/agents/overview';
 import type { Card, CommandName } from '../../src/vscode/dashboard/protocol';
 import { isKillable } from './card-facts';
 import { workersOf } from './chain';
@@ -8,7 +8,7 @@ import type { Cards } from './state';
 
 export interface Scene {
   dashboard: Dashboard;
-  standing: Standing;
+  overview: Overview;
   cards: Cards;
   selected: Card;
   scope: Card;
@@ -35,7 +35,7 @@ const onSelected =
 
 const stepEa =
   (step: number) =>
-  ({ dashboard, standing: { eas, activeEa } }: Scene) => {
+  ({ dashboard, overview: { eas, activeEa } }: Scene) => {
     const next = eas.at((eas.findIndex(({ id }) => id === activeEa) + step) % eas.length);
     if (next && next.id !== activeEa) dashboard.run('switchEa', { agent: next.key });
   };

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { EaView, Standing } from '../../src/agents/standing';
+import type { EaView, Overview } from '../../src/agents/overview';
 import type { Card } from '../../src/vscode/dashboard/protocol';
 import { BudgetMeter } from '../shared/meter';
 import { compact, dollars, spendText, tokensOf } from '../shared/wording/figures';
@@ -11,7 +11,7 @@ export function Spent({
 }: {
   ea: EaView;
   cards: Card[];
-  limits: Standing['settings']['limits'];
+  limits: Overview['settings']['limits'];
 }): ReactNode {
   const partial = spent.costUsd !== undefined && spendText(cards.map(({ spend }) => spend))?.endsWith('+');
   const cost = (amount: number) => dollars(amount) + (partial ? '+' : '');

@@ -16,7 +16,7 @@ export interface Viewpoint {
   scope?: number;
 }
 
-export interface PageState extends Viewpoint, Omit<Board, 'standing'>, Partial<Pick<Board, 'standing'>> {
+export interface PageState extends Viewpoint, Omit<Board, 'overview'>, Partial<Pick<Board, 'overview'>> {
   address?: DashboardAddress;
   /** Absent for a folder that is not open. */
   workdir?: string;

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, type ReactNode } from 'react';
-import type { Standing } from '../../src/agents/standing';
+import type { Overview } from '../../src/agents/overview';
 import { Icon } from '../shared/icon';
 import { count, span } from '../shared/wording/figures';
 import { useDashboard } from './dashboard-context';
@@ -12,13 +12,13 @@ const QUOTE_MS = 60_000;
 
 interface SummaryProps {
   state: PageState;
-  standing: Standing;
+  overview: Overview;
   now: number;
   /** Figures that wrapped onto another line would otherwise push down all that is below. */
   keepsHeight: boolean;
 }
 
-export function Summary({ state, standing, now, keepsHeight }: SummaryProps): ReactNode {
+export function Summary({ state, overview, now, keepsHeight }: SummaryProps): ReactNode {
   const dashboard = useDashboard();
   const header = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
@@ -31,14 +31,14 @@ export function Summary({ state, standing, now, keepsHeight }: SummaryProps): Re
   const calm = live.filter(({ needsYou }) => !needsYou);
   const working = calm.filter(({ busy, health }) => busy && health !== 'queued').length;
   const queued = calm.filter(({ health }) => health === 'queued').length;
-  const waiting = needs[standing.activeEa] ?? 0;
-  const ea = standing.eas.find(({ id }) => id === standing.activeEa);
-  const [next] = standing.events;
-  const { quotes } = standing.settings.dashboard;
+  const waiting = needs[overview.activeEa] ?? 0;
+  const ea = overview.eas.find(({ id }) => id === overview.activeEa);
+  const [next] = overview.events;
+  const { quotes } = overview.settings.dashboard;
   const quote = quotes[Math.floor(now / QUOTE_MS) % quotes.length];
   return (
     <header ref={header}>
-      <Switcher standing={standing} needs={needs} />
+      <Switcher overview={overview} needs={needs} />
       {quote && (
         <div className="quote ellipsis dim" title={quote}>
           {quote}
@@ -77,7 +77,7 @@ export function Summary({ state, standing, now, keepsHeight }: SummaryProps): Re
             <strong>{next.due > now ? span(next.due - now) : 'now'}</strong>
           </span>
         )}
-        <span className="trailing">{ea && <Spent ea={ea} cards={cards} limits={standing.settings.limits} />}</span>
+        <span className="trailing">{ea && <Spent ea={ea} cards={cards} limits={overview.settings.limits} />}</span>
       </div>
     </header>
   );

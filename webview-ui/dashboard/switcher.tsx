@@ -1,15 +1,15 @@
 import type { ReactNode } from 'react';
-import type { Standing } from '../../src/agents/standing';
+import type { Overview } from '../../src/agents/overview';
 import { IconButton } from '../shared/icon';
 import { EA_TITLE } from '../shared/wording/agents';
 import { useDashboard } from './dashboard-context';
 import type { PageState } from './state';
 
 export function Switcher({
-  standing: { eas, activeEa },
+  overview: { eas, activeEa },
   needs,
 }: {
-  standing: Standing;
+  overview: Overview;
   needs: PageState['needs'];
 }): ReactNode {
   const dashboard = useDashboard();

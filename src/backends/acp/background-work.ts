@@ -5,18 +5,18 @@ const WAITING_SHELL = /^-?(?:\S*\/)?(?:ba|da|z|k|fi)?sh(?: (?:--[a-z-]+|-[ils]+)
 
 interface Agent {
   /** Its processes before any command could have started. */
-  standing: TreeMember[];
+  atStart: TreeMember[];
   /** Cadre's MCP server, which some agents start late. */
   relay?: { args: string[] };
   commandsLeaveGroup?: boolean;
 }
 
-/** The processes of an agent's tree that cannot be shown to be the agent itself or one of its standing helpers. */
-export function commandsAmong(members: TreeMember[], { standing, relay, commandsLeaveGroup }: Agent): TreeMember[] {
+/** The processes of an agent's tree that cannot be shown to be the agent itself or one of its lasting helpers. */
+export function commandsAmong(members: TreeMember[], { atStart, relay, commandsLeaveGroup }: Agent): TreeMember[] {
   const byPid = new Map(members.map((member) => [member.pid, member]));
   const relayWords = relay?.args.join(' ');
   const isHelper = (member: TreeMember): boolean => {
-    if (standing.some(({ pid, started }) => pid === member.pid && started === member.started)) return true;
+    if (atStart.some(({ pid, started }) => pid === member.pid && started === member.started)) return true;
     const parent = byPid.get(member.parent);
     if (!parent || WAITING_SHELL.test(parent.commandLine) || !isHelper(parent)) return false;
     if (WAITING_SHELL.test(member.commandLine)) return true;

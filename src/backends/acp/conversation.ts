@@ -45,7 +45,7 @@ export class AcpConversation implements Conversation {
   private readonly closing = new AbortController();
   private mcpChecked = false;
   /** Its processes before its first prompt, when none could be a command. */
-  private standing: TreeMember[] | undefined;
+  private atStart: TreeMember[] | undefined;
 
   constructor(
     private readonly setup: Setup,
@@ -88,7 +88,7 @@ export class AcpConversation implements Conversation {
   async prompt(content: ContentBlock[], signal: AbortSignal): Promise<TurnResult> {
     const { preset, timeouts } = this.setup;
     if (preset.waitsForMcp) await this.checkMcp(timeouts.mcpMs, signal);
-    this.standing ??= (await this.link.process.members()) ?? [];
+    this.atStart ??= (await this.link.process.members()) ?? [];
     const isCommand = await this.beginsWithCommand(content, signal);
     if (signal.aborted) return { stopReason: 'cancelled' };
     const result = await this.turn(content, isCommand, signal);
@@ -105,11 +105,11 @@ export class AcpConversation implements Conversation {
   }
 
   async hasBackgroundWork(): Promise<boolean> {
-    const { standing, setup } = this;
+    const { atStart, setup } = this;
     if (await this.side.terminals.anyAtWork()) return true;
-    if (!standing) return false;
+    if (!atStart) return false;
     const members = await this.link.process.members();
-    const agent = { standing, relay: setup.context.mcp, commandsLeaveGroup: setup.preset.commandsLeaveGroup };
+    const agent = { atStart, relay: setup.context.mcp, commandsLeaveGroup: setup.preset.commandsLeaveGroup };
     return !members || commandsAmong(members, agent).length > 0;
   }
 

@@ -13,7 +13,7 @@ const RUST_TESTS = /^#\[cfg\(test\)\]\s*(?:pub )?mod \w+\s*(?:;|\{[^]*?^\})/gm;
 const ABOUT_TESTS = /test|skip|exclude|ignore|enabled|surefire|failsafe/i;
 
 export function jsonIn(text: string): Record<string, unknown> {
-  const value = parseJson(text.replace(/^\uFEFF/, ''));
+  const value = parseJson(text);
   return isRecord(value) ? value : {};
 }
 

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { isRecord } from '../../system/json';
+import { decodeForDisplay } from '../../system/text';
 import type { Git } from '../git';
 import { jsonIn } from './test-parts';
 
@@ -28,7 +29,8 @@ export async function scriptsBehind(git: Git, commit: string, verify: string[]):
     const end = `/${word.replace(/^.*(?:\$\{?\w+\}?|\.\.?)\/|^\//, '')}`;
     return (byName.get(path.posix.basename(word)) ?? []).filter((file) => `/${file}`.endsWith(end));
   };
-  const read = (file: string): Promise<string> => git.text('cat-file', 'blob', `${commit}:${file}`);
+  const read = async (file: string): Promise<string> =>
+    decodeForDisplay((await git.run(['cat-file', 'blob', `${commit}:${file}`])).stdout);
   let packageScripts: Promise<[string, unknown][]> | undefined;
   async function readPackageScripts(): Promise<[string, unknown][]> {
     const all: [string, unknown][][] = [];

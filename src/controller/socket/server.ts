@@ -27,7 +27,7 @@ const visitSchema = versionSchema.extend({
 
 const dismissalSchema = z.object({ speak: z.literal('leave'), resume: z.boolean(), successor: z.string().optional() });
 
-export interface Tenant {
+export interface Served {
   controller: Controller;
   leave(dismissal: Dismissal): void;
 }
@@ -35,7 +35,7 @@ export interface Tenant {
 /** The private socket. That it answers is also how others know that the folder's owner is alive. */
 export class SocketServer {
   /** While absent, visitors are told to try again. */
-  tenant: Tenant | undefined;
+  served: Served | undefined;
   private readonly sockets = new Set<net.Socket>();
   /** For each attached window or command, what tells it of a handover. */
   private readonly people = new Map<net.Socket, () => void>();
@@ -94,16 +94,16 @@ export class SocketServer {
 
   /** Welcomes and serves the visitor, or returns why not. */
   private receive(socket: net.Socket, firstLine: unknown): Reply | undefined {
-    const { tenant, host } = this;
-    if (!tenant) return { kind: 'busy' };
-    const { controller } = tenant;
+    const { served, host } = this;
+    if (!served) return { kind: 'busy' };
+    const { controller } = served;
     const welcome: Welcome = { kind: 'welcome', host: host.name, hostKind: host.kind, folder: controller.folder };
     const dismissal = dismissalSchema.safeParse(firstLine).data;
     if (dismissal) {
       const message = whyItStays(host, dismissal);
       if (message !== undefined) return { kind: 'refused', message };
       sendLine(socket, welcome);
-      tenant.leave(dismissal);
+      served.leave(dismissal);
       return undefined;
     }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { eventViewsOf } from '../../agents/describe-standing';
-import type { EventView } from '../../agents/standing';
+import { eventViewsOf } from '../../agents/describe-overview';
+import type { EventView } from '../../agents/overview';
 import { threadOf } from '../../agents/threads';
 import { clearInput } from '../../agents/typed-input';
 import { senderOf } from '../../chat/mail';

@@ -3,7 +3,7 @@ import type { OutputOf } from '../../controller/catalogue';
 import { dismissHolder } from '../../controller/connect';
 import { detach } from '../../controller/detach';
 import { Refusal } from '../../operations/refusal';
-import { furnishingsFor } from '../background';
+import { windowSettingsFor } from '../background';
 import type { Folder } from '../folder';
 import { during, reportDone } from '../progress';
 import { answered } from '../questions';
@@ -45,7 +45,7 @@ export const keepRunning: Command = async (views, argument) => {
     await answered(vscode.window.showWarningMessage(`Move the agents of ${name} to the background?`, options, 'Move'));
   }
   await during(`Moving the agents of ${name} to the background`, async () =>
-    detach(folder.path, folder.host, { furnishings: await furnishingsFor(folder, views.secrets) }),
+    detach(folder.path, folder.host, { windowSettings: await windowSettingsFor(folder, views.secrets) }),
   );
   reportDone(`The agents of ${name} now go on after this window closes.`);
 };

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { z } from 'zod';
-import type { EaView } from '../../agents/standing';
+import type { EaView } from '../../agents/overview';
 import { createEa } from '../../ea/operations/eas';
 import type { Folder } from '../folder';
 import { answered, askLine, consented } from '../questions';
@@ -12,7 +12,7 @@ const agentPointer = z.object({ agent: z.number() });
 
 /** The EA of the agent that the argument names, else the user's pick. */
 async function chooseEa(folder: Folder, argument: unknown, placeHolder: string): Promise<EaView> {
-  const { eas = [], activeEa } = folder.standing ?? {};
+  const { eas = [], activeEa } = folder.overview ?? {};
   if (eas.length < 2) throw new NothingToDo('This folder has only one EA. "Cadre: New EA" adds another.');
   const pointed = folder.agents.get(agentPointer.safeParse(argument).data?.agent ?? -1)?.ea;
   const items = eas.map((ea) => ({
@@ -40,7 +40,7 @@ export const newEa: Command = async (views, argument) => {
   const folder = await chooseFolder(views, argument);
   const title = 'New executive assistant';
   const name = await askLine({ title, prompt: 'Its name', placeHolder: 'research' }, (text) =>
-    folder.standing?.eas.some((ea) => ea.name === text)
+    folder.overview?.eas.some((ea) => ea.name === text)
       ? 'An EA has that name.'
       : createEa.input.safeParse({ name: text }).error?.issues[0]?.message,
   );

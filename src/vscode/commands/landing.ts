@@ -52,7 +52,7 @@ export const landChange: Command = async (views, argument) => {
 
 export const landAll: Command = async (views, argument) => {
   const folder = await chooseFolder(views, argument);
-  const waiting = folder.standing?.changes.filter(({ waits }) => waits) ?? [];
+  const waiting = folder.overview?.changes.filter(({ waits }) => waits) ?? [];
   const held = waiting.flatMap(({ agent, held: why }) => (why === undefined ? [] : `${agent} is left out. ${why}`));
   const chosen = [];
   for (const change of waiting.filter((each) => each.held === undefined)) {
@@ -82,7 +82,7 @@ export const cancelLanding: Command = async (views, argument) => {
 
 export const undoLanding: Command = async (views, argument) => {
   const folder = await chooseFolder(views, argument);
-  const change = changeIn(folder, folder.standing?.lastLanded ?? '');
+  const change = changeIn(folder, folder.overview?.lastLanded ?? '');
   if (!change) throw new NothingToDo('There is no landing to undo.');
   await undo(folder, change);
 };

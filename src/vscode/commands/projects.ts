@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Folder } from '../folder';
+import { openProjects, projectIn } from '../overview/projects-view';
 import { answered, askLine } from '../questions';
-import { openProjects, projectIn } from '../standing/projects-view';
 import { inert, projectProgress } from '../wording';
 import { NothingToDo, type Command } from './command';
 import { chooseFolder } from './targets';

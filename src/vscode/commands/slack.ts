@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
-import { checkAccess, MANIFEST, NEW_APP_URL, WHERE_TO_FIND } from '../../bridges/slack/setup';
 import { slackSecretName } from '../../bridges/slack/host';
+import { checkAccess, MANIFEST, NEW_APP_URL, WHERE_TO_FIND } from '../../bridges/slack/setup';
 import { slackAddress, tokenComplaint, type Tokens } from '../../bridges/slack/tokens';
 import { SLACK_USER_ID, SLACK_VARIABLES } from '../../config/slack';
 import { Refusal } from '../../operations/refusal';
-import { furnishingsFor } from '../background';
+import { windowSettingsFor } from '../background';
 import type { Folder } from '../folder';
 import { WINDOW } from '../host';
 import { reportDone, unlessCancelled } from '../progress';
@@ -99,7 +99,7 @@ export const disconnectSlack: Command = async (views, argument) => {
   await views.secrets.delete(name);
   // It may have the tokens from a window with other secrets than this one.
   if (folder.hostKind === 'background')
-    await folder.client.call('furnish_host', await furnishingsFor(folder, views.secrets, [name]));
+    await folder.client.call('furnish_host', await windowSettingsFor(folder, views.secrets, [name]));
   if (process.env[SLACK_VARIABLES.bot]) {
     const advice = `Unset it, or empty the settings slack.allowedUsers and slack.channel.`;
     void vscode.window.showWarningMessage(`Cadre still finds ${SLACK_VARIABLES.bot} in its environment. ${advice}`);

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { workerName } from '../../ea/operations/context';
 import type { Folder } from '../folder';
+import { openProjects, projectIn } from '../overview/projects-view';
 import { answered, askLine } from '../questions';
-import { openProjects, projectIn } from '../standing/projects-view';
 import { inert } from '../wording';
 import type { Command } from './command';
 import { pickBackend } from './pick-backend';

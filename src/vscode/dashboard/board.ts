@@ -4,8 +4,8 @@ import type { RunSummary } from '../../teams/view';
 import type { Question } from '../chat/questions';
 import type { Folder } from '../folder';
 import { needsIn } from '../needs';
-import { queuedEvents } from '../standing/events-view';
-import { openProjects } from '../standing/projects-view';
+import { queuedEvents } from '../overview/events-view';
+import { openProjects } from '../overview/projects-view';
 import { fullTitleOf, isActive, titleOf } from '../wording';
 import type { Board, Card } from './protocol';
 
@@ -41,10 +41,10 @@ export function questionsOf({ requests, agents }: Folder): Question[] {
 
 /** `past` has the runs that ended before the folder's own view of them begins. */
 export function boardOf(folder: Folder, past: RunSummary[]): Partial<Board> {
-  const { standing } = folder;
-  const active = standing?.activeEa;
+  const { overview } = folder;
+  const active = overview?.activeEa;
   const problems = folder.problems.filter(({ ea = active }) => ea === active);
-  if (!standing) return { problems };
+  if (!overview) return { problems };
 
   const known = new Map([...past, ...folder.runs.values()].map((run) => [run.id, run]));
   const runs = [...known.values()].filter(({ ea }) => ea === active).sort((a, b) => b.startedAt - a.startedAt);
@@ -53,7 +53,7 @@ export function boardOf(folder: Folder, past: RunSummary[]): Partial<Board> {
   for (const { ea } of [...needsIn(folder).map(({ agent }) => agent), ...plans]) needs[ea] = (needs[ea] ?? 0) + 1;
   const events = queuedEvents(folder).map((event) => ({ ...event, payload: oneLine(event.payload, PREVIEW) }));
   return {
-    standing: { ...standing, projects: openProjects(folder), events },
+    overview: { ...overview, projects: openProjects(folder), events },
     needs,
     problems,
     runs: [...runs.filter(isActive), ...runs.filter((run) => !isActive(run)).slice(0, RECENT_RUNS)],

@@ -86,7 +86,7 @@ export class DashboardFeed implements Disposable {
   }
 
   private followEa(): void {
-    const ea = this.folder.standing?.activeEa;
+    const ea = this.folder.overview?.activeEa;
     if (ea === undefined || ea === this.look?.ea) return;
     this.look?.setLooking(false);
     this.look = new LastLook(this.services.workspaceState, this.folder.uri.toString(), ea);

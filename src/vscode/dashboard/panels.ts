@@ -21,7 +21,7 @@ export class DashboardPanels implements Disposable {
     if (need.kind === 'change' || this.tab.onScreen?.address.folder !== need.folder.uri.toString()) return false;
     if (need.kind === 'problem') return true;
     const { ea } = need.kind === 'plan' ? need.run : need.agent;
-    return need.kind === 'request' || ea === need.folder.standing?.activeEa;
+    return need.kind === 'request' || ea === need.folder.overview?.activeEa;
   }
 
   async open(folder: Folder): Promise<void> {

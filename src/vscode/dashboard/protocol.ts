@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Happening, Standing } from '../../agents/standing';
+import type { Happening, Overview } from '../../agents/overview';
 import type { AgentView } from '../../agents/view';
 import type { Problem } from '../../config/problem';
 import type { TranscriptMessage } from '../../controller/topics';
@@ -61,7 +61,7 @@ export interface News {
 
 /** The small parts, each of which is sent whole when it changes. All but `needs` are the active EA's. */
 export interface Board {
-  standing: Standing;
+  overview: Overview;
   /** How many things wait for the user, by EA. */
   needs: Record<number, number | undefined>;
   problems: Problem[];

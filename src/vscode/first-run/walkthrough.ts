@@ -49,7 +49,7 @@ function tickProgress(folder: Folder): void {
     tick('agent');
     tick('goal');
   }
-  if (isExampleCopy(folder.uri.fsPath) && folder.standing?.lastLanded !== undefined) tick('example');
+  if (isExampleCopy(folder.uri.fsPath) && folder.overview?.lastLanded !== undefined) tick('example');
 }
 
 async function startExample(): Promise<void> {

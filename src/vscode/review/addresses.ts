@@ -37,8 +37,8 @@ export function changeInActiveTab(folders: Folders): { folder: string; change: s
   const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
   if (!tab) return undefined;
   if (tab.input instanceof vscode.TabInputTextDiff) return addressOf(tab.input.modified);
-  for (const { uri, standing } of folders.all) {
-    const change = standing?.changes.find((each) => tab.label.startsWith(reviewTitle(each)));
+  for (const { uri, overview } of folders.all) {
+    const change = overview?.changes.find((each) => tab.label.startsWith(reviewTitle(each)));
     if (change) return { folder: uri.toString(), change: change.id };
   }
   return undefined;

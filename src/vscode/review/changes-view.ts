@@ -5,7 +5,7 @@ import type { Disposable } from '../../system/disposable';
 import { oneLine } from '../../system/excerpt';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
-import { standingView, type Row } from '../standing/standing-view';
+import { overviewView, type Row } from '../overview/overview-view';
 import { stateIcon } from '../tree/state-icon';
 import { changeLook, clashText, count, inert, isAtRest, type StateLook } from '../wording';
 import { uriOf } from './addresses';
@@ -23,10 +23,10 @@ const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 const HUNKS_UNFOLDED = 12;
 
 export function changesView(folders: Folders, details: Details): Disposable {
-  return standingView('cadre.changes', folders, {
-    stateOf: ({ standing }) => [standing?.changes, standing?.brokenBase],
+  return overviewView('cadre.changes', folders, {
+    stateOf: ({ overview }) => [overview?.changes, overview?.brokenBase],
     rowsOf(folder) {
-      const { changes = [], brokenBase } = folder.standing ?? {};
+      const { changes = [], brokenBase } = folder.overview ?? {};
       const ordered = [
         ...changes.filter((change) => !isPast(change)),
         ...changes.filter(isPast).sort((a, b) => b.at - a.at),

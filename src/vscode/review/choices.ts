@@ -42,7 +42,7 @@ export async function chooseChange(
   const folder = await chooseFolder(views, pointed);
   const id = pointed?.change ?? folder.agents.get(pointed?.agent ?? -1)?.change;
   if (id !== undefined) return { folder, change: (await folder.client.call('get_change', { change: id })).change };
-  const items = (folder.standing?.changes ?? []).filter(fits).map((change) => ({
+  const items = (folder.overview?.changes ?? []).filter(fits).map((change) => ({
     label: inert(change.task ?? change.agent),
     description: changeLook(change).label,
     detail: inert(change.title),

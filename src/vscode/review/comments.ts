@@ -46,8 +46,8 @@ export function registerComments(folders: Folders): Disposable {
 
   function follow(): void {
     const stale = new Set(threads.keys());
-    for (const { uri, standing } of folders.all) {
-      for (const { id, comments } of standing?.changes ?? []) {
+    for (const { uri, overview } of folders.all) {
+      for (const { id, comments } of overview?.changes ?? []) {
         for (const comment of comments) if (!stale.delete(comment.id)) draw(uri.toString(), id, comment);
       }
     }

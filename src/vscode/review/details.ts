@@ -15,7 +15,7 @@ interface Known {
 }
 
 export function changeIn(folder: Folder, id: string): ChangeView | undefined {
-  return folder.standing?.changes.find((change) => change.id === id);
+  return folder.overview?.changes.find((change) => change.id === id);
 }
 
 /** Whether there is something to send to its author without a further word. */

@@ -7,7 +7,7 @@ import { changeIn, type Details } from './details';
 
 function evidenceIn(folder: Folder, id: string): string {
   return (
-    (id === '' ? folder.standing?.brokenBase?.evidence : changeIn(folder, id)?.reason) ??
+    (id === '' ? folder.overview?.brokenBase?.evidence : changeIn(folder, id)?.reason) ??
     'Nothing stands in the way now.'
   );
 }

@@ -41,8 +41,8 @@ export function keepOutOfSourceControl(folders: Folders, onError: (error: unknow
   }
 
   const firstWorktree = owned.add(
-    folders.onDidUpdate(({ standing }) => {
-      if (!standing?.changes.some(({ worktree }) => worktree !== undefined)) return;
+    folders.onDidUpdate(({ overview }) => {
+      if (!overview?.changes.some(({ worktree }) => worktree !== undefined)) return;
       firstWorktree.dispose();
       follow().catch(onError);
     }),

@@ -78,7 +78,7 @@ function rowOf(folder: Folder, node: TreeNode): vscode.TreeItem | undefined {
           asks,
           hasChildren,
           change: changeIn(folder, agent.change ?? ''),
-          inActiveTeam: agent.ea === folder.standing?.activeEa,
+          inActiveTeam: agent.ea === folder.overview?.activeEa,
         })
       );
     }

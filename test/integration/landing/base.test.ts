@@ -24,10 +24,10 @@ describe("blaming the user's branch", () => {
     const run = async (line: string) =>
       (await (await cadre.run(teamOf({ t: line }, { verify: `[ -e ${up} ] && ! [ -e bad ]` }))).ended()).tasks[0];
     assert.match((await run('touch new')).error, /also fails without it/);
-    await until('the warning', () => cadre.mirror.standing?.brokenBase);
+    await until('the warning', () => cadre.mirror.overview?.brokenBase);
     fs.writeFileSync(up, '');
     assert.match((await run('touch bad')).error, /fails when merged with main\. /);
-    await until('the warning to go', () => !cadre.mirror.standing.brokenBase);
+    await until('the warning to go', () => !cadre.mirror.overview.brokenBase);
   });
 
   it('gives way to advice when `setup` is missing, troubles no author, and lands the change once it is set', async () => {
@@ -39,7 +39,7 @@ describe("blaming the user's branch", () => {
     const { reason } = await cadre.reaches('w', 'blocked');
     await cadre.settle();
     assert.match(reason, /lacks your ignored node_modules.*landing\.setup/);
-    assert.deepEqual([cadre.mirror.standing.brokenBase, repository.prompts('w').length], [undefined, 1]);
+    assert.deepEqual([cadre.mirror.overview.brokenBase, repository.prompts('w').length], [undefined, 1]);
     repository.configure({ landing: { ...landing, setup: 'mkdir node_modules; touch node_modules/dep.js' } });
     await cadre.reaches('w', 'landed');
   });

@@ -105,7 +105,7 @@ describe("landing on the user's checkout", () => {
     repository.commit({ bad: '' });
     assert.match((await cadre.land()).message, /fails when merged with main, which also fails without it/);
     assert.equal(repository.history()[0], 'By the user');
-    assert.equal((await until('the warning', () => cadre.mirror.standing?.brokenBase)).branch, 'main');
+    assert.equal((await until('the warning', () => cadre.mirror.overview?.brokenBase)).branch, 'main');
   });
 
   it('undoes no `git add` that the user makes while the branch moves', async () => {

@@ -115,7 +115,7 @@ describe('a worker in a worktree', () => {
       ['c', 18],
     ])
       await cadre.hire(name, [{ run: `sed -i ${line}s/$/${name}/ list` }, { waitFor: 'end' }]);
-    const shown = () => cadre.mirror.standing?.changes ?? [];
+    const shown = () => cadre.mirror.overview?.changes ?? [];
     await until(
       'all three to be seen',
       () => shown().filter(({ files }) => files === 1).length === 3 && shown()[0].conflicts.length > 0,

@@ -160,7 +160,7 @@ describe('a standing organisation', () => {
     await first.call('switch_ea', { ea_id: (await first.call('create_ea', { name: 'brief' })).id });
     await first.say('hire');
     await workspace.waiting('w', 'never');
-    await until('the event', () => first.mirror.standing.events.length === 1);
+    await until('the event', () => first.mirror.overview.events.length === 1);
     assert.deepEqual(await first.call('delete_ea', { ea_id: 1 }), {
       deleted_ea: 1,
       agents_killed: 1,
@@ -173,7 +173,7 @@ describe('a standing organisation', () => {
         .filter(isRunning),
       [],
     );
-    await until('the views to follow', () => first.mirror.agents.size === 1 && first.mirror.standing.activeEa === 0);
+    await until('the views to follow', () => first.mirror.agents.size === 1 && first.mirror.overview.activeEa === 0);
     await first.close();
 
     assert.equal((await run(workspace, 'ea', 'create', 'next')).stdout, 'Created "next" as EA 2.\n');

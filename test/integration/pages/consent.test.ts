@@ -8,7 +8,7 @@ const ea = {
   ...{ key: 1, name: 'ea', title: 'Executive assistant', ea: 1, workdir, health: 'idle', used: true },
   ...{ spend: {}, superiors: [], queued: [], modes: [] },
 };
-const standing = {
+const overview = {
   ...{ activeEa: 1, eas: [{ id: 1, key: 1, name: 'EA', description: '', spent: {} }] },
   ...{ projects: [], events: [], changes: [] },
   settings: {
@@ -42,7 +42,7 @@ const PAGES = {
   dashboard: {
     opening: [
       { kind: 'show', address, workdir },
-      { kind: 'board', parts: { standing } },
+      { kind: 'board', parts: { overview } },
       { kind: 'cards', changed: [ea], removed: [] },
     ],
     // These make the figures at the top take a second line.
@@ -51,10 +51,10 @@ const PAGES = {
       {
         kind: 'board',
         parts: {
-          standing: {
-            ...standing,
+          overview: {
+            ...overview,
             events: [{ id: 'e', ea: 1, agent: 1, payload: 'Check.', due: 9_000_000 }],
-            settings: { ...standing.settings, limits: { maxCostBudget: 10, maxTokenBudget: 1000 } },
+            settings: { ...overview.settings, limits: { maxCostBudget: 10, maxTokenBudget: 1000 } },
           },
         },
       },

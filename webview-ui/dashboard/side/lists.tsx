@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
-import type { EventView, ProjectView } from '../../../src/agents/standing';
+import type { EventView, ProjectView } from '../../../src/agents/overview';
 import type { RunSummary } from '../../../src/teams/view';
 import { Icon, IconButton } from '../../shared/icon';
 import { Meter } from '../../shared/meter';
 import { moment, span } from '../../shared/wording/figures';
+import { cadenceOf, projectProgress, receiverOf } from '../../shared/wording/overview';
 import { PHASES, progressText, runSpendText } from '../../shared/wording/runs';
-import { cadenceOf, projectProgress, receiverOf } from '../../shared/wording/standing';
 import { useDashboard } from '../dashboard-context';
 import { Section } from './section';
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Happening } from '../../../src/agents/standing';
+import type { Happening } from '../../../src/agents/overview';
 import type { News } from '../../../src/vscode/dashboard/protocol';
 import { Icon, IconButton } from '../../shared/icon';
 import { Link } from '../../shared/links';

@@ -1,4 +1,4 @@
-import type { EventView, ProjectView } from '../../../src/agents/standing';
+import type { EventView, ProjectView } from '../../../src/agents/overview';
 import { count, span } from './figures';
 
 /** Absent for an event that fires once. */

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { ProjectView, WorkRecord } from '../../agents/standing';
+import type { ProjectView, WorkRecord } from '../../agents/overview';
 import type { Disposable } from '../../system/disposable';
 import { oneLine } from '../../system/excerpt';
 import { isRecord } from '../../system/json';
@@ -7,7 +7,7 @@ import type { Folder } from '../folder';
 import type { Folders } from '../folders';
 import { stateIcon } from '../tree/state-icon';
 import { inert, moment, projectProgress, type StateLook } from '../wording';
-import { standingView, type Row } from './standing-view';
+import { overviewView, type Row } from './overview-view';
 
 /** The project whose row a command's argument is. */
 export function projectIn(argument: unknown): number | undefined {
@@ -21,8 +21,8 @@ const LOOKS: Record<WorkRecord['status'], StateLook> = {
 };
 
 /** The active EA's. */
-export function openProjects({ standing }: Folder): ProjectView[] {
-  return standing?.projects.filter(({ ea }) => ea === standing.activeEa) ?? [];
+export function openProjects({ overview }: Folder): ProjectView[] {
+  return overview?.projects.filter(({ ea }) => ea === overview.activeEa) ?? [];
 }
 
 function taskRow(owner: Folder, { key, agent, task, status, startedAt, endedAt, report }: WorkRecord): Row {
@@ -66,7 +66,7 @@ function projectRow(owner: Folder, project: ProjectView): Row & { project: numbe
 }
 
 export function projectsView(folders: Folders): Disposable {
-  return standingView('cadre.projects', folders, {
+  return overviewView('cadre.projects', folders, {
     rowsOf: (folder) => openProjects(folder).map((project) => projectRow(folder, project)),
     stateOf: (folder) => [
       openProjects(folder),

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 
 /** What a window gives its background controller, which keeps it in memory only. */
-export const furnishingsSchema = z.strictObject({
+export const windowSettingsSchema = z.strictObject({
   overrides: z.array(z.object({ source: z.string(), value: z.unknown() })).describe("The editor's settings."),
   secrets: z.record(z.string(), z.string().nullable()).describe('Added to those it has; null removes one.'),
 });
-export type Furnishings = z.infer<typeof furnishingsSchema>;
+export type WindowSettings = z.infer<typeof windowSettingsSchema>;

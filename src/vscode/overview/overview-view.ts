@@ -17,7 +17,7 @@ interface Source {
 }
 
 /** A side bar view of something that each folder's active EA has. With several folders, each has a row above its own. */
-export function standingView(id: string, folders: Folders, source: Source): Disposable {
+export function overviewView(id: string, folders: Folders, source: Source): Disposable {
   const owned = new Disposables();
   const changed = owned.add(new vscode.EventEmitter<undefined>());
   const roots = (): Row[] =>

@@ -1,15 +1,15 @@
 import * as vscode from 'vscode';
-import type { EventView } from '../../agents/standing';
+import type { EventView } from '../../agents/overview';
 import type { Disposable } from '../../system/disposable';
 import { headAndTail, oneLine } from '../../system/excerpt';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
 import { cadenceOf, inert, moment, receiverOf, timeOfDay } from '../wording';
-import { standingView, type Row } from './standing-view';
+import { overviewView, type Row } from './overview-view';
 
 /** The active EA's, soonest first. */
-export function queuedEvents({ standing }: Folder): EventView[] {
-  return standing?.events.filter(({ ea }) => ea === standing.activeEa) ?? [];
+export function queuedEvents({ overview }: Folder): EventView[] {
+  return overview?.events.filter(({ ea }) => ea === overview.activeEa) ?? [];
 }
 
 export function eventFacts(event: EventView): string {
@@ -47,7 +47,7 @@ function eventRow({ uri, isInBackground }: Folder, event: EventView): Row & { ev
 }
 
 export function eventsView(folders: Folders): Disposable {
-  return standingView('cadre.events', folders, {
+  return overviewView('cadre.events', folders, {
     rowsOf: (folder) => queuedEvents(folder).map((event) => eventRow(folder, event)),
     stateOf: (folder) => queuedEvents(folder).map((event) => [event.id, eventFacts(event), folder.isInBackground]),
   });

@@ -2,7 +2,7 @@ import { shownChanges } from '../changes/describe';
 import { senderName } from '../chat/entry-text';
 import type { EaState } from './ea-state';
 import type { Org } from './org';
-import type { EventView, ProjectView, Standing } from './standing';
+import type { EventView, ProjectView, Overview } from './overview';
 import type { OrgState } from './state';
 
 /** Soonest first. */
@@ -31,7 +31,7 @@ function projectViewsOf(eaState: EaState): ProjectView[] {
   });
 }
 
-export function standingOf({ state, services, changes }: Org): Standing {
+export function overviewOf({ state, services, changes }: Org): Overview {
   const eaStates = [...state.eaStates.values()];
   const { dashboard, terminal, limits } = services.settings.current;
   return {

@@ -38,7 +38,7 @@ export interface EventView {
 }
 
 /** What a folder's organisation has besides its agents. It is small, and is sent whole whenever it changes. */
-export interface Standing {
+export interface Overview {
   /** The id of the EA that a person's operations mean. */
   activeEa: number;
   eas: EaView[];

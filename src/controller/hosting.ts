@@ -18,7 +18,7 @@ export interface Hosted {
 }
 
 /** Opens the controller of a folder that `server` has just been given. */
-export async function moveIn(folder: string, host: Host, server: SocketServer): Promise<Hosted> {
+export async function startHosting(folder: string, host: Host, server: SocketServer): Promise<Hosted> {
   const stateDir = stateDirOf(host.home, folder);
   const controller = await Controller.open(folder, host, server.address);
   const bridge = await host.bridge?.(controller.clientFor({ kind: 'person' }), folder);
@@ -27,8 +27,8 @@ export async function moveIn(folder: string, host: Host, server: SocketServer): 
   let closed: Promise<void> | undefined;
 
   // The socket goes last: until then the folder is ours, and no successor can write the journal.
-  async function moveOut({ resume, successor }: Partial<Dismissal> = {}): Promise<void> {
-    server.tenant = undefined;
+  async function stopHosting({ resume, successor }: Partial<Dismissal> = {}): Promise<void> {
+    server.served = undefined;
     moving = resume === true;
     try {
       if (moving) server.announceMove();
@@ -44,15 +44,17 @@ export async function moveIn(folder: string, host: Host, server: SocketServer): 
   }
 
   function leave(dismissal: Dismissal): void {
-    (closed ??= moveOut(dismissal)).catch((error: unknown) => host.log(messageOf(error))).finally(() => left.resolve());
+    (closed ??= stopHosting(dismissal))
+      .catch((error: unknown) => host.log(messageOf(error)))
+      .finally(() => left.resolve());
   }
 
-  if (host.runsAgents) server.tenant = { controller, leave };
+  if (host.runsAgents) server.served = { controller, leave };
   return {
     kind: 'hosted',
     controller,
     left: left.promise,
     isMoving: () => moving,
-    close: () => (closed ??= moveOut()),
+    close: () => (closed ??= stopHosting()),
   };
 }
