@@ -64,7 +64,9 @@ describe('the permission inbox', () => {
     await cadre.call('answer_request', { id: (await cadre.request('w')).id, answer: 'deny', reason: 'use pnpm' });
     await cadre.settle();
     assert.equal(workspace.prompts('w').at(-1), 'I denied "npm i": use pnpm');
-    assert.deepEqual(workspace.prompts('ea').slice(1), ['[Report from w]\nSwitched.']);
+    assert.deepEqual(workspace.prompts('ea').slice(1), [
+      '[Report from w]\nSwitched.\n\nIt was denied:\n- npm i: use pnpm',
+    ]);
   });
 
   it('judges a worker by the strictest policy above it', async () => {

@@ -15,6 +15,7 @@ const log = (event) =>
 
 let session;
 let turn;
+let hasShownWork;
 let mcp;
 
 async function connectMcp([server]) {
@@ -56,7 +57,10 @@ function listCommandsSoon(client, sessionId) {
 
 function stepsFor(client) {
   const sessionId = session.id;
-  const update = (value) => client.notify('session/update', { sessionId, update: value });
+  const update = (value) => {
+    hasShownWork ||= ['agent_message_chunk', 'tool_call'].includes(value.sessionUpdate);
+    return client.notify('session/update', { sessionId, update: value });
+  };
   const chunk = (sessionUpdate, text) => update({ sessionUpdate, content: { type: 'text', text } });
 
   /** Shows a tool call, asks for it if `ask` is set, and logs how it went. */
@@ -174,10 +178,11 @@ agent({ name: 'scripted' })
     const preface = texts[0].startsWith('[From Cadre]') ? texts.shift() : undefined;
     const prompt = texts.join('').trimStart();
     log({ prompt, preface, image: params.prompt.find(({ type }) => type === 'image')?.data });
-    turn = {};
+    [turn, hasShownWork] = [{}, false];
     const scripts = Object.entries(JSON.parse(fs.readFileSync(onStage('scripts.json'), 'utf8')));
     const triggered = scripts.filter(([trigger]) => prompt.includes(trigger)).flatMap(([, steps]) => steps);
-    await perform(client, triggered.length > 0 ? triggered : [{ say: 'Noted.' }]);
+    await perform(client, triggered);
+    if (!hasShownWork) await perform(client, [{ say: 'Noted.' }]);
     return { stopReason: 'end_turn', ...turn };
   })
   .connect(ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin)));

@@ -70,7 +70,7 @@ export function createWorkspace(settings = {}, name = 'project') {
       };
       replace(path.join(home, 'config.yaml'), dump(all, { noRefs: true }));
     },
-    /** Adds or replaces scripts, by the text in a prompt that triggers them. With none, the agent says "Noted." */
+    /** Adds or replaces scripts, by the text in a prompt that triggers them. If nothing else shows in a turn, the agent says "Noted." */
     script: (more: Record<string, Step[]>) =>
       replace(path.join(stage, 'scripts.json'), JSON.stringify(Object.assign(scripts, more))),
     signal: (signal: string) => fs.writeFileSync(path.join(stage, `signal-${signal}`), ''),

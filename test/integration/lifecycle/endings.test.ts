@@ -126,7 +126,11 @@ describe('a turn that did nothing', () => {
   it('is no failure for a command, for an agent that only changed a file, or with a mere warning in its _meta', async () => {
     const repository = createRepository({}, AUTO);
     repository.script({
-      'do a': [{ background: `echo x > x.txt; touch ${repository.stage}/signal-written` }, { waitFor: 'written' }],
+      'do a': [
+        { background: `echo x > x.txt; touch ${repository.stage}/signal-written` },
+        { waitFor: 'written' },
+        { say: '' },
+      ],
       'do b': [
         { say: 'Done.' },
         { meta: { error: null, air: { sessionFailure: { severity: 'warning', title: 'Slow' } } } },
