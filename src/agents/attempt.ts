@@ -39,18 +39,19 @@ const OUTCOMES: Record<TurnOutcome['end'], Outcome> = {
   stopped: 'cancelled',
 };
 
+const SHORTFALLS = {
+  max_tokens: 'It ran out of tokens before it finished.',
+  max_turn_requests: 'It reached its limit of model requests before it finished.',
+  budget: 'It was stopped before it finished, because a budget is spent.',
+  refusal: 'Its model refused to go on.',
+  cancelled: 'It ended its turn before it finished.',
+  stopped: 'The user stopped it.',
+};
+
 /** Why a turn fell short. Absent when it ended as it should. */
 export function shortfallOf({ end, fault, declared }: TurnOutcome): string | undefined {
-  return {
-    end_turn: declared === 'blocked' ? 'It is blocked, and needs an answer.' : undefined,
-    max_tokens: 'It ran out of tokens before it finished.',
-    max_turn_requests: 'It reached its limit of model requests before it finished.',
-    budget: 'It was stopped before it finished, because a budget is spent.',
-    refusal: 'Its model refused to go on.',
-    cancelled: 'It ended its turn before it finished.',
-    stopped: 'The user stopped it.',
-    fault: fault && holdText(fault),
-  }[end];
+  if (end === 'end_turn') return declared === 'blocked' ? 'It is blocked, and needs an answer.' : undefined;
+  return end === 'fault' ? fault && holdText(fault) : SHORTFALLS[end];
 }
 
 function holdText(hold: Hold): string {
@@ -69,9 +70,10 @@ export function addsTo(open: Attempt | undefined, batch: Mail[]): open is Attemp
 export function attemptAfter(open: Attempt | undefined, batch: Mail[], turn: TurnOutcome): Attempt {
   const { end, declared, fault, answer, denials } = turn;
   const outcome = end === 'end_turn' ? (declared ?? 'done') : OUTCOMES[end];
-  const own = { outcome, shortfall: shortfallOf(turn) };
+  const shortfall = shortfallOf(turn);
+  const own = { outcome, shortfall };
   const unfinished = outcome === 'blocked' || outcome === 'cut-off' ? own : undefined;
-  if (!addsTo(open, batch)) return { ...own, fault, answer, replies: [], denials, unfinished };
+  if (!addsTo(open, batch)) return { outcome, shortfall, fault, answer, replies: [], denials, unfinished };
 
   const earlier = declared === 'done' ? undefined : open.unfinished;
   return {

@@ -26,7 +26,7 @@ export function sumSpend(spends: Spend[]): Spend {
 }
 
 export function withTokens(spend: Spend, inputTokens: number): Spend {
-  return { ...spend, inputTokens: (spend.inputTokens ?? 0) + inputTokens };
+  return inputTokens === 0 ? spend : { ...spend, inputTokens: (spend.inputTokens ?? 0) + inputTokens };
 }
 
 export function spendSince(before: Spend, after: Spend): Spend {

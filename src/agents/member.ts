@@ -137,6 +137,7 @@ export class Member implements SessionOwner {
   /** Ends its processes and records nothing, so a turn under way counts as cut off. */
   async close(): Promise<void> {
     this.lifetime.abort();
+    this.org.onClosing.emit(this);
     await Promise.all([this.stop(), this.session.end()]);
     // A conversation may have finished opening meanwhile.
     await this.session.end();
@@ -195,13 +196,8 @@ export class Member implements SessionOwner {
     if (!decision.allowed) throw new Refusal(`Denied: ${question.title}. ${decision.reason}`);
   }
 
-  /** Aborts when it is killed, or its controller closes. */
-  get closing(): AbortSignal {
-    return this.lifetime.signal;
-  }
-
   get closed(): boolean {
-    return this.closing.aborted;
+    return this.lifetime.signal.aborted;
   }
 
   /** Goes to a change's worktree, or back from one. Its conversation stays where it was held. */

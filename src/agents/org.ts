@@ -27,6 +27,8 @@ export class Org {
   readonly onRecorded = new Emitter<OrgEvent>();
   /** An agent that may have a next step to take. Workers come before their parents. */
   readonly onDue = new Emitter<Member>();
+  /** An agent is being killed, or its controller closes. */
+  readonly onClosing = new Emitter<Member>();
   /** An agent has left the place where it worked, and its processes are gone. */
   readonly onVacated = new Emitter();
   /** A person is stopping all work, or that of the EA with this id. */
@@ -87,11 +89,11 @@ export class Org {
   /** A budget of its EA's or of a run's that is spent, or would be with `moreTokens`. */
   spentBudgetOver(agent: AgentRecord, moreTokens: number): Problem | undefined {
     const { id, spent } = this.eaStateOf(agent);
-    const problems = [
-      ...budgetProblems({ id, spent: withTokens(spent, moreTokens) }, this.services.settings.current.limits),
-      ...this.teamRolesOver(agent).map((role) => role.spentBudget(moreTokens)),
-    ];
-    return problems.find((problem) => problem?.severity === 'error');
+    const [own] = budgetProblems({ id, spent: withTokens(spent, moreTokens) }, this.services.settings.current.limits);
+    if (own?.severity === 'error') return own;
+    return this.teamRolesOver(agent)
+      .map((role) => role.spentBudget(moreTokens))
+      .find(Boolean);
   }
 
   admitsTurns(agent: AgentRecord): boolean {

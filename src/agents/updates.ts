@@ -50,8 +50,8 @@ export function followUpdate(member: Member, update: SessionUpdate): void {
 
 /** A tool call means another request to the model. An agent that is writing its last answer may finish it. */
 function stopIfOverBudget(member: Member): void {
-  const { org, agent, turn, context, phase } = member;
-  if (phase === 'running' && org.spentBudgetOver(agent, turn.unreportedTokens(context?.used)))
+  const { org, agent, turn, context, phase, closed } = member;
+  if (phase === 'running' && !closed && org.spentBudgetOver(agent, turn.unreportedTokens(context?.used)))
     void member.stop('budget');
 }
 

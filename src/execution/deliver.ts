@@ -17,7 +17,7 @@ export async function deliver(
   member: Member,
   batch: Envelope[],
   signal: AbortSignal,
-  onDeliver: () => Promise<void>,
+  onDeliver: () => Promise<void> | void,
 ): Promise<Ending> {
   const { agent, session, turn } = member;
   const stopped = (): Ending => ({ end: wasStoppedFor(signal, 'budget') ? 'budget' : 'stopped' });
@@ -32,7 +32,10 @@ export async function deliver(
     member.enter('running');
     const { stopReason, tokens } = content.length > 0 ? await conversation.prompt(content, signal) : NOTHING_SAID;
     member.remember();
-    book(member, wasStoppedFor(signal, 'budget') ? atLeastGrowth(member, tokens) : tokens);
+    book(
+      member,
+      stopReason === 'cancelled' && wasStoppedFor(signal, 'budget') ? atLeastGrowth(member, tokens) : tokens,
+    );
     // Only the end of its process takes down what it has put in the background. The conversation is loaded again later.
     if (signal.aborted && !member.closed && (await conversation.hasBackgroundWork?.())) await session.end();
     return signal.aborted && stopReason === 'cancelled' ? stopped() : { end: stopReason };

@@ -49,6 +49,8 @@ export class Snapshots {
       this.add(member, { kind: 'snapshot', moment, tree, files, change: change?.id, onto: change?.onto });
       return files > 0;
     } catch (error) {
+      // Nobody waits for it any more.
+      if (member.closed) return false;
       if (!(error instanceof Refusal || error instanceof GitError)) member.org.services.onError(error);
       else if (!this.warned.has(member)) member.chat.notice('warning', `No snapshot was taken. ${error.message}`);
       this.warned.add(member);

@@ -47,6 +47,7 @@ export async function promptFor(member: Member, batch: Envelope[], fresh: boolea
 
 /** Puts each pasted image in place of its link. One that cannot go is named, to the agent and in the chat. */
 async function withImages(member: Member, batch: Envelope[], content: ContentBlock[]): Promise<ContentBlock[]> {
+  if (!content.some(({ type }) => type === 'resource_link')) return content;
   const { images, chat } = member;
   const blocks: ContentBlock[] = [];
   const complaints = new Set<string>();

@@ -9,7 +9,7 @@ import { isAssignment, type Envelope, type Mail } from '../chat/mail';
 import { deliver, type Ending } from './deliver';
 import type { Snapshots } from './snapshots';
 import { isSlashCommand, upToSlashCommand } from './turn-prompt';
-import { inWorkplace, keepUnfinished } from './workplace';
+import { inWorkplace, keepUnfinished, showedNothing } from './workplace';
 
 const NO_ANSWER = 'It ended its turn with no answer, no tool call and no edit.';
 
@@ -40,7 +40,7 @@ async function turnOn(member: Member, waiting: Envelope[], signal: AbortSignal, 
   const batch = waiting.map((envelope) => ({ ...envelope }));
   const mails = batch.map(({ mail }) => mail);
   // The run's own journal says whether its task must be done again, and thousands of them must not swell the folder's.
-  const record = async (event: OrgEvent & { key: number }): Promise<void> =>
+  const record = (event: OrgEvent & { key: number }): Promise<void> | void =>
     mails.every(isAssignment) && !(event.kind === 'delivered' && agent.notes) ? org.apply(event) : member.record(event);
 
   org.exchanges.beginTurn(key);
@@ -53,7 +53,7 @@ async function turnOn(member: Member, waiting: Envelope[], signal: AbortSignal, 
     deliver(member, batch, signal, () => record({ kind: 'delivered', key })),
   );
   const outcome = outcomeOf(member, batch, ending);
-  await keepUnfinished(member, attemptAfter(openAttempt(agent), mails, outcome));
+  if (agent.change !== undefined) await keepUnfinished(member, attemptAfter(openAttempt(agent), mails, outcome));
   announce(member, outcome, signal);
   chat.endTurn();
 
@@ -63,31 +63,36 @@ async function turnOn(member: Member, waiting: Envelope[], signal: AbortSignal, 
     ({ mail }) => !outcome.fault && (reached || (mail.from.kind === 'user' && mail.purpose === 'message')),
   );
   // An interruption adds to what was said. Mail that the agent may not have read goes again, with the new mail.
-  const isUnread = wasStoppedFor(signal, 'newer-mail') && !turn.hasResponded && !member.inTerminal;
+  const isUnread = !turn.hasResponded && !member.inTerminal && wasStoppedFor(signal, 'newer-mail');
   const acknowledged = (isUnread ? done.filter(isSlashCommand) : done).map(({ mail }) => mail.id);
   if (!outcome.fault && done.length < batch.length && !agent.isAssigned)
     member.note({ kind: 'held', keys: [key], hold: { kind: 'paused', message: 'Stopped before it read its mail.' } });
   await record({ kind: 'turn_ended', key, outcome, acknowledged });
 }
 
-function outcomeOf({ agent, chat, turn, session }: Member, batch: Envelope[], ending: Ending): TurnOutcome {
-  const { denials, declared } = turn;
-  const answer = chat.answer.trim();
+function outcomeOf(member: Member, batch: Envelope[], ending: Ending): TurnOutcome {
+  const { denials, declared } = member.turn;
+  const answer = member.chat.answer.trim();
+  const isEmpty = ending.end === 'end_turn' && !declared && showedNothing(member) && asksForSomething(member, batch);
+  return isEmpty
+    ? { end: 'fault', fault: { kind: 'failed', message: NO_ANSWER }, answer, denials }
+    : { end: ending.end, fault: ending.fault, answer, denials, declared };
+}
+
+/** A report, a reminder or a note to an agent that has answered already may leave nothing to say. */
+function asksForSomething({ agent }: Member, batch: Envelope[]): boolean {
   const mails = batch.map(({ mail }) => mail);
-  // A report, a reminder or a note to an agent that has answered already may leave nothing to say.
-  const isAsked =
+  return (
     !addsTo(openAttempt(agent), mails) &&
     !batch.some(isSlashCommand) &&
-    mails.some(({ purpose, isAside }) => purpose === 'task' || (purpose === 'message' && !isAside));
-  const isEmpty = ending.end === 'end_turn' && session.knownBackend?.showsWork && answer === '' && !turn.hasActed;
-  const failure = { end: 'fault', fault: { kind: 'failed', message: NO_ANSWER } } as const;
-  return { ...(isAsked && isEmpty && !declared ? failure : ending), answer, denials, declared };
+    mails.some(({ purpose, isAside }) => purpose === 'task' || (purpose === 'message' && !isAside))
+  );
 }
 
 function announce(member: Member, outcome: TurnOutcome, signal: AbortSignal): void {
   const { end, fault } = outcome;
-  const stop = wasStoppedFor(signal, 'newer-mail') ? 'Interrupted.' : 'Stopped.';
-  const text = end === 'stopped' ? stop : shortfallOf(outcome);
+  const text =
+    end !== 'stopped' ? shortfallOf(outcome) : wasStoppedFor(signal, 'newer-mail') ? 'Interrupted.' : 'Stopped.';
   const severity = fault && fault.kind !== 'limited' ? 'error' : end === 'stopped' ? 'info' : 'warning';
   if (fault?.kind !== 'limited') member.limitedSince = undefined;
   if (text && !member.closed) member.chat.notice(severity, text);

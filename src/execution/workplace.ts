@@ -51,13 +51,18 @@ export async function inWorkplace(
     return await workspace.turn.run(async () => {
       const ending =
         (await prepare(member, workspace, signal)) ?? (await withSnapshots().finally(() => workspace.lendTurn(false)));
-      if (ending.end === 'end_turn' && member.chat.answer === '') turn.hasActed ||= await workspace.hasUnsealedWork();
+      if (ending.end === 'end_turn' && showedNothing(member)) turn.hasActed = await workspace.hasUnsealedWork();
       return ending;
     }, signal);
   } catch (error) {
     if (error instanceof StoreError) throw error;
     return signal.aborted ? { end: 'stopped' } : { end: 'fault', fault: { kind: 'failed', message: messageOf(error) } };
   }
+}
+
+/** Whether an agent that shows its work has ended its turn with no text and no sign of having done anything. */
+export function showedNothing({ session, chat, turn }: Member): boolean {
+  return session.knownBackend?.showsWork === true && !turn.hasActed && chat.answer.trim() === '';
 }
 
 /** Commits the work of an attempt that will offer no change, and says why it waits. */

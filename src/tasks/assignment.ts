@@ -49,18 +49,20 @@ export class Assignment implements AgentTask {
   hasStarted = false;
   wasOffered = false;
   private readonly decision = new Deferred<Pick<AttemptResult, 'ending' | 'note'>>();
-  private readonly over = new AbortController();
+  isDecided = false;
+  /** Made only when needed, since a graph may have 100,000 tasks. */
+  private over: AbortController | undefined;
   private readonly records: TurnRecord[] = [];
   /** The last turn on the task itself, and whether it read its workers' reports in that. */
   private main: { record: TurnRecord; hadReports: boolean } | undefined;
   private offered: Attempt | undefined;
   private timer: Disposable | undefined;
 
-  /** `end` is told when its time is up. */
+  /** `end` is for what ends it from outside. */
   constructor(
     private readonly member: Member,
     private readonly request: AttemptRequest,
-    private readonly end: (event: TaskEvent) => void,
+    readonly end: (event: TaskEvent) => void,
   ) {}
 
   get decided(): Promise<Pick<AttemptResult, 'ending' | 'note'>> {
@@ -68,7 +70,7 @@ export class Assignment implements AgentTask {
   }
 
   get signal(): AbortSignal {
-    return this.over.signal;
+    return this.isDecided ? AbortSignal.abort() : (this.over ??= new AbortController()).signal;
   }
 
   get state(): TaskState {
@@ -144,7 +146,8 @@ export class Assignment implements AgentTask {
 
   private decide(ending: AttemptResult['ending'], note: string | undefined): void {
     this.timer?.dispose();
-    this.over.abort();
+    this.isDecided = true;
+    this.over?.abort();
     this.decision.resolve({ ending, note });
   }
 }

@@ -24,6 +24,7 @@ export class Lifecycle {
   constructor(private readonly org: Org) {
     this.offers = new Offers(org);
     org.onDue.on((member) => this.advance(member));
+    org.onClosing.on((member) => this.assignments.get(member)?.end({ kind: 'cancelled' }));
   }
 
   /** Sends the reports that the last controller left due. It starts no turn and no verification. */
@@ -38,7 +39,7 @@ export class Lifecycle {
 
   /** The team's task whose attempt has this change, while that is under way. */
   assignmentOn(change: Change): Task | undefined {
-    return [...this.assignments.values()].find((task) => task.change === change && !task.signal.aborted);
+    return [...this.assignments.values()].find((task) => task.change === change && !task.isDecided);
   }
 
   /** One attempt at a team's task, after whatever the member is doing now. Resolves to nothing if it never started. */
@@ -56,21 +57,21 @@ export class Lifecycle {
     const task: Assignment = new Assignment(member, request, end);
     this.assignments.set(member, task);
     const begun = this.begin(member, task, request.isFinished ?? false);
-    const listeners = [signal, member.closing].map((each) => onAbort(each, () => end({ kind: 'cancelled' })));
+    const stopListening = onAbort(signal, () => end({ kind: 'cancelled' }));
     try {
       await begun;
       if (!task.hasStarted) return undefined;
-      const decision = await task.decided;
+      const { ending, note } = await task.decided;
       await member.finished;
-      const result = { ...decision, ...task.result() };
-      if (result.ending !== 'done' && !task.wasOffered) await callOffWorkers(member);
-      if (task.change && result.ending !== 'feedback') this.org.changes.repairs.release(task.change);
-      return result;
+      const { attempt, product } = task.result();
+      if (ending !== 'done' && !task.wasOffered) await callOffWorkers(member);
+      if (task.change && ending !== 'feedback') this.org.changes.repairs.release(task.change);
+      return { ending, note, attempt, product };
     } finally {
-      for (const stopListening of listeners) stopListening();
+      stopListening();
       this.assignments.delete(member);
       this.org.apply({ kind: 'unassigned', key: member.agent.key });
-      this.org.advance(member.agent);
+      this.advance(member);
     }
   }
 
@@ -89,7 +90,7 @@ export class Lifecycle {
 
   private advance(member: Member): void {
     const assignment = this.assignments.get(member);
-    if (member.busy || member.closed || assignment?.signal.aborted || assignment?.hasStarted === false) return;
+    if (member.busy || member.closed || assignment?.isDecided || assignment?.hasStarted === false) return;
     const task = assignment ?? new WorkerTask(member);
     const step = stepFor(member, task);
     if (step.kind === 'offer') void member.begin('landing', (signal) => this.offer(member, task, signal));
@@ -139,8 +140,9 @@ export class Lifecycle {
   }
 }
 
-function stepFor(member: Member, { attempt, state }: AgentTask): Step {
-  return attempt ? nextStep(state, restOf(member, attempt)) : { kind: 'wait' };
+function stepFor(member: Member, task: AgentTask): Step {
+  const { attempt } = task;
+  return attempt ? nextStep(task.state, restOf(member, attempt)) : { kind: 'wait' };
 }
 
 function restOf(member: Member, attempt: Attempt): TaskEvent {

@@ -87,7 +87,8 @@ export class Offers {
     const words = verdictText(change, verdict);
     if (step.kind === 'feedback' || step.kind === 'retry') {
       try {
-        return await task.sendBack({ from: CADRE, usesRetry: step.kind === 'retry', error: words });
+        await task.sendBack({ from: CADRE, usesRetry: step.kind === 'retry', error: words });
+        return;
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
         const { id, reason, feedback } = change;

@@ -63,7 +63,9 @@ export class Attempts {
     const finished = earlier && earlier.feedback === undefined ? worked : undefined;
     const performance = await this.members.perform(agent, id, {
       prompt: taskPrompt(task, order.goal, this.memory, { wasCutOff, feedback: earlier?.feedback }),
-      ...{ signal, start, timeoutSeconds },
+      signal,
+      start,
+      timeoutSeconds,
       retriesLeft: maxRetries - failures,
       isFinished: finished !== undefined,
       isolate: team.isolation === 'worktree' ? (own) => this.enter(task, agent, own) : undefined,
@@ -114,6 +116,7 @@ export class Attempts {
   }
 
   private latestChangeOf(task: string): Change | undefined {
-    return this.org.changes.state.changes.get(this.ledger.state.tasks.get(task)?.landing?.change ?? '');
+    const landing = this.ledger.state.tasks.get(task)?.landing;
+    return landing && this.org.changes.state.changes.get(landing.change);
   }
 }

@@ -124,14 +124,14 @@ export class RunMembers {
     const { id, folder } = this.run;
     this.tasks.set(name, task);
     const done = await this.lifecycle.attempt(this.memberNamed(name), {
-      ...request,
       from: { kind: 'run', id, name: this.ledger.state.order.name },
       spillFile: () => path.join(folder, `output-${randomBytes(6).toString('hex')}.txt`),
+      ...request,
     });
     this.tasks.delete(name);
     if (!done) return undefined;
     const { ending, attempt, product } = done;
-    return { ending, attempt, result: { ...product, error: errorOf(done), budgetExceeded: ending === 'cut-off' } };
+    return { ending, attempt, result: { error: errorOf(done), budgetExceeded: ending === 'cut-off', ...product } };
   }
 
   /** Resolves when every process of every member is gone. */

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { TeamTask } from '../config/team';
 import type { Ledger } from '../store/journal';
 import { onAbort } from '../system/abort';
@@ -34,7 +35,8 @@ export interface Executor {
 /** Runs a graph's open tasks until each is decided. */
 export class Scheduler {
   private readonly queue: ReadyQueue;
-  private readonly running = new Set<AbortController>();
+  private readonly cancelling = new AbortController();
+  private running = 0;
   private readonly delays = new Set<NodeJS.Timeout>();
   private readonly drained = new Deferred();
   private ending: 'cancelled' | 'skipped' | undefined;
@@ -44,6 +46,7 @@ export class Scheduler {
     private readonly ledger: Ledger<RunState, RunEvent>,
     private readonly executor: Executor,
   ) {
+    setMaxListeners(0, this.cancelling.signal);
     const { tasks, team } = ledger.state;
     const completed = new Set([...tasks.values()].filter(isUsable).map(({ task }) => task.id));
     const agents = team.agents.map(({ name }) => name);
@@ -92,30 +95,29 @@ export class Scheduler {
     this.ending ??= ending;
     for (const delay of this.delays) clearTimeout(delay);
     this.delays.clear();
-    if (ending === 'cancelled') for (const attempt of this.running) attempt.abort();
+    if (ending === 'cancelled') this.cancelling.abort();
     this.pump();
   }
 
   private pump(): void {
     const slots = this.ledger.state.team.maxConcurrency ?? DEFAULT_CONCURRENCY;
-    while (!this.ending && this.running.size < slots) {
+    while (!this.ending && this.running < slots) {
       const next = this.queue.take();
       if (!next) break;
-      const abort = new AbortController();
-      this.running.add(abort);
-      this.attempt(next.task, next.agent, abort)
+      this.running++;
+      this.attempt(next.task, next.agent)
         .finally(() => {
-          this.running.delete(abort);
+          this.running--;
           this.queue.release(next.agent);
         })
         .then(() => this.pump(), this.drained.reject);
     }
-    if (this.running.size > 0 || this.delays.size > 0) return;
+    if (this.running > 0 || this.delays.size > 0) return;
     this.finished = true;
     this.drained.resolve();
   }
 
-  private async attempt(task: TeamTask, agent: string, abort: AbortController): Promise<void> {
+  private async attempt(task: TeamTask, agent: string): Promise<void> {
     const { id } = task;
     const start = async (): Promise<boolean> => {
       if (!this.ending && !this.executor.admits()) this.stop('skipped');
@@ -123,7 +125,7 @@ export class Scheduler {
       await this.ledger.record({ kind: 'attempt_started', task: id, agent, at: Date.now() });
       return true;
     };
-    const outcome = await this.executor.execute({ task, agent, signal: abort.signal, start });
+    const outcome = await this.executor.execute({ task, agent, signal: this.cancelling.signal, start });
     if (outcome) {
       this.settle(task, outcome);
     } else if (!this.ending) {
