@@ -3,7 +3,7 @@ import { main, run } from './setup/programs.mjs';
 
 const [rounds = '200', seed = '1'] = process.argv.slice(2);
 await main(() =>
-  run(process.execPath, ['scripts/test.mjs', 'test/integration/faults/campaign.test.ts'], {
+  run(process.execPath, ['scripts/test.mjs', 'test/stress/faults/campaign.test.ts'], {
     env: { ...process.env, CADRE_TEST_RUNS: rounds, CADRE_TEST_SEED: seed },
   }),
 );

@@ -15,6 +15,7 @@ import { select } from './test/selection.mjs';
 const SUITES = {
   unit: { batch: 100, prepare: () => ({}) },
   integration: { batch: 6, prepare: python },
+  stress: { batch: 1, prepare: () => ({}) },
   agents: {
     batch: 1,
     offline: true,

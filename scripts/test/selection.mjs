@@ -2,13 +2,16 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { ROOT, SetupError } from '../setup/programs.mjs';
 
-export const SUITES = ['unit', 'integration', 'agents', 'editor'];
+const SUITES = ['unit', 'integration', 'stress', 'agents', 'editor'];
+
+/** What runs when nothing is named. `npm run test:full` names every suite. */
+const EVERYDAY = ['unit', 'integration', 'agents/smoke', 'editor/journeys'].map((name) => path.join('test', name));
 
 /** Suites, folders and files come first. From the first option on, the arguments are Mocha's. */
 export function select(args) {
   const firstOption = args.findIndex((arg) => arg.startsWith('-'));
   const names = firstOption < 0 ? args : args.slice(0, firstOption);
-  const chosen = (names.length > 0 ? names : SUITES).map(locate);
+  const chosen = names.length > 0 ? names.map(locate) : EVERYDAY;
   const suites = SUITES.map((suite) => ({ suite, places: chosen.filter((place) => suiteOf(place) === suite) }))
     .filter(({ places }) => places.length > 0)
     .map(({ suite, places }) => ({ suite, files: [...new Set(places.flatMap(testFiles))].sort() }));

@@ -1,7 +1,7 @@
 // Records numbers in the journal that it is given, compacting at almost every one, and prints each that is acknowledged.
 import fs from 'node:fs';
-import { Journal } from '../../../src/store/journal';
-import { listFold } from '../../support/journal';
+import { Journal } from '../../src/store/journal';
+import { listFold } from '../support/journal';
 
 void Journal.open(process.argv[2], 100).then(async (journal) => {
   const ledger = journal.ledger(listFold());

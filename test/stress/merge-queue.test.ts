@@ -5,11 +5,11 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import fc from 'fast-check';
-import { endCommands, serve, start } from '../../support/cli';
-import { createRepository, numbered, teamOf } from '../../support/repository';
-import { scratchDir } from '../../support/scratch';
-import { writeTeam } from '../../support/teams';
-import { until } from '../../support/until';
+import { endCommands, serve, start } from '../support/cli';
+import { createRepository, numbered, teamOf } from '../support/repository';
+import { scratchDir } from '../support/scratch';
+import { writeTeam } from '../support/teams';
+import { until } from '../support/until';
 
 const SEED = Number(process.env.CADRE_TEST_SEED ?? 1);
 const VERIFY = `for left in left-*; do

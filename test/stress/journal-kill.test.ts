@@ -3,8 +3,8 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { buildSync } from 'esbuild';
-import { reopen, upTo } from '../../support/journal';
-import { scratchDir } from '../../support/scratch';
+import { reopen, upTo } from '../support/journal';
+import { scratchDir } from '../support/scratch';
 
 /** Makes a process kill itself just before its nth step on the file system. */
 const DIE_AT_STEP = `(() => {
@@ -25,7 +25,7 @@ const DIE_AT_STEP = `(() => {
 describe('a journal whose writer is killed', () => {
   it('has every acknowledged event once, at whichever step of a compaction or a snapshot that happens', async () => {
     const [writer, seed] = [path.join(scratchDir(), 'writer.cjs'), scratchDir()];
-    const entryPoints = [path.join(__dirname, 'writer.ts')];
+    const entryPoints = [path.join(__dirname, 'journal-writer.ts')];
     buildSync({ entryPoints, outfile: writer, bundle: true, platform: 'node', banner: { js: DIE_AT_STEP } });
     await reopen(path.join(seed, 'journal.jsonl'), upTo(5), 100);
 
