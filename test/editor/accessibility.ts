@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import axe from 'axe-core';
-import type { FrameLocator } from 'playwright-core';
+import type { FrameLocator, Page } from 'playwright-core';
 
 /** What axe-core finds serious or critical in a page as it is now, one line for each element. */
-export async function findings(page: FrameLocator): Promise<string[]> {
+export async function findings(page: FrameLocator | Page): Promise<string[]> {
   const root = page.locator('html');
   // The page's policy admits no script of ours, but does not bind the debugger.
   const frame = await (await root.elementHandle()).ownerFrame();
@@ -24,6 +24,6 @@ export async function findings(page: FrameLocator): Promise<string[]> {
     );
 }
 
-export async function assertAccessible(page: FrameLocator): Promise<void> {
+export async function assertAccessible(page: FrameLocator | Page): Promise<void> {
   assert.deepEqual(await findings(page), []);
 }

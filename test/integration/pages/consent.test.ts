@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import type { Browser } from 'playwright-core';
-import { openPage, startBrowser, type Rig } from './rig';
+import { openStillPage, type StillPage } from './harness/still-page';
+import { Tab } from './harness/tab';
 
 const address = { folder: 'file:///project', agent: 1, run: 'r' };
 const workdir = '/project';
@@ -63,18 +63,15 @@ const PAGES = {
 };
 
 describe('a page that asks for consent', () => {
-  let browser: Browser;
-  let rig: Rig;
-  before(async () => (browser = await startBrowser()));
-  afterEach(() => rig?.page.close());
-  after(() => browser?.close());
+  let rig: StillPage;
+  afterEach(Tab.closeAll);
 
   for (const name of ['chat', 'dashboard'] as const) {
     describe(`in the ${name}`, () => {
       const card = (id: string) => rig.page.getByRole('group', { name: `Permission request from ${id}` });
       const allow = (id: string) => card(id).getByRole('button', { name: 'Allow once' });
       const answers = async () => (await rig.calls('answer')).map(({ params }) => params);
-      const allowed = (id: string) => ({ id, answer: 'once', reason: undefined });
+      const allowed = (id: string) => ({ id, answer: 'once' });
 
       async function ask(id: string, command = `touch ${id}`) {
         const action = { kind: 'command', command, cwd: workdir };
@@ -97,7 +94,7 @@ describe('a page that asks for consent', () => {
       }
 
       beforeEach(async () => {
-        rig = await openPage(browser, name);
+        rig = await openStillPage(name);
         await rig.post(...PAGES[name].opening);
       });
 
@@ -220,7 +217,7 @@ describe('a page that asks for consent', () => {
     ['cancelled', 'Resume', 'resumeRun'],
   ]) {
     it(`ignores a click on the run view's ${label} when that has just appeared`, async () => {
-      rig = await openPage(browser, 'run');
+      rig = await openStillPage('run');
       const run = {
         ...{ id: 'r', name: 'team', startedAt: 0, tasks: { total: 1, completed: 0, failed: 0 } },
         ...{ spend: {}, members: [], budget: {}, warnings: [] },
