@@ -8,7 +8,7 @@ import { describeFailure, SetupError } from './setup/programs.mjs';
 import { loopbackOnly } from './test/isolation.mjs';
 import { inBatches, inLanes } from './test/lanes.mjs';
 import { runMocha } from './test/mocha.mjs';
-import { bundleScriptedAgent } from './test/scripted-agent.mjs';
+import { snapshotScriptedAgent } from './test/scripted-agent.mjs';
 import { select } from './test/selection.mjs';
 
 /** `prepare` gives the variables that tell a suite where to find what it needs. `batch` files share one Mocha. */
@@ -42,7 +42,7 @@ await attempt('set-up', async () => {
   const { suites, mochaArgs, isWhole } = select(process.argv.slice(2));
   installDependencies();
   build();
-  const common = await bundleScriptedAgent();
+  const common = await snapshotScriptedAgent();
   const jobs = [];
   for (const { suite, files } of suites)
     await attempt(suite, async () => jobs.push(await prepare(suite, files, common)));

@@ -1,4 +1,4 @@
-// An ACP agent that follows scripts instead of a model. Its folder, the first argument, holds `scripts.json`, which
+// An ACP agent that follows scripts instead of a model. Its folder, the last argument, holds `scripts.json`, which
 // maps trigger text to steps. A prompt runs the steps of every trigger in it. See workspace.ts for the steps.
 import fs from 'node:fs';
 import path from 'node:path';
@@ -6,10 +6,12 @@ import { randomUUID } from 'node:crypto';
 import { spawn } from 'node:child_process';
 import { Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { startupSnapshot } from 'node:v8';
 import { agent, ndJsonStream, PROTOCOL_VERSION, RequestError } from '@agentclientprotocol/sdk';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 
-const stage = process.argv[2];
-const onStage = (name) => path.join(stage, name);
+const onStage = (name) => path.join(process.argv.at(-1), name);
 const log = (event) =>
   fs.appendFileSync(onStage('log.jsonl'), `${JSON.stringify({ ...event, agent: session?.name, pid: process.pid })}\n`);
 
@@ -20,8 +22,6 @@ let mcp;
 
 async function connectMcp([server]) {
   if (!server) return;
-  const { Client } = await import('@modelcontextprotocol/sdk/client/index.js');
-  const { StdioClientTransport } = await import('@modelcontextprotocol/sdk/client/stdio.js');
   const env = Object.fromEntries(server.env.map(({ name, value }) => [name, value]));
   mcp = new Client({ name: 'scripted', version: '1' });
   await mcp.connect(new StdioClientTransport({ command: server.command, args: server.args, env }));
@@ -148,7 +148,7 @@ async function perform(client, script) {
   for (const step of script) if (!turn.stopReason) await steps[Object.keys(step)[0]](step);
 }
 
-agent({ name: 'scripted' })
+const scripted = agent({ name: 'scripted' })
   .onRequest('initialize', () => ({
     protocolVersion: PROTOCOL_VERSION,
     agentCapabilities: {
@@ -184,5 +184,8 @@ agent({ name: 'scripted' })
     await perform(client, triggered);
     if (!hasShownWork) await perform(client, [{ say: 'Noted.' }]);
     return { stopReason: 'end_turn', ...turn };
-  })
-  .connect(ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin)));
+  });
+
+const connect = () => scripted.connect(ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin)));
+if (startupSnapshot.isBuildingSnapshot()) startupSnapshot.setDeserializeMainFunction(connect);
+else connect();

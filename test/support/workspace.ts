@@ -34,7 +34,8 @@ export type Step =
   /** Ends the turn with this stop reason. */
   | { end: string };
 
-const SCRIPTED_AGENT = process.env.CADRE_TEST_SCRIPTED_AGENT ?? path.join(__dirname, 'scripted-agent.mjs');
+const SNAPSHOT = process.env.CADRE_TEST_AGENT_SNAPSHOT;
+const SCRIPTED_AGENT = SNAPSHOT ? ['--snapshot-blob', SNAPSHOT] : [path.join(__dirname, 'scripted-agent.mjs')];
 
 export type Workspace = ReturnType<typeof createWorkspace>;
 
@@ -45,7 +46,7 @@ export function createWorkspace(settings = {}, name = 'project') {
   for (const dir of [folder, home, stage]) fs.mkdirSync(dir);
   const env = { PATH: `${path.dirname(process.execPath)}:/usr/bin:/bin`, HOME: root, CADRE_HOME: home };
   execFileSync('git', ['init', '-q', '-b', 'main'], { cwd: folder, env });
-  const backend = { kind: 'acp', command: process.execPath, args: [SCRIPTED_AGENT, stage] };
+  const backend = { kind: 'acp', command: process.execPath, args: [...SCRIPTED_AGENT, stage] };
   const scripts = {};
 
   function replace(file: string, text: string) {
