@@ -11,10 +11,10 @@ import { runMocha } from './test/mocha.mjs';
 import { snapshotScriptedAgent } from './test/scripted-agent.mjs';
 import { select } from './test/selection.mjs';
 
-/** `prepare` gives the variables that tell a suite where to find what it needs. `batch` files share one Mocha. */
+/** `prepare` gives the variables that tell a suite where to find what it needs. Up to `batch` files share one Mocha. */
 const SUITES = {
-  unit: { batch: 100, prepare: () => ({}) },
-  integration: { batch: 6, prepare: python },
+  unit: { batch: 12, prepare: () => ({}) },
+  integration: { batch: 12, prepare: python },
   stress: { batch: 1, prepare: () => ({}) },
   agents: {
     batch: 1,

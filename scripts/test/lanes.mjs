@@ -1,11 +1,13 @@
 import os from 'node:os';
 import path from 'node:path';
 
-/** More would only slow each test down, until one runs out of time. */
-const LANES = Math.min(Math.max(os.availableParallelism(), 2), 6);
+/** One more than the cores, so that none idles while a test waits. More would slow each test until one runs out of time. */
+const LANES = Math.min(os.availableParallelism() + 1, 6);
 
-/** Their tests share what is costly to set up: an editor with the extension installed, or a browser. */
-const SHARE_A_MOCHA = ['editor/journeys/', 'integration/pages/'].map((folder) => path.join('test', folder));
+/** Their tests are quick, or share what is costly to set up: an editor with the extension installed, or a browser. */
+const SHARE_A_MOCHA = ['editor/journeys/', 'integration/pages/', 'agents/smoke/', 'unit/'].map((folder) =>
+  path.join('test', folder),
+);
 
 /** Runs the jobs side by side, in order. Heavy ones keep two cores busy, so they get only half of the lanes. */
 export async function inLanes(jobs, run) {
@@ -17,12 +19,14 @@ export async function inLanes(jobs, run) {
   await Promise.all(Array.from({ length: LANES }, (_, index) => (index % 2 === 1 ? lane(heavy, light) : lane(light))));
 }
 
-/** Divides files among Mochas, `size` to each. The files of a folder that `SHARE_A_MOCHA` lists stay together. */
-export function inBatches(files, size) {
+/**
+ * Divides files among Mochas, with at most `largest` in each, apart from the folders that share one. Few Mochas save
+ * start-ups, and the batches shrink toward the end so that the lanes finish together.
+ */
+export function inBatches(files, largest) {
   const shared = SHARE_A_MOCHA.map((folder) => files.filter((file) => file.startsWith(folder)));
+  const batches = shared.filter((batch) => batch.length > 0);
   const rest = files.filter((file) => !shared.flat().includes(file));
-  const batches = Array.from({ length: Math.ceil(rest.length / size) }, (_, at) =>
-    rest.slice(at * size, (at + 1) * size),
-  );
-  return [...shared.filter((batch) => batch.length > 0), ...batches];
+  while (rest.length > 0) batches.push(rest.splice(0, Math.min(largest, Math.ceil(rest.length / (LANES + 1)))));
+  return batches;
 }
