@@ -1,6 +1,7 @@
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { CACHE, firstInstalled, run, SetupError } from './programs.mjs';
+import { CACHE, run, SetupError } from './programs.mjs';
 
 const CODE_SERVER = '4.114.0';
 const AGENT_NODE = 22;
@@ -47,10 +48,15 @@ function isRecorded(prefix, name) {
   return fs.existsSync(records) && fs.readdirSync(records).some((file) => file.startsWith(name));
 }
 
+/** It needs no npm package, so that CI can download while `npm ci` runs. */
+function canStart(program) {
+  return spawnSync(program, ['--version']).status === 0;
+}
+
 async function install(name, version, extras = []) {
   const prefix = prefixOf(name, version);
   if (installed(name, version) && extras.every((extra) => isRecorded(prefix, extra))) return prefix;
-  const installer = await firstInstalled(['micromamba', process.env.MAMBA_EXE, 'mamba', 'conda'].filter(Boolean));
+  const installer = ['micromamba', process.env.MAMBA_EXE, 'mamba', 'conda'].filter(Boolean).find(canStart);
   if (!installer) {
     throw new SetupError(
       `Install micromamba (https://mamba.readthedocs.io), which fetches ${name} ${version} from conda-forge.`,
