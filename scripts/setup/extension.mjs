@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { marketplacePage } from './marketplace-page.mjs';
 import { readJson, ROOT, run, SetupError } from './programs.mjs';
@@ -33,14 +34,13 @@ export async function packageExtension({ targets = [OWN_TARGET], baseUrl } = {})
   const readme = fs.readFileSync(path.join(ROOT, 'README.md'), 'utf8');
   fs.writeFileSync(path.join(ROOT, readmePath), marketplacePage(readme, baseUrl));
 
-  const { createVSIX } = await import('@vscode/vsce');
-  const options = { cwd: ROOT, readmePath, dependencies: false, allowMissingRepository: true };
+  const options = { readmePath, dependencies: false, allowMissingRepository: true, rewriteRelativeLinks: false };
   const written = [];
   try {
     for (const target of targets) {
       const packagePath = path.join(ROOT, `${name}-${target}-${version}.vsix`);
       copyPty(target);
-      await createVSIX({ ...options, packagePath, target, rewriteRelativeLinks: false });
+      await packCopy({ ...options, packagePath, target });
       const { size } = fs.statSync(packagePath);
       if (size >= MAX_BYTES) throw new SetupError(`${packagePath} has ${size} bytes, and must stay under 10 MB.`);
       written.push(packagePath);
@@ -51,4 +51,18 @@ export async function packageExtension({ targets = [OWN_TARGET], baseUrl } = {})
       fs.rmSync(path.join(ROOT, 'dist', 'node_modules'), { recursive: true, force: true });
   }
   return written;
+}
+
+/** vsce lists every file before it applies .vscodeignore, which takes seconds once the tests' agents are installed. */
+async function packCopy(options) {
+  const { createVSIX } = await import('@vscode/vsce');
+  const included = fs.readFileSync(path.join(ROOT, '.vscodeignore'), 'utf8').match(/(?<=^!)[^/\r\n]+/gm);
+  const cwd = fs.mkdtempSync(path.join(os.tmpdir(), 'cadre-vsix-'));
+  try {
+    for (const name of new Set(['.vscodeignore', ...included]))
+      fs.cpSync(path.join(ROOT, name), path.join(cwd, name), { recursive: true });
+    await createVSIX({ ...options, cwd });
+  } finally {
+    fs.rmSync(cwd, { recursive: true, force: true });
+  }
 }
