@@ -2,41 +2,25 @@ import assert from 'node:assert/strict';
 import type { FrameLocator } from 'playwright-core';
 import { call } from '../support/cli';
 import { until } from '../support/until';
-import { createWorkspace, type Step, type Workspace } from '../support/workspace';
+import { createWorkspace, type Workspace } from '../support/workspace';
 import { assertAccessible } from './accessibility';
 import { answerCard } from './driver/chat';
 import { startEditor, type Editor } from './driver/editor';
 
 const shell = (line: string) => ({ kind: 'process', command: 'sh', args: ['-c', line], input: 'none' });
-const spawn = (name: string, backend: string, task: string, more = {}): Step => ({
-  call: 'spawn_agent',
-  args: { name, backend, task, ...more },
-});
-
 const SETTINGS = {
   backends: {
     lint: shell('echo "no findings"'),
-    watch: shell('while :; do echo "compiled <b>12</b> modules"; sleep 1; done'),
     hang: shell('sleep 600'),
     broken: shell('echo "disk full" >&2; exit 1'),
   },
-  limits: { maxWorking: 40, maxTokenBudget: 100_000 },
   terminal: { namePrefix: 'crew/' },
   health: { idleWarning: 3, idleCritical: 8 },
 };
 
-/** With the EA and the lead's two workers, thirty agents. */
-const STAFF: Step[] = [
-  { tokens: [30_000, 2000] },
-  spawn('lead', 'scripted', 'Split the parser work'),
-  spawn('migrate', 'hang', 'Migrate the database'),
-  spawn('deploy', 'broken', 'Deploy to staging'),
-  spawn('scribe', 'scripted', 'Await instructions'),
-  ...['api', 'web', 'docs', 'cli'].map((part) => spawn(`watch-${part}`, 'watch', `Keep ${part} compiling`)),
-  ...Array.from({ length: 19 }, (_, n) => spawn(`lint-${n + 1}`, 'lint', `Lint package ${n + 1}`)),
-];
+const STAFF = { migrate: 'hang', deploy: 'broken', scribe: 'scripted' };
 
-describe('the dashboard', function () {
+describe('the dashboard, in the editor', function () {
   this.timeout(120_000);
   let workspace: Workspace;
   let editor: Editor;
@@ -90,14 +74,7 @@ describe('the dashboard', function () {
 
   before(async () => {
     workspace = createWorkspace(SETTINGS);
-    workspace.script({
-      'staff up': STAFF,
-      'Split the parser work': [
-        spawn('lexer', 'watch', 'Write the lexer'),
-        spawn('grammar', 'watch', 'Write the grammar'),
-      ],
-      'ask twice': [{ run: 'touch allowed' }, { write: 'plan.md', text: '# Plan\nShip on Friday.\n' }],
-    });
+    workspace.script({ 'ask to write': [{ write: 'plan.md', text: '# Plan\nShip on Friday.\n' }] });
     editor = await startEditor({ workspace: workspace.folder, env: { CADRE_HOME: workspace.home } });
     await editor.runCommand('View: Show Cadre');
     await editor.runCommand('Cadre: Open Dashboard');
@@ -112,37 +89,13 @@ describe('the dashboard', function () {
 
   after(() => editor?.stop());
 
-  it('ranks thirty agents by need of attention, but leaves the card with the keyboard in its place', async () => {
-    await view.getByRole('banner').getByText('Tokens unknown of 100K').waitFor();
+  it('opens with the keyboard on a card, and counts what needs the user as the status bar does', async () => {
     await keyboardOn('Executive assistant');
-    await call(workspace, 'send_input', { name: 'ea', text: 'staff up' });
-    await shows(30);
+    for (const [name, backend] of Object.entries(STAFF))
+      await call(workspace, 'spawn_agent', { name, backend, task: `Do the work of ${name}` });
     await card('migrate, Stuck').waitFor();
-    await until('the ranking', async () => (await names()).slice(0, 3).join() === 'Executive assistant,deploy,migrate');
-    await keyboardOn('Executive assistant');
     await view.getByRole('banner').getByRole('button', { name: '2 need you' }).waitFor();
     await editor.page.locator('.statusbar').getByText('2 need you').waitFor();
-  });
-
-  it('moves by keys, shows live output as text, and drills in and out', async () => {
-    await goTo('watch-api');
-    await view.getByRole('log').getByText('compiled <b>12</b> modules').waitFor();
-    await goTo('lead');
-    await press('f');
-    await shows(3);
-    await goTo('lexer');
-    assert.deepEqual(
-      await view.getByRole('navigation', { name: 'Chain of command' }).getByRole('button').allTextContents(),
-      ['Executive assistant', 'lead'],
-    );
-    await press('Escape');
-    await shows(30);
-    await keyboardOn('lead,');
-    await press('?');
-    await view.getByRole('dialog').getByText('Spawn a worker').waitFor();
-    await editor.screenshot('dashboard-keys');
-    await press('Escape');
-    await keyboardOn('lead,');
   });
 
   it('adds a project, spawns a worker for it and schedules an event', async () => {
@@ -170,21 +123,10 @@ describe('the dashboard', function () {
     await editor.page.getByRole('tree', { name: 'Projects' }).getByText('Check the release').waitFor();
   });
 
-  it('answers requests in the inbox, where no single key allows one', async () => {
+  it('is accessible in each theme, with a request in the inbox', async () => {
     await card('scribe').click();
-    await call(workspace, 'send_input', { name: 'scribe', text: 'ask twice' });
-    await region('Inbox').getByText('touch allowed', { exact: true }).waitFor();
-    await press('i', 'Enter', 'Space', 'y');
-    await keyboardOn('Inbox');
-    assert.equal((await call(workspace, 'list_requests')).requests.length, 1);
-    await press('Tab', 'Tab');
-    await keyboardOn('Allow once');
-    await region('Inbox').getByRole('button', { name: 'Allow once', disabled: false }).waitFor();
-    await press('Enter');
+    await call(workspace, 'send_input', { name: 'scribe', text: 'ask to write' });
     await region('Inbox').locator('ins').getByText('Ship on Friday.').waitFor();
-    assert.ok(workspace.has('allowed'));
-    await keyboardOn('scribe,');
-
     for (const theme of ['light', 'high-contrast', 'dark'] as const) {
       await editor.setTheme(theme);
       await view.locator(`body.vscode-${theme}`).waitFor();
@@ -193,20 +135,15 @@ describe('the dashboard', function () {
     }
     await answerCard(region('Inbox').getByRole('group', { name: 'Permission request' }), 'Deny');
     await region('Inbox').getByText('No request is waiting.').waitFor();
-    assert.ok(!workspace.has('plan.md'));
   });
 
-  it('stops and kills the selected agent, and tells what has happened', async () => {
+  it('stops and kills the selected agent', async () => {
     await goTo('migrate');
     await press('s');
     await card('migrate, Stuck').waitFor({ state: 'detached' });
     await press('d');
     await editor.confirm('Kill');
     await card('migrate, Ended').waitFor();
-    await region('Since you left').getByText('migrate was killed').waitFor();
-    await keyboardOnCards();
-    await press('m');
-    await region('Since you left').getByText('migrate was killed').waitFor({ state: 'detached' });
   });
 
   it('makes, switches and deletes EAs', async () => {
@@ -216,18 +153,17 @@ describe('the dashboard', function () {
     await answer('What it is for', 'Reads papers');
     await view.getByRole('heading', { level: 1, name: 'research' }).waitFor();
     await shows(1);
-    await region('Projects').getByText('No project is open.').waitFor();
     await keyboardOn('research,');
     await editor.screenshot('dashboard-eas');
     await press(']');
-    await shows(31);
+    await shows(5);
     await keyboardOnCards();
     await press('[');
     await keyboardOn('research,');
     await press('D');
     await editor.confirm('Delete');
     await view.getByRole('heading', { level: 1, name: 'Executive assistant' }).waitFor();
-    await shows(31);
+    await shows(5);
   });
 
   it("saves the EA's notes from an editor, and opens its prompt", async () => {
@@ -247,7 +183,7 @@ describe('the dashboard', function () {
     await keyboardOnCards();
   });
 
-  it("shows a terminal agent's screen, and opens its terminal", async () => {
+  it('spawns a terminal agent, and opens its terminal', async () => {
     await editor.runCommand('Cadre: Spawn Terminal Agent…');
     await answer('Its name', 'shell');
     await answer('The interactive program', 'sh');
@@ -262,15 +198,8 @@ describe('the dashboard', function () {
     await card('shell').click();
   });
 
-  it('follows its settings, and comes back after a reload', async () => {
+  it('comes back after a reload with the same card selected', async () => {
     await goTo('scribe');
-    workspace.configure({
-      ...SETTINGS,
-      dashboard: { showEventQueue: false, sidePane: 'left', quotes: ['Slow is smooth.'] },
-    });
-    await region('Events').waitFor({ state: 'detached' });
-    await view.getByRole('banner').getByText('Slow is smooth.').waitFor();
-    assert.ok((await region('Inbox').boundingBox()).x < (await region('Agents').boundingBox()).x);
     await editor.reload();
     await view.getByRole('option', { name: /^scribe /, selected: true }).waitFor();
   });

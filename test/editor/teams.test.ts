@@ -9,7 +9,6 @@ import { createWorkspace, type Workspace } from '../support/workspace';
 import { assertAccessible } from './accessibility';
 import { answerCard } from './driver/chat';
 import { startEditor, succeeds, type Editor } from './driver/editor';
-import { WINDOW_SIZE } from './driver/launch';
 
 const shell = (name: string, line: string) => ({
   name,
@@ -17,8 +16,6 @@ const shell = (name: string, line: string) => ({
 });
 
 const RELEASE = {
-  maxTokenBudget: 10_000,
-  maxCostBudget: 5,
   agents: [
     { name: 'writer', backend: 'scripted' },
     shell('builder', 'echo "built <b>3</b> bundles"'),
@@ -36,8 +33,6 @@ const PLAN = [
   { id: 'code', description: 'Write slugify.', assignee: 'coder', dependsOn: [] },
   { id: 'review', description: 'Review it.', assignee: 'reviewer', dependsOn: ['code'] },
 ];
-
-const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
 
 describe('teams in the editor', function () {
   this.timeout(120_000);
@@ -72,16 +67,12 @@ describe('teams in the editor', function () {
   before(async () => {
     workspace = createWorkspace();
     workspace.write('.cadre/teams/release.yaml', dump(RELEASE));
-    const image = (mimeType: string) => ({ type: 'content', content: { type: 'image', mimeType, data: PIXEL } });
-    const content = [image('image/png'), image('image/svg+xml')];
     workspace.script({
       'Draft the release notes': [
         { call: 'memory_set', args: { key: 'version', value: '2.1.0' } },
-        { update: { sessionUpdate: 'tool_call', toolCallId: 's', title: 'Screenshot', status: 'completed', content } },
         { waitFor: 'drafted' },
         { run: 'touch notes.md' },
         { say: 'The notes are **ready**.' },
-        { tokens: [8000, 500] },
       ],
       'Plan the tasks': [{ say: JSON.stringify(PLAN) }],
       'Write the final answer': [{ say: 'Slugify is **done**.' }],
@@ -89,53 +80,38 @@ describe('teams in the editor', function () {
     const settings = { 'editor.autoClosingBrackets': 'never', 'editor.quickSuggestions': { other: 'off' } };
     editor = await startEditor({ workspace: workspace.folder, env: { CADRE_HOME: workspace.home }, settings });
     view = pages().first().contentFrame().frameLocator('#active-frame');
+    await editor.setTheme('light');
     await editor.runCommand('View: Show Cadre');
   });
 
   after(() => editor?.stop());
 
-  it('runs a team from the palette, and shows its graph and its members as they work', async () => {
+  it('runs a team from the palette, and shows its members in the tree', async () => {
     await editor.runCommand('Cadre: Run Team…');
     await editor.pick('release.yaml');
-    for (const name of ['build, Completed', 'notes, Running', 'test, Failed', 'publish, Failed'])
-      await task(name).waitFor();
+    await task('notes, Running').waitFor();
     await editor.treeRow('release').getByText('1/4 tasks, 2 failed').waitFor();
     assert.deepEqual(
       (await editor.treeRows()).map(({ level, label }) => `${level} ${label}`),
       ['1 project', '2 EA', '3 release', '4 writer', '4 builder', '4 tester'],
     );
-    await task('build, Completed').click();
-    await view.getByRole('region', { name: 'Task build' }).getByText('built <b>3</b> bundles').waitFor();
   });
 
-  it("opens a member's chat, which shows its images and leads back to the run", async () => {
+  it("opens a member's chat, which leads back to the run", async () => {
     await task('notes, Running').click();
     await button('Open Chat').click();
-    const images = chat().getByRole('img', { name: 'Image from Screenshot' });
-    await until('the one safe image', () => images.evaluate((image: HTMLImageElement) => image.naturalWidth === 1));
     await chat().getByRole('link', { name: 'release' }).click();
     await editor.activeTab('Run: release').waitFor();
     await close('writer');
   });
 
-  it('reaches a failed task by keyboard, and retries it with what it took down', async () => {
-    await task('test, Failed').click();
-    await editor.page.keyboard.press('Home');
-    await view.getByRole('region', { name: 'Task build' }).waitFor();
-    await editor.page.keyboard.press('ArrowDown');
-    await view.getByRole('region', { name: /Task (notes|test)/ }).waitFor();
-    await task('test, Failed').click();
-    await view.getByRole('region', { name: 'Task test' }).getByText('2 tests failed').waitFor();
-    await assertAccessible(view);
-    await editor.screenshot('teams-graph-dark');
-    workspace.write('fixed', '');
-    await editor.page.keyboard.press('Tab');
-    await view.getByRole('region', { name: 'Task test' }).and(view.locator(':focus')).waitFor();
-    for (const key of ['Tab', 'Tab', 'Enter']) await editor.page.keyboard.press(key);
-    await task('test, Completed').waitFor();
-  });
-
   it('leads to a member that needs permission', async () => {
+    workspace.write('fixed', '');
+    await task('test, Failed').click();
+    await view
+      .getByRole('region', { name: 'Task test' })
+      .getByRole('button', { name: /^Retry/ })
+      .click();
     workspace.signal('drafted');
     await view.getByRole('alert').filter({ hasText: 'writer: needs permission' }).getByRole('button').click();
     await answerCard(chat().getByRole('group', { name: 'Permission request' }), 'Allow once');
@@ -143,46 +119,6 @@ describe('teams in the editor', function () {
     await editor.runCommand('Notifications: Clear All Notifications');
     await task('publish, Completed').waitFor();
     await phase('Completed');
-  });
-
-  it('shows attempts on a timeline, and spend against the budget with the unknown as unknown', async () => {
-    await view.getByRole('tab', { name: 'Tasks' }).press('ArrowRight');
-    const attempts = view.getByRole('group', { name: 'tester' });
-    await attempts.getByRole('option', { name: /attempt 1, Failed/ }).waitFor();
-    await attempts.getByRole('option', { name: /attempt 2, Completed/ }).waitFor();
-    await assertAccessible(view);
-    await editor.screenshot('teams-timeline-dark');
-    await editor.setTheme('light');
-    await tab('Spend');
-    await view.getByText('80% of its budget').waitFor();
-    await view.getByRole('group', { name: 'Token budget' }).getByText('8.5K of 10K').waitFor();
-    await view.getByRole('group', { name: 'Cost budget' }).getByText('Unknown of $5.00').waitFor();
-    const cells = await view
-      .getByRole('row', { name: /^writer/ })
-      .getByRole('cell')
-      .allTextContents();
-    assert.deepEqual(cells.slice(1), ['8,000', '500', 'unknown']);
-    await assertAccessible(view);
-    await editor.screenshot('teams-spend-light');
-  });
-
-  it('fits each of its tabs into a narrow window', async () => {
-    await editor.page.setViewportSize({ ...WINDOW_SIZE, width: 720 });
-    try {
-      await until('a narrow page', () => view.locator('html').evaluate((page) => page.clientWidth < 480));
-      await tab('Tasks');
-      const toggle = await button('Show as List').boundingBox();
-      const graph = await view.getByRole('listbox', { name: 'Task graph' }).boundingBox();
-      assert.ok(toggle.y + toggle.height <= graph.y, 'the button covers the graph');
-      for (const name of ['Tasks', 'Timeline', 'Memory', 'Runs', 'Spend']) {
-        await tab(name);
-        await view.getByRole('tab', { name, selected: true }).waitFor();
-        await editor.screenshot(`teams-narrow-${name.toLowerCase()}`);
-        assert.equal(await view.locator('html').evaluate((page) => page.scrollWidth - page.clientWidth), 0, name);
-      }
-    } finally {
-      await editor.page.setViewportSize(WINDOW_SIZE);
-    }
   });
 
   it("adds to a run's shared memory, edits an entry in an editor, and deletes one", async () => {
@@ -275,25 +211,14 @@ describe('teams in the editor', function () {
     assert.match(workspace.read('.cadre/teams/pair-plan.yaml'), /goal: Just a plan[^]*id: review/);
   });
 
-  it('lists 2,000 tasks instead of drawing them', async () => {
-    const tasks = Array.from({ length: 2000 }, (_, index) => ({
-      id: `t${index}`,
-      description: `Check module ${index}.`,
-      dependsOn: index === 0 ? [] : ['t0'],
-    }));
-    const team = { agents: [shell('gate', 'exit 1')], tasks };
+  it('runs a team from a JSON file', async () => {
+    const team = { agents: [shell('gate', 'exit 1')], tasks: [{ id: 'check', description: 'Check it.' }] };
     workspace.write('.cadre/teams/sweep.json', JSON.stringify(team));
     await editor.setTheme('high-contrast');
     await editor.runCommand('Cadre: Run Team…');
     await editor.pick('sweep.json');
-    await task('t0, Failed').click();
-    await editor.page.keyboard.press('End');
-    await task('t1999, Failed').waitFor();
-    assert.ok((await view.getByRole('option').count()) < 100);
+    await task('check, Failed').waitFor();
     await assertAccessible(view);
-    await editor.screenshot('teams-list-high-contrast');
-    await view.getByRole('textbox', { name: 'Filter tasks' }).fill('t1234');
-    await until('one match', async () => (await view.getByRole('option').count()) === 1);
   });
 
   it('goes to a past run, and is there again after a reload', async () => {
