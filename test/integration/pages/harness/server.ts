@@ -19,7 +19,7 @@ const server = http.createServer((request, response) => {
   response.end(type ? fs.readFileSync(path.join(PAGES, name)) : documents.get(name));
 });
 
-/** Where the files of the built pages are served. Any other address there is an empty page. */
+/** Where the files of the built pages are served. */
 export function pagesOrigin(): Promise<string> {
   return (origin ??= once(server.listen(0, '127.0.0.1'), 'listening').then(
     () => `http://127.0.0.1:${(server.address() as AddressInfo).port}`,

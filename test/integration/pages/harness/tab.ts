@@ -64,9 +64,10 @@ export class Tab {
   static async closeAll(): Promise<void> {
     const tabs = [...Tab.byPage.values()];
     Tab.byPage.clear();
-    for (const { page, pool, origin, delivery } of tabs) {
+    for (const { page, pool, delivery } of tabs) {
       await delivery;
-      await page.goto(origin);
+      // It is silent until the next tab loads its own HTML, which is cheaper than loading an empty page in between.
+      await page.evaluate('window.toExtension = () => {}; document.body.replaceChildren()');
       pool.giveBack(page);
     }
   }
