@@ -1,12 +1,13 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { chromium, type Browser } from 'playwright-core';
+import { chromium, type BrowserContext, type Page } from 'playwright-core';
 import { codeOf } from '../../../src/system/errors';
 import { descendantsOf } from '../../support/processes';
 import { until } from '../../support/until';
-import { required, WINDOW_SIZE, type EditorWindow, type Launch } from './launch';
+import { required, WINDOW_SIZE, type Build, type EditorWindow, type Launch } from './launch';
 
 const SERVER_ARGS = [
   '--auth=none',
@@ -20,8 +21,12 @@ const SERVER_ARGS = [
 /** No name resolves, so the browser reaches nothing but the server. */
 const BROWSER_ARGS = ['--disable-gpu', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
 
+const LEAN_BUILT_INS = ['git', 'git-base', 'javascript', 'theme-defaults', 'theme-seti', 'yaml'];
+
+const IS_EXTENSION_HOST = "process.argv.includes('--type=extensionHost')";
+
 /** VS Code's web build from a conda prefix, shown in headless Chromium. */
-export async function launchCodeServer(prefix: string, launch: Launch): Promise<EditorWindow> {
+export async function startCodeServer(prefix: string, launch: Launch): Promise<Build> {
   const executablePath = required('CADRE_TEST_CHROMIUM');
   // The prefix's own wrapper script breaks on spaces and runs whichever Node is on PATH.
   const node = path.join(prefix, 'bin', 'node');
@@ -29,8 +34,18 @@ export async function launchCodeServer(prefix: string, launch: Launch): Promise<
   const env = { EXTENSIONS_GALLERY: '{}', ...launch.env };
   await promisify(execFile)(node, [...program, '--install-extension', launch.vsix], { env });
 
+  // Each window has an extension host of its own, which inherits the server's options for Node and so runs this first.
+  const preload = path.join(launch.root, 'window-environment.cjs');
+  fs.writeFileSync(preload, '');
+  const args = [
+    '--require',
+    preload,
+    ...program,
+    ...SERVER_ARGS,
+    ...(launch.isLean ? builtInArgs(prefix, launch.root) : []),
+  ];
   // Detached: one signal to its group then reaches the extension host and the pty host too.
-  const server = spawn(node, [...program, ...SERVER_ARGS], { env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  const server = spawn(node, args, { env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
   const exited = once(server, 'exit');
   let log = '';
   server.stdout.setEncoding('utf8').on('data', (text: string) => (log += text));
@@ -38,7 +53,7 @@ export async function launchCodeServer(prefix: string, launch: Launch): Promise<
   const killServer = () => killGroup(server.pid);
   process.once('exit', killServer);
 
-  let browser: Browser | undefined;
+  let browser: BrowserContext | undefined;
   async function stop(): Promise<void> {
     await browser?.close();
     process.off('exit', killServer);
@@ -47,38 +62,66 @@ export async function launchCodeServer(prefix: string, launch: Launch): Promise<
   }
 
   try {
+    // Only a profile on disk keeps the workbench's 16 MB of script for the next window.
+    browser = await chromium.launchPersistentContext(path.join(launch.root, 'browser'), {
+      executablePath,
+      args: BROWSER_ARGS,
+      ignoreDefaultArgs: ['--hide-scrollbars'],
+      viewport: WINDOW_SIZE,
+      permissions: ['clipboard-read', 'clipboard-write'],
+    });
     const origin = await until('code-server to listen', () => {
       if (server.exitCode !== null) throw new Error(`code-server ended with code ${server.exitCode}:\n${log}`);
       return /listening on (http:\/\/[\d.]+:\d+)\//.exec(log)?.[1];
     });
-    browser = await chromium.launch({ executablePath, args: BROWSER_ARGS, ignoreDefaultArgs: ['--hide-scrollbars'] });
-    const page = await browser.newPage({ viewport: WINDOW_SIZE, permissions: ['clipboard-read', 'clipboard-write'] });
-    const { workspace } = launch;
-    const parameter = workspace?.endsWith('.code-workspace') ? 'workspace' : 'folder';
-    await page.goto(`${origin}/?${workspace ? `${parameter}=${encodeURIComponent(workspace)}` : 'ew=true'}`, {
-      timeout: 60_000,
-    });
-    // VS Code takes leave of the server a moment after a page begins to unload. If the page goes first, as it can on a
-    // busy machine, that counts as a dropped connection, and the extension host stays for three hours.
-    const hostEnded = () => until('the extension host to end', () => !hasExtensionHost(server.pid));
-    const close = async () => {
-      await page.evaluate(() => dispatchEvent(new Event('pagehide')));
-      await hostEnded();
-      await page.close();
+    const open: Build['open'] = async (workspace, variables) => {
+      fs.writeFileSync(preload, `if (${IS_EXTENSION_HOST}) Object.assign(process.env, ${JSON.stringify(variables)});`);
+      return openWindow(await browser.newPage(), origin, server.pid, workspace);
     };
-    const beforeReload = async () => {
+    return { open, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+function builtInArgs(prefix: string, root: string): string[] {
+  const folder = path.join(root, 'built-in');
+  fs.mkdirSync(folder);
+  for (const name of LEAN_BUILT_INS)
+    fs.symlinkSync(path.join(prefix, 'share/code-server/lib/vscode/extensions', name), path.join(folder, name));
+  return ['--builtin-extensions-dir', folder];
+}
+
+async function openWindow(page: Page, origin: string, server: number, workspace?: string): Promise<EditorWindow> {
+  // VS Code keeps the layout, trust and secrets in the browser. A new window begins without them.
+  const devTools = await page.context().newCDPSession(page);
+  await devTools.send('Storage.clearDataForOrigin', { origin, storageTypes: 'indexeddb,local_storage' });
+  await devTools.detach();
+  page.on('dialog', (dialog) => void dialog.accept());
+  const parameter = workspace?.endsWith('.code-workspace') ? 'workspace' : 'folder';
+  await page.goto(`${origin}/?${workspace ? `${parameter}=${encodeURIComponent(workspace)}` : 'ew=true'}`, {
+    timeout: 60_000,
+  });
+  // VS Code takes leave of the server a moment after a page begins to unload. If the page goes first, as it can on a
+  // busy machine, that counts as a dropped connection, and the extension host stays for three hours.
+  const hostEnded = () => until('the extension host to end', () => !hasExtensionHost(server));
+  return {
+    page,
+    async beforeReload() {
       await page.route(
         ({ pathname }) => pathname === '/',
         (route) => hostEnded().then(() => route.continue()),
         { times: 1 },
       );
-    };
-    page.on('dialog', (dialog) => void dialog.accept());
-    return { page, beforeReload, close, stop };
-  } catch (error) {
-    await stop();
-    throw error;
-  }
+    },
+    async close() {
+      if (page.isClosed()) return;
+      await page.evaluate(() => dispatchEvent(new Event('pagehide')));
+      await hostEnded();
+      await page.close();
+    },
+  };
 }
 
 function hasExtensionHost(server: number): boolean {

@@ -1,54 +1,15 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errors, type FrameLocator, type Locator, type Page } from 'playwright-core';
 import { READING_MS } from '../../../src/vscode/reading-time';
-import { scratchDir } from '../../support/scratch';
 import { until } from '../../support/until';
-import { launchCodeServer } from './code-server';
-import { launchDesktop } from './desktop';
-import { required, type EditorWindow, type Launch } from './launch';
-
-export interface EditorOptions {
-  /** A folder or a `.code-workspace` file. Without it the window is empty. */
-  workspace?: string;
-  /** Laid over a scratch HOME and this process's PATH, LANG and SHELL. The editor gets nothing else. */
-  env?: Record<string, string>;
-  /** User settings. */
-  settings?: Record<string, unknown>;
-  /** Folders of further extensions to install. */
-  extensions?: string[];
-}
+import { startApplication, type Application, type ApplicationOptions, type WindowOptions } from './application';
+import type { EditorWindow } from './launch';
 
 const THEMES = {
   light: { name: 'Light Modern', workbenchClass: 'vs' },
   dark: { name: 'Dark Modern', workbenchClass: 'vs-dark' },
   'high-contrast': { name: 'Dark High Contrast', workbenchClass: 'hc-black' },
-};
-
-const QUIET_SETTINGS = {
-  'chat.disableAIFeatures': true,
-  'extensions.autoCheckUpdates': false,
-  'extensions.ignoreRecommendations': true,
-  'git.openRepositoryInParentFolders': 'never',
-  // Its notification about a port that an agent opens would cover the chat's buttons.
-  'remote.autoForwardPorts': false,
-  'security.workspace.trust.enabled': false,
-  'telemetry.telemetryLevel': 'off',
-  'workbench.colorTheme': THEMES.dark.name,
-  // VS Code gives a page the keyboard a moment after showing it, which would close a list that a test has just opened.
-  'workbench.quickOpen.closeOnFocusLost': false,
-  'workbench.secondarySideBar.defaultVisibility': 'hidden',
-  'workbench.startupEditor': 'none',
-  // With no graphics card, every frame of a spinner or a cursor is drawn by the processor.
-  'editor.cursorBlinking': 'solid',
-  'workbench.reduceMotion': 'on',
-  // The web build would save by itself, unlike the desktop.
-  'files.autoSave': 'off',
-  // These keep terminal text, dialogs and menus in the DOM, where a test can reach them.
-  'terminal.integrated.gpuAcceleration': 'off',
-  'window.dialogStyle': 'custom',
-  'window.menuStyle': 'custom',
 };
 
 const SCREENSHOTS = path.resolve(__dirname, '../../../test-results');
@@ -57,36 +18,25 @@ const START_TIMEOUT_MS = 90_000;
 const FOCUS_POLL_MS = 250;
 
 /** Starts a real VS Code with the packaged extension installed. Share one among the tests of a file. */
-export async function startEditor(options: EditorOptions): Promise<Editor> {
-  const root = scratchDir();
-  const home = path.join(root, 'home');
-  const data = path.join(root, 'data');
-  const settingsFile = path.join(data, 'User', 'settings.json');
-  fs.mkdirSync(home);
-  fs.mkdirSync(path.dirname(settingsFile), { recursive: true });
-  fs.writeFileSync(settingsFile, JSON.stringify({ ...QUIET_SETTINGS, ...options.settings }));
-  // An extensions folder that has no index yet is scanned, and whatever is in it counts as installed.
-  for (const folder of options.extensions ?? []) {
-    fs.cpSync(folder, path.join(root, 'extensions', path.basename(folder)), { recursive: true });
-  }
-
-  const launch: Launch = {
-    workspace: options.workspace && path.resolve(options.workspace),
-    vsix: path.resolve(required('CADRE_TEST_VSIX')),
-    profileArgs: ['--user-data-dir', data, '--extensions-dir', path.join(root, 'extensions')],
-    env: { HOME: home, PATH: required('PATH'), LANG: 'C.UTF-8', SHELL: '/bin/bash', ...options.env },
-  };
-  const desktop = process.env.CADRE_TEST_VSCODE;
-  const window = desktop
-    ? await launchDesktop(desktop, launch)
-    : await launchCodeServer(required('CADRE_TEST_CODE_SERVER'), launch);
+export async function startEditor({
+  workspace,
+  settings,
+  ...options
+}: ApplicationOptions & WindowOptions): Promise<Editor> {
+  const application = await startApplication(options);
   try {
-    await workbenchShown(window.page);
+    return await openEditor(application, { workspace, settings });
   } catch (error) {
-    await window.stop();
+    await application.stop();
     throw error;
   }
-  return new Editor(window);
+}
+
+/** Opens a window of an editor that is already running. */
+export async function openEditor(application: Application, options: WindowOptions): Promise<Editor> {
+  const window = await application.open(options);
+  await workbenchShown(window.page);
+  return new Editor(application, window);
 }
 
 export class Editor {
@@ -94,7 +44,10 @@ export class Editor {
   /** The inside of the chat panel. It is looked up at each use, so it outlasts a reload. */
   readonly chat: FrameLocator;
 
-  constructor(private readonly window: EditorWindow) {
+  constructor(
+    private readonly application: Application,
+    private readonly window: EditorWindow,
+  ) {
     this.page = window.page;
     this.chat = this.page.frameLocator('iframe.webview[src*="extensionId=cadre.cadre"]').frameLocator('#active-frame');
   }
@@ -189,6 +142,12 @@ export class Editor {
     await input.press('Enter');
   }
 
+  /** Answers the input box that says `prompt`, once it shows. */
+  async answerTo(prompt: string, text: string): Promise<void> {
+    await this.page.locator('.quick-input-widget').getByText(prompt).first().waitFor();
+    await this.answer(text);
+  }
+
   /**
    * Waits until VS Code knows that its pages have lost the keyboard. If a box or dialog closes sooner, that news can
    * arrive after the keyboard was given back, and the page then never gets it.
@@ -211,6 +170,21 @@ export class Editor {
     const prompt = this.chat.getByRole('textbox', { name: /^Message/ });
     await prompt.fill(text);
     await prompt.press('Enter');
+  }
+
+  /** The notifications that hold this text. */
+  toast(text: string): Locator {
+    return this.page.locator('.notification-list-item').filter({ hasText: text });
+  }
+
+  /** Waits until the tree's row with exactly this label also says `text`. */
+  rowSays(label: string, text: string): Promise<void> {
+    return this.treeRow(label).getByText(text).waitFor();
+  }
+
+  /** Each row of the side bar's tree as its level and label, such as `2 EA`. */
+  async outline(): Promise<string[]> {
+    return (await this.treeRows()).map(({ level, label }) => `${level} ${label}`);
   }
 
   /** The row of the side bar's tree with exactly this label. */
@@ -251,12 +225,10 @@ export class Editor {
     await this.page.locator(`.monaco-workbench.${workbenchClass}`).waitFor();
   }
 
-  async reload(): Promise<void> {
+  /** `cause` is whatever makes the window load again, such as opening another folder in it. */
+  async reload(cause = () => this.runCommand('Developer: Reload Window')): Promise<void> {
     await this.window.beforeReload?.();
-    await Promise.all([
-      this.page.waitForEvent('load', { timeout: START_TIMEOUT_MS }),
-      this.runCommand('Developer: Reload Window'),
-    ]);
+    await Promise.all([this.page.waitForEvent('load', { timeout: START_TIMEOUT_MS }), cause()]);
     await workbenchShown(this.page);
   }
 
@@ -272,7 +244,7 @@ export class Editor {
 
   /** Ends the editor, whether or not its window is still open. */
   stop(): Promise<void> {
-    return this.window.stop();
+    return this.application.stop();
   }
 
   quickPickRow(label: string): Locator {
