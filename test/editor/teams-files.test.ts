@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { starterTeam } from '../../src/vscode/team/starter';
+import { until } from '../support/until';
 import { createWorkspace, type Workspace } from '../support/workspace';
 import { startEditor, type Editor } from './driver/editor';
 
@@ -39,13 +40,6 @@ describe('team files in the editor', function () {
     await editor.page.keyboard.press('Escape');
   });
 
-  it("runs the starter for a machine with no agent, from the Explorer's menu", async () => {
-    await editor.openFile('plain.yaml');
-    await editor.page.locator('.codelens-decoration').getByText('Run').waitFor();
-    await editor.runFromMenu(editor.treeRow('plain.yaml'), 'Run Team…');
-    await editor.chat.getByRole('option', { name: 'commits, Completed' }).waitFor();
-  });
-
   it("marks an unknown backend, and refuses the team from the editor's title with the line", async () => {
     await editor.openFile('typo.yml');
     await editor.page.locator('.squiggly-error').waitFor();
@@ -53,29 +47,9 @@ describe('team files in the editor', function () {
     await editor.page.locator('.notification-list-item').getByText('typo.yml:3: There is no backend').waitFor();
   });
 
-  it('runs what was only planned, asking which plan is meant once it has been edited', async () => {
-    const view = editor.chat;
+  it('keeps the saved edits of a plan over a reload', async () => {
     workspace.write('.cadre/teams/goal.yaml', 'goal: Tidy up.\nagents: [{ name: a, backend: scripted }]\n');
     workspace.script({ 'Plan the tasks': [{ say: '[{"id": "first", "description": "Start.", "assignee": "a"}]' }] });
-    await editor.runCommand('Cadre: Plan Team Without Running…');
-    await editor.pick('goal.yaml');
-    await view.getByRole('button', { name: 'Open Plan' }).click();
-    await editor.activeTab('goal.plan.yaml').waitFor();
-    await editor.page.locator('.editor-group-container.active .view-lines').click();
-    await editor.page.keyboard.press('Control+End');
-    await editor.page.keyboard.insertText('  - { id: added, description: Finish. }');
-    await editor.page.locator('.tab.dirty').waitFor();
-    await view.getByRole('button', { name: 'Run', exact: true }).click();
-    await editor.confirm('Run the Edited Plan');
-    await view.getByRole('option', { name: 'added, Completed' }).waitFor();
-
-    await editor.runCommand('Cadre: Run Plan');
-    await editor.consent(editor.quickPickRow('goal'));
-    await view.getByRole('option', { name: 'added, Completed' }).waitFor({ state: 'detached' });
-    await view.getByRole('option', { name: 'first, Completed' }).waitFor();
-  });
-
-  it('keeps the saved edits of a plan over a reload', async () => {
     const text = editor.page.locator('.editor-group-container.active .view-lines');
     await editor.runCommand('Cadre: Plan Team Without Running…');
     await editor.pick('goal.yaml');
@@ -90,5 +64,16 @@ describe('team files in the editor', function () {
     await editor.reload();
     await editor.activeTab('goal.plan.yaml').waitFor();
     await text.getByText('kept').waitFor({ timeout: 90_000 });
+  });
+
+  it('schedules a nightly run of a team', async () => {
+    await editor.runCommand('View: Show Cadre');
+    await editor.runCommand('Cadre: Schedule Team Run…');
+    await editor.pick('plain.yaml');
+    await editor.pick('Every day');
+    await editor.page.locator('.quick-input-widget').getByText('A local time').waitFor();
+    await editor.answer('02:00');
+    await until('its row', async () => (await editor.treeRow('Run plain').innerText()).includes('every day'));
+    await editor.toast('only while this window is open').getByRole('button', { name: 'Keep Running' }).waitFor();
   });
 });

@@ -1,0 +1,24 @@
+import type { Locator } from 'playwright-core';
+import type { Editor } from './editor';
+
+/** Shows the Changes view, with room for its rows. */
+export async function showChanges(editor: Editor): Promise<void> {
+  await editor.runCommand('Cadre: Focus on Changes View');
+  for (const view of ['Projects', 'Events']) await editor.page.getByRole('button', { name: `${view} Section` }).click();
+}
+
+/** A row of the side bar, by what a screen reader says of it. */
+export function row(editor: Editor, name: string | RegExp): Locator {
+  return editor.page.locator('.sidebar').getByRole('treeitem', { name });
+}
+
+/** The right half of the open diff. */
+export function newSide(editor: Editor): Locator {
+  return editor.page.locator('.editor-group-container.active .editor.modified');
+}
+
+export async function noNotifications(editor: Editor): Promise<void> {
+  await editor.runCommand('Notifications: Show Notifications');
+  await editor.page.locator('.notifications-center').getByText('No New Notifications').waitFor();
+  await editor.runCommand('Notifications: Hide Notifications');
+}
