@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { call, endCommands } from '../support/cli';
 import { createRepository, type Repository } from '../support/repository';
 import { until } from '../support/until';
@@ -66,36 +65,43 @@ describe('reviewing in the editor', function () {
   });
 
   it('lands no other change when its list is refreshed under the click', async () => {
-    repository.script({ 'Add other': [{ write: 'other.txt', text: 'Its own.\n' }, { say: 'Added.' }] });
-    await call(repository, 'spawn_agent', { name: 'other', task: 'Add other' });
-    await row(editor, /^Change of other, Needs review/).waitFor();
+    for (const name of ['meant', 'other']) {
+      repository.script({ [`Add ${name}`]: [{ write: `${name}.txt`, text: 'Its own.\n' }, { say: 'Added.' }] });
+      await call(repository, 'spawn_agent', { name, task: `Add ${name}` });
+      await row(editor, new RegExp(`^Change of ${name}, Needs review`)).waitFor();
+    }
+    // Before a command's first run VS Code waits for its extension, and the refresh would be over by then.
+    await editor.runCommand('Cadre: Land Change');
+    await editor.page.getByPlaceholder('Which change should land?').press('Escape');
     await editor.runCommand('Cadre: Review Change');
     await editor.pick('other');
     await editor.activeTab(/^Review other/).waitFor();
-    const comment = { change: 'other', path: 'other.txt', side: 'new', start_line: 1, end_line: 1, text: 'Hm.' };
-    // The page stands still until this is answered, while the extension host begins a refresh and forgets its rows.
-    await editor.page.route('**/stand-still', async (route) => {
-      await call(repository, 'add_comment', comment);
-      await sleep(3000);
-      await route.fulfill();
+
+    // The extension host forgets a view's rows, and then sends the view's id to have the page ask for new ones.
+    // The click comes as the page reads that message, so it is sure to reach the host while the rows are gone.
+    await editor.page.evaluate(() => {
+      const { parse } = JSON;
+      JSON.parse = (text, reviver) => {
+        if (text === '["cadre.changes"]') {
+          JSON.parse = parse;
+          document.querySelector<HTMLElement>('[aria-label^="Change of meant"] [aria-label^="Land Change"]').click();
+        }
+        return parse(text, reviver);
+      };
     });
-    await row(editor, /^Change of held/).hover();
-    await row(editor, /^Change of held/)
-      .getByRole('button', { name: 'Land Change' })
-      .evaluate((button: HTMLElement) => {
-        const request = new XMLHttpRequest();
-        request.open('GET', '/stand-still', false);
-        request.send();
-        button.click();
-      });
-    // If the refresh is late, or the command has never run before, the click reaches its own change.
-    await editor
-      .lostClickNotice()
-      .or(row(editor, /You have uncommitted work in held\.txt/))
-      .waitFor();
+    const comment = { change: 'meant', path: 'meant.txt', side: 'new', start_line: 1, end_line: 1, text: 'Hm.' };
+    await call(repository, 'add_comment', comment);
+
+    const dialog = editor.page.locator('.monaco-dialog-box');
+    const landed = row(editor, /^Change of (meant|other), Landed/);
+    await editor.lostClickNotice().or(dialog).or(landed).first().waitFor();
     assert.deepEqual(
-      [await editor.page.locator('.monaco-dialog-box').count(), repository.has('other.txt')],
-      [0, false],
+      {
+        notices: await editor.lostClickNotice().count(),
+        dialogs: await dialog.allInnerTexts(),
+        landed: ['meant.txt', 'other.txt'].filter(repository.has),
+      },
+      { notices: 1, dialogs: [], landed: [] },
     );
   });
 
