@@ -118,7 +118,12 @@ describe('reviewing in the editor', function () {
     await editor.runCommand('View: Close All Editors');
     await editor.runCommand('Cadre: Review Change');
     await editor.pick('namer');
-    await newSide(editor).first().getByText('The name is not old.').waitFor();
+    // VS Code reuses the editors of an earlier review, so their order in the DOM is not the order on screen.
+    const topOf = async (text: string) => (await newSide(editor).getByText(text).boundingBox())?.y;
+    await until(
+      'the failure to stand above the changed test',
+      async () => (await topOf('The name is not old.')) < (await topOf('grep new name.txt')),
+    );
     await editor.screenshot('review-changed-tests');
 
     fs.writeFileSync(path.join(worktree, 'late.txt'), 'Unseen.\n');
