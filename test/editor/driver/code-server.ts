@@ -50,7 +50,7 @@ export async function startCodeServer(prefix: string, launch: Launch): Promise<B
   let log = '';
   server.stdout.setEncoding('utf8').on('data', (text: string) => (log += text));
   server.stderr.setEncoding('utf8').on('data', (text: string) => (log += text));
-  const killServer = () => killGroup(server.pid);
+  const killServer = () => server.pid !== undefined && signal(-server.pid, 'SIGKILL');
   process.once('exit', killServer);
 
   let browser: BrowserContext | undefined;
@@ -105,7 +105,10 @@ async function openWindow(page: Page, origin: string, server: number, workspace?
   });
   // VS Code takes leave of the server a moment after a page begins to unload. If the page goes first, as it can on a
   // busy machine, that counts as a dropped connection, and the extension host stays for three hours.
-  const hostEnded = () => until('the extension host to end', () => !hasExtensionHost(server));
+  const hostEnded = () => {
+    const hosts = descendantsOf(server).filter(({ command }) => command.includes('--type=extensionHost'));
+    return until('the extension host to end', () => !hosts.some(({ pid }) => signal(pid, 0)));
+  };
   return {
     page,
     async beforeReload() {
@@ -124,14 +127,12 @@ async function openWindow(page: Page, origin: string, server: number, workspace?
   };
 }
 
-function hasExtensionHost(server: number): boolean {
-  return descendantsOf(server).some(({ command }) => command.includes('--type=extensionHost'));
-}
-
-function killGroup(leader: number | undefined): void {
+/** False if there is no such process. A negative `pid` names a group, and the signal 0 only asks. */
+function signal(pid: number, name: NodeJS.Signals | 0): boolean {
   try {
-    if (leader !== undefined) process.kill(-leader, 'SIGKILL');
+    return process.kill(pid, name);
   } catch (error) {
     if (codeOf(error) !== 'ESRCH') throw error;
+    return false;
   }
 }
