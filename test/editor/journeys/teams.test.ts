@@ -3,7 +3,7 @@ import { createWorkspace } from '../../support/workspace';
 import { journeys, openFolder } from '../driver/journey';
 
 journeys('a team file', () => {
-  it("explains a key on hover, and runs the starter for a machine with no agent from the Explorer's menu", async () => {
+  it("runs the starter for a machine with no agent from the Explorer's menu", async () => {
     const workspace = createWorkspace();
     workspace.write('.cadre/teams/plain.yaml', starterTeam('plain', []));
     const editor = await openFolder(workspace);

@@ -185,7 +185,7 @@ describe('the dashboard', () => {
     await region('Projects').getByText('No project is open.').waitFor();
     await keyboardOn('research,');
     for (const key of '[]') await assertAsks(key, 'switchEa', { agent: first });
-    await assertAsks('D', 'deleteEa', { agent: cadre.mirror.standing.eas.find((ea) => ea.id === id).key });
+    await assertAsks('D', 'deleteEa', { agent: cadre.mirror.overview.eas.find((ea) => ea.id === id).key });
   });
 
   it("shows a terminal agent's screen, and asks the editor for its terminal", async () => {

@@ -1,6 +1,6 @@
 // A new context or page costs Chromium more than most tests do, so the pages of one Mocha process are used again.
 import { chromium, type Browser, type BrowserContext, type Page } from 'playwright-core';
-import { findBrowser } from '../../../../src/plugins/gui/browser/find';
+import { findBrowser } from '../../../../src/builtin/plugins/gui/browser/find';
 
 const VIEWPORT = { width: 900, height: 800 };
 
