@@ -10,7 +10,8 @@ import type { Worktree } from '../worktree';
 export async function withPrivateGit<T>(worktree: Worktree, work: () => Promise<T>): Promise<T> {
   const { git, gitDir, repository } = worktree;
   const { commonDir } = repository;
-  const own = path.join(worktree.own, 'git');
+  // Anywhere outside the repository, VS Code's Git extension would ask the user whether to trust it.
+  const own = path.join(gitDir, 'cadre-private');
   const [head, refs] = await Promise.all([
     git.text('rev-parse', 'HEAD'),
     git.run(['for-each-ref', '--format=%(objectname) %(refname)']),

@@ -19,7 +19,6 @@ export async function copyExample(installation: string): Promise<string> {
   try {
     await fs.cp(path.join(installation, 'examples', 'project'), folder, { recursive: true });
     await useEditorAsNode(folder);
-    await hideWorktrees(folder);
     await commitAll(folder);
     await fs.writeFile(requestFor(folder), '');
     return folder;
@@ -49,12 +48,6 @@ async function useEditorAsNode(folder: string): Promise<void> {
   const file = path.join(folder, EXAMPLE_TEAM);
   const team = (await fs.readFile(file, 'utf8')).replace(/(?<=(?:command|verify): )node\b/g, shim);
   await fs.writeFile(file, `# In this copy, ${shim} is the editor's own Node.js.\n${team}`);
-}
-
-/** If the Git extension of VS Code 1.114 finds the worktree in which `verify` is running, it asks whether to trust that too. */
-async function hideWorktrees(folder: string): Promise<void> {
-  await fs.mkdir(path.join(folder, '.vscode'));
-  await fs.writeFile(path.join(folder, '.vscode', 'settings.json'), '{ "git.detectWorktrees": false }\n');
 }
 
 async function commitAll(folder: string): Promise<void> {
