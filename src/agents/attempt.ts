@@ -1,6 +1,7 @@
 import type { Mail } from '../chat/mail';
 import { headAndTail } from '../system/excerpt';
 import type { TurnOutcome } from './events';
+import type { AgentRecord } from './state';
 import type { Hold } from './view';
 
 /** A report goes into its reader's context, so one runaway answer must not fill that. */
@@ -24,7 +25,7 @@ export interface Attempt extends Ending {
   replies: string[];
   /** What it was denied, each with the reason. */
   denials: string[];
-  /** It was blocked or cut off, which a reply to a note does not make up for. */
+  /** How it was left with half-done work, which a reply to other mail does not make up for. */
   unfinished?: Ending;
 }
 
@@ -59,30 +60,47 @@ function holdText(hold: Hold): string {
   return `${hold.message}\nIt tries again at ${new Date(hold.retryAt).toLocaleString()}.`;
 }
 
-/** Whether a turn on this mail adds to the attempt that is `open`. A task, a report or Cadre's feedback begins anew. */
-export function addsTo(open: Attempt | undefined, batch: Mail[]): open is Attempt {
-  const isNote = ({ purpose, from }: Mail): boolean =>
-    (purpose === 'message' || purpose === 'event') && from.kind !== 'cadre';
-  return open !== undefined && batch.every(isNote);
+/** Whether nobody has heard of its attempt yet. */
+function isOpen({ isAssigned, owesReport, unreported }: AgentRecord): boolean {
+  return isAssigned === true || (owesReport && unreported);
 }
 
-/** `open` is the attempt before this turn, if nobody has heard of it yet. */
-export function attemptAfter(open: Attempt | undefined, batch: Mail[], turn: TurnOutcome): Attempt {
-  const { end, declared, fault, answer, denials } = turn;
-  const outcome = end === 'end_turn' ? (declared ?? 'done') : OUTCOMES[end];
-  const shortfall = shortfallOf(turn);
-  const own = { outcome, shortfall };
-  const unfinished = outcome === 'blocked' || outcome === 'cut-off' ? own : undefined;
-  if (!addsTo(open, batch)) return { outcome, shortfall, fault, answer, replies: [], denials, unfinished };
+/** Whether a turn on this mail adds to the agent's answer. After a task, a report or a failed test it answers anew. */
+export function addsToAnswer(agent: AgentRecord, batch: Mail[]): boolean {
+  const isNote = ({ purpose, from, isAside }: Mail): boolean =>
+    isAside === true || ((purpose === 'message' || purpose === 'event') && from.kind !== 'cadre');
+  return agent.attempt !== undefined && isOpen(agent) && batch.every(isNote);
+}
 
-  const earlier = declared === 'done' ? undefined : open.unfinished;
+/** Whether this mail tells an agent to go on with unfinished work. Only somebody who knows that it is unfinished can. */
+function resumes(agent: AgentRecord, { outcome }: Ending, { purpose, from, isAside }: Mail): boolean {
+  if (purpose !== 'message' || isAside) return purpose === 'task';
+  if (from.kind === 'user') return outcome === 'cancelled' || !isOpen(agent);
+  return from.kind === 'cadre' || (from.kind === 'agent' && from.key === agent.parent && !isOpen(agent));
+}
+
+/** The agent's attempt after one more turn. */
+export function attemptAfter(agent: AgentRecord, batch: Mail[], turn: TurnOutcome): Attempt {
+  const { end, declared, fault, answer, denials } = turn;
+  const own = { outcome: end === 'end_turn' ? (declared ?? 'done') : OUTCOMES[end], shortfall: shortfallOf(turn) };
+  const before = agent.attempt;
+  const left = before?.unfinished;
+  const stands = left && declared !== 'done' && !batch.some((mail) => resumes(agent, left, mail)) ? left : undefined;
+  // After a fault its mail is delivered again, and some agents end their turn at a denial, to go on when they know why.
+  const goesOn = own.outcome === 'done' || end === 'fault' || end === 'cancelled' || turn.wasInterrupted;
+  const unfinished = goesOn ? stands : own;
+  const { outcome, shortfall } = (own.outcome === 'done' ? stands : undefined) ?? own;
+  if (!before || !addsToAnswer(agent, batch))
+    return { outcome, shortfall, fault, answer, replies: [], denials, unfinished };
+  const replies = answer === '' || fault ? before.replies : [...before.replies, answer];
   return {
-    ...((outcome === 'done' ? earlier : undefined) ?? own),
+    outcome,
+    shortfall,
     fault,
-    answer: open.answer,
-    replies: answer === '' || fault ? open.replies : [...open.replies, answer],
-    denials: [...open.denials, ...denials],
-    unfinished: unfinished ?? earlier,
+    answer: before.answer,
+    replies,
+    denials: [...before.denials, ...denials],
+    unfinished,
   };
 }
 

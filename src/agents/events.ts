@@ -74,6 +74,8 @@ export type WorkerSpec = z.infer<typeof workerSpec>;
 const outcome = z.object({
   /** `stopped`: by a person. `cancelled`: by the agent itself, as some do after a denial. `budget`: by a spent budget. */
   end: z.enum(['end_turn', 'max_tokens', 'max_turn_requests', 'budget', 'refusal', 'cancelled', 'stopped', 'fault']),
+  /** With `stopped`: only so that it reads newer mail at once. */
+  wasInterrupted: z.boolean().optional(),
   /** What it said with `finish_task`. */
   declared: z.enum(['done', 'blocked']).optional(),
   /** The turn's last message. */

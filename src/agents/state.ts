@@ -80,11 +80,6 @@ function receive(agent: AgentRecord, mail: Mail): void {
   if ((mail.from.kind === 'user' && mail.purpose !== 'event') || !outlastsMail(agent)) agent.hold = undefined;
 }
 
-/** The attempt that its next turn may add to, because nobody has heard of it yet. */
-export function openAttempt({ attempt, isAssigned, owesReport, unreported }: AgentRecord): Attempt | undefined {
-  return isAssigned || (owesReport && unreported) ? attempt : undefined;
-}
-
 function outlastsMail({ hold }: AgentRecord): boolean {
   return hold?.kind === 'paused' || hold?.kind === 'limited';
 }
@@ -188,7 +183,7 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
   turn_ended(agent, { outcome, acknowledged }) {
     const batch = agent.mailbox.map(({ mail }) => mail).filter(({ id }) => agent.turn?.includes(id));
     if (batch.some(({ purpose }) => purpose !== 'event')) agent.reply = wholeAnswer(agent.reply, batch, outcome);
-    const attempt = attemptAfter(openAttempt(agent), batch, outcome);
+    const attempt = attemptAfter(agent, batch, outcome);
     acknowledge(agent, acknowledged);
     agent.verdict = undefined;
     agent.unsettled = agent.change !== undefined && agent.run === undefined && attempt.outcome === 'done';

@@ -54,9 +54,11 @@ const ADVICE = {
 /** For the author, who is to put it right. */
 export function feedbackFor(change: Change, verdict: Mendable): string {
   const advice = ADVICE[verdict.kind === 'failed' && verdict.baseFails ? 'baseFails' : verdict.kind];
+  const isLoser = verdict.kind === 'conflict' && verdict.lostRace;
+  const end = isLoser ? 'End by saying how you resolved it.' : 'End with your whole report again.';
   return [
     `Your change has not landed. ${reasonFor(change, verdict)}`,
-    `Your worktree has your work, merged with the latest ${targetOf(change)}. ${advice} Do not commit. End with your whole report again.`,
+    `Your worktree has your work, merged with the latest ${targetOf(change)}. ${advice} Do not commit. ${end}`,
   ].join('\n\n');
 }
 

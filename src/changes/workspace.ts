@@ -122,11 +122,6 @@ export class ChangeWorkspace {
     }
   }
 
-  async hasUnsealedWork(): Promise<boolean> {
-    const { worktree, change } = this;
-    return (await worktree.tree({ aside: true })) !== (await worktree.git.treeOf(change.head));
-  }
-
   /** Keeps what its author wrote and git does not commit. Call it after a seal. */
   async keepUncommitted(): Promise<void> {
     const { change, worktree, shared } = this;

@@ -23,7 +23,7 @@ export interface Mail {
   attachments?: Attachment[];
   /** The asker's thread that it began or follows from. */
   thread?: string;
-  /** It only gives the reason for a denial, so a reply to it adds to the answer before. */
+  /** It asks for no new answer, as the reason for a denial does not, so a reply to it adds to the answer before. */
   isAside?: boolean;
 }
 

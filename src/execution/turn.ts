@@ -1,7 +1,6 @@
-import { addsTo, attemptAfter, shortfallOf } from '../agents/attempt';
+import { addsToAnswer, attemptAfter, shortfallOf } from '../agents/attempt';
 import type { OrgEvent, TurnOutcome } from '../agents/events';
 import type { Member } from '../agents/member';
-import { openAttempt } from '../agents/state';
 import { nextBatch } from '../agents/threads';
 import { TurnState, wasStoppedFor } from '../agents/turn-state';
 import type { TurnRecord } from '../backends/turn-record';
@@ -53,8 +52,9 @@ async function turnOn(member: Member, waiting: Envelope[], signal: AbortSignal, 
     deliver(member, batch, signal, () => record({ kind: 'delivered', key })),
   );
   const outcome = outcomeOf(member, batch, ending);
-  if (agent.change !== undefined) await keepUnfinished(member, attemptAfter(openAttempt(agent), mails, outcome));
-  announce(member, outcome, signal);
+  if (ending.end === 'stopped' && wasStoppedFor(signal, 'newer-mail')) outcome.wasInterrupted = true;
+  if (agent.change !== undefined) await keepUnfinished(member, attemptAfter(agent, mails, outcome));
+  announce(member, outcome);
   chat.endTurn();
 
   // A stop before the agent got its mail takes back the user's own words, and keeps what other agents sent.
@@ -83,16 +83,15 @@ function outcomeOf(member: Member, batch: Envelope[], ending: Ending): TurnOutco
 function asksForSomething({ agent }: Member, batch: Envelope[]): boolean {
   const mails = batch.map(({ mail }) => mail);
   return (
-    !addsTo(openAttempt(agent), mails) &&
+    !addsToAnswer(agent, mails) &&
     !batch.some(isSlashCommand) &&
     mails.some(({ purpose, isAside }) => purpose === 'task' || (purpose === 'message' && !isAside))
   );
 }
 
-function announce(member: Member, outcome: TurnOutcome, signal: AbortSignal): void {
-  const { end, fault } = outcome;
-  const text =
-    end !== 'stopped' ? shortfallOf(outcome) : wasStoppedFor(signal, 'newer-mail') ? 'Interrupted.' : 'Stopped.';
+function announce(member: Member, outcome: TurnOutcome): void {
+  const { end, fault, wasInterrupted } = outcome;
+  const text = end !== 'stopped' ? shortfallOf(outcome) : wasInterrupted ? 'Interrupted.' : 'Stopped.';
   const severity = fault && fault.kind !== 'limited' ? 'error' : end === 'stopped' ? 'info' : 'warning';
   if (fault?.kind !== 'limited') member.limitedSince = undefined;
   if (text && !member.closed) member.chat.notice(severity, text);

@@ -34,30 +34,49 @@ export async function inWorkplace(
   run: () => Promise<Ending>,
 ): Promise<Ending> {
   const { org, change, turn } = member;
-  const withSnapshots = async (): Promise<Ending> => {
-    if (!snapshots.admits(member)) return run();
+  const withSnapshots = async (workspace?: ChangeWorkspace): Promise<Ending> => {
+    if (!snapshots.admits(member)) return workspace ? noticingEdits(member, workspace, signal, run) : run();
     await unlessAborted(snapshots.take(member, 'before'), signal);
     const ending = await run();
     if (member.closed) return ending;
+    // A git filter can make this slow. Only a turn that a person has stopped waits for it in any case.
     const after = snapshots.take(member, 'after');
-    // A git filter can make that slow, and the time is up already.
-    if (!wasStoppedFor(signal, 'timeout') && (await after)) turn.hasActed = true;
+    const mustWait = signal.aborted && !wasStoppedFor(signal, 'timeout');
+    if (await (mustWait ? after : unlessAborted(after, signal))) turn.hasActed = true;
     return ending;
   };
   try {
     await setBounds(member);
     if (!change) return await withSnapshots();
     const workspace = await org.changes.workspaceOf(change);
-    return await workspace.turn.run(async () => {
-      const ending =
-        (await prepare(member, workspace, signal)) ?? (await withSnapshots().finally(() => workspace.lendTurn(false)));
-      if (ending.end === 'end_turn' && showedNothing(member)) turn.hasActed = await workspace.hasUnsealedWork();
-      return ending;
-    }, signal);
+    return await workspace.turn.run(
+      async () =>
+        (await prepare(member, workspace, signal)) ?? withSnapshots(workspace).finally(() => workspace.lendTurn(false)),
+      signal,
+    );
   } catch (error) {
     if (error instanceof StoreError) throw error;
     return signal.aborted ? { end: 'stopped' } : { end: 'fault', fault: { kind: 'failed', message: messageOf(error) } };
   }
+}
+
+/** Without snapshots, only the worktree tells whether a silent turn has changed a file. */
+async function noticingEdits(
+  member: Member,
+  { worktree }: ChangeWorkspace,
+  signal: AbortSignal,
+  run: () => Promise<Ending>,
+): Promise<Ending> {
+  if (!member.session.knownBackend?.showsWork) return run();
+  const tree = (): Promise<string | undefined> =>
+    unlessAborted(
+      worktree.tree({ aside: true }).catch(() => undefined),
+      signal,
+    );
+  const before = await tree();
+  const ending = await run();
+  if (showedNothing(member)) member.turn.hasActed = before !== (await tree());
+  return ending;
 }
 
 /** Whether an agent that shows its work has ended its turn with no text and no sign of having done anything. */

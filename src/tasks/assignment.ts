@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { addsTo, withReplies, type Attempt, type Outcome } from '../agents/attempt';
+import { addsToAnswer, withReplies, type Attempt, type Outcome } from '../agents/attempt';
 import type { Member } from '../agents/member';
-import { openAttempt } from '../agents/state';
 import { TurnRecord, type TurnProduct } from '../backends/turn-record';
 import type { Change } from '../changes/state';
 import type { Mail, Sender } from '../chat/mail';
@@ -113,7 +112,7 @@ export class Assignment implements AgentTask {
 
   recordFor(batch: Mail[]): TurnRecord {
     const record = new TurnRecord(() => this.request.spillFile());
-    if (!this.main || !addsTo(openAttempt(this.member.agent), batch))
+    if (!this.main || !addsToAnswer(this.member.agent, batch))
       this.main = { record, hadReports: batch.some(({ purpose }) => purpose === 'report') };
     this.records.push(record);
     return record;

@@ -3,7 +3,7 @@ import { childrenOf, hasChildAtWork, hasFault, isLive, subtree } from '../agents
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
 import type { Change } from '../changes/state';
-import { CADRE } from '../chat/mail';
+import { CADRE, type Envelope } from '../chat/mail';
 import { Snapshots } from '../execution/snapshots';
 import { takeTurn } from '../execution/turn';
 import { StoreError } from '../store/journal';
@@ -65,7 +65,6 @@ export class Lifecycle {
       await member.finished;
       const { attempt, product } = task.result();
       if (ending !== 'done' && !task.wasOffered) await callOffWorkers(member);
-      if (task.change && ending !== 'feedback') this.org.changes.repairs.release(task.change);
       return { ending, note, attempt, product };
     } finally {
       stopListening();
@@ -147,9 +146,15 @@ function stepFor(member: Member, task: AgentTask): Step {
 
 function restOf(member: Member, attempt: Attempt): TaskEvent {
   const { org, agent } = member;
-  const hasMoreToDo = agent.mailbox.length > 0 || hasChildAtWork(org.state, agent);
+  const mail = agent.mailbox.length === 0 ? undefined : member.hasDeliverableMail() ? 'readable' : 'held';
+  const awaitsWorkers = hasChildAtWork(org.state, agent) || agent.mailbox.some(isReport);
   const hold = agent.hold && (hasFault(agent) ? 'fault' : 'pause');
-  return { kind: 'rested', attempt, hasMoreToDo, hold, obstacle: hasMoreToDo ? obstacleTo(member) : undefined };
+  const obstacle = (mail ?? awaitsWorkers) ? obstacleTo(member) : undefined;
+  return { kind: 'rested', attempt, mail, awaitsWorkers, hold, obstacle };
+}
+
+function isReport({ mail }: Envelope): boolean {
+  return mail.purpose === 'report';
 }
 
 /** Why neither an agent nor any of its workers can take a turn. */
@@ -164,7 +169,7 @@ function obstacleTo(member: Member): string | undefined {
 /** Nothing of an attempt that did not complete goes on, or wakes the member later. */
 async function callOffWorkers(member: Member): Promise<void> {
   const { org, agent } = member;
-  const reports = agent.mailbox.filter(({ mail }) => mail.purpose === 'report');
+  const reports = agent.mailbox.filter(isReport);
   await Promise.all([
     ...childrenOf(org.state, agent)
       .filter(isLive)

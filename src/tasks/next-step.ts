@@ -20,8 +20,10 @@ export type TaskEvent =
   | {
       kind: 'rested';
       attempt: Attempt;
-      /** It has unread mail, or workers that have yet to report. */
-      hasMoreToDo: boolean;
+      /** It has unread mail, which it may or may not be free to read. */
+      mail?: 'readable' | 'held';
+      /** It has yet to read the reports of its own workers. */
+      awaitsWorkers: boolean;
       /** A fault, or else a pause or a rate limit, keeps its mail from it. */
       hold?: 'fault' | 'pause';
       /** Why neither it nor any of its workers can take a turn. */
@@ -52,6 +54,8 @@ export type Step =
   | { kind: 'wait-to-land'; finishes: boolean }
   | { kind: 'finish'; outcome: Outcome; error?: string };
 
+const WAIT: Step = { kind: 'wait' };
+
 /** Decides what happens next, to a worker's task and to a team's alike. */
 export function nextStep(task: TaskState, event: TaskEvent): Step {
   switch (event.kind) {
@@ -66,15 +70,19 @@ export function nextStep(task: TaskState, event: TaskEvent): Step {
   }
 }
 
-function afterTurn(task: TaskState, { attempt, hasMoreToDo, hold, obstacle }: TaskEvent & { kind: 'rested' }): Step {
+function afterTurn(task: TaskState, event: TaskEvent & { kind: 'rested' }): Step {
+  const { attempt, mail, awaitsWorkers, hold, obstacle } = event;
   const { outcome, fault } = attempt;
-  const isLimited = fault?.kind === 'limited';
-  const mayGoOn = task.isSupervised ? hold !== 'fault' : isLimited || (outcome === 'done' && !task.isCommand);
-  if (hasMoreToDo && mayGoOn) {
-    if (task.isSupervised || obstacle === undefined) return { kind: 'wait' };
-    return isLimited ? { kind: 'finish', outcome: 'cancelled' } : afterFailure(task, obstacle);
+  if (task.isSupervised) {
+    if ((mail ?? awaitsWorkers) && hold !== 'fault') return WAIT;
+    if (outcome === 'done' && task.hasChange && hold) return WAIT;
+  } else if (fault?.kind === 'limited') {
+    return obstacle === undefined ? WAIT : { kind: 'finish', outcome: 'cancelled' };
+  } else if (!task.isCommand && outcome !== 'failed' && outcome !== 'cancelled') {
+    if (mail === 'readable') return WAIT;
+    if (outcome === 'done' && awaitsWorkers) return obstacle === undefined ? WAIT : afterFailure(task, obstacle);
   }
-  if (outcome === 'done' && task.hasChange) return { kind: task.isSupervised && hold ? 'wait' : 'offer' };
+  if (outcome === 'done' && task.hasChange) return { kind: 'offer' };
   return outcome === 'failed' && fault?.kind !== 'sign-in' ? afterFailure(task) : { kind: 'finish', outcome };
 }
 

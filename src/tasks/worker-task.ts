@@ -61,11 +61,13 @@ function stateOf({ services }: Pick<Org, 'services'>, change: Change | undefined
 }
 
 /** An author that has ended comes back for it. */
-async function mailFeedback(org: Org, change: Change, { from, error = '', prepare }: Return): Promise<void> {
+async function mailFeedback(org: Org, change: Change, { from, usesRetry, error = '', prepare }: Return): Promise<void> {
   const agent = org.authorOf(change)?.agent;
   if (agent) {
     await prepare?.();
-    const mail = { ...feedbackMail(change, from), thread: agent.unsettled ? agent.thread : undefined };
+    // What it has found and done is still true after a conflict that was not its fault.
+    const isAside = (from.kind === 'cadre' && !usesRetry && agent.unsettled) || undefined;
+    const mail = { ...feedbackMail(change, from), thread: agent.unsettled ? agent.thread : undefined, isAside };
     return org.record({ kind: 'settled', key: agent.key, verdict: error, mail });
   }
   const saved = org.state.savedConversations.get(change.id);

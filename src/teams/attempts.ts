@@ -1,3 +1,4 @@
+import { withReplies } from '../agents/attempt';
 import { agentWithKey } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
@@ -5,7 +6,7 @@ import { allFlags, type Change } from '../changes/state';
 import type { Ledger } from '../store/journal';
 import { unlessAborted } from '../system/abort';
 import { isolate } from '../tasks/isolate';
-import type { RunEvent } from './events';
+import type { RunEvent, StoredResult } from './events';
 import type { Performance, RunMembers } from './members';
 import type { SharedMemory } from './memory';
 import { taskPrompt } from './prompts';
@@ -16,7 +17,7 @@ const STATUSES: Record<Performance['ending'], AttemptOutcome['status']> = {
   done: 'completed',
   'cut-off': 'completed',
   retry: 'retrying',
-  feedback: 'retrying',
+  feedback: 'failed',
   blocked: 'failed',
   failed: 'failed',
   cancelled: 'cancelled',
@@ -40,11 +41,13 @@ export class Attempts {
     const { task, agent, signal } = dispatch;
     const member = this.members.memberNamed(agent);
     let last = await this.attempt(dispatch);
-    while (last?.ending === 'feedback') last = await this.attempt(dispatch);
     if (!last) return undefined;
+    while (last.ending === 'feedback')
+      last = (await this.attempt(dispatch, last.result)) ?? neverRepaired(last, signal);
 
     const { ending, result } = last;
     const change = this.changeOf(task.id);
+    if (change) this.org.changes.repairs.release(change);
     if (change && (ending === 'done' || ending === 'cut-off')) {
       for (const note of [...allFlags(change), change.kept])
         if (note !== undefined) await warnOnce(this.ledger, `Task "${task.id}": ${note}`);
@@ -53,7 +56,11 @@ export class Attempts {
     return { result, status: STATUSES[ending] };
   }
 
-  private async attempt({ task, agent, signal, start }: Dispatch): Promise<Performance | undefined> {
+  /** `returned` is the result whose change has come back without using a retry. */
+  private async attempt(
+    { task, agent, signal, start }: Dispatch,
+    returned?: StoredResult,
+  ): Promise<Performance | undefined> {
     const { ledger } = this;
     const { team, order, tasks } = ledger.state;
     const { id, maxRetries = 0, timeoutSeconds } = task;
@@ -61,6 +68,7 @@ export class Attempts {
     const earlier = this.changeOf(id);
     // Work that is finished is not paid for again, whatever kept it from landing.
     const finished = earlier && earlier.feedback === undefined ? worked : undefined;
+    const before = finished ?? returned;
     const performance = await this.members.perform(agent, id, {
       prompt: taskPrompt(task, order.goal, this.memory, { wasCutOff, feedback: earlier?.feedback }),
       signal,
@@ -70,10 +78,9 @@ export class Attempts {
       isFinished: finished !== undefined,
       isolate: team.isolation === 'worktree' ? (own) => this.enter(task, agent, own) : undefined,
       onFinished: (product) =>
-        ledger.record({ kind: 'worked', task: id, result: { ...product, budgetExceeded: false } }),
+        ledger.record({ kind: 'worked', task: id, result: added(before, { budgetExceeded: false, ...product }) }),
     });
-    if (!performance || !finished || performance.attempt) return performance;
-    return { ...performance, result: { ...finished, error: performance.result.error } };
+    return performance && before ? { ...performance, result: added(before, performance.result) } : performance;
   }
 
   private async enter(task: Dispatch['task'], agent: string, signal: AbortSignal): Promise<Change | undefined> {
@@ -119,4 +126,17 @@ export class Attempts {
     const landing = this.ledger.state.tasks.get(task)?.landing;
     return landing && this.org.changes.state.changes.get(landing.change);
   }
+}
+
+/** A result after further turns, which add to what the task had produced `before`. */
+function added(before: StoredResult | undefined, more: StoredResult): StoredResult {
+  if (!before) return more;
+  const output = more.output === before.output ? more.output : withReplies(before.output, [more.output]);
+  const toolCalls = [...before.toolCalls, ...more.toolCalls];
+  return { ...more, output, outputFile: more.outputFile ?? before.outputFile, toolCalls };
+}
+
+/** A spent budget or a person has kept the next attempt from starting. */
+function neverRepaired(returned: Performance, signal: AbortSignal): Performance {
+  return { ...returned, ending: signal.aborted ? 'cancelled' : 'failed' };
 }

@@ -15,7 +15,7 @@ export interface TaskRecord {
   wasCutOff?: boolean;
   /** The last attempt's. */
   result?: StoredResult;
-  /** What the member last finished in its worktree, whether or not that has landed. */
+  /** What the member has finished in its worktree and has not taken up again, whether or not that has landed. */
   worked?: StoredResult;
   landing?: TaskLanding;
   error?: string;
@@ -119,8 +119,10 @@ const changes: { [Kind in RunEvent['kind']]: (state: RunState, event: RunEvent &
   },
   landing(state, { task, landing }) {
     const record = state.tasks.get(task);
-    if (record)
-      Object.assign(record, { landing, worked: record.landing?.change === landing.change ? record.worked : undefined });
+    const known = record?.landing;
+    const isTakenUpAgain = landing.status === 'working' && known?.status !== 'working';
+    const worked = known?.change === landing.change && !isTakenUpAgain ? record?.worked : undefined;
+    if (record) Object.assign(record, { landing, worked });
     state.ref ??= landing.ref;
   },
   closed(state, { tasks, status, error, blockedBy }) {

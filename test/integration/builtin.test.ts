@@ -65,7 +65,10 @@ describe('the built-in agent under a controller', () => {
       assert.equal(model.last().split('cache_control').length - 1, provider === 'anthropic' ? 3 : 0);
       const card = (await cadre.chat('ea')).find(({ kind }) => kind === 'tool');
       assert.deepEqual([card.input, card.status, card.text.trim()], ['echo $((6 * 7))th', 'completed', '42th']);
-      const { spend } = await until('the tokens', () => cadre.agent('ea').spend.inputTokens > 0 && cadre.agent('ea'));
+      const { spend } = await until(
+        'the tokens',
+        () => cadre.agent('ea').spend.inputTokens > 1000 && cadre.agent('ea'),
+      );
       assert.deepEqual([spend.inputTokens, spend.outputTokens, spend.costUsd.toFixed(4)], [2000, 100, '0.0080']);
     });
   }

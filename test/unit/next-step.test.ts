@@ -6,7 +6,7 @@ const member = { ...worker, isSupervised: false };
 const rested = (outcome, more = {}, fault?) => ({
   kind: 'rested',
   attempt: { outcome, fault },
-  hasMoreToDo: false,
+  awaitsWorkers: false,
   ...more,
 });
 const judged = (verdict, more = {}) => ({ kind: 'verdict', verdict, mayStartAgent: true, mayWait: true, ...more });
@@ -30,10 +30,12 @@ describe('the next step of a task', () => {
   });
 
   it("waits for mail, workers and a rate limit, but a team's task does not wait for a person", () => {
-    const busy = { hasMoreToDo: true };
+    const busy = { awaitsWorkers: true };
     assert.deepEqual(forBoth(rested('done', busy)), ['wait', 'wait']);
     assert.deepEqual(forBoth(rested('failed', busy, { kind: 'limited' })), ['wait', 'wait']);
     assert.deepEqual(forBoth(rested('done', { ...busy, obstacle: 'Paused.' })), ['wait', 'retry']);
+    assert.deepEqual(forBoth(rested('done', { mail: 'held', obstacle: 'The budget is spent.' })), ['wait', 'offer']);
+    assert.deepEqual(forBoth(rested('cut-off', { mail: 'readable' })), ['wait', 'wait']);
   });
 
   it('uses no retry for a lost race, unless a command has to run again', () => {

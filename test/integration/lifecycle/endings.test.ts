@@ -3,6 +3,7 @@ import { closeHosts, host, spawn } from '../../support/host';
 import { hostRepository } from '../../support/landing';
 import { createRepository, runner } from '../../support/repository';
 import { statusesOf, task } from '../../support/teams';
+import { until } from '../../support/until';
 import { createWorkspace } from '../../support/workspace';
 
 const AUTO = { landing: { land: 'auto', verify: 'true' } };
@@ -95,6 +96,55 @@ describe('finish_task', () => {
     assert.match(workspace.tools('ea')[0].error, /Only a worker/);
     await assert.rejects(cadre.call('finish_task', { status: 'done' }), /Only a worker/);
   });
+});
+
+describe('unfinished work', () => {
+  afterEach(closeHosts);
+
+  it("stays unfinished after a turn on a reminder or on a worker's report", async () => {
+    const repository = createRepository({}, AUTO);
+    repository.script({ 'Help.': [{ waitFor: 'asked' }] });
+    const cadre = await hostRepository(repository);
+    await cadre.hire('w', [half, spawn('helper', 'Help.', { isolation: 'none' }), blocked, { say: 'Which?' }]);
+    await repository.waiting('helper', 'asked');
+    await cadre.becomes('w', 'idle');
+    repository.signal('asked');
+    await cadre.settle();
+    assert.match((await reports(cadre)).join(), /^Not finished. It is blocked/);
+
+    await cadre.call('schedule_event', { receiver: 'w', payload: 'A reminder.', delay_seconds: 0 });
+    await until('the reminder', () => repository.prompts('w').length === 3);
+    await cadre.settle();
+    assert.deepEqual([(await cadre.changeOf('w')).status, repository.has('half.txt')], ['stopped', false]);
+  });
+
+  it("stays unfinished if the worker was stopped with its parent's note waiting", async () => {
+    const repository = createRepository({}, AUTO);
+    repository.script({ Nudge: [{ call: 'send_input', args: { name: 'w', text: 'By the way.' } }] });
+    const cadre = await hostRepository(repository);
+    await cadre.hire('w', [half, { waitFor: 'never' }]);
+    await repository.waiting('w', 'never');
+    await cadre.say('Nudge');
+    await until('the note', () => cadre.agent('w').queued.length === 1);
+    await cadre.call('stop_agent', { name: 'w' });
+    await cadre.settle();
+    assert.match((await reports(cadre)).join(), /^Not finished. The user stopped it/);
+    assert.equal(repository.has('half.txt'), false);
+  });
+
+  for (const snapshots of [true, false]) {
+    it(`does not land after a silent retry, with landing.snapshots ${snapshots}`, async () => {
+      const repository = createRepository({}, { landing: { ...AUTO.landing, snapshots } });
+      repository.script({ 'do a': [half, { waitFor: 'go' }, { crash: 'Boom' }] });
+      const cadre = await hostRepository(repository);
+      const run = await cadre.run(isolated([task('a', 'coder', { maxRetries: 1, retryDelayMs: 0 })]));
+      await repository.waiting('ea', 'go');
+      repository.script({ 'do a': [{ say: '' }] });
+      repository.signal('go');
+      assert.match((await run.ended()).tasks[0].error, /no answer, no tool call and no edit/);
+      assert.equal(repository.has('half.txt'), false);
+    });
+  }
 });
 
 describe('a turn that did nothing', () => {

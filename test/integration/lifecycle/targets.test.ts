@@ -45,6 +45,7 @@ describe('six changes that each append a line to one file', () => {
   const append = (name: string) => [
     { run: `grep -qx ${name} list.txt || echo ${name} >> list.txt` },
     { waitFor: 'all' },
+    { say: `Added ${name}.` },
   ];
 
   async function start() {
@@ -68,6 +69,7 @@ describe('six changes that each append a line to one file', () => {
     const { repository, cadre } = await start();
     for (const name of NAMES) await cadre.hire(name, append(name));
     await allLandWithOneRepairEach(repository, cadre.settle);
+    for (const name of NAMES) assert.ok(repository.prompts('ea').join().includes(`Added ${name}.`), name);
   });
 
   it('all land when they are tasks, with no retry to spend', async () => {
@@ -81,5 +83,22 @@ describe('six changes that each append a line to one file', () => {
       tasks: NAMES.map((name) => task(name, name)),
     });
     await allLandWithOneRepairEach(repository, run.ended);
+    for (const { id, output } of (await run.ended()).tasks) assert.equal(output, `Added ${id}.`);
+  });
+
+  it('end at once when the budget leaves nothing for their repairs', async () => {
+    const { repository, cadre } = await start();
+    const names = NAMES.slice(0, 3);
+    repository.script(Object.fromEntries(names.map((name) => [`do ${name}`, [...append(name), { tokens: [99, 0] }]])));
+    const agents = names.map((name) => ({ name, backend: 'scripted' }));
+    const tasks = names.map((name) => task(name, name));
+    const run = await cadre.run({ isolation: 'worktree', maxTokenBudget: 100, agents, tasks });
+    await until('all to write', () => repository.log().filter(({ waitsFor }) => waitsFor).length === 3);
+    repository.signal('all');
+    assert.deepEqual((await run.ended()).tasks.map(({ status }) => status).toSorted(), [
+      'completed',
+      'failed',
+      'failed',
+    ]);
   });
 });

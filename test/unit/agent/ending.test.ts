@@ -16,7 +16,7 @@ describe('the end of an agent with plugins', () => {
     ];
     mock.timers.enable({ apis: ['setTimeout'] });
     const disposing = new AgentComposer({ plugins, warn: (message) => warnings.push(message) }).dispose();
-    mock.timers.runAll();
+    for (let seconds = 0; seconds < 60; seconds += 0.5) mock.timers.tick(500);
     await disposing;
     assert.deepEqual(ended, ['sound']);
     assert.match(warnings.join(), /"stuck" has not ended/);

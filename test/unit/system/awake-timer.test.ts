@@ -6,18 +6,13 @@ describe('a timer that counts only waking time', () => {
   afterEach(() => mock.reset());
 
   it('does not count an hour in which the process did not run', () => {
-    let [now, expired] = [0, false];
+    let expired = false;
     mock.timers.enable({ apis: ['setTimeout'] });
-    mock.method(performance, 'now', () => now);
-    const pass = (ms: number) => {
-      now += ms;
-      mock.timers.tick(ms);
-    };
-    afterAwake(2000, () => (expired = true));
-    pass(500);
-    pass(3_600_000);
+    afterAwake(1500, () => (expired = true));
+    mock.timers.tick(500);
+    mock.timers.tick(3_600_000);
     assert.equal(expired, false);
-    pass(500);
+    mock.timers.tick(500);
     assert.equal(expired, true);
   });
 });
