@@ -5,7 +5,7 @@ import type { AgentRecord } from './state';
 const STALE_WAIT_MS = 600_000;
 
 /** Holds whatever work the last controller left, so that opening a folder starts no agent. */
-export async function holdCutOffWork(org: Org): Promise<void> {
+export async function holdCutOffWork(org: Pick<Org, 'agents' | 'member' | 'record'>): Promise<void> {
   const cutOff = org.agents.filter(wouldGoOn);
   if (cutOff.length === 0) return;
   for (const agent of cutOff) if (agent.turn) org.member(agent).chat.closeStaleCards();

@@ -31,7 +31,7 @@ function projectViewsOf(eaState: EaState): ProjectView[] {
   });
 }
 
-export function overviewOf({ state, services, changes }: Org): Overview {
+export function overviewOf({ state, services, changes }: Pick<Org, 'changes' | 'services' | 'state'>): Overview {
   const eaStates = [...state.eaStates.values()];
   const { dashboard, terminal, limits } = services.settings.current;
   return {

@@ -15,7 +15,13 @@ const HEALTH_OF_HOLD: Record<Hold['kind'], Health> = {
   paused: 'waiting',
 };
 
-export function healthOf({ agent, phase, questions, session, diagnosis }: Member): Health {
+export function healthOf({
+  agent,
+  phase,
+  questions,
+  session,
+  diagnosis,
+}: Pick<Member, 'agent' | 'diagnosis' | 'phase' | 'questions' | 'session'>): Health {
   if (agent.killed) return 'parked';
   if (questions > 0 || phase === 'signing-in') return 'waiting';
   if (phase === 'landing') return 'running';
@@ -26,7 +32,7 @@ export function healthOf({ agent, phase, questions, session, diagnosis }: Member
   return session.conversation || !agent.used ? 'idle' : 'parked';
 }
 
-export function viewOf(org: Org, agent: AgentRecord): AgentView {
+export function viewOf(org: Pick<Org, 'backends' | 'eaStateOf' | 'member' | 'state'>, agent: AgentRecord): AgentView {
   const member = org.member(agent);
   const { key, name, parent, model, task, status, killed, used, hold, run, ea, project } = agent;
   const backend = org.backends.backendOf(agent);

@@ -20,7 +20,7 @@ export function mailFrom(sender: AgentRecord | undefined, purpose: Mail['purpose
 export class Mailroom {
   private readonly limits = new MailLimits();
 
-  constructor(private readonly org: Org) {}
+  constructor(private readonly org: Pick<Org, 'exchanges' | 'record' | 'services' | 'state'>) {}
 
   /** Returns the mail's id. */
   async send(

@@ -12,7 +12,7 @@ export class Scope {
   readonly eaState: EaState;
 
   constructor(
-    private readonly org: Org,
+    private readonly org: Pick<Org, 'activeEa' | 'agents' | 'eaStateOf' | 'state'>,
     private readonly caller: Caller,
   ) {
     const own = caller.kind === 'agent' ? org.state.agents.get(caller.key) : undefined;

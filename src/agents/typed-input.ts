@@ -6,7 +6,7 @@ import type { AgentRecord } from './state';
 
 /** What an agent sends to a terminal agent may well be run, so it goes through the gate as the sender's own command. */
 export function clearInput(
-  org: Org,
+  org: Pick<Org, 'member'>,
   sender: AgentRecord | undefined,
   receiver: AgentRecord,
   text: string,
@@ -23,7 +23,7 @@ export function clearInput(
 
 /** As `clearInput`, for a receiver that is yet to be spawned. */
 export async function clearTyping(
-  org: Org,
+  org: Pick<Org, 'member'>,
   sender: AgentRecord | undefined,
   { name, backend, cwd }: { name: string; backend: Backend | undefined; cwd: string },
   text: string,

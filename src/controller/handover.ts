@@ -28,7 +28,7 @@ export class Handover {
   private readonly ledger: Ledger<HandoverState, HandoverEvent>;
 
   constructor(
-    private readonly org: Org,
+    private readonly org: Pick<Org, 'agents' | 'services'>,
     private readonly runs: Runs,
   ) {
     this.ledger = org.services.ledger(handoverFold);

@@ -12,7 +12,10 @@ const ROUND_MS = 500;
 const RECHECK_MS = 10_000;
 
 /** Looks in on the agents twice a second: judges their health, ends their waits, calls the watchdog, and parks those that are idle. */
-export function monitorAgents(org: Org, watchdog: Watchdog): Disposable {
+export function monitorAgents(
+  org: Pick<Org, 'agents' | 'member' | 'onVacated' | 'services'>,
+  watchdog: Watchdog,
+): Disposable {
   const nextParking = new WeakMap<Member, number>();
 
   async function park(member: Member): Promise<void> {

@@ -17,7 +17,7 @@ import { slotIn, timing } from './operations/timing';
 
 /** The file is read anew for each run, so that edits count. */
 async function readOrder(
-  org: Org,
+  org: Pick<Org, 'backends' | 'services'>,
   file: string,
   given?: string,
 ): Promise<Pick<Order, 'team' | 'name' | 'goal' | 'file'>> {
@@ -31,7 +31,7 @@ const CHANGED =
   'The file has changed, and an agent could have done that. Schedule it again, or keep it in .cadre/teams, where a change needs you.';
 
 /** A scheduled team has a person's rights. Only in `.cadre` does a change to its file need a person too. */
-async function digestUnlessGuarded(org: Org, file: string): Promise<string | undefined> {
+async function digestUnlessGuarded(org: Pick<Org, 'services'>, file: string): Promise<string | undefined> {
   if (isInside(realPath(path.join(org.services.folder, '.cadre')), realPath(file))) return undefined;
   return createHash('sha256')
     .update(await readDocument(file))
@@ -73,7 +73,7 @@ export class ScheduledRuns {
   private readonly starting = new Set<string>();
 
   constructor(
-    private readonly org: Org,
+    private readonly org: Pick<Org, 'backends' | 'member' | 'services' | 'state'>,
     private readonly runs: Runs,
     private readonly onProblem: () => void,
   ) {}

@@ -3,7 +3,11 @@ import type { Org } from '../agents/org';
 import type { Landings } from './landings';
 
 /** Stops every turn at once. No report of it wakes anyone, and unread mail waits for a person. */
-export async function stopEverything(org: Org, landings: Pick<Landings, 'stopAll'>, ea?: number): Promise<void> {
+export async function stopEverything(
+  org: Pick<Org, 'agents' | 'member' | 'onStopAll' | 'record' | 'whilePaused'>,
+  landings: Pick<Landings, 'stopAll'>,
+  ea?: number,
+): Promise<void> {
   const agents = org.agents.filter((agent) => isLive(agent) && agent.ea === (ea ?? agent.ea));
   await org.whilePaused(async () => {
     org.onStopAll.emit(ea);

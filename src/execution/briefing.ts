@@ -9,7 +9,7 @@ import { oneLine } from '../system/excerpt';
 const LINES_PER_SECTION = 100;
 
 /** What an EA is told at every start and after compaction, so that it never forgets its team. Absent if there is nothing. */
-export function briefingFor(org: Org, ea: AgentRecord): string | undefined {
+export function briefingFor(org: Pick<Org, 'eaStateOf' | 'member' | 'state'>, ea: AgentRecord): string | undefined {
   const eaState = org.eaStateOf(ea);
   const workers = subtree(org.state, ea).slice(1).filter(isLive);
   const sections = [

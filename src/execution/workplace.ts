@@ -16,7 +16,7 @@ import type { Ending } from './deliver';
 import type { Snapshots } from './snapshots';
 
 /** Shows `setup` and `verify` in the agent's terminal. */
-export function displayOf(member: Member): Display {
+export function displayOf(member: Pick<Member, 'onSignOfLife' | 'terminal'>): Display {
   return {
     announce: (line) => member.terminal.announce(line),
     print(text) {
@@ -80,7 +80,7 @@ async function noticingEdits(
 }
 
 /** Whether an agent that shows its work has ended its turn with no text and no sign of having done anything. */
-export function showedNothing({ session, chat, turn }: Member): boolean {
+export function showedNothing({ session, chat, turn }: Pick<Member, 'chat' | 'session' | 'turn'>): boolean {
   return session.knownBackend?.showsWork === true && !turn.hasActed && chat.answer.trim() === '';
 }
 

@@ -10,7 +10,7 @@ export interface Work {
 }
 
 /** What a closed or crashed controller left. A run counts until it is cleared from the tree. */
-export function interruptedWork(org: Org, runs: Runs): Work {
+export function interruptedWork(org: Pick<Org, 'agents'>, runs: Runs): Work {
   const inTree = new Set(org.agents.map(({ run }) => run));
   return {
     agents: org.agents.filter(({ hold }) => hold?.kind === 'interrupted').map(({ key }) => key),
@@ -19,7 +19,11 @@ export function interruptedWork(org: Org, runs: Runs): Work {
 }
 
 /** Goes on with whatever of `work` is interrupted. */
-export function resumeWork(org: Org, runs: Runs, work: Work): Promise<void> {
+export function resumeWork(
+  org: Pick<Org, 'agents' | 'record' | 'services' | 'state' | 'whilePaused'>,
+  runs: Runs,
+  work: Work,
+): Promise<void> {
   return org.whilePaused(async () => {
     for (const id of work.runs) await resumeRun(org, runs, id).catch((error: unknown) => org.services.onError(error));
     const held = org.agents.filter(({ key, hold }) => work.agents.includes(key) && hold?.kind === 'interrupted');
@@ -27,7 +31,7 @@ export function resumeWork(org: Org, runs: Runs, work: Work): Promise<void> {
   });
 }
 
-async function resumeRun(org: Org, runs: Runs, id: string): Promise<void> {
+async function resumeRun(org: Pick<Org, 'record' | 'state'>, runs: Runs, id: string): Promise<void> {
   const run = await runs.open(id);
   if (run.state.phase !== 'interrupted') return;
   await run.resume();

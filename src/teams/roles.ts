@@ -45,7 +45,7 @@ export function workdirOf(base: string, backend: BackendDefinition | string | un
 
 /** Turns an agent of a team file into a member that can be enlisted. */
 export function cast(
-  org: Org,
+  org: Pick<Org, 'backends' | 'services'>,
   { order, team, base }: { order: Order; team: Team; base: string },
   agent: TeamAgent,
   binding: Binding = {},
@@ -81,7 +81,7 @@ export function about({ description, systemPrompt }: TeamAgent, backend: Backend
 }
 
 /** The definition behind a role, or the name of a preset or of a registered backend. */
-function definitionOf(org: Org, team: Team, role: Role): BackendDefinition | string {
+function definitionOf(org: Pick<Org, 'services'>, team: Team, role: Role): BackendDefinition | string {
   const { backend = 'builtin' } = role;
   const { backends } = org.services.settings.current;
   const named = typeof backend === 'string' && Object.hasOwn(backends, backend) ? backends[backend] : undefined;

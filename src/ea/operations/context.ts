@@ -49,7 +49,7 @@ export const objectId = z.string().regex(/^[0-9a-f]{40,64}$/);
 
 export const changeId = z.string().describe("A change's id or branch, or the name of its author or task.");
 
-export function findChange({ changes }: Org, name: string): Change {
+export function findChange({ changes }: Pick<Org, 'changes'>, name: string): Change {
   const byId = changes.state.changes.get(name.replace(/^cadre\//, ''));
   if (byId) return byId;
   const named = changes.all.filter(({ agent, task }) => agent === name || task === name);

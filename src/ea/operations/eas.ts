@@ -7,7 +7,7 @@ import { id, operation } from './context';
 
 const MAX_EAS = 64;
 
-function officeWith(org: Org, wanted: number): EaState {
+function eaWithId(org: Org, wanted: number): EaState {
   const eaState = org.state.eaStates.get(wanted);
   if (eaState) return eaState;
   const known = [...org.state.eaStates.values()].map((each) => `${each.id} (${each.name})`);
@@ -73,7 +73,7 @@ export const switchEa = operation({
   input: z.strictObject({ ea_id: id }),
   async run({ ea_id }, { org, scope }) {
     scope.requireEa('switch EAs');
-    const { key, name } = officeWith(org, ea_id);
+    const { key, name } = eaWithId(org, ea_id);
     await org.record({ kind: 'ea_switched', key });
     return { ea_id, name };
   },
@@ -87,7 +87,7 @@ export const deleteEa = operation({
   async run({ ea_id }, { org, scope, signal }) {
     scope.requireEa('delete an EA');
     const deletable = (): EaState => {
-      const eaState = officeWith(org, ea_id);
+      const eaState = eaWithId(org, ea_id);
       if (org.state.eaStates.size === 1) throw new Refusal('The last EA cannot be deleted.');
       return eaState;
     };

@@ -41,7 +41,7 @@ export class SlackOutbox implements Disposable {
   private readonly blocked = new Set<number>();
   private readonly disposables = new Disposables();
 
-  constructor(private readonly org: Org) {
+  constructor(private readonly org: Pick<Org, 'onRecorded' | 'services' | 'state'>) {
     this.ledger = org.services.ledger(slackFold);
   }
 

@@ -7,18 +7,18 @@ import type { TreeNode } from './nodes';
 type Org = Pick<Folder, 'agents' | 'runs' | 'problems' | 'ea'>;
 
 /** The run whose row an agent is under. A member's own workers stay under the member. */
-function runAbove({ runs }: Org, agent: AgentView): RunSummary | undefined {
+function runAbove({ runs }: Pick<Org, 'runs'>, agent: AgentView): RunSummary | undefined {
   const run = runs.get(agent.run ?? '');
   return run?.owner === agent.parent ? run : undefined;
 }
 
 /** Those that are active or still have members. */
-export function shownRuns(org: Org): RunSummary[] {
+export function shownRuns(org: Pick<Org, 'agents' | 'runs'>): RunSummary[] {
   const staffed = new Set([...org.agents.values()].map((agent) => runAbove(org, agent)));
   return [...org.runs.values()].filter((run) => isActive(run) || staffed.has(run));
 }
 
-export function childrenOf(org: Org, node: TreeNode): TreeNode[] {
+export function childrenOf(org: Pick<Org, 'agents' | 'ea' | 'problems' | 'runs'>, node: TreeNode): TreeNode[] {
   const { folder } = node;
   const agents = (fits: (agent: AgentView) => boolean) =>
     [...org.agents.values()].filter(fits).map(({ key }): TreeNode => ({ kind: 'agent', folder, agent: key }));
