@@ -7,7 +7,7 @@ import { unlessAborted } from '../system/abort';
 import { Deferred } from '../system/deferred';
 import { headAndTail } from '../system/excerpt';
 import { Attempts } from './attempts';
-import { RunBudget } from './budget';
+import { overBudget, RunBudget } from './budget';
 import { Coordinator, CoordinatorFailure } from './coordinator';
 import type { RunEvent } from './events';
 import { chooseByFit } from './fit';
@@ -64,7 +64,7 @@ export class Execution {
     await ledger.record({ kind: 'phase', phase: 'running' });
     this.scheduler = new Scheduler(ledger, this.executor());
     await this.scheduler.run(signal);
-    const failure = failureOf(state, budget.reason);
+    const failure = failureOf(state, budget.reason ?? overBudget(state)?.message);
     const answer = coordinator && !signal.aborted ? await this.finalAnswer(coordinator, goal) : undefined;
     return this.ending(answer ?? lastOutputs(state), failure);
   }
