@@ -15,7 +15,7 @@ import { select } from './test/selection.mjs';
 const SUITES = {
   unit: { batch: 12, prepare: () => ({}) },
   integration: { batch: 12, prepare: python },
-  stress: { batch: 1, prepare: () => ({}) },
+  stress: { batch: 1, prepare: python },
   agents: {
     batch: 1,
     offline: true,

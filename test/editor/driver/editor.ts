@@ -219,8 +219,17 @@ export class Editor {
 
   async setTheme(theme: keyof typeof THEMES): Promise<void> {
     const { name, workbenchClass } = THEMES[theme];
-    await this.runCommand('Preferences: Color Theme');
-    await this.page.getByPlaceholder(/Select Color Theme/).fill(name);
+    // A list that opens before the themes have been registered stays empty.
+    await until(`the theme ${name} to be listed`, async () => {
+      await this.runCommand('Preferences: Color Theme');
+      await this.page.getByPlaceholder(/Select Color Theme/).fill(name);
+      return this.quickPickRow(name)
+        .waitFor({ timeout: 5000 })
+        .then(
+          () => true,
+          () => this.page.keyboard.press('Escape'),
+        );
+    });
     await this.pick(name);
     await this.page.locator(`.monaco-workbench.${workbenchClass}`).waitFor();
   }

@@ -2,10 +2,10 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
+import { numberOf } from '../../integration/gui/board';
 import { closeAll, closeLater, pdfOf, serveHttp, type Call } from '../../support/plugin-rig';
 import { scratchDir } from '../../support/scratch';
 import { scripted } from '../../unit/agent/script';
-import { numberOf } from './board';
 
 const APP = `const fs = require('node:fs');
 const server = require('node:http').createServer((request, response) => {

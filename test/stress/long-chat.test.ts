@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { assertAccessible } from '../../editor/accessibility';
-import { until } from '../../support/until';
-import { createWorkspace, type Step, type Workspace } from '../../support/workspace';
-import { chatIn, type Chat } from './harness/chat';
-import { closeTabs, closeWindows, openWindow, type TestWindow } from './harness/window';
+import { assertAccessible } from '../editor/accessibility';
+import { chatIn, type Chat } from '../integration/pages/harness/chat';
+import { closeTabs, closeWindows, openWindow, type TestWindow } from '../integration/pages/harness/window';
+import { until } from '../support/until';
+import { createWorkspace, type Step, type Workspace } from '../support/workspace';
 
 /** That many entries: a thought between two messages keeps them apart. */
 function entries(count: number, word: string): Step {
