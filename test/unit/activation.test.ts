@@ -23,7 +23,7 @@ describe('activation', () => {
   });
 
   it('loads no controller, backend, model, plugin or Slack bridge', () => {
-    const heavy = /^src\/(controller\/controller|backends\/|agent\/|plugins\/|bridges\/(?!slack\/host))/;
+    const heavy = /^src\/(controller\/controller|backends\/|builtin\/|bridges\/(?!slack\/host))/;
     assert.deepEqual(
       files.filter((file) => heavy.test(file)),
       [],
