@@ -84,10 +84,11 @@ export class Editor {
   async runFromRow(row: Locator, title: string, outcome: () => Promise<unknown>): Promise<void> {
     const button = row.getByRole('button', { name: title });
     const press = async () => {
-      await row.hover();
-      await button.waitFor();
-      // One event: a row that is drawn again between press and release, as after a change of theme, gets no click.
-      await button.dispatchEvent('click');
+      // A row that moves away from the pointer hides its buttons again.
+      await until(`the button "${title}"`, () =>
+        // One event: a row that is drawn again between press and release, as after a change of theme, gets no click.
+        succeeds(row.hover({ timeout: 3000 }).then(() => button.dispatchEvent('click', {}, { timeout: 3000 }))),
+      );
     };
     await press();
     const done = outcome().then(() => true);
