@@ -58,12 +58,14 @@ export default defineConfig(
         'error',
         { ignoreArrowShorthand: true, ignoreVoidReturningFunctions: true },
       ],
+      // It is slow, and the source has no enums.
+      '@typescript-eslint/no-unsafe-enum-assignment': 'off',
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
     },
   },
   LAYERS.map(importDirection),
-  // Code that runs in a page brings the DOM's types in for all of src/, where its globals would then pass for variables.
+  // The pages and src/ are one program for the compiler, so the DOM's globals would pass for variables in src/.
   {
     files: ['src/**'],
     ignores: ['src/builtin/plugins/gui/browser/elements.ts'],

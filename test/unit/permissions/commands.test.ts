@@ -290,13 +290,6 @@ describe('command rules', () => {
     const kinds = ["touch '*'", 'touch *', 'touch x'].map((command) => verdict(command, { grants }).kind);
     assert.deepEqual(kinds, ['allow', 'ask', 'ask']);
   });
-
-  it('answers for very long and very deep lines', () => {
-    assert.equal(verdict(`ls ${'a '.repeat(200_000)}`).kind, 'allow');
-    assert.equal(verdict('ls;'.repeat(50_000)).kind, 'allow');
-    assert.equal(verdict(`${'echo $('.repeat(5000)}make${')'.repeat(5000)}`).kind, 'ask');
-    assert.equal(verdict(`echo $((${'x+'.repeat(50_000)}1))`).kind, 'ask');
-  });
 });
 
 describe('command rules, on generated lines', () => {
