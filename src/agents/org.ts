@@ -91,9 +91,11 @@ export class Org {
     const { id, spent } = this.eaStateOf(agent);
     const [own] = budgetProblems({ id, spent: withTokens(spent, moreTokens) }, this.services.settings.current.limits);
     if (own?.severity === 'error') return own;
-    return this.teamRolesOver(agent)
-      .map((role) => role.spentBudget(moreTokens))
-      .find(Boolean);
+    for (const role of this.teamRolesOver(agent)) {
+      const problem = role.spentBudget(moreTokens);
+      if (problem) return problem;
+    }
+    return undefined;
   }
 
   admitsTurns(agent: AgentRecord): boolean {
@@ -102,12 +104,17 @@ export class Org {
 
   /** Its own and its ancestors', nearest first. */
   teamRolesOver(agent: AgentRecord): TeamRole[] {
-    return ancestry(this.state, agent).flatMap(({ key }) => this.members.get(key)?.teamRole ?? []);
+    const roles: TeamRole[] = [];
+    for (const { key } of ancestry(this.state, agent)) {
+      const role = this.members.get(key)?.teamRole;
+      if (role) roles.push(role);
+    }
+    return roles;
   }
 
   member(agent: AgentRecord): Member {
-    const member = this.members.get(agent.key) ?? new Member(agent, this);
-    this.members.set(agent.key, member);
+    let member = this.members.get(agent.key);
+    if (!member) this.members.set(agent.key, (member = new Member(agent, this)));
     return member;
   }
 

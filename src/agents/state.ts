@@ -5,7 +5,7 @@ import { sumSpend } from './budget';
 import { applyToEa, newEaState, type EaState } from './ea-state';
 import { orgEvent, type OrgEvent, type TurnOutcome, type WorkerSpec } from './events';
 import { saveConversation, restoreConversation, type SavedConversation } from './saved-conversations';
-import { followThreads, type Answer } from './threads';
+import { followThreads, mailAmong, type Answer } from './threads';
 import type { Hold, Spend } from './view';
 
 /** The key of a folder's first EA, whose id is 0 too. */
@@ -76,8 +76,9 @@ function receive(agent: AgentRecord, mail: Mail): void {
   if (agent.killed) return;
   agent.mailbox.push({ mail, stage: 'waiting' });
   agent.used = true;
-  if (isAssignment(mail)) Object.assign(agent, { isAssigned: true, hold: undefined });
-  if ((mail.from.kind === 'user' && mail.purpose !== 'event') || !outlastsMail(agent)) agent.hold = undefined;
+  if (isAssignment(mail)) agent.isAssigned = true;
+  const isFromPerson = mail.from.kind === 'user' && mail.purpose !== 'event';
+  if (isAssignment(mail) || isFromPerson || !outlastsMail(agent)) agent.hold = undefined;
 }
 
 function outlastsMail({ hold }: AgentRecord): boolean {
@@ -85,9 +86,8 @@ function outlastsMail({ hold }: AgentRecord): boolean {
 }
 
 function advance(agent: AgentRecord, stage: Envelope['stage']): void {
-  const taken = new Set(agent.turn);
   for (const envelope of agent.mailbox) {
-    if (!taken.has(envelope.mail.id)) continue;
+    if (!agent.turn?.includes(envelope.mail.id)) continue;
     if (envelope.stage !== 'delivered') envelope.stage = stage;
     const { from, purpose } = envelope.mail;
     if (from.kind === 'agent' && from.key === agent.parent) agent.owesReport = true;
@@ -96,8 +96,7 @@ function advance(agent: AgentRecord, stage: Envelope['stage']): void {
 }
 
 function acknowledge(agent: AgentRecord, ids: string[]): void {
-  const done = new Set(ids);
-  agent.mailbox = agent.mailbox.filter(({ mail }) => !done.has(mail.id));
+  agent.mailbox = agent.mailbox.filter(({ mail }) => !ids.includes(mail.id));
 }
 
 function forgetConversation(agent: AgentRecord): void {
@@ -181,18 +180,23 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
     advance(agent, 'taken');
   },
   turn_ended(agent, { outcome, acknowledged }) {
-    const batch = agent.mailbox.map(({ mail }) => mail).filter(({ id }) => agent.turn?.includes(id));
+    const batch = mailAmong(agent, agent.turn);
     if (batch.some(({ purpose }) => purpose !== 'event')) agent.reply = wholeAnswer(agent.reply, batch, outcome);
     const attempt = attemptAfter(agent, batch, outcome);
     acknowledge(agent, acknowledged);
     agent.verdict = undefined;
     agent.unsettled = agent.change !== undefined && agent.run === undefined && attempt.outcome === 'done';
-    Object.assign(agent, { turn: undefined, outcome, attempt, unreported: true, hold: outcome.fault ?? agent.hold });
+    agent.turn = undefined;
+    agent.outcome = outcome;
+    agent.attempt = attempt;
+    agent.unreported = true;
+    agent.hold = outcome.fault ?? agent.hold;
   },
   // The run hears of a failure, and decides what follows.
   unassigned(agent) {
     agent.mailbox = agent.mailbox.filter(({ mail }) => !isAssignment(mail));
-    Object.assign(agent, { isAssigned: false, hold: undefined });
+    agent.isAssigned = false;
+    agent.hold = undefined;
   },
   conversation(agent, { id }) {
     if (id === undefined) forgetConversation(agent);

@@ -1,4 +1,4 @@
-import { isAssignment, type Envelope } from '../chat/mail';
+import { isAssignment, type Envelope, type Mail } from '../chat/mail';
 import { wholeAnswer } from './attempt';
 import type { OrgEvent, TurnOutcome } from './events';
 import type { AgentRecord, OrgState } from './state';
@@ -34,11 +34,17 @@ export function nextBatch({ mailbox, parent }: AgentRecord): Envelope[] {
   return other < 0 ? mailbox : mailbox.slice(0, other);
 }
 
+/** The mail in an agent's mailbox that has one of these ids. */
+export function mailAmong({ mailbox }: AgentRecord, ids: string[] = []): Mail[] {
+  const found: Mail[] = [];
+  for (const { mail } of mailbox) if (ids.includes(mail.id)) found.push(mail);
+  return found;
+}
+
 /** What an event about `agent` changes in the threads. It comes before the change to the agent itself. */
 export function followThreads({ answers }: OrgState, agent: AgentRecord, event: OrgEvent, at: number): void {
-  const mailWith = (ids: string[] = []) => agent.mailbox.map(({ mail }) => mail).filter(({ id }) => ids.includes(id));
   if (event.kind === 'turn_started') {
-    const batch = mailWith(event.mail);
+    const batch = mailAmong(agent, event.mail);
     const isNewWork =
       agent.parent === undefined || batch.some(({ from }) => from.kind === 'agent' && from.key === agent.parent);
     agent.thread = batch.findLast(({ thread }) => thread)?.thread ?? (isNewWork ? undefined : agent.thread);
@@ -47,9 +53,9 @@ export function followThreads({ answers }: OrgState, agent: AgentRecord, event: 
   if (event.kind !== 'turn_ended' || (agent.task ?? agent.run) !== undefined) return;
   const { key, thread, watchdog, turn } = agent;
   if (thread === undefined && !watchdog) return;
-  const unasked = mailWith(turn).every(({ purpose }) => purpose === 'event');
+  const unasked = mailAmong(agent, turn).every(({ purpose }) => purpose === 'event');
   const earlier = answers.findLast((answer) => answer.agent === key && answer.thread === thread && !answer.unasked);
-  const whole = wholeAnswer(earlier?.whole, mailWith(turn), event.outcome);
+  const whole = wholeAnswer(earlier?.whole, mailAmong(agent, turn), event.outcome);
   answers.push({ id: `${key}/${at}`, at, agent: key, thread, outcome: event.outcome, whole, unasked });
   if (answers.length > ANSWERS_KEPT) answers.shift();
 }

@@ -45,11 +45,15 @@ export function asMeant(written: unknown, rootSchema: z.ZodType): { value: unkno
 
   /** A list that is wrong throughout is cut short. What is left of it is still refused. */
   function readList(items: unknown[], element: z.core.$ZodType): unknown[] {
-    const meant = items.map((item, index) => readAt(index, item, element));
-    if (meant.length <= MAX_COMPLAINTS) return meant;
+    const meant: unknown[] = [];
     let wrong = 0;
-    const end = meant.findIndex((item) => !z.validate(element, item) && ++wrong > MAX_COMPLAINTS);
-    return end < 0 ? meant : meant.slice(0, end);
+    for (const [index, item] of items.entries()) {
+      // Checking an item is far quicker than reading it, and most are written as they are meant.
+      const isPlain = z.validate(element, item) && !hasEmptyKey(item);
+      meant.push(isPlain ? item : readAt(index, item, element));
+      if (!isPlain && !z.validate(element, meant[index]) && ++wrong > MAX_COMPLAINTS) break;
+    }
+    return meant;
   }
 
   function readMapping(mapping: Record<string, unknown>, schemaOf: (key: string) => unknown): object {
@@ -65,6 +69,10 @@ export function asMeant(written: unknown, rootSchema: z.ZodType): { value: unkno
   }
 
   return { value: read(written === BARE_TILDE ? null : written, rootSchema) ?? {}, unknownKeys };
+}
+
+function hasEmptyKey(value: unknown): boolean {
+  return value === undefined || (typeof value === 'object' && Object.values(value ?? {}).some(hasEmptyKey));
 }
 
 function isScalar(value: unknown): value is string | number | boolean {

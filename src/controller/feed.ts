@@ -126,6 +126,12 @@ export class Feed implements Disposable {
   }
 
   private sendChanged(): void {
+    // Whoever subscribes later begins with a snapshot.
+    if (!this.orgMessages.isHeard) {
+      this.changed.clear();
+      this.changedRuns.clear();
+      this.sent = {};
+    }
     for (const id of this.changedRuns)
       if (this.runs.has(id)) this.orgMessages.emit({ kind: 'run', run: this.runs.summary(id) });
     this.changedRuns.clear();

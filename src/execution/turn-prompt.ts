@@ -41,8 +41,9 @@ export async function promptFor(member: Member, batch: Envelope[], fresh: boolea
   }
   const briefing = isEa && member.needsBriefing ? briefingFor(org, agent) : undefined;
   member.needsBriefing = false;
-  const preface = [briefing, recap, ...notes.map((note) => FROM_CADRE + note)].filter(Boolean).join('\n\n');
-  return { content: await withImages(member, batch, mailPrompt(batch, preface)), postponed: [] };
+  const preface = [briefing, recap].filter(Boolean);
+  for (const note of notes) preface.push(FROM_CADRE + note);
+  return { content: await withImages(member, batch, mailPrompt(batch, preface.join('\n\n'))), postponed: [] };
 }
 
 /** Puts each pasted image in place of its link. One that cannot go is named, to the agent and in the chat. */

@@ -36,8 +36,12 @@ export async function takeTurn(member: Member, signal: AbortSignal, options: Tur
 async function turnOn(member: Member, waiting: Envelope[], signal: AbortSignal, options: TurnOptions): Promise<void> {
   const { org, agent, chat } = member;
   const { key } = agent;
-  const batch = waiting.map((envelope) => ({ ...envelope }));
-  const mails = batch.map(({ mail }) => mail);
+  const batch: Envelope[] = [];
+  const mails: Mail[] = [];
+  for (const { mail, stage } of waiting) {
+    batch.push({ mail, stage });
+    mails.push(mail);
+  }
   // The run's own journal says whether its task must be done again, and thousands of them must not swell the folder's.
   const record = (event: OrgEvent & { key: number }): Promise<void> | void =>
     mails.every(isAssignment) && !(event.kind === 'delivered' && agent.notes) ? org.apply(event) : member.record(event);

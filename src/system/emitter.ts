@@ -1,18 +1,20 @@
 import type { Disposable } from './disposable';
 
 export class Emitter<T = void> {
-  private readonly listeners = new Set<(value: T) => void>();
+  /** Replaced and never changed, so that a listener may come or go during `emit`. */
+  private listeners: readonly { listener: (value: T) => void }[] = [];
 
   get isHeard(): boolean {
-    return this.listeners.size > 0;
+    return this.listeners.length > 0;
   }
 
   on(listener: (value: T) => void): Disposable {
-    this.listeners.add(listener);
-    return { dispose: () => this.listeners.delete(listener) };
+    const entry = { listener };
+    this.listeners = [...this.listeners, entry];
+    return { dispose: () => void (this.listeners = this.listeners.filter((other) => other !== entry)) };
   }
 
   emit(value: T): void {
-    for (const listener of [...this.listeners]) listener(value);
+    for (const { listener } of this.listeners) listener(value);
   }
 }

@@ -6,6 +6,7 @@ import { allFlags, type Change } from '../changes/state';
 import type { Ledger } from '../store/journal';
 import { unlessAborted } from '../system/abort';
 import { isolate } from '../tasks/isolate';
+import type { RunBudget } from './budget';
 import type { RunEvent, StoredResult } from './events';
 import type { Performance, RunMembers } from './members';
 import type { SharedMemory } from './memory';
@@ -35,6 +36,7 @@ export class Attempts {
     private readonly memory: SharedMemory,
     private readonly members: RunMembers,
     private readonly org: Pick<Org, 'changes' | 'state' | 'member' | 'onVacated'>,
+    private readonly budget: Pick<RunBudget, 'admits'>,
   ) {}
 
   async execute(dispatch: Dispatch): Promise<AttemptOutcome | undefined> {
@@ -46,6 +48,8 @@ export class Attempts {
       last = (await this.attempt(dispatch, last.result)) ?? neverRepaired(last, signal);
 
     const { ending, result } = last;
+    // If a spent budget has cut it off, the run fails.
+    if (result.budgetExceeded) this.budget.admits();
     const change = this.changeOf(task.id);
     if (change) this.org.changes.repairs.release(change);
     if (change && (ending === 'done' || ending === 'cut-off')) {

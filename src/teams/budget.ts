@@ -33,11 +33,6 @@ export class RunBudget {
     return !problem;
   }
 
-  /** An attempt was cut off. If a spent budget has done that, the run fails. */
-  noteCutOff(): void {
-    this.admits();
-  }
-
   /** Those that the run has not been given yet. `member` has just spent something. */
   newWarnings(member: string): string[] {
     const { spend, team, members, warnings } = this.state;

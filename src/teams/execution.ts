@@ -131,16 +131,15 @@ export class Execution {
 
   private executor(): Executor {
     const { ledger, members, budget } = this;
-    const attempts = new Attempts(ledger, this.memory, members, this.org);
-    const choose = chooseByFit(ledger.state.team.agents, (name) => members.backendOf(name)?.ignoresPrompt ?? false);
+    const attempts = new Attempts(ledger, this.memory, members, this.org, budget);
+    const choose = chooseByFit(ledger.state.team.agents, {
+      ignoresPrompt: (name) => members.backendOf(name)?.ignoresPrompt ?? false,
+      isGone: (name) => members.isKilled(name),
+    });
     return {
-      choose: (task, free) => choose(task, new Set([...free].filter((name) => !members.isKilled(name)))),
+      choose,
       admits: () => budget.admits(),
-      async execute(dispatch) {
-        const outcome = await attempts.execute(dispatch);
-        if (outcome?.result.budgetExceeded) budget.noteCutOff();
-        return outcome;
-      },
+      execute: (dispatch) => attempts.execute(dispatch),
     };
   }
 }

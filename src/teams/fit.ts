@@ -39,7 +39,10 @@ function stemsOf(text: string): Set<string> {
  * Chooses by the words that a task shares with an agent's name, description and system prompt, and among equals the one
  * that has been free longest. An agent that ignores its prompt is chosen only in a team that has no other kind.
  */
-export function chooseByFit(agents: TeamAgent[], ignoresPrompt: (name: string) => boolean): Chooser {
+export function chooseByFit(
+  agents: TeamAgent[],
+  { ignoresPrompt, isGone }: Record<'ignoresPrompt' | 'isGone', (name: string) => boolean>,
+): Chooser {
   const listening = agents.filter(({ name }) => !ignoresPrompt(name));
   const candidates = new Map((listening.length > 0 ? listening : agents).map((agent) => [agent.name, agent]));
   const profiles = new Map<string, Set<string>>();
@@ -50,10 +53,18 @@ export function chooseByFit(agents: TeamAgent[], ignoresPrompt: (name: string) =
   };
 
   return (task, free) => {
-    const fitting = [...free].map((name) => candidates.get(name)).filter((agent) => agent !== undefined);
-    if (fitting.length <= 1) return fitting[0]?.name;
-    const wanted = [...stemsOf(`${task.id} ${task.description}`)];
-    const scores = fitting.map((agent) => wanted.filter((stem) => profileOf(agent).has(stem)).length);
-    return fitting[scores.indexOf(scores.reduce((a, b) => Math.max(a, b)))]?.name;
+    let wanted: Set<string> | undefined;
+    let best: { name?: string; score: number } = { score: -1 };
+    for (const name of free) {
+      const agent = candidates.get(name);
+      if (!agent || isGone(name)) continue;
+      if (free.size === 1) return name;
+      wanted ??= stemsOf(`${task.id} ${task.description}`);
+      const profile = profileOf(agent);
+      let score = 0;
+      for (const stem of wanted) if (profile.has(stem)) score++;
+      if (score > best.score) best = { name, score };
+    }
+    return best.name;
   };
 }

@@ -271,13 +271,13 @@ export class Run {
   }
 
   private async record(ledger: Ledger<RunState, RunEvent>, event: RunEvent): Promise<void> {
-    const recorded = [ledger.record(event)];
+    let recorded: Promise<unknown> = ledger.record(event);
     if (event.kind === 'spent') {
       for (const message of this.execution?.budget.newWarnings(event.member) ?? [])
-        recorded.push(ledger.record({ kind: 'warned', message }));
+        recorded = Promise.all([recorded, ledger.record({ kind: 'warned', message })]);
     }
     try {
-      await Promise.all(recorded);
+      await recorded;
     } catch (error) {
       // The state has it already, but what is not stored is not done.
       if (event.kind === 'attempt_ended' && event.status === 'completed') {

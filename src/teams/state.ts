@@ -12,7 +12,7 @@ export interface TaskRecord {
   /** Failed attempts since a person last reopened it, which count against `maxRetries`. */
   failures: number;
   /** Its last attempt neither finished nor failed. */
-  wasCutOff?: boolean;
+  wasCutOff: boolean;
   /** The last attempt's. */
   result?: StoredResult;
   /** What the member has finished in its worktree and has not taken up again, whether or not that has landed. */
@@ -66,7 +66,7 @@ function noTasks(): Pick<RunState, 'tasks' | 'counts'> {
 function adopt(state: RunState, team: Team): void {
   Object.assign(state, { team }, noTasks());
   for (const task of team.tasks ?? [])
-    state.tasks.set(task.id, { task, status: 'pending', attempts: [], failures: 0, spend: {} });
+    state.tasks.set(task.id, { task, status: 'pending', attempts: [], failures: 0, wasCutOff: false, spend: {} });
   state.counts.pending = state.tasks.size;
 }
 
@@ -105,11 +105,9 @@ const changes: { [Kind in RunEvent['kind']]: (state: RunState, event: RunEvent &
     change(state, task, status, (record) => {
       const attempt = record.attempts.at(-1);
       if (attempt) Object.assign(attempt, { endedAt: at, error: result.error });
-      Object.assign(record, {
-        result,
-        error: result.error,
-        wasCutOff: status === 'cancelled' || result.budgetExceeded,
-      });
+      record.result = result;
+      record.error = result.error;
+      record.wasCutOff = status === 'cancelled' || result.budgetExceeded;
       if (status === 'failed' || status === 'retrying') record.failures++;
     });
   },

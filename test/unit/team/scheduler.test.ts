@@ -17,7 +17,7 @@ function bench(team, admits = () => true) {
   const abort = new AbortController();
   const result = { output: '', toolCalls: [], budgetExceeded: false };
   const scheduler = new Scheduler(ledger, {
-    choose: chooseByFit(team.agents, (name) => name.startsWith('deaf')),
+    choose: chooseByFit(team.agents, { ignoresPrompt: (name) => name.startsWith('deaf'), isGone: () => false }),
     admits,
     async execute({ task, agent, signal, start }) {
       if (!(await start())) return undefined;
