@@ -19,7 +19,10 @@ export async function askGate(member: Member, question: PermissionQuestion, with
   const title = question.title.replaceAll(member.workdir + path.sep, '');
   const text = ruling.allowed ? '' : ruling.reason;
   chat.add({ kind: 'decision', at: Date.now(), title, allowed: ruling.allowed, by: ruling.by, text });
-  if (!ruling.allowed) member.turn.denials.push(`${title}: ${text}`);
+  if (!ruling.allowed) {
+    member.turn.denials.push(`${title}: ${text}`);
+    org.onDenied.emit({ agent, title, ruling });
+  }
   // ACP has no place for a reason in the answer.
   if (ruling.personsWords) {
     const reason = mailFrom(undefined, 'message', `I denied "${title}": ${ruling.personsWords}`);

@@ -148,8 +148,10 @@ export class Member implements SessionOwner {
     if (this.closed) return Promise.resolve();
     const before = this.agent.spend;
     const recorded = this.org.record(event);
-    const spend = event.kind === 'usage' ? spendSince(before, this.agent.spend) : undefined;
-    if (spend) for (const teamRole of this.org.teamRolesOver(this.agent)) teamRole.onSpend(spend);
+    if (event.kind !== 'usage') return recorded;
+    const spend = spendSince(before, this.agent.spend);
+    for (const teamRole of this.org.teamRolesOver(this.agent)) teamRole.onSpend(spend);
+    this.org.onSpend.emit({ agent: this.agent, spend });
     return recorded;
   }
 

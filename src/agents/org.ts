@@ -3,6 +3,7 @@ import { Changes } from '../changes/changes';
 import type { Change } from '../changes/state';
 import type { Problem } from '../config/problem';
 import { Refusal } from '../operations/refusal';
+import type { Ruling } from '../permissions/gate';
 import type { Ledger } from '../store/journal';
 import { unlessAborted } from '../system/abort';
 import { Admission } from '../system/admission';
@@ -19,6 +20,7 @@ import { Member } from './member';
 import type { OrgServices } from './services';
 import { keysOf, orgFold, type AgentRecord, type OrgState } from './state';
 import type { TeamRole } from './team-role';
+import type { Spend } from './view';
 
 /** A folder's agents: who exists, and who may take a turn. */
 export class Org {
@@ -33,6 +35,11 @@ export class Org {
   readonly onVacated = new Emitter();
   /** A person is stopping all work, or that of the EA with this id. */
   readonly onStopAll = new Emitter<number | undefined>();
+  readonly onSpend = new Emitter<{ agent: AgentRecord; spend: Spend }>();
+  /** One of an agent's requests was denied. */
+  readonly onDenied = new Emitter<{ agent: AgentRecord; title: string; ruling: Ruling & { allowed: false } }>();
+  /** A turn in the user's own checkout has left it as the tree `to`. */
+  readonly onCheckoutEdited = new Emitter<{ agent: AgentRecord; from: string; to: string }>();
   readonly exchanges = new Exchanges();
   /** The one queue for turns. A parent that waits for its children holds no slot. */
   readonly admission: Admission;

@@ -174,7 +174,7 @@ export class Changes {
     }
   }
 
-  private async shared(): Promise<Shared> {
+  async shared(): Promise<Shared> {
     const repository = await this.repository();
     if (typeof repository === 'string') throw new Refusal(`Cadre cannot use worktrees here: ${repository}.`);
     return (this.sharedMade ??= this.makeShared(repository));

@@ -1,15 +1,31 @@
 import { randomUUID } from 'node:crypto';
+import type { Command } from 'commander';
 import type { OutputOf } from '../controller/catalogue';
 import type { Client } from '../controller/client';
 import { Disposables } from '../system/disposable';
+import { finish, permission } from './command';
 import { findEa } from './eas';
 import { tellUnlanded } from './landing';
 import { print, printJson, tell } from './output';
 import { showProgress } from './progress';
 import { canPrompt, promptForRequests } from './prompt';
 import { EXIT, interruption, withController, type Flags } from './session';
+import { OR_STANDARD_INPUT, textOf } from './standard-input';
 
-export function ask(text: string, flags: Flags & { agent?: string; ea?: string }): Promise<number> {
+export function addAskCommand(program: Command): void {
+  program
+    .command('ask')
+    .description('give the executive assistant a goal, and print its answer when all work is done')
+    .argument('<text>', OR_STANDARD_INPUT)
+    .option('--ea <name>', 'which executive assistant (default: the active one)')
+    .option('--agent <backend>', 'the backend that the executive assistant runs on')
+    .addOption(permission())
+    .action((text: string, _options, command: Command) =>
+      finish(command, async (flags) => ask(await textOf(text), flags)),
+    );
+}
+
+function ask(text: string, flags: Flags & { agent?: string; ea?: string }): Promise<number> {
   const interrupted = interruption();
   return withController(flags, { command: 'ask', isBrief: true }, async (client) => {
     // By its key, so that the goal stays with this EA if another becomes the active one.

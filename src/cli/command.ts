@@ -1,4 +1,5 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { PERMISSION_MODES } from '../config/backends';
 import type { Flags } from './session';
 
 /** Runs a command's body with its own options and the global ones, and keeps its exit code. */
@@ -18,4 +19,8 @@ export function seconds(text: string): number {
   if (amount === undefined)
     throw new InvalidArgumentError('It must be seconds, or a duration such as 90s, 10m, 2h or 1d.');
   return Number(amount) * (UNITS[unit] ?? 1);
+}
+
+export function permission(): Option {
+  return new Option('--permission <mode>', 'what happens when no rule covers an action').choices(PERMISSION_MODES);
 }

@@ -1,9 +1,8 @@
 import { Command, Option } from 'commander';
 import { version } from '../../package.json';
-import { PERMISSION_MODES } from '../config/backends';
 import { addAgentCommands } from './agents';
-import { ask } from './ask';
-import { finish } from './command';
+import { addAskCommand } from './ask';
+import { finish, permission } from './command';
 import { addDoctorCommand } from './doctor';
 import { addEaCommands } from './eas';
 import { addEventCommands } from './events';
@@ -18,9 +17,6 @@ import { serve } from './serve';
 import { addSlackCommands } from './slack';
 import { OR_STANDARD_INPUT, textOf } from './standard-input';
 
-const permission = (): Option =>
-  new Option('--permission <mode>', 'what happens when no rule covers an action').choices(PERMISSION_MODES);
-
 /** The whole command line. It parses once. */
 export function createProgram(): Command {
   const program = new Command('cadre')
@@ -32,17 +28,7 @@ export function createProgram(): Command {
     .configureOutput({ outputError: (text, write) => write(printable(text)) })
     .exitOverride();
 
-  program
-    .command('ask')
-    .description('give the executive assistant a goal, and print its answer when all work is done')
-    .argument('<text>', OR_STANDARD_INPUT)
-    .option('--ea <name>', 'which executive assistant (default: the active one)')
-    .option('--agent <backend>', 'the backend that the executive assistant runs on')
-    .addOption(permission())
-    .action((text: string, _options, command: Command) =>
-      finish(command, async (flags) => ask(await textOf(text), flags)),
-    );
-
+  addAskCommand(program);
   program
     .command('run')
     .description('run a team to its end')

@@ -27,6 +27,8 @@ export interface SettingsSources {
   folder: string;
   overrides(): Override[];
   trusted(): boolean;
+  /** The `landing` lines that count in the folder's file though it is not trusted. */
+  approved?(): SettingsLayer['landing'];
 }
 
 /** A turn reads the settings several times, and a graph of quick tasks has thousands of turns a second. */
@@ -107,7 +109,7 @@ export class LiveSettings implements Disposable {
   private folderLayer(base: Settings, problems: Problem[]): SettingsLayer {
     const whole = this.readFile(this.folderFile, problems);
     if (this.sources.trusted()) return whole;
-    const { layer, ignored } = withoutPrivileges(base, whole);
+    const { layer, ignored } = withoutPrivileges(base, whole, this.sources.approved?.());
     if (ignored.length > 0) {
       const message = `${this.folderFile}: ignoring ${ignored.join(', ')} until you trust this folder with "cadre trust".`;
       problems.push({ severity: 'warning', message, file: this.folderFile });

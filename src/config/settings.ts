@@ -189,13 +189,17 @@ export function applyLayer(base: Settings, layer: SettingsLayer): Settings {
 }
 
 /** The part of an untrusted layer that only tightens `base` and defines no command, and the keys that were left out. */
-export function withoutPrivileges(base: Settings, layer: SettingsLayer): { layer: SettingsLayer; ignored: string[] } {
+export function withoutPrivileges(
+  base: Settings,
+  layer: SettingsLayer,
+  approved: Record<string, unknown> = {},
+): { layer: SettingsLayer; ignored: string[] } {
   const { default: mode, allow, deny } = layer.permissions ?? {};
   const loosens = mode !== undefined && isStricter(base.permissions.default, mode);
   const kept = allow?.filter((rule) => base.permissions.allow.includes(rule));
   const { workdir, ...agent } = layer.agent ?? {};
   const landing = Object.entries(layer.landing ?? {});
-  const cautious = landing.filter(([key, value]) => value === CAUTIOUS_LANDING[key]);
+  const cautious = landing.filter(([key, value]) => value === CAUTIOUS_LANDING[key] || value === approved[key]);
   const limits = { ...layer.limits };
   const raised = BUDGETS.filter((key) => ceiling(limits[key] ?? base.limits[key]) > ceiling(base.limits[key]));
   for (const key of raised) limits[key] = base.limits[key];
@@ -223,7 +227,12 @@ export function withoutPrivileges(base: Settings, layer: SettingsLayer): { layer
   };
 }
 
-const CAUTIOUS_LANDING: Record<string, unknown> = { isolation: 'worktree', land: 'review', snapshots: true };
+const CAUTIOUS_LANDING: Record<string, unknown> = {
+  isolation: 'worktree',
+  land: 'review',
+  hooks: true,
+  snapshots: true,
+};
 
 const BUDGETS = ['maxTokenBudget', 'maxCostBudget'] as const;
 

@@ -26,7 +26,7 @@ import * as teams from '../teams/operations';
 import { pruneRuns } from '../teams/prune';
 import { resumeInterrupted } from '../teams/resumption';
 import { hostingOperations } from './hosting-operations';
-import { checkSetup } from './setup/operation';
+import * as setup from './setup/operation';
 import { trustFolder } from './trust';
 
 /** Every operation. MCP tools, CLI subcommands and editor commands only call these. */
@@ -44,7 +44,7 @@ export const catalogue = [
   awaitAnswer,
   listRequests,
   trustFolder,
-  checkSetup,
+  ...Object.values(setup),
   pruneRuns,
   resumeInterrupted,
   scheduleRun,

@@ -39,7 +39,8 @@ import { Lifecycle } from '../tasks/lifecycle';
 import { interruptedWork, resumeWork } from '../teams/resumption';
 import { Runs } from '../teams/runs';
 import { acpSessionsFold, type AcpSessions } from './acp-sessions';
-import { agentOperations, catalogue } from './catalogue';
+import { boundOperations } from './agent-tools';
+import { catalogue } from './catalogue';
 import type { RawClient } from './client';
 import { withCadreCommand } from './command-shim';
 import { Feed } from './feed';
@@ -109,7 +110,13 @@ export class Controller {
     this.trust = journal.ledger(trustFold);
     this.processes = createProcesses(path.join(host.installation, 'dist', 'guard.js'), stateDirOf(host.home, folder));
     this.settings = this.disposables.add(
-      new LiveSettings({ home: host.home, folder, overrides: () => host.overrides(), trusted: () => this.trusted }),
+      new LiveSettings({
+        home: host.home,
+        folder,
+        overrides: () => host.overrides(),
+        trusted: () => this.trusted,
+        approved: () => this.trust.state.approved,
+      }),
     );
     this.gate = new Gate(journal.ledger(grantsFold));
     this.org = new Org(journal.ledger(orgFold), this.services());
@@ -192,7 +199,7 @@ export class Controller {
   }
 
   private get trusted(): boolean {
-    return this.host.trustsFolder || this.trust.state.trusted;
+    return this.host.trustsFolder || this.trust.state.trusted === true;
   }
 
   private blocker(ea: number): Problem | undefined {
@@ -233,14 +240,14 @@ export class Controller {
       slack: this.slack,
       sessions: this.sessions,
       host: this.host,
-      setTrust: (trusted) => this.setTrust(trusted),
+      setTrust: (trust) => this.setTrust(trust),
     });
     this.calls.add(result);
     return result.finally(() => this.calls.delete(result));
   }
 
-  private async setTrust(trusted: boolean): Promise<void> {
-    await this.trust.record({ trusted });
+  private async setTrust(trust: Trust): Promise<void> {
+    await this.trust.record(trust);
     this.environment = undefined;
     this.settings.reload();
   }
@@ -279,11 +286,7 @@ export class Controller {
       buffers: host.buffers,
       abilities: host.abilities,
       registeredBackends: () => host.backends?.() ?? new Map(),
-      operationsFor: (key) =>
-        agentOperations.map(({ name, description, input }) => ({
-          ...{ name, description, input },
-          call: (value, signal) => this.call({ kind: 'agent', key }, name, value, signal),
-        })),
+      operationsFor: (key) => boundOperations(this.org, key, this.clientFor({ kind: 'agent', key })),
       ledger: (fold) => this.journal.ledger(fold),
       stored: () => this.journal.settled(),
       environment: (fresh) => {

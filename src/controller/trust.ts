@@ -1,18 +1,28 @@
 import { z } from 'zod';
+import { landingRules } from '../config/landing';
 import { operationsOn, type CallContext } from '../operations/operation';
 import type { Fold } from '../store/journal';
 
-const trustEvent = z.object({ trusted: z.boolean() });
+const trustEvent = z.object({
+  trusted: z.boolean().optional(),
+  /** The lines that the user has agreed to. They count in the folder's settings though it is not trusted. */
+  approved: landingRules.pick({ setup: true, verify: true }).partial().optional(),
+});
+
 export type Trust = z.infer<typeof trustEvent>;
 
 export const trustFold: Fold<Trust, Trust> = {
   name: 'trust',
   event: trustEvent,
-  initial: () => ({ trusted: false }),
-  apply: (state, { trusted }) => void (state.trusted = trusted),
+  initial: () => ({}),
+  apply: (state, trust) => void Object.assign(state, trust),
 };
 
-const operation = operationsOn<CallContext & { setTrust: (trusted: boolean) => Promise<void> }>();
+export interface TrustContext extends CallContext {
+  setTrust: (trust: Trust) => Promise<void>;
+}
+
+const operation = operationsOn<TrustContext>();
 
 export const trustFolder = operation({
   name: 'trust_folder',
@@ -20,7 +30,7 @@ export const trustFolder = operation({
   for: 'people',
   input: z.strictObject({ trusted: z.boolean().default(true) }),
   async run({ trusted }, { setTrust }) {
-    await setTrust(trusted);
+    await setTrust(trusted ? { trusted } : { trusted, approved: {} });
     return { trusted };
   },
 });

@@ -47,6 +47,8 @@ export class Snapshots {
       const files =
         moment === 'after' && earlier && earlier !== tree ? (await git.changedPaths(earlier, tree)).length : 0;
       this.add(member, { kind: 'snapshot', moment, tree, files, change: change?.id, onto: change?.onto });
+      if (files > 0 && earlier && !change)
+        member.org.onCheckoutEdited.emit({ agent: member.agent, from: earlier, to: tree });
       return files > 0;
     } catch (error) {
       // Nobody waits for it any more.
