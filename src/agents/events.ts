@@ -55,6 +55,8 @@ const workerSpec = z.object({
   /** Absent for a member of a team run, whose `backend` may be only a label. */
   task: z.string().optional(),
   run: z.string().optional(),
+  /** The id of the goal that it was started for. */
+  goal: z.string().optional(),
   backend: z.string(),
   /** The shell line of a terminal agent that has no named backend. */
   command: z.string().optional(),

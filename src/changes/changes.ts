@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 import { Refusal } from '../operations/refusal';
 import type { Ledger } from '../store/journal';
@@ -6,8 +5,15 @@ import { Emitter } from '../system/emitter';
 import { isInside } from '../system/paths';
 import { didYouMean } from '../system/suggest';
 import { refOf } from './checkout';
+import { styleOf, type CommitStyle } from './commits/style';
 import { ConflictDetector } from './conflict-detector';
 import type { LandingEvent, Origin } from './events';
+import { branchOfGoal } from './goals/branch';
+import { Goals } from './goals/goals';
+import { belongsOnBranch } from './goals/membership';
+import type { Goal, Target } from './goals/state';
+import { branchFolder } from './goals/target';
+import { newId } from './ids';
 import { expireKeptFiles } from './kept-files';
 import { claimWorktrees, worktreesIn } from './owner';
 import { freePort } from './ports';
@@ -18,7 +24,7 @@ import { branchName, findRepository, type Repository } from './repository';
 import type { LandingServices } from './services';
 import type { Shared } from './shared';
 import { leftOut, startingPoint } from './starting-point';
-import { BRANCH_FOLDERS, branchOf, isClosed, landingFold, rulesOf, type Change, type LandingState } from './state';
+import { branchOf, isClosed, landingFold, rulesOf, type Change, type LandingState } from './state';
 import { Unsaved } from './unsaved';
 import { Verifier, type Failure } from './verifier';
 import type { BrokenBase } from './view';
@@ -33,7 +39,8 @@ export class Changes {
   readonly onNotice = new Emitter<{ change: Change; text: string }>();
   readonly unsaved: Unsaved;
   readonly conflictDetector = new ConflictDetector();
-  readonly repairs = new Repairs();
+  readonly goals: Goals;
+  readonly repairs = new Repairs((change) => this.targetOf(change));
   /** The latest, until it passes after all or work has landed on top of it. */
   brokenBase: BrokenBase | undefined;
   private readonly ledger: Ledger<LandingState, LandingEvent>;
@@ -45,10 +52,12 @@ export class Changes {
   private search: Promise<Repository | string> | undefined;
   private sharedMade: Promise<Shared> | undefined;
   private place: string | undefined;
+  private style: { tip: string; found: CommitStyle } | undefined;
 
   constructor(private readonly services: LandingServices) {
     this.unsaved = new Unsaved(services.buffers);
     this.ledger = services.ledger(landingFold);
+    this.goals = new Goals(services, this.state);
   }
 
   get state(): LandingState {
@@ -106,31 +115,61 @@ export class Changes {
     origin: Origin,
     from: { ref?: string; after: Change[]; signal: AbortSignal },
   ): Promise<{ change: Change; notes: string[] }> {
-    const { repository, queue } = await this.shared();
+    const shared = await this.shared();
+    const { repository, queue } = shared;
+    const { git } = repository;
+    const { landing } = this.services.settings.current;
     const parent = origin.parent === undefined ? undefined : await this.workspaceOf(this.get(origin.parent));
     await parent?.seal();
-    const ref = parent ? `refs/heads/${branchOf(parent.change)}` : (from.ref ?? (await refOf(repository.git)));
-    const point = await startingPoint(repository, this.state, ref, from.after);
-    const rules = rulesOf(origin, this.services.settings.current.landing);
-    const notes = parent ? [] : await leftOut({ ...repository, git: repository.git.until(from.signal) }, rules.setup);
-    const [usual, other] = BRANCH_FOLDERS;
-    const folder = (await repository.git.resolve(`refs/heads/${usual}`)) === undefined ? usual : other;
+    const goal = this.goals.find(origin.goal);
+    const target = goal && !parent ? await this.aim(goal, from.ref) : undefined;
+    const ref = parent ? `refs/heads/${branchOf(parent.change)}` : (from.ref ?? target?.ref ?? (await refOf(git)));
+    // Work that does not start from the user's branch is verified on that only when the user lands it.
+    const land = target?.start === undefined ? goal?.land : 'review';
+    const rules = rulesOf({ ...origin, land }, landing);
+    const branch = target?.ref === ref && rules.land === 'review' ? branchOfGoal(goal, shared) : undefined;
+    // A team's graph says what each of its tasks sees of the others.
+    const seesGoal = origin.run === undefined || (branch?.changesIn() ?? []).some(({ run }) => run !== origin.run);
+    const point = await startingPoint(shared, { ref, after: from.after, seesGoal }, branch);
+    const [folder, { isConventional }, notes] = await Promise.all([
+      branchFolder(git),
+      this.styleAt(point.onto),
+      parent || target?.hasUncommitted ? [] : leftOut({ ...repository, git: git.until(from.signal) }, rules.setup),
+    ]);
     const port = await freePort((candidate) => this.isPortTaken(candidate));
     this.ports.add(port);
-    const id = this.newId(origin.task ?? origin.agent);
+    const id = newId(origin.task ?? origin.agent, (candidate) => this.state.changes.has(candidate));
     await this.record({
       kind: 'opened',
       id,
-      change: { ...origin, ...point, id, ref, port, branch: `${folder}/${id}` },
+      change: { ...origin, ...point, id, ref, port, land, isConventional, branch: `${folder}/${id}` },
     });
     this.ports.delete(port);
 
     const change = this.get(id);
     if (parent) return { change, notes };
     const onBaseChecked = (tip: string, failure?: Failure): void => this.tellOfBase(change, tip, failure);
-    if (rules.verify.length > 0)
+    if (rules.verify.length > 0 && !point.after.some(({ isStacked }) => isStacked))
       this.inBackground((signal) => queue.checkBase(point.onto, { rules, signal, onBaseChecked }));
     return { change, notes };
+  }
+
+  /** Settles where a goal lands, at its first change: on `ref`, or on the branch that is checked out. */
+  async aim(goal: Goal, ref?: string, start?: Pick<Target, 'start' | 'hasUncommitted'>): Promise<Target> {
+    if (goal.target) return goal.target;
+    const { git } = (await this.shared()).repository;
+    const target = { ref: ref ?? (await refOf(git)), branch: `${await branchFolder(git)}/goal/${goal.id}`, ...start };
+    // Two of its workers may be starting at once.
+    const first = this.goals.find(goal.id)?.target;
+    if (!first) await this.goals.record({ kind: 'aimed', id: goal.id, target });
+    return first ?? target;
+  }
+
+  /** How the commits that lead to `tip` are written. */
+  async styleAt(tip: string): Promise<CommitStyle> {
+    const { git } = (await this.shared()).repository;
+    if (this.style?.tip !== tip) this.style = { tip, found: await styleOf(git, tip) };
+    return this.style.found;
   }
 
   async record(event: LandingEvent): Promise<void> {
@@ -182,6 +221,7 @@ export class Changes {
 
   private async makeShared(repository: Repository): Promise<Shared> {
     const { services, state } = this;
+    const isUnsaved = (file: string): boolean => this.unsaved.has(file);
     await claimWorktrees(services.stateDir, services.folder);
     const verifier = new Verifier(repository, services, (port) => this.isPortTaken(port));
     await verifier.clearUp().catch((error: unknown) => services.onError(error));
@@ -190,11 +230,18 @@ export class Changes {
       if (worktree.exists) await worktree.attach().catch((error: unknown) => services.onError(error));
     }
     return {
-      ...{ repository, services, state, verifier, repairs: this.repairs },
-      queue: new MergeQueue(repository, verifier, (file) => this.unsaved.has(file)),
+      ...{ repository, services, state, verifier, isUnsaved, repairs: this.repairs, goals: this.goals },
+      queue: new MergeQueue(repository, verifier, isUnsaved),
       record: (event) => this.record(event),
       onBaseChecked: (change, tip, failure) => this.tellOfBase(change, tip, failure),
     };
+  }
+
+  /** The branch that a change is merged into next. */
+  private targetOf(change: Change): string {
+    const goal = this.goals.find(change.goal);
+    const isForGoal = belongsOnBranch(change, goal, this.services.settings.current.landing);
+    return (isForGoal ? goal?.target?.branch : undefined) ?? change.ref;
   }
 
   private isPortTaken(port: number): boolean {
@@ -202,19 +249,6 @@ export class Changes {
       this.ports.has(port) ||
       this.all.some((change) => change.port === port && (change.hasWorktree || !isClosed(change)))
     );
-  }
-
-  private newId(name: string): string {
-    const stem =
-      name
-        .toLowerCase()
-        .match(/[a-z0-9]+/g)
-        ?.join('-')
-        .slice(0, 24)
-        .replace(/-$/, '') ?? 'work';
-    // Long enough for several folders, and several CADRE_HOMEs, to share a repository's branch names.
-    const id = `${stem}-${randomBytes(3).toString('hex')}`;
-    return this.state.changes.has(id) ? this.newId(name) : id;
   }
 
   private tellOfBase(change: Change, commit: string, failure: Failure | undefined): void {

@@ -37,7 +37,7 @@ export async function precondition(workspace: ChangeWorkspace, mayReturn: boolea
       !isGivenUp(state, work) && !(await hasLanded(repository.git, state, work));
     if (await isAwaited())
       return { kind: 'blocked', reason: `It builds on the change ${work.id}, which has not landed.`, lasts: isAwaited };
-    if (isGivenUp(state, work) && !isNamed(change))
+    if (isGivenUp(state, work) && !work.isStacked && !isNamed(change))
       return blockedFor(`It builds on ${work.id}, which was given up, so only you can land it.`);
   }
   return change.holds.length > 0 && !isFree ? held(change.holds.join(' ')) : undefined;

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Changes } from './changes';
+import { isOnBranch } from './goals/membership';
 import { branchName } from './repository';
 import { allFlags, branchOf, holdOf, isClosed, type Change } from './state';
 import type { ChangeView } from './view';
@@ -14,13 +15,18 @@ export function changeViewOf(changes: Changes, change: Change): ChangeView {
   const seen = [change.base, change.head, commit, sight?.revision, ...change.accepted];
   return {
     ...{ id, title, agent, ea, run, task, status, at, reason, verified, parent, commit },
+    goal: change.goal,
+    isOnGoalBranch: isOnBranch(change, changes.goals.find(change.goal)),
     changedTests: change.oldTests !== undefined,
     held: isClosed(change) ? undefined : holdOf(change),
     waits: status === 'pending' || status === 'blocked' || (status === 'stopped' && change.isFinished),
     kept: change.kept,
     branch: branchOf(change),
     target: branchName(change.ref),
-    after: change.after.map((work) => work.id).filter((other) => changes.get(other).status !== 'landed'),
+    after: change.after.flatMap(({ id: other, isStacked }) => {
+      const { status: now } = changes.get(other);
+      return now === 'landed' || (isStacked && isClosed({ status: now })) ? [] : other;
+    }),
     worktree: change.hasWorktree ? changes.rootOf(change) : undefined,
     files: sight?.paths.size ?? change.files,
     revision: createHash('sha256').update(seen.join()).digest('hex').slice(0, 12),

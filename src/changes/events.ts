@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { landingRules } from '../config/landing';
 
-const id = z.string().regex(/^[a-z0-9][a-z0-9-]*$/);
-const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
+export const id = z.string().regex(/^[a-z0-9][a-z0-9-]*$/);
+export const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
 
 /**
  * `returned`: it went back to its author. `pending`: it waits for review. `blocked`: it waits to land.
@@ -29,6 +29,8 @@ const origin = z.object({
   /** The author's name. */
   agent: z.string(),
   ea: z.int(),
+  /** Absent in format 2. */
+  goal: id.optional(),
   run: z.string().optional(),
   task: z.string().optional(),
   /** The change that it merges back into, instead of the user's branch. */
@@ -39,8 +41,14 @@ const origin = z.object({
   byAgent: z.boolean().optional(),
   /** Its author is a plain command. */
   byCommand: z.boolean().optional(),
+  /** From the team file. It wins over its author's. */
+  commitMessage: z.string().optional(),
 });
 export type Origin = z.infer<typeof origin>;
+
+/** With `isStacked` it came as a commit of the goal's branch, so `head` is not among the ancestors of what builds on it. */
+const dependency = z.object({ id, head: commit, isStacked: z.boolean().optional() });
+export type Dependency = z.infer<typeof dependency>;
 
 const opening = origin.extend({
   id,
@@ -53,7 +61,11 @@ const opening = origin.extend({
   /** All up to this commit counts as being on `ref`, even if the user has since amended, rebased or reset that. */
   onto: commit,
   /** The unlanded work that it started from. */
-  after: z.array(z.object({ id, head: commit })),
+  after: z.array(dependency),
+  /** Its goal's own, over `landing.land`. */
+  land: landingRules.shape.land.optional(),
+  /** Its repository's subjects are written as "fix: …". */
+  isConventional: z.boolean().optional(),
   port: z.int(),
 });
 export type Opening = z.infer<typeof opening>;
@@ -70,8 +82,11 @@ export const commentSchema = z.object({
 });
 export type ReviewComment = z.infer<typeof commentSchema> & { id: string };
 
-/** `head` is what it brings of the change, and `undoes` the landing that it takes back. */
-const move = z.object({ tip: commit, commit, head: commit, undoes: commit.optional() });
+/**
+ * `head` is what it brings of the change, and `undoes` the landing that it takes back. With `upTo` it lands with its whole
+ * goal, and the branch moves on to that commit in the same step.
+ */
+const move = z.object({ tip: commit, commit, head: commit, undoes: commit.optional(), upTo: commit.optional() });
 export type Intent = z.infer<typeof move>;
 
 const oldTestsFailure = z.object({ flag: z.string(), evidence: z.string(), isHeld: z.boolean() });
@@ -98,10 +113,14 @@ export const landingEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('old_tests_run'), id, failure: oldTestsFailure.optional() }),
   /** Says which of its files git does not commit, and where they are kept. */
   z.object({ kind: z.literal('kept'), id, text: z.string() }),
-  /** The commit message that its author has written. */
-  z.object({ kind: z.literal('described'), id, message: z.string() }),
+  /** The commit message that its author, or the user, has written. */
+  z.object({ kind: z.literal('described'), id, message: z.string(), byUser: z.boolean().optional() }),
+  /** `head` has passed the user's commit hooks, which made `message` of `draft`. */
+  z.object({ kind: z.literal('hooked'), id, head: commit, draft: z.string(), message: z.string() }),
+  /** Its author goes on in the same worktree for another goal. */
+  z.object({ kind: z.literal('regrouped'), id, goal: id, land: opening.shape.land }),
   z.object({ kind: z.literal('retargeted'), id, ref: opening.shape.ref }),
-  z.object({ kind: z.literal('caught_up'), id, onto: commit }),
+  z.object({ kind: z.literal('caught_up'), id, onto: commit, after: z.array(dependency).optional() }),
   /** Unlike a flag, a warning does not follow from the diff, so it outlasts a seal. */
   z.object({ kind: z.literal('warned'), id, warning: z.string() }),
   z.object({

@@ -161,8 +161,8 @@ export class Git {
   }
 
   /** A commit that no ref points at yet. */
-  async commit(tree: string, parents: string[], message: string): Promise<string> {
-    const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
+  async commit(tree: string, parents: string[], message: string, ...options: string[]): Promise<string> {
+    const args = ['commit-tree', ...options, tree, ...parents.flatMap((parent) => ['-p', parent])];
     return (await this.run(args, { input: message.replaceAll('\0', '') })).stdout.toString().trim();
   }
 

@@ -31,11 +31,19 @@ export async function hasForeignCommits(git: Git, base: string, head: string): P
 /**
  * What to merge a change with. That is `tip`, unless the user has rewritten the commits that the change began from, or
  * given them up: a plain merge would bring those back. Then it is a commit with the files of `tip` that has them among its parents.
+ * The same goes for work that it builds on, and that `tip` has as another commit, as it has the changes `present`.
  */
-export async function bridgeTo(git: Git, state: LandingState, change: Change, tip: string): Promise<string> {
+export async function bridgeTo(
+  git: Git,
+  state: LandingState,
+  change: Change,
+  tip: string,
+  present: Change[] = [],
+): Promise<string> {
   const anchors = [change.onto];
   for (const work of change.after)
-    if (isGivenUp(state, work) || (await hasLanded(git, state, work))) anchors.push(work.head);
+    if (present.some(({ id }) => id === work.id) || isGivenUp(state, work) || (await hasLanded(git, state, work)))
+      anchors.push(work.head);
   const lost: string[] = [];
   for (const anchor of new Set(anchors)) if (anchor !== tip && !(await git.isAncestor(anchor, tip))) lost.push(anchor);
   return lost.length === 0 ? tip : git.commit(`${tip}^{tree}`, [tip, ...lost], 'Follow the rewritten branch');
@@ -50,7 +58,7 @@ export async function baseOf(git: Git, state: LandingState, change: Change, head
   // There are several if it has both commits of the user's and work that has landed since, as one commit.
   const [first = change.base, ...others] = stdout.toString().split('\n').filter(Boolean);
   let base = first;
-  for (const head of [...others, ...change.after.map((work) => work.head)]) {
+  for (const head of [...others, ...change.after.flatMap((work) => (work.isStacked ? [] : work.head))]) {
     const joined = await join(git, base, head, 'What it builds on');
     if ('commit' in joined) base = joined.commit;
   }

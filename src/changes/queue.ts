@@ -5,7 +5,7 @@ import { BaseCheck } from './base-check';
 import { obstacleTo, type Move } from './checkout';
 import { branchName, type Repository } from './repository';
 import type { Rules } from './state';
-import type { Verdict } from './verdict';
+import { Obstacle, type Verdict } from './verdict';
 import type { Failure, Verifier, Watcher } from './verifier';
 
 /** The user's git holds the index for a moment at each command. */
@@ -17,8 +17,8 @@ const LATE_EDITS_BORNE = 3;
 export interface Job extends Watcher {
   ref: string;
   rules: Rules;
-  /** The commit that the branch would move to from `tip`. */
-  build(tip: string): Promise<string | Verdict>;
+  /** The commit to verify when the branch is at `tip`. If it lies on another `tip`, `withhold` must give a verdict. */
+  build(tip: string): Promise<Omit<Move, 'ref'> | Verdict>;
   /** Whether what was built is still all of the work. */
   isCurrent(): Promise<boolean>;
   /** Asked once the move has passed `verify`. A verdict keeps the branch where it is. */
@@ -53,24 +53,37 @@ export class MergeQueue {
     return this.turn.run(() => this.failureOfBase(tip, job, since), job.signal);
   }
 
+  /** For other work that must not run beside a job. It is given the tip of `ref`. */
+  inTurn<T>(ref: string, signal: AbortSignal, work: (tip: string) => Promise<T>): Promise<T | Verdict> {
+    return this.turn.run(() => this.tipOf(ref).then(work).catch(blockedBy), signal);
+  }
+
   /** A job that has nothing to verify, and whose branch is not the user's, need not wait its turn. */
-  async work(job: Job): Promise<Verdict> {
+  work(job: Job): Promise<Verdict> {
+    return this.carryOut(job).catch(blockedBy);
+  }
+
+  private async tipOf(ref: string): Promise<string> {
+    const { git } = this.repository;
+    const tip = await git.resolve(ref);
+    if (tip !== undefined) return tip;
+    const reason = `The branch ${branchName(ref)}, which it started from, no longer exists. Land it again to move it to the one that you are on.`;
+    throw new Obstacle(reason, async () => (await git.resolve(ref)) === undefined);
+  }
+
+  private async carryOut(job: Job): Promise<Verdict> {
     const { repository, verifier } = this;
     const { ref, rules, signal } = job;
     const verified = rules.verify.length > 0;
     const borne = { refusals: 0, lateEdits: 0 };
     for (;;) {
       signal.throwIfAborted();
-      const tip = await repository.git.resolve(ref);
-      if (tip === undefined) {
-        const reason = `The branch ${branchName(ref)}, which it started from, no longer exists. Land it again to move it to the one that you are on.`;
-        return { kind: 'blocked', reason, lasts: async () => (await repository.git.resolve(ref)) === undefined };
-      }
-      const commit = await job.build(tip);
-      if (typeof commit !== 'string') return commit;
-
+      const usersTip = await this.tipOf(ref);
+      const built = await job.build(usersTip);
+      if ('kind' in built) return built;
+      const { tip, commit } = built;
       const failure = await verifier.failureOf(commit, rules, job);
-      const hasMoved = async (): Promise<boolean> => (await repository.git.resolve(ref)) !== tip;
+      const hasMoved = async (): Promise<boolean> => (await repository.git.resolve(ref)) !== usersTip;
       if (failure) {
         const base = await this.failureOfBase(tip, job);
         if (base && (await hasMoved())) continue;
@@ -118,4 +131,9 @@ export class MergeQueue {
     job.onBaseChecked(tip, failure);
     return failure;
   }
+}
+
+function blockedBy(error: unknown): Verdict {
+  if (error instanceof Obstacle) return { kind: 'blocked', reason: error.message, lasts: error.lasts };
+  throw error;
 }

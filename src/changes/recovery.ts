@@ -1,6 +1,6 @@
 import { takeBack } from './advance';
+import { trailerOf } from './commits/message';
 import { isInQueue, type Change } from './state';
-import { trailerOf } from './wording';
 import type { ChangeWorkspace } from './workspace';
 
 export function wasCutOff(change: Change): boolean {
@@ -22,7 +22,7 @@ export async function recoverLanding(workspace: ChangeWorkspace): Promise<void> 
         ? await git.text(...byTrailer)
         : '';
     if (commit !== '') return shared.record({ kind: 'moved', id, commit, verified: rules.verify.length > 0 });
-    if (tip === intent.tip) await takeBack(shared.repository, { ...intent, ref });
+    if (tip === intent.tip) await takeBack(shared.repository, { ref, tip, commit: intent.upTo ?? intent.commit });
   }
   if (!isInQueue({ status })) return workspace.setStatus(status, { reason, feedback });
   return workspace.setStatus(change.approval ? 'blocked' : 'stopped', {

@@ -14,6 +14,9 @@ export class Repairs {
   /** First come, first served. */
   private readonly line = new Map<Change, Set<string>>();
 
+  /** `targetOf` names the branch that a change is merged into next. */
+  constructor(private readonly targetOf: (change: Change) => string) {}
+
   /** Gives it a place, or adds files to the one that it has. */
   reserve(change: Change, files: string[]): void {
     this.line.set(change, new Set([...(this.line.get(change) ?? []), ...files]));
@@ -46,7 +49,7 @@ export class Repairs {
       const isBeingRepaired =
         (other.status === 'returned' || other.status === 'working') && Date.now() - other.at < PATIENCE_MS;
       if (!isBeingRepaired && !isInQueue(other)) this.line.delete(other);
-      else if (other.ref === change.ref) found.push(files);
+      else if (this.targetOf(other) === this.targetOf(change)) found.push(files);
     }
     return found;
   }

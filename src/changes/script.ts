@@ -24,6 +24,11 @@ export interface ScriptPlace {
   display?: Display;
 }
 
+/** A command's output without its colours and secrets. */
+export function readable(output: string): string {
+  return redact(stripVTControlCharacters(output));
+}
+
 /** Runs a `setup` or `verify` line, and ends all that it started. Gives the evidence if it failed. Rejects on abort. */
 export async function runScript(line: string, place: ScriptPlace): Promise<string | undefined> {
   const { processes, timeoutSeconds, signal, display } = place;
@@ -48,11 +53,10 @@ export async function runScript(line: string, place: ScriptPlace): Promise<strin
 
   const exit = await child.exited;
   if (inTime && exit.code === 0) return undefined;
-  const clean = (text: string): string => redact(stripVTControlCharacters(text));
   const said =
     output.length === output.tail.length
-      ? clean(output.tail)
-      : `${clean(output.head).slice(0, HEAD)}\n…\n${clean(output.tail).slice(-TAIL)}`;
+      ? readable(output.tail)
+      : `${readable(output.head).slice(0, HEAD)}\n…\n${readable(output.tail).slice(-TAIL)}`;
   const ending = inTime ? describeExit(exit) : `did not end within ${timeoutSeconds} s (landing.timeoutSeconds)`;
   return `\`${redact(line)}\` ${ending}.${said.trim() && `\n${fenced(said.trim())}`}`;
 }

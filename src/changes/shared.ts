@@ -1,4 +1,5 @@
 import type { LandingEvent } from './events';
+import type { Goals } from './goals/goals';
 import type { MergeQueue } from './queue';
 import type { Repairs } from './repairs';
 import type { Repository } from './repository';
@@ -14,6 +15,8 @@ export interface Shared {
   queue: MergeQueue;
   verifier: Verifier;
   repairs: Repairs;
+  goals: Goals;
+  isUnsaved: (file: string) => boolean;
   record(event: LandingEvent): Promise<void>;
   /** The base that a change began from, or is to land on, was tested by itself. */
   onBaseChecked(change: Change, tip: string, failure: Failure | undefined): void;

@@ -1,21 +1,39 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { Refusal } from '../operations/refusal';
+import type { Dependency } from './events';
+import type { Floor, GoalBranch } from './goals/branch';
+import { isOnBranch } from './goals/membership';
 import { hasLanded } from './history';
 import { join } from './merge';
 import { branchName, type Repository } from './repository';
-import type { Change, LandingState } from './state';
+import type { Shared } from './shared';
+import type { Change } from './state';
 import { listed } from './wording';
 
-/** The tip of `ref`, with whatever of the dependencies' work has not landed yet. */
+export function stackedWork({ changes }: Floor): Dependency[] {
+  return changes.map(({ id, head }) => ({ id, head, isStacked: true }));
+}
+
+/**
+ * Where a change begins: on all that its goal has so far if it `seesGoal`, and otherwise on the tip of `ref`, with whatever
+ * of the dependencies' work has not landed yet.
+ */
 export async function startingPoint(
-  { git }: Repository,
-  state: LandingState,
-  ref: string,
-  dependencies: Change[],
+  { repository: { git }, state }: Shared,
+  { ref, after: dependencies, seesGoal }: { ref: string; after: Change[]; seesGoal: boolean },
+  branch: GoalBranch | undefined,
 ): Promise<Pick<Change, 'start' | 'onto' | 'after'>> {
-  const tip = await git.resolve(ref);
-  if (tip === undefined) throw new Refusal(`The branch ${branchName(ref)}, which the work is for, no longer exists.`);
+  const usersTip = await git.resolve(ref);
+  if (usersTip === undefined)
+    throw new Refusal(`The branch ${branchName(ref)}, which the work is for, no longer exists.`);
+  const isInFloor = (work: Change): boolean =>
+    isOnBranch(work, branch?.goal) || work.status === 'landed' || work.status === 'empty';
+  if (branch && seesGoal && dependencies.every(isInFloor)) {
+    const floor = await branch.floor(usersTip);
+    return { start: floor.commit, onto: floor.commit, after: stackedWork(floor) };
+  }
+  const tip = branch?.start ?? usersTip;
   const after: Change['after'] = [];
   for (const { id, head, status, after: earlier } of dependencies) {
     if (status === 'discarded' || status === 'undone')
@@ -24,7 +42,7 @@ export async function startingPoint(
       if (!after.some((known) => known.head === work.head) && !(await hasLanded(git, state, work))) after.push(work);
     }
   }
-  const [first, ...rest] = after;
+  const [first, ...rest] = after.filter(({ isStacked }) => !isStacked);
   if (!first) return { start: tip, onto: tip, after };
 
   let start = first.head;
@@ -48,7 +66,8 @@ export async function startingPoint(
 /** What of the user's checkout a new worktree lacks, in sentences. */
 export async function leftOut({ git, root }: Repository, setup: string): Promise<string[]> {
   const status = await git.list('status', '--porcelain', '-z', '--no-renames', '--ignore-submodules=dirty');
-  const files = status.map((line) => line.slice(3));
+  // Cadre reads its own settings from the checkout.
+  const files = status.map((line) => line.slice(3)).filter((file) => !/(?:^|\/)\.cadre\//.test(file));
   const lacksSubmodules = fs.existsSync(path.join(root, '.gitmodules')) && !setup.includes('submodule');
   return [
     ...(files.length > 0

@@ -7,7 +7,6 @@ import {
   type LandingEvent,
   type OldTestsFailure,
   type Opening,
-  type Origin,
   type ReviewComment,
 } from './events';
 
@@ -23,8 +22,9 @@ export interface Change extends Opening {
   returns: number;
   /** Its author ran out of tokens, requests or budget, so its files may be half written. */
   isCutOff: boolean;
-  /** The commit message that its author has written. */
+  /** The commit message that its author, or the user, has written. */
   message?: string;
+  hooked?: { head: string; draft: string; message: string };
   /** Its last sealed commit. */
   head: string;
   /** All that is in `head` and is not its own work. */
@@ -61,6 +61,8 @@ export interface Change extends Opening {
 export interface Landing {
   change: string;
   commit: string;
+  /** The same for the changes that landed together, as one goal. */
+  upTo?: string;
 }
 
 export interface LandingState {
@@ -79,13 +81,14 @@ export interface Rules {
 }
 
 /** Worked out at each use, so that changed settings count for work under way. */
-export function rulesOf({ rules = {}, byAgent }: Pick<Origin, 'rules' | 'byAgent'>, settings: LandingSettings): Rules {
-  const { setup = settings.setup, verify = settings.verify, land = settings.land, copy = settings.copy } = rules;
+export function rulesOf(change: Pick<Change, 'rules' | 'byAgent' | 'land'>, settings: LandingSettings): Rules {
+  const { rules = {}, byAgent, land: usual = settings.land } = change;
+  const { setup = settings.setup, verify = settings.verify, land = usual, copy = settings.copy } = rules;
   const lines = byAgent ? [...new Set([settings.verify, verify])] : [verify];
   return {
     setup: setup.trim(),
     verify: lines.filter((line) => line.trim() !== ''),
-    land: byAgent && settings.land === 'review' ? 'review' : land,
+    land: byAgent && usual === 'review' ? 'review' : land,
     copy,
   };
 }
@@ -150,9 +153,17 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
   },
   old_tests_run: (change, { failure }) => void (change.oldTests = failure),
   kept: (change, { text }) => void (change.kept = text),
-  described: (change, { message }) => void (change.message = message),
+  described(change, { message, byUser }) {
+    if (byUser || change.commitMessage === undefined) change.message = message;
+  },
+  hooked: (change, { head, draft, message }) => void (change.hooked = { head, draft, message }),
+  regrouped: (change, { goal, land }) => void Object.assign(change, { goal, land }),
   retargeted: (change, { ref }) => void (change.ref = ref),
-  caught_up: (change, { onto }) => void (change.onto = onto),
+  caught_up(change, { onto, after = [] }) {
+    const added = after.filter(({ id }) => !change.after.some((known) => known.id === id && !known.isStacked));
+    const kept = change.after.filter(({ id }) => !added.some((work) => work.id === id));
+    Object.assign(change, { onto, after: [...kept, ...added] });
+  },
   warned: (change, { warning }) => void change.warnings.push(warning),
   status(change, { status: next, reason, feedback, verified = change.verified, isFree, isCutOff = false }) {
     const entersQueue = isInQueue({ status: next });
@@ -174,7 +185,7 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
   intended: (change, event) => void (change.intent = event.move),
   moved(change, { commit: made, verified }, state) {
     const undone = change.intent?.undoes;
-    const head = change.intent?.head ?? change.head;
+    const { head = change.head, upTo } = change.intent ?? {};
     change.intent = undefined;
     if (undone !== undefined) {
       state.landings = state.landings.filter((landing) => landing.commit !== undone);
@@ -182,7 +193,8 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
       if (change.status === 'landed') change.status = 'undone';
       return;
     }
-    if (made !== undefined && change.parent === undefined) state.landings.push({ change: change.id, commit: made });
+    if (made !== undefined && change.parent === undefined)
+      state.landings.push({ change: change.id, commit: made, ...(upTo && { upTo }) });
     const fresh = {
       reason: undefined,
       feedback: undefined,
@@ -190,6 +202,7 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
       accepted: [],
       comments: [],
       message: undefined,
+      hooked: undefined,
     };
     const undecided = { approval: undefined, lapsedApproval: undefined, wasRefused: false };
     Object.assign(change, fresh, undecided, {

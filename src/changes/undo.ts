@@ -1,9 +1,10 @@
 import { Refusal } from '../operations/refusal';
+import { draftMessage } from './commits/message';
+import { finalCommit } from './commits/signing';
 import { replay } from './merge';
 import { branchName } from './repository';
-import type { Verdict } from './verdict';
 import type { Watcher } from './verifier';
-import { commitMessage, listed, reasonFor } from './wording';
+import { listed, reasonFor } from './wording';
 import type { ChangeWorkspace } from './workspace';
 
 /** Takes a landing back with a new commit, which goes through the queue as any other. Gives that commit. */
@@ -12,14 +13,15 @@ export async function undo(workspace: ChangeWorkspace, landed: string, watcher: 
   const { git } = shared.repository;
   const verdict = await shared.queue.enter({
     ...{ ...watcher, ref: change.ref, rules },
-    async build(tip): Promise<string | Verdict> {
+    async build(tip) {
       if (!shared.state.landings.some(({ commit }) => commit === landed))
         throw new Refusal('That landing was undone already.');
       const { tree, conflicts } = await replay(git, { from: landed, to: `${landed}^1`, onto: tip });
       if (conflicts.length > 0) return { kind: 'conflict', files: conflicts };
       if (tree === (await git.treeOf(tip))) return { kind: 'empty' };
-      const message = commitMessage(change, `Revert: ${change.title}`);
-      return git.commit(tree, [tip], message.replace('\n\n', `\n\nThis reverts commit ${landed}.\n\n`));
+      const subject = await git.text('log', '-1', '--no-show-signature', '--format=%s', landed, '--');
+      const message = draftMessage(change, `Revert "${subject}"\n\nThis reverts commit ${landed}.`);
+      return { tip, commit: await finalCommit(git, tree, tip, message) };
     },
     isCurrent: () => Promise.resolve(true),
     intend: ({ tip, commit }) =>
@@ -27,7 +29,7 @@ export async function undo(workspace: ChangeWorkspace, landed: string, watcher: 
     onBaseChecked: (tip, failure) => shared.onBaseChecked(change, tip, failure),
   });
   const branch = branchName(change.ref);
-  const byHand = `"git revert -m 1 ${landed.slice(0, 8)}" undoes it by hand.`;
+  const byHand = `"git revert ${landed.slice(0, 8)}" undoes it by hand.`;
   switch (verdict.kind) {
     case 'landed':
       await shared.record({ kind: 'moved', id: change.id, commit: verdict.commit, verified: verdict.verified });

@@ -2,12 +2,15 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { Refusal } from '../operations/refusal';
+import type { Environment } from '../system/child';
 import { isInside } from '../system/paths';
+import { TextTail } from '../system/text-tail';
 import { runCommands, type Failure, type Watcher } from './isolation/commands';
 import { environmentFor } from './isolation/environment';
 import { worktreesIn } from './owner';
 import { freePort } from './ports';
 import type { Repository } from './repository';
+import { readable, type Display } from './script';
 import type { LandingServices } from './services';
 import type { Rules } from './state';
 import { SCRATCH, scratchPath, Worktree } from './worktree';
@@ -15,11 +18,25 @@ import { SCRATCH, scratchPath, Worktree } from './worktree';
 export type { Failure, Watcher };
 
 const REMEMBERED = 1000;
+const EVIDENCE_LENGTH = 2000;
+
+/** What shows that a commit has passed. `output` is the end of what the last command printed. */
+export interface Evidence {
+  commands: string[];
+  output: string;
+  seconds: number;
+}
+
+/** A worktree that holds nobody's work, and the environment for commands in it. */
+export interface Scratch {
+  worktree: Worktree;
+  env: Environment;
+}
 
 /** Runs the user's tests on a commit, each time in a new worktree, so that nothing left from another run can help it pass. */
 export class Verifier {
   /** By tree and rules. */
-  private readonly passed = new Set<string>();
+  private readonly passed = new Map<string, Evidence>();
 
   constructor(
     private readonly repository: Repository,
@@ -29,15 +46,20 @@ export class Verifier {
 
   /** A tree that has passed is not tested again. A failure may be a fluke, so it is never remembered. */
   async failureOf(commit: string, rules: Rules, watcher: Watcher): Promise<Failure | undefined> {
-    const { setup, verify, copy } = rules;
-    if (verify.length === 0) return undefined;
-    const key = JSON.stringify([await this.repository.git.treeOf(commit), setup, verify, copy]);
+    if (rules.verify.length === 0) return undefined;
+    const key = await this.keyOf(commit, rules);
     if (this.passed.has(key)) return undefined;
-    const failure = await this.run(commit, rules, watcher);
-    if (!failure) this.passed.add(key);
-    const [oldest = ''] = this.passed;
+    const result = await this.run(commit, rules, watcher);
+    if ('evidence' in result) return result;
+    this.passed.set(key, result);
+    const [oldest = ''] = this.passed.keys();
     if (this.passed.size > REMEMBERED) this.passed.delete(oldest);
-    return failure;
+    return undefined;
+  }
+
+  /** For a commit that has just passed. */
+  async evidenceOf(commit: string, rules: Rules): Promise<Evidence | undefined> {
+    return this.passed.get(await this.keyOf(commit, rules));
   }
 
   /** Removes the scratch worktrees of a controller that was killed. Call it before any test runs. */
@@ -48,7 +70,13 @@ export class Verifier {
       await new Worktree(this.repository, path.join(place, name)).remove();
   }
 
-  private async run(commit: string, rules: Rules, watcher: Watcher): Promise<Failure | undefined> {
+  /** Lends `work` a new worktree of a commit. One that cannot be kept apart from the user's checkout is a failure. */
+  async inScratch<T>(
+    commit: string,
+    rules: Rules,
+    watcher: Watcher,
+    work: (scratch: Scratch) => Promise<T>,
+  ): Promise<T | Failure> {
     const { services, repository } = this;
     const usual = worktreesIn(services.stateDir);
     // Tools look in parent folders for packages and settings, and from under the checkout they would find the user's.
@@ -62,7 +90,7 @@ export class Verifier {
         ...(await environmentFor(scratch, rules, services)),
         PORT: String(await freePort(this.isPortTaken)),
       };
-      return await runCommands(scratch, rules, { ...watcher, services, env });
+      return await work({ worktree: scratch, env });
     } catch (error) {
       if (error instanceof Refusal) return { evidence: '', advice: error.message };
       throw error;
@@ -70,5 +98,32 @@ export class Verifier {
       await scratch.remove();
       if (outside !== undefined) await fs.promises.rm(outside, { recursive: true, force: true });
     }
+  }
+
+  private async keyOf(commit: string, { setup, verify, copy }: Rules): Promise<string> {
+    return JSON.stringify([await this.repository.git.treeOf(commit), setup, verify, copy]);
+  }
+
+  private run(commit: string, rules: Rules, { signal, display: shown }: Watcher): Promise<Failure | Evidence> {
+    const began = Date.now();
+    let tail = new TextTail(2 * EVIDENCE_LENGTH);
+    const display: Display = {
+      announce(line) {
+        tail = new TextTail(2 * EVIDENCE_LENGTH);
+        shown?.announce(line);
+      },
+      print(text) {
+        tail.add(text);
+        shown?.print(text);
+      },
+    };
+    return this.inScratch(commit, rules, { signal }, async ({ worktree, env }) => {
+      const failure = await runCommands(worktree, rules, { signal, display, services: this.services, env });
+      const output = readable(tail.text)
+        .replaceAll(worktree.folder + path.sep, '')
+        .slice(-EVIDENCE_LENGTH)
+        .trim();
+      return failure ?? { commands: rules.verify, output, seconds: (Date.now() - began) / 1000 };
+    });
   }
 }

@@ -9,6 +9,9 @@ export interface ChangeView {
   /** Its author's name. */
   agent: string;
   ea: number;
+  goal?: string;
+  /** Its goal's branch has it, as it is now. */
+  isOnGoalBranch: boolean;
   run?: string;
   task?: string;
   status: ChangeStatus;

@@ -1,4 +1,3 @@
-import { oneLine } from '../system/excerpt';
 import { branchName } from './repository';
 import { allFlags, branchOf, type Change } from './state';
 import type { Mendable, Verdict } from './verdict';
@@ -10,37 +9,24 @@ export function listed(names: string[]): string {
   return names.slice(0, NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }
 
-export function trailerOf({ id }: Change): string {
-  return `Cadre-Change: ${id}`;
-}
-
-export function commitMessage(change: Change, message = change.message): string {
-  const { agent, task, run } = change;
-  const [subject = change.title, ...rest] = message?.trim().split(/\r?\n/) ?? [];
-  // Cadre finds its landings by their trailers, so no line of an agent's may pass for one.
-  const body = rest
-    .filter((line) => !/Cadre-\w+:/.test(line))
-    .join('\n')
-    .trim();
-  const trailers = [
-    task !== undefined && `Cadre-Task: ${oneLine(task, 200)}`,
-    `Cadre-Agent: ${oneLine(agent, 200)}`,
-    run !== undefined && `Cadre-Run: ${run}`,
-    trailerOf(change),
-  ];
-  return `${[oneLine(subject, 72), body, trailers.filter(Boolean).join('\n')].filter(Boolean).join('\n\n')}\n`;
-}
-
 function targetOf({ parent, ref }: Change): string {
   return parent === undefined ? branchName(ref) : "its parent's worktree";
+}
+
+/** What a change was merged with. */
+function mergedWith(change: Change, verdict: Mendable): string {
+  const others = verdict.kind === 'unfit' ? [] : (verdict.others ?? []);
+  return targetOf(change) + (others.length > 0 ? ` and the goal's other work (${listed(others)})` : '');
 }
 
 /** Why it cannot land as it is. */
 export function reasonFor(change: Change, verdict: Mendable | (Verdict & { kind: 'blocked' })): string {
   if (verdict.kind === 'blocked' || verdict.kind === 'unfit') return verdict.reason;
-  if (verdict.kind === 'conflict') return `It conflicts with ${targetOf(change)} in ${listed(verdict.files)}.`;
+  if (verdict.kind === 'conflict')
+    return `It conflicts with ${mergedWith(change, verdict)} in ${listed(verdict.files)}.`;
+  if (verdict.hook) return `The repository's ${verdict.hook} hook refuses it. ${verdict.evidence}`;
   const excuse = verdict.baseFails ? ', which also fails without it' : '';
-  return `It fails when merged with ${targetOf(change)}${excuse}. ${verdict.evidence}`;
+  return `It fails when merged with ${mergedWith(change, verdict)}${excuse}. ${verdict.evidence}`;
 }
 
 const ADVICE = {
@@ -48,17 +34,20 @@ const ADVICE = {
     'Resolve every conflict so that the work of both sides is kept, and leave no conflict marker. For a binary or deleted file, say what stays with `git add` or `git rm`.',
   failed: 'Find the cause and mend it. Do not delete or skip tests to make them pass.',
   baseFails: 'Mend what your task covers. If the failure has nothing to do with it, change nothing and say so.',
+  'pre-commit': 'Mend what it complains of. Do not change the hook or its settings.',
+  'commit-msg': 'Call the tool finish_task with a `commit_message` that it accepts. Your files need no change.',
   unfit: 'Take that out. If your task really needs it, leave it and say why, and the user will decide.',
 };
 
 /** For the author, who is to put it right. */
 export function feedbackFor(change: Change, verdict: Mendable): string {
-  const advice = ADVICE[verdict.kind === 'failed' && verdict.baseFails ? 'baseFails' : verdict.kind];
+  const advice =
+    ADVICE[verdict.kind === 'failed' ? (verdict.hook ?? (verdict.baseFails ? 'baseFails' : 'failed')) : verdict.kind];
   const isLoser = verdict.kind === 'conflict' && verdict.lostRace;
   const end = isLoser ? 'End by saying how you resolved it.' : 'End with your whole report again.';
   return [
     `Your change has not landed. ${reasonFor(change, verdict)}`,
-    `Your worktree has your work, merged with the latest ${targetOf(change)}. ${advice} Do not commit. ${end}`,
+    `Your worktree has your work, merged with the latest ${mergedWith(change, verdict)}. ${advice} Do not commit. ${end}`,
   ].join('\n\n');
 }
 
@@ -78,8 +67,14 @@ export function verdictText(change: Change, verdict: Verdict): string {
       return change.parent === undefined
         ? `Its change ${checked(verdict.verified)} and has landed on ${targetOf(change)} as ${verdict.commit.slice(0, 8)}.${notes}`
         : `Its change is merged into ${targetOf(change)}.${notes}`;
-    case 'pending':
-      return `Its change ${change.id} ${checked(verdict.verified)} and waits for the user's review before it lands on ${targetOf(change)}. It is on the branch ${branchOf(change)}, and not in the folder yet.${reason && ` ${reason}`}${notes}`;
+    case 'pending': {
+      const { joined, verified } = verdict;
+      const together =
+        joined && verified && joined.others.length > 0 ? `, together with ${listed(joined.others)},` : '';
+      const branch = joined ? `the goal's branch ${joined.branch}` : `the branch ${branchOf(change)}`;
+      const state = !verified && !joined && reason !== '' ? 'is unverified' : checked(verified);
+      return `Its change ${change.id} ${state}${together} and waits for the user's review before it lands on ${targetOf(change)}. It is on ${branch}, and not in the folder yet.${reason && ` ${reason}`}${notes}`;
+    }
     default:
       return `Its change has not landed, and is kept on the branch ${branchOf(change)}. ${reasonFor(change, verdict)}${notes}`;
   }

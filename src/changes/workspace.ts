@@ -7,8 +7,11 @@ import type { Environment } from '../system/child';
 import { messageOf } from '../system/errors';
 import { DETACHED } from './checkout';
 import { findingsOn } from './checks/findings';
+import { draftMessage } from './commits/message';
 import { changedBy, SUBMODULE_MODE } from './diff';
 import type { LandingEvent } from './events';
+import { branchOfGoal, type Floor, type GoalBranch } from './goals/branch';
+import { belongsOnBranch, missingFor } from './goals/membership';
 import { baseOf, bridgeTo } from './history';
 import { runCommands } from './isolation/commands';
 import { environmentFor } from './isolation/environment';
@@ -16,9 +19,9 @@ import { keepUncommitted, keptFilesIn } from './kept-files';
 import { worktreesIn } from './owner';
 import { catchUp, mergingIn, seal, unmergedIn, type Sealed } from './seal';
 import type { Shared } from './shared';
+import { stackedWork } from './starting-point';
 import { branchOf, hasWork, isClosed, restingStatus, rulesOf, type Change, type Rules } from './state';
 import type { Watcher } from './verifier';
-import { commitMessage } from './wording';
 import { registry, Worktree } from './worktree';
 
 /** A change's work as it stands this moment, in objects that only `repository.aside` can read. */
@@ -51,6 +54,15 @@ export class ChangeWorkspace {
 
   get rules(): Rules {
     return rulesOf(this.change, this.shared.services.settings.current.landing);
+  }
+
+  /** Nothing unless that is where it goes once it has passed. */
+  get goalBranch(): GoalBranch | undefined {
+    const { change, shared } = this;
+    const goal = shared.goals.find(change.goal);
+    return belongsOnBranch(change, goal, shared.services.settings.current.landing)
+      ? branchOfGoal(goal, shared)
+      : undefined;
   }
 
   private get ref(): string {
@@ -96,7 +108,7 @@ export class ChangeWorkspace {
       const { change, worktree, shared } = this;
       const { git } = shared.repository;
       const sealed = worktree.isSetUp
-        ? await seal(worktree, branchOf(change), commitMessage(change))
+        ? await seal(worktree, branchOf(change), draftMessage(change))
         : { head: (await git.resolve(this.ref)) ?? change.head };
       const { head } = sealed;
       if (again && head === change.head) return sealed;
@@ -120,6 +132,22 @@ export class ChangeWorkspace {
       if (error instanceof StoreError) throw error;
       return { failure: `It cannot be committed: ${messageOf(error)}` };
     }
+  }
+
+  /** Makes its files those of `tree`, with a commit on `head`, and gives that. Nothing, if it has gone on from `head`. */
+  async amend(head: string, tree: string, message: string): Promise<string | undefined> {
+    const { change, worktree, shared } = this;
+    const { git } = shared.repository;
+    if (tree === (await git.treeOf(head))) return head;
+    if ((await this.seal({ again: true })).head !== head) return undefined;
+    const commit = await git.commit(tree, [head], message);
+    await this.sealing.run<unknown>(() =>
+      worktree.isSetUp
+        ? catchUp(worktree, branchOf(change), commit, false)
+        : git.text('update-ref', this.ref, commit, head),
+    );
+    await this.seal();
+    return commit;
   }
 
   /** Keeps what its author wrote and git does not commit. Call it after a seal. */
@@ -149,9 +177,9 @@ export class ChangeWorkspace {
   }
 
   /** Whatever state it is in. Files that git cannot commit stay in a folder beside the worktrees. */
-  async discard(): Promise<void> {
+  async discard(reason?: string): Promise<void> {
     if ((await this.trySeal()).failure !== undefined) await this.worktree.putAside();
-    await this.setStatus('discarded');
+    await this.setStatus('discarded', { reason });
   }
 
   async look(): Promise<Look> {
@@ -181,6 +209,7 @@ export class ChangeWorkspace {
     // `branch -D` refuses one that the user has checked out.
     if (head !== undefined && isClosed(change) && (await isSafe(head)))
       await registry.run(() => git.run(['branch', '-q', '-D', branchOf(change)], { accept: [1] }));
+    await branchOfGoal(shared.goals.find(change.goal), shared)?.retire();
     await shared.record({ kind: 'worktree', id: change.id, present: false });
   }
 
@@ -229,9 +258,22 @@ export class ChangeWorkspace {
     if (failure !== undefined) return [];
     const tip = await shared.repository.git.resolve(change.ref);
     if (unresolved || tip === undefined) return unresolved ?? [];
-    const onto = await bridgeTo(worktree.git, shared.state, change, tip);
-    await this.sealing.run(() => catchUp(worktree, branchOf(change), onto, afresh && change.after.length === 0));
-    await shared.record({ kind: 'caught_up', id: change.id, onto });
+    const floor = await this.floor(tip);
+    if (!floor) return [];
+    const onto = await bridgeTo(worktree.git, shared.state, change, floor.commit, floor.changes);
+    const isAfresh = afresh && change.after.every(({ isStacked }) => isStacked);
+    await this.sealing.run(() => catchUp(worktree, branchOf(change), onto, isAfresh));
+    await shared.record({ kind: 'caught_up', id: change.id, onto, after: stackedWork(floor) });
     return unmergedIn(worktree.git);
+  }
+
+  /** What it catches up with. Nothing, if that would take away work that it builds on. */
+  private async floor(usersTip: string): Promise<Floor | undefined> {
+    const { change, shared, goalBranch } = this;
+    if (!goalBranch) return { commit: usersTip, changes: [] };
+    if (!goalBranch.goal.stack?.commits.some((each) => each.change === change.id)) return goalBranch.floor(usersTip);
+    // The goal's branch has an earlier version of it, which must not pass for the work of others.
+    const isAlone = (await missingFor(change, [], shared)).every(({ isStacked }) => !isStacked);
+    return isAlone ? { commit: goalBranch.start ?? usersTip, changes: [] } : undefined;
   }
 }

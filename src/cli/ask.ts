@@ -1,80 +1,155 @@
-import { randomUUID } from 'node:crypto';
-import type { Command } from 'commander';
+import path from 'node:path';
+import { Option, type Command } from 'commander';
+import { landingRules, type LandingSettings } from '../config/landing';
+import { readDocument } from '../config/read-document';
 import type { OutputOf } from '../controller/catalogue';
 import type { Client } from '../controller/client';
+import type { GoalResult } from '../ea/goals/view';
+import { Refusal } from '../operations/refusal';
+import { afterAwake } from '../system/awake-timer';
 import { Disposables } from '../system/disposable';
-import { finish, permission } from './command';
+import { messageOf } from '../system/errors';
+import { finish, permission, seconds } from './command';
 import { findEa } from './eas';
-import { tellUnlanded } from './landing';
+import { duration } from './figures';
+import { tellResult, watchGoal } from './follow-goal';
+import { goalFields } from './goal-text';
 import { print, printJson, tell } from './output';
-import { showProgress } from './progress';
-import { canPrompt, promptForRequests } from './prompt';
 import { EXIT, interruption, withController, type Flags } from './session';
 import { OR_STANDARD_INPUT, textOf } from './standard-input';
+
+const GOAL_ID = /^[a-z0-9-]+-[0-9a-f]{6}$/;
+
+interface AskFlags extends Flags {
+  agent?: string;
+  ea?: string;
+  file?: string;
+  continue?: string | true;
+  base?: string;
+  includeUncommitted?: true;
+  land?: LandingSettings['land'];
+  model?: string;
+  timeout?: number;
+}
+
+/** Whom a goal's requests go to. `thread` is absent for the EA's own chat. */
+interface Asked {
+  name: string;
+  thread?: string;
+}
 
 export function addAskCommand(program: Command): void {
   program
     .command('ask')
-    .description('give the executive assistant a goal, and print its answer when all work is done')
-    .argument('<text>', OR_STANDARD_INPUT)
+    .description('give the executive assistant a goal, and print its answer and the result when all work is done')
+    .argument('[text]', OR_STANDARD_INPUT)
+    .option('--file <file>', 'read the goal, or more of it, from this file')
+    .option('--continue [goal]', 'add to the newest goal, or to that one')
+    .option('--base <ref>', 'start from this branch and land on it, or start from this tag or commit')
+    .addOption(
+      new Option('--include-uncommitted', 'start from your files as they are, which stay untouched').conflicts('base'),
+    )
+    .addOption(
+      new Option('--land <mode>', 'default: the setting landing.land').choices(landingRules.shape.land.options),
+    )
+    .option('--model <id>', 'for the executive assistant, and for its workers on the same backend')
+    .option('--timeout <duration>', 'stop the work after this long, such as 30m', seconds)
     .option('--ea <name>', 'which executive assistant (default: the active one)')
     .option('--agent <backend>', 'the backend that the executive assistant runs on')
     .addOption(permission())
-    .action((text: string, _options, command: Command) =>
-      finish(command, async (flags) => ask(await textOf(text), flags)),
+    .action((text: string | undefined, _options, command: Command) =>
+      finish(command, (flags) => readAndAsk(text, flags)),
     );
 }
 
-function ask(text: string, flags: Flags & { agent?: string; ea?: string }): Promise<number> {
+async function readAndAsk(argument: string | undefined, flags: AskFlags): Promise<number> {
+  const { file, continue: earlier } = flags;
+  // In `ask --continue "text"`, the option has taken the text for its goal.
+  if (argument === undefined && file === undefined && typeof earlier === 'string' && !GOAL_ID.test(earlier))
+    return readAndAsk(earlier, { ...flags, continue: true });
+  if (flags.timeout === 0) throw new Refusal('--timeout must be more than 0.');
+  const parts = [argument && (await textOf(argument)), file !== undefined && (await textIn(file))];
+  const text = parts.filter(Boolean).join('\n\n');
+  if (text.trim() === '')
+    throw new Refusal('The goal is blank. Give it as text, as "-" for standard input, or with --file.');
+  return ask(text, flags);
+}
+
+async function textIn(file: string): Promise<string> {
+  try {
+    return (await readDocument(path.resolve(file))).replace(/\r\n?/g, '\n').trim();
+  } catch (error) {
+    throw new Refusal(`Cannot read the goal from ${file}: ${messageOf(error)}`);
+  }
+}
+
+function ask(text: string, flags: AskFlags): Promise<number> {
   const interrupted = interruption();
   return withController(flags, { command: 'ask', isBrief: true }, async (client) => {
     // By its key, so that the goal stays with this EA if another becomes the active one.
     const ea = await findEa(client, flags.ea);
-    const [name, thread] = [`#${ea.key}`, `ask:${randomUUID()}`];
-    if (flags.agent !== undefined) await client.call('set_backend', { backend: flags.agent, name });
+    if (flags.agent !== undefined) await client.call('set_backend', { backend: flags.agent, name: `#${ea.key}` });
+    const { base, land, model, timeout } = flags;
+    const options = { base, land, model, continue: flags.continue, include_uncommitted: flags.includeUncommitted };
+    const { id, name, thread } = await client.call('open_goal', { text, name: `#${ea.key}`, ...options });
+    const asked = { name, thread: thread || undefined };
     const watching = new Disposables();
     try {
-      watching.add(showProgress(client, { mentionRequests: !canPrompt(), ea: ea.id }));
-      if (canPrompt()) watching.add(promptForRequests(client));
-      const { id } = await client.call('send_on_thread', { name, thread, text });
-      const answer = await Promise.race([client.call('await_answer', { name, thread }), interrupted]);
-      if (typeof answer === 'string') {
-        watching.dispose();
-        return await stop(client, { name, thread }, answer, flags);
-      }
-      // A goal that failed must not run by surprise with the next one.
-      if (answer.undelivered.includes(id)) await client.call('withdraw_mail', { name, id });
-      return await reportAnswer(client, answer, flags);
+      watching.add(watchGoal(client, await client.call('get_goal', { goal: id })));
+      const timedOut = new Promise<number>((resolve) => {
+        if (timeout !== undefined) watching.add(afterAwake(timeout * 1000, () => resolve(timeout)));
+      });
+      const mail = await (thread === ''
+        ? client.call('send_input', { name, text })
+        : client.call('send_on_thread', { name, thread, text }));
+      const answered = client.call('await_goal', { goal: id }).then(() => client.call('await_answer', asked));
+      const answer = await Promise.race([answered, interrupted, timedOut]);
+      watching.dispose();
+      if (typeof answer !== 'object') return await stop(client, id, asked, answer, flags);
+      const goal = await client.call('get_goal', { goal: id });
+      // A goal that failed must not run by surprise with the next request.
+      if (answer.undelivered.includes(mail.id)) await client.call('withdraw_mail', { name, id: mail.id });
+      return reportAnswer(answer, goal, flags);
     } finally {
       watching.dispose();
     }
   });
 }
 
-/** Prints an EA's answer, and gives the exit code. */
-export async function reportAnswer(client: Client, answer: OutputOf<'await_answer'>, { json }: Flags): Promise<number> {
-  const { success, output, error, held } = answer;
+/** Prints an EA's answer and the result of its goal, and gives the exit code. */
+export function reportAnswer(
+  { output, held, ...answer }: Pick<OutputOf<'await_answer'>, 'success' | 'output' | 'error' | 'held'>,
+  goal: GoalResult | undefined,
+  { json }: Flags,
+): number {
+  const success = answer.success && (goal?.success ?? true);
+  const error = answer.error ?? (success ? undefined : goal?.problems.join(' '));
   for (const worker of held) tell(`Warning: "${worker.name}" has not finished. ${worker.problem}`);
-  if (json) printJson({ success, output, error, held });
+  if (json) printJson({ success, output, error, held, ...(goal && goalFields(goal)) });
   else if (output) print(output);
-  if (error !== undefined) tell(`Error: ${error}`);
-  await tellUnlanded(client);
+  if (answer.error !== undefined) tell(`Error: ${answer.error}`);
+  if (goal && (answer.success || goal.changes.length > 0)) tellResult(goal);
   return success ? EXIT.success : EXIT.failed;
 }
 
-/** Ctrl-C calls the work off. Any other signal leaves it to be resumed. */
+/** Ctrl-C, or the seconds of `--timeout`, call the work off. Any other signal leaves it to be resumed. */
 async function stop(
   client: Client,
-  { name, thread }: { name: string; thread: string },
-  signal: NodeJS.Signals,
-  { json }: Flags,
+  id: string,
+  { name, thread }: Asked,
+  cause: NodeJS.Signals | number,
+  flags: Flags,
 ): Promise<number> {
-  if (signal === 'SIGINT') {
+  const isTimeout = typeof cause === 'number';
+  if (isTimeout || cause === 'SIGINT') {
     const { threads } = await client.call('list_threads', { name });
-    const isAlone = threads.every((each) => each === thread);
+    const isAlone = thread === undefined || threads.every((each) => each === thread);
     tell(isAlone ? 'Stopping all agents…' : "Stopping this goal's work. That of others goes on…");
     await (isAlone ? client.call('stop_all', { name }) : client.call('stop_thread', { thread }));
   }
-  if (json) printJson({ success: false, output: '', error: 'Interrupted.', held: [] });
+  const goal = await client.call('get_goal', { goal: id });
+  const error = isTimeout ? `It was stopped after ${duration(cause)} (--timeout).` : 'Interrupted.';
+  if (isTimeout) return reportAnswer({ success: false, output: '', error, held: [] }, goal, flags);
+  if (flags.json) printJson({ success: false, output: '', error, held: [], ...goalFields(goal) });
   return EXIT.interrupted;
 }

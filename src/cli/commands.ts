@@ -6,6 +6,7 @@ import { finish, permission } from './command';
 import { addDoctorCommand } from './doctor';
 import { addEaCommands } from './eas';
 import { addEventCommands } from './events';
+import { addGoalCommands } from './goals';
 import { addLandingCommands } from './landing';
 import { mcpServer } from './mcp-server';
 import { call, callAndShow } from './operations';
@@ -40,8 +41,10 @@ export function createProgram(): Command {
 
   program
     .command('resume')
-    .description('go on with the newest run that was interrupted or cancelled, or with that run')
-    .argument('[run]')
+    .description(
+      'go on with the newest work that was interrupted, cancelled or has failed to land, or with that run or goal',
+    )
+    .argument('[id]', 'a run or a goal')
     .action((id: string | undefined) => finish(program, (flags) => resume(id, flags)));
 
   program
@@ -54,6 +57,7 @@ export function createProgram(): Command {
   addDoctorCommand(program);
   addEaCommands(program);
   addEventCommands(program);
+  addGoalCommands(program);
   addLandingCommands(program);
   addPruneCommand(program);
   addSlackCommands(program);

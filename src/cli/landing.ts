@@ -1,8 +1,13 @@
 import { Option, type Command } from 'commander';
+import { isClosed } from '../changes/state';
 import type { ChangeView } from '../changes/view';
+import type { OutputOf } from '../controller/catalogue';
 import type { Client } from '../controller/client';
+import type { GoalResult } from '../ea/goals/view';
 import { Refusal } from '../operations/refusal';
-import { finish } from './command';
+import { finish, permission } from './command';
+import { goalNamed, watchGoal } from './follow-goal';
+import { goalText } from './goal-text';
 import { callAndShow } from './operations';
 import { print, printJson, tell } from './output';
 import { EXIT, interruption, withController, type Flags } from './session';
@@ -11,28 +16,24 @@ interface LandFlags extends Flags {
   all?: true;
   undo?: true;
   discard?: true;
+  message?: string;
 }
 
 export function addLandingCommands(program: Command): void {
   program
     .command('land')
-    .description('verify changes and land them on your branch, or list those that wait')
-    .argument('[changes...]', 'ids, or the names of their authors or tasks')
+    .description('verify goals or changes and land them on your branch, or list the changes that wait')
+    .argument('[names...]', 'goals or changes; a change also by the name of its author or task')
     .addOption(
       new Option('--all', 'every change that waits and is not held, oldest first').conflicts(['undo', 'discard']),
     )
-    .addOption(new Option('--undo', 'take back the last landing, or that of the change').conflicts('discard'))
-    .option('--discard', 'give the change up; its branch stays')
+    .addOption(new Option('--undo', 'take back the last landing, or that of the goal or change').conflicts('discard'))
+    .option('--discard', 'give the goal or change up; the branch of each change stays')
+    .addOption(
+      new Option('--message <text>', 'the commit message for the change').conflicts(['all', 'undo', 'discard']),
+    )
+    .addOption(permission())
     .action((names: string[], _options, command: Command) => finish(command, (flags) => land(names, flags)));
-}
-
-/** For the end of a command: what the agents did may not be in the folder yet. */
-export async function tellUnlanded(client: Client, run?: string): Promise<void> {
-  const changes = (await client.call('list_changes', {})).changes.filter(
-    (change) => change.run === (run ?? change.run),
-  );
-  if (changes.length > 0)
-    tell(`Not landed:\n${changesText({ changes })}\n"cadre land ID" or "cadre land --all" lands them.`);
 }
 
 export function checkedText({ verified, changedTests }: { verified: boolean; changedTests?: boolean }): string {
@@ -56,16 +57,12 @@ function changesText({ changes }: { changes: ChangeView[] }): string {
 function land(names: string[], flags: LandFlags): Promise<number> {
   const [change] = names;
   if (flags.all && change !== undefined) throw new Refusal('Name changes or give --all, not both.');
-  if ((flags.undo ?? flags.discard) && names.length > 1) throw new Refusal('Name one change.');
-  if (flags.discard) {
-    if (change === undefined) throw new Refusal('Name the change first: cadre land ID --discard');
-    return callAndShow(
-      flags,
-      'discard_change',
-      { change },
-      ({ id, branch }) => `Discarded ${id}. Its work stays on ${branch}.`,
-    );
-  }
+  if ((flags.undo ?? flags.discard ?? flags.message) !== undefined && names.length > 1)
+    throw new Refusal('Name one change.');
+  if (change === undefined && (flags.discard ?? flags.message) !== undefined)
+    throw new Refusal(`Name the change first: cadre land ID ${flags.discard ? '--discard' : '--message TEXT'}`);
+  if (flags.discard && change !== undefined)
+    return withController(flags, undefined, (client) => discard(client, change, flags));
   if (change === undefined && !flags.all && !flags.undo) return callAndShow(flags, 'list_changes', {}, changesText);
 
   const interrupted = interruption().then(() => EXIT.interrupted);
@@ -74,10 +71,21 @@ function land(names: string[], flags: LandFlags): Promise<number> {
   );
 }
 
+async function discard(client: Client, name: string, { json }: Flags): Promise<number> {
+  const isGoal = (await goalNamed(client, name)) !== undefined;
+  const result = await (isGoal
+    ? client.call('discard_goal', { goal: name })
+    : client.call('discard_change', { change: name }));
+  const kept = 'changes' in result ? result.changes.filter(({ status }) => status === 'discarded') : [result];
+  if (json) printJson(result);
+  else print(`Discarded ${result.id}. Its work stays on ${kept.map(({ branch }) => branch).join(', ')}.`);
+  return EXIT.success;
+}
+
 async function undo(client: Client, change: string | undefined, { json }: Flags): Promise<number> {
   const result = await client.call('undo_landing', { change });
   if (json) printJson(result);
-  else print(`Undid ${result.id} with ${result.commit.slice(0, 8)}.`);
+  else print(`Undid ${result.changes.join(', ')} with ${result.commit.slice(0, 8)}.`);
   return EXIT.success;
 }
 
@@ -93,29 +101,89 @@ function isHeld({ held, waits, status }: ChangeView): boolean {
   return held !== undefined && (waits || status === 'stopped');
 }
 
-async function landEach(client: Client, names: string[], { json, all }: LandFlags): Promise<number> {
-  const listed = all ? (await client.call('list_changes', {})).changes : [];
-  const resting = listed.filter(({ waits, status }) => waits || status === 'failed' || status === 'stopped');
+async function landEach(client: Client, names: string[], { json, all, message: text }: LandFlags): Promise<number> {
+  const { changes: listed } = await client.call('list_changes', {});
+  const resting = inOrderOfLanding(all ? listed : []).filter(
+    ({ waits, status }) => waits || status === 'failed' || status === 'stopped',
+  );
   const skipped = resting.flatMap((change) => {
     const message = reasonToSkip(change);
     return message === undefined ? [] : { id: change.id, status: change.status, held: isHeld(change), message };
   });
   // All are looked up first, so that a mistake in one name lands none, and nothing that is written meanwhile lands.
-  const chosen = [];
-  for (const change of all ? resting.filter((each) => !reasonToSkip(each)).map(({ id }) => id) : names)
-    chosen.push(await client.call('get_change', { change }));
+  const wanted = all ? resting.filter((each) => !reasonToSkip(each)).map(({ id }) => id) : names;
+  const found = all ? [] : await Promise.all(names.map((name) => goalNamed(client, name)));
+  if (text !== undefined && found[0])
+    throw new Refusal('Each change of a goal has a message of its own. Name the change.');
+  const named = await Promise.all(
+    wanted.filter((_name, at) => !found[at]).map((change) => client.call('get_change', { change })),
+  );
+  const chosen = await withDependencies(client, named, listed);
+  if (text !== undefined) await client.call('set_commit_message', { change: named[0]?.change.id ?? '', message: text });
+
+  const goals = [];
+  for (const goal of found.filter((each) => each !== undefined)) goals.push(await landGoal(client, goal, json));
   const changes = [];
   for (const { change, tree } of chosen) {
     tell(`Landing ${change.id}…`);
-    const result = await client.call('land_change', { change: change.id, tree, unless_held: all });
+    const isNamed = !all && named.some((each) => each.change.id === change.id);
+    const result = await client.call('land_change', {
+      change: change.id,
+      tree,
+      unless_held: isNamed ? undefined : true,
+    });
     if (!json) print(`${change.id}: ${result.message}`);
     changes.push(result);
   }
   const success =
+    goals.every(({ landed, goal }) => landed && goal.changes.every(isClosed)) &&
     changes.every(({ landed, status }) => landed || status === 'empty') &&
     !skipped.some(({ held }) => held || changes.length === 0);
-  if (json) printJson({ success, changes, skipped });
+  if (json) printJson({ success, changes, skipped, ...(goals.length > 0 && { goals }) });
   else for (const { id, message } of skipped) print(`${id}: ${message}`);
-  if (!json && changes.length + skipped.length === 0) print(changesText({ changes: [] }));
+  if (!json && goals.length + changes.length + skipped.length === 0) print(changesText({ changes: [] }));
   return success ? EXIT.success : EXIT.failed;
+}
+
+type Found = OutputOf<'get_change'>;
+
+/** The changes of a goal follow each other as they do on its branch, where each was verified on top of those before it. */
+function inOrderOfLanding(changes: ChangeView[]): ChangeView[] {
+  const placeOf = (change: ChangeView): number =>
+    changes.findIndex((each) => each === change || (each.goal ?? NaN) === change.goal);
+  return changes.toSorted(
+    (a, b) =>
+      placeOf(a) - placeOf(b) ||
+      Number(b.isOnGoalBranch) - Number(a.isOnGoalBranch) ||
+      (a.isOnGoalBranch ? a.at - b.at : 0),
+  );
+}
+
+/** Puts before each change those that it builds on, and that wait and are not held. */
+async function withDependencies(client: Client, named: Found[], open: ChangeView[]): Promise<Found[]> {
+  const chosen = new Map<string, Found>();
+  const seen = new Set<string>();
+  async function add(found: Found): Promise<void> {
+    const { id, after } = found.change;
+    if (seen.has(id)) return;
+    seen.add(id);
+    for (const change of after) {
+      const waits = open.some((each) => each.id === change && !reasonToSkip(each));
+      const earlier =
+        named.find((each) => each.change.id === change) ?? (waits && (await client.call('get_change', { change })));
+      if (earlier) await add(earlier);
+    }
+    chosen.set(id, found);
+  }
+  for (const found of named) await add(found);
+  return [...chosen.values()];
+}
+
+async function landGoal(client: Client, goal: GoalResult, json: boolean | undefined): Promise<OutputOf<'land_goal'>> {
+  tell(`Landing ${goal.id}…`);
+  const watching = watchGoal(client, goal);
+  const result = await client.call('land_goal', { goal: goal.id }).finally(() => watching.dispose());
+  if (!json) print(`${goal.id}: ${result.message}`);
+  tell(`\n${goalText(result.goal)}`);
+  return result;
 }

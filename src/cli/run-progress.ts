@@ -1,9 +1,9 @@
-import type { Spend } from '../agents/view';
 import type { Client } from '../controller/client';
 import type { Disposable } from '../system/disposable';
 import { redact } from '../system/redact';
 import type { RunResult } from '../teams/describe';
 import type { RunHead, RunPhase, TaskView } from '../teams/view';
+import { spent } from './figures';
 import { checkedText } from './landing';
 import { showStatus, tell } from './output';
 
@@ -14,12 +14,6 @@ const PHASES: Partial<Record<RunPhase, string>> = {
 
 function seconds(ms: number): string {
   return `${(ms / 1000).toFixed(1)} s`;
-}
-
-function spent({ inputTokens, outputTokens = 0, costUsd }: Spend): string | undefined {
-  if (inputTokens === undefined && costUsd === undefined) return undefined;
-  const cost = costUsd === undefined ? 'cost unknown' : `$${costUsd.toFixed(costUsd < 0.01 ? 4 : 2)} reported`;
-  return `${((inputTokens ?? 0) + outputTokens).toLocaleString('en-US')} tokens, ${cost}`;
 }
 
 /** Test runners say why they failed on standard output. */

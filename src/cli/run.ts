@@ -5,12 +5,14 @@ import { load } from 'js-yaml';
 import type { OutputOf } from '../controller/catalogue';
 import type { Client } from '../controller/client';
 import { identityIn } from '../controller/identity';
+import type { GoalResult } from '../ea/goals/view';
 import { Refusal } from '../operations/refusal';
 import { Disposables } from '../system/disposable';
 import { oneLine } from '../system/excerpt';
 import type { RunResult } from '../teams/describe';
 import { reportAnswer } from './ask';
-import { tellUnlanded } from './landing';
+import { followGoal, goalNamed, tellResult } from './follow-goal';
+import { goalFields } from './goal-text';
 import { print, printJson, table, tell } from './output';
 import { showProgress } from './progress';
 import { canPrompt, promptForRequests } from './prompt';
@@ -33,48 +35,65 @@ export function resume(id: string | undefined, flags: Flags): Promise<number> {
     try {
       return await client.call('resume_run', { run_id: id });
     } catch (error) {
+      if (!(error instanceof Refusal) || identityIn(process.env)) throw error;
       // With no run to go on with, there may still be agents, as after a `cadre ask` that was killed.
-      if (!(error instanceof Refusal) || id !== undefined || identityIn(process.env)) throw error;
-      if ((await client.call('resume_interrupted', {})).agents.length === 0) throw error;
-      return undefined;
+      if (id === undefined && (await client.call('resume_interrupted', {})).agents.length > 0) return {};
+      const stuck = id === undefined ? undefined : await goalNamed(client, id);
+      if (id !== undefined && (!stuck || (stuck.id !== id && stuck.problems.length === 0))) throw error;
+      const resumed = await client.call('resume_goal', { goal: id }).catch((cause: unknown) => {
+        throw id === undefined && cause instanceof Refusal ? new Refusal(`${error.message} ${cause.message}`) : cause;
+      });
+      return { goal: resumed.id };
     }
   });
 }
 
 /** Sees the agents' work through, and prints the EA's answer. */
 async function followAgents(client: Client, interrupted: Promise<unknown>, flags: Flags): Promise<number> {
+  const id = (await client.call('list_goals', {})).goals.find(({ status }) => status === 'working')?.id;
   const answer = await Promise.race([client.call('await_answer', {}), interrupted.then(() => undefined)]);
-  return answer ? reportAnswer(client, answer, flags) : EXIT.interrupted;
+  if (!answer) return EXIT.interrupted;
+  const goal = id === undefined ? undefined : await client.call('await_goal', { goal: id });
+  return reportAnswer({ ...answer, output: goal?.summary || answer.output }, goal, flags);
 }
 
 function follow(
   command: string,
   flags: Flags,
-  start: (client: Client) => Promise<{ run_id: string } | undefined>,
+  start: (client: Client) => Promise<{ run_id?: string; goal?: string }>,
 ): Promise<number> {
   const interrupted = interruption();
   return withController(flags, { command, isBrief: true, forAgents: true, ownPermission: true }, async (client) => {
-    if (identityIn(process.env)) return report(await poll(client, (await start(client))?.run_id ?? ''), flags);
+    if (identityIn(process.env))
+      return report(await poll(client, (await start(client)).run_id ?? ''), undefined, flags);
     const watching = new Disposables();
     try {
       if (canPrompt()) watching.add(promptForRequests(client));
       const since = Date.now();
-      const run_id = (await start(client))?.run_id;
+      const { run_id, goal: resumed } = await start(client);
+      if (resumed !== undefined) return await followGoal(client, resumed, flags, { isAttended: true });
       watching.add(showProgress(client, { mentionRequests: !canPrompt(), run: run_id, since }));
       if (run_id === undefined) return await followAgents(client, interrupted, flags);
       watching.add(showRun(client, run_id, since));
-      const ended = client.call('await_run', { run_id });
-      const wasInterrupted = typeof (await Promise.race([ended, interrupted])) === 'string';
+      const wasInterrupted = typeof (await Promise.race([awaitRun(client, run_id), interrupted])) === 'string';
       if (wasInterrupted) await client.call('cancel_run', { run_id });
-      const result = await ended;
+      const [result, goal] = await Promise.all([client.call('await_run', { run_id }), goalNamed(client, run_id)]);
       watching.dispose();
-      const code = report(result, flags);
-      if (result.tasks.some(({ landing }) => landing !== undefined)) await tellUnlanded(client, run_id);
+      const code = report(result, goal, flags);
       if (wasInterrupted) tell(`"cadre resume ${run_id}" goes on from here.`);
       return wasInterrupted ? EXIT.interrupted : code;
     } finally {
       watching.dispose();
     }
+  });
+}
+
+/** A change that drops off the goal's branch at the last moment sets the run going again. */
+async function awaitRun(client: Client, run: string): Promise<void> {
+  await client.call('await_goal', { goal: run }).catch((error: unknown) => {
+    // A run of an earlier release has no goal.
+    if (!(error instanceof Refusal)) throw error;
+    return client.call('await_run', { run_id: run });
   });
 }
 
@@ -87,13 +106,17 @@ async function poll(client: Client, id: string): Promise<RunResult> {
   }
 }
 
-function report(result: RunResult, { json }: Flags): number {
-  const { plan, output, success } = result;
+function report(result: RunResult, goal: GoalResult | undefined, { json }: Flags): number {
+  const { plan, output } = result;
+  const success = result.success && (goal?.success ?? true);
+  const error = result.error ?? (success ? undefined : goal?.problems.join(' '));
   // A plan is printed as it is, since it is a file to be saved.
   if (plan !== undefined && !json) process.stdout.write(plan);
-  else if (json) printJson(plan === undefined ? result : load(plan));
+  else if (plan !== undefined) printJson(load(plan));
+  else if (json) printJson({ ...result, success, error, ...(goal && goalFields(goal)), costUsd: result.costUsd });
   else if (output) print(output.trimEnd());
   tell(summaryLine(result));
+  if (goal && goal.changes.length > 0) tellResult(goal);
   return success ? EXIT.success : EXIT.failed;
 }
 

@@ -11,7 +11,7 @@ export const landingRules = z.strictObject({
     .describe('A shell line that must pass on the merged result before work lands. Empty: work is unverified.'),
   land: z
     .enum(['review', 'auto'])
-    .describe('`review`: verified work waits for you. `auto`: it lands on your branch by itself.'),
+    .describe("`review`: verified work waits for you on its goal's branch. `auto`: it lands on your branch by itself."),
   copy: z
     .array(z.string().min(1))
     .describe('Ignored files that are copied into each worktree, as git pathspecs such as `.env` or `*.local`.'),
@@ -22,6 +22,7 @@ export const landingSettings = z.strictObject({
     'Where a spawned worker works if the folder is a git repository: in a `worktree` of its own, or in the folder.',
   ),
   ...landingRules.shape,
+  hooks: z.boolean().describe('Run your `pre-commit` and `commit-msg` hooks on each change, before `verify`.'),
   maxRetries: z.int().min(0).describe('How often a failed `verify` or a conflict goes back to a worker.'),
   timeoutSeconds: z
     .number()
@@ -38,6 +39,7 @@ export const DEFAULT_LANDING: LandingSettings = {
   verify: '',
   land: 'review',
   copy: ['.env'],
+  hooks: true,
   maxRetries: 2,
   timeoutSeconds: 1800,
   snapshots: true,

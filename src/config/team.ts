@@ -39,6 +39,11 @@ const teamTask = z.strictObject({
   description: filled.describe("What to do. The prompt also holds the output of the task's direct dependencies."),
   assignee: z.string().optional().describe('An agent of the team. Default: the free one that fits best.'),
   dependsOn: z.array(z.string()).optional().describe('The ids of the tasks that must complete first.'),
+  commitMessage: filled
+    .optional()
+    .describe(
+      'For its change, in a worktree. Default: one that its agent writes, or else one from `id` and `description`.',
+    ),
   priority: z.enum(PRIORITIES).optional().describe('Which of the ready tasks starts first. Default: `normal`.'),
   maxRetries: z
     .int()

@@ -5,6 +5,7 @@ import { computerOperations } from '../ea/operations/computer';
 import * as eas from '../ea/operations/eas';
 import * as events from '../ea/operations/events';
 import { finishTask } from '../ea/operations/finish-task';
+import * as goals from '../ea/operations/goals';
 import { handOverAgent } from '../ea/operations/hand-over';
 import * as images from '../ea/operations/images';
 import { listRequests } from '../ea/operations/inbox';
@@ -50,6 +51,7 @@ export const catalogue = [
   scheduleRun,
   handOverAgent,
   restore,
+  ...Object.values(goals),
   ...Object.values(changes),
   ...Object.values(review),
   ...Object.values(eas),

@@ -13,6 +13,8 @@ import type { Problem } from '../config/problem';
 import { withoutSlackTokens } from '../config/slack';
 import { Calendar } from '../ea/calendar';
 import { watchConflicts } from '../ea/conflict-watch';
+import { GoalWork } from '../ea/goals/goal-work';
+import { trackGoals } from '../ea/goals/tracker';
 import { Landings } from '../ea/landings';
 import { monitorAgents } from '../ea/monitor';
 import { ScheduledRuns } from '../ea/scheduled-run';
@@ -65,6 +67,7 @@ export class Controller {
   readonly handover: Handover;
   private readonly lifecycle: Lifecycle;
   private readonly landings: Landings;
+  private readonly goals: GoalWork;
   private readonly slack: SlackOutbox;
   private readonly sessions: AcpSessions;
   private readonly gate: Gate;
@@ -124,6 +127,8 @@ export class Controller {
     this.lifecycle = new Lifecycle(this.org);
     this.runs = new Runs(journal, this.org, this.lifecycle);
     this.landings = new Landings(this.org, this.lifecycle, this.runs);
+    this.goals = new GoalWork(this.org, this.runs, this.landings);
+    trackGoals(this.org);
     this.cleaner = new WorktreeCleaner(this.org, (change) => this.landings.isClaimed(change));
     this.scheduled = new ScheduledRuns(this.org, this.runs, () => this.feed.sendSummaries());
     this.sessions = journal.ledger(acpSessionsFold);
@@ -189,6 +194,7 @@ export class Controller {
     const { org } = this;
     org.start();
     this.cleaner.start();
+    this.goals.start();
     if (this.host.attended) {
       this.landings.resume();
       this.clocks.add(watchConflicts(org.changes, () => org.agents.some((agent) => org.member(agent).busy)));
@@ -235,6 +241,7 @@ export class Controller {
       runs,
       gate,
       landings: this.landings,
+      goals: this.goals,
       cleaner: this.cleaner,
       snapshots: this.lifecycle.snapshots,
       slack: this.slack,

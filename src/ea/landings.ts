@@ -1,8 +1,9 @@
 import type { Org } from '../agents/org';
+import type { AgentRecord } from '../agents/state';
 import { approve, type Approval } from '../changes/approval';
 import { refOf } from '../changes/checkout';
 import { blockedFor } from '../changes/conditions';
-import { isClosed, isInQueue, rulesOf, type Change } from '../changes/state';
+import { isClosed, isInQueue, type Change } from '../changes/state';
 import { undo } from '../changes/undo';
 import type { Verdict } from '../changes/verdict';
 import { Refusal } from '../operations/refusal';
@@ -72,6 +73,17 @@ export class Landings {
     );
   }
 
+  /** Gives it up, and ends its author. Its branch stays. */
+  async discard(change: Change, killer?: AgentRecord, reason?: string): Promise<void> {
+    const { org } = this;
+    if (isClosed(change)) throw new Refusal(`Nothing of ${change.id} is left to discard: it is ${change.status}.`);
+    this.requireRest(change);
+    const workspace = await org.changes.workspaceOf(change);
+    await workspace.turn.run(() => workspace.discard(reason));
+    const author = change.run === undefined ? org.authorOf(change) : undefined;
+    if (author) await org.kill(author.agent, killer);
+  }
+
   /** Ends its verification, or its wait to land. Its work stays, for the user to decide. */
   async cancel(change: Change): Promise<void> {
     const { id, status, run, commit } = change;
@@ -96,11 +108,9 @@ export class Landings {
 
   /** Goes on with the landings that the last controller left waiting. A failure starts no agent. */
   resume(): void {
-    const { changes, services } = this.org;
+    const { changes } = this.org;
     for (const change of changes.all) {
-      const isWanted =
-        change.approval !== undefined ||
-        (change.run === undefined && rulesOf(change, services.settings.current.landing).land === 'auto');
+      const isWanted = change.approval !== undefined || change.run === undefined;
       if (change.status === 'blocked' && isWanted) changes.inBackground((signal) => this.offer(change, signal, false));
     }
   }
@@ -110,15 +120,16 @@ export class Landings {
     await (await this.taskOf(change)).sendBack({ from: { kind: 'user' }, usesRetry: false, prepare });
   }
 
-  private offer(change: Change, outer: AbortSignal, mayStartAgent: boolean): Promise<Verdict> {
+  /** Verifies a change whose author has reported already. With `reportsAgain`, that author's parent hears of a repair. */
+  offer(change: Change, outer: AbortSignal, mayStartAgent: boolean, reportsAgain = false): Promise<Verdict> {
     const { offers } = this.lifecycle;
     return offers.cancellable(change, outer, async (signal) =>
-      offers.offer(await this.taskOf(change), change, { signal, mayStartAgent }),
+      offers.offer(await this.taskOf(change, reportsAgain), change, { signal, mayStartAgent }),
     );
   }
 
-  private async taskOf(change: Change): Promise<Task> {
-    if (change.run === undefined) return reportedTask(this.org, change);
+  private async taskOf(change: Change, reportsAgain = false): Promise<Task> {
+    if (change.run === undefined) return reportedTask(this.org, change, reportsAgain);
     return this.lifecycle.assignmentOn(change) ?? endedTask(this.runs, change);
   }
 }

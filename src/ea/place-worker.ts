@@ -1,8 +1,11 @@
 import type { Org } from '../agents/org';
 import type { AgentRecord } from '../agents/state';
 import type { Backend } from '../backends/contract';
+import type { Goal } from '../changes/goals/state';
+import { isClosed } from '../changes/state';
 import type { Isolation } from '../config/landing';
 import { Refusal } from '../operations/refusal';
+import { goalForWorkOf } from '../tasks/goal-of';
 import { isolate, type Place } from '../tasks/isolate';
 
 interface Wish {
@@ -14,20 +17,21 @@ interface Wish {
   isolation: Isolation | undefined;
   /** The workers whose changes it builds on. */
   after: AgentRecord[];
+  /** The agent that starts it. Absent for a person or an outside client. */
+  asker: AgentRecord | undefined;
 }
 
-/** Decides whether a new worker gets a worktree, and what that starts from. */
+/** Decides which goal a new worker is for, whether it gets a worktree, and what that starts from. */
 export async function placeWorker(
-  org: Pick<Org, 'changes' | 'services' | 'member'>,
+  org: Pick<Org, 'changes' | 'services' | 'member' | 'state'>,
   parent: AgentRecord,
-  { name, task, backend, cwd, isolation, after }: Wish,
+  { name, task, backend, cwd, isolation, after, asker }: Wish,
   signal: AbortSignal,
-): Promise<Place> {
+): Promise<Place & { goal: Goal }> {
   // The user may type into a terminal agent, and nothing tells when that work is finished.
   const usual = backend.typesInto ? 'none' : org.services.settings.current.landing.isolation;
   const isRequired = isolation === 'worktree' || after.length > 0;
   if (isolation === 'none' && isRequired) throw new Refusal('"builds_on" needs a worktree. Leave "isolation" out.');
-  if (!isRequired && (isolation ?? usual) === 'none') return { workdir: cwd, notes: [] };
 
   const above = org.member(parent).workplace?.id;
   const dependencies = after.flatMap((agent) => org.member(agent).change ?? []);
@@ -38,6 +42,19 @@ export async function placeWorker(
     const cause = unfit.parent === above ? 'has not finished' : 'works for another agent';
     throw new Refusal(`"${name}" cannot build on "${unfit.agent}", which ${cause}.`);
   }
-  const origin = { title: task, agent: name, ea: parent.ea, parent: above, byCommand: backend.runsCommand };
-  return isolate(org.changes, { origin, cwd, isRequired, after: dependencies }, signal);
+  const { goals } = org.changes;
+  const goal = asker
+    ? await goalForWorkOf(org, asker, task)
+    : (goals.find(dependencies.find((change) => !isClosed(change))?.goal) ??
+      goals.ask(goals.open(name, { ea: parent.ea }), task));
+  if (!isRequired && (isolation ?? usual) === 'none') return { workdir: cwd, notes: [], goal };
+  const origin = {
+    title: task,
+    agent: name,
+    ea: parent.ea,
+    goal: goal.id,
+    parent: above,
+    byCommand: backend.runsCommand,
+  };
+  return { ...(await isolate(org.changes, { origin, cwd, isRequired, after: dependencies }, signal)), goal };
 }

@@ -31,6 +31,8 @@ interface Waiting {
   settle(ruling: Ruling): void;
 }
 
+export const NOBODY_TO_ASK = 'It needs a person, and there is nobody to ask.';
+
 const WITHDRAWN: Ruling = { allowed: false, by: 'withdrawn', reason: 'The request was withdrawn.' };
 
 /** Every action that Cadre is asked about is settled here: by a rule, or by a person through the inbox. */
@@ -131,7 +133,7 @@ export class Gate {
       ways.unshift(`add ${verdict.allowRules.map((rule) => JSON.stringify(rule)).join(', ')} to permissions.allow`);
     return {
       kind: 'deny',
-      reason: `It needs a person, and there is nobody to ask. To allow it, ${ways.join(', or ')}.`,
+      reason: `${NOBODY_TO_ASK} To allow it, ${ways.join(', or ')}.`,
     };
   }
 }

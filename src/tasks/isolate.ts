@@ -46,6 +46,9 @@ export async function isolate(
   }
   const { change, notes } = earlier
     ? { change: earlier, notes: [] }
-    : await changes.open({ ...origin, title: oneLine(origin.title, 72) }, { ref, after, signal });
+    : await changes.open(
+        { ...origin, title: oneLine(origin.title.trim().split(/\n\s*\n/, 1)[0] ?? '', 72) },
+        { ref, after, signal },
+      );
   return { workdir: path.join(changes.rootOf(change), path.relative(root, cwd)), change, notes };
 }

@@ -4,7 +4,7 @@ import { agentWithKey, freeName, isLive } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
 import type { Change } from '../changes/state';
-import type { Mail, Sender } from '../chat/mail';
+import type { Mail } from '../chat/mail';
 import { Refusal } from '../operations/refusal';
 import type { TaskState } from './next-step';
 import type { AgentTask, Return, Task } from './task';
@@ -43,14 +43,14 @@ export class WorkerTask implements AgentTask {
   }
 }
 
-/** The task of a worker that has reported already, and may be gone. */
-export function reportedTask(org: Org, change: Change): Task {
+/** The task of a worker that has reported already, and may be gone. With `reportsAgain`, its parent hears of a repair. */
+export function reportedTask(org: Org, change: Change, reportsAgain = false): Task {
   return {
     change,
     get state() {
       return stateOf(org, change);
     },
-    sendBack: (terms) => mailFeedback(org, change, terms),
+    sendBack: (terms) => mailFeedback(org, change, terms, reportsAgain ? 'task' : 'message'),
     finish: () => Promise.resolve(),
   };
 }
@@ -61,13 +61,20 @@ function stateOf({ services }: Pick<Org, 'services'>, change: Change | undefined
 }
 
 /** An author that has ended comes back for it. */
-async function mailFeedback(org: Org, change: Change, { from, usesRetry, error = '', prepare }: Return): Promise<void> {
+async function mailFeedback(
+  org: Org,
+  change: Change,
+  { from, usesRetry, error = '', prepare }: Return,
+  purpose: Mail['purpose'] = 'message',
+): Promise<void> {
+  const thread = org.changes.goals.find(change.goal)?.thread || undefined;
+  const feedbackMail = (): Mail => ({ id: randomUUID(), from, purpose, text: change.feedback ?? '', thread });
   const agent = org.authorOf(change)?.agent;
   if (agent) {
     await prepare?.();
     // What it has found and done is still true after a conflict that was not its fault.
     const isAside = (from.kind === 'cadre' && !usesRetry && agent.unsettled) || undefined;
-    const mail = { ...feedbackMail(change, from), thread: agent.unsettled ? agent.thread : undefined, isAside };
+    const mail = { ...feedbackMail(), ...(agent.unsettled && { thread: agent.thread }), isAside };
     return org.record({ kind: 'settled', key: agent.key, verdict: error, mail });
   }
   const saved = org.state.savedConversations.get(change.id);
@@ -76,11 +83,12 @@ async function mailFeedback(org: Org, change: Change, { from, usesRetry, error =
   const parent = former && isLive(former) ? former : agentWithKey(org.state, org.eaStateOf(change).key);
   org.checkRoom(parent, 1);
   const prepared = prepare?.();
-  const spec = { ...saved.spec, name: freeName(saved.spec.name, org.liveNames(parent.ea)), parent: parent.key };
-  const mail = feedbackMail(change, from);
+  const spec = {
+    ...saved.spec,
+    name: freeName(saved.spec.name, org.liveNames(parent.ea)),
+    parent: parent.key,
+    goal: change.goal,
+  };
+  const mail = feedbackMail();
   await Promise.all([prepared, org.record({ kind: 'spawned', key: org.state.nextKey, spec, mail })]);
-}
-
-function feedbackMail({ feedback = '' }: Change, from: Sender): Mail {
-  return { id: randomUUID(), from, purpose: 'message', text: feedback };
 }

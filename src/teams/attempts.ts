@@ -94,6 +94,8 @@ export class Attempts {
     const member = members.memberNamed(agent);
     const origin = {
       ...{ title: task.description, agent, ea: order.ea, run: members.run.id, task: task.id },
+      goal: org.changes.goals.ofRun(members.run.id)?.id,
+      commitMessage: task.commitMessage,
       parent: org.member(agentWithKey(org.state, order.owner)).workplace?.id,
       rules: { setup, verify, land, copy },
       byAgent: order.startedBy !== 'person',

@@ -1,12 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 import { z } from 'zod';
-import { isLive } from '../agents/hierarchy';
+import { agentWithKey, isLive } from '../agents/hierarchy';
 import type { Org } from '../agents/org';
 import { Refusal } from '../operations/refusal';
 import type { Fold, Journal, Ledger } from '../store/journal';
 import { Emitter } from '../system/emitter';
 import { didYouMean } from '../system/suggest';
+import { goalForWorkOf } from '../tasks/goal-of';
 import type { Lifecycle } from '../tasks/lifecycle';
 import { activePhase, finalPhase, spendSchema, type Order } from './events';
 import { memoryFold, SharedMemory } from './memory';
@@ -119,6 +120,7 @@ export class Runs implements RunIndex {
     const lack = order.team.isolation === 'worktree' && order.plan !== 'only' && (await this.org.changes.repository());
     if (typeof lack === 'string') throw new Refusal(`The team has "isolation: worktree", but ${lack}.`);
     const id = `${new Date().toISOString().slice(0, 10).replaceAll('-', '')}-${randomBytes(3).toString('hex')}`;
+    await this.enterInGoal(id, order);
     const run = await this.load(id, bindings);
     await run.ledger.record({ kind: 'ordered', order, at: Date.now() });
     await run.begin();
@@ -145,6 +147,15 @@ export class Runs implements RunIndex {
 
   async close(): Promise<void> {
     await Promise.all([...this.loaded.values()].flatMap((held) => held.deref()?.close() ?? []));
+  }
+
+  /** A run is a goal of its own, unless an agent starts it for the goal that it works on. */
+  private async enterInGoal(run: string, { startedBy, owner, ea, name, goal: words = name }: Order): Promise<void> {
+    const { org } = this;
+    const { goals } = org.changes;
+    if (startedBy !== 'agent') return void goals.ask(goals.open(name, { ea, run }), words);
+    const { id } = await goalForWorkOf(org, agentWithKey(org.state, owner), words);
+    goals.note({ kind: 'run_added', id, run });
   }
 
   private async load(id: string, bindings?: Bindings): Promise<Run> {

@@ -7,7 +7,7 @@ import type { Worktree } from '../worktree';
  * While `work` runs, the worktree has a git folder of its own, which reads the repository's objects and settings. A shared
  * one would let an install script set the user's hooks, or a test move their branches.
  */
-export async function withPrivateGit<T>(worktree: Worktree, work: () => Promise<T>): Promise<T> {
+export async function withPrivateGit<T>(worktree: Worktree, work: (gitDir: string) => Promise<T>): Promise<T> {
   const { git, gitDir, repository } = worktree;
   const { commonDir } = repository;
   // Anywhere outside the repository, VS Code's Git extension would ask the user whether to trust it.
@@ -45,7 +45,7 @@ export async function withPrivateGit<T>(worktree: Worktree, work: () => Promise<
   ]);
   await worktree.attach(own);
   try {
-    return await work();
+    return await work(own);
   } finally {
     await worktree.attach();
   }

@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import { changeViewOf } from '../../changes/describe';
-import { branchOf, isClosed } from '../../changes/state';
+import { branchOf, isClosed, type Change } from '../../changes/state';
 import { verdictText } from '../../changes/wording';
 import { Refusal } from '../../operations/refusal';
-import { changeId, findChange, objectId, operation } from './context';
+import { oneLine } from '../../system/excerpt';
+import { goalOf } from '../../tasks/goal-of';
+import { changeId, findChange, goalNamed, objectId, operation, prose, type EaContext } from './context';
 
 export const listChanges = operation({
   name: 'list_changes',
@@ -51,40 +53,82 @@ export const cancelLanding = operation({
 
 export const undoLanding = operation({
   name: 'undo_landing',
-  description: 'Take back the last landing with a new commit, which is verified as any other.',
+  description: 'Take back the last landing, with a new commit for each of its changes, which is verified as any other.',
   for: 'people',
   needsHost: true,
-  input: z.strictObject({ change: changeId.optional().describe('Its last landing, rather than the last of all.') }),
+  input: z.strictObject({
+    change: changeId
+      .optional()
+      .describe('Its last landing, rather than the last of all. A goal stands for all its changes.'),
+  }),
   async run(input, { org, landings }) {
     const { changes } = org;
-    const wanted = input.change === undefined ? undefined : findChange(org, input.change).id;
-    const landing = changes.state.landings.findLast(({ change }) => change === (wanted ?? change));
-    if (!landing) throw new Refusal(`${wanted ?? 'This folder'} has no landing to undo.`);
-    const change = changes.get(landing.change);
-    return {
-      id: change.id,
-      title: change.title,
-      undone: landing.commit,
-      commit: await landings.undo(change, landing.commit),
-    };
+    const goal = input.change === undefined ? undefined : goalNamed(org, input.change);
+    const wanted = input.change === undefined || goal ? undefined : findChange(org, input.change).id;
+    const all = changes.state.landings.filter(({ change }) =>
+      goal ? changes.get(change).goal === goal.id : change === (wanted ?? change),
+    );
+    const last = all.at(-1);
+    if (!last) throw new Refusal(`${input.change ?? 'This folder'} has no landing to undo.`);
+    const together = all.filter(
+      (landing) => goal ?? (landing === last || (last.upTo !== undefined && landing.upTo === last.upTo)),
+    );
+    let commit = '';
+    for (const landing of together.toReversed())
+      commit = await landings.undo(changes.get(landing.change), landing.commit);
+    const { id, title } = changes.get(last.change);
+    return { id, title, undone: last.commit, commit, changes: together.map(({ change }) => change) };
   },
 });
 
 export const discardChange = operation({
   name: 'discard_change',
-  description: 'Give a change up, and end its author. Its worktree is removed, and its branch stays.',
+  description:
+    "Give a change up, and end its author. It leaves its goal's branch, its worktree is removed, and its own branch stays.",
   for: 'people',
   input: z.strictObject({ change: changeId }),
-  async run(input, { org, landings, cleaner }) {
+  run: (input, context) => giveUp(findChange(context.org, input.change), context),
+});
+
+export const supersedeChange = operation({
+  name: 'supersede_change',
+  description:
+    "Give up the change of a worker of yours whose work is replaced or no longer needed, and end that worker. It leaves the goal's branch, and no longer fails the goal.",
+  for: 'anyone',
+  input: z.strictObject({ change: changeId, reason: prose.describe('For the user.') }),
+  run(input, context) {
+    const { org, scope } = context;
     const change = findChange(org, input.change);
-    if (isClosed(change)) throw new Refusal(`Nothing of ${change.id} is left to discard: it is ${change.status}.`);
-    landings.requireRest(change);
-    const workspace = await org.changes.workspaceOf(change);
-    await workspace.turn.run(() => workspace.discard());
-    const author = change.run === undefined ? org.authorOf(change) : undefined;
-    if (author) await org.kill(author.agent, undefined);
-    await cleaner.sweep();
-    return { id: change.id, status: change.status, branch: branchOf(change) };
+    const { seat } = scope;
+    const isOwn =
+      change.parent === org.member(seat).workplace?.id &&
+      change.goal !== undefined &&
+      change.goal === goalOf(org, seat)?.id;
+    const isParent =
+      change.parent !== undefined || seat.parent === undefined || org.authorOf(change)?.agent.parent === seat.key;
+    if (!isOwn || !isParent) throw new Refusal(`${change.id} is not the change of one of your workers for this goal.`);
+    return giveUp(change, context, `Superseded: ${oneLine(input.reason, 500)}`);
+  },
+});
+
+async function giveUp(change: Change, { org, scope, landings, cleaner, goals }: EaContext, reason?: string) {
+  await landings.discard(change, scope.self, reason);
+  await cleaner.sweep();
+  const goal = org.changes.goals.find(change.goal);
+  if (goal && change.parent === undefined) await goals.restack(goal);
+  return { id: change.id, status: change.status, branch: branchOf(change) };
+}
+
+export const setCommitMessage = operation({
+  name: 'set_commit_message',
+  description: 'Write the message that a change lands with.',
+  for: 'people',
+  input: z.strictObject({ change: changeId, message: prose }),
+  async run({ change: name, message }, { org }) {
+    const change = findChange(org, name);
+    if (isClosed(change)) throw new Refusal(`${change.id} is ${change.status}.`);
+    await org.changes.record({ kind: 'described', id: change.id, message, byUser: true });
+    return { id: change.id };
   },
 });
 

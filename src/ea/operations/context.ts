@@ -2,11 +2,15 @@ import { z } from 'zod';
 import type { EaState } from '../../agents/ea-state';
 import type { Org } from '../../agents/org';
 import type { Scope } from '../../agents/scope';
+import type { Goal } from '../../changes/goals/state';
 import { isClosed, type Change } from '../../changes/state';
 import { boundedText } from '../../config/limits';
 import type { Snapshots } from '../../execution/snapshots';
 import { operationsOn, type CallContext } from '../../operations/operation';
 import { Refusal } from '../../operations/refusal';
+import { didYouMean } from '../../system/suggest';
+import type { Runs } from '../../teams/runs';
+import type { GoalWork } from '../goals/goal-work';
 import type { Landings } from '../landings';
 import type { WorktreeCleaner } from '../worktree-cleaner';
 
@@ -14,6 +18,8 @@ export interface EaContext extends CallContext {
   org: Org;
   scope: Scope;
   landings: Landings;
+  goals: GoalWork;
+  runs: Pick<Runs, 'has'>;
   cleaner: Pick<WorktreeCleaner, 'sweep'>;
   snapshots: Pick<Snapshots, 'add'>;
 }
@@ -47,6 +53,14 @@ export function projectName({ projects }: EaState, project: number): string {
 
 export const objectId = z.string().regex(/^[0-9a-f]{40,64}$/);
 
+export const modelId = z.string().regex(/^\w[\w./:@[\]-]*$/, 'that is not a model id');
+
+export const goalId = z.string().describe("A goal's id or branch, or the id of one of its runs.");
+
+export function goalNamed({ changes: { goals } }: Pick<Org, 'changes'>, name: string): Goal | undefined {
+  return goals.find(name.replace(/^cadre[\w-]*\/goal\//, '')) ?? goals.ofRun(name);
+}
+
 export const changeId = z.string().describe("A change's id or branch, or the name of its author or task.");
 
 export function findChange({ changes }: Pick<Org, 'changes'>, name: string): Change {
@@ -56,5 +70,8 @@ export function findChange({ changes }: Pick<Org, 'changes'>, name: string): Cha
   const open = named.filter((change) => !isClosed(change));
   if (open.length > 1)
     throw new Refusal(`"${name}" has several changes. Name one: ${open.map((change) => change.id).join(', ')}.`);
-  return open[0] ?? named.at(-1) ?? changes.get(name);
+  const found = open[0] ?? named.at(-1);
+  if (found) return found;
+  const ids = [...changes.all, ...changes.goals.all].map((each) => each.id);
+  throw new Refusal(`There is no change "${name}".${didYouMean(name, ids)}`);
 }

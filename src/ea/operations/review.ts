@@ -4,12 +4,13 @@ import type { Org } from '../../agents/org';
 import { changeViewOf } from '../../changes/describe';
 import { diff, type ChangedFile } from '../../changes/diff';
 import { commentSchema } from '../../changes/events';
+import type { Git } from '../../changes/git';
 import { revertHunks } from '../../changes/revert';
 import { isClosed, type Change } from '../../changes/state';
 import { listed, reviewFeedback } from '../../changes/wording';
 import { Refusal } from '../../operations/refusal';
 import { oneLine } from '../../system/excerpt';
-import { changeId, findChange, objectId, operation, prose } from './context';
+import { changeId, findChange, goalNamed, objectId, operation, prose } from './context';
 
 /** An editor shows nothing useful of a larger file. */
 const LARGEST_SHOWN = 10_000_000;
@@ -55,6 +56,38 @@ export const getChange = operation({
     return { change: changeViewOf(org.changes, change), tree, files };
   },
 });
+
+export const getDiff = operation({
+  name: 'get_diff',
+  description: 'Give a unified diff, as base64: of what a goal has landed and has on its branch, or of one change.',
+  for: 'people',
+  readOnly: true,
+  input: z.strictObject({ name: z.string().describe('A goal or a change.') }),
+  async run({ name }, { org, goals }) {
+    const goal = goalNamed(org, name);
+    const result = goal && (await goals.resultOf(goal));
+    const sides = result ? await rangesOf(org, result.commits) : [await sidesOf(org, findChange(org, name))];
+    const options = ['-r', '-p', '-M', '--binary', '--no-ext-diff', '--no-textconv'];
+    const patches: Buffer[] = [];
+    for (const { git, base, tree } of sides)
+      patches.push((await git.run(['diff-tree', ...options, base, tree])).stdout);
+    const patch = Buffer.concat(patches);
+    if (patch.length > LARGEST_SHOWN) throw new Refusal(`That diff has ${patch.length} bytes. Look at it with git.`);
+    return { base64: patch.toString('base64'), problems: result?.problems ?? [] };
+  },
+});
+
+/** Commits that follow each other make one diff. */
+async function rangesOf({ changes }: Org, commits: { commit: string }[]) {
+  const ranges: { git: Git; base: string; tree: string }[] = [];
+  for (const { commit } of commits) {
+    const { git } = (await changes.shared()).repository;
+    const [base, last] = [await git.resolve(`${commit}^`), ranges.at(-1)];
+    if (last && last.tree === base) last.tree = commit;
+    else if (base !== undefined) ranges.push({ git, base, tree: commit });
+  }
+  return ranges;
+}
 
 export const readBlob = operation({
   name: 'read_blob',

@@ -51,7 +51,7 @@ export const spawnAgent = operation({
       .optional()
       .describe("Workers whose changes it needs, though they still wait for the user's review."),
   }),
-  async run(input, { org, scope, signal }) {
+  async run(input, { caller, org, scope, signal }) {
     const { name, task, model, command, reasoning_effort: reasoningEffort } = input;
     const parent = scope.seat;
     const project = input.project_id ?? parent.project;
@@ -93,7 +93,15 @@ export const spawnAgent = operation({
     }
     const chosen = command === undefined ? org.backends.named(backend) : terminalBackendFor(command);
     const after = (input.builds_on ?? []).map((other) => scope.find(other));
-    const wish = { name, task, cwd, after, backend: chosen, isolation: input.isolation };
+    const wish = {
+      name,
+      task,
+      cwd,
+      after,
+      backend: chosen,
+      isolation: input.isolation,
+      asker: caller.kind === 'agent' ? scope.self : undefined,
+    };
     const place = await placeWorker(org, parent, wish, signal);
     let project_name;
     try {
@@ -105,7 +113,7 @@ export const spawnAgent = operation({
     }
     const workdir = place.workdir === org.services.folder ? undefined : place.workdir;
     const spec = { name, task, backend, command, project, model, reasoningEffort, workdir, change: place.change?.id };
-    await org.spawn({ ...spec, parent: parent.key }, scope.self, place.notes);
+    await org.spawn({ ...spec, parent: parent.key, goal: place.goal.id }, scope.self, place.notes);
     return {
       agent_name: name,
       parent: parent.name,

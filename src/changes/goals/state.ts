@@ -1,0 +1,172 @@
+import { z } from 'zod';
+import { landingRules } from '../../config/landing';
+import type { Fold } from '../../store/journal';
+import { oneLine } from '../../system/excerpt';
+import { commit, id } from '../events';
+
+const REQUESTS_KEPT = 6;
+const DENIALS_KEPT = 100;
+const EDITS_KEPT = 1000;
+
+/** The thread of an EA's own chat, whose mail names none. */
+export const MAIN_THREAD = '';
+
+const spend = z.object({ inputTokens: z.number(), outputTokens: z.number(), costUsd: z.number() }).partial();
+
+const options = z.object({
+  thread: z.string().optional(),
+  /** Over `landing.land`. */
+  land: landingRules.shape.land.optional(),
+  /** For its workers that run on the EA's backend. */
+  model: z.string().optional(),
+});
+
+const target = z.object({
+  /** The user's branch, where it lands. */
+  ref: z.string(),
+  /** Its own, which exists once a change is ready. */
+  branch: z.string(),
+  /** Its work starts from this commit, and not from `ref`. */
+  start: commit.optional(),
+  /** `start` holds the user's uncommitted work, which never lands. */
+  hasUncommitted: z.boolean().optional(),
+});
+export type Target = z.infer<typeof target>;
+
+/** One commit of a goal's branch. One with no `change` is the user's. `revision` stands for the change's files and message. */
+const stacked = z.object({ commit, change: id.optional(), revision: z.string().optional() });
+export type Stacked = z.infer<typeof stacked>;
+
+const evidence = z.object({ commands: z.array(z.string()), output: z.string(), seconds: z.number() });
+
+const stack = z.object({
+  base: commit,
+  /** Oldest first. */
+  commits: z.array(stacked),
+  /** For the last of them. Absent where there is no `verify`. */
+  evidence: evidence.optional(),
+});
+export type Stack = z.infer<typeof stack>;
+
+const denial = z.object({ agent: z.string(), title: z.string(), reason: z.string() });
+export type Denial = z.infer<typeof denial>;
+
+const goalEvent = z.discriminatedUnion('kind', [
+  /** With neither `thread` nor `run`, it is that of a worker that was started from outside. */
+  z.object({ kind: z.literal('opened'), id, ea: z.int(), thread: z.string().optional(), run: z.string().optional() }),
+  z.object({ kind: z.literal('configured'), id, options }),
+  z.object({ kind: z.literal('asked'), id, text: z.string() }),
+  /** One of its agents has started a team. */
+  z.object({ kind: z.literal('run_added'), id, run: z.string() }),
+  z.object({ kind: z.literal('aimed'), id, target }),
+  /** Its branch is as this says. */
+  z.object({ kind: z.literal('stacked'), id, stack }),
+  /** One of its changes has passed on the user's branch, and lands there by itself. */
+  z.object({ kind: z.literal('verified'), id, evidence }),
+  z.object({ kind: z.literal('spent'), id, spend }),
+  z.object({ kind: z.literal('answered'), id, text: z.string(), error: z.string().optional() }),
+  z.object({ kind: z.literal('denied'), id, denial }),
+  /** An agent has changed these files in the user's own folder. */
+  z.object({ kind: z.literal('edited'), id, files: z.array(z.string()) }),
+]);
+export type GoalEvent = z.infer<typeof goalEvent>;
+
+/** The work that follows from a thread, a run of a team file, or a worker that was started from outside. */
+export interface Goal extends z.infer<typeof options> {
+  id: string;
+  ea: number;
+  /** The run that it is. */
+  run?: string;
+  title: string;
+  /** The first that the title comes from, and the latest. */
+  requests: string[];
+  target?: Target;
+  /** Its branch as Cadre last left it. */
+  stack?: Stack;
+  /** Of its latest verification that passed. */
+  evidence?: Stack['evidence'];
+  spend: z.infer<typeof spend>;
+  /** The last word on its latest request. */
+  answer?: { text: string; error?: string };
+  /** Since its latest request. */
+  denials: Denial[];
+  edits: string[];
+  /** Epoch milliseconds of its latest request, and of the last work on that. */
+  askedAt: number;
+  workedAt: number;
+  /** How long its earlier requests took. */
+  earlierMs: number;
+}
+
+export interface GoalsState {
+  /** Oldest first. */
+  goals: Map<string, Goal>;
+  /** The id of the latest goal on each thread, by `threadKey`. */
+  threads: Map<string, string>;
+  /** The id of each run's goal. */
+  runs: Map<string, string>;
+}
+
+export function threadKey(ea: number, thread: string): string {
+  return `${ea} ${thread}`;
+}
+
+type Apply<Kind> = (goal: Goal, event: GoalEvent & { kind: Kind }, state: GoalsState, at: number) => void;
+
+const appliers: { [Kind in GoalEvent['kind']]: Apply<Kind> } = {
+  opened(goal, { run }, state) {
+    if (run !== undefined) state.runs.set(run, goal.id);
+    if (goal.thread !== undefined) state.threads.set(threadKey(goal.ea, goal.thread), goal.id);
+  },
+  configured(goal, { options: { thread = goal.thread, land = goal.land, model = goal.model } }, state) {
+    Object.assign(goal, { thread, land, model });
+    if (thread !== undefined) state.threads.set(threadKey(goal.ea, thread), goal.id);
+  },
+  asked(goal, { text }, _state, at) {
+    // A chat may begin with questions. "Yes, do that" is not what its work should be called.
+    const isTitle = goal.title === '' || (goal.thread === MAIN_THREAD && !goal.target && /(?:\S+\s+){3}\S/.test(text));
+    if (isTitle) Object.assign(goal, { title: oneLine(text.trim().split('\n', 1)[0] ?? '', 72), requests: [] });
+    if (goal.requests.push(text) > REQUESTS_KEPT) goal.requests.splice(1, 1);
+    goal.earlierMs += goal.workedAt - goal.askedAt;
+    Object.assign(goal, { askedAt: at, workedAt: at, answer: undefined, denials: [] });
+  },
+  run_added: (goal, { run }, state) => void state.runs.set(run, goal.id),
+  aimed: (goal, event) => void (goal.target = event.target),
+  stacked: (goal, event) =>
+    void Object.assign(goal, { stack: event.stack, evidence: event.stack.evidence ?? goal.evidence }),
+  verified: (goal, event) => void (goal.evidence = event.evidence),
+  spent(goal, event) {
+    const sum = { ...goal.spend };
+    for (const figure of spend.keyof().options)
+      if (event.spend[figure] !== undefined) sum[figure] = (sum[figure] ?? 0) + event.spend[figure];
+    goal.spend = sum;
+  },
+  answered: (goal, { text, error }, _state, at) => void Object.assign(goal, { answer: { text, error }, workedAt: at }),
+  denied: (goal, event) => void (goal.denials = [...goal.denials, event.denial].slice(0, DENIALS_KEPT)),
+  edited: (goal, { files }) => void (goal.edits = [...new Set([...goal.edits, ...files])].slice(0, EDITS_KEPT)),
+};
+
+function applyToGoal<Kind extends GoalEvent['kind']>(
+  goal: Goal,
+  kind: Kind,
+  event: GoalEvent & { kind: Kind },
+  state: GoalsState,
+  at: number,
+): void {
+  appliers[kind](goal, event, state, at);
+}
+
+export const goalsFold: Fold<GoalsState, GoalEvent> = {
+  name: 'goals',
+  event: goalEvent,
+  initial: () => ({ goals: new Map(), threads: new Map(), runs: new Map() }),
+  apply(state, event, at) {
+    if (event.kind === 'opened') {
+      const { ea, thread, run } = event;
+      const empty = { title: '', requests: [], spend: {}, denials: [], edits: [], earlierMs: 0 };
+      state.goals.set(event.id, { id: event.id, ea, thread, run, ...empty, askedAt: at, workedAt: at });
+    }
+    const goal = state.goals.get(event.id);
+    if (goal) applyToGoal(goal, event.kind, event, state, at);
+  },
+};

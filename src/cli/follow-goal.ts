@@ -1,0 +1,82 @@
+import type { Client } from '../controller/client';
+import type { GoalResult } from '../ea/goals/view';
+import { Refusal } from '../operations/refusal';
+import { Disposables, type Disposable } from '../system/disposable';
+import { duration, spent } from './figures';
+import { goalFields, goalText, workingText } from './goal-text';
+import { printJson, showStatus, tell } from './output';
+import { showProgress } from './progress';
+import { canPrompt, promptForRequests } from './prompt';
+import { EXIT, interruption, type Flags } from './session';
+
+const REDRAW_MS = 1000;
+
+/** Nothing if the name is not that of a goal. */
+export function goalNamed(client: Client, goal: string): Promise<GoalResult | undefined> {
+  return client.call('get_goal', { goal }).catch((error: unknown) => {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  });
+}
+
+/** Tells what a goal's agents do, and puts their requests to the person unless it `isAttended` already. A terminal also gets a live line. */
+export function watchGoal(client: Client, { id, ea }: Pick<GoalResult, 'id' | 'ea'>, isAttended = false): Disposable {
+  const watching = new Disposables();
+  watching.add(showProgress(client, { mentionRequests: !canPrompt(), ea }));
+  if (canPrompt() && !isAttended) watching.add(promptForRequests(client));
+  if (process.stderr.isTTY) watching.add(showLiveLine(client, id));
+  return watching;
+}
+
+function showLiveLine(client: Client, id: string): Disposable {
+  let timer: NodeJS.Timeout | undefined = setTimeout(draw, 0);
+  function draw(): void {
+    // A host that has gone is noticed by the call that waits for the goal.
+    void Promise.allSettled([client.call('get_goal', { goal: id })]).then(([asked]) => {
+      if (timer === undefined) return;
+      timer = setTimeout(draw, REDRAW_MS);
+      if (asked.status === 'rejected') return;
+      const { seconds, commits, changes, spend, working } = asked.value;
+      const ready = changes.length > 0 && `${commits.length}/${changes.length} ready`;
+      showStatus([duration(seconds), ready, spent(spend), workingText(working)].filter(Boolean).join(' · '));
+    });
+  }
+  return {
+    dispose() {
+      clearTimeout(timer);
+      timer = undefined;
+      showStatus('');
+    },
+  };
+}
+
+/** Tells the result on stderr, unless the answer is all that there is to say. */
+export function tellResult(goal: GoalResult): void {
+  const { changes, edits, problems, flags } = goal;
+  if (changes.length + edits.length + problems.length + flags.length > 0) tell(`\n${goalText(goal)}`);
+}
+
+/** Runs `start`, sees the goal's work through, and gives the exit code. An interruption leaves the work to be resumed. */
+export async function followGoal(
+  client: Client,
+  id: string,
+  { json }: Flags,
+  { start, isAttended }: { start?: () => Promise<object>; isAttended?: boolean },
+): Promise<number> {
+  const watching = watchGoal(client, await client.call('get_goal', { goal: id }), isAttended);
+  try {
+    const started = await start?.();
+    const goal = await Promise.race([client.call('await_goal', { goal: id }), interruption()]);
+    watching.dispose();
+    if (typeof goal === 'string') {
+      if (json) printJson({ success: false, error: 'Interrupted.' });
+      return EXIT.interrupted;
+    }
+    const success = goal.success && goal.status !== 'failed';
+    if (json) printJson({ ...started, success, output: goal.summary, ...goalFields(goal) });
+    tell(`\n${goalText(goal, { withSummary: true })}`);
+    return success ? EXIT.success : EXIT.failed;
+  } finally {
+    watching.dispose();
+  }
+}

@@ -1,0 +1,116 @@
+import { listed } from '../changes/wording';
+import type { GoalResult, GoalStatus, GoalView } from '../ea/goals/view';
+import { oneLine } from '../system/excerpt';
+import { duration, spent } from './figures';
+import { table } from './output';
+
+const OUTPUT_LINES = 5;
+const DENIALS_SHOWN = 5;
+
+const STATUS_WORDS: Record<GoalStatus, string> = {
+  working: 'is at work',
+  'needs-you': 'needs you',
+  ready: 'is ready',
+  landed: 'has landed',
+  answered: 'has ended with no change',
+  failed: 'has failed',
+  discarded: 'was discarded',
+};
+
+function section(title: string, lines: string[]): string[] {
+  return lines.length > 0 ? [`${title}:`, ...lines.map((line) => line.replace(/^/gm, '  '))] : [];
+}
+
+/** A goal's result, ending with what to type next. */
+export function goalText(goal: GoalResult, { withSummary = false } = {}): string {
+  const { id, title, status, commits, branch, target = '', edits, denied } = goal;
+  const commitLines = (isLanded: boolean): string[] =>
+    commits.flatMap((each) => (each.isLanded === isLanded ? `${each.commit.slice(0, 8)} ${each.subject}` : []));
+  const denials = denied.slice(0, DENIALS_SHOWN).map(({ agent, title: wish }) => `${agent}: ${wish}`);
+  return [
+    `Goal ${id} ${STATUS_WORDS[status]}: ${title}`,
+    ...section('Summary', withSummary && goal.summary !== '' ? [goal.summary.trim()] : []),
+    ...section(`Landed on ${target}`, commitLines(true)),
+    ...section(`On ${branch ?? ''}, for ${target}`, commitLines(false)),
+    ...evidenceLines(goal),
+    ...section('Unverified edits in your folder', edits.length > 0 ? [listed(edits)] : []),
+    ...section('Flagged', goal.flags),
+    ...section(
+      'Denied',
+      denied.length > denials.length ? [...denials, `and ${denied.length - denials.length} more`] : denials,
+    ),
+    ...section(
+      'At work',
+      goal.working.map(({ name }) => name),
+    ),
+    ...section('Needs you', goal.problems),
+    `${[`Time: ${duration(goal.seconds)}`, spent(goal.spend)].filter(Boolean).join('. Used: ')}.`,
+    ...section('Next', nextCommands(goal)),
+  ].join('\n');
+}
+
+function evidenceLines({ commits, evidence, verified, changes }: GoalResult): string[] {
+  if (commits.length === 0) return [];
+  if (!verified) {
+    const wasVerified = changes.some((change) => change.verified);
+    return [
+      `Unverified: ${wasVerified ? 'landing it verifies it again' : 'no tests were run. "cadre init" finds your test command'}.`,
+    ];
+  }
+  if (!evidence) return ['Verified.'];
+  const { commands, seconds, output } = evidence;
+  const tests = changes.some(({ changedTests }) => changedTests) ? ', with changed tests' : '';
+  const head = `Verified${tests}: ${commands.map((line) => `\`${oneLine(line, 100)}\``).join(' and ')} passed in ${duration(seconds)}`;
+  const lines = output.split('\n').filter((line) => line.trim() !== '');
+  return lines.length > 0 ? section(head, lines.slice(-OUTPUT_LINES)) : [`${head}.`];
+}
+
+function nextCommands({ id, status, branch, changes, commits, thread, problems }: GoalResult): string[] {
+  if (status === 'working' || status === 'landed' || status === 'discarded') return [];
+  const open = changes.filter((change) => !['landed', 'discarded', 'undone'].includes(change.status));
+  const single = open.filter(
+    ({ held, isOnGoalBranch, status: now }) => held !== undefined || (now === 'pending' && !isOnGoalBranch),
+  );
+  const isStuck = open.some(
+    (change) => change.status === 'failed' || (change.status === 'blocked' && change.held === undefined),
+  );
+  const rows = [
+    commits.length > 0 && branch !== undefined && [`cadre diff ${id}`, 'to see it'],
+    isStuck && [`cadre resume ${id}`, 'to try again what has failed or is blocked'],
+    ...single.map((change) => [`cadre land ${change.id}`, `to land this too, after "cadre diff ${change.id}"`]),
+    (thread !== undefined || open.length > 0) && [`cadre ask --continue ${id} "…"`, 'to ask for more'],
+    branch !== undefined && [`cadre land ${id}`, problems.length > 0 ? 'to land what is ready' : 'to land it'],
+  ];
+  const commands = rows.filter((row) => row !== false);
+  return commands.length > 0 ? table(commands).split('\n') : [];
+}
+
+export function goalsText({ goals }: { goals: GoalView[] }): string {
+  if (goals.length === 0) return 'No goals yet. Start one with: cadre ask "…"';
+  const rows = goals.map(({ id, status, verified, branch, spend: { costUsd }, seconds, title }) => [
+    id,
+    status === 'ready' && !verified ? 'ready, unverified' : status,
+    branch ?? '',
+    duration(seconds),
+    costUsd === undefined ? '' : `$${costUsd.toFixed(2)}`,
+    oneLine(title, 50),
+  ]);
+  const [heading = '', ...lines] = table([['GOAL', 'STATUS', 'BRANCH', 'TIME', 'COST', 'TITLE'], ...rows]).split('\n');
+  const notes = ({ working, problems, status }: GoalView): string[] => [
+    ...(working.length > 0 ? [`At work: ${workingText(working)}`] : []),
+    ...(status === 'landed' || status === 'discarded' ? [] : problems),
+  ];
+  return [
+    heading,
+    ...goals.flatMap((goal, at) => [lines[at], ...notes(goal).map((note) => `    ${oneLine(note, 300)}`)]),
+  ].join('\n');
+}
+
+export function workingText(working: GoalView['working']): string {
+  return working.map(({ name, activity }) => (activity ? `${name} (${oneLine(activity, 40)})` : name)).join(', ');
+}
+
+/** What `ask --json` and `run --json` say of the goal. */
+export function goalFields({ changes, denied, spend, ...goal }: GoalResult) {
+  return { goal, changes, denied, costUsd: spend.costUsd };
+}

@@ -1,0 +1,188 @@
+import { randomUUID } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
+import type { Org } from '../../agents/org';
+import { branchOfGoal, tipOf, type GoalBranch } from '../../changes/goals/branch';
+import { belongsOnBranch, isOnBranch, missingFor, revisionOf } from '../../changes/goals/membership';
+import type { Goal } from '../../changes/goals/state';
+import { holdOf, type Change } from '../../changes/state';
+import { verdictText } from '../../changes/wording';
+import { CADRE } from '../../chat/mail';
+import { Refusal } from '../../operations/refusal';
+import { unlessAborted } from '../../system/abort';
+import { Deferred } from '../../system/deferred';
+import { Emitter } from '../../system/emitter';
+import { goalOf } from '../../tasks/goal-of';
+import type { Runs } from '../../teams/runs';
+import type { Landings } from '../landings';
+import { GoalProgress } from './progress';
+import { resultOf } from './result';
+import type { GoalResult, GoalView } from './view';
+
+/** Keeps each goal's branch whole, by offering again the changes that have dropped off it, and says where goals stand. */
+export class GoalWork {
+  private readonly onChange = new Emitter();
+  /** One entry for each piece of work on a goal's branch that is under way. */
+  private readonly busy = new Set<{ goal: Goal }>();
+  /** What each change, and its goal's branch, were when it was last offered again. */
+  private readonly tried = new WeakMap<Change, string>();
+  /** The goals that a person is landing. That person hears of their repairs, and the EA need not. */
+  private readonly attended = new Set<Goal>();
+
+  constructor(
+    private readonly org: Org,
+    private readonly runs: Runs,
+    private readonly landings: Pick<Landings, 'offer' | 'giveBack'>,
+  ) {
+    org.onChange.on(() => this.onChange.emit());
+    runs.onChange.on(() => this.onChange.emit());
+  }
+
+  /** On stored state that nobody hosts, nothing happens by itself. */
+  start(): void {
+    const { changes } = this.org;
+    changes.goals.onChange.on(({ kind, id }) => {
+      const goal = kind === 'stacked' ? changes.goals.find(id) : undefined;
+      if (goal) changes.inBackground((signal) => this.busyWith(goal, () => this.offerDropped(goal, signal)));
+    });
+  }
+
+  progressOf(goal: Goal): GoalProgress {
+    const isBusy = [...this.busy].some((work) => work.goal === goal);
+    return new GoalProgress(this.org, this.runs, goal, isBusy);
+  }
+
+  async viewOf(goal: Goal): Promise<GoalView> {
+    await this.noticeLanded(goal);
+    return this.progressOf(goal).view;
+  }
+
+  async resultOf(goal: Goal): Promise<GoalResult> {
+    const run = goal.run !== undefined && this.runs.has(goal.run) ? await this.runs.open(goal.run) : undefined;
+    const summary = goal.answer?.text ?? run?.state.ending?.output ?? '';
+    return resultOf(this.org.changes, goal, await this.viewOf(goal), summary);
+  }
+
+  /** Resolves once nothing of the goal goes on by itself. Rejects on abort. */
+  async awaitRest(goal: Goal, signal: AbortSignal): Promise<void> {
+    while (this.progressOf(goal).isAtWork) {
+      const changed = new Deferred();
+      const listening = this.onChange.on(() => changed.resolve());
+      await unlessAborted(changed.promise, signal);
+      listening.dispose();
+      // One agent's turn ends a moment before the next one's begins.
+      await setImmediate();
+      if (signal.aborted) throw new Error('Cadre was closed before the agents had finished.');
+    }
+  }
+
+  async branchOf(goal: Goal): Promise<GoalBranch | undefined> {
+    return goal.target && branchOfGoal(goal, await this.org.changes.shared());
+  }
+
+  /** The goal counts as being at work until this has ended. */
+  async busyWith<T>(goal: Goal, work: () => Promise<T>): Promise<T> {
+    const entry = { goal };
+    this.busy.add(entry);
+    try {
+      return await work();
+    } finally {
+      this.busy.delete(entry);
+      this.onChange.emit();
+    }
+  }
+
+  /** For a person's work on a goal, of which there is one at a time. */
+  async attend<T>(goal: Goal, work: () => Promise<T>): Promise<T> {
+    if (this.attended.has(goal) || this.progressOf(goal).isAtWork)
+      throw new Refusal(`The goal ${goal.id} is still at work. Wait for it, or stop it first.`);
+    this.attended.add(goal);
+    return work().finally(() => this.attended.delete(goal));
+  }
+
+  /** Sets going again whatever of it is stuck. */
+  resume(goal: Goal): Promise<void> {
+    const { org, landings } = this;
+    const { changes } = org;
+    return this.attend(goal, async () => {
+      const held = org.agents.filter((agent) => agent.hold && !agent.killed && goalOf(org, agent) === goal);
+      await Promise.all(held.map(({ key }) => org.record({ kind: 'released', key })));
+      for (const change of changes.goals.changesOf(goal)) {
+        const { id, status, feedback, isFinished } = change;
+        if (status === 'failed')
+          await landings.giveBack(change, () => changes.record({ kind: 'status', id, status: 'returned', feedback }));
+        else if (isFinished && (status === 'blocked' || status === 'stopped'))
+          changes.inBackground((signal) => this.busyWith(goal, () => landings.offer(change, signal, true)));
+      }
+      changes.inBackground((signal) => this.busyWith(goal, () => this.offerDropped(goal, signal)));
+    });
+  }
+
+  /** Takes the changes that were given up off the branch, and verifies what is left. */
+  async restack(goal: Goal): Promise<void> {
+    const { changes, services } = this.org;
+    const branch = await this.branchOf(goal);
+    if (!branch || !goal.stack) return;
+    const work = (signal: AbortSignal): Promise<unknown> =>
+      this.busyWith(goal, async () => {
+        await branch.shared.queue.inTurn(branch.target.ref, signal, (tip) => branch.settle(tip, { signal }));
+        await branch.retire();
+      });
+    // A command that is about to end would cut it off.
+    if (services.attended) changes.inBackground(work);
+    else await changes.track(work);
+  }
+
+  /** Offers the changes that are finished, and that the goal's branch lacks though it has all that they build on. */
+  async offerMissing(goal: Goal, signal: AbortSignal, isWanted: (change: Change) => boolean): Promise<void> {
+    const { changes, services } = this.org;
+    const branch = await this.branchOf(goal);
+    if (!branch) return;
+    const isMissing = (change: Change): boolean =>
+      belongsOnBranch(change, goal, services.settings.current.landing) &&
+      (change.status !== 'pending' || !isOnBranch(change, goal)) &&
+      holdOf(change) === undefined &&
+      change.approval === undefined &&
+      !this.org.authorOf(change)?.hasTurnToTake;
+    const offers = changes.goals.changesOf(goal).map(async (change) => {
+      if (!isMissing(change) || !isWanted(change)) return;
+      const canJoin = (await missingFor(change, branch.changesIn(), branch.shared)).length === 0;
+      if (canJoin && isMissing(change) && isWanted(change)) await this.offer(goal, change, signal);
+    });
+    await Promise.all(offers);
+  }
+
+  private offerDropped(goal: Goal, signal: AbortSignal): Promise<void> {
+    return this.offerMissing(
+      goal,
+      signal,
+      (change) => change.status === 'pending' && this.tried.get(change) !== stateOf(goal, change),
+    );
+  }
+
+  /** The EA has heard that this change was ready, so it has to hear if that is no longer so. */
+  private async offer(goal: Goal, change: Change, signal: AbortSignal): Promise<void> {
+    const { org } = this;
+    const tellsEa = goal.thread !== undefined && !this.attended.has(goal);
+    this.tried.set(change, stateOf(goal, change));
+    const verdict = await this.landings.offer(change, signal, true, tellsEa).catch((error: unknown) => {
+      // The user has cancelled it.
+      if (!(error instanceof Refusal)) throw error;
+    });
+    if (!verdict || !tellsEa || (change.status !== 'failed' && change.status !== 'blocked')) return;
+    const text = `The work of "${change.agent}" was verified again, because the goal's branch has changed. ${verdictText(change, verdict)}`;
+    const mail = { id: randomUUID(), from: CADRE, purpose: 'report', text, thread: goal.thread || undefined } as const;
+    await org.record({ kind: 'mailed', key: org.eaStateOf(goal).key, mail });
+  }
+
+  /** The user may have merged the goal's branch by hand. */
+  private async noticeLanded(goal: Goal): Promise<void> {
+    if (!goal.stack || this.org.changes.goals.isOver(goal) || this.progressOf(goal).isAtWork) return;
+    const branch = await this.branchOf(goal);
+    const tip = await branch?.shared.repository.git.resolve(branch.target.ref);
+    if (tip !== undefined) await branch?.noticeLanded(tip);
+  }
+}
+
+function stateOf({ stack }: Goal, change: Change): string {
+  return `${revisionOf(change)} ${stack ? tipOf(stack) : ''}`;
+}

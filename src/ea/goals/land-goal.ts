@@ -1,0 +1,99 @@
+import type { Org } from '../../agents/org';
+import { refOf } from '../../changes/checkout';
+import type { GoalBranch } from '../../changes/goals/branch';
+import { bringUpToDate, landTogether } from '../../changes/goals/land';
+import { isOnBranch } from '../../changes/goals/membership';
+import type { Goal } from '../../changes/goals/state';
+import { branchName } from '../../changes/repository';
+import { isClosed, type Change } from '../../changes/state';
+import type { Verdict } from '../../changes/verdict';
+import { listed } from '../../changes/wording';
+import { Refusal } from '../../operations/refusal';
+import type { GoalWork } from './goal-work';
+
+export interface GoalLanding {
+  /** The user's branch has moved. */
+  landed: boolean;
+  commit?: string;
+  message: string;
+}
+
+interface Context {
+  org: Pick<Org, 'changes'>;
+  goals: GoalWork;
+}
+
+/**
+ * Lands what a goal's branch has, after bringing it up to date. What lands is what the user could have seen: after a repair
+ * by an agent they have to land it again. `seen` is the tip of that branch as they saw it.
+ */
+export function landGoal({ org: { changes }, goals: work }: Context, goal: Goal, seen?: string): Promise<GoalLanding> {
+  const notLanded = (why: string): GoalLanding => ({ landed: false, message: `It has not landed. ${why}` });
+  const open = (): Change[] => changes.goals.changesOf(goal).filter((change) => !isClosed(change));
+
+  async function land(signal: AbortSignal): Promise<GoalLanding> {
+    const branch = open().length > 0 ? await work.branchOf(goal) : undefined;
+    if (!branch) throw new Refusal(`Nothing of the goal ${goal.id} is left to land.`);
+    const { git } = branch.shared.repository;
+    if ((await git.resolve(branch.target.ref)) === undefined) return notLanded(await retarget(branch, open()));
+    for (const change of open()) await (await changes.workspaceOf(change)).trySeal();
+    const wasReady = branch.changesIn();
+    const tip = await git.resolve(`refs/heads/${branch.target.branch}`);
+    if (seen !== undefined && (seen !== tip || wasReady.some((change) => !isOnBranch(change, goal))))
+      return notLanded('It has changed since you looked. Look at it, and then land it again.');
+    const heads = new Map(open().map((change) => [change, change.head]));
+
+    const obstacle = await work.busyWith(goal, async () => {
+      const verdict = await bringUpToDate(branch, { signal });
+      if (!verdict)
+        await work.offerMissing(
+          goal,
+          signal,
+          ({ status, isFinished }) => status !== 'failed' && !isClosed({ status }) && isFinished,
+        );
+      return verdict;
+    });
+    if (obstacle) return notLanded(reasonOf(obstacle));
+    await work.awaitRest(goal, signal);
+
+    const ready = branch.changesIn().filter((change) => isOnBranch(change, goal));
+    const lost = wasReady.filter((change) => !isClosed(change) && !ready.includes(change));
+    const repaired = ready.filter((change) => heads.get(change) !== change.head);
+    const target = branchName(branch.target.ref);
+    if (lost.length > 0) return notLanded(`${idsOf(lost)} cannot go on ${target} as that is now.`);
+    if (repaired.length > 0)
+      return notLanded(
+        `${idsOf(repaired)} had to be repaired to go on ${target}. Look at the goal, and then land it again.`,
+      );
+    if (open().length === 0) return { landed: true, message: `${target} has all of it already.` };
+    if (ready.length === 0) return notLanded('None of its changes is ready.');
+    const workspaces = await Promise.all(ready.map((change) => changes.workspaceOf(change)));
+    const verdict = await work.busyWith(goal, () => landTogether(branch, workspaces, { signal }));
+    if (verdict.kind !== 'landed') return notLanded(reasonOf(verdict));
+    const checked = verdict.verified ? 'passed `verify`' : 'is unverified (no `verify` is set)';
+    return {
+      landed: true,
+      commit: verdict.commit,
+      message: `It ${checked} and has landed on ${target} as ${verdict.commit.slice(0, 8)}.`,
+    };
+  }
+
+  return work.attend(goal, () => changes.track(land));
+}
+
+/** The user has not said that it may land on the branch that they are on now, so this only moves it there. */
+async function retarget({ goal, target, shared }: GoalBranch, changes: Change[]): Promise<string> {
+  const ref = await refOf(shared.repository.git);
+  await shared.goals.record({ kind: 'aimed', id: goal.id, target: { ...target, ref } });
+  for (const { id } of changes) await shared.record({ kind: 'retargeted', id, ref });
+  return `${branchName(target.ref)} no longer exists. Land the goal again to put it on ${branchName(ref)}.`;
+}
+
+function idsOf(changes: Change[]): string {
+  return listed(changes.map(({ id }) => id));
+}
+
+function reasonOf(verdict: Verdict): string {
+  if (verdict.kind === 'failed') return `It fails \`verify\`. ${verdict.advice ?? ''} ${verdict.evidence}`;
+  return ('reason' in verdict && verdict.reason) || '';
+}

@@ -1,0 +1,153 @@
+import { sumSpend } from '../../agents/budget';
+import { isLive } from '../../agents/hierarchy';
+import type { Member } from '../../agents/member';
+import type { Org } from '../../agents/org';
+import { belongsOnBranch, isOnBranch } from '../../changes/goals/membership';
+import type { Goal } from '../../changes/goals/state';
+import { branchName } from '../../changes/repository';
+import { holdOf, isClosed, isInQueue, type Change } from '../../changes/state';
+import { describeWish } from '../../permissions/describe';
+import { NOBODY_TO_ASK } from '../../permissions/gate';
+import { oneLine } from '../../system/excerpt';
+import { goalOf } from '../../tasks/goal-of';
+import type { Runs } from '../../teams/runs';
+import type { RunSummary } from '../../teams/view';
+import type { GoalStatus, GoalView } from './view';
+
+/** Where a goal stands this moment. */
+export class GoalProgress {
+  private readonly changes: Change[];
+  private readonly members: Member[];
+  private readonly run: RunSummary | undefined;
+
+  /** `isBusy`: Cadre is at work on its branch. */
+  constructor(
+    private readonly org: Org,
+    private readonly runs: Pick<Runs, 'all' | 'has' | 'summary'>,
+    private readonly goal: Goal,
+    private readonly isBusy: boolean,
+  ) {
+    this.changes = org.changes.goals.changesOf(goal);
+    this.members = org.agents
+      .filter((agent) => isLive(agent) && goalOf(org, agent) === goal)
+      .map((agent) => org.member(agent));
+    this.run = goal.run !== undefined && runs.has(goal.run) ? runs.summary(goal.run) : undefined;
+  }
+
+  /** Whether it will go on by itself. */
+  get isAtWork(): boolean {
+    const { goals } = this.org.changes;
+    return (
+      this.isBusy ||
+      this.members.some(({ hasTurnToTake }) => hasTurnToTake) ||
+      this.changes.some(isInQueue) ||
+      this.runs.all.some(({ id, endedAt }) => endedAt === undefined && goals.ofRun(id) === this.goal)
+    );
+  }
+
+  get view(): GoalView {
+    const { goal, changes, run, isAtWork } = this;
+    const { id, title, ea, thread, target, stack, askedAt, workedAt, earlierMs } = goal;
+    const faults = [
+      ...changes.flatMap((change) => this.faultOf(change, isAtWork) ?? []),
+      ...(isAtWork ? [] : this.shortfalls),
+    ];
+    const waits = [...this.requests, ...(isAtWork ? [] : this.holds)];
+    const onBranch = changes.filter((change) => isOnBranch(change, goal));
+    const landed = changes.filter(({ status }) => status === 'landed');
+    const isCurrent = stack?.commits.every(
+      ({ change }) => change === undefined || [...onBranch, ...landed].some((each) => each.id === change),
+    );
+    return {
+      ...{ id, title, ea, thread, run: goal.run, at: askedAt },
+      status: this.statusOf(isAtWork, faults.length + waits.length > 0),
+      success: faults.length === 0,
+      branch: onBranch.length > 0 ? target?.branch : undefined,
+      target: target && branchName(target.ref),
+      verified:
+        onBranch.length > 0
+          ? isCurrent === true && stack?.evidence !== undefined
+          : landed.length > 0 && landed.every(({ verified }) => verified),
+      working: this.members.flatMap(({ busy, agent, phase, chat }) =>
+        busy ? { name: agent.name, activity: phase === 'landing' ? 'Verifying' : chat.activity } : [],
+      ),
+      problems: [...faults, ...waits],
+      spend: sumSpend([goal.spend, run?.spend ?? {}]),
+      seconds: Math.round(
+        (earlierMs + (isAtWork ? Date.now() : Math.max(workedAt, run?.endedAt ?? 0)) - askedAt) / 1000,
+      ),
+    };
+  }
+
+  private statusOf(isAtWork: boolean, hasProblems: boolean): GoalStatus {
+    const { goal, changes, run } = this;
+    const has = (wanted: Change['status']): boolean => changes.some(({ status }) => status === wanted);
+    if (isAtWork) return this.requests.length > 0 ? 'needs-you' : 'working';
+    const isOver = this.org.changes.goals.isOver(goal);
+    if (isOver && !has('landed')) return 'discarded';
+    // The user has seen what there is to see, and has landed it.
+    if (isOver && goal.stack) return 'landed';
+    const hasNothing = changes.every(isClosed) && (goal.answer?.error !== undefined || this.wasRefused);
+    if (
+      has('failed') ||
+      run?.phase === 'failed' ||
+      run?.phase === 'cancelled' ||
+      (hasNothing && this.holds.length === 0)
+    )
+      return 'failed';
+    if (hasProblems) return 'needs-you';
+    return has('pending') ? 'ready' : isOver ? 'landed' : 'answered';
+  }
+
+  /** Why a change is not part of what is ready to land. */
+  private faultOf(change: Change, isAtWork: boolean): string | undefined {
+    const { id, status, reason = '' } = change;
+    const why = reason.split('\n', 1)[0] ?? '';
+    const hold = holdOf(change);
+    if (isClosed(change) || isInQueue(change)) return undefined;
+    if (status === 'working' || status === 'returned')
+      return isAtWork ? undefined : `${id} is not finished. ${why}`.trim();
+    if (status === 'failed') return `${id} has failed. ${why}`;
+    if (hold !== undefined) return `${id} is held. ${hold}`;
+    if (status !== 'pending') return `${id} is ${status === 'blocked' ? 'blocked' : 'not finished'}. ${why}`.trim();
+    const isMissing =
+      belongsOnBranch(change, this.goal, this.org.services.settings.current.landing) && !isOnBranch(change, this.goal);
+    return isMissing && !isAtWork ? `${id} has not been verified with the rest of the goal. ${why}`.trim() : undefined;
+  }
+
+  /** What has cut the goal short, other than a change. */
+  private get shortfalls(): string[] {
+    const { members, org, goal } = this;
+    const blocker = members.some(({ agent }) => agent.mailbox.length > 0) ? org.services.blocker(goal.ea) : undefined;
+    const blocked = members.filter(
+      ({ agent, change }) => agent.attempt?.outcome === 'blocked' && (!change || isClosed(change)),
+    );
+    return [
+      ...(blocker ? [blocker.message] : []),
+      ...blocked.map(({ agent }) => `"${agent.name}" is blocked: ${oneLine(agent.attempt?.answer ?? '', 200)}`),
+      ...(this.wasRefused
+        ? ['Its requests were refused because there was nobody to ask, and no change came of it.']
+        : []),
+    ];
+  }
+
+  private get wasRefused(): boolean {
+    const { denials, run, askedAt } = this.goal;
+    const hasChange = this.changes.some(({ status, at }) => status !== 'empty' && at >= askedAt);
+    return run === undefined && !hasChange && denials.some(({ reason }) => reason.startsWith(NOBODY_TO_ASK));
+  }
+
+  private get holds(): string[] {
+    const held = this.members.flatMap(({ agent: { name, hold } }) =>
+      hold ? `"${name}" cannot go on. ${oneLine(hold.message, 300)}` : [],
+    );
+    return this.run?.phase === 'interrupted' ? [...held, 'Its run was interrupted.'] : held;
+  }
+
+  private get requests(): string[] {
+    return this.org.services.gate.requests.flatMap((request) => {
+      const asker = this.members.find(({ agent }) => agent.key === request.agent);
+      return asker ? `"${asker.agent.name}" waits to ${describeWish(request)} (cadre approve ${request.id})` : [];
+    });
+  }
+}

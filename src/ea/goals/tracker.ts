@@ -1,0 +1,95 @@
+import { shortfallOf } from '../../agents/attempt';
+import type { OrgEvent } from '../../agents/events';
+import type { Org } from '../../agents/org';
+import type { AgentRecord } from '../../agents/state';
+import { TEXT_KEPT } from '../../changes/goals/goals';
+import { MAIN_THREAD } from '../../changes/goals/state';
+import { isClosed } from '../../changes/state';
+import type { Mail } from '../../chat/mail';
+import { headAndTail, oneLine } from '../../system/excerpt';
+import { redact } from '../../system/redact';
+import { goalOf } from '../../tasks/goal-of';
+
+/** Enters in each goal what is asked of its agents, and what they answer, spend, are denied and edit. */
+export function trackGoals(org: Org): void {
+  new GoalTracker(org).start();
+}
+
+class GoalTracker {
+  /** How many landings there had been when each agent's latest turn began. */
+  private readonly landingsBefore = new WeakMap<AgentRecord, number>();
+
+  constructor(private readonly org: Org) {}
+
+  start(): void {
+    const { org } = this;
+    const { changes } = org;
+    org.onRecorded.on((event) => this.follow(event));
+    org.onSpend.on(({ agent, spend }) => {
+      const goal = goalOf(org, agent);
+      // A run counts for itself.
+      if (
+        goal &&
+        (goal.run === undefined || org.teamRolesOver(agent).length === 0) &&
+        Object.values(spend).some(Boolean)
+      )
+        changes.goals.note({ kind: 'spent', id: goal.id, spend });
+    });
+    org.onDenied.on(({ agent, title, ruling }) => {
+      const denial = {
+        agent: agent.name,
+        title: oneLine(redact(title), 200),
+        reason: oneLine(redact(ruling.reason), 500),
+      };
+      const goal = goalOf(org, agent);
+      if (goal) changes.goals.note({ kind: 'denied', id: goal.id, denial });
+    });
+    org.onCheckoutEdited.on(({ agent, from, to }) => changes.inBackground(() => this.noteEdits(agent, from, to)));
+  }
+
+  private follow(event: OrgEvent): void {
+    const agent = 'key' in event ? this.org.state.agents.get(event.key) : undefined;
+    if (!agent) return;
+    if (event.kind === 'mailed' && agent.parent === undefined) this.noteRequest(agent, event.mail);
+    if (event.kind === 'turn_started') this.beginTurn(agent);
+    if (event.kind !== 'turn_ended') return;
+    const goal = goalOf(this.org, agent);
+    const isOnlyWorker = goal?.thread === undefined && goal?.run === undefined && agent.goal === goal?.id;
+    if (
+      !goal ||
+      !(agent.parent === undefined || (isOnlyWorker && this.org.state.agents.get(agent.parent)?.goal === undefined))
+    )
+      return;
+    const text = headAndTail(agent.reply?.answer ?? event.outcome.answer, TEXT_KEPT);
+    this.org.changes.goals.note({ kind: 'answered', id: goal.id, text, error: shortfallOf(event.outcome) });
+  }
+
+  private noteRequest(ea: AgentRecord, { from, purpose, isAside, text, thread = MAIN_THREAD }: Mail): void {
+    const { goals } = this.org.changes;
+    if (from.kind === 'user' && purpose === 'message' && !isAside) goals.ask(goals.current(ea.ea, thread, text), text);
+  }
+
+  /** A worker whose change has landed may be given more to do, for a later goal. */
+  private beginTurn(agent: AgentRecord): void {
+    const { changes, services } = this.org;
+    this.landingsBefore.set(agent, changes.state.landings.length);
+    const change = changes.state.changes.get(agent.change ?? '');
+    const goal = change && isClosed(change) && change.parent === undefined ? goalOf(this.org, agent) : undefined;
+    if (!change || !goal || goal.id === change.goal) return;
+    const regrouped = changes.record({ kind: 'regrouped', id: change.id, goal: goal.id, land: goal.land });
+    Promise.all([regrouped, changes.aim(goal, change.ref)]).catch((error: unknown) => services.onError(error));
+  }
+
+  /** A change that has landed during the turn is no edit of the agent's. */
+  private async noteEdits(agent: AgentRecord, from: string, to: string): Promise<void> {
+    const { changes } = this.org;
+    const goal = goalOf(this.org, agent);
+    if (!goal || goal.run !== undefined) return;
+    const { aside } = (await changes.shared()).repository;
+    const landings = changes.state.landings.slice(this.landingsBefore.get(agent) ?? Infinity);
+    const landed = await Promise.all(landings.map(({ commit }) => aside.changedPaths(`${commit}^`, commit)));
+    const known = new Set([...landed.flat(), ...goal.edits]);
+    const files = (await aside.changedPaths(from, to)).filter((file) => !known.has(file));
+    if (files.length > 0) await changes.goals.record({ kind: 'edited', id: goal.id, files });
+  }
+}

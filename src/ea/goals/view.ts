@@ -1,0 +1,51 @@
+import type { Spend } from '../../agents/view';
+import type { Denial } from '../../changes/goals/state';
+import type { Evidence } from '../../changes/verifier';
+import type { ChangeView } from '../../changes/view';
+
+/** `ready`: its work waits for review. `answered`: it ended with no change. */
+export type GoalStatus = 'working' | 'needs-you' | 'ready' | 'landed' | 'answered' | 'failed' | 'discarded';
+
+/** A goal as people see it. */
+export interface GoalView {
+  id: string;
+  title: string;
+  ea: number;
+  /** Empty for the EA's own chat, and absent for a run or a single worker. */
+  thread?: string;
+  run?: string;
+  status: GoalStatus;
+  /** None of its changes has failed or is blocked or held, no budget ran out, and refusals have not left it with nothing. */
+  success: boolean;
+  /** Its own, while that has work to land. */
+  branch?: string;
+  /** The branch that it lands on. */
+  target?: string;
+  /** What is on its branch, or has landed, has passed `verify`. */
+  verified: boolean;
+  /** The agents that are at work on it, each with what it is doing. */
+  working: { name: string; activity?: string }[];
+  /** What is wrong, or waits for the user, in sentences. */
+  problems: string[];
+  spend: Spend;
+  seconds: number;
+  /** Epoch milliseconds of its latest request. */
+  at: number;
+}
+
+/** All that there is to say of a goal. */
+export interface GoalResult extends GoalView {
+  /** The EA's answer, a run's output, or a single worker's report. */
+  summary: string;
+  /** Those that have landed, and then those of its branch. */
+  commits: { commit: string; subject: string; change?: string; isLanded: boolean }[];
+  /** The tip of its branch. */
+  tip?: string;
+  evidence?: Evidence;
+  /** What a reviewer should know. */
+  flags: string[];
+  /** The files that its agents changed in the user's own folder, which nothing has verified. */
+  edits: string[];
+  denied: Denial[];
+  changes: ChangeView[];
+}

@@ -1,0 +1,180 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import type { Org } from '../../agents/org';
+import { MAIN_THREAD, type Goal } from '../../changes/goals/state';
+import { startOf } from '../../changes/goals/target';
+import { isClosed } from '../../changes/state';
+import { landingRules } from '../../config/landing';
+import { Refusal } from '../../operations/refusal';
+import { didYouMean } from '../../system/suggest';
+import { goalOf } from '../../tasks/goal-of';
+import { landGoal } from '../goals/land-goal';
+import { agentName, goalId, goalNamed, modelId, objectId, operation, prose, type EaContext } from './context';
+
+/** How many goals that are over a list has. */
+const RECENT = 10;
+
+/** Oldest first. One that was never asked for, or whose run was deleted, is nothing to show. */
+function goalsOf({ org, runs }: Pick<EaContext, 'org' | 'runs'>, ea: number): Goal[] {
+  const isShown = ({ requests, run }: Goal): boolean => requests.length > 0 && (run === undefined || runs.has(run));
+  return org.changes.goals.all.filter((goal) => goal.ea === ea && isShown(goal)).sort((a, b) => a.askedAt - b.askedAt);
+}
+
+function findGoal(org: Pick<Org, 'changes'>, name: string): Goal {
+  const goal = goalNamed(org, name);
+  if (goal) return goal;
+  const ids = org.changes.goals.all.map(({ id }) => id);
+  throw new Refusal(`There is no goal "${name}".${didYouMean(name, ids) || ' "cadre status" lists them.'}`);
+}
+
+export const openGoal = operation({
+  name: 'open_goal',
+  description:
+    'Make a goal ready, and give the thread to send its request on: a new one, or that of the goal that it continues.',
+  for: 'people',
+  needsHost: true,
+  input: z.strictObject({
+    text: prose.describe('The request. A new goal is named after it.'),
+    name: agentName.default('ea'),
+    continue: z
+      .union([goalId, z.literal(true)])
+      .optional()
+      .describe('A goal to add to, or `true` for the newest.'),
+    base: z
+      .string()
+      .min(1)
+      .optional()
+      .describe('A branch to start from and land on, or a tag or commit to start from.'),
+    include_uncommitted: z
+      .boolean()
+      .optional()
+      .describe('Start from your files as they are. Your own edits do not land.'),
+    land: landingRules.shape.land.optional(),
+    model: modelId.optional().describe("For its workers on the EA's backend."),
+  }),
+  async run({ text, name, continue: earlier, base, include_uncommitted: includeUncommitted, land, model }, context) {
+    const { org, scope } = context;
+    const { changes } = org;
+    const { goals } = changes;
+    const hasStart = base !== undefined || includeUncommitted === true;
+    const repository = await changes.repository();
+    if (typeof repository === 'string' && (hasStart || land !== undefined))
+      throw new Refusal(`A goal has no branch here: ${repository}.`);
+    const start = typeof repository === 'string' ? undefined : await startOf(repository, { base, includeUncommitted });
+    if (start?.start !== undefined && land === 'auto')
+      throw new Refusal('Work that does not start from a branch of yours cannot land by itself. Leave "auto" out.');
+
+    const own = scope.find(name).ea;
+    const last = typeof earlier === 'string' ? findGoal(org, earlier) : earlier && goalsOf(context, own).at(-1);
+    if (earlier && !last) throw new Refusal('There is no goal to continue.');
+    const ea = last?.ea ?? own;
+    const { key } = org.eaStateOf({ ea });
+    const isOpen = last !== undefined && !goals.isOver(last);
+    if (isOpen && last.target && (hasStart || (land !== undefined && land !== last.land)))
+      throw new Refusal(`The goal ${last.id} has begun, so where it starts and lands is settled. Start a new goal.`);
+    // A goal that never had a conversation, or whose chat has moved on to another goal, gets a new one.
+    const latest = last?.thread === undefined ? undefined : goals.latestOn(ea, last.thread);
+    const thread = (latest === last ? last?.thread : undefined) ?? `ask:${randomUUID()}`;
+    const goal = isOpen ? last : goals.open(text, { ea, thread });
+    await goals.record({ kind: 'configured', id: goal.id, options: { thread, land, model } });
+    if (start && (thread !== MAIN_THREAD || hasStart)) await changes.aim(goal, start.ref, start);
+    return { id: goal.id, thread, name: `#${key}` };
+  },
+});
+
+export const listGoals = operation({
+  name: 'list_goals',
+  description: `List the goals that are open, and the last ${RECENT}, newest first.`,
+  for: 'people',
+  readOnly: true,
+  input: z.strictObject({ all: z.boolean().optional().describe('Also the older ones that are over.') }),
+  async run({ all }, context) {
+    const { org, scope, goals: work } = context;
+    const busy = org.agents.filter((agent) => org.member(agent).hasTurnToTake).map((agent) => goalOf(org, agent)?.id);
+    const open = new Set([...busy, ...org.changes.all.filter((change) => !isClosed(change)).map(({ goal }) => goal)]);
+    const listed = goalsOf(context, scope.eaState.id)
+      .reverse()
+      .filter(({ id }, at) => all === true || at < RECENT || open.has(id));
+    const goals = [];
+    for (const goal of listed) goals.push(await work.viewOf(goal));
+    return { goals };
+  },
+});
+
+export const getGoal = operation({
+  name: 'get_goal',
+  description: 'Show a goal: its summary, commits, test evidence, flags, problems, time and cost.',
+  for: 'people',
+  readOnly: true,
+  input: z.strictObject({ goal: goalId }),
+  run: ({ goal }, { org, goals }) => goals.resultOf(findGoal(org, goal)),
+});
+
+export const awaitGoal = operation({
+  name: 'await_goal',
+  description: 'Wait until nothing of a goal goes on by itself, then give what get_goal does.',
+  for: 'people',
+  readOnly: true,
+  input: z.strictObject({ goal: goalId }),
+  async run(input, { org, goals, signal }) {
+    const goal = findGoal(org, input.goal);
+    await goals.awaitRest(goal, signal);
+    await org.services.stored();
+    return goals.resultOf(goal);
+  },
+});
+
+export const land = operation({
+  name: 'land_goal',
+  description:
+    "Bring a goal's branch up to date, verify it, and move your branch to it. A conflict goes to an agent, and after that repair nothing lands until you ask again.",
+  for: 'people',
+  needsHost: true,
+  input: z.strictObject({
+    goal: goalId,
+    tip: objectId.optional().describe('From get_goal. If the goal is no longer that, it does not land.'),
+  }),
+  async run(input, context) {
+    const goal = findGoal(context.org, input.goal);
+    return { ...(await landGoal(context, goal, input.tip)), goal: await context.goals.resultOf(goal) };
+  },
+});
+
+export const discardGoal = operation({
+  name: 'discard_goal',
+  description:
+    'Give up the changes of a goal that have not landed, and end their authors. The branch of each change stays.',
+  for: 'people',
+  input: z.strictObject({ goal: goalId }),
+  async run(input, { org, goals, landings, cleaner }) {
+    const goal = findGoal(org, input.goal);
+    const open = org.changes.goals.changesOf(goal).filter((change) => !isClosed(change));
+    if (open.length === 0) throw new Refusal(`Nothing of the goal ${goal.id} is left to discard.`);
+    await goals.attend(goal, async () => {
+      for (const change of open) await landings.discard(change);
+    });
+    await cleaner.sweep();
+    return goals.resultOf(goal);
+  },
+});
+
+export const resumeGoal = operation({
+  name: 'resume_goal',
+  description:
+    'Go on with a goal that is stuck: its failed changes go back to their authors, its blocked ones are tried again, and its agents are resumed.',
+  for: 'people',
+  needsHost: true,
+  input: z.strictObject({
+    goal: goalId.optional().describe('Default: the newest that has a failed or blocked change.'),
+  }),
+  async run(input, context) {
+    const { org, scope, goals } = context;
+    const isStuck = (goal: Goal): boolean =>
+      org.changes.goals.changesOf(goal).some(({ status }) => status === 'failed' || status === 'blocked');
+    const goal =
+      input.goal === undefined ? goalsOf(context, scope.eaState.id).findLast(isStuck) : findGoal(org, input.goal);
+    if (!goal) throw new Refusal('No goal has a failed or blocked change.');
+    await goals.resume(goal);
+    return { id: goal.id };
+  },
+});
