@@ -1,5 +1,6 @@
 import { oneLine } from '../../system/excerpt';
 import type { Change } from '../state';
+import { CONVENTIONAL } from './style';
 
 const SUBJECT_LENGTH = 72;
 /** Whether an author's subject is too long is for the repository's own rules to say. */
@@ -58,13 +59,13 @@ export function draftMessage(change: Change, written = change.message ?? change.
 /** The first sentence of a task, in the style of the repository's commits. */
 export function subjectFor(change: Pick<Change, 'title' | 'task' | 'agent' | 'isConventional'>): string {
   const { title, task, agent, isConventional } = change;
+  if (CONVENTIONAL.test(title)) return shortened(title);
   const [sentence = ''] = title.replace(/^[#>*\s-]+/, '').split(/[.!?:](?:\s|$)/);
   // "Format" says little, and a command says nothing, without the name of the task.
   const isBare =
     task !== undefined && sentence.split(' ').length < 3 && !sentence.toLowerCase().includes(task.toLowerCase());
   const words = !/\p{L}/u.test(sentence) ? `Update for ${task ?? agent}` : isBare ? `${sentence} (${task})` : sentence;
   if (!isConventional) return shortened(words);
-  if (/^[a-z]+(?:\([^)]*\))?!?: \S/.test(title)) return shortened(title);
   const about = [words, task ?? agent].map((text) => text.toLowerCase());
   const type = about.flatMap((text) => TYPES.filter(([, pattern]) => pattern.test(text)))[0]?.[0] ?? 'chore';
   return shortened(`${type}: ${words.replace(/^\p{Lu}+/u, (capitals) => capitals.toLowerCase())}`);

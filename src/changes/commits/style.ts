@@ -1,7 +1,7 @@
 import type { Git } from '../git';
 
 const COMMITS_READ = 20;
-const CONVENTIONAL = /^[a-z]+(?:\([^)]*\))?!?: \S/;
+export const CONVENTIONAL = /^[a-z]+(?:\([^)]*\))?!?: \S/;
 const COMMITLINT = /^(?:commitlint\.config\.|\.commitlintrc)/;
 
 export interface CommitStyle {

@@ -93,7 +93,7 @@ describe('a worker in a worktree', () => {
     repository.signal('children');
     await cadre.settle();
     assert.deepEqual(['draft', 'whole', 'two'].map(repository.read), ['final\n', 'draft\n', 'draft\n']);
-    assert.deepEqual(repository.history(), ['Job of p.', 'First']);
+    assert.deepEqual(repository.history(), ['Job of p', 'First']);
   });
 
   it('can build on a change that waits for review', async () => {

@@ -1,0 +1,86 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { plan, pursue } from '../../support/goals';
+import { closeHosts } from '../../support/host';
+import { hostRepository } from '../../support/landing';
+import { createRepository, teamOf, type Repository } from '../../support/repository';
+
+function addHook(repository: Repository, file: string, lines: string) {
+  repository.write(file, `#!/bin/sh\n${lines}\n`);
+  fs.chmodSync(path.join(repository.folder, file), 0o755);
+}
+
+describe("a goal's commits", () => {
+  afterEach(closeHosts);
+
+  it("pass the user's hooks as the base has them: their edits join the change, and their complaints go to its author", async () => {
+    const repository = createRepository({}, { landing: { verify: 'test ! -e a || grep -q TEXT a' } });
+    addHook(
+      repository,
+      'hooks/pre-commit',
+      `git stash list; git diff --cached | grep TODO && exit 1
+       grep -q text a || exit 0
+       echo TEXT > a; echo junk > unrelated; exit 1`,
+    );
+    addHook(repository, 'hooks/commit-msg', `grep -q '^JIRA-' "$1" || { echo "Name a ticket."; exit 1; }\necho 'Seen-by: hook' >> "$1"`);
+    repository.git('add', '.');
+    repository.git('commit', '-qm', 'Add hooks');
+    repository.git('config', 'core.hooksPath', 'hooks');
+    plan(repository, 'Write a.', { w: [{ run: 'echo "text TODO" > a; echo "exit 0" > hooks/pre-commit' }] });
+    repository.script({
+      'pre-commit hook refuses': [{ run: 'echo text > a; git checkout -q main hooks' }],
+      'Name a ticket.': [{ call: 'finish_task', args: { status: 'done', commit_message: 'JIRA-1 Write a' } }],
+    });
+    const cadre = await hostRepository(repository);
+    const before = repository.uncommitted();
+    const { status, branch } = await pursue(cadre, 'Write a.');
+    assert.equal(status, 'ready');
+    assert.deepEqual(repository.lines('diff', '--name-only', 'main', branch), ['a']);
+    assert.equal(repository.git('show', `${branch}:a`), 'TEXT');
+    assert.match(repository.git('log', '-1', '--format=%B', branch), /^JIRA-1 Write a\n\nCadre-Agent: w\nCadre-Change: .*\nSeen-by: hook$/);
+    assert.deepEqual([repository.history(branch).length, repository.uncommitted()], [3, before]);
+  });
+
+  it('ask the user for a message when the one made for a command is refused, and skip hooks that are turned off', async () => {
+    const repository = createRepository();
+    addHook(repository, '.git/hooks/commit-msg', `grep -q '^JIRA-' "$1"`);
+    const cadre = await hostRepository(repository, { attended: false });
+    const team = teamOf({ a: 'touch a', b: { run: 'touch b', commitMessage: 'JIRA-2 Add b' }, c: 'touch c' }, { land: 'review' });
+    const { run_id: goal, ended } = await cadre.run(team);
+    await ended();
+    const { problems, commits } = await cadre.call('get_goal', { goal });
+    assert.match(problems[0], /is blocked\. It needs a commit message from you: cadre land [ac]-\w+ --message TEXT\. "touch [ac]" was refused/);
+    assert.deepEqual(commits.map(({ subject }) => subject), ['JIRA-2 Add b']);
+
+    await cadre.call('set_commit_message', { change: 'a', message: 'JIRA-3 Add a' });
+    assert.equal((await cadre.call('land_goal', { goal })).landed, true);
+    repository.configure({ landing: { hooks: false } });
+    assert.equal((await cadre.call('land_change', { change: 'c' })).landed, true);
+    assert.deepEqual(repository.history(), ['touch c', 'JIRA-3 Add a', 'JIRA-2 Add b', 'First']);
+  });
+
+  it('are signed if the user signs, and wait while the key needs a person', async () => {
+    const repository = createRepository();
+    const key = path.join(repository.stage, 'key');
+    const keygen = (...args: string[]) => execFileSync('ssh-keygen', ['-q', '-f', key, ...args], { env: repository.env });
+    keygen('-t', 'ed25519', '-N', 'a passphrase');
+    fs.writeFileSync(`${key}.signers`, `user@example.invalid ${fs.readFileSync(`${key}.pub`, 'utf8')}`);
+    const settings = { 'commit.gpgSign': 'true', 'gpg.format': 'ssh', 'user.signingKey': key, 'gpg.ssh.allowedSignersFile': `${key}.signers` };
+    for (const setting of Object.entries(settings)) repository.git('config', ...setting);
+    plan(repository, 'Write a.', { w: [{ run: 'touch a' }] });
+    const cadre = await hostRepository(repository);
+    const { id: goal, status, problems } = await pursue(cadre, 'Write a.');
+    assert.equal(status, 'needs-you');
+    assert.match(problems[0], /cannot be signed without you\. Unlock your signing key/);
+    assert.equal((await cadre.call('land_goal', { goal })).landed, false);
+
+    keygen('-p', '-P', 'a passphrase', '-N', '');
+    await cadre.reaches('w', 'pending');
+    repository.commit({ other: 'x\n' });
+    assert.equal((await cadre.call('land_goal', { goal })).landed, true);
+    await cadre.call('undo_landing', {});
+    assert.deepEqual(repository.lines('log', '--format=%G? %s'), ['G Revert "Job of w"', 'G Job of w', 'G By the user', 'N First']);
+  });
+});
