@@ -39,8 +39,3 @@ export const CADRE: Sender = { kind: 'cadre', name: 'Cadre' };
 export function isAssignment({ from, purpose }: Mail): boolean {
   return from.kind === 'run' && purpose === 'task';
 }
-
-/** `agent` is absent for the user. */
-export function senderOf(agent: { key: number; name: string } | undefined): Sender {
-  return agent ? { kind: 'agent', key: agent.key, name: agent.name } : { kind: 'user' };
-}

@@ -14,7 +14,7 @@ export interface Topics {
     input: {
       /** A person behind this subscription answers permission requests. */
       attending?: boolean;
-      /** The snapshot leaves out the runs that ended before this time, and their members. */
+      /** The snapshot leaves out the runs that ended before this time, their members, and past threads. */
       since?: number;
     };
     message: OrgMessage;
