@@ -3,6 +3,7 @@ import { backendsOf } from '../backends/registry';
 import type { Settings } from '../config/settings';
 import { Refusal } from '../operations/refusal';
 import { didYouMean } from '../system/suggest';
+import { isEa } from './hierarchy';
 import type { OrgServices } from './services';
 import type { AgentRecord } from './state';
 
@@ -40,9 +41,12 @@ export class BackendList {
     );
   }
 
-  /** A worker's is fixed. An EA keeps the one chosen for it until the setting `agent.default` changes. */
+  /**
+   * A worker's is fixed, and so is a thread's once it has a conversation to lose. Otherwise an EA keeps the one chosen for
+   * it until the setting `agent.default` changes.
+   */
   backendOf(agent: AgentRecord): string | undefined {
-    if (agent.parent !== undefined) return agent.backend;
+    if (!isEa(agent) || (agent.ownThread !== undefined && agent.conversation !== undefined)) return agent.backend;
     const setting = this.services.settings.current.agent.default;
     return agent.overDefault === setting ? agent.backend : setting || undefined;
   }

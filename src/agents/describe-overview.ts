@@ -2,7 +2,7 @@ import { shownChanges } from '../changes/describe';
 import { senderName } from '../chat/entry-text';
 import type { EaState } from './ea-state';
 import type { Org } from './org';
-import type { EventView, ProjectView, Overview } from './overview';
+import type { EaView, EventView, ProjectView, Overview } from './overview';
 import type { OrgState } from './state';
 
 /** Soonest first. */
@@ -17,6 +17,10 @@ export function eventViewsOf(state: OrgState, eaState: EaState): EventView[] {
       team: team?.file,
     }))
     .sort((a, b) => a.due - b.due);
+}
+
+function eaViewOf({ id, key, name, description, spent, recentThreads }: EaState): EaView {
+  return { id, key, name, description, spent, recentThreads };
 }
 
 function projectViewsOf(eaState: EaState): ProjectView[] {
@@ -36,7 +40,7 @@ export function overviewOf({ state, services, changes }: Pick<Org, 'changes' | '
   const { dashboard, terminal, limits } = services.settings.current;
   return {
     activeEa: state.activeEa,
-    eas: eaStates.map(({ id, key, name, description, spent }) => ({ id, key, name, description, spent })),
+    eas: eaStates.map(eaViewOf),
     projects: eaStates.flatMap(projectViewsOf),
     events: eaStates.flatMap((eaState) => eventViewsOf(state, eaState)).sort((a, b) => a.due - b.due),
     changes: shownChanges(changes),

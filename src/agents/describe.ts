@@ -1,5 +1,5 @@
 import { viewOfChoices } from './choices';
-import { hasChildAtWork } from './hierarchy';
+import { hasChildAtWork, superiorOf } from './hierarchy';
 import type { Member } from './member';
 import type { Org } from './org';
 import type { AgentRecord } from './state';
@@ -36,12 +36,16 @@ export function viewOf(org: Pick<Org, 'backends' | 'eaStateOf' | 'member' | 'sta
   const member = org.member(agent);
   const { key, name, parent, model, task, status, killed, used, hold, run, ea, project } = agent;
   const backend = org.backends.backendOf(agent);
+  const superior = superiorOf(org.state, agent);
   return {
     ...{ key, name, parent, model, task, status, killed, used, hold, run, ea, project, backend },
     title: parent === undefined && org.state.eaStates.size > 1 ? org.eaStateOf(agent).name : undefined,
     quietSince: member.diagnosis.quiet && member.lastActive,
     symptom: member.diagnosis.symptom,
     thread: agent.thread,
+    reportsTo: superior?.ownThread === undefined ? undefined : superior.key,
+    ownThread: agent.ownThread,
+    threadTitle: agent.threadTitle,
     inTerminal: member.inTerminal,
     backendLabel: member.session.knownBackend?.label ?? backend,
     workdir: member.workdir,

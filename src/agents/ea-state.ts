@@ -1,5 +1,6 @@
 import { oneLine } from '../system/excerpt';
 import type { ScheduledEvent, OrgEvent } from './events';
+import { isEa } from './hierarchy';
 import type { Happening, WorkRecord } from './overview';
 import type { AgentRecord } from './state';
 import type { Spend } from './view';
@@ -10,8 +11,16 @@ const WORK_RECORDS_KEPT = 1000;
 /** What belongs to one EA besides its agents. Nothing in it is visible from another. */
 export interface EaState {
   id: number;
-  /** Its EA's. */
+  /** That of its root. */
   key: number;
+  /** The key of each thread's agent, by thread. */
+  threads: Map<string, number>;
+  /** The keys of the few thread agents that were last active, the latest last. */
+  recentThreads: number[];
+  /** The key of the root or the thread's agent that last got mail or ended a turn. */
+  lastActive: number;
+  /** The same, leaving out scheduled events. */
+  lastAsked: number;
   name: string;
   description: string;
   notes: string;
@@ -28,7 +37,8 @@ export interface EaState {
 
 export function newEaState(id: number, key: number, name: string, description = ''): EaState {
   const empty = { projects: new Map(), events: new Map(), work: new Map(), happenings: [] };
-  return { id, key, name, description, notes: '', spent: {}, nextProject: 1, ...empty };
+  const threads = { threads: new Map(), recentThreads: [], lastActive: key, lastAsked: key };
+  return { id, key, name, description, notes: '', spent: {}, nextProject: 1, ...empty, ...threads };
 }
 
 export function involves({ receiver, from }: ScheduledEvent, agent: number): boolean {
@@ -59,7 +69,7 @@ export function applyToEa(eaState: EaState, agent: AgentRecord, event: OrgEvent,
       break;
     case 'turn_ended':
       if (event.outcome.fault && !agent.isAssigned) tell('failed', event.outcome.fault.message);
-      else if (agent.parent === undefined && event.outcome.answer) tell('answered', event.outcome.answer);
+      else if (isEa(agent) && event.outcome.answer) tell('answered', event.outcome.answer);
       break;
     case 'killed':
       for (const [id, scheduled] of eaState.events) if (involves(scheduled, key)) eaState.events.delete(id);

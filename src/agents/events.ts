@@ -150,6 +150,17 @@ export const orgEvent = z.discriminatedUnion('kind', [
   /** One line changes the backend, leaves `note` for it and lifts the hold, so that the work goes on exactly once. */
   z.object({ kind: z.literal('handed_over'), key, backend: z.string(), overDefault: z.string(), note: z.string() }),
   z.object({ kind: z.literal('ea_created'), key, id: z.int(), name: z.string(), description: z.string() }),
+  /** `key` is the thread's new agent, and `parent` the root of its EA. `overDefault` is as in `backend_chosen`. */
+  z.object({
+    kind: z.literal('thread_opened'),
+    key,
+    parent: key,
+    thread: z.string(),
+    backend: z.string().optional(),
+    overDefault: z.string().optional(),
+    model: z.string().optional(),
+    mode: z.string().optional(),
+  }),
   z.object({ kind: z.literal('ea_switched'), key }),
   z.object({ kind: z.literal('notes'), key, notes: z.string() }),
   z.object({ kind: z.literal('project_added'), key, id: z.int(), name: z.string() }),

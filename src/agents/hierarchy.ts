@@ -1,6 +1,28 @@
 import { Refusal } from '../operations/refusal';
 import type { AgentRecord, OrgState } from './state';
 
+/** Whether it is an EA's root, which has the main chat and the workers, or the agent of one of that EA's threads. */
+export function isEa({ parent, ownThread }: Pick<AgentRecord, 'parent' | 'ownThread'>): boolean {
+  return parent === undefined || ownThread !== undefined;
+}
+
+/** An agent's place in the hierarchy. A thread's agent acts in the place of its root. */
+export function seatOf(state: OrgState, agent: AgentRecord): AgentRecord {
+  return (agent.ownThread === undefined ? undefined : parentOf(state, agent)) ?? agent;
+}
+
+/** Who reads mail to `addressee` on `thread`. For a root, that is the thread's agent, if the thread has one. */
+export function readerOf(state: OrgState, addressee: AgentRecord, thread: string | undefined): AgentRecord {
+  if (thread === undefined || addressee.parent !== undefined) return addressee;
+  return state.agents.get(state.eaStates.get(addressee.ea)?.threads.get(thread) ?? -1) ?? addressee;
+}
+
+/** The agents of an EA's threads, oldest first. They are not among the children of its root, and a worker has none. */
+export function threadAgentsOf(state: OrgState, agent: AgentRecord): AgentRecord[] {
+  const threads = agent.parent === undefined ? state.eaStates.get(agent.ea)?.threads : undefined;
+  return [...(threads?.values() ?? [])].flatMap((key) => state.agents.get(key) ?? []);
+}
+
 export function parentOf(state: OrgState, agent: AgentRecord): AgentRecord | undefined {
   return agent.parent === undefined ? undefined : state.agents.get(agent.parent);
 }
@@ -13,6 +35,24 @@ export function childrenOf(state: OrgState, agent: AgentRecord): AgentRecord[] {
 export function ancestry(state: OrgState, agent: AgentRecord): AgentRecord[] {
   const parent = parentOf(state, agent);
   return parent ? [agent, ...ancestry(state, parent)] : [agent];
+}
+
+/** Who reads its reports: its parent, or under an EA the agent of the thread that it works on. */
+export function superiorOf(state: OrgState, agent: AgentRecord): AgentRecord | undefined {
+  const parent = parentOf(state, agent);
+  return !parent || isEa(agent) ? parent : readerOf(state, parent, agent.thread);
+}
+
+/** The agent, its superior, and so on up to the root of its EA. */
+export function chainOfCommand(state: OrgState, agent: AgentRecord): AgentRecord[] {
+  const superior = superiorOf(state, agent);
+  return superior ? [agent, ...chainOfCommand(state, superior)] : [agent];
+}
+
+/** Its children. For a thread's agent, those of its root that work on the thread. */
+export function workersOf(state: OrgState, agent: AgentRecord): AgentRecord[] {
+  const children = childrenOf(state, seatOf(state, agent));
+  return agent.ownThread === undefined ? children : children.filter(({ thread }) => thread === agent.ownThread);
 }
 
 /** The agent and all under it, parents first. Killed ones are included. */
@@ -45,7 +85,7 @@ export function hasFault({ hold }: AgentRecord): boolean {
 }
 
 export function hasChildAtWork(state: OrgState, agent: AgentRecord): boolean {
-  return childrenOf(state, agent).some((child) => isAtWork(state, child));
+  return workersOf(state, agent).some((child) => isAtWork(state, child));
 }
 
 /** Whether its parent should wait for it. */

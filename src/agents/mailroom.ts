@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { senderOf, type Attachment, type Mail } from '../chat/mail';
+import type { Attachment, Mail, Sender } from '../chat/mail';
 import { reportOf, type Attempt } from './attempt';
 import { EXCHANGE_LIMIT } from './exchanges';
-import { parentOf } from './hierarchy';
+import { readerOf, superiorOf } from './hierarchy';
 import { MailLimits } from './mail-limits';
 import type { Org } from './org';
 import type { AgentRecord } from './state';
@@ -10,6 +10,13 @@ import { threadOf } from './threads';
 
 /** They cannot be told apart from one connection to the next, so they share one rate. */
 const OUTSIDE_CLIENTS = {};
+
+/** `agent` is absent for the user. A thread's agent signs as its root, which is the parent of the workers. */
+export function senderOf(agent: AgentRecord | undefined): Sender {
+  if (!agent) return { kind: 'user' };
+  const { key, name, parent = key, ownThread } = agent;
+  return { kind: 'agent', key: ownThread === undefined ? key : parent, name };
+}
 
 /** `sender` is absent for the user. */
 export function mailFrom(sender: AgentRecord | undefined, purpose: Mail['purpose'], text: string): Mail {
@@ -25,12 +32,13 @@ export class Mailroom {
   /** Returns the mail's id. */
   async send(
     sender: AgentRecord | undefined,
-    to: AgentRecord,
+    addressee: AgentRecord,
     text: string,
     attachments?: Attachment[],
     thread = threadOf(sender),
   ): Promise<string> {
     const { org } = this;
+    const to = readerOf(org.state, addressee, thread);
     this.limits.admit(sender, to, attachments);
     const mail = { ...mailFrom(sender, 'message', text), attachments, thread };
     if (!sender) org.exchanges.reset(to.key);
@@ -55,7 +63,7 @@ export class Mailroom {
   /** After a fault or a stop, the worker owes another report. */
   sendReport(agent: AgentRecord, attempt: Attempt): void {
     const { org } = this;
-    const parent = parentOf(org.state, agent);
+    const parent = superiorOf(org.state, agent);
     if (!parent) return;
     const mail = mailFrom(agent, 'report', reportOf(attempt, agent.verdict));
     const final = !attempt.fault && attempt.outcome !== 'cancelled';
@@ -65,7 +73,7 @@ export class Mailroom {
 
   /** What the parent must hear if `worker` is killed now. One that did not ask for that would wait for ever. */
   reportOfKill(worker: AgentRecord, killer: AgentRecord | undefined): Mail | undefined {
-    const parent = parentOf(this.org.state, worker);
+    const parent = superiorOf(this.org.state, worker);
     const isAwaited = worker.run === undefined && (worker.owesReport || worker.mailbox.length > 0);
     if (!parent?.used || parent === killer || !isAwaited) return undefined;
     return mailFrom(worker, 'report', `Not finished. It was killed by ${killer?.name ?? 'the user'}.`);

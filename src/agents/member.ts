@@ -15,7 +15,7 @@ import type { CheckoutWatcher } from './checkout-watcher';
 import { ChoicesCache } from './choices';
 import type { OrgEvent } from './events';
 import type { Diagnosis } from './health';
-import { parentOf } from './hierarchy';
+import { parentOf, seatOf } from './hierarchy';
 import type { Org } from './org';
 import { AgentSession, type SessionOwner } from './session';
 import type { AgentRecord } from './state';
@@ -94,7 +94,8 @@ export class Member implements SessionOwner {
   }
 
   get parentName(): string {
-    return parentOf(this.org.state, this.agent)?.name ?? 'the user';
+    const { state } = this.org;
+    return parentOf(state, seatOf(state, this.agent))?.name ?? 'the user';
   }
 
   get inTerminal(): boolean {

@@ -14,12 +14,13 @@ import { budgetProblems, withTokens } from './budget';
 import type { EaState } from './ea-state';
 import type { OrgEvent, WorkerSpec } from './events';
 import { Exchanges } from './exchanges';
-import { agentWithKey, ancestry, isLive, subtree } from './hierarchy';
+import { agentWithKey, ancestry, chainOfCommand, isLive, subtree, superiorOf } from './hierarchy';
 import { mailFrom, Mailroom } from './mailroom';
 import { Member } from './member';
 import type { OrgServices } from './services';
 import { keysOf, orgFold, type AgentRecord, type OrgState } from './state';
 import type { TeamRole } from './team-role';
+import { otherReaderOf } from './threads';
 import type { Spend } from './view';
 
 /** A folder's agents: who exists, and who may take a turn. */
@@ -143,6 +144,8 @@ export class Org {
       if (agent) this.advance(agent);
       else this.onChange.emit(key);
     }
+    const reader = otherReaderOf(this.state, event);
+    if (reader) this.advance(reader);
   }
 
   /** As `record`, for what need not outlast this process, because its agent does not. */
@@ -151,9 +154,9 @@ export class Org {
     this.onChange.emit(event.key);
   }
 
-  /** Sets going whatever a change to `agent` has made due. Only its ancestry can be affected. */
+  /** Sets going whatever a change to `agent` has made due. Only its chain of command can be affected. */
   advance(agent: AgentRecord): void {
-    for (const link of ancestry(this.state, agent)) {
+    for (const link of chainOfCommand(this.state, agent)) {
       this.onChange.emit(link.key);
       if (this.pauses === 0 && !link.killed) this.onDue.emit(this.member(link));
     }
@@ -172,7 +175,10 @@ export class Org {
   /** For when the settings or the budget have changed. */
   advanceAll(): void {
     this.admission.admit();
-    for (const agent of this.agents) if (isLive(agent)) this.advance(agent);
+    for (const agent of this.agents) {
+      // A folder gathers many threads, and one with no mail has no step to take.
+      if (isLive(agent) && (agent.ownThread === undefined || agent.mailbox.length > 0)) this.advance(agent);
+    }
   }
 
   start(): void {
@@ -181,7 +187,8 @@ export class Org {
 
   async spawn(spec: WorkerSpec & { task: string }, sender: AgentRecord | undefined, warnings: string[]): Promise<void> {
     const key = this.state.nextKey;
-    const recorded = this.record({ kind: 'spawned', key, spec, mail: mailFrom(sender, 'task', spec.task) });
+    const mail = mailFrom(sender, 'task', spec.task);
+    const recorded = this.record({ kind: 'spawned', key, spec: { ...spec, thread: mail.thread }, mail });
     for (const warning of warnings) this.member(agentWithKey(this.state, key)).chat.notice('warning', warning);
     await recorded;
   }
@@ -265,7 +272,7 @@ export class Org {
     const waiting = [...this.members.values()].filter(
       ({ teamRole, closed }) => teamRole?.answersToPerson === false && !closed,
     );
-    const owners = new Set(waiting.map(({ agent }) => this.members.get(agent.parent ?? -1)));
+    const owners = new Set(waiting.map(({ agent }) => this.members.get(superiorOf(this.state, agent)?.key ?? -1)));
     return [...owners].filter((owner) => owner?.phase === 'running').length;
   }
 }

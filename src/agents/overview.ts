@@ -11,6 +11,8 @@ export interface EaView {
   description: string;
   /** By its whole tree, since its budget was last reset. */
   spent: Spend;
+  /** The keys of the few thread agents that were last active, the latest last. */
+  recentThreads: number[];
 }
 
 export interface ProjectView {

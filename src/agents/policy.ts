@@ -5,7 +5,7 @@ import { consult, isOwnDoing } from '../permissions/approver';
 import type { Ruling } from '../permissions/gate';
 import type { Policy } from '../permissions/verdict';
 import { realPath } from '../system/paths';
-import { ancestry } from './hierarchy';
+import { chainOfCommand } from './hierarchy';
 import type { Member } from './member';
 
 /** Puts a question to the gate, and then to every permission function above the agent. */
@@ -34,7 +34,7 @@ export async function rulingFor(member: Member, question: PermissionQuestion, si
 
 /** The agent and those whose policies bind it. */
 function chainOf({ org, agent }: Member): Member[] {
-  const members = ancestry(org.state, agent).map((link) => org.member(link));
+  const members = chainOfCommand(org.state, agent).map((link) => org.member(link));
   const top = members.findIndex(({ teamRole }) => teamRole?.answersToPerson);
   return top < 0 ? members : members.slice(0, top + 1);
 }

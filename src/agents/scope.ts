@@ -2,12 +2,14 @@ import type { Caller } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
 import { didYouMean } from '../system/suggest';
 import type { EaState } from './ea-state';
-import { agentWithKey, isLive, subtree } from './hierarchy';
+import { agentWithKey, chainOfCommand, isEa, isLive, readerOf, seatOf, subtree } from './hierarchy';
 import type { Org } from './org';
-import type { AgentRecord } from './state';
+import { EA_NAME, type AgentRecord } from './state';
+import { threadOf } from './threads';
 
 /** The world of one caller: its own EA's for an agent, and otherwise that of whichever EA is active at the call. */
 export class Scope {
+  /** The root of that EA. */
   readonly ea: AgentRecord;
   readonly eaState: EaState;
 
@@ -26,21 +28,31 @@ export class Scope {
     return alive(this.caller.kind === 'agent' ? this.org.state.agents.get(this.caller.key) : this.ea);
   }
 
-  /** The caller's place in the hierarchy: a person's is the EA's. */
+  /** The caller's place in the hierarchy: a person's and a thread's is the root's. */
   get seat(): AgentRecord {
-    return this.self ?? alive(this.ea);
+    return seatOf(this.org.state, this.self ?? alive(this.ea));
   }
 
-  /** Parents first, killed ones included. */
+  /** The EA as the caller deals with it: the agent of the thread that the caller works on, or else the root. */
+  get ownEa(): AgentRecord {
+    return chainOfCommand(this.org.state, this.self ?? this.ea).find(isEa) ?? this.ea;
+  }
+
+  /** The root and the workers, parents first, killed ones included. */
   get agents(): AgentRecord[] {
     return subtree(this.org.state, this.ea);
   }
 
-  /** By name: the live agent, else the last one that had it. By `#<key>` a person reaches any EA's agent. */
+  /**
+   * By name: the live agent, else the last one that had it. By `#<key>` a person reaches any EA's agent. To a person, "ea"
+   * is the root or the thread that was last active.
+   */
   find(name: string): AgentRecord {
+    if (name === EA_NAME)
+      return this.caller.kind === 'person' ? agentWithKey(this.org.state, this.eaState.lastActive) : this.ownEa;
     const byKey = /^#\d+$/.test(name) ? this.org.state.agents.get(Number(name.slice(1))) : undefined;
     if (byKey && (this.caller.kind === 'person' || byKey.ea === this.eaState.id)) return byKey;
-    const own = this.org.agents.filter(({ ea }) => ea === this.eaState.id);
+    const own = this.org.agents.filter(({ ea, ownThread }) => ea === this.eaState.id && ownThread === undefined);
     const found = own.findLast((agent) => agent.name === name);
     if (found) return found;
     const names = own.filter(isLive).map((agent) => agent.name);
@@ -51,6 +63,12 @@ export class Scope {
     const agent = this.find(name);
     if (agent.killed) throw new Refusal(`Agent "${agent.name}" was killed. Spawn a new one.`);
     return agent;
+  }
+
+  /** As `findLive`, for who would read the caller's mail. To a person, "ea" is then the root, which has the main chat. */
+  findReader(name: string): AgentRecord {
+    const thread = this.caller.kind === 'agent' ? threadOf(this.self) : undefined;
+    return readerOf(this.org.state, this.findLive(name === EA_NAME ? `#${this.ea.key}` : name), thread);
   }
 
   /** For what workers may not do. */

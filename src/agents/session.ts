@@ -11,6 +11,7 @@ import type { Environment } from '../system/child';
 import type { AgentTerminal } from '../system/terminal/agent-terminal';
 import { NO_BACKEND, type BackendList } from './backend-list';
 import type { OrgEvent } from './events';
+import { isEa } from './hierarchy';
 import { renderTemplate, worktreeBriefing } from './prompts';
 import { conversationKey } from './saved-conversations';
 import type { OrgServices } from './services';
@@ -90,7 +91,7 @@ export class AgentSession {
   async systemPrompt(): Promise<string> {
     const { agent, teamRole, parentName, workdir } = this.owner;
     const values = { name: agent.name, parent: parentName, folder: this.services.folder, workdir };
-    const role = agent.parent === undefined ? 'ea' : agent.watchdog ? 'watchdog' : 'worker';
+    const role = isEa(agent) ? 'ea' : agent.watchdog ? 'watchdog' : 'worker';
     const own = teamRole?.systemPrompt ?? (await renderTemplate(this.services.templateFolders(), role, values));
     const { workplace, bounds } = this.owner;
     if (!workplace || !bounds || this.knownBackend?.runsCommand) return own;
@@ -124,7 +125,7 @@ export class AgentSession {
     if (name === undefined) throw new BackendError({ kind: 'missing', message: NO_BACKEND });
     const backend = this.backends.named(name);
     const overDefault = this.services.settings.current.agent.default;
-    if (agent.parent === undefined && (name !== agent.backend || overDefault !== agent.overDefault)) {
+    if (isEa(agent) && (name !== agent.backend || overDefault !== agent.overDefault)) {
       if (name !== agent.backend) await this.end();
       await this.owner.record({ kind: 'backend_chosen', key: agent.key, backend: name, overDefault });
     }

@@ -4,19 +4,24 @@ import { attemptAfter, wholeAnswer, type Attempt } from './attempt';
 import { sumSpend } from './budget';
 import { applyToEa, newEaState, type EaState } from './ea-state';
 import { orgEvent, type OrgEvent, type TurnOutcome, type WorkerSpec } from './events';
+import { hasFault, isEa, readerOf } from './hierarchy';
 import { saveConversation, restoreConversation, type SavedConversation } from './saved-conversations';
-import { followThreads, mailAmong, type Answer } from './threads';
+import { followThreads, mailAmong, noteActivity, type Answer } from './threads';
 import type { Hold, Spend } from './view';
 
 /** The key of a folder's first EA, whose id is 0 too. */
 const EA_KEY = 0;
-const EA_NAME = 'ea';
+export const EA_NAME = 'ea';
 
 export interface AgentRecord extends Partial<WorkerSpec> {
   key: number;
   name: string;
   /** The id of its EA. */
   ea: number;
+  /** It is the EA on this thread, with a conversation of its own. Its `parent` is the EA's root. */
+  ownThread?: string;
+  /** With `ownThread`: the start of the first message. */
+  threadTitle?: string;
   children: number[];
   killed: boolean;
   used: boolean;
@@ -72,9 +77,12 @@ function newRecord(key: number, ea: number, spec: Partial<WorkerSpec> & { name: 
 }
 
 /** A person's mail and a team's task lift any hold. Any other lifts all but a pause, which only a person may end, and a limit. */
-function receive(agent: AgentRecord, mail: Mail): void {
+function receive(state: OrgState, addressee: AgentRecord, mail: Mail): void {
+  const agent = readerOf(state, addressee, mail.thread);
   if (agent.killed) return;
-  agent.mailbox.push({ mail, stage: 'waiting' });
+  const { ownThread: thread } = agent;
+  agent.mailbox.push({ mail: thread === undefined ? mail : { ...mail, thread }, stage: 'waiting' });
+  noteActivity(state, agent, [mail]);
   agent.used = true;
   if (isAssignment(mail)) agent.isAssigned = true;
   const isFromPerson = mail.from.kind === 'user' && mail.purpose !== 'event';
@@ -90,7 +98,7 @@ function advance(agent: AgentRecord, stage: Envelope['stage']): void {
     if (!agent.turn?.includes(envelope.mail.id)) continue;
     if (envelope.stage !== 'delivered') envelope.stage = stage;
     const { from, purpose } = envelope.mail;
-    if (from.kind === 'agent' && from.key === agent.parent) agent.owesReport = true;
+    if (from.kind === 'agent' && from.key === agent.parent && !isEa(agent)) agent.owesReport = true;
     if (purpose === 'task' && from.kind !== 'run') agent.owesReport = true;
   }
 }
@@ -107,8 +115,12 @@ type Change<Kind> = (agent: AgentRecord, event: OrgEvent & { kind: Kind }, state
 
 /** What each event changes in the agent that it is about. `applyToEa` has the rest. */
 const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
-  mailed: (agent, { mail }) => receive(agent, mail),
-  withdrawn: (agent, { id }) => acknowledge(agent, [id]),
+  mailed: (agent, { mail }, state) => receive(state, agent, mail),
+  withdrawn(agent, { id }) {
+    acknowledge(agent, [id]);
+    // The asker has given up, and no later mail may ever come to lift the hold.
+    if (agent.ownThread !== undefined && agent.mailbox.length === 0 && hasFault(agent)) agent.hold = undefined;
+  },
   held: (agent, { hold }) => void (agent.hold = hold),
   released: (agent) => void (agent.hold = undefined),
   status: (agent, { status }) => void (agent.status = status),
@@ -127,20 +139,20 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
     Object.assign(agent, { workdir, change });
     restoreConversation(agent, state);
   },
-  settled(agent, { verdict, mail }) {
+  settled(agent, { verdict, mail }, state) {
     Object.assign(agent, { unsettled: false, verdict });
-    if (mail) receive(agent, mail);
+    if (mail) receive(state, agent, mail);
   },
   ea_switched: (agent, _event, state) => void (state.activeEa = agent.ea),
-  fired(agent, { mail, runsTeam }) {
-    if (mail) receive(agent, mail);
+  fired(agent, { mail, runsTeam }, state) {
+    if (mail) receive(state, agent, mail);
     // An earlier occurrence is still there, perhaps after a failed turn. Each new one is worth another try.
     else if (!runsTeam && !outlastsMail(agent)) agent.hold = undefined;
   },
   spawned(agent, { mail }, state) {
     restoreConversation(agent, state);
     agent.used = true;
-    if (mail) receive(agent, mail);
+    if (mail) receive(state, agent, mail);
   },
   killed(agent, _event, state) {
     if (!agent.killed) saveConversation(agent, state);
@@ -161,26 +173,28 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
     const parent = agents.get(agent.parent ?? -1);
     if (parent) parent.children = parent.children.filter((key) => key !== agent.key);
   },
-  halted(agent, { hold }, { eaStates }) {
+  halted(agent, { hold }, state) {
     agent.unreported = false;
-    const expectsEvents = [...(eaStates.get(agent.ea)?.events.values() ?? [])].some(
-      ({ receiver }) => receiver === agent.key,
-    );
+    const expectsEvents = [...(state.eaStates.get(agent.ea)?.events.values() ?? [])].some(({ receiver, thread }) => {
+      const addressee = state.agents.get(receiver);
+      return addressee && readerOf(state, addressee, thread) === agent;
+    });
     if (expectsEvents || agent.hold?.kind === 'limited') agent.hold = hold;
     else if (agent.mailbox.length > 0 || agent.unsettled) agent.hold ??= hold;
   },
-  reported(agent, { mail, final }, { agents }) {
+  reported(agent, { mail, final }, state) {
     agent.unreported = false;
     if (final) agent.owesReport = false;
-    const parent = agents.get(agent.parent ?? -1);
-    if (parent) receive(parent, mail);
+    const parent = state.agents.get(agent.parent ?? -1);
+    if (parent) receive(state, parent, mail);
   },
   turn_started(agent, { mail }) {
     agent.turn = mail;
     advance(agent, 'taken');
   },
-  turn_ended(agent, { outcome, acknowledged }) {
+  turn_ended(agent, { outcome, acknowledged }, state) {
     const batch = mailAmong(agent, agent.turn);
+    noteActivity(state, agent, batch);
     if (batch.some(({ purpose }) => purpose !== 'event')) agent.reply = wholeAnswer(agent.reply, batch, outcome);
     const attempt = attemptAfter(agent, batch, outcome);
     acknowledge(agent, acknowledged);
@@ -213,7 +227,8 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
     if (context) agent.context = context;
   },
   backend_chosen(agent, { backend, overDefault }) {
-    if (backend !== agent.backend) {
+    // A thread's model may be named before any backend has been found.
+    if (agent.backend !== undefined && backend !== agent.backend) {
       forgetConversation(agent);
       agent.mode = agent.model = agent.handedOver = undefined;
     }
@@ -266,6 +281,15 @@ function addWorker(state: OrgState, key: number, spec: WorkerSpec): void {
   parent.children.push(key);
 }
 
+function addThreadAgent(state: OrgState, event: OrgEvent & { kind: 'thread_opened' }): void {
+  const { key, parent, thread, backend, overDefault, model, mode } = event;
+  const root = state.agents.get(parent);
+  if (!root) return;
+  const record = newRecord(key, root.ea, { name: EA_NAME, parent, thread, backend, model });
+  state.agents.set(key, { ...record, ownThread: thread, overDefault, mode });
+  state.eaStates.get(root.ea)?.threads.set(thread, key);
+}
+
 export const orgFold: Fold<OrgState, OrgEvent> = {
   name: 'org',
   event: orgEvent,
@@ -284,6 +308,7 @@ export const orgFold: Fold<OrgState, OrgEvent> = {
   },
   apply(state, event, at) {
     if (event.kind === 'ea_created') addEa(state, event);
+    if (event.kind === 'thread_opened') addThreadAgent(state, event);
     if (event.kind === 'spawned') addWorker(state, event.key, event.spec);
     applyChange(state, event.kind, event, at);
   },

@@ -32,8 +32,14 @@ export interface AgentView {
   title?: string;
   /** The id of its project. */
   project?: number;
-  /** Absent for the EA. */
+  /** Absent for the root of an EA. */
   parent?: number;
+  /** The agent of its thread, if that reads its reports in place of its parent. */
+  reportsTo?: number;
+  /** It is the EA on this thread, and no worker, though it has the EA's root as its `parent`. */
+  ownThread?: string;
+  /** With `ownThread`: the start of the first message. */
+  threadTitle?: string;
   /** The id of the team run that it is a member of. */
   run?: string;
   /** The asker's thread that its latest turn was on. */

@@ -7,6 +7,7 @@ import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
 import type { Overview } from '../agents/overview';
 import type { AgentRecord } from '../agents/state';
+import { isPastThread } from '../agents/threads';
 import type { Problem } from '../config/problem';
 import type { SlackOutbox } from '../ea/slack/outbox';
 import { Refusal } from '../operations/refusal';
@@ -90,7 +91,9 @@ export class Feed implements Disposable {
     if (attending) subscription.add(this.org.services.gate.attend());
     const isPast = ({ run, killed }: AgentRecord): boolean =>
       killed && run !== undefined && this.runs.has(run) && (this.runs.summary(run).endedAt ?? since) < since;
-    const agents = this.org.agents.filter((agent) => !isPast(agent)).map((agent) => viewOf(this.org, agent));
+    const isAtRest = (agent: AgentRecord): boolean =>
+      since > 0 && agent.mailbox.length === 0 && isPastThread(this.org.state, agent);
+    const agents = this.org.agents.filter((agent) => !isPast(agent) && !isAtRest(agent)).map((agent) => viewOf(this.org, agent));
     const staffed = new Set(agents.map(({ run }) => run));
     const runs = this.runs.all.filter(({ id, endedAt }) => endedAt === undefined || staffed.has(id));
     listener({

@@ -1,8 +1,11 @@
 import { z } from 'zod';
 import { attachmentSchema } from '../agents/events';
-import { isLive, subtree } from '../agents/hierarchy';
+import { isEa, isLive, readerOf, seatOf, subtree, threadAgentsOf } from '../agents/hierarchy';
+import type { Member } from '../agents/member';
+import { openThread } from '../agents/open-thread';
 import type { AgentRecord } from '../agents/state';
 import { agentName, prose, workerName } from '../ea/operations/context';
+import { modelId } from '../ea/operations/spawn';
 import { operationsOn } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
 import type { TeamContext } from '../teams/context';
@@ -14,13 +17,56 @@ const thread = z.string().min(1).max(200).describe('Any name that no other asker
 
 const sendOnThread = operation({
   name: 'send_on_thread',
-  description: 'Mail an agent on a thread. The work and the answers that follow from the mail stay on that thread.',
+  description:
+    'Mail an agent on a thread. The work and the answers that follow stay on that thread. An EA has a conversation for each thread, and `agent` is its key.',
   for: 'people',
   needsHost: true,
-  input: z.strictObject({ name: agentName, thread, text: prose, attachments: z.array(attachmentSchema).optional() }),
-  async run({ name, thread, text, attachments }, { org, scope }) {
-    return { status: 'sent', id: await org.mailroom.send(undefined, scope.findLive(name), text, attachments, thread) };
+  input: z.strictObject({ name: agentName, thread, text: prose, attachments: z.array(attachmentSchema).optional(),
+    model: modelId.optional().describe("For the EA's conversation on this thread. Default: the EA's own."),
+  }),
+  async run({ name, thread, text, attachments, model }, { org, scope }) {
+    const addressee = seatOf(org.state, scope.findLive(name));
+    const reader = readerOf(org.state, addressee, thread);
+    if (model !== undefined && reader.parent !== undefined) await changeModel(org.member(reader), model);
+    const [{ key }, id] = await Promise.all([
+      openThread(org, addressee, thread, model),
+      org.mailroom.send(undefined, addressee, text, attachments, thread),
+    ]);
+    return { status: 'sent', id, agent: key };
   },
+});
+
+/** Every backend takes a model when it starts, so its conversation is loaded again. */
+async function changeModel(member: Member, model: string): Promise<void> {
+  const { key, model: current } = member.agent;
+  if (model === current) return;
+  if (member.busy) throw new Refusal('This thread is in a turn. Wait for it or stop it, and then change its model.');
+  await Promise.all([member.record({ kind: 'model', key, model }), member.session.end()]);
+}
+
+const openThreadOperation = operation({
+  name: 'open_thread',
+  description: 'Give the key of the agent that answers on a thread, so that its chat can be followed from the first mail.',
+  for: 'people',
+  input: z.strictObject({ name: agentName.default('ea'), thread }),
+  async run({ name, thread }, { org, scope }) {
+    return { agent: (await openThread(org, seatOf(org.state, scope.findLive(name)), thread)).key };
+  },
+});
+
+const listThreadHistory = operation({
+  name: 'list_thread_history',
+  description: "List an EA's threads, newest first. Each `agent` is a key whose chat read_transcript gives.",
+  for: 'people',
+  readOnly: true,
+  input: z.strictObject({ name: agentName.default('ea'), limit: z.int().min(1).default(50) }),
+  run: ({ name, limit }, { org: { state }, scope }) => ({
+    threads: threadAgentsOf(state, seatOf(state, scope.find(name)))
+      .filter(({ used }) => used)
+      .slice(-limit)
+      .reverse()
+      .map(({ key, ownThread, threadTitle }) => ({ thread: ownThread, agent: key, title: threadTitle })),
+  }),
 });
 
 const listThreads = operation({
@@ -30,7 +76,8 @@ const listThreads = operation({
   readOnly: true,
   input: z.strictObject({ name: agentName.default('ea') }),
   run({ name }, { org, scope }) {
-    const threads = subtree(org.state, scope.find(name))
+    const top = seatOf(org.state, scope.find(name));
+    const threads = [...subtree(org.state, top), ...threadAgentsOf(org.state, top)]
       .filter(isLive)
       .flatMap((agent) => [agent.run && agent.thread, ...agent.mailbox.map(({ mail }) => mail.thread)]);
     return { threads: [...new Set(threads.filter((each) => each !== undefined))] };
@@ -45,7 +92,7 @@ const stopThread = operation({
   async run({ thread }, { org, runs }) {
     const on = (): AgentRecord[] => org.agents.filter((agent) => isLive(agent) && agent.thread === thread);
     await org.whilePaused(async () => {
-      const freeEas = on().filter(({ parent, hold }) => parent === undefined && !hold);
+      const freeEas = on().filter((agent) => isEa(agent) && !agent.hold);
       const ownRuns = new Set(on().flatMap(({ run }) => run ?? []));
       await Promise.all([
         ...[...ownRuns].map(async (id) => (await runs.open(id)).cancel({ silent: true })),
@@ -58,10 +105,10 @@ const stopThread = operation({
       );
       // So that they report nothing. One that another asker already has mail for goes on with that.
       const keys = on()
-        .filter(({ parent, mailbox }) => parent !== undefined && mailbox.every(({ mail }) => mail.thread === undefined))
+        .filter((agent) => !isEa(agent) && agent.mailbox.every(({ mail }) => mail.thread === undefined))
         .map(({ key }) => key);
       const hold = { kind: 'paused', message: 'The work that it was part of was stopped.' } as const;
-      // An EA that was stopped before it read a report is paused, but that report is gone and others' mail is not.
+      // An EA that was stopped before it read a report is paused, but that report is gone and its reminders remain.
       const releases = freeEas.flatMap(({ key, hold }) =>
         hold?.kind === 'paused' ? org.record({ kind: 'released', key }) : [],
       );
@@ -78,7 +125,7 @@ const addChatAgent = operation({
   needsHost: true,
   input: z.strictObject({ name: workerName, backend: z.string(), parent: agentName.default('ea') }),
   async run({ name, backend, parent: parentName }, { org, scope }) {
-    const parent = scope.findLive(parentName);
+    const parent = seatOf(org.state, scope.findLive(parentName));
     org.backends.named(backend);
     org.checkRoom(parent, 1);
     if (org.liveNames(parent.ea).has(name)) throw new Refusal(`There is already an agent "${name}".`);
@@ -110,7 +157,9 @@ const getAcpSession = operation({
 
 export const threadOperations = [
   sendOnThread,
+  openThreadOperation,
   listThreads,
+  listThreadHistory,
   stopThread,
   addChatAgent,
   saveAcpSession,

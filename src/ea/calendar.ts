@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Cron } from 'croner';
 import type { ScheduledEvent } from '../agents/events';
-import { agentWithKey } from '../agents/hierarchy';
+import { agentWithKey, readerOf } from '../agents/hierarchy';
 import type { Org } from '../agents/org';
 import type { Mail } from '../chat/mail';
 import { Disposables, type Disposable } from '../system/disposable';
@@ -64,7 +64,7 @@ export class Calendar implements Disposable {
   private fire(event: ScheduledEvent, now: number): void {
     const { org } = this;
     const { id, from, payload } = event;
-    const receiver = agentWithKey(org.state, event.receiver);
+    const receiver = readerOf(org.state, agentWithKey(org.state, event.receiver), event.thread);
     const sender = from.kind === 'agent' && event.soon ? org.state.agents.get(from.key) : undefined;
     // An agent that is busy or held gets one reminder, not a pile of them.
     const isUnread = receiver.mailbox.some(
@@ -85,7 +85,7 @@ export class Calendar implements Disposable {
           runsTeam: event.team && true,
         })
         .then(() => event.team && this.startTeam(event)),
-      mail && sender && org.mailroom.countExchange(sender, receiver),
+      mail && sender && org.mailroom.countExchange(readerOf(org.state, sender, event.thread), receiver),
     ]).catch((error: unknown) => org.services.onError(error));
   }
 }

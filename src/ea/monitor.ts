@@ -3,6 +3,8 @@ import { diagnose } from '../agents/health';
 import { isLive } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
+import type { OrgState } from '../agents/state';
+import { isPastThread } from '../agents/threads';
 import { reviewLimit } from '../execution/rate-limits';
 import type { Disposable } from '../system/disposable';
 import type { Watchdog } from './watchdog';
@@ -11,21 +13,30 @@ const ROUND_MS = 500;
 /** Looking for background commands reads the process table. */
 const RECHECK_MS = 10_000;
 
+/**
+ * An idle agent is parked after a while, if it can be loaded again and can tell whether it would take a command down with
+ * it. For a past thread either will do, since every thread would otherwise keep a process.
+ */
+function isDue(state: OrgState, { agent, session, busy, questions }: Member, hasWaited: boolean): boolean {
+  const { conversation } = session;
+  if (!conversation || busy || questions > 0) return false;
+  const canReturn =
+    conversation.hasBackgroundWork !== undefined && conversation.id !== undefined && conversation.id === agent.conversation;
+  return (hasWaited && canReturn) || ((hasWaited || canReturn) && isPastThread(state, agent));
+}
+
 /** Looks in on the agents twice a second: judges their health, ends their waits, calls the watchdog, and parks those that are idle. */
 export function monitorAgents(
-  org: Pick<Org, 'agents' | 'member' | 'onVacated' | 'services'>,
+  org: Pick<Org, 'agents' | 'member' | 'onVacated' | 'services' | 'state'>,
   watchdog: Watchdog,
 ): Disposable {
   const nextParking = new WeakMap<Member, number>();
 
   async function park(member: Member): Promise<void> {
-    const { session, agent, lastActive } = member;
+    const { session, lastActive } = member;
     const { conversation } = session;
-    // Only what can be loaded again, and can tell whether it would take a command down with it.
-    if (!conversation?.hasBackgroundWork || conversation.id === undefined || conversation.id !== agent.conversation)
-      return;
     nextParking.set(member, Date.now() + RECHECK_MS);
-    if (await conversation.hasBackgroundWork()) return;
+    if (await conversation?.hasBackgroundWork?.()) return;
     nextParking.delete(member);
     if (!member.busy && member.lastActive === lastActive && session.conversation === conversation) {
       await session.end();
@@ -61,11 +72,8 @@ export function monitorAgents(
         member.onChange();
       }
       watchdog.consider(member);
-      const isDue =
-        agent.parkAfterSeconds > 0 &&
-        silentSeconds >= agent.parkAfterSeconds &&
-        Date.now() >= (nextParking.get(member) ?? 0);
-      if (isDue && !member.busy && questions === 0) park(member).catch((error: unknown) => org.services.onError(error));
+      const mayPark = agent.parkAfterSeconds > 0 && Date.now() >= (nextParking.get(member) ?? 0);
+      if (mayPark && isDue(org.state, member, silentSeconds >= agent.parkAfterSeconds)) park(member).catch((error: unknown) => org.services.onError(error));
     }
   }
 

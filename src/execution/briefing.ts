@@ -1,6 +1,6 @@
 import { healthOf } from '../agents/describe';
 import { eventViewsOf } from '../agents/describe-overview';
-import { isLive, parentOf, subtree } from '../agents/hierarchy';
+import { chainOfCommand, isEa, isLive, parentOf, seatOf, subtree } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
 import type { AgentRecord } from '../agents/state';
@@ -11,7 +11,7 @@ const LINES_PER_SECTION = 100;
 /** What an EA is told at every start and after compaction, so that it never forgets its team. Absent if there is nothing. */
 export function briefingFor(org: Pick<Org, 'eaStateOf' | 'member' | 'state'>, ea: AgentRecord): string | undefined {
   const eaState = org.eaStateOf(ea);
-  const workers = subtree(org.state, ea).slice(1).filter(isLive);
+  const workers = subtree(org.state, seatOf(org.state, ea)).slice(1).filter(isLive);
   const sections = [
     section(
       'Projects',
@@ -25,6 +25,7 @@ export function briefingFor(org: Pick<Org, 'eaStateOf' | 'member' | 'state'>, ea
           `under ${parentOf(org.state, worker)?.name ?? ''}`,
           healthOf(org.member(worker)),
           project !== undefined && `project ${project}`,
+          chainOfCommand(org.state, worker).find(isEa) !== ea && 'reports to another conversation of yours',
         ];
         return `${name} (${facts.filter(Boolean).join(', ')}): ${oneLine(task, 200)}${status ? ` Now: ${status}` : ''}`;
       }),
@@ -47,7 +48,7 @@ export function briefingFor(org: Pick<Org, 'eaStateOf' | 'member' | 'state'>, ea
 
 /** All that an agent is told at a start. */
 export async function wholePromptOf({ org, agent, session }: Member): Promise<string> {
-  const briefing = agent.parent === undefined && briefingFor(org, agent);
+  const briefing = isEa(agent) && briefingFor(org, agent);
   return [await session.systemPrompt(), briefing].filter(Boolean).join('\n\n');
 }
 

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { isEa } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import { entryText } from '../chat/entry-text';
 import { appendLine, writeCrashDump } from '../store/diagnostics';
@@ -18,7 +19,7 @@ export function noteStart(member: Member, start: { queuedMs: number; startupMs: 
   services.info(
     `"${agent.name}" (#${agent.key}) ${start.ok ? 'started' : 'failed to start'} on ${backend ?? 'no backend'} after ${start.startupMs} ms.`,
   );
-  if (start.ok && agent.parent === undefined) void notePrompt(member);
+  if (start.ok && isEa(agent)) void notePrompt(member);
   if (!services.settings.current.metrics.spawn) return;
   try {
     appendLine(path.join(services.stateDir, 'metrics', 'spawn.jsonl'), {

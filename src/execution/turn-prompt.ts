@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
-import { childrenOf, isLive } from '../agents/hierarchy';
+import { childrenOf, isEa, isLive } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import { mailPrompt, recapFor, typedPrompt } from '../agents/prompts';
 import { slashCommandIn } from '../backends/slash-command';
@@ -31,15 +31,14 @@ export async function promptFor(member: Member, batch: Envelope[], fresh: boolea
   if (session.knownBackend?.typesInto === 'program' || session.knownBackend?.runsCommand)
     return { content: typedPrompt(batch), postponed: [] };
 
-  const isEa = agent.parent === undefined;
   const notes = agent.notes ?? [];
-  const recap = fresh && !isEa ? recapFor(agent, childrenOf(org.state, agent).filter(isLive)) : undefined;
+  const recap = fresh && !isEa(agent) ? recapFor(agent, childrenOf(org.state, agent).filter(isLive)) : undefined;
   const command = batch.find(isSlashCommand);
   if (command) {
     const content = await withImages(member, batch, mailPrompt([{ ...command, stage: 'waiting' }]));
     return { content, postponed: recap ? [recap.replace(FROM_CADRE, ''), ...notes] : notes };
   }
-  const briefing = isEa && member.needsBriefing ? briefingFor(org, agent) : undefined;
+  const briefing = isEa(agent) && member.needsBriefing ? briefingFor(org, agent) : undefined;
   member.needsBriefing = false;
   const preface = [briefing, recap].filter(Boolean);
   for (const note of notes) preface.push(FROM_CADRE + note);

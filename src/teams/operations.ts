@@ -39,15 +39,16 @@ export const runTeam = operation({
   async run(input, context) {
     const { caller, org, runs, scope, signal } = context;
     const owner = org.member(scope.seat);
+    const asker = org.member(scope.self ?? scope.seat);
     if (input.permission && caller.kind !== 'person')
       throw new Refusal('Only a person may set "permission" for a run.');
     const file = input.file === undefined ? undefined : path.resolve(owner.workdir, expandHome(input.file));
-    const team = await teamOf(file, input.team, owner, context);
+    const team = await teamOf(file, input.team, asker, context);
     const goal = input.goal?.trim() ? input.goal : team.goal;
     if (!team.tasks && !goal?.trim())
       throw new Refusal('The team has no tasks, so it needs a goal to plan them from (--goal).');
     if (caller.kind !== 'person') {
-      await requireTeamPermissions(owner, team, signal);
+      await requireTeamPermissions(asker, team, signal);
       org.checkRoom(scope.seat, team.agents.length + (team.tasks ? 0 : 1));
     }
     // An agent's team is held to the user's settings as its workers are. In a worktree, it is verified with that agent's work.
@@ -69,7 +70,7 @@ export const runTeam = operation({
       ea: scope.eaState.id,
       owner: owner.agent.key,
       startedBy: caller.kind,
-      thread: caller.kind === 'agent' ? threadOf(owner.agent) : undefined,
+      thread: caller.kind === 'agent' ? threadOf(asker.agent) : undefined,
       permission: input.permission,
     });
     return { run_id: run.id, status: 'running' };
@@ -79,13 +80,13 @@ export const runTeam = operation({
 async function teamOf(
   file: string | undefined,
   value: unknown,
-  owner: Member,
+  asker: Member,
   { caller, org, signal }: TeamContext,
 ): Promise<Team> {
   if ((file === undefined) === (value === undefined)) throw new Refusal('Give either "file" or "team".');
   if (file === undefined) return teamFromValue(value, org.backends.names);
   if (caller.kind !== 'person') {
-    await owner.require({ title: `Read the team ${file}`, action: { kind: 'read', paths: [file] } }, signal);
+    await asker.require({ title: `Read the team ${file}`, action: { kind: 'read', paths: [file] } }, signal);
   }
   return teamFromFile(file, org.services.folder, org.backends.names);
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { readerOf } from '../agents/hierarchy';
 import type { Org } from '../agents/org';
 import { operation } from './context';
 import type { Runs } from './runs';
@@ -36,11 +37,12 @@ async function resumeRun(org: Pick<Org, 'record' | 'state'>, runs: Runs, id: str
   if (run.state.phase !== 'interrupted') return;
   await run.resume();
   // Its owner need not hear of an interruption that is over.
-  const { owner } = run.state.order;
-  const news = org.state.agents
-    .get(owner)
-    ?.mailbox.findLast(({ mail: { from }, stage }) => stage === 'waiting' && from.kind === 'run' && from.id === id);
-  if (news) await org.record({ kind: 'withdrawn', key: owner, id: news.mail.id });
+  const { order } = run.state;
+  const owner = org.state.agents.get(order.owner);
+  if (!owner) return;
+  const { key, mailbox } = readerOf(org.state, owner, order.thread);
+  const news = mailbox.findLast(({ mail: { from }, stage }) => stage === 'waiting' && from.kind === 'run' && from.id === id);
+  if (news) await org.record({ kind: 'withdrawn', key, id: news.mail.id });
 }
 
 export const resumeInterrupted = operation({

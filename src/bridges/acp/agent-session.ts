@@ -21,12 +21,12 @@ function threadOf({ id }: AgentSession): string {
 /** A prompt to an EA, or to the session's own agent. It ends when nobody has work left on the session's thread. */
 export async function promptAgent(channel: Channel, session: AgentSession, prompt: Prompt): Promise<StopReason> {
   const { cadre } = channel;
-  const agent = await agentOf(cadre, session);
-  const [name, thread] = [`#${agent}`, threadOf(session)];
+  const [name, thread] = [`#${await addresseeOf(cadre, session)}`, threadOf(session)];
+  const { agent } = await cadre.call('open_thread', { name, thread });
   const sendPlan = planSender(channel);
   const plan = { own: new Array<PlanEntry>(), workers: new Map<number, PlanEntry>() };
   const showPlan = (): void => sendPlan([...plan.own, ...plan.workers.values()]);
-  const updates = new ChatUpdates(thread, channel.update, (steps) => {
+  const updates = new ChatUpdates({ agent, thread }, channel.update, (steps) => {
     plan.own = steps;
     showPlan();
   });
@@ -69,17 +69,24 @@ export async function promptAgent(channel: Channel, session: AgentSession, promp
   }
 }
 
-export async function replayAgent({ cadre, update }: Channel, session: AgentSession): Promise<void> {
-  const agent = session.kind === 'ea' ? session.ea : session.agent;
-  if (agent === undefined) return;
+export async function replayAgent(channel: Channel, session: AgentSession): Promise<void> {
+  const addressee = session.kind === 'ea' ? session.ea : session.agent;
+  if (addressee === undefined) return;
+  const thread = threadOf(session);
+  const { agent } = await channel.cadre.call('open_thread', { name: `#${addressee}`, thread });
+  // A session that was stored before threads had agents of their own begins in the EA's main chat.
+  for (const key of new Set([addressee, agent])) await replayChat(channel, key, thread);
+}
+
+async function replayChat({ cadre, update }: Channel, agent: number, thread: string): Promise<void> {
   const pages = [await cadre.call('read_transcript', { name: `#${agent}`, limit: PAGE })];
   for (let before = pages[0]?.earlier; before !== undefined; before = pages[0]?.earlier)
     pages.unshift(await cadre.call('read_transcript', { name: `#${agent}`, limit: PAGE, before }));
-  const updates = new ChatUpdates(threadOf(session), update, (entries) => update({ sessionUpdate: 'plan', entries }));
+  const updates = new ChatUpdates({ agent, thread }, update, (entries) => update({ sessionUpdate: 'plan', entries }));
   for (const { n, entry } of pages.flatMap(({ entries }) => entries)) updates.add(n, entry, 'replay');
 }
 
-async function agentOf(cadre: Client, session: AgentSession): Promise<number> {
+async function addresseeOf(cadre: Client, session: AgentSession): Promise<number> {
   if (session.kind === 'ea') return session.ea;
   if (session.agent !== undefined) return session.agent;
   const { id, ea, backend } = session;

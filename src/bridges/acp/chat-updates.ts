@@ -9,10 +9,10 @@ export function textContent(text: string): ToolCallContent[] {
   return text === '' ? [] : [{ type: 'content', content: { type: 'text', text: stripAnsi(text) } }];
 }
 
-function toolCallOf(n: number, entry: Entry & { kind: 'tool' }): ToolCall {
+function toolCallOf(toolCallId: string, entry: Entry & { kind: 'tool' }): ToolCall {
   const { title, toolKind, status, input, text, diffs, locations } = entry;
   return {
-    toolCallId: `entry-${n}`,
+    toolCallId,
     title,
     kind: toolKind,
     status: status === 'cancelled' ? 'failed' : status,
@@ -31,7 +31,7 @@ export class ChatUpdates {
   private newest: number | undefined;
 
   constructor(
-    private readonly thread: string,
+    private readonly source: { agent: number; thread: string },
     private readonly emit: (update: SessionUpdate) => void,
     private readonly onPlan: (steps: PlanEntry[]) => void,
   ) {}
@@ -53,14 +53,14 @@ export class ChatUpdates {
 
   add(n: number, entry: Entry, mode: 'live' | 'replay'): void {
     this.newest = n;
-    if (entry.kind === 'mail') this.isOnThread = entry.thread === this.thread;
+    if (entry.kind === 'mail') this.isOnThread = entry.thread === this.source.thread;
     if (!this.isOnThread) return;
     this.shown.set(n, { ...entry });
     switch (entry.kind) {
       case 'mail': {
         const { from, purpose, text, repeated } = entry;
         const title = `${purpose === 'event' ? 'Scheduled event' : 'Report'} from ${senderName(from)}`;
-        const card = { toolCallId: `entry-${n}`, title, status: 'completed', content: textContent(text) } as const;
+        const card = { toolCallId: this.idOf(n), title, status: 'completed', content: textContent(text) } as const;
         if (from.kind !== 'user') this.show({ sessionUpdate: 'tool_call', ...card });
         else if (mode === 'replay' && !repeated) this.show(textChunk('user_message_chunk', text));
         break;
@@ -72,7 +72,7 @@ export class ChatUpdates {
         this.show(textChunk('agent_thought_chunk', entry.text));
         break;
       case 'tool':
-        this.show({ sessionUpdate: 'tool_call', ...toolCallOf(n, entry) });
+        this.show({ sessionUpdate: 'tool_call', ...toolCallOf(this.idOf(n), entry) });
         break;
       case 'plan':
         this.onPlan(entry.steps);
@@ -87,11 +87,16 @@ export class ChatUpdates {
     }
   }
 
+  /** One session may show entries of two chats. */
+  private idOf(n: number): string {
+    return `entry-${this.source.agent}-${n}`;
+  }
+
   private change(n: number, apply: (entry: Entry) => void, appended?: string): void {
     const entry = this.shown.get(n);
     if (!entry) return;
     apply(entry);
-    if (entry.kind === 'tool') this.emit({ sessionUpdate: 'tool_call_update', ...toolCallOf(n, entry) });
+    if (entry.kind === 'tool') this.emit({ sessionUpdate: 'tool_call_update', ...toolCallOf(this.idOf(n), entry) });
     else if (entry.kind === 'plan') this.onPlan(entry.steps);
     else if (appended !== undefined)
       this.emit(textChunk(entry.kind === 'thought' ? 'agent_thought_chunk' : 'agent_message_chunk', appended));

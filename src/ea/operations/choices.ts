@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Choices } from '../../agents/choices';
+import { isEa } from '../../agents/hierarchy';
 import type { Member } from '../../agents/member';
 import { faultOf, type Choice } from '../../backends/contract';
 import { openSession } from '../../execution/deliver';
@@ -13,7 +14,7 @@ const COMMANDS_MS = 1500;
 async function choicesOf(member: Member, signal: AbortSignal): Promise<Choices> {
   const { agent, choices } = member;
   if (!choices.current) await whenOpened(member, signal);
-  if (!choices.current && agent.parent === undefined && !member.busy) await startToAsk(member);
+  if (!choices.current && isEa(agent) && !member.busy) await startToAsk(member);
   if (!choices.current) throw new Refusal(`"${agent.name}" is not running. Send it a message first.`);
   return choices.current;
 }
@@ -50,7 +51,7 @@ export const listChoices = operation({
   needsHost: true,
   input: z.strictObject({ name: agentName }),
   async run({ name }, { org, scope, signal }) {
-    const member = org.member(scope.findLive(name));
+    const member = org.member(scope.findReader(name));
     const { modes, models, model, commands = [] } = await choicesOf(member, signal);
     return { modes, mode: member.mode, models, model, commands };
   },
@@ -64,7 +65,7 @@ export const setMode = operation({
   needsHost: true,
   input: z.strictObject({ name: agentName, mode: z.string() }),
   async run({ name, mode }, { org, scope, signal }) {
-    const member = org.member(scope.findLive(name));
+    const member = org.member(scope.findReader(name));
     checkAmong('mode', mode, (await choicesOf(member, signal)).modes);
     await whenOpened(member, signal);
     await member.session.conversation?.setMode(mode);
@@ -81,7 +82,7 @@ export const setModel = operation({
   needsHost: true,
   input: z.strictObject({ name: agentName, model: z.string() }),
   async run({ name, model }, { org, scope, signal }) {
-    const member = org.member(scope.findLive(name));
+    const member = org.member(scope.findReader(name));
     const choices = await choicesOf(member, signal);
     checkAmong('model', model, choices.models);
     await whenOpened(member, signal);

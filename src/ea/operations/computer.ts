@@ -85,7 +85,7 @@ const acquire = operation({
     // Nobody is asked in vain.
     await refusing(() => requireFree(display.name));
     if (scope.self) await org.member(scope.self).require(DESKTOP_QUESTION, signal);
-    await refusing(() => hold.acquire(caller, org.member(scope.seat)));
+    await refusing(() => hold.acquire(caller, org.member(scope.self ?? scope.seat)));
     // A client that gave up meanwhile would never release it.
     if (signal.aborted) await hold.release();
     signal.throwIfAborted();

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { EaState } from '../../agents/ea-state';
-import { agentWithKey, isLive, subtree } from '../../agents/hierarchy';
+import { agentWithKey, isLive, subtree, threadAgentsOf } from '../../agents/hierarchy';
 import type { Org } from '../../agents/org';
 import { Refusal } from '../../operations/refusal';
 import { id, operation } from './context';
@@ -98,13 +98,14 @@ export const deleteEa = operation({
         .require({ title, action: { kind: 'tool', name: 'delete_ea', needsPerson: true } }, signal);
 
     const eaState = deletable();
-    const agents = subtree(org.state, agentWithKey(org.state, eaState.key));
+    const root = agentWithKey(org.state, eaState.key);
+    const agents = subtree(org.state, root);
     const result = {
       deleted_ea: ea_id,
       agents_killed: agents.slice(1).filter(isLive).length,
       events_cancelled: eaState.events.size,
     };
-    await org.dissolve(agents);
+    await org.dissolve([...agents, ...threadAgentsOf(org.state, root)]);
     return result;
   },
 });

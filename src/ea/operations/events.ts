@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { eventViewsOf } from '../../agents/describe-overview';
+import { senderOf } from '../../agents/mailroom';
 import type { EventView } from '../../agents/overview';
 import { threadOf } from '../../agents/threads';
 import { clearInput } from '../../agents/typed-input';
-import { senderOf } from '../../chat/mail';
 import { Refusal } from '../../operations/refusal';
 import { agentName, operation, prose } from './context';
 import { slotIn, timing } from './timing';
@@ -36,12 +36,12 @@ export const scheduleEvent = operation({
   input: scheduleInput,
   async run(input, { caller, org, scope, signal }) {
     const { payload, recurring_seconds: everySeconds, cron } = input;
-    const slot = slotIn(org.eaStateOf(scope.findLive(input.receiver)), input);
-    if (scope.self && (everySeconds ?? cron) !== undefined && org.member(scope.findLive(input.receiver)).inTerminal) {
+    const slot = slotIn(org.eaStateOf(scope.findReader(input.receiver)), input);
+    if (scope.self && (everySeconds ?? cron) !== undefined && org.member(scope.findReader(input.receiver)).inTerminal) {
       throw new Refusal('Only the user may have something typed into a terminal again and again.');
     }
-    await clearInput(org, scope.self, scope.findLive(input.receiver), payload, signal);
-    const receiver = scope.findLive(input.receiver);
+    await clearInput(org, scope.self, scope.findReader(input.receiver), payload, signal);
+    const receiver = scope.findReader(input.receiver);
     org.mailroom.admitScheduled(caller.kind === 'outsider' ? 'outsider' : scope.self, receiver);
     const { key, name, ea } = receiver;
     // What an outside client schedules for one time follows from no agent's turn, and so is no part of a loop.

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isEa } from '../../agents/hierarchy';
 import { Refusal } from '../../operations/refusal';
 import { operation } from './context';
 
@@ -12,7 +13,7 @@ export const finishTask = operation({
     commit_message: z.string().trim().max(10_000).optional().describe('For your change, if you work in a worktree.'),
   }),
   async run({ status, commit_message: message }, { org, scope }) {
-    const member = scope.self?.parent === undefined ? undefined : org.member(scope.self);
+    const member = !scope.self || isEa(scope.self) ? undefined : org.member(scope.self);
     if (member?.phase !== 'running') throw new Refusal('Only a worker can finish a task, and only during its turn.');
     member.turn.declared = status;
     const { change } = member;

@@ -9,7 +9,7 @@ export const storeImage = operation({
   input: z.strictObject({ name: agentName, data: z.string().describe('A PNG, JPEG, GIF or WebP file, in base64.') }),
   fileArguments: ['data'],
   async run({ name, data }, { org, scope }) {
-    const { images, session, choices } = org.member(scope.findLive(name));
+    const { images, session, choices } = org.member(scope.findReader(name));
     const backend = session.knownBackend;
     if (backend?.runsCommand || backend?.typesInto || choices.current?.takesImages === false) {
       throw new Refusal(

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { healthOf } from '../../agents/describe';
-import { childrenOf, isLive, parentOf, subtree } from '../../agents/hierarchy';
+import { isLive, parentOf, seatOf, subtree, workersOf } from '../../agents/hierarchy';
 import type { Org } from '../../agents/org';
 import type { AgentRecord } from '../../agents/state';
 import type { Health } from '../../agents/view';
@@ -32,7 +32,7 @@ function listing(org: Org, agent: AgentRecord): AgentListing {
   const problem = agent.hold?.message ?? member.diagnosis.symptom;
   return {
     id: agent.name,
-    parent: parentOf(org.state, agent)?.name ?? null,
+    parent: parentOf(org.state, seatOf(org.state, agent))?.name ?? null,
     backend: org.backends.backendOf(agent) ?? null,
     health: healthOf(member),
     status: agent.status ?? '',
@@ -89,7 +89,7 @@ export const getAgentSummary = operation({
   run({ name }, { org, scope }) {
     const agent = scope.findLive(name);
     const { id, health, task, status, problem } = listing(org, agent);
-    const children = childrenOf(org.state, agent).filter(isLive);
+    const children = workersOf(org.state, agent).filter(isLive);
     return { id, health, task, status, children: children.map((child) => child.name), ...(problem && { problem }) };
   },
 });
@@ -100,8 +100,8 @@ export const updateAgentStatus = operation({
   for: 'anyone',
   input: z.strictObject({ name: agentName.optional().describe('Default: you.'), status: z.string() }),
   async run({ name, status }, { org, scope }) {
-    const agent = name === undefined ? scope.seat : scope.findLive(name);
-    if (scope.self && !subtree(org.state, scope.self).includes(agent)) {
+    const agent = name === undefined ? (scope.self ?? scope.seat) : scope.findReader(name);
+    if (scope.self && agent !== scope.self && !subtree(org.state, scope.seat).includes(agent)) {
       throw new Refusal(`You may set only your own status and your workers', not that of "${agent.name}".`);
     }
     await org.record({ kind: 'status', key: agent.key, status: oneLine(status, 200) });

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { shortfallOf } from '../../agents/attempt';
 import { attachmentSchema } from '../../agents/events';
-import { agentWithKey, isLive, subtree } from '../../agents/hierarchy';
+import { agentWithKey, isEa, isLive, readerOf, seatOf, subtree, threadAgentsOf } from '../../agents/hierarchy';
 import type { AgentRecord } from '../../agents/state';
+import { holderOf } from '../../agents/threads';
 import { clearInput } from '../../agents/typed-input';
 import { Refusal } from '../../operations/refusal';
 import { agentName, operation, prose } from './context';
@@ -19,7 +20,7 @@ export const sendInput = operation({
     attachments: z.array(attachmentSchema).optional().describe('Files to point at, by absolute path.'),
   }),
   async run({ name, text, attachments }, { caller, org, scope, signal }) {
-    const receiver = scope.findLive(name);
+    const receiver = scope.findReader(name);
     if (receiver === scope.self && caller.kind === 'agent')
       throw new Refusal('You cannot mail yourself. schedule_event can remind you later.');
     if (scope.self && attachments && org.member(receiver).inTerminal)
@@ -40,7 +41,7 @@ export const withdrawMail = operation({
   for: 'people',
   input: z.strictObject({ name: agentName, id: z.string() }),
   async run({ name, id }, { org, scope }) {
-    const agent = scope.findLive(name);
+    const agent = holderOf(org.state, scope.findLive(name), id);
     const waits = agent.mailbox.some(({ mail }) => mail.id === id);
     if (!waits || (org.member(agent).busy && agent.turn?.includes(id))) {
       throw new Refusal(`"${agent.name}" has already been given that mail.`);
@@ -62,31 +63,37 @@ export const awaitAnswer = operation({
     only_thread: z.boolean().optional().describe('Leave out the work that is on no thread too.'),
   }),
   async run({ name, thread, only_thread }, { org, scope, signal }) {
-    const named = scope.find(name);
-    const asked = thread === undefined ? agentWithKey(org.state, org.eaStateOf(named).key) : named;
+    const { state } = org;
+    const named = seatOf(state, scope.find(name));
+    const eaState = org.eaStateOf(named);
+    const top = thread === undefined ? agentWithKey(state, eaState.key) : named;
     const counts = (on: { thread?: string }): boolean =>
       thread === undefined || on.thread === thread || (on.thread === undefined && !only_thread);
-    const agents = (): AgentRecord[] => subtree(org.state, asked).filter(isLive);
+    const agents = (): AgentRecord[] => [...subtree(state, top), ...threadAgentsOf(state, top)].filter(isLive);
     const hasMail = (agent: AgentRecord): boolean => agent.mailbox.some(({ mail }) => counts(mail));
     const isAtWork = (agent: AgentRecord): boolean => {
+      if (!hasMail(agent) && !counts(agent)) return false;
       const { hasTurnToTake, busy } = org.member(agent);
-      return hasTurnToTake && (hasMail(agent) || (counts(agent) && (busy || agent.run !== undefined)));
+      return hasTurnToTake && (hasMail(agent) || busy || agent.run !== undefined);
     };
     while (!signal.aborted && agents().some(isAtWork)) await org.nextChange(signal);
     if (signal.aborted) throw new Error('Cadre was closed before the agents had finished.');
     await org.services.stored();
 
+    const asked = thread === undefined ? (state.agents.get(eaState.lastAsked) ?? top) : readerOf(state, top, thread);
+    const isListed = (agent: AgentRecord): boolean =>
+      agent !== asked && counts(agent) && (thread === undefined || !isEa(agent));
     const outcome =
       thread === undefined
         ? asked.reply
-        : org.state.answers.findLast(
+        : state.answers.findLast(
             (answer) => answer.agent === asked.key && answer.thread === thread && !answer.unasked,
           )?.whole;
     const blocker = agents().some(hasMail) ? org.services.blocker(asked.ea) : undefined;
     const hold = thread === undefined || hasMail(asked) ? asked.hold : undefined;
     const unanswered = thread === undefined ? undefined : 'The question was taken back before it was answered.';
     const error = asked.killed
-      ? `${asked.parent === undefined ? 'The EA was deleted' : `"${asked.name}" was killed`}.`
+      ? `${isEa(asked) ? 'The EA was deleted' : `"${asked.name}" was killed`}.`
       : (blocker?.message ?? hold?.message ?? (outcome ? shortfallOf(outcome) : unanswered));
     return {
       success: error === undefined,
@@ -98,7 +105,7 @@ export const awaitAnswer = operation({
       undelivered: asked.mailbox.map(({ mail }) => mail.id),
       /** Workers that cannot go on by themselves. */
       held: agents().flatMap((agent) =>
-        agent.hold && agent !== asked && counts(agent) ? { name: agent.name, problem: agent.hold.message } : [],
+        agent.hold && isListed(agent) ? { name: agent.name, problem: agent.hold.message } : [],
       ),
     };
   },

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { agentWithKey } from '../../agents/hierarchy';
+import { openThread } from '../../agents/open-thread';
 import type { Org } from '../../agents/org';
 import type { Scope } from '../../agents/scope';
 import type { AgentRecord } from '../../agents/state';
@@ -79,6 +80,7 @@ const receiveFromSlack = operation({
     const heading = `[From ${sender} in Slack, where your answer is posted]`;
     await Promise.all([
       received,
+      !blocker && openThread(org, ea, thread),
       blocker
         ? slack.say({ channel, threadTs: thread_ts }, `⚠ Cadre cannot take this now. ${blocker.message}`)
         : org.mailroom.send(undefined, ea, `${heading}\n${text}`, undefined, thread),

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { z } from 'zod';
 import { NO_BACKEND } from '../../agents/backend-list';
 import { involves } from '../../agents/ea-state';
-import { ancestry, subtree } from '../../agents/hierarchy';
+import { ancestry, isEa, subtree } from '../../agents/hierarchy';
 import type { Org } from '../../agents/org';
 import type { AgentRecord } from '../../agents/state';
 import { clearTyping } from '../../agents/typed-input';
@@ -17,6 +17,8 @@ import { agentName, id, operation, projectName, prose, workerName } from './cont
 
 export const REASONING_EFFORTS = ['minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
 
+export const modelId = z.string().regex(/^\w[\w./:@[\]-]*$/, 'that is not a model id');
+
 export const spawnAgent = operation({
   name: 'spawn_agent',
   description:
@@ -27,11 +29,7 @@ export const spawnAgent = operation({
     name: workerName.describe('A short name that no live agent has, such as "api-tests".'),
     task: prose.describe('Everything that the worker needs to know. It does not see your conversation.'),
     backend: z.string().optional().describe("One from list_backends. Default: the executive assistant's."),
-    model: z
-      .string()
-      .regex(/^\w[\w./:@[\]-]*$/, 'that is not a model id')
-      .optional()
-      .describe("A model id that the backend knows. Default: the backend's own."),
+    model: modelId.optional().describe("A model id that the backend knows. Default: the backend's own."),
     command: prose
       .optional()
       .describe('Instead of a backend: an interactive program to run in a terminal. Its mail is typed into it.'),
@@ -65,7 +63,7 @@ export const spawnAgent = operation({
     check();
     if (command !== undefined && input.backend !== undefined)
       throw new Refusal('Give "backend" or "command", not both.');
-    const backend = command === undefined ? await usableBackend(org, scope.ea, input.backend) : 'terminal';
+    const backend = command === undefined ? await usableBackend(org, scope.ownEa, input.backend) : 'terminal';
     const usual =
       parent === scope.ea
         ? existingFolder(org, parent, org.services.settings.current.agent.workdir)
@@ -126,8 +124,8 @@ export const killAgent = operation({
   async run({ name }, { org, scope }) {
     const killer = scope.self;
     const worker = scope.findLive(name);
-    if (worker.parent === undefined) throw new Refusal('The executive assistant cannot be killed.');
-    if (killer && !ancestry(org.state, worker).slice(1).includes(killer)) {
+    if (isEa(worker)) throw new Refusal('The executive assistant cannot be killed.');
+    if (killer && !ancestry(org.state, worker).slice(1).includes(scope.seat)) {
       throw new Refusal(`"${worker.name}" is not under you. An agent may kill only its own descendants.`);
     }
     const doomed = subtree(org.state, worker).map(({ key }) => key);

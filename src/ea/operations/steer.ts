@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { subtree } from '../../agents/hierarchy';
+import { agentWithKey, isEa, seatOf, subtree } from '../../agents/hierarchy';
 import type { Member } from '../../agents/member';
+import { holderOf } from '../../agents/threads';
 import { Refusal } from '../../operations/refusal';
 import { stopEverything } from '../stop-all';
 import { agentName, operation } from './context';
@@ -31,7 +32,7 @@ export const deliverNow = operation({
   for: 'people',
   input: z.strictObject({ name: agentName, id: z.string().describe('As send_input returned it.') }),
   async run({ name, id }, { org, scope, signal }) {
-    const member = org.member(scope.findLive(name));
+    const member = org.member(holderOf(org.state, scope.findLive(name), id));
     const waits = (): boolean => member.agent.mailbox.some(({ mail, stage }) => mail.id === id && stage === 'waiting');
     // A stop at this point would take back the mail that it is starting for.
     while (member.phase === 'starting' && waits() && !signal.aborted) await org.nextChange(signal);
@@ -91,12 +92,13 @@ export const signIn = operation({
 
 export const setBackend = operation({
   name: 'set_backend',
-  description: 'Run the executive assistant on this backend. A different one begins a new conversation.',
+  description: 'Run the executive assistant, and the threads that begin later, on this backend. A different one begins a new conversation.',
   for: 'people',
   input: z.strictObject({ backend: z.string(), name: agentName.default('ea') }),
   async run({ backend, name }, { org, scope }) {
     const { label } = org.backends.named(backend);
-    const member = org.member(scope.findLive(`#${org.eaStateOf(scope.find(name)).key}`));
+    const named = scope.findReader(name);
+    const member = org.member(isEa(named) ? named : agentWithKey(org.state, org.eaStateOf(named).key));
     const { key, backend: before, conversation } = member.agent;
     if (backend !== before) {
       await idle(member).session.end();
@@ -142,7 +144,7 @@ export const dismissAgents = operation({
   for: 'people',
   input: z.strictObject({ name: agentName.optional() }),
   async run({ name }, { org, scope }) {
-    const killed = (name === undefined ? org.agents : subtree(org.state, scope.find(name))).filter(
+    const killed = (name === undefined ? org.agents : subtree(org.state, seatOf(org.state, scope.find(name)))).filter(
       (agent) => agent.killed,
     );
     await org.dismiss(killed);

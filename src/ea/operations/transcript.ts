@@ -1,6 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { z } from 'zod';
+import { isEa } from '../../agents/hierarchy';
 import { readWhole, search } from '../../chat/transcript-search';
 import { Refusal } from '../../operations/refusal';
 import { messageOf } from '../../system/errors';
@@ -43,7 +44,7 @@ export const exportTranscript = operation({
   async run({ name, file }, { org, scope, signal }) {
     const { entryMarkdown } = await import('../../chat/entry-markdown.lazy');
     const agent = scope.find(name);
-    const speaker = agent.parent === undefined ? 'Executive assistant' : agent.name;
+    const speaker = isEa(agent) ? 'Executive assistant' : agent.name;
     const parts: string[] = [];
     await readWhole(org.member(agent).chat.transcript, signal, (_n, entry) => {
       const markdown = entryMarkdown(entry, speaker);

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import { shortfallOf } from '../../agents/attempt';
 import type { TurnOutcome } from '../../agents/events';
+import { isEa } from '../../agents/hierarchy';
 import type { Org } from '../../agents/org';
 import type { AgentRecord } from '../../agents/state';
 import type { Answer } from '../../agents/threads';
@@ -125,8 +126,8 @@ export class SlackOutbox implements Disposable {
   private forward(answer: Answer, home?: Place): void {
     const { id, agent, thread, outcome } = answer;
     const place = thread === undefined ? home : placeOf(thread);
-    const isEa = [...this.org.state.eaStates.values()].some(({ key }) => key === agent);
-    if (!place || this.knows(id) || (thread !== undefined && !isEa)) return;
+    const speaker = this.org.state.agents.get(agent);
+    if (!place || this.knows(id) || (thread !== undefined && !(speaker && isEa(speaker)))) return;
     const { answers } = this.org.state;
     const before = answers.slice(0, answers.indexOf(answer)).findLast((each) => each.agent === agent);
     const parts = [
