@@ -13,6 +13,7 @@ import type { PermissionRequest } from '../permissions/action';
 import { realPath } from '../system/paths';
 import type { RunSummary } from '../teams/view';
 import { RowMoves } from './reading-time';
+import { shownAgents } from './shown-agents';
 
 /** One workspace folder as this window sees it, whichever process hosts its controller. */
 export class Folder {
@@ -65,9 +66,9 @@ export class Folder {
     return this.agents.get(this.overview?.eas.find((ea) => ea.id === id)?.key ?? -1);
   }
 
-  /** The active EA and its workers. */
+  /** The active EA, its current threads and its workers. */
   get team(): AgentView[] {
-    return [...this.agents.values()].filter(({ ea }) => ea === this.overview?.activeEa);
+    return shownAgents(this).filter(({ ea }) => ea === this.overview?.activeEa);
   }
 
   /** Why the folder could not be opened. */

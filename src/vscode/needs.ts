@@ -162,7 +162,7 @@ export function isInChatOf(shown: { folder: Folder; agent: number } | undefined,
   if (need.kind === 'problem') return need.problem.severity === 'error';
   if (!('agent' in need)) return false;
   const { folder, agent, kind } = need;
-  for (let link: AgentView | undefined = agent; link; link = folder.agents.get(link.parent ?? -1)) {
+  for (let link: AgentView | undefined = agent; link; link = folder.agents.get(link.reportsTo ?? link.parent ?? -1)) {
     if (link.key === shown.agent) return link === agent || kind === 'request';
   }
   return false;

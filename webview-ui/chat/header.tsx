@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { ChatView } from '../../src/vscode/chat/chat-view';
 import { Icon, IconButton } from '../shared/icon';
 import { chord } from '../shared/platform';
-import { healthNotes, stateOf } from '../shared/wording/agents';
+import { healthNotes, isEa, stateOf } from '../shared/wording/agents';
 import { spendDetail, spendText } from '../shared/wording/figures';
 import { useChat } from './chat-context';
 import { openSearch } from './state';
@@ -69,7 +69,7 @@ function BackendName({ view }: { view: ChatView }): ReactNode {
   const name = [view.backendLabel ?? view.backend, view.modelName === undefined && view.model]
     .filter(Boolean)
     .join(' · ');
-  if (view.parent !== undefined) return <span className="ellipsis">{name}</span>;
+  if (!isEa(view)) return <span className="ellipsis">{name}</span>;
   return (
     <button
       className="quiet"

@@ -1,5 +1,5 @@
 import type { Card } from '../../src/vscode/dashboard/protocol';
-import { ASKING, stateOf, type StateLook } from '../shared/wording/agents';
+import { ASKING, isEa, stateOf, type StateLook } from '../shared/wording/agents';
 
 export function lookOf(card: Card): StateLook {
   if (card.asks && !card.killed) return ASKING;
@@ -7,6 +7,6 @@ export function lookOf(card: Card): StateLook {
   return look.label === 'Idle' && card.health === 'parked' ? { label: 'Parked', icon: 'circle-large' } : look;
 }
 
-export function isKillable({ killed, parent }: Card): boolean {
-  return !killed && parent !== undefined;
+export function isKillable(card: Card): boolean {
+  return !card.killed && !isEa(card);
 }

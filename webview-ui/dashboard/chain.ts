@@ -1,4 +1,5 @@
 import type { Card } from '../../src/vscode/dashboard/protocol';
+import { isEa } from '../shared/wording/agents';
 import type { Cards } from './state';
 
 /** From the EA down to the agent itself. */
@@ -8,7 +9,7 @@ export function chainOf(cards: Cards, card: Card): Card[] {
 }
 
 export function workersOf(cards: Cards, { key }: Card): Card[] {
-  return [...cards.values()].filter(({ parent }) => parent === key);
+  return [...cards.values()].filter((card) => card.parent === key && !isEa(card));
 }
 
 /** The agent and all under it. */

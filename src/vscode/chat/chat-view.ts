@@ -25,7 +25,7 @@ const QUEUED_PREVIEW = 300;
 
 /** From the EA down. */
 export function superiorsOf(agents: Agents, agent: AgentView): AgentView[] {
-  const parent = agent.parent === undefined ? undefined : agents.get(agent.parent);
+  const parent = agents.get(agent.reportsTo ?? agent.parent ?? -1);
   return parent ? [...superiorsOf(agents, parent), parent] : [];
 }
 

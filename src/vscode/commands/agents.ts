@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { AgentView } from '../../agents/view';
 import { agentOnScreen } from '../chat/targets';
 import { consented } from '../questions';
+import { isEa } from '../wording';
 import type { Command } from './command';
 import { chooseAgent, currentAgent } from './targets';
 
@@ -35,7 +36,7 @@ export const stopAll: Command = ({ folders }) =>
 
 export const killAgent: Command = async (views, argument) => {
   const { folder, agent, name } = await chooseAgent(views, argument, {
-    fits: (candidate) => isLive(candidate) && candidate.parent !== undefined,
+    fits: (candidate) => isLive(candidate) && !isEa(candidate),
     question: 'Which worker should end for good?',
     none: 'There is no worker.',
   });

@@ -7,12 +7,12 @@ import { saveSetting } from '../settings';
 import { inert } from '../wording';
 import type { Command, Views } from './command';
 import { pickBackend } from './pick-backend';
-import { eaIn, inAnyFolder, type Target } from './targets';
+import { eaOrThreadIn, inAnyFolder, type Target } from './targets';
 
 /** With the argument `builtin`, as from the walkthrough, the only question is its model. */
 export const chooseBackend: Command = (views, argument) =>
   inAnyFolder(views, argument, async (folder) => {
-    const ea = eaIn(folder, argument);
+    const ea = eaOrThreadIn(folder, argument);
     if (argument === 'builtin') {
       await saveSetting('builtin.model', await pickModel(views.secrets), folder.uri);
       return useBackend(views, ea, argument);

@@ -4,7 +4,7 @@ import type { EaView } from '../../agents/overview';
 import { createEa } from '../../ea/operations/eas';
 import type { Folder } from '../folder';
 import { answered, askLine, consented } from '../questions';
-import { count, inert, spendText } from '../wording';
+import { count, inert, isEa, spendText } from '../wording';
 import { NothingToDo, type Command } from './command';
 import { chooseFolder, currentEa } from './targets';
 
@@ -29,7 +29,7 @@ async function chooseEa(folder: Folder, argument: unknown, placeHolder: string):
 }
 
 function workersOf(folder: Folder, { id }: EaView): number {
-  return [...folder.agents.values()].filter(({ ea, parent, killed }) => ea === id && parent !== undefined && !killed)
+  return [...folder.agents.values()].filter((agent) => agent.ea === id && !isEa(agent) && !agent.killed)
     .length;
 }
 

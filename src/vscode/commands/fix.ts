@@ -5,7 +5,7 @@ import { keyAddressOf, NO_MODEL } from '../../backends/builtin/faults';
 import { runFix } from '../first-run/run-fix';
 import { needsOf } from '../needs';
 import { answered } from '../questions';
-import { inert } from '../wording';
+import { inert, isEa } from '../wording';
 import { chooseBackend } from './backends';
 import { NothingToDo, type Command, type Views } from './command';
 import { chooseModel, setApiKey } from './models';
@@ -81,7 +81,7 @@ async function isAvailableNow({ folder, agent }: Target): Promise<boolean> {
 async function provide(views: Views, target: Target, { install, url }: Hold & { kind: 'missing' }): Promise<unknown> {
   if (install !== undefined) return (await runFix('Install', install)) && resume(target);
   if (url !== undefined) return vscode.env.openExternal(vscode.Uri.parse(url));
-  if (target.agent.parent === undefined)
+  if (isEa(target.agent))
     return chooseBackend(views, { folder: target.folder.uri.toString(), agent: target.agent.key });
   return vscode.commands.executeCommand('workbench.action.openSettings', 'cadre.backends');
 }

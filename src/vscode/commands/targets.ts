@@ -7,6 +7,7 @@ import { Refusal } from '../../operations/refusal';
 import { cadreHome, PRIVATE_DIR } from '../../store/layout';
 import type { Folder } from '../folder';
 import { answered } from '../questions';
+import { shownAgents } from '../shown-agents';
 import { fullTitleOf, inert } from '../wording';
 import { NothingToDo, Obstacle, type Views } from './command';
 
@@ -74,6 +75,12 @@ export function eaIn(folder: Folder, argument?: unknown): Target {
   return targetOf(folder, ea);
 }
 
+/** As `eaIn`, but the agent of a thread stands for itself. */
+export function eaOrThreadIn(folder: Folder, argument: unknown): Target {
+  const pointed = folder.agents.get(pointer.safeParse(argument).data?.agent ?? -1);
+  return pointed?.ownThread === undefined ? eaIn(folder, argument) : targetOf(folder, pointed);
+}
+
 /** The agent that the argument names, else the one selected in the tree, else the active EA. */
 export async function currentAgent(views: Views, argument: unknown): Promise<Target> {
   const pointed = pointer.safeParse(argument).data ?? pointer.safeParse(views.tree.view.selection[0]).data;
@@ -98,7 +105,7 @@ export async function chooseAgent(
   }
   const all = openFolders(views);
   const items = all.flatMap((folder) =>
-    [...folder.agents.values()].filter(fits).map((agent) => ({
+    shownAgents(folder).filter(fits).map((agent) => ({
       label: inert(fullTitleOf(folder.agents, agent)),
       description: [agent.backendLabel, all.length > 1 && folder.name].filter(Boolean).join(' · '),
       target: targetOf(folder, agent),

@@ -10,6 +10,7 @@ import {
   healthNotes,
   inert,
   isAiling,
+  isEa,
   spendText,
   stateOf,
   titleOf,
@@ -49,7 +50,7 @@ export function agentRow(
   const state = oneLine(look.label, 80);
   const isTrouble = look.tone === 'warning' || look.tone === 'error';
   const traits = {
-    [agent.parent === undefined ? 'ea' : 'worker']: true,
+    [agent.parent === undefined ? 'ea' : isEa(agent) ? 'thread' : 'worker']: true,
     [agent.killed ? 'killed' : 'live']: true,
     busy: agent.busy,
     held: agent.hold !== undefined && !agent.busy,
@@ -68,7 +69,7 @@ export function agentRow(
     // VS Code 1.114 leaves a row collapsed when it gains its first child, unless it counts as a new row.
     id: `${node.folder}#${agent.key}${facts.hasChildren ? '+' : ''}`,
     // The whole title would leave no room for the description.
-    label: agent.parent === undefined ? inert(agent.title ?? 'EA') : agent.name,
+    label: inert(agent.parent === undefined ? (agent.title ?? 'EA') : title),
     // A narrow side bar cuts off the end. What an agent does is long and can be spared, but trouble cannot.
     description: (isTrouble ? [mark, state, agent.backendLabel, spend] : [mark, agent.backendLabel, spend, state])
       .filter(Boolean)

@@ -1,10 +1,11 @@
 import type { AgentView } from '../../agents/view';
 import type { RunSummary } from '../../teams/view';
 import type { Folder } from '../folder';
-import { isActive } from '../wording';
+import { shownAgents } from '../shown-agents';
+import { isActive, isEa } from '../wording';
 import type { TreeNode } from './nodes';
 
-type Org = Pick<Folder, 'agents' | 'runs' | 'problems' | 'ea'>;
+type Org = Pick<Folder, 'agents' | 'runs' | 'problems' | 'ea' | 'overview'>;
 
 /** The run whose row an agent is under. A member's own workers stay under the member. */
 function runAbove({ runs }: Pick<Org, 'runs'>, agent: AgentView): RunSummary | undefined {
@@ -18,10 +19,10 @@ export function shownRuns(org: Pick<Org, 'agents' | 'runs'>): RunSummary[] {
   return [...org.runs.values()].filter((run) => isActive(run) || staffed.has(run));
 }
 
-export function childrenOf(org: Pick<Org, 'agents' | 'ea' | 'problems' | 'runs'>, node: TreeNode): TreeNode[] {
+export function childrenOf(org: Pick<Org, 'agents' | 'ea' | 'overview' | 'problems' | 'runs'>, node: TreeNode): TreeNode[] {
   const { folder } = node;
   const agents = (fits: (agent: AgentView) => boolean) =>
-    [...org.agents.values()].filter(fits).map(({ key }): TreeNode => ({ kind: 'agent', folder, agent: key }));
+    shownAgents(org).filter(fits).map(({ key }): TreeNode => ({ kind: 'agent', folder, agent: key }));
   switch (node.kind) {
     case 'problem':
       return [];
@@ -34,7 +35,8 @@ export function childrenOf(org: Pick<Org, 'agents' | 'ea' | 'problems' | 'runs'>
       return agents((agent) => runAbove(org, agent)?.id === node.run);
     case 'agent':
       return [
-        ...agents((agent) => agent.parent === node.agent && !runAbove(org, agent)),
+        ...agents((agent) => agent.parent === node.agent && isEa(agent)),
+        ...agents((agent) => agent.parent === node.agent && !isEa(agent) && !runAbove(org, agent)),
         ...shownRuns(org)
           .filter(({ owner, ea }) => (org.agents.has(owner) ? owner : org.ea(ea)?.key) === node.agent)
           .map(({ id }): TreeNode => ({ kind: 'run', folder, run: id })),

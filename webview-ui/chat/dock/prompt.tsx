@@ -2,6 +2,7 @@ import { useEffect, useRef, useState, useSyncExternalStore, type KeyboardEvent, 
 import { flushSync } from 'react-dom';
 import type { Attachment } from '../../../src/chat/mail';
 import type { ChatView } from '../../../src/vscode/chat/chat-view';
+import { isEa } from '../../shared/wording/agents';
 import { useChat } from '../chat-context';
 import { draftOf, joined, NO_DRAFT, withAttachment, wordsOf } from '../drafts';
 import { setPage } from '../state';
@@ -19,7 +20,7 @@ const IME_KEY_CODE = 229;
 
 function placeholderFor(view: ChatView): string {
   if (view.busy) return 'Queue a message for the next turn';
-  if (view.parent !== undefined) return `Message ${view.title}`;
+  if (!isEa(view)) return `Message ${view.title}`;
   return view.used ? 'Message your executive assistant' : 'Describe a goal. Type @ for a file, or / for a command';
 }
 

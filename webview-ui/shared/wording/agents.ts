@@ -14,14 +14,22 @@ export const NEEDS_PERMISSION = 'Needs permission';
 
 export const ASKING: StateLook = { label: NEEDS_PERMISSION, icon: 'shield', tone: 'warning' };
 
-export function titleOf({ parent, name, title }: Pick<AgentView, 'parent' | 'name' | 'title'>): string {
-  return parent === undefined ? (title ?? EA_TITLE) : name;
+type Place = Pick<AgentView, 'parent' | 'ownThread'>;
+
+/** Whether it is an EA's root or the agent of one of its threads, and so no worker. */
+export function isEa({ parent, ownThread }: Place): boolean {
+  return parent === undefined || ownThread !== undefined;
+}
+
+export function titleOf(agent: Place & Pick<AgentView, 'name' | 'title' | 'threadTitle'>): string {
+  if (agent.ownThread !== undefined) return `EA: ${agent.threadTitle ?? 'new thread'}`;
+  return agent.parent === undefined ? (agent.title ?? EA_TITLE) : agent.name;
 }
 
 /** Names are unique only under one EA, so among several a worker's has its EA's after it. */
 export function fullTitleOf(agents: ReadonlyMap<number, AgentView>, agent: AgentView): string {
   const ea = [...agents.values()].find(({ parent, ea }) => parent === undefined && ea === agent.ea);
-  return ea?.title === undefined || ea.key === agent.key ? titleOf(agent) : `${agent.name} (${ea.title})`;
+  return ea?.title === undefined || ea.key === agent.key ? titleOf(agent) : `${titleOf(agent)} (${ea.title})`;
 }
 
 const HEALTH: Record<Health, StateLook> = {
@@ -96,6 +104,6 @@ export function remedyFor(hold: Hold): string {
 }
 
 /** An EA whose modes and models are not known yet. It is started to ask for them when somebody wants to choose. */
-export function mayOffer(view: Pick<AgentView, 'parent' | 'hasOffered' | 'inTerminal'>): boolean {
-  return view.parent === undefined && !view.hasOffered && !view.inTerminal;
+export function mayOffer(view: Place & Pick<AgentView, 'hasOffered' | 'inTerminal'>): boolean {
+  return isEa(view) && !view.hasOffered && !view.inTerminal;
 }
