@@ -66,6 +66,7 @@ export function cast(
       systemPrompt: agent.systemPrompt ?? '',
       permission: binding.permission ?? (own === 'reject' ? own : (order.permission ?? own)),
       answersToPerson: order.startedBy === 'person',
+      sharesMemory: team.sharedMemory !== false,
     },
     backend: binding.backend?.label ?? name,
     workdir: workdirOf(base, definition),
