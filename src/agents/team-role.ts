@@ -14,6 +14,8 @@ export interface TeamRole {
   permission?: PermissionMode | PermissionFunction;
   /** A person started the run, so the policies of the agents above it do not bind it. */
   answersToPerson: boolean;
+  /** The team has a shared memory. */
+  sharesMemory: boolean;
   /** Told at once of all that the member, or any agent under it, spends. */
   onSpend(spend: Spend): void;
   /** The run's budget, which holds back the member and all under it, if that is spent or `moreTokens` would spend it. */

@@ -11,6 +11,7 @@ import { z } from 'zod';
 import { version } from '../../package.json';
 import { agentOperations } from '../controller/catalogue';
 import type { RawClient } from '../controller/client';
+import type { McpAgent } from '../controller/host';
 import { Refusal } from '../operations/refusal';
 import { splitImage } from '../operations/result';
 import { messageOf } from '../system/errors';
@@ -31,7 +32,7 @@ const tools: Tool[] = agentOperations.map(({ name, description, input, readOnly 
 );
 
 /** Serves the operations on one connection, with the rights of `client`. Resolves when the peer hangs up. */
-export async function serveMcp(stream: Duplex, client: RawClient, onListed: () => void): Promise<void> {
+export async function serveMcp(stream: Duplex, client: RawClient, agent?: McpAgent): Promise<void> {
   // The low-level handlers, so that the catalogue alone checks input and words refusals.
   const { server } = new McpServer(
     { name: 'cadre', version },
@@ -40,8 +41,9 @@ export async function serveMcp(stream: Duplex, client: RawClient, onListed: () =
   const running = new Set<Promise<CallToolResult>>();
   const desktop = { asked: false };
   server.setRequestHandler(ListToolsRequestSchema, () => {
-    onListed();
-    return { tools };
+    const offered = agent?.tools();
+    agent?.onListed();
+    return { tools: tools.filter(({ name }) => offered?.includes(name) ?? true) };
   });
   server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) => {
     if (params.name === 'computer_lock_acquire') desktop.asked = true;

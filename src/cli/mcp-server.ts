@@ -21,7 +21,7 @@ export async function mcpServer(flags: Flags): Promise<number> {
     const stdio = Duplex.from({ readable: process.stdin, writable: process.stdout });
     stdio.on('error', (error) => tell(`The MCP client is gone: ${error.message}`));
     await Promise.race([
-      host.serveMcp(stdio, controller.clientFor({ kind: 'outsider' }), () => undefined),
+      host.serveMcp(stdio, controller.clientFor({ kind: 'outsider' })),
       interruption(),
     ]);
     return EXIT.success;

@@ -8,6 +8,14 @@ import type { RawClient } from './client';
 import type { HostKind } from './socket/handshake';
 import type { WindowSettings } from './window-settings';
 
+/** The agent at the other end of an MCP connection. */
+export interface McpAgent {
+  /** The names of the tools that it is offered now. */
+  tools(): string[];
+  /** It has seen them. */
+  onListed(): void;
+}
+
 /** What differs between the programs that can hold a controller. */
 export interface Host {
   /** For messages: "a VS Code window". */
@@ -37,8 +45,8 @@ export interface Host {
   useWindowSettings?(windowSettings: WindowSettings): void;
   /** Starts a client that runs for as long as this process holds `folder`. */
   bridge?(client: RawClient, folder: string): Promise<{ close(): Promise<void> }>;
-  /** Speaks MCP on a connection until it closes. `onListed` tells that the agent has seen the tools. */
-  serveMcp(stream: Duplex, client: RawClient, onListed: () => void): Promise<void>;
+  /** Speaks MCP on a connection until it closes. A client that is no `agent` is offered every tool. */
+  serveMcp(stream: Duplex, client: RawClient, agent?: McpAgent): Promise<void>;
   /** For what went wrong and has no caller to tell. */
   log: (message: string) => void;
   /** For what only someone looking into the log wants to know. */

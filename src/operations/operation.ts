@@ -12,12 +12,20 @@ export interface CallContext {
   signal: AbortSignal;
 }
 
+/**
+ * What may hold for an agent. It is an `ea` or a `worker`, it may start workers (`delegation`), or it has the desktop,
+ * Slack or a shared memory to use.
+ */
+export type Trait = 'ea' | 'worker' | 'delegation' | 'computer' | 'slack' | 'memory';
+
 export interface Definition<Name extends string, Input extends z.ZodObject, Output, Context> {
   name: Name;
   description: string;
   input: Input;
   /** Operations for `people` are never MCP tools. */
   for: 'anyone' | 'people';
+  /** Only an agent with this trait has it among its tools. That saves tokens, and refuses no call. */
+  offeredWith?: Trait;
   /** It changes nothing. */
   readOnly?: true;
   /** It sets an agent to work, so it is refused on stored state that no controller hosts. */

@@ -31,6 +31,7 @@ export const memoryGet = operation({
   name: 'memory_get',
   description: 'Read one entry of the shared memory, with its author and time.',
   for: 'anyone',
+  offeredWith: 'memory',
   readOnly: true,
   input: z.strictObject({ key, run_id }),
   async run(input, context) {
@@ -46,6 +47,7 @@ export const memorySet = operation({
   name: 'memory_set',
   description: 'Write one entry of the shared memory, for other agents and the user to read.',
   for: 'anyone',
+  offeredWith: 'memory',
   input: z.strictObject({ key, value: z.string().max(VALUE_LIMIT), run_id }),
   async run(input, context) {
     const { memory, author } = await memoryFor(input.run_id, context);
@@ -58,6 +60,7 @@ export const memoryList = operation({
   name: 'memory_list',
   description: `List the shared memory, oldest first, with the first ${PREVIEW_LENGTH} characters of each value.`,
   for: 'anyone',
+  offeredWith: 'memory',
   readOnly: true,
   input: z.strictObject({ run_id }),
   async run(input, context) {

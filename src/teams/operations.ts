@@ -22,6 +22,7 @@ export const runTeam = operation({
   description:
     'Start a team on a task graph, from a team file or from `team`. Returns at once. An agent gets the outcome later as a new message, so end your turn instead of waiting.',
   for: 'anyone',
+  offeredWith: 'delegation',
   needsHost: true,
   input: z.strictObject({
     file: z.string().optional().describe('A team file, such as ".cadre/teams/review.yaml".'),

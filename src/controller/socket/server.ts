@@ -10,6 +10,7 @@ import { HOW_TO_STOP } from '../../config/problem';
 import type { Caller } from '../../operations/operation';
 import { PRIVATE_DIR, PRIVATE_FILE } from '../../store/layout';
 import { messageOf } from '../../system/errors';
+import { operationsOfferedTo } from '../agent-tools';
 import type { Controller } from '../controller';
 import type { Host } from '../host';
 import { serveCalls } from './calls';
@@ -124,8 +125,12 @@ export class SocketServer {
       if (!member) this.people.set(socket, announceMove);
     } else {
       socket.allowHalfOpen = true;
+      const agent = member && {
+        tools: () => operationsOfferedTo(controller.org, member.agent.key).map(({ name }) => name),
+        onListed: () => member.session.mcpConnected(),
+      };
       host
-        .serveMcp(socket, client, () => member?.session.mcpConnected())
+        .serveMcp(socket, client, agent)
         .catch((error: unknown) => {
           host.log(`An MCP connection failed: ${messageOf(error)}`);
           socket.destroy();

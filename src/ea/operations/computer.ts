@@ -29,6 +29,7 @@ const status = operation({
   name: 'computer_status',
   description: "Whether the user's desktop can be used, its size, and who holds it.",
   for: 'anyone',
+  offeredWith: 'computer',
   readOnly: true,
   input: nothing,
   async run(_input, { org }) {
@@ -57,6 +58,7 @@ const size = operation({
   name: 'computer_screen_size',
   description: "The desktop's size in pixels.",
   for: 'anyone',
+  offeredWith: 'computer',
   readOnly: true,
   input: nothing,
   run: (_input, { org }) => refusing(async () => screenSize(await DesktopHold.of(org).display())),
@@ -66,6 +68,7 @@ const position = operation({
   name: 'computer_mouse_position',
   description: 'Where the pointer is on the desktop.',
   for: 'anyone',
+  offeredWith: 'computer',
   readOnly: true,
   input: nothing,
   run: (_input, { org }) => refusing(async () => pointerPosition(await DesktopHold.of(org).display())),
@@ -76,6 +79,7 @@ const acquire = operation({
   description:
     "Take the user's desktop, which screenshots, mouse and keyboard need. One caller on the machine has it at a time.",
   for: 'anyone',
+  offeredWith: 'computer',
   needsHost: true,
   input: nothing,
   async run(_input, { org, scope, caller, signal }) {
@@ -97,6 +101,7 @@ const release = operation({
   name: 'computer_lock_release',
   description: 'Give the desktop back. Do so as soon as you are done.',
   for: 'anyone',
+  offeredWith: 'computer',
   input: nothing,
   async run(_input, { org, caller }) {
     const hold = DesktopHold.of(org);
@@ -110,6 +115,7 @@ const screenshot = operation({
   description:
     "An image of the desktop. The mouse takes the screen's pixels, so scale a point up if the image is smaller.",
   for: 'anyone',
+  offeredWith: 'computer',
   readOnly: true,
   input: z.strictObject({ max_width: limit, max_height: limit }),
   async run({ max_width: maxWidth, max_height: maxHeight }, { org, caller, signal }) {
@@ -151,6 +157,7 @@ const mouse = operation({
   name: 'computer_mouse',
   description: "Use the mouse at a point, in the screen's pixels.",
   for: 'anyone',
+  offeredWith: 'computer',
   input: mouseInput,
   async run(input, { org, caller, signal }) {
     const desktop = await DesktopHold.of(org).desktopOf(caller);
@@ -167,6 +174,7 @@ const keyboard = operation({
   name: 'computer_keyboard',
   description: 'Type text into the window that has the focus, or press a key or chord such as "ctrl+s".',
   for: 'anyone',
+  offeredWith: 'computer',
   input: z.strictObject({ action: z.enum(['type', 'key']), text: z.string().min(1).max(20_000) }),
   async run({ action, text }, { org, caller, signal }) {
     const desktop = await DesktopHold.of(org).desktopOf(caller);

@@ -19,6 +19,7 @@ export const listEas = operation({
   description:
     "List this folder's executive assistants. Each has its own workers, projects, memory, events and budget.",
   for: 'anyone',
+  offeredWith: 'ea',
   readOnly: true,
   input: z.strictObject({}),
   run(_input, { org: { state }, scope }) {
@@ -38,6 +39,7 @@ export const getActiveEa = operation({
   name: 'get_active_ea',
   description: 'Say which executive assistant the user is working with.',
   for: 'anyone',
+  offeredWith: 'ea',
   readOnly: true,
   input: z.strictObject({}),
   run(_input, { org, scope }) {
@@ -51,6 +53,7 @@ export const createEa = operation({
   name: 'create_ea',
   description: 'Add an executive assistant. It starts when it first gets mail.',
   for: 'anyone',
+  offeredWith: 'ea',
   input: z.strictObject({
     name: z.string().regex(/^[\p{L}\p{N}_-]{1,64}$/u, 'use 1 to 64 letters, digits, "_" or "-"'),
     description: z.string().max(1000).default(''),
@@ -70,6 +73,7 @@ export const switchEa = operation({
   name: 'switch_ea',
   description: "Make an executive assistant the one that the user's commands mean. Agents stay with their own.",
   for: 'anyone',
+  offeredWith: 'ea',
   input: z.strictObject({ ea_id: id }),
   async run({ ea_id }, { org, scope }) {
     scope.requireEa('switch EAs');
@@ -83,6 +87,7 @@ export const deleteEa = operation({
   name: 'delete_ea',
   description: 'Delete an executive assistant, with its workers, projects, notes and events. The user has to agree.',
   for: 'anyone',
+  offeredWith: 'ea',
   input: z.strictObject({ ea_id: id }),
   async run({ ea_id }, { org, scope, signal }) {
     scope.requireEa('delete an EA');

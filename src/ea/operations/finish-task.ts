@@ -8,6 +8,7 @@ export const finishTask = operation({
   description:
     'Say how your task ends, then end your turn with your report. If you are blocked, none of your work lands, and your report should ask your question. Without this call you count as done.',
   for: 'anyone',
+  offeredWith: 'worker',
   input: z.strictObject({
     status: z.enum(['done', 'blocked']),
     commit_message: z.string().trim().max(10_000).optional().describe('For your change, if you work in a worktree.'),

@@ -60,6 +60,7 @@ export const writeNotes = operation({
   description:
     "Replace the executive assistant's notes. It is given them at every start and after its context is compacted.",
   for: 'anyone',
+  offeredWith: 'ea',
   input: z.strictObject({ notes: z.string().max(NOTES_LIMIT, `they may have at most ${NOTES_LIMIT} characters`) }),
   async run({ notes }, { org, scope }) {
     scope.requireEa('write its notes');

@@ -8,6 +8,7 @@ export const addProject = operation({
   name: 'add_project',
   description: 'Open a project, to group the workers that serve one goal.',
   for: 'anyone',
+  offeredWith: 'ea',
   input: z.strictObject({ name: prose }),
   async run(input, { org, scope: { eaState } }) {
     const [project_id, name] = [eaState.nextProject, oneLine(input.name, 200)];
@@ -20,6 +21,7 @@ export const listProjects = operation({
   name: 'list_projects',
   description: 'List the open projects.',
   for: 'anyone',
+  offeredWith: 'ea',
   readOnly: true,
   input: z.strictObject({}),
   run: (_input, { scope }) => ({ projects: [...scope.eaState.projects].map(([id, name]) => ({ id, name })) }),
@@ -29,6 +31,7 @@ export const completeProject = operation({
   name: 'complete_project',
   description: 'Close a project whose workers have all been killed. Its task records stay.',
   for: 'anyone',
+  offeredWith: 'ea',
   input: z.strictObject({ project_id: id }),
   async run({ project_id }, { org, scope }) {
     const name = projectName(scope.eaState, project_id);

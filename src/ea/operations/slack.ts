@@ -23,6 +23,7 @@ const slackReply = operation({
   description:
     "Post Markdown in Slack. An EA's answer to a message from Slack is posted without this, so use it only for something more.",
   for: 'anyone',
+  offeredWith: 'slack',
   input: z.strictObject({
     channel: channelId.optional().describe("Default: the Slack thread that you work for, or else the user's channel."),
     text: prose,

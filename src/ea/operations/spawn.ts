@@ -24,6 +24,7 @@ export const spawnAgent = operation({
   description:
     'Start a worker on a task. Returns at once. Its report comes to you later as a new message, so end your turn instead of waiting.',
   for: 'anyone',
+  offeredWith: 'delegation',
   needsHost: true,
   input: z.strictObject({
     name: workerName.describe('A short name that no live agent has, such as "api-tests".'),
@@ -140,6 +141,7 @@ export const listBackends = operation({
   name: 'list_backends',
   description: 'List the kinds of agent that a worker can be, and whether each can start on this machine.',
   for: 'anyone',
+  offeredWith: 'delegation',
   readOnly: true,
   input: z.strictObject({}),
   run: async (_input, { caller, org }) => ({ backends: await org.backends.detect(caller.kind === 'person') }),
