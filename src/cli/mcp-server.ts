@@ -20,10 +20,7 @@ export async function mcpServer(flags: Flags): Promise<number> {
     for (const { message } of controller.problems) tell(`Warning: ${message}`);
     const stdio = Duplex.from({ readable: process.stdin, writable: process.stdout });
     stdio.on('error', (error) => tell(`The MCP client is gone: ${error.message}`));
-    await Promise.race([
-      host.serveMcp(stdio, controller.clientFor({ kind: 'outsider' })),
-      interruption(),
-    ]);
+    await Promise.race([host.serveMcp(stdio, controller.clientFor({ kind: 'outsider' })), interruption()]);
     return EXIT.success;
   } finally {
     await reached.close();

@@ -93,7 +93,9 @@ export class Feed implements Disposable {
       killed && run !== undefined && this.runs.has(run) && (this.runs.summary(run).endedAt ?? since) < since;
     const isAtRest = (agent: AgentRecord): boolean =>
       since > 0 && agent.mailbox.length === 0 && isPastThread(this.org.state, agent);
-    const agents = this.org.agents.filter((agent) => !isPast(agent) && !isAtRest(agent)).map((agent) => viewOf(this.org, agent));
+    const agents = this.org.agents
+      .filter((agent) => !isPast(agent) && !isAtRest(agent))
+      .map((agent) => viewOf(this.org, agent));
     const staffed = new Set(agents.map(({ run }) => run));
     const runs = this.runs.all.filter(({ id, endedAt }) => endedAt === undefined || staffed.has(id));
     listener({

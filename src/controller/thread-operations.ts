@@ -21,7 +21,11 @@ const sendOnThread = operation({
     'Mail an agent on a thread. The work and the answers that follow stay on that thread. An EA has a conversation for each thread, and `agent` is its key.',
   for: 'people',
   needsHost: true,
-  input: z.strictObject({ name: agentName, thread, text: prose, attachments: z.array(attachmentSchema).optional(),
+  input: z.strictObject({
+    name: agentName,
+    thread,
+    text: prose,
+    attachments: z.array(attachmentSchema).optional(),
     model: modelId.optional().describe("For the EA's conversation on this thread. Default: the EA's own."),
   }),
   async run({ name, thread, text, attachments, model }, { org, scope }) {
@@ -46,7 +50,8 @@ async function changeModel(member: Member, model: string): Promise<void> {
 
 const openThreadOperation = operation({
   name: 'open_thread',
-  description: 'Give the key of the agent that answers on a thread, so that its chat can be followed from the first mail.',
+  description:
+    'Give the key of the agent that answers on a thread, so that its chat can be followed from the first mail.',
   for: 'people',
   input: z.strictObject({ name: agentName.default('ea'), thread }),
   async run({ name, thread }, { org, scope }) {

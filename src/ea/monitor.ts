@@ -21,7 +21,9 @@ function isDue(state: OrgState, { agent, session, busy, questions }: Member, has
   const { conversation } = session;
   if (!conversation || busy || questions > 0) return false;
   const canReturn =
-    conversation.hasBackgroundWork !== undefined && conversation.id !== undefined && conversation.id === agent.conversation;
+    conversation.hasBackgroundWork !== undefined &&
+    conversation.id !== undefined &&
+    conversation.id === agent.conversation;
   return (hasWaited && canReturn) || ((hasWaited || canReturn) && isPastThread(state, agent));
 }
 
@@ -73,7 +75,8 @@ export function monitorAgents(
       }
       watchdog.consider(member);
       const mayPark = agent.parkAfterSeconds > 0 && Date.now() >= (nextParking.get(member) ?? 0);
-      if (mayPark && isDue(org.state, member, silentSeconds >= agent.parkAfterSeconds)) park(member).catch((error: unknown) => org.services.onError(error));
+      if (mayPark && isDue(org.state, member, silentSeconds >= agent.parkAfterSeconds))
+        park(member).catch((error: unknown) => org.services.onError(error));
     }
   }
 

@@ -41,7 +41,9 @@ async function resumeRun(org: Pick<Org, 'record' | 'state'>, runs: Runs, id: str
   const owner = org.state.agents.get(order.owner);
   if (!owner) return;
   const { key, mailbox } = readerOf(org.state, owner, order.thread);
-  const news = mailbox.findLast(({ mail: { from }, stage }) => stage === 'waiting' && from.kind === 'run' && from.id === id);
+  const news = mailbox.findLast(
+    ({ mail: { from }, stage }) => stage === 'waiting' && from.kind === 'run' && from.id === id,
+  );
   if (news) await org.record({ kind: 'withdrawn', key, id: news.mail.id });
 }
 

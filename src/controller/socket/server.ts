@@ -129,12 +129,10 @@ export class SocketServer {
         tools: () => operationsOfferedTo(controller.org, member.agent.key).map(({ name }) => name),
         onListed: () => member.session.mcpConnected(),
       };
-      host
-        .serveMcp(socket, client, agent)
-        .catch((error: unknown) => {
-          host.log(`An MCP connection failed: ${messageOf(error)}`);
-          socket.destroy();
-        });
+      host.serveMcp(socket, client, agent).catch((error: unknown) => {
+        host.log(`An MCP connection failed: ${messageOf(error)}`);
+        socket.destroy();
+      });
     }
     return undefined;
   }

@@ -86,9 +86,8 @@ export const awaitAnswer = operation({
     const outcome =
       thread === undefined
         ? asked.reply
-        : state.answers.findLast(
-            (answer) => answer.agent === asked.key && answer.thread === thread && !answer.unasked,
-          )?.whole;
+        : state.answers.findLast((answer) => answer.agent === asked.key && answer.thread === thread && !answer.unasked)
+            ?.whole;
     const blocker = agents().some(hasMail) ? org.services.blocker(asked.ea) : undefined;
     const hold = thread === undefined || hasMail(asked) ? asked.hold : undefined;
     const unanswered = thread === undefined ? undefined : 'The question was taken back before it was answered.';

@@ -92,7 +92,8 @@ export const signIn = operation({
 
 export const setBackend = operation({
   name: 'set_backend',
-  description: 'Run the executive assistant, and the threads that begin later, on this backend. A different one begins a new conversation.',
+  description:
+    'Run the executive assistant, and the threads that begin later, on this backend. A different one begins a new conversation.',
   for: 'people',
   input: z.strictObject({ backend: z.string(), name: agentName.default('ea') }),
   async run({ backend, name }, { org, scope }) {

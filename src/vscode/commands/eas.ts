@@ -29,8 +29,7 @@ async function chooseEa(folder: Folder, argument: unknown, placeHolder: string):
 }
 
 function workersOf(folder: Folder, { id }: EaView): number {
-  return [...folder.agents.values()].filter((agent) => agent.ea === id && !isEa(agent) && !agent.killed)
-    .length;
+  return [...folder.agents.values()].filter((agent) => agent.ea === id && !isEa(agent) && !agent.killed).length;
 }
 
 export const openDashboard: Command = async (views, argument) =>

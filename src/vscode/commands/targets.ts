@@ -105,11 +105,13 @@ export async function chooseAgent(
   }
   const all = openFolders(views);
   const items = all.flatMap((folder) =>
-    shownAgents(folder).filter(fits).map((agent) => ({
-      label: inert(fullTitleOf(folder.agents, agent)),
-      description: [agent.backendLabel, all.length > 1 && folder.name].filter(Boolean).join(' · '),
-      target: targetOf(folder, agent),
-    })),
+    shownAgents(folder)
+      .filter(fits)
+      .map((agent) => ({
+        label: inert(fullTitleOf(folder.agents, agent)),
+        description: [agent.backendLabel, all.length > 1 && folder.name].filter(Boolean).join(' · '),
+        target: targetOf(folder, agent),
+      })),
   );
   if (items.length === 0) throw new NothingToDo(none);
   return (await answered(vscode.window.showQuickPick(items, { placeHolder: question }))).target;

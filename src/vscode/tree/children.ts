@@ -19,10 +19,15 @@ export function shownRuns(org: Pick<Org, 'agents' | 'runs'>): RunSummary[] {
   return [...org.runs.values()].filter((run) => isActive(run) || staffed.has(run));
 }
 
-export function childrenOf(org: Pick<Org, 'agents' | 'ea' | 'overview' | 'problems' | 'runs'>, node: TreeNode): TreeNode[] {
+export function childrenOf(
+  org: Pick<Org, 'agents' | 'ea' | 'overview' | 'problems' | 'runs'>,
+  node: TreeNode,
+): TreeNode[] {
   const { folder } = node;
   const agents = (fits: (agent: AgentView) => boolean) =>
-    shownAgents(org).filter(fits).map(({ key }): TreeNode => ({ kind: 'agent', folder, agent: key }));
+    shownAgents(org)
+      .filter(fits)
+      .map(({ key }): TreeNode => ({ kind: 'agent', folder, agent: key }));
   switch (node.kind) {
     case 'problem':
       return [];
