@@ -61,7 +61,8 @@ describe('the workbench', function () {
   });
 
   it("asks before another agent ends the EA's conversation", async () => {
-    await cadre(workspace, 'ask', 'hello');
+    await call(workspace, 'send_input', { name: 'ea', text: 'hello' });
+    await call(workspace, 'await_answer');
     await configureBackend(workspace, 'other', workspace.backend);
     await editor.runCommand('Cadre: Choose Agent…');
     await editor.pick('other');

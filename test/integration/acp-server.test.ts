@@ -199,8 +199,22 @@ describe('cadre acp, on its own', () => {
     assert.equal(session.text(), 'For me.Noted.');
     assert.deepEqual(
       workspace.log().flatMap(({ opened }) => opened ?? []),
-      ['new', 'loaded'],
+      ['new', 'new', 'loaded'],
     );
+  });
+
+  it("loads a session that was stored in the EA's main chat, and then what followed on its own thread", async () => {
+    const workspace = createWorkspace();
+    workspace.script({ earlier: [{ say: 'Then.' }], later: [{ say: 'Now.' }] });
+    const window = await host(workspace);
+    await window.call('save_acp_session', { session: { kind: 'ea', id: 'old', ea: 0 } });
+    const mail = { id: '1', from: { kind: 'user' }, purpose: 'message', text: 'earlier', thread: 'acp:old' } as const;
+    await window.connection.controller.org.record({ kind: 'mailed', key: 0, mail });
+    await window.settle();
+    await window.call('send_on_thread', { name: 'ea', thread: 'acp:old', text: 'later' });
+    await window.settle();
+    const session = await (await startEditor(workspace)).load('old');
+    assert.deepEqual([session.text('user_message_chunk'), session.text()], ['earlierlater', 'Then.Now.']);
   });
 
   it('runs a team for each prompt, with its tasks as the plan', async () => {

@@ -58,6 +58,9 @@ describe('Slack, through cadre serve', () => {
     workspace.signal('built');
     assert.deepEqual(await slack.thread(long.ts, 3), ['Delegated.', 'Halfway.', 'The job is done.']);
     assert.doesNotMatch(JSON.stringify(slack.messages), /window only/);
+    const heardBy = (text: string) => workspace.log('ea').find(({ prompt }) => prompt?.includes(text)).pid;
+    assert.equal(new Set(['long job', 'quick one', 'privately'].map(heardBy)).size, 3);
+    assert.equal(heardBy('BUILT'), heardBy('long job'));
   });
 
   it('takes in a channel only mentions and replies in their threads, and obeys only listed people', async () => {
@@ -104,7 +107,8 @@ describe('Slack, through cadre serve', () => {
     assert.deepEqual([card.channel, card.thread_ts], ['DOWNER001', undefined]);
     assert.doesNotMatch(JSON.stringify(card), /hunter2/);
     assert.match(JSON.stringify(card), /Part of this is hidden/);
-    await window.call('answer_request', { id: (await window.request('ea')).id, answer: 'deny' });
+    const [id] = await until('the request', () => window.mirror.requests.size > 0 && window.mirror.requests.keys());
+    await window.call('answer_request', { id, answer: 'deny' });
     assert.equal(await slack.verdict(card), '⛔ Denied outside Slack.');
     await window.settle();
   });
@@ -180,18 +184,18 @@ describe('Slack, through cadre serve', () => {
 
   it('follows slack.ea at once, falls back to the first EA, and obeys nobody once the list is empty', async () => {
     const { key } = await window.call('create_ea', { name: 'Ops' });
-    const chatOf = async (name: string) => JSON.stringify(await window.chat(name));
+    const newestOf = async (name: string) => (await window.call('list_thread_history', { name })).threads[0].title;
     for (const [ea, name] of [
       ['Ops', `#${key}`],
       ['Gone', '#0'],
     ]) {
       workspace.configure({ ...SETTINGS, slack: { ...SETTINGS.slack, ea } });
       await slack.thread((await slack.write(OWNER, `meant for ${ea}`)).ts, 1);
-      assert.match(await chatOf(name), new RegExp(`meant for ${ea}`));
+      assert.equal(await newestOf(name), `meant for ${ea}`);
     }
     workspace.configure({ ...SETTINGS, slack: { channel: 'CTEAM0001' } });
     await slack.write(OWNER, 'no longer listed');
-    assert.doesNotMatch(await chatOf('#0'), /no longer listed/);
+    assert.equal(await newestOf('#0'), 'meant for Gone');
     assert.equal(window.agent('ea').queued.length, 0);
     workspace.configure(SETTINGS);
   });
