@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { agentWithKey } from '../../agents/hierarchy';
+import { openThread } from '../../agents/open-thread';
 import type { Org } from '../../agents/org';
 import type { Scope } from '../../agents/scope';
 import type { AgentRecord } from '../../agents/state';
@@ -22,6 +23,7 @@ const slackReply = operation({
   description:
     "Post Markdown in Slack. An EA's answer to a message from Slack is posted without this, so use it only for something more.",
   for: 'anyone',
+  offeredWith: 'slack',
   input: z.strictObject({
     channel: channelId.optional().describe("Default: the Slack thread that you work for, or else the user's channel."),
     text: prose,
@@ -79,6 +81,7 @@ const receiveFromSlack = operation({
     const heading = `[From ${sender} in Slack, where your answer is posted]`;
     await Promise.all([
       received,
+      !blocker && openThread(org, ea, thread),
       blocker
         ? slack.say({ channel, threadTs: thread_ts }, `⚠ Cadre cannot take this now. ${blocker.message}`)
         : org.mailroom.send(undefined, ea, `${heading}\n${text}`, undefined, thread),
