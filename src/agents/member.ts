@@ -22,6 +22,7 @@ import type { AgentRecord } from './state';
 import type { TeamRole } from './team-role';
 import { TurnState, type StopCause } from './turn-state';
 import { followUpdate } from './updates';
+import { workerBriefing } from './worker-briefing';
 
 export type Phase = 'idle' | 'queued' | 'starting' | 'running' | 'landing' | 'signing-in';
 
@@ -71,6 +72,10 @@ export class Member implements SessionOwner {
   get workdir(): string {
     const { folder, relocate } = this.org.services;
     return this.agent.workdir === undefined ? folder : relocate(this.agent.workdir);
+  }
+
+  briefing(): Promise<string[]> {
+    return workerBriefing(this);
   }
 
   /** For its programs. In a worktree, none of it leads to the user's checkout. */

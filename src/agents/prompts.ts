@@ -1,7 +1,6 @@
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
-import { branchOf, type Change } from '../changes/state';
 import { senderName } from '../chat/entry-text';
 import type { Attachment, Envelope, Mail } from '../chat/mail';
 import { codeOf } from '../system/errors';
@@ -69,11 +68,4 @@ export function recapFor(agent: AgentRecord, workers: AgentRecord[]): string | u
   return parts.length > 0
     ? ['[From Cadre] This conversation is new, but the work is not.', ...parts].join('\n\n')
     : undefined;
-}
-
-/** For the system prompt of an agent that works in a worktree. */
-export function worktreeBriefing(change: Change, checkout: string): string {
-  return `## Your worktree
-
-You work in a git worktree of your own, on the branch ${branchOf(change)}. Change files only there, and never in the user's checkout, ${checkout}. Do not commit, merge or switch branches: when you have finished, Cadre commits your work, tests it and lands it, and tells you if that fails. If you cannot finish, call the tool finish_task with the status "blocked", so that half-done work does not land. A server that you start must listen on port ${change.port}, which is in $PORT.`;
 }

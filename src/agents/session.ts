@@ -3,7 +3,6 @@ import path from 'node:path';
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import { BackendError, type Backend, type BackendContext, type Conversation, type Tokens } from '../backends/contract';
 import { terminalBackendFor } from '../backends/terminal/backend';
-import type { Change } from '../changes/state';
 import type { Chat } from '../chat/chat';
 import type { Decision, PermissionQuestion } from '../permissions/action';
 import { agentFiles } from '../system/agent-files';
@@ -12,7 +11,7 @@ import type { AgentTerminal } from '../system/terminal/agent-terminal';
 import { NO_BACKEND, type BackendList } from './backend-list';
 import type { OrgEvent } from './events';
 import { isEa } from './hierarchy';
-import { renderTemplate, worktreeBriefing } from './prompts';
+import { renderTemplate } from './prompts';
 import { conversationKey } from './saved-conversations';
 import type { OrgServices } from './services';
 import type { AgentRecord } from './state';
@@ -24,10 +23,11 @@ export interface SessionOwner {
   readonly teamRole: TeamRole | undefined;
   readonly parentName: string;
   readonly workdir: string;
-  readonly workplace: Change | undefined;
   readonly bounds: { checkout: string; folder: string } | undefined;
   readonly chat: Chat;
   readonly terminal: AgentTerminal;
+  /** What it is told besides its role. */
+  briefing(): Promise<string[]>;
   environment(): Promise<Environment>;
   record(event: OrgEvent): Promise<void>;
   onUpdate(update: SessionUpdate): void;
@@ -93,9 +93,7 @@ export class AgentSession {
     const values = { name: agent.name, parent: parentName, folder: this.services.folder, workdir };
     const role = isEa(agent) ? 'ea' : agent.watchdog ? 'watchdog' : 'worker';
     const own = teamRole?.systemPrompt ?? (await renderTemplate(this.services.templateFolders(), role, values));
-    const { workplace, bounds } = this.owner;
-    if (!workplace || !bounds || this.knownBackend?.runsCommand) return own;
-    return [own, worktreeBriefing(workplace, bounds.checkout)].filter(Boolean).join('\n\n');
+    return [own, ...(await this.owner.briefing())].filter(Boolean).join('\n\n');
   }
 
   /** Resolves when the processes that it last began to end are gone. */

@@ -147,8 +147,7 @@ export class ChangeJob implements Job {
     if (!failure) return change.head === head ? undefined : this.refusal();
     const verdict = { kind: 'failed', ...failure, baseFails: false } as const;
     if (failure.hook !== 'commit-msg' || failure.advice !== undefined) return verdict;
-    const isAuthors = change.commitMessage === undefined && !change.byCommand && this.mayReturn;
-    if (isAuthors && (change.message !== undefined || change.returns === 0)) return verdict;
+    if (change.commitMessage === undefined && !change.byCommand && this.mayReturn) return verdict;
     const reason = `It needs a commit message from you: cadre land ${change.id} --message TEXT. "${draft.split('\n', 1)[0] ?? ''}" was refused.\n${failure.evidence}`;
     return { kind: 'blocked', reason, lasts: () => Promise.resolve(draftMessage(change) === draft) };
   }

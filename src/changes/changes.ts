@@ -155,7 +155,7 @@ export class Changes {
   }
 
   /** Settles where a goal lands, at its first change: on `ref`, or on the branch that is checked out. */
-  async aim(goal: Goal, ref?: string, start?: Pick<Target, 'start' | 'hasUncommitted'>): Promise<Target> {
+  async aim(goal: Goal, ref?: string, start?: Omit<Target, 'ref' | 'branch'>): Promise<Target> {
     if (goal.target) return goal.target;
     const { git } = (await this.shared()).repository;
     const target = { ref: ref ?? (await refOf(git)), branch: `${await branchFolder(git)}/goal/${goal.id}`, ...start };

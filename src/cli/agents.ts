@@ -4,9 +4,10 @@ import { isolation, type Isolation } from '../config/landing';
 import type { OutputOf } from '../controller/catalogue';
 import { REASONING_EFFORTS } from '../ea/operations/spawn';
 import { oneLine } from '../system/excerpt';
-import { finish, wholeNumber } from './command';
+import { finish, permission, wholeNumber } from './command';
 import { callAndShow } from './operations';
 import { table } from './output';
+import { send } from './send';
 import { OR_STANDARD_INPUT, textOf } from './standard-input';
 
 interface SpawnOptions {
@@ -50,12 +51,10 @@ export function addAgentCommands(program: Command): void {
     .description('mail an agent; "ea" is the executive assistant')
     .argument('<name>')
     .argument('<text>', OR_STANDARD_INPUT)
-    .action((name: string, text: string) =>
-      finish(program, async (flags) =>
-        callAndShow(flags, 'send_input', { name, text: await textOf(text) }, () => `Sent to "${name}".`),
-      ),
+    .addOption(permission())
+    .action((name: string, text: string, _options, command: Command) =>
+      finish(command, async (flags) => send(name, await textOf(text), flags)),
     );
-
   program
     .command('kill')
     .description('end a worker and all under it')

@@ -85,7 +85,7 @@ async function textIn(file: string): Promise<string> {
 
 function ask(text: string, flags: AskFlags): Promise<number> {
   const interrupted = interruption();
-  return withController(flags, { command: 'ask', isBrief: true }, async (client) => {
+  return withController(flags, { command: 'ask', isBrief: true }, async (client, { controller }) => {
     // By its key, so that the goal stays with this EA if another becomes the active one.
     const ea = await findEa(client, flags.ea);
     if (flags.agent !== undefined) await client.call('set_backend', { backend: flags.agent, name: `#${ea.key}` });
@@ -101,8 +101,10 @@ function ask(text: string, flags: AskFlags): Promise<number> {
       });
       const mail = await (thread === ''
         ? client.call('send_input', { name, text })
-        : client.call('send_on_thread', { name, thread, text }));
-      const answered = client.call('await_goal', { goal: id }).then(() => client.call('await_answer', asked));
+        : client.call('send_on_thread', { name, thread, text, model }));
+      // Work that is on no thread would end with this process, if that is where it runs.
+      const awaited = { ...asked, only_thread: controller === undefined };
+      const answered = client.call('await_goal', { goal: id }).then(() => client.call('await_answer', awaited));
       const answer = await Promise.race([answered, interrupted, timedOut]);
       watching.dispose();
       if (typeof answer !== 'object') return await stop(client, id, asked, answer, flags);

@@ -20,9 +20,13 @@ export function goalNamed(client: Client, goal: string): Promise<GoalResult | un
 }
 
 /** Tells what a goal's agents do, and puts their requests to the person unless it `isAttended` already. A terminal also gets a live line. */
-export function watchGoal(client: Client, { id, ea }: Pick<GoalResult, 'id' | 'ea'>, isAttended = false): Disposable {
+export function watchGoal(
+  client: Client,
+  { id, ea, thread }: Pick<GoalResult, 'id' | 'ea' | 'thread'>,
+  isAttended = false,
+): Disposable {
   const watching = new Disposables();
-  watching.add(showProgress(client, { mentionRequests: !canPrompt(), ea }));
+  watching.add(showProgress(client, { mentionRequests: !canPrompt(), ea, thread: thread || undefined }));
   if (canPrompt() && !isAttended) watching.add(promptForRequests(client));
   if (process.stderr.isTTY) watching.add(showLiveLine(client, id));
   return watching;
@@ -56,16 +60,15 @@ export function tellResult(goal: GoalResult): void {
   if (changes.length + edits.length + problems.length + flags.length > 0) tell(`\n${goalText(goal)}`);
 }
 
-/** Runs `start`, sees the goal's work through, and gives the exit code. An interruption leaves the work to be resumed. */
+/** Sees a goal's work through, prints its result with `fields`, and gives the exit code. An interruption leaves the work to be resumed. */
 export async function followGoal(
   client: Client,
   id: string,
   { json }: Flags,
-  { start, isAttended }: { start?: () => Promise<object>; isAttended?: boolean },
+  { fields, isAttended }: { fields?: object; isAttended?: boolean },
 ): Promise<number> {
   const watching = watchGoal(client, await client.call('get_goal', { goal: id }), isAttended);
   try {
-    const started = await start?.();
     const goal = await Promise.race([client.call('await_goal', { goal: id }), interruption()]);
     watching.dispose();
     if (typeof goal === 'string') {
@@ -73,7 +76,7 @@ export async function followGoal(
       return EXIT.interrupted;
     }
     const success = goal.success && goal.status !== 'failed';
-    if (json) printJson({ ...started, success, output: goal.summary, ...goalFields(goal) });
+    if (json) printJson({ ...fields, success, output: goal.summary, ...goalFields(goal) });
     tell(`\n${goalText(goal, { withSummary: true })}`);
     return success ? EXIT.success : EXIT.failed;
   } finally {

@@ -9,15 +9,16 @@ import { oneLine } from '../system/excerpt';
 import { redact } from '../system/redact';
 import { tell } from './output';
 
-/** Tells on stderr what every agent does from now on, a line for each step; or only those of one `run` or `ea`. */
+/** Tells on stderr what every agent does from now on, a line for each step; or only those of one `run`, `ea` or `thread`. */
 export function showProgress(
   client: Client,
   {
     mentionRequests,
     run,
     ea,
+    thread,
     since = Date.now(),
-  }: { mentionRequests: boolean; run?: string; ea?: number; since?: number },
+  }: { mentionRequests: boolean; run?: string; ea?: number; thread?: string; since?: number },
 ): Disposable {
   const disposables = new Disposables();
   const mirror = new Mirror();
@@ -39,6 +40,7 @@ export function showProgress(
       if (message.kind !== 'snapshot' && message.kind !== 'agents') return;
       for (const { key, name, ...agent } of message.kind === 'snapshot' ? message.agents : message.changed) {
         if (watched.has(key) || agent.run !== (run ?? agent.run) || agent.ea !== (ea ?? agent.ea)) continue;
+        if (agent.thread !== (thread ?? agent.thread)) continue;
         watched.add(key);
         disposables.add(
           watchSteps(client, key, since, (entry) => {

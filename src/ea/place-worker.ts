@@ -1,3 +1,4 @@
+import { goalForWorkOf } from '../agents/goal-of';
 import type { Org } from '../agents/org';
 import type { AgentRecord } from '../agents/state';
 import type { Backend } from '../backends/contract';
@@ -5,7 +6,6 @@ import type { Goal } from '../changes/goals/state';
 import { isClosed } from '../changes/state';
 import type { Isolation } from '../config/landing';
 import { Refusal } from '../operations/refusal';
-import { goalForWorkOf } from '../tasks/goal-of';
 import { isolate, type Place } from '../tasks/isolate';
 
 interface Wish {

@@ -1,18 +1,32 @@
 import { healthOf } from '../agents/describe';
 import { eventViewsOf } from '../agents/describe-overview';
+import { goalOf } from '../agents/goal-of';
 import { chainOfCommand, isEa, isLive, parentOf, seatOf, subtree } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
 import type { AgentRecord } from '../agents/state';
+import type { Goal } from '../changes/goals/state';
+import { isClosed } from '../changes/state';
 import { oneLine } from '../system/excerpt';
 
 const LINES_PER_SECTION = 100;
+const RECENT_GOALS = 5;
 
 /** What an EA is told at every start and after compaction, so that it never forgets its team. Absent if there is nothing. */
-export function briefingFor(org: Pick<Org, 'eaStateOf' | 'member' | 'state'>, ea: AgentRecord): string | undefined {
+export function briefingFor(
+  org: Pick<Org, 'changes' | 'eaStateOf' | 'member' | 'state'>,
+  ea: AgentRecord,
+): string | undefined {
   const eaState = org.eaStateOf(ea);
   const workers = subtree(org.state, seatOf(org.state, ea)).slice(1).filter(isLive);
+  const goal = goalOf(org, ea);
+  const others = org.changes.goals.all.filter((each) => each.ea === ea.ea && each !== goal && each.requests.length > 0);
   const sections = [
+    section('The goal of this conversation', goal ? goalFacts(org, goal) : []),
+    section(
+      'Recent goals in other conversations',
+      others.slice(-RECENT_GOALS).map((each) => goalLine(org, each)),
+    ),
     section(
       'Projects',
       [...eaState.projects].map(([id, name]) => `${id}: ${name}`),
@@ -50,6 +64,34 @@ export function briefingFor(org: Pick<Org, 'eaStateOf' | 'member' | 'state'>, ea
 export async function wholePromptOf({ org, agent, session }: Member): Promise<string> {
   const briefing = isEa(agent) && briefingFor(org, agent);
   return [await session.systemPrompt(), briefing].filter(Boolean).join('\n\n');
+}
+
+/** Nothing for a goal that has just begun in the usual way. */
+function goalFacts({ changes }: Pick<Org, 'changes'>, goal: Goal): string[] {
+  const { target, land, requests } = goal;
+  const own = changes.goals.changesOf(goal).filter(({ status }) => status !== 'empty');
+  return [
+    ...(own.length > 0
+      ? requests.slice(0, -1).map((request) => `The user asked earlier: ${oneLine(request, 500)}`)
+      : []),
+    ...(target?.hasUncommitted ? ["Workers start from the user's files as they were, with the uncommitted work."] : []),
+    ...(target?.base === undefined
+      ? []
+      : [`Workers start from ${target.base}, which may differ from the files in your folder.`]),
+    ...(land === 'auto' ? ["Each change lands on the user's branch as soon as it passes."] : []),
+    ...own.map(({ id, status, title }) => `The change ${id} is ${status}: ${title}`),
+  ];
+}
+
+function goalLine({ changes }: Pick<Org, 'changes'>, goal: Goal): string {
+  const { title, answer, target } = goal;
+  const own = changes.goals.changesOf(goal);
+  const state = !own.every(isClosed)
+    ? `not landed, on ${target?.branch ?? 'its branch'}`
+    : own.some(({ status }) => status === 'landed')
+      ? 'landed'
+      : 'no change';
+  return `${title} (${state})${answer?.text ? `: ${oneLine(answer.text, 200)}` : ''}`;
 }
 
 function section(title: string, lines: string[]): string {

@@ -1,13 +1,16 @@
 import type { TurnOutcome } from '../agents/events';
+import { superiorOf } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import { wasStoppedFor } from '../agents/turn-state';
 import { BackendError, faultOf, type Conversation, type Tokens, type TurnResult } from '../backends/contract';
 import type { Envelope } from '../chat/mail';
 import { StoreError } from '../store/journal';
+import { settlesWithin } from '../system/abort';
 import { noteCrash, noteStart } from './diagnostics';
 import { holdAfter } from './rate-limits';
 import { promptFor } from './turn-prompt';
 
+const SIBLINGS_MS = 1500;
 const NOTHING_SAID: TurnResult = { stopReason: 'end_turn' };
 
 export type Ending = Pick<TurnOutcome, 'end' | 'fault'>;
@@ -23,6 +26,7 @@ export async function deliver(
   const stopped = (): Ending => ({ end: wasStoppedFor(signal, 'budget') ? 'budget' : 'stopped' });
   try {
     signal.throwIfAborted();
+    if (!session.conversation) await awaitSiblings(member, signal);
     const { conversation, fresh } = await openSession(member, signal);
     signal.throwIfAborted();
     turn.contextBefore = (member.context ?? agent.context)?.used ?? 0;
@@ -49,6 +53,14 @@ export async function deliver(
     if (fault.kind === 'crashed' || fault.kind === 'sign-in') await session.end();
     return { end: 'fault', fault: await holdAfter(member, fault) };
   }
+}
+
+/** A worker is told of its siblings when it starts, and their parent may be in the middle of starting them. */
+async function awaitSiblings({ org, agent, change, session, lastActive }: Member, signal: AbortSignal): Promise<void> {
+  const isNew = change !== undefined && agent.task !== undefined && !agent.attempt && session.knownBackend?.showsWork;
+  const superior = isNew ? superiorOf(org.state, agent) : undefined;
+  const turn = superior && org.member(superior).finished;
+  if (turn) await settlesWithin(turn, Math.max(0, lastActive + SIBLINGS_MS - Date.now()), signal);
 }
 
 /** An agent has spent at least what its context has grown by, whatever it says. */

@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 import { z } from 'zod';
+import { goalForWorkOf } from '../agents/goal-of';
 import { agentWithKey, isLive } from '../agents/hierarchy';
 import type { Org } from '../agents/org';
 import { Refusal } from '../operations/refusal';
 import type { Fold, Journal, Ledger } from '../store/journal';
 import { Emitter } from '../system/emitter';
 import { didYouMean } from '../system/suggest';
-import { goalForWorkOf } from '../tasks/goal-of';
 import type { Lifecycle } from '../tasks/lifecycle';
 import { activePhase, finalPhase, spendSchema, type Order } from './events';
 import { memoryFold, SharedMemory } from './memory';

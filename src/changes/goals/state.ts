@@ -26,6 +26,8 @@ const target = z.object({
   ref: z.string(),
   /** Its own, which exists once a change is ready. */
   branch: z.string(),
+  /** What the user has named for it to start from. */
+  base: z.string().optional(),
   /** Its work starts from this commit, and not from `ref`. */
   start: commit.optional(),
   /** `start` holds the user's uncommitted work, which never lands. */

@@ -29,7 +29,7 @@ export async function startOf(
     const start = base.startsWith('-') ? undefined : await git.resolve(`${base}^{commit}`);
     if (start === undefined) throw new Refusal(`This repository has no branch, tag or commit "${base}".`);
     const named = await git.text('rev-parse', '--symbolic-full-name', base);
-    return named.startsWith('refs/heads/') ? { ref: named } : { ref, start };
+    return named.startsWith('refs/heads/') ? { ref: named, base } : { ref, base, start };
   }
   if (!includeUncommitted) return { ref };
   const [head, tree] = await Promise.all([git.text('rev-parse', 'HEAD'), takeSnapshot(git, '')]);

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
+import { goalOf } from '../../agents/goal-of';
 import type { Org } from '../../agents/org';
 import { branchOfGoal, tipOf, type GoalBranch } from '../../changes/goals/branch';
 import { belongsOnBranch, isOnBranch, missingFor, revisionOf } from '../../changes/goals/membership';
@@ -11,7 +12,6 @@ import { Refusal } from '../../operations/refusal';
 import { unlessAborted } from '../../system/abort';
 import { Deferred } from '../../system/deferred';
 import { Emitter } from '../../system/emitter';
-import { goalOf } from '../../tasks/goal-of';
 import type { Runs } from '../../teams/runs';
 import type { Landings } from '../landings';
 import { GoalProgress } from './progress';

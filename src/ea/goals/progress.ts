@@ -1,4 +1,5 @@
 import { sumSpend } from '../../agents/budget';
+import { goalOf } from '../../agents/goal-of';
 import { isLive } from '../../agents/hierarchy';
 import type { Member } from '../../agents/member';
 import type { Org } from '../../agents/org';
@@ -9,7 +10,6 @@ import { holdOf, isClosed, isInQueue, type Change } from '../../changes/state';
 import { describeWish } from '../../permissions/describe';
 import { NOBODY_TO_ASK } from '../../permissions/gate';
 import { oneLine } from '../../system/excerpt';
-import { goalOf } from '../../tasks/goal-of';
 import type { Runs } from '../../teams/runs';
 import type { RunSummary } from '../../teams/view';
 import type { GoalStatus, GoalView } from './view';

@@ -1,14 +1,15 @@
 import { shortfallOf } from '../../agents/attempt';
 import type { OrgEvent } from '../../agents/events';
+import { goalOf } from '../../agents/goal-of';
+import { isEa, parentOf } from '../../agents/hierarchy';
 import type { Org } from '../../agents/org';
 import type { AgentRecord } from '../../agents/state';
 import { TEXT_KEPT } from '../../changes/goals/goals';
-import { MAIN_THREAD } from '../../changes/goals/state';
+import { MAIN_THREAD, type Goal } from '../../changes/goals/state';
 import { isClosed } from '../../changes/state';
 import type { Mail } from '../../chat/mail';
 import { headAndTail, oneLine } from '../../system/excerpt';
 import { redact } from '../../system/redact';
-import { goalOf } from '../../tasks/goal-of';
 
 /** Enters in each goal what is asked of its agents, and what they answer, spend, are denied and edit. */
 export function trackGoals(org: Org): void {
@@ -50,21 +51,25 @@ class GoalTracker {
   private follow(event: OrgEvent): void {
     const agent = 'key' in event ? this.org.state.agents.get(event.key) : undefined;
     if (!agent) return;
-    if (event.kind === 'mailed' && agent.parent === undefined) this.noteRequest(agent, event.mail);
+    if (event.kind === 'mailed' && isEa(agent)) this.noteRequest(agent, event.mail);
     if (event.kind === 'turn_started') this.beginTurn(agent);
     if (event.kind !== 'turn_ended') return;
     const goal = goalOf(this.org, agent);
-    const isOnlyWorker = goal?.thread === undefined && goal?.run === undefined && agent.goal === goal?.id;
-    if (
-      !goal ||
-      !(agent.parent === undefined || (isOnlyWorker && this.org.state.agents.get(agent.parent)?.goal === undefined))
-    )
-      return;
+    if (!goal || !this.answersFor(goal, agent)) return;
     const text = headAndTail(agent.reply?.answer ?? event.outcome.answer, TEXT_KEPT);
     this.org.changes.goals.note({ kind: 'answered', id: goal.id, text, error: shortfallOf(event.outcome) });
   }
 
-  private noteRequest(ea: AgentRecord, { from, purpose, isAside, text, thread = MAIN_THREAD }: Mail): void {
+  /** Whether an agent's last words are the summary of a goal: those of an EA, or of a worker that was started from outside. */
+  private answersFor({ id, thread, run }: Goal, agent: AgentRecord): boolean {
+    const isTop = parentOf(this.org.state, agent)?.parent === undefined;
+    return isEa(agent) || (thread === undefined && run === undefined && agent.goal === id && isTop);
+  }
+
+  private noteRequest(
+    ea: AgentRecord,
+    { from, purpose, isAside, text, thread = ea.ownThread ?? MAIN_THREAD }: Mail,
+  ): void {
     const { goals } = this.org.changes;
     if (from.kind === 'user' && purpose === 'message' && !isAside) goals.ask(goals.current(ea.ea, thread, text), text);
   }

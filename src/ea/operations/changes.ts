@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import { goalOf } from '../../agents/goal-of';
 import { changeViewOf } from '../../changes/describe';
 import { branchOf, isClosed, type Change } from '../../changes/state';
 import { verdictText } from '../../changes/wording';
 import { Refusal } from '../../operations/refusal';
 import { oneLine } from '../../system/excerpt';
-import { goalOf } from '../../tasks/goal-of';
 import { changeId, findChange, goalNamed, objectId, operation, prose, type EaContext } from './context';
 
 export const listChanges = operation({
@@ -95,15 +95,16 @@ export const supersedeChange = operation({
   description:
     "Give up the change of a worker of yours whose work is replaced or no longer needed, and end that worker. It leaves the goal's branch, and no longer fails the goal.",
   for: 'anyone',
+  offeredWith: 'delegation',
   input: z.strictObject({ change: changeId, reason: prose.describe('For the user.') }),
   run(input, context) {
     const { org, scope } = context;
     const change = findChange(org, input.change);
-    const { seat } = scope;
+    const { seat, self = seat } = scope;
     const isOwn =
       change.parent === org.member(seat).workplace?.id &&
       change.goal !== undefined &&
-      change.goal === goalOf(org, seat)?.id;
+      change.goal === goalOf(org, self)?.id;
     const isParent =
       change.parent !== undefined || seat.parent === undefined || org.authorOf(change)?.agent.parent === seat.key;
     if (!isOwn || !isParent) throw new Refusal(`${change.id} is not the change of one of your workers for this goal.`);

@@ -53,8 +53,6 @@ export function projectName({ projects }: EaState, project: number): string {
 
 export const objectId = z.string().regex(/^[0-9a-f]{40,64}$/);
 
-export const modelId = z.string().regex(/^\w[\w./:@[\]-]*$/, 'that is not a model id');
-
 export const goalId = z.string().describe("A goal's id or branch, or the id of one of its runs.");
 
 export function goalNamed({ changes: { goals } }: Pick<Org, 'changes'>, name: string): Goal | undefined {

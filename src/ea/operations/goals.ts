@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import { goalOf } from '../../agents/goal-of';
 import type { Org } from '../../agents/org';
 import { MAIN_THREAD, type Goal } from '../../changes/goals/state';
 import { startOf } from '../../changes/goals/target';
@@ -7,9 +8,9 @@ import { isClosed } from '../../changes/state';
 import { landingRules } from '../../config/landing';
 import { Refusal } from '../../operations/refusal';
 import { didYouMean } from '../../system/suggest';
-import { goalOf } from '../../tasks/goal-of';
 import { landGoal } from '../goals/land-goal';
-import { agentName, goalId, goalNamed, modelId, objectId, operation, prose, type EaContext } from './context';
+import { agentName, goalId, goalNamed, objectId, operation, prose, type EaContext } from './context';
+import { modelId } from './spawn';
 
 /** How many goals that are over a list has. */
 const RECENT = 10;

@@ -48,10 +48,10 @@ export const spawnAgent = operation({
     builds_on: z
       .array(agentName)
       .optional()
-      .describe("Workers whose changes it needs, though they still wait for the user's review."),
+      .describe("Workers whose changes it needs, if those are not on the goal's branch, which it starts from."),
   }),
   async run(input, { caller, org, scope, signal }) {
-    const { name, task, model, command, reasoning_effort: reasoningEffort } = input;
+    const { name, task, command, reasoning_effort: reasoningEffort } = input;
     const parent = scope.seat;
     const project = input.project_id ?? parent.project;
     const check = (): string | undefined => {
@@ -111,6 +111,8 @@ export const spawnAgent = operation({
       throw error;
     }
     const workdir = place.workdir === org.services.folder ? undefined : place.workdir;
+    // The model that the user chose for the goal is one of the EA's backend.
+    const model = input.model ?? (backend === org.backends.backendOf(scope.ownEa) ? place.goal.model : undefined);
     const spec = { name, task, backend, command, project, model, reasoningEffort, workdir, change: place.change?.id };
     await org.spawn({ ...spec, parent: parent.key, goal: place.goal.id }, scope.self, place.notes);
     return {

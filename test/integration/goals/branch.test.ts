@@ -10,7 +10,10 @@ describe("a goal's branch", () => {
   it('has two changes that fail together repaired by an author, takes a follow-up, and lands in one step', async () => {
     const repository = createRepository({}, { landing: { verify: CLASH } });
     plan(repository, 'Make a and b.', {
-      a: [{ run: 'touch a' }, { call: 'finish_task', args: { status: 'done', commit_message: 'Add a\n\nIt is needed.' } }],
+      a: [
+        { run: 'touch a' },
+        { call: 'finish_task', args: { status: 'done', commit_message: 'Add a\n\nIt is needed.' } },
+      ],
       b: [{ waitFor: 'go' }, { run: 'touch b' }],
     });
     plan(repository, 'Now c too.', { c: [{ run: 'cat a b mended > c' }] });
@@ -23,7 +26,10 @@ describe("a goal's branch", () => {
     assert.deepEqual([first.status, first.success, first.verified], ['ready', true, true]);
     assert.deepEqual(first.evidence.output, 'fine');
     assert.match(repository.prompts('b')[1], /with main and the goal's other work \(a-\w+\)\.[^]*a and b clash/);
-    assert.match(repository.prompts('ea').at(-1), /together with a-\w+, and waits .* goal's branch cadre\/goal\/make-a-and-b-/);
+    assert.match(
+      repository.prompts('ea').at(-1),
+      /together with a-\w+, and waits .* goal's branch cadre\/goal\/make-a-and-b-/,
+    );
 
     const second = await pursue(cadre, 'Now c too.', { continue: true });
     assert.deepEqual([second.id, second.title, second.branch], [goal, 'Make a and b.', first.branch]);
@@ -63,24 +69,30 @@ describe("a goal's branch", () => {
   });
 
   it('leaves out what has failed or is held, says so, and is whole again once the EA supersedes it', async () => {
-    const repository = createRepository({}, { landing: { verify: 'test ! -e bad', maxRetries: 0 } });
+    const repository = createRepository(
+      { 'guarded.sh': 'mkdir .cadre; touch .cadre/notes' },
+      { landing: { verify: 'test ! -e bad', maxRetries: 0 } },
+    );
     plan(repository, 'Try three.', {
       good: [{ run: 'touch good' }],
       bad: [{ run: 'touch bad' }],
-      held: [{ run: 'mkdir .cadre; touch .cadre/notes' }],
+      held: [{ run: 'sh guarded.sh' }],
     });
     repository.script({ 'Drop it.': [{ call: 'supersede_change', args: { change: 'bad', reason: 'Not needed.' } }] });
     const cadre = await hostRepository(repository);
     const first = await pursue(cadre, 'Try three.');
     assert.deepEqual([first.status, first.success, first.verified], ['failed', false, true]);
-    assert.deepEqual(first.problems.map((problem) => problem.replace(/-\w+ (\w+ \w+)\..*/, ' $1')), ['bad has failed', 'held is held']);
-    assert.deepEqual(filesOn(repository, first.branch), ['README.md', 'good']);
+    assert.deepEqual(
+      first.problems.map((problem) => problem.replace(/-\w+ (\w+ \w+)\..*/, ' $1')),
+      ['bad has failed', 'held is held'],
+    );
+    assert.deepEqual(filesOn(repository, first.branch), ['README.md', 'good', 'guarded.sh']);
 
     const second = await pursue(cadre, 'Drop it.', { continue: first.id });
     assert.deepEqual([second.status, second.problems.length], ['needs-you', 1]);
     assert.ok(filesOn(repository, (await cadre.changeOf('bad')).branch).includes('bad'));
     await cadre.call('land_goal', { goal: first.id });
-    assert.deepEqual(filesOn(repository, 'main'), ['README.md', 'good']);
+    assert.deepEqual(filesOn(repository, 'main'), ['README.md', 'good', 'guarded.sh']);
     assert.equal((await cadre.call('land_change', { change: 'held' })).landed, true);
     assert.equal((await cadre.call('get_goal', { goal: first.id })).status, 'landed');
   });

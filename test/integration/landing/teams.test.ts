@@ -58,7 +58,7 @@ describe('a team in worktrees', () => {
     assert.equal(repository.history().length, 2);
     assert.match(failed.error, /exited with code 3[^]*a and b clash/);
     assert.ok(!repository.has(failed.id) && repository.succeeds('cat-file', '-e', `${failed.branch}:${failed.id}`));
-    assert.match(stderr, new RegExp(`Not landed:\n${failed.change}  failed`));
+    assert.match(stderr, new RegExp(`Needs you:\n  ${failed.change} has failed`));
   });
 
   it('gives a failure and then a conflict back to the author, in the same conversation and worktree', async () => {
@@ -151,7 +151,7 @@ describe('a team in worktrees', () => {
     assert.equal(flags.length, 2);
   });
 
-  it('keeps reviewed work off the branch until "cadre land", which goes in order, and undoes the last landing', async () => {
+  it('keeps reviewed work off the branch until "cadre land", which brings along what a change builds on, and undoes the last landing', async () => {
     const repository = createRepository();
     const team = teamOf(
       { a: 'echo a > a', b: { run: 'cat a > b; echo more >> a', dependsOn: ['a'] } },
@@ -167,12 +167,9 @@ describe('a team in worktrees', () => {
       /^a-\w+ {2}waits for review, verified {2}1 file on cadre\/a-/,
     );
 
-    const early = await cadre(repository, 'land', 'b');
-    assert.deepEqual([early.code, repository.has('b')], [1, false]);
-    assert.match(early.stdout, /builds on the change a-\w+, which has not landed/);
     assert.equal((await cadre(repository, 'land', 'a', 'nope')).code, 2);
     repository.commit({ mine: 'meanwhile\n' });
-    assert.equal((await cadre(repository, 'land', '--all')).code, 0);
+    assert.equal((await cadre(repository, 'land', 'b')).code, 0);
     assert.deepEqual(['a', 'b', 'mine'].map(repository.read), ['a\nmore\n', 'a\n', 'meanwhile\n']);
     assert.deepEqual([repository.worktrees(), repository.branches()], [[], []]);
     const run = JSON.parse(
@@ -185,7 +182,7 @@ describe('a team in worktrees', () => {
 
     assert.equal((await cadre(repository, 'land', '--undo')).code, 0);
     assert.deepEqual([repository.read('a'), repository.has('b'), repository.has('mine')], ['a\n', false, true]);
-    assert.match(repository.history()[0], /^Revert: cat a/);
+    assert.match(repository.history()[0], /^Revert "cat a/);
   });
 
   it('lands a chain that took in a commit which the user made meanwhile', async () => {

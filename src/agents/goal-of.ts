@@ -1,6 +1,6 @@
-import { ancestry } from '../agents/hierarchy';
-import type { Org } from '../agents/org';
-import type { AgentRecord } from '../agents/state';
+import { ancestry } from './hierarchy';
+import type { Org } from './org';
+import type { AgentRecord } from './state';
 import { refOf } from '../changes/checkout';
 import { MAIN_THREAD, type Goal } from '../changes/goals/state';
 import { isClosed } from '../changes/state';
