@@ -11,7 +11,10 @@ import type { Rules } from '../state';
 import type { Worktree } from '../worktree';
 import { MAKE_LAYER, siteCustomize } from './python-scripts';
 
-const MANIFESTS = ['pyproject.toml', 'setup.py', 'requirements*.txt'].map((name) => `:(glob)**/${name}`);
+/** `cadre init` proposes `pip install` for each of these, which without an environment would change the user's own. */
+const MANIFESTS = ['pyproject.toml', 'setup.py', '*requirements*.txt', 'requirements/*.txt'].map(
+  (name) => `:(glob)**/${name}`,
+);
 const MAKES_ENVIRONMENT =
   /-m\s*venv\b|\buv (?:venv|sync)\b|\bvirtualenv\s|\b(?:conda|mamba) (?:env )?create\b|\bpdm (?:install|sync)\b/;
 /** A worktree's note of its environment: what that was made for, and its folder. */
