@@ -109,6 +109,7 @@ describe('detecting the set-up', () => {
   it('finds nothing in placeholders, broken manifests and projects with no test', () => {
     for (const test of ['echo "Error: no test specified" && exit 1', 'exit 0', 'echo none', ''])
       assert.deepEqual(found(node({ test })), [], test);
+    assert.deepEqual(tests(node({ test: `${'echo a && '.repeat(60)}jest` })), ['npm test']);
     const broken = { 'package.json': '{', 'pyproject.toml': '[', '.github/workflows/a.yml': '[', 'go.mod': '' };
     assert.deepEqual(found(broken), []);
   });

@@ -35,8 +35,6 @@ const manifest = z.object({
 });
 
 const TEST_SCRIPTS = ['test', 'test:ci', 'test:run', 'test:once', 'test:unit', 'tests'];
-/** As `npm init` writes it, or any other that only prints and exits. */
-const PLACEHOLDER = /^(?:\s*(?:echo\b[^&|;]*|exit \d+|true|:)\s*(?:&&|;|$))*\s*$/;
 const CI_TEST =
   /^(?:(?:npm|pnpm|yarn|bun) (?:run )?(?:[\w-]+:)?tests?(?::[\w:-]+)?|(?:npx|bunx|pnpm(?: exec)?|yarn) (?:jest|vitest|mocha|ava|tap)|node --test)(?: |$)/;
 
@@ -90,9 +88,14 @@ function launchersOf({ name }: PackageManager, project: Project, pinned: string,
   return [own, { needs: 'npm', program: `npx --yes ${name}${version}` }];
 }
 
+/** As `npm init` writes it, or any other script that only prints and exits. */
+function isPlaceholder(script: string): boolean {
+  return script.split(/&&|;/).every((command) => /^(?:echo\b[^&|]*|exit \d+|true|:|)$/.test(command.trim()));
+}
+
 function ownTests(project: Project, manager: PackageManager, scripts: Scripts): Line[] {
   const { name } = manager;
-  const named = TEST_SCRIPTS.filter((script) => !PLACEHOLDER.test(scripts[script] ?? '')).flatMap((script) => {
+  const named = TEST_SCRIPTS.filter((script) => !isPlaceholder(scripts[script] ?? '')).flatMap((script) => {
     // `bun test` is Bun's own runner, and not the script.
     const line = script === 'test' && name !== 'bun' ? `${name} test` : `${name} run ${script}`;
     return runOnce({ line, source: `the ${script} script of package.json` }, manager, scripts);
@@ -108,7 +111,7 @@ function workspaceTests(project: Project, name: string): Line[] {
   const scriptsOf = (file: string): Scripts => manifest.safeParse(parseJson(textOf(project, file))).data?.scripts ?? {};
   const tested = pathsLike(project, /.\/package\.json$/)
     .map(scriptsOf)
-    .filter(({ test = '' }) => !PLACEHOLDER.test(test));
+    .filter(({ test = '' }) => !isPlaceholder(test));
   const isRoot = project.files.has('pnpm-workspace.yaml') || /"workspaces"\s*:/.test(textOf(project, 'package.json'));
   const all = WORKSPACE_TESTS[name];
   if (!isRoot || !all || tested.length === 0) return [];
