@@ -8,6 +8,7 @@ import { undoInIndex, type ChangedPath } from './diff';
 import type { Git } from './git';
 import { CheckoutPaths } from './isolation/checkout-paths';
 import { Copies, ignoredFiles } from './isolation/copies';
+import { ignoredInstructions } from './isolation/instructions';
 import { Lines } from './isolation/lines';
 import { LAYER_MARK } from './isolation/python-scripts';
 import { gitDirOf, readGitFile, type Repository } from './repository';
@@ -18,6 +19,8 @@ import { withTemporaryIndex } from './temporary-index';
 const SET_UP = 'cadre-set-up';
 /** Beside it: the ignored files that were copied in. */
 const COPIED = 'cadre-copied';
+/** Those of them that are the user's instructions for agents. */
+const INSTRUCTIONS = 'cadre-instructions';
 /** And the files outside git that were there after the set-up, each with its size and time. */
 const PRESENT = 'cadre-present';
 
@@ -74,8 +77,8 @@ export class Worktree {
     return this.hasNote(SET_UP);
   }
 
-  /** Checks out a branch, or a commit by its id, with the ignored files that `copy` names. */
-  async create(revision: string, copy: string[], signal: AbortSignal): Promise<void> {
+  /** Checks out a branch, or a commit by its id, with the ignored files that `copy` names, and `forAgent` the user's instructions. */
+  async create(revision: string, copy: string[], signal: AbortSignal, { forAgent = false } = {}): Promise<void> {
     const { repository, gitDir } = this;
     await this.putAside();
     await this.remove();
@@ -97,7 +100,13 @@ export class Worktree {
     await fs.promises.mkdir(this.folder, { recursive: true });
     // So that `git diff` in a test does not take the mended links for edits.
     await this.git.feed(['update-index', '--assume-unchanged', '-z', '--stdin'], await this.redirectLinks());
-    const files = await ignoredFiles(repository, copy);
+    const [named, found] = await Promise.all([
+      ignoredFiles(repository, copy),
+      forAgent ? ignoredInstructions(repository) : [],
+    ]);
+    const instructions = found.filter((file) => !fs.existsSync(path.join(this.root, file)));
+    if (instructions.length > 0) await this.writeNote(INSTRUCTIONS, instructions);
+    const files = [...new Set([...named, ...instructions])];
     await this.copies.bring(files);
     await this.writeNote(COPIED, files);
   }
@@ -143,6 +152,7 @@ export class Worktree {
       const isForeign = (file: ChangedPath): boolean =>
         residue.has(rawLine(file)) || (copied.has(file.path) && !file.old);
       await undoInIndex(index, (await stageAll(index, aside)).filter(isForeign));
+      await index.feed(['update-index', '--force-remove', '-z', '--stdin'], await this.privateInstructions());
       return index.text('write-tree');
     });
   }
@@ -178,6 +188,15 @@ export class Worktree {
     const file = path.join(this.gitDir, name);
     await fs.promises.writeFile(`${file}.new`, `\0${lines.join('\0')}\0`);
     await fs.promises.rename(`${file}.new`, file);
+  }
+
+  /** These stay out even if the agent has committed them itself, but not once the user has. */
+  private async privateInstructions(): Promise<string[]> {
+    const files = this.note(INSTRUCTIONS) ?? [];
+    if (files.length === 0) return [];
+    const args = ['--literal-pathspecs', 'ls-tree', '-z', '--name-only', 'HEAD', '--', ...files];
+    const shared = await this.repository.aside.list(...args);
+    return files.filter((file) => !shared.includes(file));
   }
 
   private hasNote(name: string): boolean {
