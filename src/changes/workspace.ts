@@ -206,7 +206,7 @@ export class ChangeWorkspace {
       await git.text('update-ref', '-m', 'cadre: open', this.ref, tip ?? change.head, '');
       if (tip !== undefined) await shared.record({ kind: 'caught_up', id: change.id, onto: tip });
     }
-    await this.worktree.create(branchOf(change), this.rules.copy, signal);
+    await this.worktree.create(branchOf(change), this.rules.copy, signal, { forAgent: true });
   }
 
   private async setUp(watcher: Watcher): Promise<void> {
