@@ -6,6 +6,7 @@ import { finish, permission } from './command';
 import { addDoctorCommand } from './doctor';
 import { addEaCommands } from './eas';
 import { addEventCommands } from './events';
+import { addInitCommand } from './init';
 import { addLandingCommands } from './landing';
 import { mcpServer } from './mcp-server';
 import { call, callAndShow } from './operations';
@@ -28,6 +29,7 @@ export function createProgram(): Command {
     .configureOutput({ outputError: (text, write) => write(printable(text)) })
     .exitOverride();
 
+  addInitCommand(program);
   addAskCommand(program);
   program
     .command('run')

@@ -37,9 +37,9 @@ const FRESH_MS = 5;
 /** A folder's settings as they are now. A source that turns invalid keeps its last valid values. */
 export class LiveSettings implements Disposable {
   readonly onChange = new Emitter();
+  readonly userFile: string;
+  readonly folderFile: string;
   private readonly disposables = new Disposables();
-  private readonly userFile: string;
-  private readonly folderFile: string;
   private readonly lastValid = new Map<string, SettingsLayer>();
   private checkedAt = -Infinity;
   private loaded = { stamp: '', settings: DEFAULT_SETTINGS, problems: new Array<Problem>() };
@@ -111,7 +111,9 @@ export class LiveSettings implements Disposable {
     if (this.sources.trusted()) return whole;
     const { layer, ignored } = withoutPrivileges(base, whole, this.sources.approved?.());
     if (ignored.length > 0) {
-      const message = `${this.folderFile}: ignoring ${ignored.join(', ')} until you trust this folder with "cadre trust".`;
+      const hasLines = ignored.includes('landing.setup') || ignored.includes('landing.verify');
+      const narrower = hasLines ? ' To approve only its setup and verify lines, run "cadre init".' : '';
+      const message = `${this.folderFile}: ignoring ${ignored.join(', ')} until you trust this folder with "cadre trust".${narrower}`;
       problems.push({ severity: 'warning', message, file: this.folderFile });
     }
     return layer;
