@@ -21,6 +21,7 @@ import { projectsView } from './vscode/overview/projects-view';
 import { announceWatchdog } from './vscode/overview/watchdog';
 import { Details } from './vscode/review/details';
 import { registerReview } from './vscode/review/review';
+import { offerSetUp } from './vscode/set-up/offer';
 import { registerTeamViews } from './vscode/team/team-views';
 import { Terminals } from './vscode/terminals';
 import { AgentsTree } from './vscode/tree/agents-tree';
@@ -65,6 +66,7 @@ export function activate(context: vscode.ExtensionContext): api.CadreApi {
   const commands = registerCommands(extension, views);
   subscriptions.push(registerReview(views), projectsView(folders), eventsView(folders), announceWatchdog(folders));
   subscriptions.push(new Background(folders, secrets, log), offerMcpServer(folders), guideFirstRun(folders, log));
+  subscriptions.push(offerSetUp(folders, log));
   subscriptions.push(commands, attention, dashboard, documents, teams, terminals, chats, tree, log);
   // Its members cannot wait for an `import()`, and most windows have no extension that uses them.
   return onFirstUse(() => (createRequire(__filename)('./api.js') as typeof api).createApi(plugins, backends));
