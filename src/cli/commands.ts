@@ -7,6 +7,7 @@ import { addDoctorCommand } from './doctor';
 import { addEaCommands } from './eas';
 import { addEventCommands } from './events';
 import { addGoalCommands } from './goals';
+import { addInitCommand } from './init';
 import { addLandingCommands } from './landing';
 import { mcpServer } from './mcp-server';
 import { call, callAndShow } from './operations';
@@ -29,6 +30,7 @@ export function createProgram(): Command {
     .configureOutput({ outputError: (text, write) => write(printable(text)) })
     .exitOverride();
 
+  addInitCommand(program);
   addAskCommand(program);
   program
     .command('run')
