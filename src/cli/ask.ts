@@ -14,8 +14,9 @@ import { findEa } from './eas';
 import { duration } from './figures';
 import { tellResult, watchGoal } from './follow-goal';
 import { goalFields } from './goal-text';
+import { offerInit } from './init';
 import { print, printJson, tell } from './output';
-import { EXIT, interruption, withController, type Flags } from './session';
+import { EXIT, interruption, wasInterrupted, withController, type Flags } from './session';
 import { OR_STANDARD_INPUT, textOf } from './standard-input';
 
 const GOAL_ID = /^[a-z0-9-]+-[0-9a-f]{6}$/;
@@ -88,6 +89,8 @@ function ask(text: string, flags: AskFlags): Promise<number> {
   return withController(flags, { command: 'ask', isBrief: true }, async (client, { controller }) => {
     // By its key, so that the goal stays with this EA if another becomes the active one.
     const ea = await findEa(client, flags.ea);
+    await offerInit(client);
+    if (wasInterrupted()) return EXIT.interrupted;
     if (flags.agent !== undefined) await client.call('set_backend', { backend: flags.agent, name: `#${ea.key}` });
     const { base, land, model, timeout } = flags;
     const options = { base, land, model, continue: flags.continue, include_uncommitted: flags.includeUncommitted };

@@ -121,6 +121,10 @@ async function seeOut(controller: Controller): Promise<void> {
 let signalled = false;
 let firstSignal: Promise<NodeJS.Signals> | undefined;
 
+export function wasInterrupted(): boolean {
+  return signalled;
+}
+
 /** Resolves at the first signal to end. A second one ends the process at once, and the guard clears up. */
 export function interruption(): Promise<NodeJS.Signals> {
   return (firstSignal ??= new Promise((resolve) => {

@@ -247,6 +247,7 @@ export class Controller {
       slack: this.slack,
       sessions: this.sessions,
       host: this.host,
+      trust: this.trust.state,
       setTrust: (trust) => this.setTrust(trust),
     });
     this.calls.add(result);

@@ -7,6 +7,8 @@ const trustEvent = z.object({
   trusted: z.boolean().optional(),
   /** The lines that the user has agreed to. They count in the folder's settings though it is not trusted. */
   approved: landingRules.pick({ setup: true, verify: true }).partial().optional(),
+  /** The user has said no when Cadre offered to find those lines. */
+  hasDeclinedSetUp: z.boolean().optional(),
 });
 
 export type Trust = z.infer<typeof trustEvent>;
@@ -19,6 +21,7 @@ export const trustFold: Fold<Trust, Trust> = {
 };
 
 export interface TrustContext extends CallContext {
+  trust: Trust;
   setTrust: (trust: Trust) => Promise<void>;
 }
 

@@ -32,7 +32,7 @@ describe('a goal given to a real agent', function () {
       /fails when merged with main\. [^]*passed `verify` and has landed/,
       stderr,
     );
-    assert.deepEqual(repository.history(), ['Swap the terms.', 'First']);
+    assert.deepEqual(repository.history(), ['Swap the terms', 'First']);
     assert.match(repository.read(file), /b \+ a/);
   }
 

@@ -11,6 +11,10 @@ export * from './steps';
 /** What an agent hears once its script has run out. */
 const OUT_OF_SCRIPT = 'The script has ended.';
 
+/** Where a briefing quotes the goal, or the work of others, whose markers are not the agent's own. */
+const QUOTED =
+  /The user has asked for this\..*(?:\n\n```\n[^]*?\n```)+|(?:Others have these parts|## Recent goals|## The goal of this).*\n(?:\n- .*)+/g;
+
 /** Every answer reports these tokens. */
 export const TOKENS = { input: 1000, output: 50 };
 
@@ -107,7 +111,7 @@ export class ScriptedModel {
       latest: textOf(dialogue.slice(dialogue.findLastIndex(({ role }) => role === 'assistant') + 1)),
       conversation: textOf(dialogue),
     };
-    const told = textOf(messages.filter(({ role }) => role === 'system' || role === 'user'));
+    const told = textOf(messages.filter(({ role }) => role === 'system' || role === 'user')).replace(QUOTED, '');
     const [script] = this.scripts
       .filter(({ marker }) => told.includes(marker))
       .sort((a, b) => told.indexOf(a.marker) - told.indexOf(b.marker));

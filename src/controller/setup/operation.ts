@@ -1,10 +1,7 @@
-import fs from 'node:fs';
-import path from 'node:path';
 import { z } from 'zod';
 import type { Org } from '../../agents/org';
 import type { SlackOutbox } from '../../ea/slack/outbox';
 import { operationsOn } from '../../operations/operation';
-import { PRIVATE_FILE } from '../../store/layout';
 import type { TrustContext } from '../trust';
 
 const operation = operationsOn<TrustContext & { org: Org; slack: SlackOutbox }>();
@@ -12,11 +9,6 @@ const operation = operationsOn<TrustContext & { org: Org; slack: SlackOutbox }>(
 const line = z.string().refine((text) => !text.includes('\0'), 'a shell line cannot hold a null character');
 const setup = line.describe('The shell line that installs the project in a new worktree. Empty: there is none.');
 const verify = line.regex(/\S/, 'the test command cannot be blank').describe('The shell line that runs the tests.');
-
-/** It is there once the user has said no to the offer. */
-function declinedMark({ services }: Org): string {
-  return path.join(services.stateDir, 'set-up-declined');
-}
 
 export const checkSetup = operation({
   name: 'check_setup',
@@ -62,8 +54,8 @@ export const getSetupOffer = operation({
   for: 'people',
   readOnly: true,
   input: z.strictObject({}),
-  async run(_input, { org }) {
-    const isSettled = org.services.settings.current.landing.verify.trim() !== '' || fs.existsSync(declinedMark(org));
+  async run(_input, { org, trust }) {
+    const isSettled = org.services.settings.current.landing.verify.trim() !== '' || trust.hasDeclinedSetUp;
     return { due: !isSettled && typeof (await org.changes.repository()) !== 'string' };
   },
 });
@@ -73,8 +65,8 @@ export const declineSetup = operation({
   description: 'Stop offering the set-up in this folder.',
   for: 'people',
   input: z.strictObject({}),
-  async run(_input, { org }) {
-    await fs.promises.writeFile(declinedMark(org), '', { mode: PRIVATE_FILE });
+  async run(_input, { setTrust }) {
+    await setTrust({ hasDeclinedSetUp: true });
     return { status: 'declined' };
   },
 });
