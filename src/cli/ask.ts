@@ -72,7 +72,7 @@ async function readAndAsk(argument: string | undefined, flags: AskFlags): Promis
   const parts = [argument && (await textOf(argument)), file !== undefined && (await textIn(file))];
   const text = parts.filter(Boolean).join('\n\n');
   if (text.trim() === '')
-    throw new Refusal('The goal is blank. Give it as text, as "-" for standard input, or with --file.');
+    throw new Refusal('The goal cannot be blank. Give it as text, as "-" for standard input, or with --file.');
   return ask(text, flags);
 }
 

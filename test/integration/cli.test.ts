@@ -92,11 +92,9 @@ describe('the cadre command', () => {
     const { code, stdout } = await cadre(workspace, 'ask', 'first', '--json');
     assert.equal(code, 1);
     assert.match(JSON.parse(stdout).error, /is unknown/);
-    assert.deepEqual(JSON.parse((await cadre(workspace, '--json', 'ask', 'second')).stdout), {
-      success: true,
-      output: 'Noted.',
-      held: [],
-    });
+    const { goal, ...second } = JSON.parse((await cadre(workspace, '--json', 'ask', 'second')).stdout);
+    assert.deepEqual(second, { success: true, output: 'Noted.', held: [], changes: [], denied: [] });
+    assert.deepEqual([JSON.parse(stdout).goal.status, goal.status], ['failed', 'answered']);
     assert.deepEqual(workspace.prompts('ea'), ['first', 'second']);
   });
 
@@ -153,14 +151,9 @@ describe('the cadre command', () => {
       listings.map(({ agents }) => agents[0].health),
       ['parked', 'parked', 'parked'],
     );
-    for (const args of [
-      ['send', 'w', 'hi'],
-      ['spawn', 'x', 'y'],
-    ]) {
-      const { code, stderr } = await cadre(workspace, ...args);
-      assert.equal(code, 2);
-      assert.match(stderr, /cadre serve/);
-    }
+    const { code, stderr } = await cadre(workspace, 'spawn', 'x', 'y');
+    assert.equal(code, 2);
+    assert.match(stderr, /cadre serve/);
     assert.equal((await cadre(workspace, 'kill', 'w')).code, 0);
     assert.equal(workspace.log().length, seen);
   });

@@ -90,7 +90,8 @@ describe('after a break', () => {
     fs.writeFileSync(journalOf(workspace), damaged);
 
     const second = await host(workspace);
-    assert.match(second.mirror.problems[0].message, /damaged at 2 lines, from line 2/);
+    const line = damaged.split('\n').findIndex((text) => text.includes('"name"lost')) + 1;
+    assert.match(second.mirror.problems[0].message, new RegExp(`damaged at 2 lines, from line ${line}\\.`));
     await second.call('spawn_agent', { name: 'new', task: 'x' });
     await second.settle();
     await second.close();

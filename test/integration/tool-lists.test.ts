@@ -44,7 +44,7 @@ describe('the tools that are offered', () => {
     const team = { sharedMemory: false, agents: [shellAgent('m', 'true')], tasks: [task('t')] };
     await cadre.call('run_team', { team, approve_plan: true });
     const member = await until('the member', () => cadre.agent('m'));
-    const delegation = /^(?:spawn_agent|list_backends|run_team)$/;
+    const delegation = /^(?:spawn_agent|list_backends|run_team|supersede_change)$/;
     assert.deepEqual(builtIn(thread), allBut(/^finish_task$/));
     assert.deepEqual(builtIn(worker), allBut(EA_ONLY, delegation));
     assert.deepEqual(builtIn(member.key), allBut(EA_ONLY, delegation, /^memory_/));

@@ -1,6 +1,6 @@
 import { sumSpend } from '../../agents/budget';
 import { goalOf } from '../../agents/goal-of';
-import { isLive } from '../../agents/hierarchy';
+import { hasFault, isLive } from '../../agents/hierarchy';
 import type { Member } from '../../agents/member';
 import type { Org } from '../../agents/org';
 import { belongsOnBranch, isOnBranch } from '../../changes/goals/membership';
@@ -92,7 +92,7 @@ export class GoalProgress {
       has('failed') ||
       run?.phase === 'failed' ||
       run?.phase === 'cancelled' ||
-      (hasNothing && this.holds.length === 0)
+      (hasNothing && !isPaused)
     )
       return 'failed';
     if (hasProblems) return 'needs-you';

@@ -13,8 +13,6 @@ export function registerCommands({ packageJSON }: vscode.Extension<unknown>, vie
       vscode.commands.registerCommand(command, async (...args: unknown[]) => {
         if (hasLostItsRow(contributes.menus, command, args))
           void vscode.window.showWarningMessage('The list changed, so nothing was done. Click again.');
-        else if (command === 'cadre.setUpTests')
-          await (await import('../set-up/command')).runSetUpTests(views, args[0]);
         else await (await import('./run')).runCommand(command, views, args[0], args[1]);
       }),
     ),

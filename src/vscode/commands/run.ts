@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { messageOf } from '../../system/errors';
 import * as chat from '../chat/commands';
 import { Dismissed } from '../questions';
+import { setUpTests } from '../set-up/command';
 import { inert } from '../wording';
 import * as agents from './agents';
 import { chooseBackend } from './backends';
@@ -40,6 +41,7 @@ const commands: Record<string, Command> = {
   ...spawn,
   ...teams,
   chooseBackend,
+  setUpTests,
 };
 
 export async function runCommand(id: string, views: Views, argument: unknown, selected: unknown): Promise<void> {

@@ -3,9 +3,8 @@ import type { Candidate } from '../../changes/set-up/detect';
 import type { Client } from '../../controller/client';
 import type { Proposal } from '../../controller/setup/landing-lines';
 import { shownAsOne, tryInOrder, type Tried } from '../../controller/setup/trials';
-import { messageOf } from '../../system/errors';
 import { oneLine } from '../../system/excerpt';
-import type { Command, Views } from '../commands/command';
+import type { Command } from '../commands/command';
 import { chooseFolder } from '../commands/targets';
 import { during } from '../progress';
 import { answered, consented, Dismissed } from '../questions';
@@ -31,14 +30,6 @@ export const setUpTests: Command = async (views, argument) => {
     candidates = await write(last?.setup, last?.verify);
   }
 };
-
-export async function runSetUpTests(views: Views, argument: unknown): Promise<void> {
-  try {
-    await setUpTests(views, argument);
-  } catch (error) {
-    if (!(error instanceof Dismissed)) void vscode.window.showErrorMessage(inert(messageOf(error)));
-  }
-}
 
 async function choose({ candidates, setup, notes }: Proposal): Promise<Candidate[]> {
   const [first] = candidates;

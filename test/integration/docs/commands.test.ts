@@ -19,6 +19,7 @@ const LINES = PAGES.filter(({ file }) => file !== 'docs/slack.md')
 
 describe("the docs' cadre commands", () => {
   let repository: Repository;
+  let workers = 0;
 
   /** Gives the id of a new change of that worker, once it waits for review. */
   async function changeBy(name: string): Promise<string> {
@@ -33,15 +34,22 @@ describe("the docs' cadre commands", () => {
   /** Makes what a word of an example refers to, and gives the word to use for it. */
   async function provide(word: string): Promise<string> {
     if (word === 'ID') return changeBy('spare');
+    if (word === 'GOAL') {
+      const change = await changeBy(`worker-${++workers}`);
+      return (await call(repository, 'get_change', { change })).change.goal;
+    }
     if (word === 'RUN') return JSON.parse((await cadre(repository, 'run', 'feature.yaml', '--json')).stdout).runId;
     if (word === 'coder' || word === 'docs') await changeBy(word);
-    if (word === '--all') await changeBy(`worker-${repository.history().length}`);
+    if (word === '--all') await changeBy(`worker-${++workers}`);
     return word;
   }
 
   before(async () => {
     const teams = LINES.flatMap(({ args }) => args.filter((arg) => arg.endsWith('.yaml')));
-    repository = createRepository(Object.fromEntries(teams.map((file) => [file, TEAM])));
+    repository = createRepository({
+      ...Object.fromEntries(teams.map((file) => [file, TEAM])),
+      Makefile: 'test:\n\ttrue\n',
+    });
     await serve(repository);
   });
   after(endCommands);

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { load } from 'js-yaml';
+import { goalText } from '../../../src/cli/goal-text';
 import { LiveSettings } from '../../../src/config/live-settings';
 import { Cadre } from '../../../src/index';
 import { quoteCommand } from '../../../src/system/shell-line';
@@ -65,6 +66,18 @@ describe("the docs' examples", () => {
     assert.deepEqual([...unlisted(real, shown), ...unlisted(real.tasks[0], shown.tasks[0])], []);
   }
 
+  function compareGoal({ code }: Example) {
+    const id = 'add-a-slugify-function-3f2a1c';
+    const goal = {
+      ...{ id, title: 'Add a slugify function, with tests', status: 'ready', thread: 'one', seconds: 91 },
+      ...{ branch: `cadre/goal/${id}`, target: 'main', verified: true, spend: { inputTokens: 48_210, costUsd: 0.31 } },
+      ...{ changes: [], flags: [], edits: [], denied: [], working: [], problems: [] },
+      commits: [{ commit: '5d1e07aa', subject: 'feat: add slugify', isLanded: false }],
+      evidence: { commands: ['npm test'], seconds: 4.2, output: 'Tests: 12 passed, 12 total' },
+    };
+    assert.equal(goalText(goal), code.trimEnd());
+  }
+
   async function parseCommands({ code }: Example) {
     const servers = Object.values(JSON.parse(code).agent_servers);
     assert.ok(servers.length > 0);
@@ -81,6 +94,7 @@ describe("the docs' examples", () => {
       return 'agents' in (load(code) as object) ? ['runs as a team', runTeam] : ['loads as settings', loadSettings];
     if (language === 'js') return ['runs', runCode];
     if (language === 'sh') return ['is understood', () => checkShell(code)];
+    if (code.startsWith('Goal ')) return ['is how a result is printed', compareGoal];
     if (code.includes('"runId"')) return ["has every key of a run's result", compareResult];
     if (code.includes('"agent_servers"')) return ['starts commands that exist', parseCommands];
     return [

@@ -33,8 +33,11 @@ describe('cadre run', () => {
     assert.ok(startedAt > 0 && startedAt <= endedAt && endedAt <= by.b.startedAt);
     const output = 'do c\n\n## Output of the task "b"\n\nSECOND\n';
     assert.deepEqual(
-      { ...result, runId: '', tasks: [] },
+      { ...result, runId: '', tasks: [], goal: result.goal.status },
       {
+        goal: 'answered',
+        changes: [],
+        denied: [],
         runId: '',
         phase: 'completed',
         success: true,
