@@ -4,7 +4,7 @@ import { oneLine } from '../system/excerpt';
 import { duration, spent } from './figures';
 import { table } from './output';
 
-const OUTPUT_LINES = 5;
+const OUTPUT_LINES = 8;
 const DENIALS_SHOWN = 5;
 
 const STATUS_WORDS: Record<GoalStatus, string> = {

@@ -9,6 +9,8 @@ import { oneLine } from '../system/excerpt';
 import { redact } from '../system/redact';
 import { tell } from './output';
 
+const NOTICE_LINES = 16;
+
 /** Tells on stderr what every agent does from now on, a line for each step; or only those of one `run`, `ea` or `thread`. */
 export function showProgress(
   client: Client,
@@ -91,8 +93,14 @@ function stepOf(entry: Entry): string | undefined {
         : oneLine(redact(entryText(entry)), 160);
     case 'decision':
     case 'notice':
-      return redact(entryText(entry));
+      return shortened(redact(entryText(entry)));
     default:
       return undefined;
   }
+}
+
+/** A test runner's output would push all else off the screen. The chat has all of it. */
+function shortened(text: string): string {
+  const lines = text.split('\n');
+  return lines.length > NOTICE_LINES ? [lines[0], '…', ...lines.slice(2 - NOTICE_LINES)].join('\n') : text;
 }

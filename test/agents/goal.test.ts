@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { cadre as command, endCommands } from '../support/cli';
 import { createRepository, type Repository } from '../support/repository';
+import { until } from '../support/until';
 import { createSandbox } from './sandbox';
 import { cadre, say, ScriptedModel, shell, waitFor } from './scripted-model';
 
@@ -71,5 +72,38 @@ describe('a goal given to a real agent', function () {
       VIRTUAL_ENV: venv,
       PATH: `${venv}/bin:${env.PATH}`,
     }));
+  });
+
+  it('ends as one branch after "init", when the changes of three vendors pass alone and two fail together', async () => {
+    const repository = createRepository({
+      'package.json': '{ "scripts": { "test": "node --test" } }',
+      'sum.js': 'module.exports = (a, b) => a + b;\n',
+      'index.js': "exports.sum = require('./sum');\n",
+      'index.test.js': "require('assert').equal(require('./index').sum(1, 2), 3);\n",
+    });
+    const tasks = { claude: 'Rename the module.', codex: 'Add twice.', gemini: 'Describe it.' };
+    model.script('Tidy up.', [
+      ...Object.entries(tasks).map(([name, task]) => cadre('spawn_agent', { name, task, backend: name })),
+      waitFor(Object.keys(tasks).map((name) => `[Report from ${name}]`)),
+      say('Done.'),
+    ]);
+    const hasRename = () => repository.git('log', '--format=%s', '--branches=cadre/goal/*').includes('Rename');
+    model.script(tasks.claude, [shell('mv sum.js add.js; sed -i s,./sum,./add, index.js'), say('Renamed.')]);
+    model.script(tasks.codex, [
+      shell(`echo "require('./sum')" > twice.test.js`),
+      () => until('the rename', hasRename, 200_000).then(() => say('Added.')),
+      shell('sed -i s,./sum,./add, twice.test.js'),
+      say('Repaired.'),
+    ]);
+    model.script(tasks.gemini, [shell('echo More. >> README.md'), say('Described.')]);
+    const place = { ...repository, env: { ...createSandbox(model.url).env, CADRE_HOME: repository.home } };
+
+    assert.equal((await command(place, 'init', '--yes')).code, 0);
+    const { stdout, stderr } = await command(place, 'ask', '--agent', 'claude', '--json', 'Tidy up.');
+    const { success, goal } = JSON.parse(stdout);
+    assert.deepEqual([model.problems, success, goal.status, goal.verified], [[], true, 'ready', true], stderr);
+    assert.equal((await command(place, 'land', goal.id)).code, 0);
+    assert.deepEqual(repository.history().sort(), ['Add twice', 'Describe it', 'First', 'Rename the module']);
+    assert.equal(repository.read('twice.test.js'), "require('./add')\n");
   });
 });

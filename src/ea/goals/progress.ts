@@ -88,12 +88,8 @@ export class GoalProgress {
     // The user has seen what there is to see, and has landed it.
     if (isOver && goal.stack) return 'landed';
     const hasNothing = changes.every(isClosed) && (goal.answer?.error !== undefined || this.wasRefused);
-    if (
-      has('failed') ||
-      run?.phase === 'failed' ||
-      run?.phase === 'cancelled' ||
-      (hasNothing && !isPaused)
-    )
+    const isPaused = this.members.some(({ agent }) => agent.hold !== undefined && !hasFault(agent));
+    if (has('failed') || run?.phase === 'failed' || run?.phase === 'cancelled' || (hasNothing && !isPaused))
       return 'failed';
     if (hasProblems) return 'needs-you';
     return has('pending') ? 'ready' : isOver ? 'landed' : 'answered';
