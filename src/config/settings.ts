@@ -53,6 +53,17 @@ const limits = z.strictObject({
     .number()
     .min(0)
     .describe('As `limits.maxTokenBudget`, in US dollars, for the agents that report a cost. 0: no limit.'),
+  goalCost: z
+    .number()
+    .min(0)
+    .describe(
+      'Past this many US dollars, a goal that was given to an EA stops and asks whether to go on. 0: no limit.',
+    ),
+  goalTokens: z.number().min(0).describe('As `limits.goalCost`, in tokens. Cache reads are not counted. 0: no limit.'),
+  silentSeconds: z
+    .number()
+    .min(0)
+    .describe('A turn with no sign of life for this long is stopped and tried again. 0: never.'),
 });
 
 const health = z.strictObject({
@@ -158,7 +169,16 @@ export const DEFAULT_SETTINGS: Settings = {
   mcp: DEFAULT_MCP,
   computer: DEFAULT_COMPUTER,
   slack: DEFAULT_SLACK,
-  limits: { maxDepth: 8, maxAgents: 200, maxWorking: 8, maxTokenBudget: 0, maxCostBudget: 0 },
+  limits: {
+    maxDepth: 8,
+    maxAgents: 200,
+    maxWorking: 8,
+    maxTokenBudget: 0,
+    maxCostBudget: 0,
+    goalCost: 25,
+    goalTokens: 20_000_000,
+    silentSeconds: 1800,
+  },
   health: { idleWarning: 15, idleCritical: 300, errorPatterns: ['error', 'failed', 'rate limit', 'exception'] },
   recovery: { autoResume: false, fallback: [], maxWaitMinutes: 360 },
   watchdog: { backend: '' },
@@ -234,7 +254,7 @@ const CAUTIOUS_LANDING: Record<string, unknown> = {
   snapshots: true,
 };
 
-const BUDGETS = ['maxTokenBudget', 'maxCostBudget'] as const;
+const BUDGETS = ['maxTokenBudget', 'maxCostBudget', 'goalCost', 'goalTokens', 'silentSeconds'] as const;
 
 function ceiling(budget: number): number {
   return budget === 0 ? Infinity : budget;
