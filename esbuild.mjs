@@ -30,6 +30,13 @@ const dropLocales = {
   setup: (bundler) => bundler.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({ contents: '' })),
 };
 
+/** The sandbox's library needs node-forge only to read TLS traffic, which Cadre never asks of it. */
+const dropForge = {
+  name: 'forge',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /node-forge[\\/]lib[\\/]index\.js$/ }, () => ({ contents: 'module.exports = {};' })),
+};
+
 const node = {
   platform: 'node',
   target: 'node20.19',
@@ -85,11 +92,21 @@ async function writeAsCommonJs({ path: outfile, text }) {
     fs.writeFileSync(file.path, file.text.replace(/__toESM(?=\(\s*require\(\s*"(vscode|node:[\w/]+)")/g, '__byRef'));
 }
 
+async function buildSandboxHost() {
+  const define = { 'import.meta.url': JSON.stringify('file:///') };
+  await bundle({ ...node, plugins: [dropForge], define, entryPoints: ['src/sandbox/host/main.ts'], outfile: 'dist/sandbox-host.js' })();
+  // Java takes no proxy from its environment without this.
+  const agent = 'node_modules/@anthropic-ai/sandbox-runtime/vendor/java-proxy-agent/srt-proxy-agent.jar';
+  fs.copyFileSync(agent, 'dist/sandbox-proxy.jar');
+}
+
 const bundles = {
   main: buildEntries,
   // Every agent runs cli.js as its MCP server, so it is one small file, and shares nothing.
   cli: bundle({ ...node, entryPoints: ['src/cli/entry.ts'], outfile: 'dist/cli.js', external: ['./program.js'] }),
   guard: bundle({ ...node, entryPoints: ['src/system/guard/main.ts'], outfile: 'dist/guard.js' }),
+  'sandbox-host': buildSandboxHost,
+'sandbox-inner': bundle({ ...node, entryPoints: ['src/sandbox/inner/main.ts'], outfile: 'dist/sandbox-inner.js' }),
   ...Object.fromEntries(
     lazyFiles.map((file) => {
       const name = path.basename(file, '.ts');

@@ -21,6 +21,7 @@ const LAYERS = [
   'backends',
   'builtin',
   'permissions',
+  'sandbox',
   'operations',
   'config',
   'store',

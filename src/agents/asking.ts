@@ -1,11 +1,14 @@
 import path from 'node:path';
-import type { Decision, PermissionQuestion } from '../permissions/action';
+import type { Change } from '../changes/state';
+import type { Mail } from '../chat/mail';
+import type { PermissionQuestion } from '../permissions/action';
+import type { Ruling } from '../permissions/gate';
 import { mailFrom } from './mailroom';
 import type { Member } from './member';
 import { rulingFor } from './policy';
 
 /** Puts an agent's question to the gate, and enters in its chat what a person answered or a rule denied. */
-export async function askGate(member: Member, question: PermissionQuestion, withdrawn: AbortSignal): Promise<Decision> {
+export async function askGate(member: Member, question: PermissionQuestion, withdrawn: AbortSignal): Promise<Ruling> {
   const { agent, chat, org } = member;
   member.turn.hasActed = true;
   member.questions++;
@@ -30,4 +33,32 @@ export async function askGate(member: Member, question: PermissionQuestion, with
     await org.record({ kind: 'mailed', key: agent.key, mail: { ...reason, thread: agent.thread, isAside: true } });
   }
   return ruling;
+}
+
+/** Decides on a host that its sandbox does not list. The question lasts as long as the turn that caused it. */
+export async function askAboutHost(member: Member, change: Change, host: string): Promise<boolean> {
+  const { agent, org, finished, refusedHosts } = member;
+  const turn = new AbortController();
+  if (finished) void finished.then(() => turn.abort());
+  else turn.abort();
+  try {
+    const { confiner } = (await org.changes.workspaceOf(change)).shared;
+    const ask = (question: PermissionQuestion): Promise<Ruling> => askGate(member, question, turn.signal);
+    const ruling = await confiner.hostRuling(change, host, ask);
+    if (ruling.allowed || refusedHosts.has(host) || ruling.personsWords || ruling.by === 'withdrawn')
+      return ruling.allowed;
+    refusedHosts.add(host);
+    // Its program sees no more than a proxy's 403.
+    const text = `The sandbox refused your connection to ${host}. ${ruling.reason} Do without it if you can, and otherwise say so in your report.`;
+    const mail: Mail = {
+      ...mailFrom(undefined, 'message', text),
+      from: { kind: 'cadre', name: 'Cadre' },
+      thread: agent.thread,
+      isAside: true,
+    };
+    await member.record({ kind: 'mailed', key: agent.key, mail });
+  } catch (error) {
+    org.services.onError(error);
+  }
+  return false;
 }

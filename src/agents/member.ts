@@ -1,11 +1,12 @@
 import path from 'node:path';
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
-import { faultOf, type Tokens } from '../backends/contract';
+import { faultOf, type Backend, type BackendContext, type Tokens } from '../backends/contract';
 import type { Change } from '../changes/state';
 import { Chat } from '../chat/chat';
 import { PastedImages } from '../chat/pasted-images';
 import { Refusal } from '../operations/refusal';
 import type { Decision, PermissionQuestion } from '../permissions/action';
+import type { Sandbox } from '../sandbox/sandbox';
 import { Transcript } from '../store/transcript';
 import type { Environment } from '../system/child';
 import { AgentTerminal } from '../system/terminal/agent-terminal';
@@ -13,6 +14,7 @@ import { askGate } from './asking';
 import { spendSince } from './budget';
 import type { CheckoutWatcher } from './checkout-watcher';
 import { ChoicesCache } from './choices';
+import { confine, confinementKey, prepareSandbox, type SandboxStatus } from './confinement';
 import type { OrgEvent } from './events';
 import type { Diagnosis } from './health';
 import { parentOf, seatOf } from './hierarchy';
@@ -51,6 +53,10 @@ export class Member implements SessionOwner {
   needsBriefing = false;
   /** Only in a worktree. `checkout` is the user's, and `folder` stands for the workspace folder. */
   bounds: { checkout: string; folder: string; watcher: CheckoutWatcher } | undefined;
+  /** As of its latest turn. */
+  sandbox: SandboxStatus | undefined;
+  /** The hosts that it has been told it cannot reach. */
+  readonly refusedHosts = new Set<string>();
   private work: { abort: AbortController; done: Promise<void> } | undefined;
   private readonly lifetime = new AbortController();
 
@@ -76,6 +82,18 @@ export class Member implements SessionOwner {
 
   briefing(): Promise<string[]> {
     return workerBriefing(this);
+  }
+
+  confine(backend: Backend, context: BackendContext): ReturnType<typeof confine> {
+    return confine(this, backend, context);
+  }
+
+  prepareSandbox(sandbox: Sandbox): Promise<void> {
+    return prepareSandbox(this, sandbox);
+  }
+
+  get confinedBy(): string | undefined {
+    return this.sandbox?.isConfined ? confinementKey(this) : undefined;
   }
 
   /** For its programs. In a worktree, none of it leads to the user's checkout. */

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { permissionOf } from '../config/backends';
+import { isStricter, permissionOf, type PermissionMode } from '../config/backends';
 import type { PermissionQuestion } from '../permissions/action';
 import { consult, isOwnDoing } from '../permissions/approver';
 import type { Ruling } from '../permissions/gate';
@@ -19,6 +19,7 @@ export async function rulingFor(member: Member, question: PermissionQuestion, si
     workdir,
     offLimits: member.bounds?.checkout,
     home: path.resolve(stateDir, '../..'),
+    isConfined: question.isConfined,
     resolve: realPath,
   };
   const asker = { key: agent.key, place, policies: () => chainOf(member).map(policyOf) };
@@ -32,6 +33,22 @@ export async function rulingFor(member: Member, question: PermissionQuestion, si
   return ruling;
 }
 
+/** Whether the mode of the agent, or of one above it, has the sandbox. */
+export function wantsSandbox(member: Member): boolean {
+  return chainOf(member).some((link) => {
+    const own = ownModeOf(link);
+    return own === undefined ? member.org.services.settings.confines : own === 'sandbox';
+  });
+}
+
+/** Whether all that it does in a sandbox is allowed, with no rule and no function to judge it. */
+export function needsNoQuestions(member: Member): boolean {
+  return chainOf(member).every((link) => {
+    const { default: mode, deny } = policyOf(link);
+    return deny.length === 0 && !isStricter(mode, 'sandbox') && typeof link.teamRole?.permission !== 'function';
+  });
+}
+
 /** The agent and those whose policies bind it. */
 function chainOf({ org, agent }: Member): Member[] {
   const members = chainOfCommand(org.state, agent).map((link) => org.member(link));
@@ -40,11 +57,16 @@ function chainOf({ org, agent }: Member): Member[] {
 }
 
 /** Worked out at each request, so changed settings count at once. */
-function policyOf({ org, agent, teamRole }: Member): Omit<Policy, 'grants'> {
-  const { permissions, backends } = org.services.settings.current;
+function policyOf(member: Member): Omit<Policy, 'grants'> {
+  const { permissions } = member.org.services.settings.current;
+  return { ...permissions, default: ownModeOf(member) ?? permissions.default };
+}
+
+function ownModeOf({ org, agent, teamRole }: Member): PermissionMode | undefined {
+  const { backends } = org.services.settings.current;
   // A worker with no mode of its own has that of the team member above it.
   const own =
     (teamRole ? undefined : permissionOf(backends[org.backends.backendOf(agent) ?? ''])) ??
     org.teamRolesOver(agent)[0]?.permission;
-  return { ...permissions, default: typeof own === 'function' ? 'auto-approve' : (own ?? permissions.default) };
+  return typeof own === 'function' ? 'auto-approve' : own;
 }

@@ -2,20 +2,22 @@ import type { HostAbilities } from '../backends/builtin/abilities';
 import type { Backend, BoundOperation } from '../backends/contract';
 import type { LandingServices } from '../changes/services';
 import type { Problem } from '../config/problem';
-import type { Gate } from '../permissions/gate';
+import type { Order } from '../sandbox/sandboxes';
 import type { Environment } from '../system/child';
 
 /** What the controller hands to the organisation. */
 export interface OrgServices extends LandingServices {
   /** Where a path from the journal lies today, after `$CADRE_HOME` or the folder has moved. */
   relocate: (stored: string) => string;
-  gate: Gate;
+
   abilities: HostAbilities | undefined;
   registeredBackends(): ReadonlyMap<string, Backend>;
   /** The operations that an agent may call, bound to it. */
   operationsFor(agent: number): BoundOperation[];
   /** How an agent starts `cadre mcp-server`, and the variables that make it and any `cadre` command act as that agent. */
   access(token: string): { command: string; args: string[]; identity: Environment; env: Environment };
+  /** What serves a sandbox's own socket to Cadre, by the variable that names it. It admits that token alone. */
+  servicesFor(token: string): Order['services'];
   /** Where prompt templates are looked for, first to last. */
   templateFolders(): string[];
   /** Resolves when all that was recorded so far is on disk. */

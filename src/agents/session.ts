@@ -5,6 +5,7 @@ import { BackendError, type Backend, type BackendContext, type Conversation, typ
 import { terminalBackendFor } from '../backends/terminal/backend';
 import type { Chat } from '../chat/chat';
 import type { Decision, PermissionQuestion } from '../permissions/action';
+import type { Sandbox } from '../sandbox/sandbox';
 import { agentFiles } from '../system/agent-files';
 import type { Environment } from '../system/child';
 import type { AgentTerminal } from '../system/terminal/agent-terminal';
@@ -29,6 +30,10 @@ export interface SessionOwner {
   /** What it is told besides its role. */
   briefing(): Promise<string[]>;
   environment(): Promise<Environment>;
+  /** Absent unless it is confined. When this changes, its sandbox is started anew. */
+  readonly confinedBy: string | undefined;
+  confine(backend: Backend, context: BackendContext): Promise<{ sandbox?: Sandbox; context: BackendContext }>;
+  prepareSandbox(sandbox: Sandbox): Promise<void>;
   record(event: OrgEvent): Promise<void>;
   onUpdate(update: SessionUpdate): void;
   onToolOutput(toolCallId: string, text: string): void;
@@ -44,6 +49,7 @@ export class AgentSession {
   conversation: Conversation | undefined;
   private own: Backend | undefined;
   private revision: string | undefined;
+  private sandbox: Sandbox | undefined;
   private onMcpConnected: (() => void) | undefined;
   private ending: Promise<unknown> = Promise.resolve();
 
@@ -63,14 +69,24 @@ export class AgentSession {
   /** `started`: this call started it. `fresh`: it remembers nothing from before. */
   async open(signal: AbortSignal): Promise<{ conversation: Conversation; started: boolean; fresh: boolean }> {
     const backend = await this.backend();
-    if (this.conversation && (backend.revision !== this.revision || this.conversation.outdated)) await this.end();
-    this.revision = backend.revision;
+    const revision = JSON.stringify([backend.revision, this.owner.confinedBy]);
+    if (this.conversation && (revision !== this.revision || this.conversation.outdated || this.sandbox?.isLost))
+      await this.end();
+    this.revision = revision;
+    if (this.conversation && this.sandbox) await this.owner.prepareSandbox(this.sandbox);
     if (this.conversation) return { conversation: this.conversation, started: false, fresh: false };
-
     await this.ending;
     const { agent, chat } = this.owner;
-    const conversation = await backend.open(await this.context(signal));
-    this.conversation = conversation;
+    const { sandbox, context } = await this.owner.confine(backend, await this.context(signal));
+    let conversation: Conversation;
+    try {
+      if (sandbox) await this.owner.prepareSandbox(sandbox);
+      conversation = await backend.open(context);
+    } catch (error) {
+      await sandbox?.dispose();
+      throw error;
+    }
+    [this.conversation, this.sandbox] = [conversation, sandbox];
     void conversation.ended.then(() => (this.conversation === conversation ? this.end() : undefined));
     if (!conversation.resumed && agent.conversation !== undefined) {
       chat.notice('warning', `${backend.label} could not load the earlier conversation, and begins a new one.`);
@@ -107,10 +123,12 @@ export class AgentSession {
 
   /** Ends the agent's processes. Its conversation can be loaded again. */
   async end(): Promise<void> {
-    const { conversation } = this;
-    this.conversation = undefined;
+    const { conversation, sandbox } = this;
+    this.conversation = this.sandbox = undefined;
     this.owner.onChange();
-    const ending = Promise.all([this.ending, conversation?.dispose(), this.owner.terminal.endCommands()]);
+    const ending = Promise.all([this.ending, conversation?.dispose(), this.owner.terminal.endCommands()]).finally(() =>
+      sandbox?.dispose(),
+    );
     this.ending = ending.catch((error: unknown) => this.services.onError(error));
     await this.ending;
   }

@@ -6,7 +6,7 @@ import type { AgentRecord } from './state';
 
 /** What decides which tools an agent is offered. */
 export function traitsOf(
-  org: Pick<Org, 'services' | 'state' | 'teamRolesOver'>,
+  org: Pick<Org, 'member' | 'services' | 'state' | 'teamRolesOver'>,
   agent: AgentRecord,
 ): Record<Trait, boolean> {
   const { computer, slack, limits } = org.services.settings.current;
@@ -14,6 +14,7 @@ export function traitsOf(
     ea: isEa(agent),
     worker: !isEa(agent),
     delegation: !agent.watchdog && ancestry(org.state, seatOf(org.state, agent)).length <= limits.maxDepth,
+    sandbox: org.member(agent).sandbox?.isConfined === true,
     computer: computer.enabled,
     slack: homeChannel(slack) !== undefined,
     memory: org.teamRolesOver(agent)[0]?.sharesMemory ?? true,

@@ -9,12 +9,19 @@ import type { Member } from './member';
 const SIBLINGS_SHOWN = 20;
 const SUBJECTS_SHOWN = 5;
 
+const SANDBOX_SECTION = `## Your sandbox
+
+All that you run is in a sandbox. You can write only to your worktree and to $TMPDIR, and anywhere else you get "Read-only file system". The user's keys, tokens and sign-ins are hidden. You can reach the package registries and the servers that you start yourself. A connection to any other host waits while the user is asked, and a refusal shows as a 403 from the proxy. Other servers on localhost, and Docker, are out of reach. Do not try to work around the sandbox. If a command cannot do without more, call the tool run_outside_sandbox, which asks the user.`;
+
 /** For the system prompt of a worker or a team's member: what its work is part of, and what becomes of it. */
 export async function workerBriefing(member: Member): Promise<string[]> {
   const { org, agent, session, workplace, bounds, change } = member;
   const backend = session.knownBackend;
   if (isEa(agent) || backend?.runsCommand) return [];
-  const worktree = workplace && bounds ? [worktreeSection(workplace, bounds.checkout)] : [];
+  const worktree =
+    workplace && bounds
+      ? [worktreeSection(workplace, bounds.checkout), member.sandbox?.isConfined ? SANDBOX_SECTION : '']
+      : [];
   // A team in the user's folder is told what its file says, and no more.
   if (!backend?.showsWork || (agent.run !== undefined && !workplace)) return worktree;
   const goal = goalOf(org, agent);

@@ -2,6 +2,7 @@ import type { ContentBlock, SessionUpdate, StopReason } from '@agentclientprotoc
 import type { z } from 'zod';
 import type { Workplace } from '../builtin/workplace';
 import { Refusal } from '../operations/refusal';
+import type { Needs } from '../sandbox/sandboxes';
 import type { Environment } from '../system/child';
 import { messageOf } from '../system/errors';
 import { redact } from '../system/redact';
@@ -31,6 +32,8 @@ export interface Backend {
   readonly revision?: string;
   /** What it uses that only this host has, each in words. `model` is the agent's own, if it has one. */
   hostNeeds?(model?: string): string[];
+  /** What it needs in a sandbox. Absent: it cannot be confined. */
+  needsInSandbox?(where: AgentPlace): Promise<Needs>;
   /** Whether it could start here, without starting it. */
   detect(where: { cwd: string; env: Environment }): Promise<Detection>;
   /** Rejects with a `BackendError`, leaving no process behind. */
@@ -38,6 +41,9 @@ export interface Backend {
   /** Signs in by one of the methods of a `sign-in` fault. `context.signal` cancels it. */
   signIn?(methodId: string, context: BackendContext): Promise<void>;
 }
+
+/** `env` is as it would be outside the sandbox. */
+export type AgentPlace = Pick<Workplace, 'cwd' | 'env' | 'stateDir'>;
 
 export type Detection =
   /** `installed` is false when the agent is not on this machine, and the first start would download it. */
@@ -110,6 +116,8 @@ export interface BackendContext extends Workplace {
   resume?: { id: string; contextUsed: number };
   /** Cadre's operations, for an agent in another process. */
   mcp?: CadreMcpServer;
+  /** Nothing that it does inside the sandbox has to be judged, so it need not ask. */
+  needsNoQuestions?: boolean;
   /** The same, for an agent in this one. */
   operations?: BoundOperation[];
   /** Aborts `open` or `signIn`. It has no effect on a conversation once that is open. */

@@ -17,6 +17,13 @@ export interface Workplace {
   terminal: Terminal;
   spawn(launch: Launch): Promise<Child>;
   askPermission(question: PermissionQuestion, signal: AbortSignal): Promise<Decision>;
+  /** For a confined agent: the same ways of acting, in its sandbox. Those above act outside it, and so need permission. */
+  sandbox?: Pick<Workplace, 'env' | 'files' | 'terminal' | 'spawn' | 'askPermission'> & { temporary: string };
+}
+
+/** The workplace for whatever an agent's own code or commands can steer. That is its sandbox, if it has one. */
+export function inside<Place extends Workplace>(workplace: Place): Place {
+  return workplace.sandbox ? { ...workplace, ...workplace.sandbox } : workplace;
 }
 
 /** The folder that an agent belongs to. Each answer is as of now. */

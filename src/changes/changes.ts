@@ -6,6 +6,7 @@ import { isInside } from '../system/paths';
 import { didYouMean } from '../system/suggest';
 import { refOf } from './checkout';
 import { styleOf, type CommitStyle } from './commits/style';
+import { Confiner } from './confiner';
 import { ConflictDetector } from './conflict-detector';
 import type { LandingEvent, Origin } from './events';
 import { branchOfGoal } from './goals/branch';
@@ -223,14 +224,15 @@ export class Changes {
     const { services, state } = this;
     const isUnsaved = (file: string): boolean => this.unsaved.has(file);
     await claimWorktrees(services.stateDir, services.folder);
-    const verifier = new Verifier(repository, services, (port) => this.isPortTaken(port));
+    const confiner = new Confiner(services, state, (event) => this.record(event));
+    const verifier = new Verifier(repository, services, confiner, (port) => this.isPortTaken(port));
     await verifier.clearUp().catch((error: unknown) => services.onError(error));
     for (const change of this.all.filter(({ hasWorktree }) => hasWorktree)) {
       const worktree = new Worktree(repository, this.rootOf(change));
       if (worktree.exists) await worktree.attach().catch((error: unknown) => services.onError(error));
     }
     return {
-      ...{ repository, services, state, verifier, isUnsaved, repairs: this.repairs, goals: this.goals },
+      ...{ repository, services, state, verifier, confiner, isUnsaved, repairs: this.repairs, goals: this.goals },
       queue: new MergeQueue(repository, verifier, isUnsaved),
       record: (event) => this.record(event),
       onBaseChecked: (change, tip, failure) => this.tellOfBase(change, tip, failure),

@@ -119,6 +119,8 @@ export const landingEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('hooked'), id, head: commit, draft: z.string(), message: z.string() }),
   /** Its author goes on in the same worktree for another goal. */
   z.object({ kind: z.literal('regrouped'), id, goal: id, land: opening.shape.land }),
+  /** A sandboxed agent, the one with this key, is about to work in its worktree. */
+  z.object({ kind: z.literal('confined'), id, agent: z.int() }),
   z.object({ kind: z.literal('retargeted'), id, ref: opening.shape.ref }),
   z.object({ kind: z.literal('caught_up'), id, onto: commit, after: z.array(dependency).optional() }),
   /** Unlike a flag, a warning does not follow from the diff, so it outlasts a seal. */

@@ -16,7 +16,7 @@ const DRAIN_MS = 1000;
 export type Display = Pick<Terminal, 'announce' | 'print'>;
 
 export interface ScriptPlace {
-  processes: Processes;
+  processes: Pick<Processes, 'spawn'>;
   cwd: string;
   env: Environment;
   timeoutSeconds: number;

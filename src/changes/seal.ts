@@ -1,6 +1,8 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Git } from './git';
+import { hasAgentsMerge } from './isolation/agents-git';
+import { agentsGitOf, indexIn } from './isolation/private-git';
 import { merge, plainMerge } from './merge';
 import { readGitFile } from './repository';
 import type { Worktree } from './worktree';
@@ -81,8 +83,11 @@ async function withMarkers({ git }: Worktree, ours: string, tree: string, theirs
 }
 
 /** A conflict over a binary or a deleted file leaves no marker. It stands until the file is changed, or is staged as it is. */
-async function undecided({ git }: Worktree, ours: string, tree: string, [theirs = ours]: string[]): Promise<string[]> {
-  const unmerged = await unmergedIn(git);
+async function undecided(worktree: Worktree, ours: string, tree: string, [theirs = ours]: string[]): Promise<string[]> {
+  const { git } = worktree;
+  // A sandboxed agent stages in an index of its own.
+  const own = hasAgentsMerge(worktree) ? indexIn(agentsGitOf(worktree)) : undefined;
+  const unmerged = await unmergedIn(own ? git.with({ GIT_INDEX_FILE: own }) : git);
   if (unmerged.length === 0) return [];
   const touched = new Set(await git.changedPaths((await merge(git, ours, theirs)).tree, tree));
   return unmerged.filter((file) => !touched.has(file));

@@ -1,4 +1,6 @@
 import type { LiveSettings } from '../config/live-settings';
+import type { Gate } from '../permissions/gate';
+import type { Sandboxes } from '../sandbox/sandboxes';
 import type { Fold, Ledger } from '../store/journal';
 import type { Buffers } from '../system/agent-files';
 import type { Environment, Processes } from '../system/child';
@@ -9,6 +11,8 @@ export interface LandingServices {
   stateDir: string;
   settings: LiveSettings;
   processes: Processes;
+  sandboxes: Sandboxes;
+  gate: Gate;
   /** A person will come by, so work that needs one waits instead of failing. */
   attended?: boolean;
   buffers: Buffers | undefined;

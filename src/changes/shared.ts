@@ -1,3 +1,4 @@
+import type { Confiner } from './confiner';
 import type { LandingEvent } from './events';
 import type { Goals } from './goals/goals';
 import type { MergeQueue } from './queue';
@@ -14,6 +15,7 @@ export interface Shared {
   state: LandingState;
   queue: MergeQueue;
   verifier: Verifier;
+  confiner: Confiner;
   repairs: Repairs;
   goals: Goals;
   isUnsaved: (file: string) => boolean;

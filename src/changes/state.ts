@@ -56,6 +56,17 @@ export interface Change extends Opening {
   commit?: string;
   accepted: string[];
   comments: ReviewComment[];
+  /** Its worktree may hold code that a sandboxed agent wrote. */
+  confinement?: Confinement;
+}
+
+/** The changes of a goal build on each other, so from its first sandboxed agent on, all of them share one of these. */
+export interface Confinement {
+  /** That agent's key, and its change. */
+  agent: number;
+  change: string;
+  /** A commit from before that agent's work. */
+  base: string;
 }
 
 export interface Landing {
@@ -70,6 +81,8 @@ export interface LandingState {
   changes: Map<string, Change>;
   /** Those on the user's branches that were not undone, oldest first. */
   landings: Landing[];
+  /** By goal. */
+  confinements: Map<string, Confinement>;
 }
 
 export interface Rules {
@@ -78,10 +91,15 @@ export interface Rules {
   verify: string[];
   land: LandingSettings['land'];
   copy: string[];
+  /** With this, the commands run in a sandbox. */
+  confinement?: Confinement;
 }
 
 /** Worked out at each use, so that changed settings count for work under way. */
-export function rulesOf(change: Pick<Change, 'rules' | 'byAgent' | 'land'>, settings: LandingSettings): Rules {
+export function rulesOf(
+  change: Pick<Change, 'rules' | 'byAgent' | 'land' | 'confinement'>,
+  settings: LandingSettings,
+): Rules {
   const { rules = {}, byAgent, land: usual = settings.land } = change;
   const { setup = settings.setup, verify = settings.verify, land = usual, copy = settings.copy } = rules;
   const lines = byAgent ? [...new Set([settings.verify, verify])] : [verify];
@@ -90,6 +108,7 @@ export function rulesOf(change: Pick<Change, 'rules' | 'byAgent' | 'land'>, sett
     verify: lines.filter((line) => line.trim() !== ''),
     land: byAgent && usual === 'review' ? 'review' : land,
     copy,
+    confinement: change.confinement,
   };
 }
 
@@ -137,6 +156,13 @@ export function isClosed({ status }: Pick<Change, 'status'>): boolean {
   return status === 'landed' || status === 'empty' || status === 'undone' || status === 'discarded';
 }
 
+function confine(change: Change, confinement: Confinement, { changes, confinements }: LandingState): void {
+  change.confinement ??= confinement;
+  if (change.goal === undefined || confinements.has(change.goal)) return;
+  confinements.set(change.goal, confinement);
+  for (const other of changes.values()) if (other.goal === change.goal) other.confinement ??= confinement;
+}
+
 type Apply<Kind> = (change: Change, event: LandingEvent & { kind: Kind }, state: LandingState) => void;
 
 const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
@@ -157,7 +183,12 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
     if (byUser || change.commitMessage === undefined) change.message = message;
   },
   hooked: (change, { head, draft, message }) => void (change.hooked = { head, draft, message }),
-  regrouped: (change, { goal, land }) => void Object.assign(change, { goal, land }),
+  regrouped(change, { goal, land }, state) {
+    Object.assign(change, { goal, land });
+    const confinement = state.confinements.get(goal) ?? change.confinement;
+    if (confinement) confine(change, confinement, state);
+  },
+  confined: (change, { agent }, state) => confine(change, { agent, change: change.id, base: change.onto }, state),
   retargeted: (change, { ref }) => void (change.ref = ref),
   caught_up(change, { onto, after = [] }) {
     const added = after.filter(({ id }) => !change.after.some((known) => known.id === id && !known.isStacked));
@@ -235,12 +266,14 @@ function applyChange<Kind extends LandingEvent['kind']>(
 export const landingFold: Fold<LandingState, LandingEvent> = {
   name: 'landing',
   event: landingEvent,
-  initial: () => ({ changes: new Map(), landings: [] }),
+  initial: () => ({ changes: new Map(), landings: [], confinements: new Map() }),
   apply(state, event, at) {
     if (event.kind === 'opened') {
       const flags = { verified: false, hasWorktree: false, isUnfit: false, wasRefused: false, isFinished: false };
       const lists = { flags: [], holds: [], warnings: [], accepted: [], comments: [] };
       const { change } = event;
+      const confinement =
+        state.confinements.get(change.goal ?? '') ?? state.changes.get(change.parent ?? '')?.confinement;
       state.changes.set(event.id, {
         ...change,
         ...flags,
@@ -252,6 +285,7 @@ export const landingFold: Fold<LandingState, LandingEvent> = {
         head: change.start,
         base: change.start,
         files: 0,
+        ...(confinement && { confinement }),
       });
     }
     const change = state.changes.get(event.id);

@@ -5,7 +5,9 @@ import { Refusal } from '../operations/refusal';
 import type { Environment } from '../system/child';
 import { isInside } from '../system/paths';
 import { TextTail } from '../system/text-tail';
+import type { Confiner } from './confiner';
 import { runCommands, type Failure, type Watcher } from './isolation/commands';
+import type { Runner } from './isolation/confined';
 import { environmentFor } from './isolation/environment';
 import { worktreesIn } from './owner';
 import { freePort } from './ports';
@@ -27,10 +29,11 @@ export interface Evidence {
   seconds: number;
 }
 
-/** A worktree that holds nobody's work, and the environment for commands in it. */
+/** A worktree that holds nobody's work, and how commands run in it. */
 export interface Scratch {
   worktree: Worktree;
   env: Environment;
+  runner: Runner;
 }
 
 /** Runs the user's tests on a commit, each time in a new worktree, so that nothing left from another run can help it pass. */
@@ -41,20 +44,23 @@ export class Verifier {
   constructor(
     private readonly repository: Repository,
     private readonly services: LandingServices,
+    private readonly confiner: Confiner,
     private readonly isPortTaken: (port: number) => boolean,
   ) {}
 
   /** A tree that has passed is not tested again. A failure may be a fluke, so it is never remembered. */
   async failureOf(commit: string, rules: Rules, watcher: Watcher): Promise<Failure | undefined> {
     if (rules.verify.length === 0) return undefined;
-    const key = await this.keyOf(commit, rules);
-    if (this.passed.has(key)) return undefined;
-    const result = await this.run(commit, rules, watcher);
-    if ('evidence' in result) return result;
-    this.passed.set(key, result);
-    const [oldest = ''] = this.passed.keys();
-    if (this.passed.size > REMEMBERED) this.passed.delete(oldest);
-    return undefined;
+    return this.orOutside(rules, watcher.signal, () => this.verify(commit, rules, watcher));
+  }
+
+  /** As `Confiner.orOutside`. */
+  orOutside<T extends object | undefined>(
+    rules: Rules,
+    signal: AbortSignal,
+    attempt: () => Promise<T | Failure>,
+  ): Promise<T | Failure> {
+    return this.confiner.orOutside(rules, signal, attempt, (base, under) => this.verify(base, under, { signal }));
   }
 
   /** For a commit that has just passed. */
@@ -86,11 +92,12 @@ export class Verifier {
     const scratch = new Worktree(repository, scratchPath(outside ?? usual));
     try {
       await scratch.create(commit, rules.copy, watcher.signal);
+      const runner = this.confiner.runnerFor(scratch, rules, watcher.signal);
       const env = {
-        ...(await environmentFor(scratch, rules, services)),
+        ...(await environmentFor(scratch, rules, services, runner)),
         PORT: String(await freePort(this.isPortTaken)),
       };
-      return await work({ worktree: scratch, env });
+      return await work({ worktree: scratch, env, runner });
     } catch (error) {
       if (error instanceof Refusal) return { evidence: '', advice: error.message };
       throw error;
@@ -100,8 +107,26 @@ export class Verifier {
     }
   }
 
-  private async keyOf(commit: string, { setup, verify, copy }: Rules): Promise<string> {
-    return JSON.stringify([await this.repository.git.treeOf(commit), setup, verify, copy]);
+  private async verify(commit: string, rules: Rules, watcher: Watcher): Promise<Failure | undefined> {
+    const key = await this.keyOf(commit, rules);
+    if (this.passed.has(key)) return undefined;
+    const result = await this.run(commit, rules, watcher);
+    if ('evidence' in result) return result;
+    this.passed.set(key, result);
+    const [oldest = ''] = this.passed.keys();
+    if (this.passed.size > REMEMBERED) this.passed.delete(oldest);
+    return undefined;
+  }
+
+  private async keyOf(commit: string, rules: Rules): Promise<string> {
+    const isConfined = this.confiner.confinementOf(rules) !== undefined;
+    return JSON.stringify([
+      await this.repository.git.treeOf(commit),
+      rules.setup,
+      rules.verify,
+      rules.copy,
+      isConfined,
+    ]);
   }
 
   private run(commit: string, rules: Rules, { signal, display: shown }: Watcher): Promise<Failure | Evidence> {
@@ -117,8 +142,8 @@ export class Verifier {
         shown?.print(text);
       },
     };
-    return this.inScratch(commit, rules, { signal }, async ({ worktree, env }) => {
-      const failure = await runCommands(worktree, rules, { signal, display, services: this.services, env });
+    return this.inScratch(commit, rules, { signal }, async ({ worktree, env, runner }) => {
+      const failure = await runCommands(worktree, rules, { signal, display, services: this.services, env, runner });
       const output = readable(tail.text)
         .replaceAll(worktree.folder + path.sep, '')
         .slice(-EVIDENCE_LENGTH)

@@ -72,7 +72,8 @@ export class ChangeWorkspace {
   /** For all that runs in its worktree. It is worked out again for each turn. */
   environment(): Promise<Environment> {
     const { worktree, shared, change } = this;
-    return (this.variables ??= environmentFor(worktree, this.rules, shared.services).then((env) => ({
+    const runner = shared.confiner.runnerFor(worktree, this.rules);
+    return (this.variables ??= environmentFor(worktree, this.rules, shared.services, runner).then((env) => ({
       ...env,
       PORT: String(change.port),
     })));
@@ -240,10 +241,13 @@ export class ChangeWorkspace {
 
   private async setUp(watcher: Watcher): Promise<void> {
     const { worktree, rules } = this;
+    const { services, verifier, confiner } = this.shared;
     // First, since it may add a Python environment, which is not the author's work.
-    const place = { ...watcher, services: this.shared.services, env: await this.environment() };
+    const place = { ...watcher, services, env: await this.environment(), isSetUpOnly: true } as const;
+    const run = () =>
+      runCommands(worktree, rules, { ...place, runner: confiner.runnerFor(worktree, rules, watcher.signal) });
     const failure =
-      rules.setup === '' ? undefined : await runCommands(worktree, rules, { ...place, isSetUpOnly: true });
+      rules.setup === '' ? undefined : await verifier.orOutside({ ...rules, verify: [] }, watcher.signal, run);
     if (failure) {
       const said = [failure.advice, failure.evidence].filter(Boolean).join(' ');
       throw new Refusal(`The set-up of its worktree failed, so it was not started. ${said}`);

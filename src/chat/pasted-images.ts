@@ -18,7 +18,7 @@ const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
 
 /** The images that a person has given one agent. Each is a file, so mail and the chat hold only its path. */
 export class PastedImages {
-  private readonly folder: string;
+  readonly folder: string;
 
   constructor(stateDir: string, key: number) {
     this.folder = path.join(stateDir, 'agents', String(key), 'images');

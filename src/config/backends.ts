@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { builtinOptions } from './builtin';
+import { backendSandbox } from './sandbox';
 
 /** From the most lenient to the strictest. */
-export const PERMISSION_MODES = ['auto-approve', 'ask', 'reject'] as const;
+export const PERMISSION_MODES = ['auto-approve', 'sandbox', 'ask', 'reject'] as const;
 export const permissionMode = z.enum(PERMISSION_MODES);
 export type PermissionMode = z.infer<typeof permissionMode>;
 
@@ -19,7 +20,12 @@ const program = {
 
 const permission = permissionMode.optional().describe('Replaces `permissions.default` for agents on this backend.');
 
-export const acpDefinition = z.strictObject({ kind: z.literal('acp'), ...program, permission });
+export const acpDefinition = z.strictObject({
+  kind: z.literal('acp'),
+  ...program,
+  permission,
+  sandbox: backendSandbox.optional(),
+});
 
 export const processDefinition = z.strictObject({
   kind: z.literal('process'),

@@ -42,7 +42,7 @@ export class LiveSettings implements Disposable {
   private readonly disposables = new Disposables();
   private readonly lastValid = new Map<string, SettingsLayer>();
   private checkedAt = -Infinity;
-  private loaded = { stamp: '', settings: DEFAULT_SETTINGS, problems: new Array<Problem>() };
+  private loaded = { stamp: '', settings: DEFAULT_SETTINGS, problems: new Array<Problem>(), confines: true };
 
   constructor(private readonly sources: SettingsSources) {
     this.userFile = path.join(sources.home, 'config.yaml');
@@ -67,6 +67,12 @@ export class LiveSettings implements Disposable {
     return this.loaded.problems;
   }
 
+  /** Whether the default mode has the sandbox. A folder that is not trusted can add questions, and cannot take that away. */
+  get confines(): boolean {
+    this.refreshIfDue();
+    return this.loaded.confines;
+  }
+
   get trusted(): boolean {
     return this.sources.trusted();
   }
@@ -82,12 +88,21 @@ export class LiveSettings implements Disposable {
     const stamp = this.stamp();
     const problems: Problem[] = [];
     let settings = applyLayer(DEFAULT_SETTINGS, this.readFile(this.userFile, problems));
+    let usersMode = settings.permissions.default;
     // In the home folder, the user's file is the folder's file too.
     if (this.folderFile !== this.userFile) settings = applyLayer(settings, this.folderLayer(settings, problems));
+    if (this.sources.trusted()) usersMode = settings.permissions.default;
     for (const { source, value } of this.sources.overrides()) {
-      settings = applyLayer(settings, this.check({ source }, WrittenDocument.of(value), problems));
+      const layer = this.check({ source }, WrittenDocument.of(value), problems);
+      settings = applyLayer(settings, layer);
+      usersMode = layer.permissions?.default ?? usersMode;
     }
-    this.loaded = { stamp, settings, problems };
+    this.loaded = {
+      stamp,
+      settings,
+      problems,
+      confines: [usersMode, settings.permissions.default].includes('sandbox'),
+    };
     queueMicrotask(() => this.onChange.emit());
   }
 

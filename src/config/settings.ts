@@ -4,6 +4,7 @@ import { builtinOptions } from './builtin';
 import { computerSettings, DEFAULT_COMPUTER } from './computer';
 import { DEFAULT_LANDING, landingSettings } from './landing';
 import { DEFAULT_MCP, mcpSettings, mergeMcp } from './mcp';
+import { DEFAULT_SANDBOX, sandboxSettings } from './sandbox';
 import { DEFAULT_SLACK, slackSettings } from './slack';
 
 const rules = z.array(z.string().regex(/\S/, 'a rule needs at least one word'));
@@ -31,7 +32,7 @@ const backends = z
 
 const permissions = z.strictObject({
   default: permissionMode.describe(
-    'For a command, an edit or a tool that no rule covers: `ask` waits for you, `auto-approve` allows it, and `reject` refuses it.',
+    'For a command, an edit or a tool that no rule covers: `sandbox` allows it inside the sandbox and asks outside, `ask` waits for you, `auto-approve` allows it, and `reject` refuses it.',
   ),
   allow: rules.describe(
     'Commands that run without asking. Whole words match; `*` stands for any further words, or none.',
@@ -124,6 +125,7 @@ export const settingsSchema = z.strictObject({
   backends,
   builtin: builtinOptions,
   permissions,
+  sandbox: sandboxSettings,
   landing: landingSettings,
   mcp: mcpSettings,
   computer: computerSettings,
@@ -145,6 +147,7 @@ export const settingsLayer = z
     backends,
     builtin: builtinOptions,
     permissions: permissions.partial(),
+    sandbox: sandboxSettings.partial(),
     landing: landingSettings.partial(),
     mcp: mcpSettings.partial(),
     computer: computerSettings.partial(),
@@ -164,7 +167,8 @@ export const DEFAULT_SETTINGS: Settings = {
   agent: { default: '', workdir: '.', parkAfterSeconds: 300 },
   backends: {},
   builtin: {},
-  permissions: { default: 'ask', allow: [], deny: [] },
+  permissions: { default: 'sandbox', allow: [], deny: [] },
+  sandbox: DEFAULT_SANDBOX,
   landing: DEFAULT_LANDING,
   mcp: DEFAULT_MCP,
   computer: DEFAULT_COMPUTER,
@@ -189,11 +193,13 @@ export const DEFAULT_SETTINGS: Settings = {
 
 export function applyLayer(base: Settings, layer: SettingsLayer): Settings {
   const deny = [...base.permissions.deny, ...(layer.permissions?.deny ?? [])];
+  const denyRead = [...base.sandbox.denyRead, ...(layer.sandbox?.denyRead ?? [])];
   return {
     agent: { ...base.agent, ...layer.agent },
     backends: { ...base.backends, ...layer.backends },
     builtin: { ...base.builtin, ...layer.builtin },
     permissions: { ...base.permissions, ...layer.permissions, deny },
+    sandbox: { ...base.sandbox, ...layer.sandbox, denyRead },
     landing: { ...base.landing, ...layer.landing },
     mcp: mergeMcp(base.mcp, layer.mcp),
     computer: { ...base.computer, ...layer.computer },
@@ -217,6 +223,7 @@ export function withoutPrivileges(
   const { default: mode, allow, deny } = layer.permissions ?? {};
   const loosens = mode !== undefined && isStricter(base.permissions.default, mode);
   const kept = allow?.filter((rule) => base.permissions.allow.includes(rule));
+  const { denyRead, ...opened } = layer.sandbox ?? {};
   const { workdir, ...agent } = layer.agent ?? {};
   const landing = Object.entries(layer.landing ?? {});
   const cautious = landing.filter(([key, value]) => value === CAUTIOUS_LANDING[key] || value === approved[key]);
@@ -230,6 +237,7 @@ export function withoutPrivileges(
       dashboard: layer.dashboard,
       terminal: layer.terminal,
       limits,
+      sandbox: { denyRead },
       landing: Object.fromEntries(cautious),
       permissions: { deny, ...(mode && !loosens && { default: mode }), ...(kept && { allow: kept }) },
     },
@@ -239,6 +247,9 @@ export function withoutPrivileges(
         (key) => Object.keys(layer[key] ?? {}).length > 0,
       ),
       ...landing.filter((entry) => !cautious.includes(entry)).map(([key]) => `landing.${key}`),
+      ...Object.entries(opened).flatMap(([key, value]) =>
+        value === true || String(value) === '' ? [] : `sandbox.${key}`,
+      ),
       ...(workdir === undefined ? [] : ['agent.workdir']),
       ...(loosens ? ['permissions.default'] : []),
       ...(kept?.length !== allow?.length ? ['permissions.allow'] : []),

@@ -25,6 +25,7 @@ import type { Caller } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
 import { Gate } from '../permissions/gate';
 import { grantsFold } from '../permissions/grants';
+import { Sandboxes } from '../sandbox/sandboxes';
 import { writeCrashDump } from '../store/diagnostics';
 import { Journal, StoreError, type Ledger } from '../store/journal';
 import { stateDirOf } from '../store/layout';
@@ -49,6 +50,7 @@ import { Feed } from './feed';
 import { Handover } from './handover';
 import type { Host } from './host';
 import { AGENT_VARIABLE, SOCKET_VARIABLE } from './identity';
+import { relayFromSandbox } from './socket/sandbox-relay';
 import { trustFold, type Trust } from './trust';
 
 const FOLLOW_UP_MS = 200;
@@ -283,6 +285,14 @@ export class Controller {
     const { folder, host } = this;
     const stateDir = stateDirOf(host.home, folder);
     const cli = path.join(host.installation, 'dist', 'cli.js');
+    const environment = (fresh?: boolean): Promise<Environment> => {
+      if (fresh || !this.environment)
+        this.environment = host
+          .environment(this.processes)
+          .then((env) => folderEnvironment(env, { folder, isTrusted: this.trusted }, this.processes))
+          .then((env) => withCadreCommand(withoutSlackTokens(env), stateDir, cli));
+      return this.environment;
+    };
     return {
       folder,
       stateDir,
@@ -297,14 +307,16 @@ export class Controller {
       operationsFor: (key) => boundOperations(this.org, key, this.clientFor({ kind: 'agent', key })),
       ledger: (fold) => this.journal.ledger(fold),
       stored: () => this.journal.settled(),
-      environment: (fresh) => {
-        if (fresh || !this.environment)
-          this.environment = host
-            .environment(this.processes)
-            .then((env) => folderEnvironment(env, { folder, isTrusted: this.trusted }, this.processes))
-            .then((env) => withCadreCommand(withoutSlackTokens(env), stateDir, cli));
-        return this.environment;
-      },
+      environment,
+      sandboxes: new Sandboxes({
+        processes: this.processes,
+        home: host.home,
+        environment,
+        settings: () => this.settings.current.sandbox,
+        grantedHosts: () => this.gate.grants.flatMap((grant) => (grant.kind === 'host' ? grant.name : [])),
+        trustedFolder: () => (this.trusted ? folder : undefined),
+      }),
+      servicesFor: (token) => ({ [SOCKET_VARIABLE]: (socket) => void relayFromSandbox(socket, this.socket, token) }),
       access: (token) => {
         const identity = { [SOCKET_VARIABLE]: this.socket, [AGENT_VARIABLE]: token };
         const args = [cli, 'mcp-server'];

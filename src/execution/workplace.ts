@@ -1,6 +1,7 @@
 import fs from 'node:fs/promises';
 import type { Attempt } from '../agents/attempt';
 import { CheckoutWatcher } from '../agents/checkout-watcher';
+import { sandboxStatusOf } from '../agents/confinement';
 import type { Member } from '../agents/member';
 import { wasStoppedFor } from '../agents/turn-state';
 import { GitError } from '../changes/git';
@@ -103,6 +104,9 @@ export async function keepUnfinished(member: Member, { outcome, shortfall = '', 
 async function setBounds(member: Member): Promise<void> {
   const { org, workplace } = member;
   const worktree = workplace && (await org.changes.workspaceOf(workplace)).worktree;
+  member.sandbox = await sandboxStatusOf(member);
+  if (member.sandbox?.isConfined && workplace && !workplace.confinement)
+    await org.changes.record({ kind: 'confined', id: workplace.id, agent: member.agent.key });
   member.bounds = worktree && {
     checkout: worktree.repository.root,
     folder: worktree.folder,

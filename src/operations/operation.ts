@@ -13,10 +13,10 @@ export interface CallContext {
 }
 
 /**
- * What may hold for an agent. It is an `ea` or a `worker`, it may start workers (`delegation`), or it has the desktop,
+ * What may hold for an agent. It is an `ea` or a `worker`, it may start workers (`delegation`), it is in a `sandbox`, or it has the desktop,
  * Slack or a shared memory to use.
  */
-export type Trait = 'ea' | 'worker' | 'delegation' | 'computer' | 'slack' | 'memory';
+export type Trait = 'ea' | 'worker' | 'delegation' | 'sandbox' | 'computer' | 'slack' | 'memory';
 
 export interface Definition<Name extends string, Input extends z.ZodObject, Output, Context> {
   name: Name;

@@ -7,6 +7,8 @@ export type Action =
   | { kind: 'read'; paths: string[] }
   /** Starting a worker outside the workspace folder. */
   | { kind: 'workdir'; path: string }
+  /** A connection from a sandbox. The name has a port unless that is 80 or 443. */
+  | { kind: 'host'; name: string }
   /** Anything else, by a name that stays the same from call to call. */
   | {
       kind: 'tool';
@@ -39,6 +41,8 @@ export interface PermissionQuestion {
   /** In ACP's words, for a permission function: the kind of tool, and the kinds of answer on offer. */
   toolKind?: string;
   optionKinds?: string[];
+  /** It would happen inside the sandbox. Only Cadre sets this. */
+  isConfined?: boolean;
 }
 
 export type Decision = { allowed: true } | { allowed: false; reason: string };
@@ -49,7 +53,7 @@ export type Grant =
   | { kind: 'command'; words: string[] }
   /** Edits inside an agent's own folder. */
   | { kind: 'edits' }
-  | { kind: 'tool'; name: string };
+  | { kind: 'tool' | 'host'; name: string };
 
 /** A question that waits in the inbox for a person. */
 export interface PermissionRequest extends PermissionQuestion {

@@ -1,3 +1,4 @@
+import type { PermissionMode } from '../config/backends';
 import { quoteCommand } from '../system/shell-line';
 import type { Grant } from './action';
 import type { Concern } from './concern';
@@ -12,6 +13,7 @@ import {
   unknownEditConcern,
   type Place,
 } from './file-concerns';
+import { onlyReads, staysIn } from './read-only';
 import { allows, forbids, isExact, parseRule, resembles, ruleFor, spellsOut, type Rule } from './rule';
 import { possibleCommands } from './shell/runners';
 import { stepsOf, type Run, type Step } from './shell/steps';
@@ -21,6 +23,8 @@ interface Context {
   allow: Rule[];
   deny: Rule[];
   place: Place;
+  /** Where the whole line runs, if commands that only read need no rule. */
+  readsIn?: string;
 }
 
 /** What the command around a step has already settled for it. Deny rules and redirections are judged regardless. */
@@ -35,13 +39,14 @@ const SHOWN_LENGTH = 120;
 
 export function commandConcerns(
   { command, cwd }: { command: string; cwd: string },
-  policy: { allow: string[]; deny: string[]; grants: Grant[] },
+  policy: { default: PermissionMode; allow: string[]; deny: string[]; grants: Grant[] },
   place: Place,
 ): Concern[] {
   const granted = policy.grants.flatMap((grant) => (grant.kind === 'command' ? [exactRule(grant.words)] : []));
   const deny = policy.deny.filter((text) => text.trim()).map(parseRule);
-  const context = { allow: [...policy.allow.map(parseRule), ...granted], deny, place };
   const steps = stepsOf(command, cwd);
+  const readsIn = policy.default === 'sandbox' && staysIn(cwd, steps) ? cwd : undefined;
+  const context = { allow: [...policy.allow.map(parseRule), ...granted], deny, place, readsIn };
   // Starting somewhere else is no different from going there.
   if (!inWorkspace(cwd, place)) {
     steps.unshift({
@@ -127,6 +132,7 @@ function allowConcerns(run: Run, cover: Cover, context: Context): Concern[] {
     cover.whole ||
     run.transparent ||
     rules.length > 0 ||
+    (context.readsIn !== undefined && onlyReads(run, context.readsIn, context.place)) ||
     (!assigned && cover.rules.some((rule) => spellsOut(rule, words))) ||
     run.enters?.every((directory) => inWorkdir(directory, context.place)) === true;
   const fixed = !assigned && !words.some((word) => word.dynamic);

@@ -12,6 +12,8 @@ export interface Place {
   offLimits?: string;
   /** Where the user's settings and Cadre's state are. */
   home?: string;
+  /** The action would happen inside the sandbox. */
+  isConfined?: boolean;
   /** Follows symlinks. */
   resolve(path: string): string;
 }

@@ -127,7 +127,10 @@ export class Gate {
     if (verdict.kind !== 'ask' || this.attendants > 0) return verdict;
 
     const ways = ['run it in a terminal or with the folder open in VS Code, and answer'];
-    if (policies.every((policy) => judge({ ...policy, default: 'auto-approve' }, action, asker.place).kind === 'allow'))
+    if (action.kind === 'host') ways.unshift(`add ${action.name} to sandbox.allowedHosts`);
+    else if (
+      policies.every((policy) => judge({ ...policy, default: 'auto-approve' }, action, asker.place).kind === 'allow')
+    )
       ways.unshift('pass --permission auto-approve (or set permissions.default)');
     if (verdict.allowRules.length > 0)
       ways.unshift(`add ${verdict.allowRules.map((rule) => JSON.stringify(rule)).join(', ')} to permissions.allow`);

@@ -6,7 +6,7 @@ import type { Grant } from './action';
 export const grantSchema: z.ZodType<Grant, Grant> = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('command'), words: z.array(z.string()) }),
   z.object({ kind: z.literal('edits') }),
-  z.object({ kind: z.literal('tool'), name: z.string() }),
+  z.object({ kind: z.enum(['tool', 'host']), name: z.string() }),
 ]);
 
 const grantEvent = z.object({ kind: z.enum(['granted', 'revoked']), grants: z.array(grantSchema) });

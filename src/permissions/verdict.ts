@@ -1,3 +1,4 @@
+import type { PermissionMode } from '../config/backends';
 import { quoteCommand } from '../system/shell-line';
 import type { Action, Grant } from './action';
 import { commandConcerns } from './command-concerns';
@@ -7,7 +8,7 @@ import { editConcern, readConcerns, type Place } from './file-concerns';
 export type { Place };
 
 export interface Policy {
-  default: 'ask' | 'auto-approve' | 'reject';
+  default: PermissionMode;
   allow: string[];
   deny: string[];
   grants: Grant[];
@@ -31,12 +32,25 @@ const GRAVEST_FIRST: Concern['kind'][] = ['forbidden', 'needs-person', 'unclear'
 
 export function judge(policy: Policy, action: Action, place: Place): Verdict {
   // "Always" is an answer to a question, and `reject` asks none.
-  const effective = policy.default === 'reject' ? { ...policy, grants: [] } : policy;
+  const effective =
+    policy.default === 'reject'
+      ? { ...policy, grants: [] }
+      : policy.default === 'sandbox'
+        ? underSandbox(policy, place)
+        : policy;
   return strictest(
     concernsOf(effective, action, place)
+      // The system holds a confined agent to its worktree, and a protected file there holds up the change instead.
+      .filter(({ kind }) => !(policy.default === 'sandbox' && place.isConfined && kind === 'needs-person'))
       .sort((a, b) => GRAVEST_FIRST.indexOf(a.kind) - GRAVEST_FIRST.indexOf(b.kind))
       .map((concern) => settle(effective, concern)),
   );
+}
+
+/** Inside the sandbox, all is approved. Outside it, an agent asks, except to edit a worktree that is its own. */
+function underSandbox(policy: Policy, { isConfined, offLimits }: Place): Policy {
+  if (isConfined) return { ...policy, default: 'auto-approve' };
+  return offLimits === undefined ? policy : { ...policy, grants: [...policy.grants, { kind: 'edits' }] };
 }
 
 /** Deny beats ask, and ask beats allow. Questions merge into one, whose "always" must answer them all. */
@@ -63,6 +77,8 @@ export function describeGrant(grant: Grant): string {
       return "edits inside an agent's own folder";
     case 'tool':
       return `the tool ${grant.name}`;
+    case 'host':
+      return `connections to ${grant.name}`;
   }
 }
 
@@ -78,6 +94,8 @@ function concernsOf(policy: Policy, action: Action, place: Place): Concern[] {
       return action.paths.flatMap((file) => readConcerns(file, place));
     case 'workdir':
       return [{ kind: 'unruled', reason: `It starts a worker in ${action.path}, outside the workspace folder.` }];
+    case 'host':
+      return [{ kind: 'unruled', reason: `${action.name} is not in sandbox.allowedHosts.`, grant: action }];
     case 'tool': {
       const grant: Grant = { kind: 'tool', name: action.name };
       if (action.needsPerson) return [{ kind: 'needs-person', reason: 'It cannot be undone.' }];
@@ -103,7 +121,7 @@ function settle(policy: Policy, concern: Concern): Verdict {
 
 /** Grants of commands are matched as rules are, before there is a concern. */
 function covers(held: Grant, needed: Grant): boolean {
-  if (held.kind === 'tool') return needed.kind === 'tool' && needed.name === held.name;
+  if ('name' in held) return needed.kind === held.kind && needed.name === held.name;
   return held.kind === 'edits' && needed.kind === 'edits';
 }
 

@@ -1,7 +1,10 @@
+import { localDisk, type Disk } from './disk';
 import { readText, writeText } from './text';
 
 /** Text files as the user sees them, unsaved buffers included. No call asks permission. */
 export interface Files {
+  /** The bytes that are saved. */
+  readonly disk: Disk;
   /** Rejects with the code `ENOENT` if there is no such file. */
   read(path: string): Promise<string>;
   /** As `read`, for text that the agent is not shown. */
@@ -21,20 +24,21 @@ export interface Buffers {
 }
 
 /** One agent's view of the files. It may overwrite unsaved changes only if it has seen them. */
-export function agentFiles(buffers: Buffers | undefined): Files {
+export function agentFiles(buffers: Buffers | undefined, disk = localDisk): Files {
   const seen = new Map<string, string>();
   return {
+    disk,
     async read(path) {
       const unsaved = buffers?.unsavedText(path);
-      if (unsaved === undefined) return readText(path);
+      if (unsaved === undefined) return readText(path, disk);
       seen.set(path, unsaved);
       return unsaved;
     },
     isUnsaved: (path) => buffers?.unsavedText(path) !== undefined,
-    peek: async (path) => buffers?.unsavedText(path) ?? readText(path),
+    peek: async (path) => buffers?.unsavedText(path) ?? readText(path, disk),
     async write(path, text) {
       const unsaved = buffers?.unsavedText(path);
-      if (!buffers || unsaved === undefined) return writeText(path, text);
+      if (!buffers || unsaved === undefined) return writeText(path, text, disk);
       if (seen.get(path) !== unsaved) {
         throw new Error(
           `${path} has unsaved changes that you have not read. Read it again, or ask the user to save it.`,

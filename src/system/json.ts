@@ -1,3 +1,5 @@
+import type { Writable } from 'node:stream';
+
 /** `undefined` for text that is not JSON. */
 export function parseJson(text: string): unknown {
   try {
@@ -9,4 +11,8 @@ export function parseJson(text: string): unknown {
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function sendLine(stream: Writable, value: unknown): void {
+  if (stream.writable) stream.write(`${JSON.stringify(value)}\n`);
 }

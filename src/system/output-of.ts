@@ -4,7 +4,7 @@ import type { Launch, Processes } from './child';
 
 /** Runs a program to its end, or ends it when the time is up, and gives all that it printed. */
 export async function outputOf(
-  processes: Processes,
+  processes: Pick<Processes, 'spawn'>,
   launch: Launch,
   timeoutMs: number,
 ): Promise<{ code: number | null; stdout: string; stderr: string }> {

@@ -1,7 +1,6 @@
 // Where the bytes of a file or a page become text. A process's output is read with its stream's `setEncoding('utf8')`.
-import fs from 'node:fs/promises';
-import path from 'node:path';
 import { getBOMEncoding, legacyHookDecode, normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding-lite.js';
+import { localDisk } from './disk';
 import { codeOf } from './errors';
 
 /** UTF-8, or what a byte order mark says. Anything else is refused, since a guess would damage it when written back. */
@@ -26,22 +25,21 @@ export function isUtf16(bytes: Uint8Array): boolean {
   return getBOMEncoding(bytes)?.startsWith('utf-16') ?? false;
 }
 
-export async function readText(file: string): Promise<string> {
-  return decodeText(await fs.readFile(file), file);
+export async function readText(file: string, disk = localDisk): Promise<string> {
+  return decodeText(await disk.read(file), file);
 }
 
 /** Writes in place, so that the file keeps its encoding, byte order mark, mode and links. */
-export async function writeText(file: string, text: string): Promise<void> {
+export async function writeText(file: string, text: string, disk = localDisk): Promise<void> {
   let bytes: Buffer = Buffer.from(text);
   try {
-    const before = await fs.readFile(file);
+    const before = await disk.read(file);
     decodeText(before, file);
     const marked = getBOMEncoding(before);
     if (marked) bytes = Buffer.from(text.replace(/^\uFEFF?/, '\uFEFF'), marked === 'utf-8' ? 'utf8' : 'utf16le');
     if (marked === 'utf-16be') bytes.swap16();
   } catch (error) {
     if (codeOf(error) !== 'ENOENT') throw error;
-    await fs.mkdir(path.dirname(file), { recursive: true });
   }
-  await fs.writeFile(file, bytes);
+  await disk.write(file, bytes);
 }

@@ -1,3 +1,4 @@
+import { inside } from '../../builtin/workplace';
 import type { McpOptions } from '../../config/mcp';
 import { quoteCommand } from '../../system/shell-line';
 import type { Backend } from '../contract';
@@ -11,6 +12,7 @@ export function acpBackend(preset: Preset, overrides: Partial<Timeouts> = {}, mc
     label: preset.label,
     showsWork: true,
     keepsCostTotal: preset.keepsCostTotal,
+    needsInSandbox: preset.needsInSandbox,
     revision: JSON.stringify(mcp.share?.map((name) => [name, mcp.servers?.[name]])),
     async detect(where) {
       const found = await preset.locate(where);
@@ -23,7 +25,7 @@ export function acpBackend(preset: Preset, overrides: Partial<Timeouts> = {}, mc
       const { sharedServers } = await import('../../builtin/plugins/mcp/shared');
       const warn = (title: string): void => context.update({ sessionUpdate: 'notice', severity: 'warning', title });
       const shared = await sharedServers(context, mcp, { signal: context.signal, warn });
-      return openConversation({ preset, context, timeouts, shared });
+      return openConversation({ preset, context: inside(context), timeouts, shared });
     },
     async signIn(methodId, context) {
       const { signIn } = await import('./sign-in');

@@ -1,8 +1,9 @@
 import type { McpServer, SessionUpdate, ToolCall } from '@agentclientprotocol/sdk';
 import type { SharedServer } from '../../builtin/plugins/mcp/shared';
 import type { PermissionQuestion } from '../../permissions/action';
-import type { Environment, Launch } from '../../system/child';
-import type { BackendContext, CadreMcpServer, Fault } from '../contract';
+import type { Needs } from '../../sandbox/sandboxes';
+import type { Child, Environment, Launch } from '../../system/child';
+import type { AgentPlace, BackendContext, CadreMcpServer, Fault } from '../contract';
 import type { ProjectConfig, Screening } from '../project/screening';
 
 /** All that is peculiar to one ACP agent. */
@@ -11,6 +12,8 @@ export interface Preset {
   locate(where: Where): Promise<Program | MissingFault>;
   /** What it loads from the folder in which it works. Absent: Cadre does not know. */
   readonly project?: ProjectConfig;
+  /** As in `Backend`. */
+  readonly needsInSandbox?: (where: AgentPlace) => Promise<Needs>;
   /** What makes the program speak ACP, also when it is started only to sign in. */
   prepare?(context: BackendContext): Additions;
   /** What else it needs for a conversation. It may write files into `context.stateDir`. */
@@ -61,6 +64,8 @@ export interface Preset {
 export interface Where {
   cwd: string;
   env: Environment;
+  /** Starts a program where the agent would run. Without it, the search starts programs by itself. */
+  spawn?: (launch: Launch) => Promise<Child>;
 }
 
 export type MissingFault = Extract<Fault, { kind: 'missing' }>;

@@ -27,6 +27,8 @@ export function builtinBackend(options: BuiltinOptions, abilities: HostAbilities
         ...plugins.map((name) => `the plugin "${name}" of another extension`),
       ];
     },
+    // Its model is called from outside, so it needs neither that host nor the key.
+    needsInSandbox: () => Promise.resolve({ cache: 'builtin' }),
     detect() {
       const { model } = options;
       if (!model) return Promise.resolve({ available: false, reason: NO_MODEL });

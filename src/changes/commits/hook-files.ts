@@ -48,7 +48,8 @@ export async function installHooks(scratch: Worktree, { folder, names }: UsersHo
     (file) => RUNNER_SETTINGS.test(file.path) || places.some((place) => isInside(place, path.join(root, file.path))),
   );
   await undoInIndex(git, edited);
-  for (const file of edited) await fs.promises.rm(path.join(root, file.path), { recursive: true, force: true });
+  for (const file of edited)
+    await fs.promises.rm(await unlinked(root, path.join(root, file.path)), { recursive: true, force: true });
   await git.feed(
     ['checkout-index', '-f', '-u', '-z', '--stdin'],
     edited.flatMap((file) => (file.old ? file.path : [])),
@@ -58,7 +59,10 @@ export async function installHooks(scratch: Worktree, { folder, names }: UsersHo
     // Husky's own scripts are ignored files, and a set-up may have written others in their place.
     const untracked = await repository.git.at(folder).list('ls-files', '-z', '--others');
     for (const file of inside === root ? names : untracked)
-      await fs.promises.cp(path.join(folder, file), path.join(inside, file), { recursive: true, dereference: true });
+      await fs.promises.cp(path.join(folder, file), await unlinked(root, path.join(inside, file)), {
+        recursive: true,
+        dereference: true,
+      });
     return inside;
   }
   if (linked.length === 0) return folder;
@@ -70,4 +74,16 @@ export async function installHooks(scratch: Worktree, { folder, names }: UsersHo
     await fs.promises.symlink(own !== undefined && fs.existsSync(own) ? own : users, path.join(links, name));
   }
   return links;
+}
+
+/** Removes any link on the way from `root` to `file`. A change or its set-up may have left one that leads out of the worktree. */
+async function unlinked(root: string, file: string): Promise<string> {
+  let place = root;
+  for (const name of path.relative(root, file).split(path.sep)) {
+    place = path.join(place, name);
+    const stats = fs.lstatSync(place, { throwIfNoEntry: false });
+    if (stats?.isSymbolicLink()) await fs.promises.rm(place);
+    if (!stats?.isDirectory()) break;
+  }
+  return file;
 }

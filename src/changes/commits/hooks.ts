@@ -4,7 +4,7 @@ import { quoteForShell } from '../../system/shell-line';
 import { readText } from '../../system/text';
 import { runCommands, type Failure, type Watcher } from '../isolation/commands';
 import { adviceOnSetUp } from '../isolation/missing-set-up';
-import { withPrivateGit } from '../isolation/private-git';
+import { indexIn, withPrivateGit } from '../isolation/private-git';
 import { replay } from '../merge';
 import { runScript } from '../script';
 import { branchOf } from '../state';
@@ -38,8 +38,10 @@ export async function runHooks(
   if (change.hooked?.head === head && change.hooked.draft === draft) return undefined;
   const hooks = await usersHooks(shared.repository);
   if (hooks.names.length === 0) return undefined;
-  const result = await shared.verifier.inScratch(head, rules, watcher, (scratch) =>
-    new HookRun(workspace, scratch, watcher).run(hooks, tip, draft),
+  const result = await shared.verifier.orOutside(rules, watcher.signal, () =>
+    shared.verifier.inScratch(head, rules, watcher, (scratch) =>
+      new HookRun(workspace, scratch, watcher).run(hooks, tip, draft),
+    ),
   );
   if ('evidence' in result) return result;
   const hooked = await workspace.amend(head, result.tree, 'Apply the commit hooks');
@@ -62,9 +64,9 @@ class HookRun {
   async run(hooks: UsersHooks, tip: string, draft: string): Promise<Passed | HookFailure> {
     const { change, shared, rules } = this.workspace;
     const { base, head } = change;
-    const { worktree, env } = this.scratch;
+    const { worktree, env, runner } = this.scratch;
     const { git } = worktree;
-    const place = { ...this.watcher, services: shared.services, env, isSetUpOnly: true } as const;
+    const place = { ...this.watcher, services: shared.services, env, runner, isSetUpOnly: true } as const;
     const notSetUp = rules.setup === '' ? undefined : await runCommands(worktree, rules, place);
     if (notSetUp) return notSetUp;
     // What the set-up did to tracked files is no part of the change.
@@ -103,7 +105,8 @@ class HookRun {
           '--diff-filter=d',
           'HEAD',
         );
-      const files = await Promise.all([git, git.with({ GIT_INDEX_FILE: path.join(gitDir, 'index') })].map(staged));
+      const own = indexIn(gitDir);
+      const files = await Promise.all([git, ...(own ? [git.with({ GIT_INDEX_FILE: own })] : [])].map(staged));
       await git.feed(['update-index', '--add', '--remove', '-z', '--stdin'], [...new Set(files.flat())]);
       return failure;
     });
@@ -116,30 +119,27 @@ class HookRun {
       await fs.writeFile(file, draft);
       const failure = await this.runHook('commit-msg', file);
       if (failure) return failure;
-      const message = (await readText(file)).trim();
+      // A link in its place would put a file that the hook cannot read into the message.
+      const message = ((await fs.lstat(file)).isFile() ? await readText(file) : draft).trim();
       return changeIn(message) === change.id ? `${message}\n` : `${message}\n\n${trailerOf(change)}\n`;
     });
   }
 
   /** Hook runners such as lint-staged stash and lock, and some hooks ask which branch they are on. */
   private inOwnGit<T>(work: (gitDir: string) => Promise<T>): Promise<T> {
-    const { worktree } = this.scratch;
-    const { change } = this.workspace;
-    return withPrivateGit(worktree, async (gitDir) => {
-      const own = worktree.git.pinned(worktree.root, gitDir);
-      const ref = `refs/heads/${branchOf(change)}`;
-      await own.text('update-ref', ref, 'HEAD');
-      await own.text('symbolic-ref', 'HEAD', ref);
-      await own.text('config', 'core.hooksPath', this.hooksFolder);
-      return work(gitDir);
-    });
+    const { worktree, runner } = this.scratch;
+    const options = {
+      isConfined: runner.isConfined,
+      branch: branchOf(this.workspace.change),
+      hooksPath: this.hooksFolder,
+    };
+    return withPrivateGit(worktree, options, work);
   }
 
   private async runHook(hook: HookName, ...args: string[]): Promise<HookFailure | undefined> {
     const { shared, rules } = this.workspace;
-    const { processes, settings } = shared.services;
-    const { worktree, env } = this.scratch;
-    const { timeoutSeconds } = settings.current.landing;
+    const { worktree, env, runner: processes } = this.scratch;
+    const { timeoutSeconds } = shared.services.settings.current.landing;
     const line = quoteForShell(['git', 'hook', 'run', hook, ...(args.length > 0 ? ['--', ...args] : [])]);
     const output = await runScript(line, { ...this.watcher, processes, cwd: worktree.root, env, timeoutSeconds });
     if (output === undefined) return undefined;

@@ -45,5 +45,6 @@ export async function missingFor(
 export function rulesOfAll(changes: Change[], settings: LandingSettings): Rules {
   const all = changes.map((change) => rulesOf(change, settings));
   const { verify, ...rest } = all.at(-1) ?? rulesOf({}, settings);
-  return { ...rest, verify: [...new Set([...all.flatMap((rules) => rules.verify), ...verify])] };
+  const confinement = all.find((rules) => rules.confinement)?.confinement;
+  return { ...rest, confinement, verify: [...new Set([...all.flatMap((rules) => rules.verify), ...verify])] };
 }

@@ -4,6 +4,7 @@ import { runScript, type Display } from '../script';
 import type { LandingServices } from '../services';
 import type { Rules } from '../state';
 import type { Worktree } from '../worktree';
+import type { Runner } from './confined';
 import { adviceOnSetUp } from './missing-set-up';
 import { withPrivateGit } from './private-git';
 
@@ -24,13 +25,14 @@ export async function runCommands(
   rules: Rules,
   {
     services,
+    runner,
     env,
     isSetUpOnly,
     ...watcher
-  }: Watcher & { services: LandingServices; env: Environment; isSetUpOnly?: true },
+  }: Watcher & { services: LandingServices; runner: Runner; env: Environment; isSetUpOnly?: true },
 ): Promise<Failure | undefined> {
   const { timeoutSeconds } = services.settings.current.landing;
-  const place = { ...watcher, processes: services.processes, cwd: worktree.folder, env, timeoutSeconds };
+  const place = { ...watcher, processes: runner, cwd: worktree.folder, env, timeoutSeconds };
   const lines = [rules.setup, ...rules.verify].filter(Boolean);
   const taken = worktree.lines.folderTakenBy(isSetUpOnly ? rules.setup : lines.join('\n'));
   if (taken !== undefined) {
@@ -38,7 +40,7 @@ export async function runCommands(
     return { evidence: '', advice };
   }
   const python = { named: worktree.lines.pythonIn(lines), layer: env.VIRTUAL_ENV };
-  return withPrivateGit(worktree, async () => {
+  return withPrivateGit(worktree, runner, async () => {
     for (const line of isSetUpOnly ? [rules.setup] : lines) {
       const output = await runScript(worktree.lines.turn(line, python), place);
       if (output !== undefined) {

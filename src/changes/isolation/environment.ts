@@ -3,6 +3,7 @@ import type { Environment } from '../../system/child';
 import type { LandingServices } from '../services';
 import type { Rules } from '../state';
 import type { Worktree } from '../worktree';
+import type { Runner } from './confined';
 import { allowEnvrc, trustMise } from './folder-tools';
 import { shadowLinkedPrograms } from './programs';
 import { preparePython } from './python';
@@ -13,6 +14,7 @@ export async function environmentFor(
   worktree: Worktree,
   rules: Rules,
   services: Pick<LandingServices, 'environment' | 'processes'>,
+  runner: Runner,
 ): Promise<Environment> {
   const { paths, own } = worktree;
   const { processes } = services;
@@ -20,7 +22,7 @@ export async function environmentFor(
   const env = variablesFor(paths, users);
   const bin = path.join(own, 'bin');
   const [python, hasShadows, direnv, mise] = await Promise.all([
-    preparePython(worktree, rules, users, processes),
+    preparePython(worktree, rules, users, runner),
     shadowLinkedPrograms(paths, env.PATH ?? '', bin),
     allowEnvrc(worktree, users, processes),
     trustMise(worktree, users, processes),

@@ -2,13 +2,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
 import { Refusal } from '../../operations/refusal';
-import type { Environment, Processes } from '../../system/child';
+import type { Environment } from '../../system/child';
 import { findProgram } from '../../system/find-program';
 import { parseJson } from '../../system/json';
 import { outputOf } from '../../system/output-of';
 import { realPath } from '../../system/paths';
 import type { Rules } from '../state';
 import type { Worktree } from '../worktree';
+import type { Runner } from './confined';
 import { MAKE_LAYER, siteCustomize } from './python-scripts';
 
 /** `cadre init` proposes `pip install` for each of these, which without an environment would change the user's own. */
@@ -37,7 +38,7 @@ export async function preparePython(
   worktree: Worktree,
   rules: Rules,
   env: Environment,
-  processes: Processes,
+  runner: Runner,
 ): Promise<Python | undefined> {
   const { git, paths, lines } = worktree;
   const chosen = lines.pythonIn([rules.setup, ...rules.verify]) ?? env.VIRTUAL_ENV;
@@ -53,7 +54,7 @@ export async function preparePython(
   // It keeps what was installed in it, so it is made again only when one of these has moved.
   const purpose = JSON.stringify([worktree.root, paths.checkouts, chosen]);
   const [known, made = ''] = worktree.note(NOTE) ?? [];
-  const layer = known === purpose && fs.existsSync(made) ? made : await makeLayer(worktree, chosen, env, processes);
+  const layer = known === purpose && fs.existsSync(made) ? made : await makeLayer(worktree, chosen, env, runner);
   if (layer === undefined) return { modules };
   await worktree.writeNote(NOTE, [purpose, layer]);
   // Tools such as uv and Poetry choose an environment of their own, unless this variable names one.
@@ -76,7 +77,7 @@ async function makeLayer(
   worktree: Worktree,
   under: string | undefined,
   env: Environment,
-  processes: Processes,
+  runner: Runner,
 ): Promise<string | undefined> {
   const { folder: cwd, paths } = worktree;
   const PATH = [under && programsOf(under), env.PATH].filter(Boolean).join(path.delimiter);
@@ -85,11 +86,7 @@ async function makeLayer(
   if (command === undefined) return undefined;
 
   const args = ['-B', '-', path.join(worktree.own, 'python'), paths.worktree, ...paths.checkouts];
-  const { code, stdout, stderr } = await outputOf(
-    processes,
-    { ...place, command, args, stdin: MAKE_LAYER },
-    TIMEOUT_MS,
-  );
+  const { code, stdout, stderr } = await outputOf(runner, { ...place, command, args, stdin: MAKE_LAYER }, TIMEOUT_MS);
   // One that does not start, such as a version manager's shim with no version, cannot reach the checkout either.
   if (!stdout.includes('started')) return undefined;
   const layer = z.string().safeParse(parseJson(stdout.trim().split('\n').at(-1) ?? ''));

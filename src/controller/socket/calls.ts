@@ -5,7 +5,10 @@ import {
   CancellationTokenSource,
   ConnectionError,
   ErrorCodes,
+  NotificationType,
   NullLogger,
+  ProgressType,
+  RequestType,
   ResponseError,
   type CancellationToken,
 } from 'vscode-jsonrpc/node';
@@ -14,8 +17,16 @@ import { onAbort } from '../../system/abort';
 import { messageOf } from '../../system/errors';
 import { MAX_MESSAGE_BYTES } from '../../system/json-lines';
 import { redact } from '../../system/redact';
+import { REFUSED, rpcOver } from '../../system/rpc';
 import type { RawClient } from '../client';
-import { CALL, MOVING, REFUSED, rpcOver, SUBSCRIBE, TOPIC_MESSAGE } from './rpc';
+
+/** The result is wrapped, because JSON-RPC would turn `undefined` into `null`. */
+export const CALL = new RequestType<{ name: string; input: unknown }, { value: unknown }, void>('call');
+/** Lasts until it is cancelled. The topic's messages come meanwhile, as its progress under `token`. */
+export const SUBSCRIBE = new RequestType<{ name: string; input: unknown; token: string }, void, void>('subscribe');
+export const TOPIC_MESSAGE = new ProgressType<unknown>();
+/** The last message of a host whose work goes on in another. */
+export const MOVING = new NotificationType<object>('moving');
 
 /** The host's end: answers a socket's calls and subscriptions from `client`. Returns what ends it for a handover. */
 export function serveCalls(socket: net.Socket, client: RawClient): () => void {

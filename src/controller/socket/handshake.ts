@@ -1,7 +1,7 @@
 import net from 'node:net';
 import { version } from '../../../package.json';
 import { codeOf } from '../../system/errors';
-import { isRecord, parseJson } from '../../system/json';
+import { isRecord, parseJson, sendLine } from '../../system/json';
 
 // Every agent's MCP relay loads this file, so it imports no library.
 
@@ -44,10 +44,6 @@ export type Reply = Welcome | { kind: 'busy' } | { kind: 'refused'; message: str
 
 export type Admitted = Welcome & { socket: net.Socket };
 export type Knock = Exclude<Reply, Welcome> | { kind: 'absent' } | Admitted;
-
-export function sendLine(socket: net.Socket, value: unknown): void {
-  if (socket.writable) socket.write(`${JSON.stringify(value)}\n`);
-}
 
 /** Takes one line of JSON, and leaves what follows it on the socket. `undefined` if there is no such line. */
 export function readFirstLine(socket: net.Socket): Promise<unknown> {

@@ -10,11 +10,12 @@ import { HOW_TO_STOP } from '../../config/problem';
 import type { Caller } from '../../operations/operation';
 import { PRIVATE_DIR, PRIVATE_FILE } from '../../store/layout';
 import { messageOf } from '../../system/errors';
+import { sendLine } from '../../system/json';
 import { operationsOfferedTo } from '../agent-tools';
 import type { Controller } from '../controller';
 import type { Host } from '../host';
 import { serveCalls } from './calls';
-import { PROTOCOLS, readFirstLine, sendLine, type Dismissal, type Reply, type Welcome } from './handshake';
+import { PROTOCOLS, readFirstLine, type Dismissal, type Reply, type Welcome } from './handshake';
 
 /** macOS has the shortest limit on a socket's path. */
 const PATH_LIMIT = 103;

@@ -10,8 +10,13 @@ const MAX_TMPDIR_BYTES = 75;
 /** A place to listen that only this user can reach. */
 export function newAddress(): string {
   if (process.platform === 'win32') return `\\\\.\\pipe\\${FOLDER_PREFIX}${newTag()}`;
-  const usable = Buffer.byteLength(os.tmpdir()) <= MAX_TMPDIR_BYTES && fs.existsSync(os.tmpdir());
-  return path.join(fs.mkdtempSync(path.resolve(usable ? os.tmpdir() : '/tmp', FOLDER_PREFIX)), 'socket');
+  return path.join(newSocketFolder(FOLDER_PREFIX), 'socket');
+}
+
+/** A private temporary folder, with a path that is short enough for the sockets in it. */
+export function newSocketFolder(prefix: string, room = MAX_TMPDIR_BYTES): string {
+  const usable = Buffer.byteLength(os.tmpdir()) <= room && fs.existsSync(os.tmpdir());
+  return fs.mkdtempSync(path.resolve(usable ? os.tmpdir() : '/tmp', prefix));
 }
 
 /** Systems clear their temporary folder of old files, also under a window that is still open. */

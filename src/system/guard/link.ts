@@ -4,13 +4,13 @@ import type { Child, Exit, Launch, TreeMember } from '../child';
 import { Deferred } from '../deferred';
 import { CarriedStreams } from './carried-streams';
 import type { Report, Request, Root } from './protocol';
-import { StreamServer, type Streams } from './stream-server';
+import { releaseStreams, StreamServer } from './stream-server';
 import { newTag, withTag } from './tags';
 import { Trees } from './trees';
 
 /** A fork takes time for each page and each region of memory, so the guard has few threads, one arena and no compiler. */
-const SMALL = { MALLOC_ARENA_MAX: '1' };
-const SMALL_FLAGS = ['--jitless', '--max-semi-space-size=1', '--v8-pool-size=1'];
+export const SMALL = { MALLOC_ARENA_MAX: '1' };
+export const SMALL_FLAGS = ['--jitless', '--max-semi-space-size=1', '--v8-pool-size=1'];
 
 /** A tree that this process starts itself, such as a terminal's. */
 export interface WatchedTree {
@@ -83,7 +83,7 @@ export class GuardLink {
       const arrival = carried ?? this.server.expect(tag);
       this.send({ kind: 'spawn', tag, launch: { ...launch, cwd: path.resolve(launch.cwd) }, address });
       const [pid, streams] = await this.hold(Promise.all([tree.started.promise, arrival]));
-      const end = (): Promise<void> => this.end(tree).then(() => (carried ? undefined : release(streams)));
+      const end = (): Promise<void> => this.end(tree).then(() => (carried ? undefined : releaseStreams(streams)));
       const members = () => this.members(tree);
       return {
         pid,
@@ -234,10 +234,4 @@ export class GuardLink {
     orphans.endAll();
     if (this.trees.size === 0) this.finished.resolve();
   }
-}
-
-/** Closes what the owner of an ended child left open. Output that it is still reading is not cut short. */
-function release({ stdin, stdout, stderr }: Streams): void {
-  stdin.destroy();
-  for (const stream of [stdout, stderr]) if (stream.readableFlowing === null) stream.resume();
 }

@@ -16,7 +16,11 @@ export interface Streams {
  */
 export class StreamServer {
   private readonly expected = new Map<string, Deferred<net.Socket>>();
-  private listening = this.listen();
+  private listening: { server: net.Server; address: string };
+
+  constructor(private readonly nextAddress = newAddress) {
+    this.listening = this.listen();
+  }
 
   get address(): string {
     if (!addressExists(this.listening.address)) {
@@ -52,7 +56,7 @@ export class StreamServer {
   }
 
   private listen(): { server: net.Server; address: string } {
-    const address = newAddress();
+    const address = this.nextAddress();
     const server = net.createServer((socket) => this.greet(socket));
     server.on('error', (error) => this.failExpected(error));
     return { server: server.listen({ path: address, exclusive: true }).unref(), address };
@@ -85,4 +89,10 @@ function output(socket: net.Socket): Readable {
   const stream = new PassThrough();
   socket.once('close', () => stream.end()).pipe(stream, { end: false });
   return stream.once('close', () => socket.destroy());
+}
+
+/** Closes what the owner of an ended child left open. Output that it is still reading is not cut short. */
+export function releaseStreams({ stdin, stdout, stderr }: Streams): void {
+  stdin.destroy();
+  for (const stream of [stdout, stderr]) if (stream.readableFlowing === null) stream.resume();
 }

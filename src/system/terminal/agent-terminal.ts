@@ -54,10 +54,24 @@ export class AgentTerminal implements Terminal {
     this.show(text.replace(/\r?\n/g, '\r\n'));
   }
 
-  async run(launch: Launch, onOutput?: (data: string) => void, driver?: Driver): Promise<TerminalCommand> {
+  /** The same terminal, with its commands started by others. */
+  through(processes: Processes): Terminal {
+    return {
+      announce: (commandLine) => this.announce(commandLine),
+      print: (text) => this.print(text),
+      run: (launch, onOutput, driver) => this.run(launch, onOutput, driver, processes),
+    };
+  }
+
+  async run(
+    launch: Launch,
+    onOutput?: (data: string) => void,
+    driver?: Driver,
+    processes = this.processes,
+  ): Promise<TerminalCommand> {
     const { size } = this;
     driver?.resize(size);
-    const child = await this.processes.spawnInTerminal(launch, size, (data) => {
+    const child = await processes.spawnInTerminal(launch, size, (data) => {
       this.show(data);
       onOutput?.(data);
     });

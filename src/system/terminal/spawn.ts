@@ -14,12 +14,13 @@ import { withTag } from '../guard/tags';
 import { EndMarker } from './end-marker';
 
 type Output = (data: string) => void;
+type Guard = Pick<GuardLink, 'watch' | 'spawn'>;
 
 let ptyModule: Promise<typeof NodePty | undefined> | undefined;
 
 /** Output is a terminal's: stderr is merged in, and lines end in CRLF. A signal shows as exit code 128 + its number. */
 export async function spawnInTerminal(
-  link: GuardLink,
+  link: Guard,
   launch: Launch,
   size: TerminalSize,
   onOutput: Output,
@@ -68,7 +69,7 @@ async function loadPty(): Promise<typeof NodePty | undefined> {
 
 async function openPty(
   pty: typeof NodePty,
-  link: GuardLink,
+  link: Guard,
   { command, args, verbatim, cwd, env }: Launch,
   size: TerminalSize,
   onOutput: Output,
@@ -119,7 +120,7 @@ function signalName(signal: number): string {
 }
 
 /** Does by hand the little of a terminal's work that plain commands need: line ends, Ctrl-C and Ctrl-D. */
-async function openPipes(link: GuardLink, launch: Launch, onOutput: Output): Promise<TerminalChild> {
+async function openPipes(link: Guard, launch: Launch, onOutput: Output): Promise<TerminalChild> {
   const child = await link.spawn(launch);
   const drained = Promise.allSettled(
     [child.stdout, child.stderr].map((stream) =>

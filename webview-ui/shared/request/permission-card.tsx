@@ -33,6 +33,8 @@ function wish(action: Action): string {
       return `${action.kind} ${action.paths.length === 1 ? 'a file' : 'files'}`;
     case 'workdir':
       return 'start a worker outside this folder';
+    case 'host':
+      return 'connect to a host';
     case 'tool':
       return 'use a tool';
   }
@@ -128,7 +130,7 @@ function Subject({ question, onOpenDiff }: Pick<PermissionCardProps, 'question' 
         <div className="places">in {relativeTo(workdir, action.cwd)}</div>
       )}
       {unexplained && <pre>{revealHidden(title)}</pre>}
-      {action.kind === 'tool' && !title.includes(action.name) && <pre>{revealHidden(action.name)}</pre>}
+      {'name' in action && !title.includes(action.name) && <pre>{revealHidden(action.name)}</pre>}
       {undiffed.length > 0 && (
         <div className="places">
           {undiffed.map((path) => (

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import type { BackendSandbox } from '../../../config/sandbox';
 import type { Environment } from '../../../system/child';
 import { findProgram } from '../../../system/find-program';
 import { expandHome } from '../../../system/paths';
@@ -14,6 +15,7 @@ export interface CustomDefinition {
   env?: Environment;
   /** Relative to the agent's folder. */
   cwd?: string;
+  sandbox?: BackendSandbox;
 }
 
 type Precautions = Pick<Preset, 'project' | 'configure' | 'mcpServers' | 'configuresSharedServers'>;
@@ -47,12 +49,22 @@ function precautionsFor(command: string, args: string[]): Precautions | undefine
 
 /** One of the user's own agents. Unless it is a preset's program, Cadre knows only what the protocol says of it. */
 export function customPreset(label: string, definition: CustomDefinition): Preset {
-  const { args = [], env = {} } = definition;
+  const { args = [], env = {}, sandbox } = definition;
   const [command, cwd] = [expandHome(definition.command), expandHome(definition.cwd ?? '.')];
   const precautions = precautionsFor(command, args);
   return {
     ...precautions,
     label,
+    needsInSandbox:
+      sandbox &&
+      (() =>
+        Promise.resolve({
+          cache: `own-${label.replace(/\W/g, '_')}`,
+          hosts: sandbox.allowedHosts,
+          write: sandbox.allowWrite,
+          keys: sandbox.env,
+          programs: [command, ...args].filter((word) => path.isAbsolute(word)),
+        })),
     waitsForMcp: false,
     async locate(folder) {
       const where = { cwd: path.resolve(folder.cwd, cwd), env: { ...folder.env, ...env } };

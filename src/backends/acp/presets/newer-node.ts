@@ -4,6 +4,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import type { Environment } from '../../../system/child';
 import { findProgram } from '../../../system/find-program';
+import { outputOf } from '../../../system/output-of';
 import type { MissingFault, Program, Where } from '../preset';
 import { NODE_DOWNLOAD, pathFolders, whereCadreLooked, type Distribution } from './locate';
 
@@ -18,6 +19,8 @@ const RUN_SCRIPT = `data:text/javascript;base64,${Buffer.from(
   const script = folders.map((folder) => path.resolve(folder, process.argv[1])).find(fs.existsSync);
   await import(url.pathToFileURL((process.argv[1] = fs.realpathSync(script))));`,
 ).toString('base64')}`;
+
+const TIMEOUT_MS = 10_000;
 
 export interface NodeNeed {
   major: number;
@@ -78,9 +81,12 @@ async function findNode(major: number, where: Where): Promise<{ command: string;
 }
 
 /** 0 for one that does not run, such as a version manager's shim with no version chosen. */
-export async function majorOf(node: string, { cwd, env }: Where): Promise<number> {
+export async function majorOf(node: string, { cwd, env, spawn }: Where): Promise<number> {
   try {
-    const { stdout } = await promisify(execFile)(node, ['--version'], { cwd, env, timeout: 10_000, windowsHide: true });
+    // An agent may have put this program on its PATH, so it runs where the agent does.
+    const { stdout } = await (spawn
+      ? outputOf({ spawn }, { command: node, args: ['--version'], cwd, env }, TIMEOUT_MS)
+      : promisify(execFile)(node, ['--version'], { cwd, env, timeout: TIMEOUT_MS, windowsHide: true }));
     return Number(/^v(\d+)/m.exec(stdout)?.[1] ?? 0);
   } catch {
     return 0;

@@ -4,6 +4,7 @@ import type { CodeOptions } from '../../../config/code';
 import { expandHome, realPath } from '../../../system/paths';
 import { AgentPlugin } from '../../plugin';
 import type { Tool } from '../../tool';
+import { inside } from '../../workplace';
 import { Editor } from './editor/editor';
 import { Jupyter } from './jupyter/jupyter';
 import { CODE_ENVIRONMENT, environmentSection } from './prompt';
@@ -52,7 +53,7 @@ export class CodePlugin extends AgentPlugin {
 
   private onThisMachine(): Runners {
     const { settings } = this;
-    const { workplace } = this.agent;
+    const workplace = inside(this.agent.workplace);
     const workdir = realPath(path.resolve(workplace.cwd, expandHome(settings.workdir ?? '.')));
     if (!fs.statSync(workdir, { throwIfNoEntry: false })?.isDirectory()) {
       throw new Error(`The working folder ${workdir} is not a directory. Create it, or change "workdir".`);

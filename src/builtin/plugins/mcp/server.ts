@@ -4,7 +4,7 @@ import { unlessAborted } from '../../../system/abort';
 import { messageOf } from '../../../system/errors';
 import { redact } from '../../../system/redact';
 import type { ToolContext, ToolResult } from '../../tool';
-import type { Workplace } from '../../workplace';
+import { inside, type Workplace } from '../../workplace';
 import { endpointOf } from './endpoint';
 import type { Session } from './mcp-session.lazy';
 import { resultOf } from './result';
@@ -67,7 +67,7 @@ export class Server {
       const seconds = definition.timeout ?? DEFAULT_SECONDS;
       this.session = await Session.open({
         endpoint,
-        workplace,
+        workplace: inside(workplace),
         seconds,
         signal,
         onTools: (tools) => (this.tools = tools),

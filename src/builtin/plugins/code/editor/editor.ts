@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import type { FileDiff } from '../../../../permissions/action';
 import { Admission } from '../../../../system/admission';
@@ -58,12 +57,13 @@ export class Editor implements Runner<EditorInput> {
   private async view(call: Call): Promise<ToolResult> {
     const limit = this.settings.maxOutputCharacters;
     await this.askToRead(call);
-    if (fs.statSync(call.path, { throwIfNoEntry: false })?.isDirectory()) {
-      return { text: await viewDirectory(call.path, limit) };
+    const { disk } = this.workplace.files;
+    if ((await disk.stat(call.path))?.kind === 'directory') {
+      return { text: await viewDirectory(call.path, limit, disk) };
     }
     const mimeType = imageTypeOf(call.path);
     if (mimeType) {
-      const bytes = await readBytes(call.path);
+      const bytes = await readBytes(call.path, disk);
       if (bytes.length > MAX_IMAGE_BYTES) throw new Error(`${call.path} is too large to show. Scale it down first.`);
       return { text: `The image ${call.path}.`, images: [{ mimeType, data: bytes.toString('base64') }] };
     }
@@ -72,15 +72,16 @@ export class Editor implements Runner<EditorInput> {
   }
 
   private async create(call: Call, text: string): Promise<ToolResult> {
-    const refuseExisting = (): void => {
-      if (!fs.existsSync(call.path) && !this.workplace.files.isUnsaved(call.path)) return;
+    const { files } = this.workplace;
+    const refuseExisting = async (): Promise<void> => {
+      if (!(await files.disk.stat(call.path)) && !files.isUnsaved(call.path)) return;
       throw new Error(`${call.path} already exists. Change it with str_replace or insert.`);
     };
-    refuseExisting();
+    await refuseExisting();
     const diff = diffOf(call.path, undefined, text);
     await this.askToEdit(call, diff);
-    refuseExisting();
-    await this.workplace.files.write(call.path, text);
+    await refuseExisting();
+    await files.write(call.path, text);
     this.history.add({ path: call.path, before: undefined, after: text.replace(/^\uFEFF/, '') });
     return { text: `Created ${call.path}.`, diffs: [diff] };
   }
@@ -110,7 +111,7 @@ export class Editor implements Runner<EditorInput> {
     const diff = diffOf(call.path, after, before?.text ?? '');
     await this.askToEdit(call, diff);
     await this.expect(call, after, stale);
-    await (before ? before.save(before.text) : fs.promises.rm(call.path));
+    await (before ? before.save(before.text) : this.workplace.files.disk.remove(call.path));
     this.history.remove(edit);
     const text = before ? `Undid the last edit of ${call.path}.` : `Removed ${call.path}, which that edit had created.`;
     return { text, diffs: [diff] };

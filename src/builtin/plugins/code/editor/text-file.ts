@@ -1,7 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import fs from 'node:fs/promises';
 import type { Files } from '../../../../system/agent-files';
-import { codeOf } from '../../../../system/errors';
+import type { Disk } from '../../../../system/disk';
 import { decodeText, isUtf16 } from '../../../../system/text';
 
 const MAX_BYTES = 16 * 1024 * 1024;
@@ -21,23 +20,23 @@ export async function openTextFile(file: string, files: Files, legacyEncoding: s
   const save = (text: string): Promise<void> => files.write(file, text);
   if (files.isUnsaved(file)) return { text: await files.read(file), save };
 
-  const bytes = await readBytes(file);
+  const bytes = await readBytes(file, files.disk);
   if (!isUtf16(bytes) && bytes.includes(0)) {
     throw new Error(`${file} is binary, or UTF-16 with no byte order mark. Use execute_bash for it.`);
   }
   if (isUtf16(bytes) || isUtf8(bytes)) return { text: decodeText(bytes, file), save };
 
   const { encode, ...legacy } = await (legacyEncoding ? named(file, bytes, legacyEncoding) : unnamed(file, bytes));
-  return { ...legacy, save: (text) => (files.isUnsaved(file) ? save(text) : fs.writeFile(file, encode(text))) };
+  return { ...legacy, save: (text) => (files.isUnsaved(file) ? save(text) : files.disk.write(file, encode(text))) };
 }
 
-export async function readBytes(file: string): Promise<Buffer> {
-  const stats = await fs.stat(file).catch((cause: unknown) => {
-    throw codeOf(cause) === 'ENOENT' ? new Error(`${file} does not exist.`, { cause }) : cause;
-  });
-  if (!stats.isFile()) throw new Error(`${file} is ${stats.isDirectory() ? 'a directory' : 'not a regular file'}.`);
+export async function readBytes(file: string, disk: Disk): Promise<Buffer> {
+  const stats = await disk.stat(file);
+  if (!stats) throw new Error(`${file} does not exist.`);
+  if (stats.kind !== 'file')
+    throw new Error(`${file} is ${stats.kind === 'directory' ? 'a directory' : 'not a regular file'}.`);
   if (stats.size > MAX_BYTES) throw new Error(`${file} is over 16 MB. Use execute_bash, with grep or sed, for it.`);
-  return fs.readFile(file);
+  return disk.read(file);
 }
 
 type Legacy = Omit<TextFile, 'save'> & { encode: (text: string) => Buffer };

@@ -1,5 +1,5 @@
-import fs from 'node:fs/promises';
 import path from 'node:path';
+import type { Disk } from '../../../../system/disk';
 import { messageOf } from '../../../../system/errors';
 import { linesOf, numbered } from './lines';
 
@@ -33,15 +33,15 @@ export function viewLines(text: string, range: number[] | undefined, limit: numb
 }
 
 /** Two levels, without hidden entries. Links are not followed, since permission was given for this folder only. */
-export async function viewDirectory(folder: string, limit: number): Promise<string> {
-  const top = await entriesOf(folder);
+export async function viewDirectory(folder: string, limit: number, disk: Disk): Promise<string> {
+  const top = await entriesOf(folder, disk);
   // The top level comes first, so that one huge folder cannot push its siblings out.
   let room = limit - top.join('\n').length;
   const lines: string[] = [];
   for (const name of top) {
     lines.push(name);
     if (!name.endsWith('/')) continue;
-    const inner = await entriesOf(path.join(folder, name)).catch((error: unknown) => [`(${messageOf(error)})`]);
+    const inner = await entriesOf(path.join(folder, name), disk).catch((error: unknown) => [`(${messageOf(error)})`]);
     const listing = inner.map((entry) => `  ${entry}`).join('\n');
     const fits = listing.length <= room / 2;
     if (fits) room -= listing.length;
@@ -51,10 +51,6 @@ export async function viewDirectory(folder: string, limit: number): Promise<stri
   return `${folder}, without hidden entries:\n${text.length > limit ? `${text.slice(0, limit)}\n${CLIPPED}` : text}`;
 }
 
-async function entriesOf(folder: string): Promise<string[]> {
-  const entries = await fs.readdir(folder, { withFileTypes: true });
-  return entries
-    .filter(({ name }) => !name.startsWith('.'))
-    .map((entry) => entry.name + (entry.isDirectory() ? '/' : ''))
-    .sort();
+async function entriesOf(folder: string, disk: Disk): Promise<string[]> {
+  return (await disk.list(folder)).filter((name) => !name.startsWith('.')).sort();
 }

@@ -1,4 +1,5 @@
-import fs from 'node:fs';
+import fs from 'node:fs/promises';
+import { PRIVATE_DIR } from '../../../../store/layout';
 import { settlesWithin } from '../../../../system/abort';
 import { Admission } from '../../../../system/admission';
 import { headAndTail } from '../../../../system/excerpt';
@@ -82,13 +83,15 @@ export class Shell implements Runner<BashInput> {
     const { workplace, settings } = this;
     const { cwd, env } = this.carried;
     if (line.includes('\0')) throw new Error('A command cannot hold a NUL character.');
-    if (!fs.existsSync(cwd)) {
+    if (!(await workplace.files.disk.stat(cwd))) {
       this.carried.cwd = this.workdir;
       throw new Error(`The command was not run: ${cwd} no longer exists. The next one starts in ${this.workdir}.`);
     }
     await requirePermission(workplace, commandQuestion(line, cwd), signal);
 
-    const snapshots = process.platform === 'win32' ? undefined : new SnapshotFiles(workplace.stateDir);
+    await fs.mkdir(workplace.stateDir, PRIVATE_DIR);
+    const scratch = workplace.sandbox?.temporary ?? workplace.stateDir;
+    const snapshots = process.platform === 'win32' ? undefined : new SnapshotFiles(scratch, workplace.files.disk);
     const launch = shellLaunch((await snapshots?.wrap(line)) ?? line, { cwd, env });
     const log = new OutputLog(workplace.stateDir, settings.maxOutputCharacters);
     const maxSeconds = settings.maxCommandSeconds;

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Environment } from '../../../../system/child';
+import type { Disk } from '../../../../system/disk';
 import { codeOf } from '../../../../system/errors';
 import { quoteCommand } from '../../../../system/shell-line';
 
@@ -17,19 +17,19 @@ export interface ShellSnapshot {
 export class SnapshotFiles {
   private readonly folder: string;
 
-  constructor(stateDir: string) {
-    this.folder = path.join(stateDir, 'shell', randomBytes(6).toString('hex'));
+  /** `scratch` is a private folder that the shell may write to. */
+  constructor(
+    scratch: string,
+    private readonly disk: Disk,
+  ) {
+    this.folder = path.join(scratch, 'shell', randomBytes(6).toString('hex'));
   }
 
   /** The command is one quoted word, so that whatever it holds, it cannot break the lines around it. */
   async wrap(command: string): Promise<string> {
-    await fs.mkdir(this.folder, { recursive: true, mode: 0o700 });
-    let run = quoteCommand(['eval', command]);
-    if (command.length > INLINE_LENGTH) {
-      const script = path.join(this.folder, 'command');
-      await fs.writeFile(script, command);
-      run = quoteCommand(['.', script]);
-    }
+    const script = path.join(this.folder, 'command');
+    await this.disk.write(script, Buffer.from(command));
+    const run = quoteCommand(command.length > INLINE_LENGTH ? ['.', script] : ['eval', command]);
     // Closing off stderr hides these from `set -x`. The trap catches `exit`; the last line, a command's own trap.
     const save = (name: string): string =>
       `{ { command pwd -P; printf '\\0'; /usr/bin/env -0; } >|${quoteCommand([path.join(this.folder, name)])} || :; } 2>/dev/null`;
@@ -48,13 +48,13 @@ export class SnapshotFiles {
   }
 
   remove(): Promise<void> {
-    return fs.rm(this.folder, { recursive: true, force: true });
+    return this.disk.remove(this.folder);
   }
 
   private async read(name: string): Promise<ShellSnapshot | undefined> {
     let listing: string;
     try {
-      listing = await fs.readFile(path.join(this.folder, name), 'utf8');
+      listing = (await this.disk.read(path.join(this.folder, name))).toString();
     } catch (error) {
       if (codeOf(error) === 'ENOENT') return undefined;
       throw error;

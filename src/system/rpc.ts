@@ -3,10 +3,7 @@ import {
   AbstractMessageReader,
   AbstractMessageWriter,
   createMessageConnection,
-  NotificationType,
   NullLogger,
-  ProgressType,
-  RequestType,
   ResponseError,
   type DataCallback,
   type Disposable,
@@ -15,17 +12,8 @@ import {
   type MessageConnection,
 } from 'vscode-jsonrpc/node';
 import { z } from 'zod';
-import { parseJson } from '../../system/json';
-import { JsonLines, MESSAGE_TOO_LARGE } from '../../system/json-lines';
-import { sendLine } from './handshake';
-
-/** The result is wrapped, because JSON-RPC would turn `undefined` into `null`. */
-export const CALL = new RequestType<{ name: string; input: unknown }, { value: unknown }, void>('call');
-/** Lasts until it is cancelled. The topic's messages come meanwhile, as its progress under `token`. */
-export const SUBSCRIBE = new RequestType<{ name: string; input: unknown; token: string }, void, void>('subscribe');
-export const TOPIC_MESSAGE = new ProgressType<unknown>();
-/** The last message of a host whose work goes on in another. */
-export const MOVING = new NotificationType<object>('moving');
+import { parseJson, sendLine } from './json';
+import { JsonLines, MESSAGE_TOO_LARGE } from './json-lines';
 
 /** The code of an error that is a `Refusal`. */
 export const REFUSED = 1;
@@ -43,7 +31,7 @@ const messageSchema = z.union([
 ]);
 
 /**
- * JSON-RPC on a socket that has been greeted, with a message on each line as in MCP and ACP. A request over `limit` bytes
+ * JSON-RPC on a socket, with a message on each line as in MCP and ACP. A request over `limit` bytes
  * is refused. `closed` resolves once the socket has closed and all that came before has been handled.
  */
 export function rpcOver(
