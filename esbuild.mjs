@@ -34,7 +34,9 @@ const dropLocales = {
 const dropForge = {
   name: 'forge',
   setup: (bundler) =>
-    bundler.onLoad({ filter: /node-forge[\\/]lib[\\/]index\.js$/ }, () => ({ contents: 'module.exports = {};' })),
+    bundler.onLoad({ filter: /node-forge[\\/]lib[\\/]index\.js$/ }, () => ({
+      contents: 'module.exports = { pki: {}, asn1: {} };',
+    })),
 };
 
 const node = {
@@ -94,7 +96,13 @@ async function writeAsCommonJs({ path: outfile, text }) {
 
 async function buildSandboxHost() {
   const define = { 'import.meta.url': JSON.stringify('file:///') };
-  await bundle({ ...node, plugins: [dropForge], define, entryPoints: ['src/sandbox/host/main.ts'], outfile: 'dist/sandbox-host.js' })();
+  await bundle({
+    ...node,
+    plugins: [dropForge],
+    define,
+    entryPoints: ['src/sandbox/host/main.ts'],
+    outfile: 'dist/sandbox-host.js',
+  })();
   // Java takes no proxy from its environment without this.
   const agent = 'node_modules/@anthropic-ai/sandbox-runtime/vendor/java-proxy-agent/srt-proxy-agent.jar';
   fs.copyFileSync(agent, 'dist/sandbox-proxy.jar');
@@ -106,7 +114,7 @@ const bundles = {
   cli: bundle({ ...node, entryPoints: ['src/cli/entry.ts'], outfile: 'dist/cli.js', external: ['./program.js'] }),
   guard: bundle({ ...node, entryPoints: ['src/system/guard/main.ts'], outfile: 'dist/guard.js' }),
   'sandbox-host': buildSandboxHost,
-'sandbox-inner': bundle({ ...node, entryPoints: ['src/sandbox/inner/main.ts'], outfile: 'dist/sandbox-inner.js' }),
+  'sandbox-inner': bundle({ ...node, entryPoints: ['src/sandbox/inner/main.ts'], outfile: 'dist/sandbox-inner.js' }),
   ...Object.fromEntries(
     lazyFiles.map((file) => {
       const name = path.basename(file, '.ts');

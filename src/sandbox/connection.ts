@@ -15,6 +15,8 @@ import { rpcOver } from '../system/rpc';
 import { quoteCommand } from '../system/shell-line';
 import { OUTPUT, type HostOrder, type HostQuestion, type Requests } from './protocol';
 
+/** The guard's, but for the one that makes Node.js print a warning. */
+const FLAGS = SMALL_FLAGS.filter((flag) => flag !== '--jitless');
 const PROXY_VARIABLE = /^(?:https?|no|all)_proxy$/i;
 const output = z.object({ tag: z.string(), data: z.string() });
 
@@ -95,7 +97,7 @@ async function startHost(processes: Processes, start: Start, address: string): P
   await fs.mkdir(empty);
   const host = await processes.spawn({
     command: process.execPath,
-    args: [...SMALL_FLAGS, '--no-warnings', script('sandbox-host.js')],
+    args: [...FLAGS, script('sandbox-host.js')],
     cwd: empty,
     env: {
       ...Object.fromEntries(Object.entries(env).filter(([name]) => PROXY_VARIABLE.test(name))),
@@ -109,14 +111,7 @@ async function startHost(processes: Processes, start: Start, address: string): P
     },
   });
   const variables = Object.entries(asNode).map(([name, value]) => `${name}=${value}`);
-  const command = quoteCommand([
-    'env',
-    ...variables,
-    process.execPath,
-    ...SMALL_FLAGS,
-    script('sandbox-inner.js'),
-    address,
-  ]);
+  const command = quoteCommand(['env', ...variables, process.execPath, ...FLAGS, script('sandbox-inner.js'), address]);
   const order: HostOrder = { folder, temporary, mounts, command: `cd / && ${command}` };
   sendLine(
     host.stdin.on('error', () => undefined),

@@ -31,7 +31,7 @@ async function start({ folder, temporary, mounts, command }: HostOrder): Promise
     },
     ask,
   );
-  const line = await SandboxManager.wrapWithSandbox(command);
+  const line = await SandboxManager.wrapWithSandbox(command, 'bash', undefined, undefined, { commandId: 'cadre' });
   // This process's variables may hold the password of the user's own proxy.
   spawn('bash', ['--norc', '-c', `exec ${line}`], {
     env: { PATH: process.env.PATH },
