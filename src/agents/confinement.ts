@@ -5,20 +5,19 @@ import { sandboxIn } from '../changes/isolation/confined';
 import { agentsGitOf } from '../changes/isolation/private-git';
 import { branchOf } from '../changes/state';
 import type { PermissionQuestion } from '../permissions/action';
-import type { NoSandbox } from '../sandbox/availability';
 import { loopbackPortsIn } from '../sandbox/hosts';
 import type { Sandbox } from '../sandbox/sandbox';
 import { PRIVATE_DIR } from '../store/layout';
 import { agentFiles, type Buffers } from '../system/agent-files';
 import { isInside, realPath } from '../system/paths';
 import { askAboutHost } from './asking';
+import { chainOfCommand } from './hierarchy';
 import type { Member } from './member';
 import { needsNoQuestions, wantsSandbox } from './policy';
+import type { SandboxStatus } from './view';
 
 /** The kinds of an agent's own tools that act in its process. Any other may be a server's, which can act anywhere. */
 const OWN_TOOLS = ['fetch', 'search', 'think'];
-
-export type SandboxStatus = { isConfined: true } | ({ isConfined: false } & NoSandbox);
 
 /** Nothing if its mode has no sandbox, or if it is a plain command or a terminal, which run as the user set them up. */
 export async function sandboxStatusOf(member: Member): Promise<SandboxStatus | undefined> {
@@ -29,6 +28,21 @@ export async function sandboxStatusOf(member: Member): Promise<SandboxStatus | u
     return { isConfined: false, reason: `The backend ${backend?.label ?? ''} declares no sandbox.` };
   const missing = await member.org.services.sandboxes.whyNot();
   return missing ? { isConfined: false, ...missing } : { isConfined: true };
+}
+
+/** Refuses unless a person lets an agent that was started from a sandbox run outside one, where it would obey that sandbox's files. */
+export async function requireLeaveToRunOutside(member: Member, signal: AbortSignal): Promise<void> {
+  const { org, agent, session } = member;
+  const superiors = chainOfCommand(org.state, agent).filter((other) => other !== agent);
+  const isFromSandbox = superiors.some((other) => org.member(other).workplace?.confinement);
+  // The command of a terminal has been to the gate already.
+  if (!isFromSandbox || member.sandbox?.isConfined || agent.command !== undefined || !wantsSandbox(member)) return;
+  if (member.mayRunOutside) return;
+  const label = session.knownBackend?.label ?? agent.name;
+  const needsConsent = `A sandboxed agent has started it, and ${label} cannot be confined.`;
+  const action = { kind: 'tool', name: `${label} outside the sandbox`, needsConsent } as const;
+  await member.require({ title: `Run ${label} outside the sandbox`, action }, signal);
+  member.mayRunOutside = true;
 }
 
 /** Starts a confined agent's sandbox, and gives the context that leads into it. */

@@ -49,6 +49,7 @@ export function viewOf(org: Pick<Org, 'backends' | 'eaStateOf' | 'member' | 'sta
     inTerminal: member.inTerminal,
     backendLabel: member.session.knownBackend?.label ?? backend,
     workdir: member.workdir,
+    sandbox: member.sandbox,
     health: healthOf(member),
     activity: member.phase === 'running' ? member.chat.activity : member.phase === 'landing' ? 'Verifying' : undefined,
     change: agent.change,

@@ -14,7 +14,7 @@ import { askGate } from './asking';
 import { spendSince } from './budget';
 import type { CheckoutWatcher } from './checkout-watcher';
 import { ChoicesCache } from './choices';
-import { confine, confinementKey, prepareSandbox, type SandboxStatus } from './confinement';
+import { confine, confinementKey, prepareSandbox } from './confinement';
 import type { OrgEvent } from './events';
 import type { Diagnosis } from './health';
 import { parentOf, seatOf } from './hierarchy';
@@ -24,6 +24,7 @@ import type { AgentRecord } from './state';
 import type { TeamRole } from './team-role';
 import { TurnState, type StopCause } from './turn-state';
 import { followUpdate } from './updates';
+import type { SandboxStatus } from './view';
 import { workerBriefing } from './worker-briefing';
 
 export type Phase = 'idle' | 'queued' | 'starting' | 'running' | 'landing' | 'signing-in';
@@ -55,6 +56,8 @@ export class Member implements SessionOwner {
   bounds: { checkout: string; folder: string; watcher: CheckoutWatcher } | undefined;
   /** As of its latest turn. */
   sandbox: SandboxStatus | undefined;
+  /** A person has let it run unconfined though a sandboxed agent started it. */
+  mayRunOutside = false;
   /** The hosts that it has been told it cannot reach. */
   readonly refusedHosts = new Set<string>();
   private work: { abort: AbortController; done: Promise<void> } | undefined;

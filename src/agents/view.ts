@@ -20,6 +20,9 @@ export interface Spend {
   costUsd?: number;
 }
 
+/** `reason` is a sentence, and `command` is the shell line that would give this machine a sandbox. */
+export type SandboxStatus = { isConfined: true } | { isConfined: false; reason: string; command?: string };
+
 /** An agent as people see it. */
 export interface AgentView {
   /** Never reused in its folder. An operation takes `#<key>` wherever it takes a name. */
@@ -49,6 +52,8 @@ export interface AgentView {
   backendLabel?: string;
   model?: string;
   workdir: string;
+  /** As of its latest turn. Absent if its mode has no sandbox. */
+  sandbox?: SandboxStatus;
   /** The id of the change that it is the author of. */
   change?: string;
   task?: string;

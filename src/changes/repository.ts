@@ -6,6 +6,7 @@ import type { Environment, Processes } from '../system/child';
 import { codeOf, messageOf } from '../system/errors';
 import { realPath } from '../system/paths';
 import { Git, GitError } from './git';
+import { usersDrivers } from './isolation/drivers';
 
 /** The first with `merge-tree --write-tree`. */
 const OLDEST_GIT = { major: 2, minor: 38 };
@@ -54,7 +55,8 @@ export async function findRepository(
     );
     const [top = '', commonDir = '', prefix = ''] = places.split('\n');
     const root = realPath(top);
-    const git = (await withIdentity(here)).at(root);
+    const [named, drivers] = await Promise.all([withIdentity(here), usersDrivers(here.at(root), env)]);
+    const git = named.at(root).with(drivers);
     const objects = path.join(stateDir, 'objects');
     await fs.promises.mkdir(path.join(objects, 'info'), PRIVATE_DIR);
     await fs.promises.writeFile(path.join(objects, 'info', 'alternates'), `${path.join(commonDir, 'objects')}\n`);

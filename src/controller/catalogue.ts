@@ -12,6 +12,7 @@ import { listRequests } from '../ea/operations/inbox';
 import { getAgent, getAgentSummary, listAgents, updateAgentStatus } from '../ea/operations/inspect';
 import { awaitAnswer, sendInput, withdrawMail } from '../ea/operations/mail';
 import * as notes from '../ea/operations/notes';
+import { runOutsideSandbox } from '../ea/operations/outside-sandbox';
 import * as projects from '../ea/operations/projects';
 import { restore } from '../ea/operations/restore';
 import * as review from '../ea/operations/review';
@@ -35,6 +36,7 @@ export const catalogue = [
   spawnAgent,
   killAgent,
   finishTask,
+  runOutsideSandbox,
   sendInput,
   listAgents,
   getAgent,

@@ -1,7 +1,7 @@
 import fs from 'node:fs/promises';
 import type { Attempt } from '../agents/attempt';
 import { CheckoutWatcher } from '../agents/checkout-watcher';
-import { sandboxStatusOf } from '../agents/confinement';
+import { requireLeaveToRunOutside, sandboxStatusOf } from '../agents/confinement';
 import type { Member } from '../agents/member';
 import { wasStoppedFor } from '../agents/turn-state';
 import { GitError } from '../changes/git';
@@ -48,6 +48,7 @@ export async function inWorkplace(
   };
   try {
     await setBounds(member);
+    await requireLeaveToRunOutside(member, signal);
     if (!change) return await withSnapshots();
     const workspace = await org.changes.workspaceOf(change);
     return await workspace.turn.run(

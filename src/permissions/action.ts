@@ -1,7 +1,7 @@
 /** What an agent wants to do. Paths are absolute. */
 export type Action =
-  /** `command` is a shell line. */
-  | { kind: 'command'; command: string; cwd: string }
+  /** `command` is a shell line. `needsPerson` says why no rule can allow it. */
+  | { kind: 'command'; command: string; cwd: string; needsPerson?: string }
   /** Creating, changing, moving or deleting files. */
   | { kind: 'edit'; paths: string[] }
   | { kind: 'read'; paths: string[] }

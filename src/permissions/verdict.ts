@@ -85,7 +85,10 @@ export function describeGrant(grant: Grant): string {
 function concernsOf(policy: Policy, action: Action, place: Place): Concern[] {
   switch (action.kind) {
     case 'command':
-      return commandConcerns(action, policy, place);
+      return [
+        ...commandConcerns(action, policy, place),
+        ...(action.needsPerson ? [{ kind: 'needs-person', reason: action.needsPerson } as const] : []),
+      ];
     case 'edit':
       if (action.paths.length === 0) return [{ kind: 'unclear', reason: 'It does not say which files it changes.' }];
       return action.paths.map((file) => editConcern(file, place, 'tool'));

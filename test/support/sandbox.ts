@@ -5,8 +5,12 @@ import { once } from 'node:events';
 import { createRepository } from './repository';
 
 /** A repository with the default permissions, whose backend `scripted` declares a sandbox, and whose `loose` does not. */
-export function confinedRepository(files: Record<string, string> = {}, settings: Record<string, object> = {}) {
-  const repository = createRepository(files);
+export function confinedRepository(
+  files: Record<string, string> = {},
+  settings: Record<string, object> = {},
+  name?: string,
+) {
+  const repository = createRepository(files, {}, name);
   const { backend, stage, env } = repository;
   const configure = (more: Record<string, object> = {}) =>
     repository.configure({

@@ -17,6 +17,7 @@ import type { SetupCheck, SetupReport, Subject } from './check';
 import { settingsFiles, slackLink, verifyCommand } from './configuration';
 import { mcpServers } from './mcp-servers';
 import { browser, desktop, git, node, pty, python } from './programs';
+import { sandbox } from './sandbox';
 
 const LIMIT_SECONDS = 45;
 
@@ -72,6 +73,7 @@ async function partsOf(surroundings: Surroundings, inquiry: Inquiry): Promise<Su
     },
     { id: 'git', name: 'Git', look: () => git(surroundings) },
     ...(folder ? [{ id: 'verify', name: 'Verification', look: () => verifyCommand(inquiry) }] : []),
+    { id: 'sandbox', name: 'Sandbox', look: () => sandbox(surroundings) },
     { id: 'pty', name: 'Terminals', look: pty },
     { id: 'node', name: 'Node.js for agents', look: () => node(inquiry) },
     { id: 'python', name: 'Python and Jupyter', look: () => python(inquiry) },

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { AgentView } from '../../agents/view';
+import type { AgentView, SandboxStatus } from '../../agents/view';
 import type { ChangeView } from '../../changes/view';
 import { headAndTail, oneLine } from '../../system/excerpt';
 import {
@@ -47,6 +47,9 @@ export function agentRow(
       ? `conflicts with ${rivals.join(', ')}`
       : agent.title !== undefined && facts.inActiveTeam && 'active';
   const description = [mark, agent.backendLabel, look.label, spend].filter(Boolean).join(' · ');
+  // Only an agent in a worktree could be confined.
+  const sandbox =
+    agent.sandbox && (agent.sandbox.isConfined ? 'sandboxed' : agent.change !== undefined && 'not sandboxed');
   const state = oneLine(look.label, 80);
   const isTrouble = look.tone === 'warning' || look.tone === 'error';
   const traits = {
@@ -71,7 +74,10 @@ export function agentRow(
     // The whole title would leave no room for the description.
     label: inert(agent.parent === undefined ? (agent.title ?? 'EA') : title),
     // A narrow side bar cuts off the end. What an agent does is long and can be spared, but trouble cannot.
-    description: (isTrouble ? [mark, state, agent.backendLabel, spend] : [mark, agent.backendLabel, spend, state])
+    description: (isTrouble
+      ? [mark, state, agent.backendLabel, sandbox, spend]
+      : [mark, agent.backendLabel, sandbox, spend, state]
+    )
       .filter(Boolean)
       .join(' · '),
     tooltip: tooltip(agent, [title, description, facts.change && clashText(facts.change)].filter(Boolean).join('\n')),
@@ -91,13 +97,14 @@ export function agentRow(
 
 /** Plain text, since most of it is an agent's. */
 function tooltip(agent: AgentView, summary: string): string {
-  const { hold, status, task, model, spend } = agent;
+  const { hold, status, task, model, spend, sandbox } = agent;
   const tokens =
     spend.inputTokens === undefined ? 'not reported' : `${spend.inputTokens} in, ${spend.outputTokens ?? 0} out`;
   return [
     summary,
     hold && headAndTail(hold.message, 600),
     ...healthNotes(agent),
+    sandbox && sandboxText(sandbox),
     status && `Status: ${status}`,
     task && `Task: ${oneLine(task, 400)}`,
     model && `Model: ${model}`,
@@ -106,4 +113,9 @@ function tooltip(agent: AgentView, summary: string): string {
   ]
     .filter(Boolean)
     .join('\n');
+}
+
+function sandboxText(status: SandboxStatus): string {
+  if (status.isConfined) return 'It runs in the sandbox.';
+  return `It is not in the sandbox, so it asks before it runs a command. ${status.reason}${status.command ? ` Run: ${status.command}` : ''}`;
 }
