@@ -101,7 +101,8 @@ export class ComposableAgent implements PluginAgent {
     const book = (): void => {
       const { usage } = other.memory;
       const cost = usage.cost === undefined ? undefined : usage.cost - (booked.cost ?? 0);
-      this.dialogue.spend({ input: usage.input - booked.input, output: usage.output - booked.output, cost });
+      const cacheRead = (usage.cacheRead ?? 0) - (booked.cacheRead ?? 0);
+      this.dialogue.spend({ input: usage.input - booked.input, output: usage.output - booked.output, cacheRead, cost });
       booked = usage;
     };
     const onUpdate = (update: SessionUpdate): void => {

@@ -64,9 +64,10 @@ export class Dialogue {
   }
 
   /** Books what another model has used for this conversation, and reports it at once. */
-  spend({ input, output, cost }: Usage): void {
+  spend({ input, output, cacheRead, cost }: Usage): void {
     const { usage } = this.memory;
     const sum = { ...usage, input: usage.input + input, output: usage.output + output };
+    if (cacheRead) sum.cacheRead = (usage.cacheRead ?? 0) + cacheRead;
     this.memory = { ...this.memory, usage: cost === undefined ? sum : { ...sum, cost: (usage.cost ?? 0) + cost } };
     if (this.reported && input + output + (cost ?? 0) > 0) this.report(this.reported.model, this.reported.used);
   }

@@ -6,6 +6,8 @@ import type { Reply } from './models/reply';
 export const usage = z.object({
   input: z.number(),
   output: z.number(),
+  /** The part of `input` that was read from the provider's cache. */
+  cacheRead: z.number().optional(),
   /** US dollars. Absent while no price is known. */
   cost: z.number().optional(),
 });
@@ -20,6 +22,7 @@ export interface Memory {
 
 export function addUsage(total: Usage, tokens: Reply['tokens'], price: Price | undefined): Usage {
   const sum = { ...total, input: total.input + tokens.input, output: total.output + tokens.output };
+  if (tokens.cacheRead > 0) sum.cacheRead = (total.cacheRead ?? 0) + tokens.cacheRead;
   if (!price) return sum;
   const millionths =
     (tokens.input - tokens.cacheRead - tokens.cacheWrite) * price.input +

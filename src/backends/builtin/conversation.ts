@@ -39,10 +39,14 @@ export class BuiltinConversation implements Conversation {
     }
   }
 
-  /** The tokens that were used since this was last called. */
+  /** The tokens that were used since this was last called, without cache reads. */
   unreported(): Pick<TurnResult, 'tokens'> {
     const { usage } = this.agent.memory;
-    const tokens = { input: usage.input - this.reported.input, output: usage.output - this.reported.output };
+    const uncached = ({ input, cacheRead = 0 }: Usage): number => input - cacheRead;
+    const tokens = {
+      input: Math.max(0, uncached(usage) - uncached(this.reported)),
+      output: usage.output - this.reported.output,
+    };
     this.reported = usage;
     return tokens.input + tokens.output > 0 ? { tokens } : {};
   }
