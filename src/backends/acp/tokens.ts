@@ -2,7 +2,25 @@ import { z } from 'zod';
 import type { TurnResult } from '../contract';
 
 const count = z.number().nonnegative();
-const withUsage = z.object({ usage: z.object({ inputTokens: count, outputTokens: count }) });
+const optionalCount = count.catch(0);
+const usageSchema = z.object({
+  inputTokens: count,
+  outputTokens: count,
+  totalTokens: count.catch(Infinity),
+  cachedReadTokens: optionalCount,
+  cachedWriteTokens: optionalCount,
+});
+const withUsage = z.object({ usage: usageSchema });
+
+/**
+ * Input counts cache writes, and no cache reads. Claude Code, Codex and OpenCode list both beside their input. Gemini 0.72
+ * has its reads inside that, which shows in a total that is less than the sum of its parts.
+ */
+function uncachedInput(usage: z.infer<typeof usageSchema>): number {
+  const { inputTokens, outputTokens, totalTokens, cachedReadTokens, cachedWriteTokens } = usage;
+  const includesCache = totalTokens < inputTokens + outputTokens + cachedReadTokens + cachedWriteTokens;
+  return includesCache ? Math.max(0, inputTokens - cachedReadTokens) : inputTokens + cachedWriteTokens;
+}
 
 /** A turn's tokens are the `usage` of its response, or else the growth of the context, booked as input. */
 export class TokenMeter {
@@ -19,7 +37,7 @@ export class TokenMeter {
     this.booked = this.used ?? this.booked;
     this.used = undefined;
     const usage = withUsage.safeParse(response).data?.usage;
-    if (usage) return { input: usage.inputTokens, output: usage.outputTokens };
+    if (usage) return { input: uncachedInput(usage), output: usage.outputTokens };
     return growth === undefined ? undefined : { input: growth, output: 0 };
   }
 }
