@@ -41,6 +41,7 @@ export class LiveSettings implements Disposable {
   readonly folderFile: string;
   private readonly disposables = new Disposables();
   private readonly lastValid = new Map<string, SettingsLayer>();
+  private chosen: SettingsLayer['limits'];
   private checkedAt = -Infinity;
   private loaded = { stamp: '', settings: DEFAULT_SETTINGS, problems: new Array<Problem>() };
 
@@ -67,6 +68,12 @@ export class LiveSettings implements Disposable {
     return this.loaded.problems;
   }
 
+  /** The limits that the user has set, as opposed to the defaults and to what an untrusted folder sets. */
+  get chosenLimits(): SettingsLayer['limits'] {
+    this.refreshIfDue();
+    return this.chosen;
+  }
+
   get trusted(): boolean {
     return this.sources.trusted();
   }
@@ -81,11 +88,17 @@ export class LiveSettings implements Disposable {
   reload(): void {
     const stamp = this.stamp();
     const problems: Problem[] = [];
-    let settings = applyLayer(DEFAULT_SETTINGS, this.readFile(this.userFile, problems));
+    let settings = DEFAULT_SETTINGS;
+    this.chosen = {};
+    const apply = (layer: SettingsLayer, isChosen = true): void => {
+      settings = applyLayer(settings, layer);
+      if (isChosen) this.chosen = { ...this.chosen, ...layer.limits };
+    };
+    apply(this.readFile(this.userFile, problems));
     // In the home folder, the user's file is the folder's file too.
-    if (this.folderFile !== this.userFile) settings = applyLayer(settings, this.folderLayer(settings, problems));
+    if (this.folderFile !== this.userFile) apply(this.folderLayer(settings, problems), this.trusted);
     for (const { source, value } of this.sources.overrides()) {
-      settings = applyLayer(settings, this.check({ source }, WrittenDocument.of(value), problems));
+      apply(this.check({ source }, WrittenDocument.of(value), problems));
     }
     this.loaded = { stamp, settings, problems };
     queueMicrotask(() => this.onChange.emit());
