@@ -7,6 +7,8 @@ export type Action =
   | { kind: 'read'; paths: string[] }
   /** Starting a worker outside the workspace folder. */
   | { kind: 'workdir'; path: string }
+  /** Going on with a goal whose budget is spent. Cadre asks this, and no agent does. */
+  | { kind: 'budget'; goal: string }
   /** Anything else, by a name that stays the same from call to call. */
   | {
       kind: 'tool';

@@ -15,7 +15,7 @@ export interface PermissionPrompt {
 /** A program's own judgement. True allows. */
 export type PermissionFunction = (request: PermissionPrompt) => boolean | Promise<boolean>;
 
-const TOOL_KINDS = { command: 'execute', edit: 'edit', read: 'read', workdir: 'other', tool: 'other' };
+const TOOL_KINDS = { command: 'execute', edit: 'edit', read: 'read', workdir: 'other', budget: 'other', tool: 'other' };
 
 /** A function that throws has denied. One that never answers does not outlast `signal`. */
 export async function consult(

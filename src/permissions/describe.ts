@@ -16,6 +16,8 @@ function wishOf({ action, title }: PermissionQuestion): string {
       return `read ${action.paths.join(', ') || title}`;
     case 'workdir':
       return `start a worker in ${action.path}`;
+    case 'budget':
+      return `go on with ${title}`;
     case 'tool':
       return `use ${title}`;
   }

@@ -78,6 +78,8 @@ function concernsOf(policy: Policy, action: Action, place: Place): Concern[] {
       return action.paths.flatMap((file) => readConcerns(file, place));
     case 'workdir':
       return [{ kind: 'unruled', reason: `It starts a worker in ${action.path}, outside the workspace folder.` }];
+    case 'budget':
+      return [{ kind: 'needs-person', reason: 'Its work is kept, whatever you answer.' }];
     case 'tool': {
       const grant: Grant = { kind: 'tool', name: action.name };
       if (action.needsPerson) return [{ kind: 'needs-person', reason: 'It cannot be undone.' }];

@@ -33,6 +33,8 @@ function wish(action: Action): string {
       return `${action.kind} ${action.paths.length === 1 ? 'a file' : 'files'}`;
     case 'workdir':
       return 'start a worker outside this folder';
+    case 'budget':
+      return 'go on past the budget of its goal, with';
     case 'tool':
       return 'use a tool';
   }
