@@ -5,8 +5,13 @@ import type { AgentRecord } from './state';
 const STALE_WAIT_MS = 600_000;
 
 /** Holds whatever work the last controller left, so that opening a folder starts no agent. */
-export async function holdCutOffWork(org: Pick<Org, 'agents' | 'member' | 'record'>): Promise<void> {
-  const cutOff = org.agents.filter(wouldGoOn);
+export async function holdCutOffWork(
+  org: Pick<Org, 'agents' | 'member' | 'record' | 'spentGoalBudgetOf'>,
+): Promise<void> {
+  // One that its goal's budget has stopped waits for a person already.
+  const cutOff = org.agents.filter(
+    (agent) => wouldGoOn(agent) && (agent.turn || agent.unsettled || !org.spentGoalBudgetOf(agent)),
+  );
   if (cutOff.length === 0) return;
   for (const agent of cutOff) if (agent.turn) org.member(agent).chat.closeStaleCards();
   const hold = { kind: 'interrupted', message: 'Cadre was closed before this agent had finished.' } as const;

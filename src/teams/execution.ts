@@ -32,7 +32,9 @@ export class Execution {
     readonly members: RunMembers,
     private readonly org: Org,
   ) {
-    this.budget = new RunBudget(ledger.state, () => org.blockerFor(agentWithKey(org.state, ledger.state.order.owner)));
+    this.budget = new RunBudget(ledger.state, () =>
+      org.blockerFor(agentWithKey(org.state, ledger.state.order.owner), members.run.id),
+    );
   }
 
   /** `edited` replaces the plan. */

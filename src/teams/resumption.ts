@@ -3,6 +3,7 @@ import { readerOf } from '../agents/hierarchy';
 import type { Org } from '../agents/org';
 import { operation } from './context';
 import type { Runs } from './runs';
+import type { RunState } from './state';
 
 /** Agents by key, and runs by id. */
 export interface Work {
@@ -26,15 +27,23 @@ export function resumeWork(
   work: Work,
 ): Promise<void> {
   return org.whilePaused(async () => {
-    for (const id of work.runs) await resumeRun(org, runs, id).catch((error: unknown) => org.services.onError(error));
+    for (const id of work.runs)
+      await resumeRun(org, runs, id, ({ phase }) => phase === 'interrupted').catch((error: unknown) =>
+        org.services.onError(error),
+      );
     const held = org.agents.filter(({ key, hold }) => work.agents.includes(key) && hold?.kind === 'interrupted');
     await Promise.all(held.map(({ key }) => org.record({ kind: 'released', key })));
   });
 }
 
-async function resumeRun(org: Pick<Org, 'record' | 'state'>, runs: Runs, id: string): Promise<void> {
+export async function resumeRun(
+  org: Pick<Org, 'record' | 'state'>,
+  runs: Runs,
+  id: string,
+  isDue: (state: RunState) => boolean,
+): Promise<void> {
   const run = await runs.open(id);
-  if (run.state.phase !== 'interrupted') return;
+  if (!isDue(run.state)) return;
   await run.resume();
   // Its owner need not hear of an interruption that is over.
   const { order } = run.state;
