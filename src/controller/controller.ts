@@ -15,6 +15,7 @@ import { Calendar } from '../ea/calendar';
 import { watchConflicts } from '../ea/conflict-watch';
 import { GoalWork } from '../ea/goals/goal-work';
 import { trackGoals } from '../ea/goals/tracker';
+import { GoalWatch } from '../ea/goals/watch';
 import { Landings } from '../ea/landings';
 import { monitorAgents } from '../ea/monitor';
 import { ScheduledRuns } from '../ea/scheduled-run';
@@ -68,6 +69,7 @@ export class Controller {
   private readonly lifecycle: Lifecycle;
   private readonly landings: Landings;
   private readonly goals: GoalWork;
+  private readonly goalWatch: GoalWatch;
   private readonly slack: SlackOutbox;
   private readonly sessions: AcpSessions;
   private readonly gate: Gate;
@@ -129,12 +131,13 @@ export class Controller {
     this.landings = new Landings(this.org, this.lifecycle, this.runs);
     this.goals = new GoalWork(this.org, this.runs, this.landings);
     trackGoals(this.org);
+    this.goalWatch = this.clocks.add(new GoalWatch(this.org, this.runs, this.goals));
     this.cleaner = new WorktreeCleaner(this.org, (change) => this.landings.isClaimed(change));
     this.scheduled = new ScheduledRuns(this.org, this.runs, () => this.feed.sendSummaries());
     this.sessions = journal.ledger(acpSessionsFold);
     this.handover = new Handover(this.org, this.runs);
-    this.slack = this.disposables.add(new SlackOutbox(this.org));
-    this.feed = this.disposables.add(new Feed(this.org, this.runs, this.slack, () => this.problems));
+    this.slack = this.disposables.add(new SlackOutbox(this.org, this.goalWatch));
+    this.feed = this.disposables.add(new Feed(this.org, this.runs, this.slack, this.goalWatch, () => this.problems));
     if (host.attended) this.disposables.add(this.gate.attend());
     this.disposables.add(this.settings.onChange.on(() => this.applySettings()));
     this.disposables.add(this.org.onRecorded.on(({ kind }) => WIDE_EVENTS.has(kind) && this.org.advanceAll()));
@@ -195,6 +198,7 @@ export class Controller {
     org.start();
     this.cleaner.start();
     this.goals.start();
+    this.goalWatch.start();
     if (this.host.attended) {
       this.landings.resume();
       this.clocks.add(watchConflicts(org.changes, () => org.agents.some((agent) => org.member(agent).busy)));
@@ -242,6 +246,7 @@ export class Controller {
       gate,
       landings: this.landings,
       goals: this.goals,
+      goalWatch: this.goalWatch,
       cleaner: this.cleaner,
       snapshots: this.lifecycle.snapshots,
       slack: this.slack,

@@ -102,7 +102,12 @@ function stepOf({ name, task, hold }: AgentView, isAtWork: boolean): PlanEntry {
 
 function stopReasonOf({ end, error, undelivered }: OutputOf<'await_answer'>, mail: string): StopReason {
   const isCutShort =
-    end !== undefined && end !== 'end_turn' && end !== 'fault' && end !== 'budget' && !undelivered.includes(mail);
+    end !== undefined &&
+    end !== 'end_turn' &&
+    end !== 'fault' &&
+    end !== 'budget' &&
+    end !== 'silent' &&
+    !undelivered.includes(mail);
   if (isCutShort) return end === 'stopped' ? 'cancelled' : end;
   if (error !== undefined) throw new Error(error);
   return 'end_turn';

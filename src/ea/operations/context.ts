@@ -11,6 +11,7 @@ import { Refusal } from '../../operations/refusal';
 import { didYouMean } from '../../system/suggest';
 import type { Runs } from '../../teams/runs';
 import type { GoalWork } from '../goals/goal-work';
+import type { GoalWatch } from '../goals/watch';
 import type { Landings } from '../landings';
 import type { WorktreeCleaner } from '../worktree-cleaner';
 
@@ -19,6 +20,7 @@ export interface EaContext extends CallContext {
   scope: Scope;
   landings: Landings;
   goals: GoalWork;
+  goalWatch: GoalWatch;
   runs: Pick<Runs, 'has'>;
   cleaner: Pick<WorktreeCleaner, 'sweep'>;
   snapshots: Pick<Snapshots, 'add'>;
