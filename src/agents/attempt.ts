@@ -36,6 +36,7 @@ const OUTCOMES: Record<TurnOutcome['end'], Outcome> = {
   budget: 'cut-off',
   refusal: 'failed',
   cancelled: 'failed',
+  silent: 'failed',
   fault: 'failed',
   stopped: 'cancelled',
 };
@@ -47,6 +48,7 @@ const SHORTFALLS = {
   refusal: 'Its model refused to go on.',
   cancelled: 'It ended its turn before it finished.',
   stopped: 'The user stopped it.',
+  silent: 'It showed no sign of life for too long (limits.silentSeconds), so its turn is tried again.',
 };
 
 /** Why a turn fell short. Absent when it ended as it should. */
@@ -87,12 +89,13 @@ export function attemptAfter(agent: AgentRecord, batch: Mail[], turn: TurnOutcom
   const left = before?.unfinished;
   const stands = left && declared !== 'done' && !batch.some((mail) => resumes(agent, left, mail)) ? left : undefined;
   // After a fault its mail is delivered again, and some agents end their turn at a denial, to go on when they know why.
-  const goesOn = own.outcome === 'done' || end === 'fault' || end === 'cancelled' || turn.wasInterrupted;
+  const goesOn =
+    own.outcome === 'done' || end === 'fault' || end === 'cancelled' || turn.wasInterrupted || turn.isRepeated;
   const unfinished = goesOn ? stands : own;
   const { outcome, shortfall } = (own.outcome === 'done' ? stands : undefined) ?? own;
   if (!before || !addsToAnswer(agent, batch))
     return { outcome, shortfall, fault, answer, replies: [], denials, unfinished };
-  const replies = answer === '' || fault ? before.replies : [...before.replies, answer];
+  const replies = answer === '' || fault || turn.isRepeated ? before.replies : [...before.replies, answer];
   return {
     outcome,
     shortfall,

@@ -2,7 +2,7 @@ import { shownChanges } from '../changes/describe';
 import { senderName } from '../chat/entry-text';
 import type { EaState } from './ea-state';
 import type { Org } from './org';
-import type { EaView, EventView, ProjectView, Overview } from './overview';
+import type { EaView, EventView, GoalSummary, ProjectView, Overview } from './overview';
 import type { OrgState } from './state';
 
 /** Soonest first. */
@@ -35,7 +35,10 @@ function projectViewsOf(eaState: EaState): ProjectView[] {
   });
 }
 
-export function overviewOf({ state, services, changes }: Pick<Org, 'changes' | 'services' | 'state'>): Overview {
+export function overviewOf(
+  { state, services, changes }: Pick<Org, 'changes' | 'services' | 'state'>,
+  goals: GoalSummary[],
+): Overview {
   const eaStates = [...state.eaStates.values()];
   const { dashboard, terminal, limits } = services.settings.current;
   return {
@@ -44,6 +47,7 @@ export function overviewOf({ state, services, changes }: Pick<Org, 'changes' | '
     projects: eaStates.flatMap(projectViewsOf),
     events: eaStates.flatMap((eaState) => eventViewsOf(state, eaState)).sort((a, b) => a.due - b.due),
     changes: shownChanges(changes),
+    goals,
     lastLanded: changes.state.landings.at(-1)?.change,
     brokenBase: changes.brokenBase,
     settings: { dashboard, terminal, limits },

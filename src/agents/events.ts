@@ -74,8 +74,23 @@ const workerSpec = z.object({
 export type WorkerSpec = z.infer<typeof workerSpec>;
 
 const outcome = z.object({
-  /** `stopped`: by a person. `cancelled`: by the agent itself, as some do after a denial. `budget`: by a spent budget. */
-  end: z.enum(['end_turn', 'max_tokens', 'max_turn_requests', 'budget', 'refusal', 'cancelled', 'stopped', 'fault']),
+  /**
+   * `stopped`: by a person. `cancelled`: by the agent itself, as some do after a denial. `budget`: by a spent budget.
+   * `silent`: for showing no sign of life. With no retry left, that is a `fault`.
+   */
+  end: z.enum([
+    'end_turn',
+    'max_tokens',
+    'max_turn_requests',
+    'budget',
+    'refusal',
+    'cancelled',
+    'stopped',
+    'silent',
+    'fault',
+  ]),
+  /** Cadre has cut it off, and its mail is delivered again as soon as the agent may take a turn. */
+  isRepeated: z.boolean().optional(),
   /** With `stopped`: only so that it reads newer mail at once. */
   wasInterrupted: z.boolean().optional(),
   /** What it said with `finish_task`. */

@@ -14,6 +14,8 @@ import { budgetProblems, withTokens } from './budget';
 import type { EaState } from './ea-state';
 import type { OrgEvent, WorkerSpec } from './events';
 import { Exchanges } from './exchanges';
+import { spentGoalBudget } from './goal-budget';
+import { goalOf } from './goal-of';
 import { agentWithKey, ancestry, chainOfCommand, isLive, subtree, superiorOf } from './hierarchy';
 import { mailFrom, Mailroom } from './mailroom';
 import { Member } from './member';
@@ -42,7 +44,7 @@ export class Org {
   /** A turn in the user's own checkout has left it as the tree `to`. */
   readonly onCheckoutEdited = new Emitter<{ agent: AgentRecord; from: string; to: string }>();
   readonly exchanges = new Exchanges();
-  /** The one queue for turns. A parent that waits for its children holds no slot. */
+  /** The one queue for turns. A parent that waits for its children holds no slot, nor does one that waits for a person. */
   readonly admission: Admission;
   readonly backends: BackendList;
   readonly changes: Changes;
@@ -57,8 +59,9 @@ export class Org {
   ) {
     this.admission = new Admission(
       () => services.settings.current.limits.maxWorking,
-      () => this.lentSlots(),
+      () => [...this.waitingInTurn()].filter(({ agent }) => !agent.watchdog).length,
     );
+    services.gate.onChange.on(() => this.admission.admit());
     this.backends = new BackendList(services);
     this.changes = new Changes(services);
     this.changes.onChange.on((change) => this.onChange.emit(this.authorOf(change)?.agent.key ?? this.activeEa.key));
@@ -89,13 +92,13 @@ export class Org {
     return new Set(this.agents.filter((agent) => agent.ea === ea && isLive(agent)).map(({ name }) => name));
   }
 
-  /** What keeps an agent's turns from starting: a fault of the folder's, or a budget over it. */
-  blockerFor(agent: AgentRecord): Problem | undefined {
-    return this.services.blocker(agent.ea) ?? this.spentBudgetOver(agent, 0);
+  /** What keeps an agent's turns, or those of a `run` of its, from starting: a fault of the folder's, or a budget. */
+  blockerFor(agent: AgentRecord, run?: string): Problem | undefined {
+    return this.services.blocker(agent.ea) ?? this.spentBudgetOver(agent, 0, run);
   }
 
-  /** A budget of its EA's or of a run's that is spent, or would be with `moreTokens`. */
-  spentBudgetOver(agent: AgentRecord, moreTokens: number): Problem | undefined {
+  /** A budget of its EA's, a run's or its goal's that is spent, or would be with `moreTokens`. */
+  spentBudgetOver(agent: AgentRecord, moreTokens: number, run?: string): Problem | undefined {
     const { id, spent } = this.eaStateOf(agent);
     const [own] = budgetProblems({ id, spent: withTokens(spent, moreTokens) }, this.services.settings.current.limits);
     if (own?.severity === 'error') return own;
@@ -103,7 +106,16 @@ export class Org {
       const problem = role.spentBudget(moreTokens);
       if (problem) return problem;
     }
-    return undefined;
+    const goal = run === undefined ? goalOf(this, agent) : this.changes.goals.ofRun(run);
+    return spentGoalBudget(goal, this.services.settings, moreTokens);
+  }
+
+  spentGoalBudgetOf(agent: AgentRecord): Problem | undefined {
+    return spentGoalBudget(goalOf(this, agent), this.services.settings);
+  }
+
+  get isPaused(): boolean {
+    return this.pauses > 0;
   }
 
   admitsTurns(agent: AgentRecord): boolean {
@@ -267,12 +279,17 @@ export class Org {
     await Promise.all([...members.map((member) => member.close()), this.changes.stop()]);
   }
 
-  /** An agent that waits in its turn for `cadre run` lends that run its slot, or they would wait for each other. */
-  private lentSlots(): number {
-    const waiting = [...this.members.values()].filter(
-      ({ teamRole, closed }) => teamRole?.answersToPerson === false && !closed,
-    );
-    const owners = new Set(waiting.map(({ agent }) => this.members.get(superiorOf(this.state, agent)?.key ?? -1)));
-    return [...owners].filter((owner) => owner?.phase === 'running').length;
+  /**
+   * The agents whose turns only wait: for a person, or for a run that they have started, as with `cadre run`. They lend
+   * their slots to the others, and their silence is no fault.
+   */
+  waitingInTurn(): Set<Member> {
+    const keys = this.services.gate.requests.flatMap(({ agent, action }) => (action.kind === 'budget' ? [] : agent));
+    for (const { agent, teamRole, closed, diagnosis } of this.members.values()) {
+      if (diagnosis.health === 'waiting') keys.push(agent.key);
+      if (teamRole?.answersToPerson === false && !closed) keys.push(superiorOf(this.state, agent)?.key ?? -1);
+    }
+    const members = keys.flatMap((key) => this.members.get(key) ?? []);
+    return new Set(members.filter(({ phase }) => phase === 'running' || phase === 'starting'));
   }
 }

@@ -1,3 +1,4 @@
+import type { GoalNews, GoalStatus } from '../changes/goals/state';
 import type { BrokenBase, ChangeView } from '../changes/view';
 import type { Settings } from '../config/settings';
 import type { Spend } from './view';
@@ -39,6 +40,19 @@ export interface EventView {
   team?: string;
 }
 
+export interface GoalSummary {
+  id: string;
+  title: string;
+  ea: number;
+  /** Empty for the EA's own chat, and absent for a run or a single worker. */
+  thread?: string;
+  status: GoalStatus;
+  /** "$1.20 of $25" */
+  spent?: string;
+  /** While it holds. A view tells each once. */
+  news?: GoalNews;
+}
+
 /** What a folder's organisation has besides its agents. It is small, and is sent whole whenever it changes. */
 export interface Overview {
   /** The id of the EA that a person's operations mean. */
@@ -50,6 +64,8 @@ export interface Overview {
   events: EventView[];
   /** Of every EA, oldest first: those that are open, and the latest that have landed. */
   changes: ChangeView[];
+  /** Of every EA, oldest first: those that are at work or wait for the user, and the latest others. */
+  goals: GoalSummary[];
   /** The change whose landing `undo_landing` would take back. */
   lastLanded?: string;
   brokenBase?: BrokenBase;

@@ -39,6 +39,8 @@ export interface AgentRecord extends Partial<WorkerSpec> {
   attempt?: Attempt;
   /** That of its last turn on anything but scheduled events. */
   reply?: TurnOutcome;
+  /** The retries that silent turns have used since its last report, or its last whole turn if it owes none. */
+  silences?: number;
   /** Its parent has not heard of `attempt`. */
   unreported: boolean;
   /** It has finished in its worktree, and its change is yet to be offered. */
@@ -184,6 +186,7 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
   },
   reported(agent, { mail, final }, state) {
     agent.unreported = false;
+    agent.silences = undefined;
     if (final) agent.owesReport = false;
     const parent = state.agents.get(agent.parent ?? -1);
     if (parent) receive(state, parent, mail);
@@ -205,6 +208,8 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
     agent.attempt = attempt;
     agent.unreported = true;
     agent.hold = outcome.fault ?? agent.hold;
+    if (outcome.end === 'silent') agent.silences = (agent.silences ?? 0) + 1;
+    else if (!agent.owesReport && outcome.fault?.kind !== 'limited') agent.silences = undefined;
   },
   // The run hears of a failure, and decides what follows.
   unassigned(agent) {

@@ -23,7 +23,7 @@ export class TurnState {
 }
 
 /** Why a turn is stopped, where it is not simply a person's wish. */
-export type StopCause = 'newer-mail' | 'budget' | 'timeout';
+export type StopCause = 'newer-mail' | 'budget' | 'timeout' | 'silence';
 
 export function wasStoppedFor(signal: AbortSignal, cause: StopCause): boolean {
   return signal.reason instanceof Error && signal.reason.cause === cause;

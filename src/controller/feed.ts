@@ -9,6 +9,7 @@ import type { Overview } from '../agents/overview';
 import type { AgentRecord } from '../agents/state';
 import { isPastThread } from '../agents/threads';
 import type { Problem } from '../config/problem';
+import type { GoalWatch } from '../ea/goals/watch';
 import type { SlackOutbox } from '../ea/slack/outbox';
 import { Refusal } from '../operations/refusal';
 import { Disposables, type Disposable } from '../system/disposable';
@@ -40,10 +41,12 @@ export class Feed implements Disposable {
     private readonly org: Org,
     private readonly runs: Runs,
     private readonly slack: SlackOutbox,
+    private readonly goals: GoalWatch,
     private readonly problems: () => Problem[],
   ) {
     this.disposables.add(org.onChange.on((key) => this.mark(this.changed, key)));
     this.disposables.add(slack.onStatus.on(() => this.sendSummaries()));
+    this.disposables.add(goals.onChange.on(() => this.orgMessages.isHeard && this.sendSummaries()));
     this.disposables.add(runs.onChange.on((id) => this.mark(this.changedRuns, id)));
     this.disposables.add(
       org.services.gate.onChange.on((change) => {
@@ -70,7 +73,7 @@ export class Feed implements Disposable {
 
   /** Sends the problems and the overview, each only if it differs from what was last sent. */
   sendSummaries(): void {
-    const [problems, overview] = [this.problems(), overviewOf(this.org)];
+    const [problems, overview] = [this.problems(), overviewOf(this.org, this.goals.summaries)];
     if (!isDeepStrictEqual(overview, this.sent.overview)) this.orgMessages.emit({ kind: 'overview', overview });
     if (!isDeepStrictEqual(problems, this.sent.problems)) this.orgMessages.emit({ kind: 'problems', problems });
     this.sent = { problems, overview };
@@ -104,7 +107,7 @@ export class Feed implements Disposable {
       requests: this.org.services.gate.requests,
       problems: this.problems(),
       runs,
-      overview: overviewOf(this.org),
+      overview: overviewOf(this.org, this.goals.summaries),
     });
     subscription.add(this.orgMessages.on(listener));
     return subscription;

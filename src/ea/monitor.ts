@@ -27,12 +27,24 @@ function isDue(state: OrgState, { agent, session, busy, questions }: Member, has
   return (hasWaited && canReturn) || ((hasWaited || canReturn) && isPastThread(state, agent));
 }
 
-/** Looks in on the agents twice a second: judges their health, ends their waits, calls the watchdog, and parks those that are idle. */
+/** Looks in on the agents twice a second: judges their health, ends their waits and silent turns, calls the watchdog, and parks those that are idle. */
 export function monitorAgents(
-  org: Pick<Org, 'agents' | 'member' | 'onVacated' | 'services' | 'state'>,
+  org: Pick<Org, 'admission' | 'agents' | 'member' | 'onVacated' | 'services' | 'state' | 'waitingInTurn'>,
   watchdog: Watchdog,
 ): Disposable {
   const nextParking = new WeakMap<Member, number>();
+
+  const silences = new WeakMap<Member, { since: number; rounds: number }>();
+
+  /** Silence is counted in rounds, since none passes while the machine sleeps. */
+  function stopIfSilent(member: Member, isWaiting: boolean, limitSeconds: number): void {
+    const { phase, session, lastActive } = member;
+    const counts = phase === 'running' && session.knownBackend?.showsWork && !isWaiting && limitSeconds > 0;
+    const before = silences.get(member);
+    const rounds = counts && before?.since === lastActive ? before.rounds + 1 : 0;
+    silences.set(member, { since: lastActive, rounds });
+    if (counts && rounds * ROUND_MS >= limitSeconds * 1000) void member.stop('silence');
+  }
 
   async function park(member: Member): Promise<void> {
     const { session, lastActive } = member;
@@ -53,7 +65,8 @@ export function monitorAgents(
       .map((agent) => org.member(agent))
       .filter((member) => member.lastActive > 0 && !member.closed);
     if (members.length === 0) return;
-    const { health, agent } = org.services.settings.current;
+    const { health, agent, limits } = org.services.settings.current;
+    const waiting = org.waitingInTurn();
     for (const member of members) {
       const { phase, questions, session, chat } = member;
       const silentSeconds = (Date.now() - member.lastActive) / 1000;
@@ -72,7 +85,9 @@ export function monitorAgents(
       if (!isDeepStrictEqual(diagnosis, member.diagnosis)) {
         member.diagnosis = diagnosis;
         member.onChange();
+        org.admission.admit();
       }
+      stopIfSilent(member, questions > 0 || waiting.has(member), limits.silentSeconds);
       watchdog.consider(member);
       const mayPark = agent.parkAfterSeconds > 0 && Date.now() >= (nextParking.get(member) ?? 0);
       if (mayPark && isDue(org.state, member, silentSeconds >= agent.parkAfterSeconds))

@@ -23,7 +23,12 @@ export async function deliver(
   onDeliver: () => Promise<void> | void,
 ): Promise<Ending> {
   const { agent, session, turn } = member;
-  const stopped = (): Ending => ({ end: wasStoppedFor(signal, 'budget') ? 'budget' : 'stopped' });
+  const stopped = async (): Promise<Ending> => {
+    if (!wasStoppedFor(signal, 'silence')) return { end: wasStoppedFor(signal, 'budget') ? 'budget' : 'stopped' };
+    // Whatever hangs goes with its processes, and the next turn loads the conversation again.
+    await session.end();
+    return { end: 'silent' };
+  };
   try {
     signal.throwIfAborted();
     if (!session.conversation) await awaitSiblings(member, signal);
@@ -42,7 +47,7 @@ export async function deliver(
     );
     // Only the end of its process takes down what it has put in the background. The conversation is loaded again later.
     if (signal.aborted && !member.closed && (await conversation.hasBackgroundWork?.())) await session.end();
-    return signal.aborted && stopReason === 'cancelled' ? stopped() : { end: stopReason };
+    return signal.aborted && stopReason === 'cancelled' ? await stopped() : { end: stopReason };
   } catch (error) {
     if (error instanceof StoreError) throw error;
     // A turn that fails has spent too.

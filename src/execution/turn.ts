@@ -12,12 +12,17 @@ import { inWorkplace, keepUnfinished, showedNothing } from './workplace';
 
 const NO_ANSWER = 'It ended its turn with no answer, no tool call and no edit.';
 
+const AFTER_SILENCE =
+  'Your last turn was stopped, because it showed no sign of life for too long. If a command hung, do not run it that way again.';
+
 export interface TurnOptions {
   snapshots: Snapshots;
   /** Asked once it has a slot. The turn goes ahead if this resolves to true. */
   isReady(): boolean | Promise<boolean>;
   /** What collects the turn's output, if anything does. */
   recordFor(batch: Mail[]): TurnRecord | undefined;
+  /** Asked when the turn was stopped for its silence. If not, the turn has failed. */
+  repeatsSilentTurn(): boolean;
 }
 
 /** One turn on the mail that waits. Every turn of every agent is taken here. */
@@ -55,23 +60,38 @@ async function turnOn(member: Member, waiting: Envelope[], signal: AbortSignal, 
   const ending = await inWorkplace(member, options.snapshots, signal, () =>
     deliver(member, batch, signal, () => record({ kind: 'delivered', key })),
   );
-  const outcome = outcomeOf(member, batch, ending);
+  const outcome = outcomeOf(member, batch, ending.end === 'silent' ? afterSilence(member, options) : ending);
+  // A team's task that is cut off ends there, and goes on when its run does.
+  const waitsForBudget = outcome.end === 'budget' && !agent.isAssigned && org.spentGoalBudgetOf(agent) !== undefined;
+  if (outcome.end === 'silent' || waitsForBudget) outcome.isRepeated = true;
   if (ending.end === 'stopped' && wasStoppedFor(signal, 'newer-mail')) outcome.wasInterrupted = true;
-  if (agent.change !== undefined) await keepUnfinished(member, attemptAfter(agent, mails, outcome));
+  if (agent.change !== undefined && outcome.end !== 'silent')
+    await keepUnfinished(member, attemptAfter(agent, mails, outcome));
   announce(member, outcome);
   chat.endTurn();
 
   // A stop before the agent got its mail takes back the user's own words, and keeps what other agents sent.
   const reached = member.phase === 'running';
+  const keepsMail = outcome.fault !== undefined || outcome.isRepeated;
   const done = batch.filter(
-    ({ mail }) => !outcome.fault && (reached || (mail.from.kind === 'user' && mail.purpose === 'message')),
+    ({ mail }) => !keepsMail && (reached || (mail.from.kind === 'user' && mail.purpose === 'message')),
   );
   // An interruption adds to what was said. Mail that the agent may not have read goes again, with the new mail.
   const isUnread = !turn.hasResponded && !member.inTerminal && wasStoppedFor(signal, 'newer-mail');
   const acknowledged = (isUnread ? done.filter(isSlashCommand) : done).map(({ mail }) => mail.id);
-  if (!outcome.fault && done.length < batch.length && !agent.isAssigned)
+  if (!keepsMail && done.length < batch.length && !agent.isAssigned)
     member.note({ kind: 'held', keys: [key], hold: { kind: 'paused', message: 'Stopped before it read its mail.' } });
   await record({ kind: 'turn_ended', key, outcome, acknowledged });
+}
+
+function afterSilence(member: Member, options: TurnOptions): Ending {
+  const { key, silences = 0 } = member.agent;
+  member.note({ kind: 'noted', key, text: AFTER_SILENCE });
+  if (options.repeatsSilentTurn()) return { end: 'silent' };
+  const { silentSeconds } = member.org.services.settings.current.limits;
+  const times = silences > 0 ? `, ${silences + 1} times` : '';
+  const message = `It was stopped after ${silentSeconds} s with no sign of life (limits.silentSeconds)${times}.`;
+  return { end: 'fault', fault: { kind: 'failed', message } };
 }
 
 function outcomeOf(member: Member, batch: Envelope[], ending: Ending): TurnOutcome {

@@ -107,6 +107,8 @@ export class Lifecycle {
         snapshots: this.snapshots,
         isReady: () => isReady(signal),
         recordFor: (batch) => assignment?.recordFor(batch),
+        repeatsSilentTurn: () =>
+          nextStep((assignment ?? new WorkerTask(member)).state, { kind: 'silent' }).kind === 'repeat',
       }).catch(async (error: unknown) => {
         await assignment?.finish('failed', messageOf(error));
         throw error;

@@ -30,6 +30,8 @@ export type TaskEvent =
       obstacle?: string;
     }
   | { kind: 'timed-out'; seconds: number }
+  /** Its turn was stopped for showing no sign of life. */
+  | { kind: 'silent' }
   | { kind: 'cancelled' }
   /** What came of offering its change. */
   | {
@@ -50,6 +52,8 @@ export type Step =
   | { kind: 'feedback' }
   /** `error` is absent where the attempt or the verdict says what went wrong. */
   | { kind: 'retry'; error?: string }
+  /** The turn is taken again on the same mail, within the same attempt. That uses a retry. */
+  | { kind: 'repeat' }
   /** The change is offered again once that might succeed. With `finishes`, the task does not wait for that. */
   | { kind: 'wait-to-land'; finishes: boolean }
   | { kind: 'finish'; outcome: Outcome; error?: string };
@@ -63,6 +67,8 @@ export function nextStep(task: TaskState, event: TaskEvent): Step {
       return afterTurn(task, event);
     case 'timed-out':
       return afterFailure(task, `It timed out after ${event.seconds} s.`);
+    case 'silent':
+      return task.isSupervised && task.retriesLeft > 0 ? { kind: 'repeat' } : afterFailure(task);
     case 'cancelled':
       return { kind: 'finish', outcome: 'cancelled' };
     case 'verdict':

@@ -18,7 +18,9 @@ export class WorkerTask implements AgentTask {
   }
 
   get state(): TaskState {
-    return { ...stateOf(this.member.org, this.change), hasChange: this.member.agent.unsettled === true };
+    const { unsettled = false, silences = 0 } = this.member.agent;
+    const state = stateOf(this.member.org, this.change);
+    return { ...state, retriesLeft: state.retriesLeft - silences, hasChange: unsettled };
   }
 
   get attempt(): Attempt | undefined {

@@ -17,6 +17,11 @@ const stepOf = (task, event) => {
 const forBoth = (event, more = {}) => [worker, member].map((task) => stepOf({ ...task, ...more }, event));
 
 describe('the next step of a task', () => {
+  it('is to use a retry after a silent turn, and to fail with none left', () => {
+    assert.deepEqual(forBoth({ kind: 'silent' }), ['repeat', 'retry']);
+    assert.deepEqual(forBoth({ kind: 'silent' }, { retriesLeft: 0 }), ['failed', 'failed']);
+  });
+
   it('is to offer the change only after an attempt that is done', () => {
     assert.deepEqual(forBoth(rested('done')), ['offer', 'offer']);
     for (const outcome of ['blocked', 'cut-off', 'cancelled'])

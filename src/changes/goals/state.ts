@@ -7,11 +7,31 @@ import { commit, id } from '../events';
 const REQUESTS_KEPT = 6;
 const DENIALS_KEPT = 100;
 const EDITS_KEPT = 1000;
+const NEWS_KEPT = 10;
 
 /** The thread of an EA's own chat, whose mail names none. */
 export const MAIN_THREAD = '';
 
 const spend = z.object({ inputTokens: z.number(), outputTokens: z.number(), costUsd: z.number() }).partial();
+
+const status = z.enum(['working', 'needs-you', 'ready', 'landed', 'answered', 'failed', 'discarded']);
+/** `ready`: its work waits for review. `answered`: it ended with no change. */
+export type GoalStatus = z.infer<typeof status>;
+
+const news = z.object({
+  /** The same for as long as it is the same news. */
+  id: z.string(),
+  at: z.number(),
+  status,
+  /** Cadre's words around the goal's title. */
+  text: z.string(),
+  /** What has stopped the goal, if that has a notice of its own in some places. */
+  cause: z.enum(['budget', 'agent', 'run']).optional(),
+  /** The user knows already, from stopping the goal or from the command that ran it. */
+  isTold: z.boolean().optional(),
+});
+/** What the user is told when a goal has come to rest. */
+export type GoalNews = z.infer<typeof news>;
 
 const options = z.object({
   thread: z.string().optional(),
@@ -19,6 +39,8 @@ const options = z.object({
   land: landingRules.shape.land.optional(),
   /** For its workers that run on the EA's backend. */
   model: z.string().optional(),
+  /** US dollars, over `limits.goalCost`. */
+  budget: z.number().optional(),
 });
 
 const target = z.object({
@@ -65,7 +87,12 @@ const goalEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('stacked'), id, stack }),
   /** One of its changes has passed on the user's branch, and lands there by itself. */
   z.object({ kind: z.literal('verified'), id, evidence }),
-  z.object({ kind: z.literal('spent'), id, spend }),
+  z.object({ kind: z.literal('spent'), id, spend, agent: z.int().optional() }),
+  /** It has a whole budget again, on top of what it has spent. */
+  z.object({ kind: z.literal('budget_renewed'), id }),
+  /** A person has declined to give it another budget. */
+  z.object({ kind: z.literal('budget_declined'), id }),
+  z.object({ kind: z.literal('announced'), id, news }),
   z.object({ kind: z.literal('answered'), id, text: z.string(), error: z.string().optional() }),
   z.object({ kind: z.literal('denied'), id, denial }),
   /** An agent has changed these files in the user's own folder. */
@@ -88,6 +115,14 @@ export interface Goal extends z.infer<typeof options> {
   /** Of its latest verification that passed. */
   evidence?: Stack['evidence'];
   spend: z.infer<typeof spend>;
+  /** By the key of each agent that has worked on it. */
+  reportsCost: Record<number, boolean>;
+  /** When its present budget began, if that is not its first, and what it had spent by then. */
+  renewal?: { at: number; spend: z.infer<typeof spend> };
+  /** Since its latest request. */
+  isBudgetDeclined?: boolean;
+  /** Oldest first. */
+  news: GoalNews[];
   /** The last word on its latest request. */
   answer?: { text: string; error?: string };
   /** Since its latest request. */
@@ -120,8 +155,9 @@ const appliers: { [Kind in GoalEvent['kind']]: Apply<Kind> } = {
     if (run !== undefined) state.runs.set(run, goal.id);
     if (goal.thread !== undefined) state.threads.set(threadKey(goal.ea, goal.thread), goal.id);
   },
-  configured(goal, { options: { thread = goal.thread, land = goal.land, model = goal.model } }, state) {
-    Object.assign(goal, { thread, land, model });
+  configured(goal, event, state) {
+    const { thread = goal.thread, land = goal.land, model = goal.model, budget = goal.budget } = event.options;
+    Object.assign(goal, { thread, land, model, budget });
     if (thread !== undefined) state.threads.set(threadKey(goal.ea, thread), goal.id);
   },
   asked(goal, { text }, _state, at) {
@@ -130,7 +166,7 @@ const appliers: { [Kind in GoalEvent['kind']]: Apply<Kind> } = {
     if (isTitle) Object.assign(goal, { title: oneLine(text.trim().split('\n', 1)[0] ?? '', 72), requests: [] });
     if (goal.requests.push(text) > REQUESTS_KEPT) goal.requests.splice(1, 1);
     goal.earlierMs += goal.workedAt - goal.askedAt;
-    Object.assign(goal, { askedAt: at, workedAt: at, answer: undefined, denials: [] });
+    Object.assign(goal, { askedAt: at, workedAt: at, answer: undefined, denials: [], isBudgetDeclined: false });
   },
   run_added: (goal, { run }, state) => void state.runs.set(run, goal.id),
   aimed: (goal, event) => void (goal.target = event.target),
@@ -142,7 +178,12 @@ const appliers: { [Kind in GoalEvent['kind']]: Apply<Kind> } = {
     for (const figure of spend.keyof().options)
       if (event.spend[figure] !== undefined) sum[figure] = (sum[figure] ?? 0) + event.spend[figure];
     goal.spend = sum;
+    if (event.agent !== undefined) goal.reportsCost[event.agent] ||= event.spend.costUsd !== undefined;
   },
+  budget_renewed: (goal, _event, _state, at) =>
+    void Object.assign(goal, { renewal: { at, spend: goal.spend }, isBudgetDeclined: false }),
+  budget_declined: (goal) => void (goal.isBudgetDeclined = true),
+  announced: (goal, event) => void (goal.news = [...goal.news, event.news].slice(-NEWS_KEPT)),
   answered: (goal, { text, error }, _state, at) => void Object.assign(goal, { answer: { text, error }, workedAt: at }),
   denied: (goal, event) => void (goal.denials = [...goal.denials, event.denial].slice(0, DENIALS_KEPT)),
   edited: (goal, { files }) => void (goal.edits = [...new Set([...goal.edits, ...files])].slice(0, EDITS_KEPT)),
@@ -165,7 +206,16 @@ export const goalsFold: Fold<GoalsState, GoalEvent> = {
   apply(state, event, at) {
     if (event.kind === 'opened') {
       const { ea, thread, run } = event;
-      const empty = { title: '', requests: [], spend: {}, denials: [], edits: [], earlierMs: 0 };
+      const empty = {
+        title: '',
+        requests: [],
+        spend: {},
+        reportsCost: {},
+        news: [],
+        denials: [],
+        edits: [],
+        earlierMs: 0,
+      };
       state.goals.set(event.id, { id: event.id, ea, thread, run, ...empty, askedAt: at, workedAt: at });
     }
     const goal = state.goals.get(event.id);

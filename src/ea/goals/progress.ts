@@ -1,4 +1,4 @@
-import { sumSpend } from '../../agents/budget';
+import { limitsOf, spentGoalBudget } from '../../agents/goal-budget';
 import { goalOf } from '../../agents/goal-of';
 import { hasFault, isLive } from '../../agents/hierarchy';
 import type { Member } from '../../agents/member';
@@ -16,9 +16,9 @@ import type { GoalStatus, GoalView } from './view';
 
 /** Where a goal stands this moment. */
 export class GoalProgress {
-  private readonly changes: Change[];
-  private readonly members: Member[];
-  private readonly run: RunSummary | undefined;
+  readonly changes: Change[];
+  readonly members: Member[];
+  readonly run: RunSummary | undefined;
 
   /** `isBusy`: Cadre is at work on its branch. */
   constructor(
@@ -45,10 +45,18 @@ export class GoalProgress {
     );
   }
 
+  /** What to say if its budget keeps work from going on. One that passes the limit with its last answer is simply done. */
+  get budgetStop(): string | undefined {
+    const hasWork = this.members.some(({ agent }) => agent.mailbox.length > 0) || this.run?.phase === 'failed';
+    return hasWork ? spentGoalBudget(this.goal, this.org.services.settings)?.message : undefined;
+  }
+
   get view(): GoalView {
     const { goal, changes, run, isAtWork } = this;
     const { id, title, ea, thread, target, stack, askedAt, workedAt, earlierMs } = goal;
+    const budgetStop = isAtWork ? undefined : this.budgetStop;
     const faults = [
+      ...(budgetStop === undefined ? [] : [budgetStop]),
       ...changes.flatMap((change) => this.faultOf(change, isAtWork) ?? []),
       ...(isAtWork ? [] : this.shortfalls),
     ];
@@ -58,9 +66,10 @@ export class GoalProgress {
     const isCurrent = stack?.commits.every(
       ({ change }) => change === undefined || [...onBranch, ...landed].some((each) => each.id === change),
     );
+    const status = this.statusOf(isAtWork, faults.length + waits.length > 0);
     return {
       ...{ id, title, ea, thread, run: goal.run, at: askedAt },
-      status: this.statusOf(isAtWork, faults.length + waits.length > 0),
+      status,
       success: faults.length === 0,
       branch: onBranch.length > 0 ? target?.branch : undefined,
       target: target && branchName(target.ref),
@@ -72,7 +81,10 @@ export class GoalProgress {
         busy ? { name: agent.name, activity: phase === 'landing' ? 'Verifying' : chat.activity } : [],
       ),
       problems: [...faults, ...waits],
-      spend: sumSpend([goal.spend, run?.spend ?? {}]),
+      spend: goal.spend,
+      costIsPartial: goal.spend.costUsd !== undefined && Object.values(goal.reportsCost).includes(false),
+      limits: limitsOf(goal, this.org.services.settings),
+      isOutOfBudget: budgetStop !== undefined && status === 'needs-you',
       seconds: Math.round(
         (earlierMs + (isAtWork ? Date.now() : Math.max(workedAt, run?.endedAt ?? 0)) - askedAt) / 1000,
       ),
@@ -87,6 +99,7 @@ export class GoalProgress {
     if (isOver && !has('landed')) return 'discarded';
     // The user has seen what there is to see, and has landed it.
     if (isOver && goal.stack) return 'landed';
+    if (this.budgetStop !== undefined) return 'needs-you';
     const hasNothing = changes.every(isClosed) && (goal.answer?.error !== undefined || this.wasRefused);
     const isPaused = this.members.some(({ agent }) => agent.hold !== undefined && !hasFault(agent));
     if (has('failed') || run?.phase === 'failed' || run?.phase === 'cancelled' || (hasNothing && !isPaused))
@@ -142,8 +155,11 @@ export class GoalProgress {
 
   private get requests(): string[] {
     return this.org.services.gate.requests.flatMap((request) => {
+      const { action, id } = request;
+      if (action.kind === 'budget')
+        return action.goal === this.goal.id ? `It asks whether to go on (cadre approve ${id})` : [];
       const asker = this.members.find(({ agent }) => agent.key === request.agent);
-      return asker ? `"${asker.agent.name}" waits to ${describeWish(request)} (cadre approve ${request.id})` : [];
+      return asker ? `"${asker.agent.name}" waits to ${describeWish(request)} (cadre approve ${id})` : [];
     });
   }
 }

@@ -1,5 +1,6 @@
 import { shortfallOf } from '../../agents/attempt';
 import type { OrgEvent } from '../../agents/events';
+import { overrunOf } from '../../agents/goal-budget';
 import { goalOf } from '../../agents/goal-of';
 import { isEa, parentOf } from '../../agents/hierarchy';
 import type { Org } from '../../agents/org';
@@ -10,6 +11,7 @@ import { isClosed } from '../../changes/state';
 import type { Mail } from '../../chat/mail';
 import { headAndTail, oneLine } from '../../system/excerpt';
 import { redact } from '../../system/redact';
+import { placeOf } from '../slack/state';
 
 /** Enters in each goal what is asked of its agents, and what they answer, spend, are denied and edit. */
 export function trackGoals(org: Org): void {
@@ -28,13 +30,8 @@ class GoalTracker {
     org.onRecorded.on((event) => this.follow(event));
     org.onSpend.on(({ agent, spend }) => {
       const goal = goalOf(org, agent);
-      // A run counts for itself.
-      if (
-        goal &&
-        (goal.run === undefined || org.teamRolesOver(agent).length === 0) &&
-        Object.values(spend).some(Boolean)
-      )
-        changes.goals.note({ kind: 'spent', id: goal.id, spend });
+      if (goal && Object.values(spend).some(Boolean))
+        changes.goals.note({ kind: 'spent', id: goal.id, spend, agent: agent.key });
     });
     org.onDenied.on(({ agent, title, ruling }) => {
       const denial = {
@@ -52,12 +49,34 @@ class GoalTracker {
     const agent = 'key' in event ? this.org.state.agents.get(event.key) : undefined;
     if (!agent) return;
     if (event.kind === 'mailed' && isEa(agent)) this.noteRequest(agent, event.mail);
+    if ((event.kind === 'mailed' || event.kind === 'fired') && event.mail) this.renewChatBudget(agent, event.mail);
     if (event.kind === 'turn_started') this.beginTurn(agent);
     if (event.kind !== 'turn_ended') return;
     const goal = goalOf(this.org, agent);
+    if (goal) this.noteWorker(goal, agent);
     if (!goal || !this.answersFor(goal, agent)) return;
     const text = headAndTail(agent.reply?.answer ?? event.outcome.answer, TEXT_KEPT);
     this.org.changes.goals.note({ kind: 'answered', id: goal.id, text, error: shortfallOf(event.outcome) });
+  }
+
+  /** An agent that reports nothing at all makes the goal's cost partial too. A command has no cost to report. */
+  private noteWorker({ id, reportsCost }: Goal, agent: AgentRecord): void {
+    const { org } = this;
+    if (agent.key in reportsCost || agent.spend.costUsd !== undefined) return;
+    if (!org.member(agent).session.knownBackend?.runsCommand)
+      org.changes.goals.note({ kind: 'spent', id, spend: {}, agent: agent.key });
+  }
+
+  /**
+   * An EA's own chat can hold one goal for months. So while that has no open change, each thing that the user asks has a
+   * whole budget. A budget that is spent stays so until the user says to go on.
+   */
+  private renewChatBudget(reader: AgentRecord, { from, isAside, thread }: Mail): void {
+    const { changes, services } = this.org;
+    const isInChat = reader.parent === undefined && thread === undefined && from.kind === 'user' && !isAside;
+    const goal = isInChat ? changes.goals.latestOn(reader.ea, MAIN_THREAD) : undefined;
+    if (!goal || !Object.values(goal.spend).some(Boolean) || overrunOf(goal, services.settings)) return;
+    if (changes.goals.changesOf(goal).every(isClosed)) changes.goals.note({ kind: 'budget_renewed', id: goal.id });
   }
 
   /** Whether an agent's last words are the summary of a goal: those of an EA, or of a worker that was started from outside. */
@@ -71,7 +90,10 @@ class GoalTracker {
     { from, purpose, isAside, text, thread = ea.ownThread ?? MAIN_THREAD }: Mail,
   ): void {
     const { goals } = this.org.changes;
-    if (from.kind === 'user' && purpose === 'message' && !isAside) goals.ask(goals.current(ea.ea, thread, text), text);
+    if (from.kind !== 'user' || purpose !== 'message' || isAside) return;
+    // The first line of mail from Slack only says who wrote it, and would become the goal's name.
+    const request = placeOf(thread) ? text.slice(text.indexOf('\n') + 1) : text;
+    goals.ask(goals.current(ea.ea, thread, request), request);
   }
 
   /** A worker whose change has landed may be given more to do, for a later goal. */

@@ -1,10 +1,10 @@
+import type { GoalLimits } from '../../agents/goal-budget';
 import type { Spend } from '../../agents/view';
-import type { Denial } from '../../changes/goals/state';
+import type { Denial, GoalStatus } from '../../changes/goals/state';
 import type { Evidence } from '../../changes/verifier';
 import type { ChangeView } from '../../changes/view';
 
-/** `ready`: its work waits for review. `answered`: it ended with no change. */
-export type GoalStatus = 'working' | 'needs-you' | 'ready' | 'landed' | 'answered' | 'failed' | 'discarded';
+export type { GoalStatus };
 
 /** A goal as people see it. */
 export interface GoalView {
@@ -28,6 +28,12 @@ export interface GoalView {
   /** What is wrong, or waits for the user, in sentences. */
   problems: string[];
   spend: Spend;
+  /** Some of its agents report a cost, and others none. */
+  costIsPartial: boolean;
+  /** The totals past which it stops. */
+  limits: GoalLimits;
+  /** It has passed one of those, and has work left. */
+  isOutOfBudget: boolean;
   seconds: number;
   /** Epoch milliseconds of its latest request. */
   at: number;

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import { overrunOf } from '../../agents/goal-budget';
 import { goalOf } from '../../agents/goal-of';
 import type { Org } from '../../agents/org';
 import { MAIN_THREAD, type Goal } from '../../changes/goals/state';
@@ -52,8 +53,14 @@ export const openGoal = operation({
       .describe('Start from your files as they are. Your own edits do not land.'),
     land: landingRules.shape.land.optional(),
     model: modelId.optional().describe("For its workers on the EA's backend."),
+    budget: z
+      .number()
+      .positive()
+      .optional()
+      .describe('US dollars that it may spend from now on, over `limits.goalCost`.'),
   }),
-  async run({ text, name, continue: earlier, base, include_uncommitted: includeUncommitted, land, model }, context) {
+  async run(input, context) {
+    const { text, name, continue: earlier, base, include_uncommitted: includeUncommitted, land, model, budget } = input;
     const { org, scope } = context;
     const { changes } = org;
     const { goals } = changes;
@@ -77,8 +84,9 @@ export const openGoal = operation({
     const latest = last?.thread === undefined ? undefined : goals.latestOn(ea, last.thread);
     const thread = (latest === last ? last?.thread : undefined) ?? `ask:${randomUUID()}`;
     const goal = isOpen ? last : goals.open(text, { ea, thread });
-    await goals.record({ kind: 'configured', id: goal.id, options: { thread, land, model } });
+    await goals.record({ kind: 'configured', id: goal.id, options: { thread, land, model, budget } });
     if (start && (thread !== MAIN_THREAD || hasStart)) await changes.aim(goal, start.ref, start);
+    if (isOpen && budget !== undefined) await context.goalWatch.budgets.goOn(goal);
     return { id: goal.id, thread, name: `#${key}` };
   },
 });
@@ -116,10 +124,16 @@ export const awaitGoal = operation({
   description: 'Wait until nothing of a goal goes on by itself, then give what get_goal does.',
   for: 'people',
   readOnly: true,
-  input: z.strictObject({ goal: goalId }),
-  async run(input, { org, goals, signal }) {
+  input: z.strictObject({
+    goal: goalId,
+    attending: z
+      .boolean()
+      .optional()
+      .describe('If it asks for another budget, wait for the answer and for what follows.'),
+  }),
+  async run(input, { org, goals, goalWatch, signal }) {
     const goal = findGoal(org, input.goal);
-    await goals.awaitRest(goal, signal);
+    await goalWatch.awaitRest(goal, signal, input.attending);
     await org.services.stored();
     return goals.resultOf(goal);
   },
@@ -162,20 +176,23 @@ export const discardGoal = operation({
 export const resumeGoal = operation({
   name: 'resume_goal',
   description:
-    'Go on with a goal that is stuck: its failed changes go back to their authors, its blocked ones are tried again, and its agents are resumed.',
+    'Go on with a goal that is stuck: its failed changes go back to their authors, its blocked ones are tried again, and its agents are resumed. One that is out of budget gets one more instead.',
   for: 'people',
   needsHost: true,
   input: z.strictObject({
-    goal: goalId.optional().describe('Default: the newest that has a failed or blocked change.'),
+    goal: goalId.optional().describe('Default: the newest that is out of budget, or has a failed or blocked change.'),
   }),
   async run(input, context) {
-    const { org, scope, goals } = context;
+    const { org, scope, goals, goalWatch } = context;
+    const isOutOfBudget = (goal: Goal): boolean =>
+      overrunOf(goal, org.services.settings) !== undefined && goals.progressOf(goal).view.isOutOfBudget;
     const isStuck = (goal: Goal): boolean =>
+      isOutOfBudget(goal) ||
       org.changes.goals.changesOf(goal).some(({ status }) => status === 'failed' || status === 'blocked');
     const goal =
       input.goal === undefined ? goalsOf(context, scope.eaState.id).findLast(isStuck) : findGoal(org, input.goal);
     if (!goal) throw new Refusal('No goal has a failed or blocked change.');
-    await goals.resume(goal);
+    await (isOutOfBudget(goal) ? goalWatch.budgets.goOn(goal) : goals.resume(goal));
     return { id: goal.id };
   },
 });

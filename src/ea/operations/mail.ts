@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { shortfallOf } from '../../agents/attempt';
 import { attachmentSchema } from '../../agents/events';
+import { goalOf } from '../../agents/goal-of';
 import { agentWithKey, isEa, isLive, readerOf, seatOf, subtree, threadAgentsOf } from '../../agents/hierarchy';
 import type { AgentRecord } from '../../agents/state';
 import { holderOf } from '../../agents/threads';
@@ -62,7 +63,7 @@ export const awaitAnswer = operation({
     thread: z.string().optional(),
     only_thread: z.boolean().optional().describe('Leave out the work that is on no thread too.'),
   }),
-  async run({ name, thread, only_thread }, { org, scope, signal }) {
+  async run({ name, thread, only_thread }, { org, scope, goals, signal }) {
     const { state } = org;
     const named = seatOf(state, scope.find(name));
     const eaState = org.eaStateOf(named);
@@ -89,11 +90,13 @@ export const awaitAnswer = operation({
         : state.answers.findLast((answer) => answer.agent === asked.key && answer.thread === thread && !answer.unasked)
             ?.whole;
     const blocker = agents().some(hasMail) ? org.services.blocker(asked.ea) : undefined;
+    const goal = goalOf(org, asked);
+    const budgetStop = goal && goals.progressOf(goal).budgetStop;
     const hold = thread === undefined || hasMail(asked) ? asked.hold : undefined;
     const unanswered = thread === undefined ? undefined : 'The question was taken back before it was answered.';
     const error = asked.killed
       ? `${isEa(asked) ? 'The EA was deleted' : `"${asked.name}" was killed`}.`
-      : (blocker?.message ?? hold?.message ?? (outcome ? shortfallOf(outcome) : unanswered));
+      : (blocker?.message ?? budgetStop ?? hold?.message ?? (outcome ? shortfallOf(outcome) : unanswered));
     return {
       success: error === undefined,
       output: outcome?.answer ?? '',

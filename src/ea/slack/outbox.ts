@@ -6,6 +6,7 @@ import { isEa } from '../../agents/hierarchy';
 import type { Org } from '../../agents/org';
 import type { AgentRecord } from '../../agents/state';
 import type { Answer } from '../../agents/threads';
+import type { Goal, GoalNews } from '../../changes/goals/state';
 import { SLACK_PROBLEM, type Problem } from '../../config/problem';
 import { homeChannel, type SlackSettings } from '../../config/slack';
 import { Refusal } from '../../operations/refusal';
@@ -13,6 +14,7 @@ import type { PermissionRequest } from '../../permissions/action';
 import type { Ledger } from '../../store/journal';
 import { Disposables, type Disposable } from '../../system/disposable';
 import { Emitter } from '../../system/emitter';
+import type { GoalWatch } from '../goals/watch';
 import { cardFor, verdictOf, WITHDRAWN } from './card';
 import { headsOf, isDue, placeOf, slackFold, type Letter, type SlackEvent, type SlackState } from './state';
 import { chunksOf } from './text';
@@ -42,7 +44,10 @@ export class SlackOutbox implements Disposable {
   private readonly blocked = new Set<number>();
   private readonly disposables = new Disposables();
 
-  constructor(private readonly org: Pick<Org, 'onRecorded' | 'services' | 'state'>) {
+  constructor(
+    private readonly org: Pick<Org, 'onRecorded' | 'services' | 'state'>,
+    private readonly goals: Pick<GoalWatch, 'onNews'>,
+  ) {
     this.ledger = org.services.ledger(slackFold);
   }
 
@@ -67,6 +72,7 @@ export class SlackOutbox implements Disposable {
     for (const answer of org.state.answers) this.forward(answer);
 
     disposables.add(settings.onChange.on(() => this.messages.emit({ kind: 'snapshot', settings: this.settings })));
+    disposables.add(this.goals.onNews.on(({ goal, news }) => this.announce(goal, news)));
     disposables.add(
       gate.onChange.on((change) =>
         change.kind === 'request' ? this.show(change.request) : this.settle(change.id, verdictOf(change.ruling)),
@@ -138,6 +144,20 @@ export class SlackOutbox implements Disposable {
     this.note({ kind: 'queued', letters: lettersOf(place, parts.filter(Boolean).join('\n\n')), answer: id });
   }
 
+  /** News goes to the goal's thread, or else to `home`, unless the question about its budget or its EA's answer says it. */
+  private announce({ id, thread, answer }: Goal, { text, status, cause }: GoalNews): void {
+    const own = placeOf(thread);
+    const place = own ?? this.home;
+    const isAsked = this.org.services.gate.requests.some(
+      (request) =>
+        request.action.kind === 'budget' && request.action.goal === id && this.ledger.state.outbox.has(request.id),
+    );
+    if (!place || isAsked || (own && cause === 'agent' && answer?.error !== undefined)) return;
+    const command = cause === 'budget' ? 'resume' : status === 'ready' ? 'land' : 'status';
+    const folder = path.basename(this.org.services.folder);
+    this.note({ kind: 'queued', letters: lettersOf(place, `${text}\nNext, in ${folder}: \`cadre ${command} ${id}\``) });
+  }
+
   /** A spent budget stops the work with no turn to say so, and someone who is away would wait for ever. */
   private tellOfBlocker(agent: AgentRecord | undefined): void {
     if (!agent) return;
@@ -172,7 +192,7 @@ export class SlackOutbox implements Disposable {
 
 /** A limit is told once, however often the agent tries again. */
 function troubleOf(outcome: TurnOutcome, before: TurnOutcome | undefined): string | undefined {
-  const shortfall = outcome.end === 'stopped' ? undefined : shortfallOf(outcome);
+  const shortfall = outcome.end === 'stopped' || outcome.isRepeated ? undefined : shortfallOf(outcome);
   if (shortfall === undefined) return undefined;
   if (outcome.fault?.kind === 'limited') return before?.fault?.kind === 'limited' ? undefined : `⏳ ${shortfall}`;
   return `⚠ Not finished. ${shortfall}${outcome.fault ? '\n\nWrite again to have it try again.' : ''}`;

@@ -1,0 +1,158 @@
+import { isDeepStrictEqual } from 'node:util';
+import { goalOf } from '../../agents/goal-of';
+import type { Org } from '../../agents/org';
+import type { GoalSummary } from '../../agents/overview';
+import type { Goal, GoalNews } from '../../changes/goals/state';
+import { isClosed } from '../../changes/state';
+import { unlessAborted } from '../../system/abort';
+import { Disposables, type Disposable } from '../../system/disposable';
+import { Emitter } from '../../system/emitter';
+import type { Runs } from '../../teams/runs';
+import { BudgetQuestions } from './budget-questions';
+import type { GoalWork } from './goal-work';
+import { newsOf } from './news';
+import type { GoalProgress } from './progress';
+import type { GoalView } from './view';
+import { spentText } from './wording';
+
+const REVIEW_MS = 250;
+/** How many of the latest goals views get, besides those that are at work or wait for the user. */
+const RECENT = 10;
+
+/** Follows the goals in which something happens: sums them up for views, and speaks up when one comes to rest. */
+export class GoalWatch implements Disposable {
+  /** The summaries are different now. */
+  readonly onChange = new Emitter();
+  readonly onNews = new Emitter<{ goal: Goal; news: GoalNews }>();
+  readonly budgets: BudgetQuestions;
+  private readonly shown = new Map<Goal, GoalSummary>();
+  private readonly due = new Set<Goal>();
+  private readonly dueAgents = new Set<number>();
+  /** Those that a caller waits for, or has waited for. */
+  private readonly awaited = new WeakSet<Goal>();
+  /** Those whose last turn a person has stopped. That person knows. */
+  private readonly stopped = new WeakSet<Goal>();
+  private readonly disposables = new Disposables();
+  private timer: NodeJS.Timeout | undefined;
+  private isOn = false;
+
+  constructor(
+    private readonly org: Org,
+    private readonly runs: Runs,
+    private readonly work: GoalWork,
+  ) {
+    this.budgets = new BudgetQuestions(org, runs, work);
+  }
+
+  /** Oldest first. */
+  get summaries(): GoalSummary[] {
+    return [...this.shown].sort(([a], [b]) => a.askedAt - b.askedAt).map(([, summary]) => summary);
+  }
+
+  start(): void {
+    const { org, runs, disposables } = this;
+    const { goals } = org.changes;
+    this.isOn = true;
+    disposables.add(
+      org.onChange.on((key) => {
+        this.dueAgents.add(key);
+        this.reviewSoon();
+      }),
+    );
+    disposables.add(goals.onChange.on(({ id }) => this.reviewSoon(goals.find(id))));
+    disposables.add(org.changes.onChange.on(({ goal }) => this.reviewSoon(goals.find(goal))));
+    disposables.add(runs.onChange.on((id) => this.reviewSoon(goals.ofRun(id))));
+    disposables.add(
+      org.onRecorded.on((event) => {
+        if (event.kind !== 'turn_ended') return;
+        const agent = org.state.agents.get(event.key);
+        const goal = agent && goalOf(org, agent);
+        if (goal) this.stopped[event.outcome.end === 'stopped' ? 'add' : 'delete'](goal);
+      }),
+    );
+    for (const goal of goals.all.slice(-RECENT)) this.reviewSoon(goal);
+    for (const change of org.changes.all) if (!isClosed(change)) this.reviewSoon(goals.find(change.goal));
+    for (const { key, mailbox } of org.agents) if (mailbox.length > 0) this.dueAgents.add(key);
+  }
+
+  /** Resolves once nothing of the goal goes on by itself. With `isAttended`, it also waits for the answer about its budget. */
+  async awaitRest(goal: Goal, signal: AbortSignal, isAttended = false): Promise<void> {
+    this.awaited.add(goal);
+    do {
+      while (this.isOn && this.org.isPaused && !signal.aborted) await this.org.nextChange(signal);
+      await this.work.awaitRest(goal, signal);
+      this.review(goal);
+      if (isAttended) await unlessAborted(this.budgets.settled(goal), signal);
+    } while (this.work.progressOf(goal).isAtWork || (this.isOn && this.org.isPaused && !signal.aborted));
+  }
+
+  dispose(): void {
+    this.isOn = false;
+    clearTimeout(this.timer);
+    this.disposables.dispose();
+    this.budgets.withdrawAll();
+  }
+
+  private reviewSoon(goal?: Goal): void {
+    if (goal) this.due.add(goal);
+    this.timer ??= setTimeout(() => this.reviewDue(), REVIEW_MS).unref();
+  }
+
+  private reviewDue(): void {
+    const { org, due, dueAgents } = this;
+    const agents = [...dueAgents].flatMap((key) => org.state.agents.get(key) ?? []);
+    const goals = new Set([...due, ...agents.flatMap((agent) => goalOf(org, agent) ?? [])]);
+    for (const goal of this.shown.keys()) if (!org.state.eaStates.has(goal.ea)) goals.add(goal);
+    this.timer = undefined;
+    due.clear();
+    dueAgents.clear();
+    for (const goal of goals) this.review(goal);
+  }
+
+  private review(goal: Goal): void {
+    const { org } = this;
+    if (!this.isOn || goal.requests.length === 0) return;
+    if (!org.state.eaStates.has(goal.ea)) {
+      this.budgets.review(goal, false);
+      if (this.shown.delete(goal)) this.onChange.emit();
+      return;
+    }
+    // While all agents are paused, every goal seems to be at rest.
+    if (org.isPaused) return this.reviewSoon(goal);
+    const progress = this.work.progressOf(goal);
+    const { view, isAtWork } = progress;
+    // Not every end of work has an event.
+    if (isAtWork) this.reviewSoon(goal);
+    // A command that is about to end does not bring up the goals that others have left.
+    const isOurs =
+      org.services.attended === true ||
+      this.awaited.has(goal) ||
+      progress.members.some(({ lastActive }) => lastActive > 0);
+    this.budgets.review(goal, isOurs && view.isOutOfBudget);
+    if (isOurs && !isAtWork) this.announce(goal, view, progress);
+    this.show(goal, view);
+  }
+
+  private announce(goal: Goal, view: GoalView, progress: GoalProgress): void {
+    const { changes, services } = this.org;
+    const found = newsOf(goal, view, progress);
+    if (!found || goal.news.some(({ id }) => id === found.id)) return;
+    const isTold = (this.stopped.has(goal) && !view.isOutOfBudget) || (this.awaited.has(goal) && !services.attended);
+    const news = { ...found, isTold };
+    changes.goals.note({ kind: 'announced', id: goal.id, news });
+    if (!isTold) this.onNews.emit({ goal, news });
+  }
+
+  private show(goal: Goal, view: GoalView): void {
+    const { id, title, ea, thread, status } = view;
+    const latest = goal.news.at(-1);
+    const news = latest?.status === status && !latest.isTold ? latest : undefined;
+    const summary = { id, title, ea, thread, status, spent: spentText(view), news };
+    if (isDeepStrictEqual(summary, this.shown.get(goal))) return;
+    this.shown.delete(goal);
+    this.shown.set(goal, summary);
+    const over = [...this.shown].filter(([, each]) => !['working', 'needs-you', 'ready'].includes(each.status));
+    for (const [old] of over.slice(0, -RECENT)) this.shown.delete(old);
+    this.onChange.emit();
+  }
+}
