@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { Option, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { landingRules, type LandingSettings } from '../config/landing';
 import { readDocument } from '../config/read-document';
 import type { OutputOf } from '../controller/catalogue';
@@ -16,6 +16,7 @@ import { tellResult, watchGoal } from './follow-goal';
 import { goalFields } from './goal-text';
 import { offerInit } from './init';
 import { print, printJson, tell } from './output';
+import { canPrompt } from './prompt';
 import { EXIT, interruption, wasInterrupted, withController, type Flags } from './session';
 import { OR_STANDARD_INPUT, textOf } from './standard-input';
 
@@ -30,6 +31,7 @@ interface AskFlags extends Flags {
   includeUncommitted?: true;
   land?: LandingSettings['land'];
   model?: string;
+  budget?: number;
   timeout?: number;
 }
 
@@ -54,6 +56,7 @@ export function addAskCommand(program: Command): void {
       new Option('--land <mode>', 'default: the setting landing.land').choices(landingRules.shape.land.options),
     )
     .option('--model <id>', 'for the executive assistant, and for its workers on the same backend')
+    .option('--budget <usd>', 'stop and ask past this many US dollars (default: the setting limits.goalCost)', amount)
     .option('--timeout <duration>', 'stop the work after this long, such as 30m', seconds)
     .option('--ea <name>', 'which executive assistant (default: the active one)')
     .option('--agent <backend>', 'the backend that the executive assistant runs on')
@@ -61,6 +64,12 @@ export function addAskCommand(program: Command): void {
     .action((text: string | undefined, _options, command: Command) =>
       finish(command, (flags) => readAndAsk(text, flags)),
     );
+}
+
+function amount(text: string): number {
+  if (!/^(\d+\.?\d*|\.\d+)$/.test(text) || Number(text) === 0)
+    throw new InvalidArgumentError('It must be a number of US dollars above 0, such as 5 or 0.50.');
+  return Number(text);
 }
 
 async function readAndAsk(argument: string | undefined, flags: AskFlags): Promise<number> {
@@ -92,8 +101,15 @@ function ask(text: string, flags: AskFlags): Promise<number> {
     await offerInit(client);
     if (wasInterrupted()) return EXIT.interrupted;
     if (flags.agent !== undefined) await client.call('set_backend', { backend: flags.agent, name: `#${ea.key}` });
-    const { base, land, model, timeout } = flags;
-    const options = { base, land, model, continue: flags.continue, include_uncommitted: flags.includeUncommitted };
+    const { base, land, model, budget, timeout } = flags;
+    const options = {
+      base,
+      land,
+      model,
+      budget,
+      continue: flags.continue,
+      include_uncommitted: flags.includeUncommitted,
+    };
     const { id, name, thread } = await client.call('open_goal', { text, name: `#${ea.key}`, ...options });
     const asked = { name, thread: thread || undefined };
     const watching = new Disposables();
@@ -107,13 +123,16 @@ function ask(text: string, flags: AskFlags): Promise<number> {
         : client.call('send_on_thread', { name, thread, text, model }));
       // Work that is on no thread would end with this process, if that is where it runs.
       const awaited = { ...asked, only_thread: controller === undefined };
-      const answered = client.call('await_goal', { goal: id }).then(() => client.call('await_answer', awaited));
+      const answered = client
+        .call('await_goal', { goal: id, attending: canPrompt() })
+        .then(() => client.call('await_answer', awaited));
       const answer = await Promise.race([answered, interrupted, timedOut]);
       watching.dispose();
       if (typeof answer !== 'object') return await stop(client, id, asked, answer, flags);
       const goal = await client.call('get_goal', { goal: id });
-      // A goal that failed must not run by surprise with the next request.
-      if (answer.undelivered.includes(mail.id)) await client.call('withdraw_mail', { name, id: mail.id });
+      // A goal that failed must not run by surprise with the next request. One that is out of budget is to go on with it.
+      if (answer.undelivered.includes(mail.id) && !goal.isOutOfBudget)
+        await client.call('withdraw_mail', { name, id: mail.id });
       return reportAnswer(answer, goal, flags);
     } finally {
       watching.dispose();
@@ -132,8 +151,8 @@ export function reportAnswer(
   for (const worker of held) tell(`Warning: "${worker.name}" has not finished. ${worker.problem}`);
   if (json) printJson({ success, output, error, held, ...(goal && goalFields(goal)) });
   else if (output) print(output);
-  if (answer.error !== undefined) tell(`Error: ${answer.error}`);
-  if (goal && (answer.success || goal.changes.length > 0)) tellResult(goal);
+  if (answer.error !== undefined && !goal?.isOutOfBudget) tell(`Error: ${answer.error}`);
+  if (goal && (answer.success || goal.isOutOfBudget || goal.changes.length > 0)) tellResult(goal);
   return success ? EXIT.success : EXIT.failed;
 }
 

@@ -1,9 +1,11 @@
 import type { Client } from '../controller/client';
 import type { GoalResult } from '../ea/goals/view';
+import { spentText } from '../ea/goals/wording';
 import { Refusal } from '../operations/refusal';
 import { Disposables, type Disposable } from '../system/disposable';
-import { duration, spent } from './figures';
+import { duration } from './figures';
 import { goalFields, goalText, workingText } from './goal-text';
+import { ringAtRequests, ringBell } from './notices';
 import { printJson, showStatus, tell } from './output';
 import { showProgress } from './progress';
 import { canPrompt, promptForRequests } from './prompt';
@@ -28,7 +30,9 @@ export function watchGoal(
   const watching = new Disposables();
   watching.add(showProgress(client, { mentionRequests: !canPrompt(), ea, thread: thread || undefined }));
   if (canPrompt() && !isAttended) watching.add(promptForRequests(client));
-  if (process.stderr.isTTY) watching.add(showLiveLine(client, id));
+  if (!process.stderr.isTTY) return watching;
+  watching.add(showLiveLine(client, id));
+  watching.add(ringAtRequests(client));
   return watching;
 }
 
@@ -40,9 +44,9 @@ function showLiveLine(client: Client, id: string): Disposable {
       if (timer === undefined) return;
       timer = setTimeout(draw, REDRAW_MS);
       if (asked.status === 'rejected') return;
-      const { seconds, commits, changes, spend, working } = asked.value;
+      const { seconds, commits, changes, working } = asked.value;
       const ready = changes.length > 0 && `${commits.length}/${changes.length} ready`;
-      showStatus([duration(seconds), ready, spent(spend), workingText(working)].filter(Boolean).join(' · '));
+      showStatus([duration(seconds), ready, spentText(asked.value), workingText(working)].filter(Boolean).join(' · '));
     });
   }
   return {
@@ -57,7 +61,9 @@ function showLiveLine(client: Client, id: string): Disposable {
 /** Tells the result on stderr, unless the answer is all that there is to say. */
 export function tellResult(goal: GoalResult): void {
   const { changes, edits, problems, flags } = goal;
-  if (changes.length + edits.length + problems.length + flags.length > 0) tell(`\n${goalText(goal)}`);
+  if (changes.length + edits.length + problems.length + flags.length === 0) return;
+  tell(`\n${goalText(goal)}`);
+  ringBell();
 }
 
 /** Sees a goal's work through, prints its result with `fields`, and gives the exit code. An interruption leaves the work to be resumed. */
@@ -69,7 +75,7 @@ export async function followGoal(
 ): Promise<number> {
   const watching = watchGoal(client, await client.call('get_goal', { goal: id }), isAttended);
   try {
-    const goal = await Promise.race([client.call('await_goal', { goal: id }), interruption()]);
+    const goal = await Promise.race([client.call('await_goal', { goal: id, attending: canPrompt() }), interruption()]);
     watching.dispose();
     if (typeof goal === 'string') {
       if (json) printJson({ success: false, error: 'Interrupted.' });
@@ -78,6 +84,7 @@ export async function followGoal(
     const success = goal.success && goal.status !== 'failed';
     if (json) printJson({ ...fields, success, output: goal.summary, ...goalFields(goal) });
     tell(`\n${goalText(goal, { withSummary: true })}`);
+    ringBell();
     return success ? EXIT.success : EXIT.failed;
   } finally {
     watching.dispose();

@@ -1,21 +1,13 @@
+import { tokensIn } from '../agents/goal-budget';
 import { listed } from '../changes/wording';
-import type { GoalResult, GoalStatus, GoalView } from '../ea/goals/view';
+import type { GoalResult, GoalView } from '../ea/goals/view';
+import { spentText, STATUS_WORDS } from '../ea/goals/wording';
 import { oneLine } from '../system/excerpt';
-import { duration, spent } from './figures';
+import { duration } from './figures';
 import { table } from './output';
 
 const OUTPUT_LINES = 8;
 const DENIALS_SHOWN = 5;
-
-const STATUS_WORDS: Record<GoalStatus, string> = {
-  working: 'is at work',
-  'needs-you': 'needs you',
-  ready: 'is ready',
-  landed: 'has landed',
-  answered: 'has ended with no change',
-  failed: 'has failed',
-  discarded: 'was discarded',
-};
 
 function section(title: string, lines: string[]): string[] {
   return lines.length > 0 ? [`${title}:`, ...lines.map((line) => line.replace(/^/gm, '  '))] : [];
@@ -44,9 +36,16 @@ export function goalText(goal: GoalResult, { withSummary = false } = {}): string
       goal.working.map(({ name }) => name),
     ),
     ...section('Needs you', goal.problems),
-    `${[`Time: ${duration(goal.seconds)}`, spent(goal.spend)].filter(Boolean).join('. Used: ')}.`,
+    `${[`Time: ${duration(goal.seconds)}`, usedText(goal)].filter(Boolean).join('. Used: ')}.`,
     ...section('Next', nextCommands(goal)),
   ].join('\n');
+}
+
+function usedText(goal: GoalView): string | undefined {
+  const spent = spentText(goal, 'partial, since some agents report no cost');
+  const tokens = tokensIn(goal.spend);
+  if (goal.spend.costUsd === undefined) return spent && `${spent}, cost unknown`;
+  return [tokens > 0 && `${tokens.toLocaleString('en-US')} tokens`, spent].filter(Boolean).join(', ');
 }
 
 function evidenceLines({ commits, evidence, verified, changes }: GoalResult): string[] {
@@ -65,7 +64,8 @@ function evidenceLines({ commits, evidence, verified, changes }: GoalResult): st
   return lines.length > 0 ? section(head, lines.slice(-OUTPUT_LINES)) : [`${head}.`];
 }
 
-function nextCommands({ id, status, branch, changes, commits, thread, problems }: GoalResult): string[] {
+function nextCommands(goal: GoalResult): string[] {
+  const { id, status, branch, changes, commits, thread, problems, isOutOfBudget } = goal;
   if (status === 'working' || status === 'landed' || status === 'discarded') return [];
   const open = changes.filter((change) => !['landed', 'discarded', 'undone'].includes(change.status));
   const single = open.filter(
@@ -76,9 +76,15 @@ function nextCommands({ id, status, branch, changes, commits, thread, problems }
   );
   const rows = [
     commits.length > 0 && branch !== undefined && [`cadre diff ${id}`, 'to see it'],
-    isStuck && [`cadre resume ${id}`, 'to try again what has failed or is blocked'],
+    (isStuck || isOutOfBudget) && [
+      `cadre resume ${id}`,
+      isOutOfBudget ? 'to go on with one more budget' : 'to try again what has failed or is blocked',
+    ],
     ...single.map((change) => [`cadre land ${change.id}`, `to land this too, after "cadre diff ${change.id}"`]),
-    (thread !== undefined || open.length > 0) && [`cadre ask --continue ${id} "…"`, 'to ask for more'],
+    (thread !== undefined || open.length > 0) && [
+      `cadre ask --continue ${id}${isOutOfBudget ? ' --budget USD' : ''} "…"`,
+      'to ask for more',
+    ],
     branch !== undefined && [`cadre land ${id}`, problems.length > 0 ? 'to land what is ready' : 'to land it'],
   ];
   const commands = rows.filter((row) => row !== false);
@@ -87,13 +93,13 @@ function nextCommands({ id, status, branch, changes, commits, thread, problems }
 
 export function goalsText({ goals }: { goals: GoalView[] }): string {
   if (goals.length === 0) return 'No goals yet. Start one with: cadre ask "…"';
-  const rows = goals.map(({ id, status, verified, branch, spend: { costUsd }, seconds, title }) => [
-    id,
-    status === 'ready' && !verified ? 'ready, unverified' : status,
-    branch ?? '',
-    duration(seconds),
-    costUsd === undefined ? '' : `$${costUsd.toFixed(2)}`,
-    oneLine(title, 50),
+  const rows = goals.map((goal) => [
+    goal.id,
+    goal.status === 'ready' && !goal.verified ? 'ready, unverified' : goal.status,
+    goal.branch ?? '',
+    duration(goal.seconds),
+    spentText(goal) ?? '',
+    oneLine(goal.title, 50),
   ]);
   const [heading = '', ...lines] = table([['GOAL', 'STATUS', 'BRANCH', 'TIME', 'COST', 'TITLE'], ...rows]).split('\n');
   const notes = ({ working, problems, status }: GoalView): string[] => [
@@ -111,6 +117,11 @@ export function workingText(working: GoalView['working']): string {
 }
 
 /** What `ask --json` and `run --json` say of the goal. */
-export function goalFields({ changes, denied, spend, ...goal }: GoalResult) {
+export function goalFields({
+  changes,
+  denied,
+  spend,
+  ...goal
+}: GoalResult): Pick<GoalResult, 'changes' | 'denied'> & { goal: object; costUsd?: number } {
   return { goal, changes, denied, costUsd: spend.costUsd };
 }

@@ -8,6 +8,7 @@ import type { WindowSettings } from '../controller/window-settings';
 import { Refusal } from '../operations/refusal';
 import { messageOf } from '../system/errors';
 import { loginShellEnvironment } from '../system/shell-env';
+import { tellOfGoals } from './notices';
 import { print, printJson, tell } from './output';
 import { showProgress } from './progress';
 import { checkProblems, EXIT, folderOf, hostFor, interruption, refuseAgents, type Flags } from './session';
@@ -25,9 +26,11 @@ async function serveHere(flags: Flags): Promise<number> {
   const interrupted = interruption();
   const connection = await alone(await connect(folderOf(flags), withSlack(hostFor(flags, ROLE))));
   const progress = showProgress(typed(connection.client), { mentionRequests: true });
+  const notices = tellOfGoals(typed(connection.client), tell);
   tell(`Serving ${folderOf(flags)}. Press Ctrl-C to stop.`);
   await Promise.race([interrupted, connection.lost]);
   progress.dispose();
+  notices.dispose();
   await connection.close();
   return EXIT.success;
 }

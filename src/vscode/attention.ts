@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { Disposables, type Disposable } from '../system/disposable';
 import type { Folders } from './folders';
-import { allNeeds, isInterrupted, isReview, noticeOf, reviewsBehindLandings, sortOf, type Need } from './needs';
+import { allNeeds, isInterrupted, isReview, noticeOf, sortOf, type Need } from './needs';
 import { needsText, statusOf } from './status';
 
 /** The view's badge, the status bar item, and a notification for a need that is not on screen. */
@@ -38,16 +38,19 @@ export class Attention implements Disposable {
 
     const { text, tooltip, command, isUrgent } = statusOf(this.folders.all, needs);
     const backgroundColor = isUrgent ? new vscode.ThemeColor('statusBarItem.warningBackground') : undefined;
-    const shown = JSON.stringify([text, command, isUrgent]);
+    const shown = JSON.stringify([text, tooltip, command, isUrgent]);
     if (shown !== this.shown)
       Object.assign(this.item, { text: `$(organization) ${text}`, tooltip, command, backgroundColor });
     this.shown = shown;
     if (this.folders.all.length > 0) this.item.show();
     else this.item.hide();
 
-    const unseen = needs.filter((need) => !this.known.has(need.id) && !this.isOnScreen(need));
-    this.known = new Set([...needs.map(({ id }) => id), ...reviewsBehindLandings(this.folders, this.known)]);
-    for (const sort of this.notified) if (!needs.some((need) => sortOf(need) === sort)) this.notified.delete(sort);
+    const unseen = needs.filter(
+      (need) => need.goal === undefined && !this.known.has(need.id) && !this.isOnScreen(need),
+    );
+    this.known = new Set(needs.map(({ id }) => id));
+    for (const sort of this.notified)
+      if (!needs.some((need) => need.goal === undefined && sortOf(need) === sort)) this.notified.delete(sort);
     void this.notify(
       unseen.filter((need) => !this.notified.has(sortOf(need))),
       needs,

@@ -7,17 +7,7 @@ import type { Folder } from './folder';
 import type { Folders } from './folders';
 import { isPast } from './review/details';
 import { shownRuns } from './tree/children';
-import {
-  awaitsUser,
-  count,
-  fullTitleOf,
-  holdLook,
-  inert,
-  isAiling,
-  isLanding,
-  NEEDS_PERMISSION,
-  stateOf,
-} from './wording';
+import { awaitsUser, count, fullTitleOf, holdLook, inert, isAiling, NEEDS_PERMISSION, stateOf } from './wording';
 
 export interface AgentNeed {
   /** The same for as long as it is the same need. */
@@ -28,17 +18,19 @@ export interface AgentNeed {
   summary: string;
   /** What it asks for, or what went wrong. These may be an agent's words. */
   detail?: string;
+  /** The goal whose notification tells of it, so that it has none of its own. */
+  goal?: string;
   /** `hold` also stands for an agent that is stuck or in error. */
   kind: 'request' | 'hold';
 }
 
 /** A plan to approve, or a run to resume. */
-interface RunNeed extends Pick<AgentNeed, 'id' | 'folder' | 'summary' | 'detail'> {
+interface RunNeed extends Pick<AgentNeed, 'id' | 'folder' | 'summary' | 'detail' | 'goal'> {
   run: RunSummary;
   kind: 'plan';
 }
 
-interface ChangeNeed extends Pick<AgentNeed, 'id' | 'folder' | 'summary' | 'detail'> {
+interface ChangeNeed extends Pick<AgentNeed, 'id' | 'folder' | 'summary' | 'detail' | 'goal'> {
   /** Its author, or the branch that fails by itself. */
   subject: string;
   /** Only if it waits for review. */
@@ -47,7 +39,7 @@ interface ChangeNeed extends Pick<AgentNeed, 'id' | 'folder' | 'summary' | 'deta
 }
 
 /** What keeps agents, or a scheduled run, from starting. */
-interface ProblemNeed extends Pick<AgentNeed, 'id' | 'folder' | 'summary' | 'detail'> {
+interface ProblemNeed extends Pick<AgentNeed, 'id' | 'folder' | 'summary' | 'detail' | 'goal'> {
   problem: Problem;
   kind: 'problem';
 }
@@ -70,16 +62,6 @@ function changeNeedId({ id, status }: Pick<ChangeView, 'id' | 'status'>): string
   return `change ${id} ${status}`;
 }
 
-/** The reviews that would come back if a person cancelled a landing now. They are no news to that person. */
-export function reviewsBehindLandings(folders: Folders, known: ReadonlySet<string>): string[] {
-  return folders.all
-    .flatMap((folder) => folder.overview?.changes ?? [])
-    .flatMap(({ id, status }) => {
-      const review = changeNeedId({ id, status: 'pending' });
-      return status === 'blocked' || (isLanding({ status }) && known.has(review)) ? [review] : [];
-    });
-}
-
 function changeNeedsIn(folder: Folder): ChangeNeed[] {
   const { changes = [], brokenBase } = folder.overview ?? {};
   const needs = changes.filter(awaitsUser).map((change): ChangeNeed => {
@@ -93,6 +75,7 @@ function changeNeedsIn(folder: Folder): ChangeNeed[] {
       folder,
       summary: inert(summary),
       detail: change.title,
+      goal: change.goal,
       subject: agent,
       review: status === 'pending' ? id : undefined,
       kind: 'change',
@@ -143,7 +126,9 @@ export function needsIn(folder: Folder): AgentNeed[] {
   const requests = [...folder.requests.values()].flatMap(({ id, agent: key, title, action }): AgentNeed[] => {
     const agent = folder.agents.get(key);
     const detail = action.kind === 'command' ? action.command : title;
-    return agent ? [{ id, folder, agent, summary: NEEDS_PERMISSION, detail, kind: 'request' }] : [];
+    const goal = action.kind === 'budget' ? action.goal : undefined;
+    const summary = goal === undefined ? NEEDS_PERMISSION : 'Its goal is out of budget';
+    return agent ? [{ id, folder, agent, summary, detail, goal, kind: 'request' }] : [];
   });
   const holds = [...folder.agents.values()].flatMap((agent): AgentNeed[] => {
     const hold = agent.busy ? undefined : agent.hold;

@@ -1,6 +1,6 @@
 import type { Folder } from './folder';
 import { isReview, type Need } from './needs';
-import { isAiling, spendText } from './wording';
+import { inert, isAiling, spendText } from './wording';
 
 export interface Status {
   text: string;
@@ -15,7 +15,7 @@ export function needsText({ length }: Need[]): string {
 }
 
 /** What the status bar says, and where a click on it leads. */
-export function statusOf(folders: Pick<Folder, 'uri' | 'agents'>[], needs: Need[]): Status {
+export function statusOf(folders: Pick<Folder, 'uri' | 'agents' | 'overview'>[], needs: Need[]): Status {
   const all = folders.flatMap(({ uri, agents }) => [...agents.values()].map((agent) => ({ uri, agent })));
   const working = all.filter(({ agent }) => agent.busy && agent.health !== 'waiting' && !isAiling(agent));
   const limited = all.filter(({ agent }) => agent.hold?.kind === 'limited' && !agent.killed);
@@ -24,7 +24,11 @@ export function statusOf(folders: Pick<Folder, 'uri' | 'agents'>[], needs: Need[
     limited.length > 0 && `${limited.length} rate limited`,
     needs.length > 0 && needsText(needs),
   ].filter(Boolean);
-  const spend = spendText(all.map(({ agent }) => agent.spend));
+  const goals = folders
+    .flatMap(({ overview }) => overview?.goals ?? [])
+    .filter(({ status, spent }) => spent !== undefined && ['working', 'needs-you', 'ready'].includes(status));
+  const current = goals.findLast(({ status }) => status === 'working') ?? goals.at(-1);
+  const spend = current?.spent ?? spendText(all.map(({ agent }) => agent.spend));
   const waiting = limited.slice(0, 1).map(({ uri, agent }) => ({ folder: uri.toString(), agent: agent.key }));
   const command =
     needs.length > 0
@@ -36,7 +40,9 @@ export function statusOf(folders: Pick<Folder, 'uri' | 'agents'>[], needs: Need[
         };
   return {
     text: [parts.join(', ') || 'Cadre', spend].filter(Boolean).join(' · '),
-    tooltip: `Cadre: ${command.title}`,
+    tooltip: [`Cadre: ${command.title}`, ...goals.map(({ title, spent = '' }) => `${inert(title)}: ${spent}`)].join(
+      '\n',
+    ),
     command,
     isUrgent: !needs.every(isReview),
   };

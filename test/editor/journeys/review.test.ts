@@ -38,8 +38,8 @@ journeys('reviewing a change', () => {
     await row(editor, /^Change of coder, Needs review, verified/).waitFor({ timeout: 120_000 });
     await editor.page
       .locator('.notification-toast')
-      .filter({ hasText: 'coder: its change needs review.' })
-      .getByRole('button', { name: 'Show' })
+      .filter({ hasText: 'is ready. It is verified.' })
+      .getByRole('button', { name: 'Review' })
       .click();
     await editor.activeTab(/^Review coder-\w+ \(2 files\)/).waitFor();
     await newSide(editor).getByText('Greets.').waitFor();

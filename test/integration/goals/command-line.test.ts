@@ -46,7 +46,7 @@ describe('a goal on the command line', () => {
     );
     assert.match(
       (await cadre(repository, 'status')).stdout,
-      new RegExp(`\n${goal.id} +ready +${goal.branch} .*\\$0\\.25 +Write both\\.\n$`),
+      new RegExp(`\n${goal.id} +ready +${goal.branch} .*\\$0\\.25 of \\$25 \\(partial\\) +Write both\\.\n$`),
     );
     const { stdout: input } = await cadre(repository, 'diff', goal.id);
     assert.equal(

@@ -1,0 +1,48 @@
+import * as vscode from 'vscode';
+import { z } from 'zod';
+import type { GoalSummary } from '../agents/overview';
+import type { GoalNews } from '../changes/goals/state';
+import type { Disposable } from '../system/disposable';
+import type { Folder } from './folder';
+import type { Folders } from './folders';
+import { allNeeds, isReview, type Need } from './needs';
+import { inert } from './wording';
+
+const TOLD_KEPT = 200;
+const toldSchema = z.array(z.string()).catch([]);
+
+/** Gives one notification for each piece of news of a goal. What was told is kept with the workspace, so a reload repeats none. */
+export function announceGoals(
+  folders: Folders,
+  state: vscode.Memento,
+  isOnScreen: (need: Need) => boolean,
+): Disposable {
+  const told = new Set(toldSchema.parse(state.get('toldGoals')));
+  const needsOf = ({ id }: GoalSummary): Need[] => allNeeds(folders).filter(({ goal }) => goal === id);
+
+  async function announce(folder: Folder, goal: GoalSummary, { text, status, cause }: GoalNews): Promise<void> {
+    // An agent that cannot go on and a run that has failed have notifications that lead to what mends them.
+    if (cause === 'agent' || cause === 'run' || needsOf(goal).some(isOnScreen)) return;
+    const isCalm = status === 'ready' || status === 'landed';
+    const show = isCalm ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
+    if (!(await show(inert(text), status === 'ready' ? 'Review' : 'Show'))) return;
+    const needs = needsOf(goal);
+    const need = needs.find((each) => !isReview(each)) ?? needs[0];
+    const ea = [...folder.agents.values()].find(
+      (agent) => agent.ea === goal.ea && agent.ownThread === (goal.thread || undefined),
+    );
+    if (need) await vscode.commands.executeCommand('cadre.showNeeds', need.id);
+    else if (status === 'landed') await vscode.commands.executeCommand('cadre.changes.focus');
+    else await vscode.commands.executeCommand('cadre.openChat', { folder: folder.uri.toString(), agent: ea?.key });
+  }
+
+  return folders.onDidUpdate((folder) => {
+    for (const goal of folder.overview?.goals ?? []) {
+      const { id, news } = goal;
+      if (!news || told.has(`${id} ${news.id}`)) continue;
+      told.add(`${id} ${news.id}`);
+      void state.update('toldGoals', [...told].slice(-TOLD_KEPT));
+      void announce(folder, goal, news);
+    }
+  });
+}
