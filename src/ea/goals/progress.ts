@@ -47,8 +47,18 @@ export class GoalProgress {
 
   /** What to say if its budget keeps work from going on. One that passes the limit with its last answer is simply done. */
   get budgetStop(): string | undefined {
-    const hasWork = this.members.some(({ agent }) => agent.mailbox.length > 0) || this.run?.phase === 'failed';
-    return hasWork ? spentGoalBudget(this.goal, this.org.services.settings)?.message : undefined;
+    const { org, goal, changes, members, run } = this;
+    const spent = spentGoalBudget(goal, org.services.settings);
+    if (!spent) return undefined;
+    const mail = members.flatMap(({ agent }) => agent.mailbox.map((envelope) => envelope.mail));
+    // Once the user has landed or discarded it, unread reports are of no use. Its thread's scheduled events still are.
+    const isSettled =
+      org.changes.goals.isOver(goal) &&
+      (goal.stack !== undefined || changes.every(({ status }) => status !== 'landed'));
+    const hasWork = isSettled
+      ? mail.some(({ purpose }) => purpose === 'event')
+      : mail.length > 0 || run?.phase === 'failed';
+    return hasWork ? spent.message : undefined;
   }
 
   get view(): GoalView {
@@ -66,10 +76,9 @@ export class GoalProgress {
     const isCurrent = stack?.commits.every(
       ({ change }) => change === undefined || [...onBranch, ...landed].some((each) => each.id === change),
     );
-    const status = this.statusOf(isAtWork, faults.length + waits.length > 0);
     return {
       ...{ id, title, ea, thread, run: goal.run, at: askedAt },
-      status,
+      status: this.statusOf(isAtWork, faults.length + waits.length > 0),
       success: faults.length === 0,
       branch: onBranch.length > 0 ? target?.branch : undefined,
       target: target && branchName(target.ref),
@@ -84,7 +93,7 @@ export class GoalProgress {
       spend: goal.spend,
       costIsPartial: goal.spend.costUsd !== undefined && Object.values(goal.reportsCost).includes(false),
       limits: limitsOf(goal, this.org.services.settings),
-      isOutOfBudget: budgetStop !== undefined && status === 'needs-you',
+      isOutOfBudget: budgetStop !== undefined,
       seconds: Math.round(
         (earlierMs + (isAtWork ? Date.now() : Math.max(workedAt, run?.endedAt ?? 0)) - askedAt) / 1000,
       ),
@@ -95,11 +104,11 @@ export class GoalProgress {
     const { goal, changes, run } = this;
     const has = (wanted: Change['status']): boolean => changes.some(({ status }) => status === wanted);
     if (isAtWork) return this.requests.length > 0 ? 'needs-you' : 'working';
+    if (this.budgetStop !== undefined) return 'needs-you';
     const isOver = this.org.changes.goals.isOver(goal);
     if (isOver && !has('landed')) return 'discarded';
     // The user has seen what there is to see, and has landed it.
     if (isOver && goal.stack) return 'landed';
-    if (this.budgetStop !== undefined) return 'needs-you';
     const hasNothing = changes.every(isClosed) && (goal.answer?.error !== undefined || this.wasRefused);
     const isPaused = this.members.some(({ agent }) => agent.hold !== undefined && !hasFault(agent));
     if (has('failed') || run?.phase === 'failed' || run?.phase === 'cancelled' || (hasNothing && !isPaused))
