@@ -72,6 +72,7 @@ describe("the docs' examples", () => {
       ...{ id, title: 'Add a slugify function, with tests', status: 'ready', thread: 'one', seconds: 91 },
       ...{ branch: `cadre/goal/${id}`, target: 'main', verified: true, spend: { inputTokens: 48_210, costUsd: 0.31 } },
       ...{ changes: [], flags: [], edits: [], denied: [], working: [], problems: [] },
+      ...{ limits: { costUsd: 25 }, costIsPartial: false, isOutOfBudget: false },
       commits: [{ commit: '5d1e07aa', subject: 'feat: add slugify', isLanded: false }],
       evidence: { commands: ['npm test'], seconds: 4.2, output: 'Tests: 12 passed, 12 total' },
     };
