@@ -41,6 +41,7 @@ export class LiveSettings implements Disposable {
   readonly folderFile: string;
   private readonly disposables = new Disposables();
   private readonly lastValid = new Map<string, SettingsLayer>();
+  private chosen: SettingsLayer['limits'];
   private checkedAt = -Infinity;
   private loaded = { stamp: '', settings: DEFAULT_SETTINGS, problems: new Array<Problem>(), confines: true };
 
@@ -73,6 +74,12 @@ export class LiveSettings implements Disposable {
     return this.loaded.confines;
   }
 
+  /** The limits that the user has set, as opposed to the defaults and to what an untrusted folder sets. */
+  get chosenLimits(): SettingsLayer['limits'] {
+    this.refreshIfDue();
+    return this.chosen;
+  }
+
   get trusted(): boolean {
     return this.sources.trusted();
   }
@@ -87,15 +94,20 @@ export class LiveSettings implements Disposable {
   reload(): void {
     const stamp = this.stamp();
     const problems: Problem[] = [];
-    let settings = applyLayer(DEFAULT_SETTINGS, this.readFile(this.userFile, problems));
+    let settings = DEFAULT_SETTINGS;
     let usersMode = settings.permissions.default;
-    // In the home folder, the user's file is the folder's file too.
-    if (this.folderFile !== this.userFile) settings = applyLayer(settings, this.folderLayer(settings, problems));
-    if (this.sources.trusted()) usersMode = settings.permissions.default;
-    for (const { source, value } of this.sources.overrides()) {
-      const layer = this.check({ source }, WrittenDocument.of(value), problems);
+    this.chosen = {};
+    const apply = (layer: SettingsLayer, isChosen = true): void => {
       settings = applyLayer(settings, layer);
+      if (!isChosen) return;
+      this.chosen = { ...this.chosen, ...layer.limits };
       usersMode = layer.permissions?.default ?? usersMode;
+    };
+    apply(this.readFile(this.userFile, problems));
+    // In the home folder, the user's file is the folder's file too.
+    if (this.folderFile !== this.userFile) apply(this.folderLayer(settings, problems), this.trusted);
+    for (const { source, value } of this.sources.overrides()) {
+      apply(this.check({ source }, WrittenDocument.of(value), problems));
     }
     this.loaded = {
       stamp,

@@ -9,6 +9,8 @@ export type Action =
   | { kind: 'workdir'; path: string }
   /** A connection from a sandbox. The name has a port unless that is 80 or 443. */
   | { kind: 'host'; name: string }
+  /** Going on with a goal whose budget is spent. Cadre asks this, and no agent does. */
+  | { kind: 'budget'; goal: string }
   /** Anything else, by a name that stays the same from call to call. */
   | {
       kind: 'tool';

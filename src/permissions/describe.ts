@@ -18,6 +18,8 @@ function wishOf({ action, title }: PermissionQuestion): string {
       return `start a worker in ${action.path}`;
     case 'host':
       return `connect to ${action.name}`;
+    case 'budget':
+      return `go on with ${title}`;
     case 'tool':
       return `use ${title}`;
   }

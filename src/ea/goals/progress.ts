@@ -1,4 +1,4 @@
-import { sumSpend } from '../../agents/budget';
+import { limitsOf, spentGoalBudget } from '../../agents/goal-budget';
 import { goalOf } from '../../agents/goal-of';
 import { hasFault, isLive } from '../../agents/hierarchy';
 import type { Member } from '../../agents/member';
@@ -16,9 +16,9 @@ import type { GoalStatus, GoalView } from './view';
 
 /** Where a goal stands this moment. */
 export class GoalProgress {
-  private readonly changes: Change[];
-  private readonly members: Member[];
-  private readonly run: RunSummary | undefined;
+  readonly changes: Change[];
+  readonly members: Member[];
+  readonly run: RunSummary | undefined;
 
   /** `isBusy`: Cadre is at work on its branch. */
   constructor(
@@ -45,10 +45,28 @@ export class GoalProgress {
     );
   }
 
+  /** What to say if its budget keeps work from going on. One that passes the limit with its last answer is simply done. */
+  get budgetStop(): string | undefined {
+    const { org, goal, changes, members, run } = this;
+    const spent = spentGoalBudget(goal, org.services.settings);
+    if (!spent) return undefined;
+    const mail = members.flatMap(({ agent }) => agent.mailbox.map((envelope) => envelope.mail));
+    // Once the user has landed or discarded it, unread reports are of no use. Its thread's scheduled events still are.
+    const isSettled =
+      org.changes.goals.isOver(goal) &&
+      (goal.stack !== undefined || changes.every(({ status }) => status !== 'landed'));
+    const hasWork = isSettled
+      ? mail.some(({ purpose }) => purpose === 'event')
+      : mail.length > 0 || run?.phase === 'failed';
+    return hasWork ? spent.message : undefined;
+  }
+
   get view(): GoalView {
     const { goal, changes, run, isAtWork } = this;
     const { id, title, ea, thread, target, stack, askedAt, workedAt, earlierMs } = goal;
+    const budgetStop = isAtWork ? undefined : this.budgetStop;
     const faults = [
+      ...(budgetStop === undefined ? [] : [budgetStop]),
       ...changes.flatMap((change) => this.faultOf(change, isAtWork) ?? []),
       ...(isAtWork ? [] : this.shortfalls),
     ];
@@ -72,7 +90,10 @@ export class GoalProgress {
         busy ? { name: agent.name, activity: phase === 'landing' ? 'Verifying' : chat.activity } : [],
       ),
       problems: [...faults, ...waits],
-      spend: sumSpend([goal.spend, run?.spend ?? {}]),
+      spend: goal.spend,
+      costIsPartial: goal.spend.costUsd !== undefined && Object.values(goal.reportsCost).includes(false),
+      limits: limitsOf(goal, this.org.services.settings),
+      isOutOfBudget: budgetStop !== undefined,
       seconds: Math.round(
         (earlierMs + (isAtWork ? Date.now() : Math.max(workedAt, run?.endedAt ?? 0)) - askedAt) / 1000,
       ),
@@ -83,6 +104,7 @@ export class GoalProgress {
     const { goal, changes, run } = this;
     const has = (wanted: Change['status']): boolean => changes.some(({ status }) => status === wanted);
     if (isAtWork) return this.requests.length > 0 ? 'needs-you' : 'working';
+    if (this.budgetStop !== undefined) return 'needs-you';
     const isOver = this.org.changes.goals.isOver(goal);
     if (isOver && !has('landed')) return 'discarded';
     // The user has seen what there is to see, and has landed it.
@@ -142,8 +164,11 @@ export class GoalProgress {
 
   private get requests(): string[] {
     return this.org.services.gate.requests.flatMap((request) => {
+      const { action, id } = request;
+      if (action.kind === 'budget')
+        return action.goal === this.goal.id ? `It asks whether to go on (cadre approve ${id})` : [];
       const asker = this.members.find(({ agent }) => agent.key === request.agent);
-      return asker ? `"${asker.agent.name}" waits to ${describeWish(request)} (cadre approve ${request.id})` : [];
+      return asker ? `"${asker.agent.name}" waits to ${describeWish(request)} (cadre approve ${id})` : [];
     });
   }
 }

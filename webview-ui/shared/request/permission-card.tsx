@@ -35,6 +35,8 @@ function wish(action: Action): string {
       return 'start a worker outside this folder';
     case 'host':
       return 'connect to a host';
+    case 'budget':
+      return 'go on past the budget of its goal, with';
     case 'tool':
       return 'use a tool';
   }
