@@ -6,7 +6,7 @@ import type { SandboxSettings } from '../config/sandbox';
 import type { Environment, Processes } from '../system/child';
 import { newSocketFolder } from '../system/guard/address';
 import { installationRoot } from '../system/installation';
-import { expandHome, realPath } from '../system/paths';
+import { isInside, realPath } from '../system/paths';
 import { whyNoSandbox, type NoSandbox } from './availability';
 import { cacheLinks, withCaches } from './caches';
 import { isListed, loopbackPortsIn, nameOf, registries } from './hosts';
@@ -98,6 +98,7 @@ export class Sandboxes {
     const [{ Sandbox }, users] = await Promise.all([import('./sandbox'), around.environment()]);
     const settings = around.settings();
     const home = users.HOME ?? os.homedir();
+    const fromHome = (file: string): string => file.replace(/^~(?=\/)/, () => home);
     const [sockets, temporary] = [path.join(folder, 'run'), path.join(folder, 'tmp')];
     await Promise.all([fs.mkdir(sockets), fs.mkdir(temporary)]);
 
@@ -122,10 +123,10 @@ export class Sandboxes {
           ...scrubbed.files,
           ...mixed.files,
           ...order.hide,
-          ...settings.denyRead.map(expandHome),
+          ...settings.denyRead.map(fromHome),
         ],
         read: [sockets, ...(order.read ?? [])],
-        write: [order.root, temporary, cache, ...[...(order.write ?? []), ...settings.allowWrite].map(expandHome)],
+        write: [order.root, temporary, cache, ...[...(order.write ?? []), ...settings.allowWrite].map(fromHome)],
         readOnly: order.readOnly,
         needed: [
           home,
@@ -133,7 +134,7 @@ export class Sandboxes {
           process.execPath,
           ...order.needed,
           ...(order.programs ?? []),
-          ...pathsIn(scrubbed.env),
+          ...pathsIn(inside).filter((file) => !isInside(folder, file)),
         ],
       },
       users,

@@ -103,7 +103,7 @@ describe('what the sandbox asks', function () {
 
     const cadre = await hostRepository(repository);
     const id = await begin(cadre, 'More.');
-    const request = await cadre.request('b');
+    const request = await until('a request', () => [...cadre.mirror.requests.values()][0]);
     assert.match(request.detail, /Read-only file system/);
     await cadre.call('answer_request', { id: request.id, answer: 'always' });
     assert.equal((await cadre.call('await_goal', { goal: id })).verified, true);
