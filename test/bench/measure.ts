@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
+import { descendantsOf } from '../support/processes';
 import { scratchDir } from '../support/scratch';
 
 /** A line of the table. One with no target is only reported. */
@@ -84,4 +85,13 @@ export function ratio(workload: string, cadre: number, baseline: number, limit?:
     result: `${(cadre / baseline).toFixed(2)}×`,
     ...(limit && { target: `≤ ${limit}×`, met: cadre / baseline <= limit }),
   };
+}
+
+/** Of a process and all under it. Pages that several share are counted once in all. */
+export function proportionalMemory(root: number): number {
+  const pids = [root, ...descendantsOf(root).map(({ pid }) => pid)];
+  const rollups = pids.map((pid) => `/proc/${pid}/smaps_rollup`).filter((file) => fs.existsSync(file));
+  return (
+    rollups.reduce((sum, file) => sum + Number(/^Pss: +(\d+)/m.exec(fs.readFileSync(file, 'utf8'))?.[1] ?? 0), 0) / 1024
+  );
 }

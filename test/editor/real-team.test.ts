@@ -28,6 +28,8 @@ const PLAN = [
 /** A result without what differs from one run to the next. */
 function essence({ runId, tasks, ...result }) {
   assert.ok(runId);
+  // The command adds these to the run's own result.
+  for (const key of ['goal', 'changes', 'denied', 'costUsd']) Reflect.deleteProperty(result, key);
   const times = { startedAt: 0, endedAt: 0 };
   return {
     ...result,

@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 import { createSandbox } from '../../agents/sandbox';
 import { say, ScriptedModel } from '../../agents/scripted-model';
 import { VENDORS } from '../../agents/vendor-tools';
@@ -8,18 +7,9 @@ import { host } from '../../support/host';
 import { descendantsOf } from '../../support/processes';
 import { until } from '../../support/until';
 import { createWorkspace } from '../../support/workspace';
-import { medians, megabytes } from '../measure';
+import { medians, megabytes, proportionalMemory } from '../measure';
 
 const NAMES = VENDORS.flatMap((vendor) => [1, 2, 3, 4, 5].map((n) => `${vendor}-${n}`));
-
-/** Of a process and all under it. Pages that several share are counted once in all. */
-function proportionalMemory(root: number): number {
-  const pids = [root, ...descendantsOf(root).map(({ pid }) => pid)];
-  const rollups = pids.map((pid) => `/proc/${pid}/smaps_rollup`).filter((file) => fs.existsSync(file));
-  return (
-    rollups.reduce((sum, file) => sum + Number(/^Pss: +(\d+)/m.exec(fs.readFileSync(file, 'utf8'))?.[1] ?? 0), 0) / 1024
-  );
-}
 
 /** The agents are started once, since that takes minutes. */
 export async function measure(rounds: number) {

@@ -113,7 +113,7 @@ journeys('reviewing a change', () => {
     repository.git('commit', '-qam', 'Mine');
     await row(editor, /^Change of coder, Landed, verified/).waitFor();
     assert.equal(repository.read('greet.js'), `${greeting}// Mine.\n`);
-    assert.deepEqual([repository.has('NOTES.md'), repository.history()[0]], [false, 'Make greet say hello.']);
+    assert.deepEqual([repository.has('NOTES.md'), repository.history()[0]], [false, 'Make greet say hello']);
 
     await editor.runCommand('Cadre: Undo Last Landing…');
     await editor.confirm('Undo');
