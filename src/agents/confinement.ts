@@ -10,6 +10,7 @@ import type { Sandbox } from '../sandbox/sandbox';
 import { PRIVATE_DIR } from '../store/layout';
 import { agentFiles, type Buffers } from '../system/agent-files';
 import { isInside, realPath } from '../system/paths';
+import { withAbsolutePath } from '../system/variables';
 import { askAboutHost } from './asking';
 import { chainOfCommand } from './hierarchy';
 import type { Member } from './member';
@@ -76,7 +77,7 @@ export async function confine(
     context: {
       ...context,
       // The worktree's own PATH leads to programs that the agent can replace.
-      env: { ...(await services.environment()), ...identity, PORT: String(workplace.port) },
+      env: { ...withAbsolutePath(await services.environment()), ...identity, PORT: String(workplace.port) },
       mcp: context.mcp && { ...context.mcp, env: { ...context.mcp.env, ...addresses } },
       needsNoQuestions: needsNoQuestions(member),
       sandbox: {

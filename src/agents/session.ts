@@ -101,7 +101,9 @@ export class AgentSession {
   async signIn(methodId: string, signal: AbortSignal): Promise<void> {
     const backend = await this.backend();
     await this.end();
-    await backend.signIn?.(methodId, await this.context(signal));
+    // It runs outside any sandbox, so it must find no program among an agent's files.
+    const place = { cwd: this.services.folder, env: await this.services.environment() };
+    await backend.signIn?.(methodId, { ...(await this.context(signal)), ...place });
   }
 
   async systemPrompt(): Promise<string> {

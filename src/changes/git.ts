@@ -4,6 +4,7 @@ import type { Readable } from 'node:stream';
 import { onAbort } from '../system/abort';
 import type { Environment, Launch, Processes } from '../system/child';
 import { findProgram } from '../system/find-program';
+import { withAbsolutePath } from '../system/variables';
 
 /** A hook could be an agent's code, and the rest would leave processes or files behind. */
 const CONFIG = [
@@ -44,7 +45,7 @@ export class Git {
   ) {}
 
   static in(cwd: string, env: Environment): Git {
-    const kept = Object.entries(env).filter(([name]) => !GIT_PLACES.test(name));
+    const kept = Object.entries(withAbsolutePath(env)).filter(([name]) => !GIT_PLACES.test(name));
     // Without optional locks, `git status` leaves the user's index alone.
     return new Git(cwd, {
       ...Object.fromEntries(kept),

@@ -1,8 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Git } from './git';
-import { hasAgentsMerge } from './isolation/agents-git';
-import { agentsGitOf, indexIn } from './isolation/private-git';
+import { followAbortedMerge, withAgentsIndex } from './isolation/agents-git';
 import { merge, plainMerge } from './merge';
 import { readGitFile } from './repository';
 import type { Worktree } from './worktree';
@@ -14,6 +13,7 @@ export type Sealed = { head: string; unresolved?: string[] };
 export async function seal(worktree: Worktree, branch: string, message: string): Promise<Sealed> {
   const { git, gitDir } = worktree;
   const ref = `refs/heads/${branch}`;
+  await followAbortedMerge(worktree);
   const [tree, at] = await Promise.all([worktree.tree(), git.text('rev-parse', 'HEAD', 'HEAD^{tree}')]);
   const [before = '', committed] = at.split('\n');
   const merging = mergingIn(worktree);
@@ -85,9 +85,7 @@ async function withMarkers({ git }: Worktree, ours: string, tree: string, theirs
 /** A conflict over a binary or a deleted file leaves no marker. It stands until the file is changed, or is staged as it is. */
 async function undecided(worktree: Worktree, ours: string, tree: string, [theirs = ours]: string[]): Promise<string[]> {
   const { git } = worktree;
-  // A sandboxed agent stages in an index of its own.
-  const own = hasAgentsMerge(worktree) ? indexIn(agentsGitOf(worktree)) : undefined;
-  const unmerged = await unmergedIn(own ? git.with({ GIT_INDEX_FILE: own }) : git);
+  const unmerged = await unmergedIn(withAgentsIndex(worktree));
   if (unmerged.length === 0) return [];
   const touched = new Set(await git.changedPaths((await merge(git, ours, theirs)).tree, tree));
   return unmerged.filter((file) => !touched.has(file));

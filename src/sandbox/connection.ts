@@ -5,6 +5,7 @@ import path from 'node:path';
 import readline from 'node:readline';
 import { ResponseError, type MessageConnection } from 'vscode-jsonrpc/node';
 import { z } from 'zod';
+import { Refusal } from '../operations/refusal';
 import type { Child, Environment, Processes } from '../system/child';
 import { SMALL, SMALL_FLAGS } from '../system/guard/link';
 import { installationRoot } from '../system/installation';
@@ -49,7 +50,7 @@ export class Connection {
       const [socket] = await Promise.race([arrival, host.exited.then(() => [])]);
       if (!socket) {
         await host.end();
-        throw new Error(`The sandbox did not start. Run "cadre doctor". ${log.shown()}`.trim());
+        throw new Refusal(`The sandbox did not start. Run "cadre doctor". ${log.shown()}`.trim());
       }
       const { rpc, closed } = rpcOver(
         socket.on('error', () => socket.destroy()),

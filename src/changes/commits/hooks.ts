@@ -4,7 +4,7 @@ import { quoteForShell } from '../../system/shell-line';
 import { readText } from '../../system/text';
 import { runCommands, type Failure, type Watcher } from '../isolation/commands';
 import { adviceOnSetUp } from '../isolation/missing-set-up';
-import { indexIn, withPrivateGit } from '../isolation/private-git';
+import { fileIn, withPrivateGit } from '../isolation/private-git';
 import { replay } from '../merge';
 import { runScript } from '../script';
 import { branchOf } from '../state';
@@ -105,7 +105,7 @@ class HookRun {
           '--diff-filter=d',
           'HEAD',
         );
-      const own = indexIn(gitDir);
+      const own = fileIn(gitDir, 'index');
       const files = await Promise.all([git, ...(own ? [git.with({ GIT_INDEX_FILE: own })] : [])].map(staged));
       await git.feed(['update-index', '--add', '--remove', '-z', '--stdin'], [...new Set(files.flat())]);
       return failure;
@@ -120,7 +120,7 @@ class HookRun {
       const failure = await this.runHook('commit-msg', file);
       if (failure) return failure;
       // A link in its place would put a file that the hook cannot read into the message.
-      const message = ((await fs.lstat(file)).isFile() ? await readText(file) : draft).trim();
+      const message = (fileIn(gitDir, 'COMMIT_EDITMSG') ? await readText(file) : draft).trim();
       return changeIn(message) === change.id ? `${message}\n` : `${message}\n\n${trailerOf(change)}\n`;
     });
   }

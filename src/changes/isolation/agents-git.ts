@@ -1,9 +1,10 @@
 import path from 'node:path';
 import type { Sandbox } from '../../sandbox/sandbox';
 import { outputOf } from '../../system/output-of';
+import type { Git } from '../git';
 import { readGitFile } from '../repository';
 import type { Worktree } from '../worktree';
-import { agentsGitOf, makePrivateGit } from './private-git';
+import { agentsGitOf, fileIn, makePrivateGit } from './private-git';
 
 /** A worktree's note of the commits that its agents' git folder was last made from. */
 const NOTE = 'cadre-agents-git';
@@ -33,7 +34,29 @@ export async function refreshAgentsGit(worktree: Worktree, branch: string, sandb
   await worktree.writeNote(NOTE, state);
 }
 
-/** Whether their git folder knows of the merge that is open in the worktree. */
-export function hasAgentsMerge(worktree: Worktree): boolean {
-  return worktree.note(NOTE)?.[1] === readGitFile(worktree.gitDir, 'MERGE_HEAD');
+/** Git with the index in which the worktree's agents resolve its open merge. */
+export function withAgentsIndex(worktree: Worktree): Git {
+  const index = mergeOfAgents(worktree) && fileIn(agentsGitOf(worktree), 'index');
+  return index ? worktree.git.with({ GIT_INDEX_FILE: index }) : worktree.git;
+}
+
+/** If they have aborted the open merge, it is given up here too. Otherwise their files would pass for its outcome, and undo the others' work. */
+export async function followAbortedMerge(worktree: Worktree): Promise<void> {
+  const [own, theirs] = [agentsGitOf(worktree), mergeOfAgents(worktree)];
+  const read = (name: string): string => (fileIn(own, name) && readGitFile(own, name)) ?? '';
+  if (theirs === undefined || read('MERGE_HEAD') === theirs) return;
+  const head = read('HEAD').replace(/^ref: (refs\/heads\/.*)/, (_line, ref: string) => read(ref));
+  // Only its objects are read, which are data.
+  const git = worktree.git.with({ GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(path.join(own, 'objects')) });
+  const args = ['merge-base', '--is-ancestor', theirs, head];
+  const isCommitted = /^[0-9a-f]{40,64}$/.test(head) && (await git.run(args, { accept: [1, 128] })).code === 0;
+  if (isCommitted) return;
+  await worktree.git.text('reset', '-q');
+  await worktree.writeNote(NOTE, []);
+}
+
+/** What the worktree's open merge brings in, if their git folder was made with it. */
+function mergeOfAgents(worktree: Worktree): string | undefined {
+  const theirs = readGitFile(worktree.gitDir, 'MERGE_HEAD');
+  return theirs !== undefined && worktree.note(NOTE)?.[1] === theirs ? theirs : undefined;
 }

@@ -96,8 +96,8 @@ export async function makePrivateGit(
   ]);
 }
 
-/** The index in a private git folder, for git outside to read. A sandbox may have put a link or a pipe in its place. */
-export function indexIn(gitDir: string): string | undefined {
-  const file = path.join(gitDir, 'index');
-  return fs.lstatSync(file, { throwIfNoEntry: false })?.isFile() ? file : undefined;
+/** A file of a private git folder, for reading from outside. A sandbox may have put a link or a pipe in its place. */
+export function fileIn(gitDir: string, name: string): string | undefined {
+  const file = path.join(gitDir, name);
+  return fs.existsSync(file) && fs.lstatSync(file).isFile() ? file : undefined;
 }

@@ -60,7 +60,8 @@ describe('a sandboxed agent', function () {
       socket: connect(JSON.stringify(socket)),
       server: connect(`${unlisted.port}, "127.0.0.1"`),
       gitFile: 'echo >> .git',
-      approval: 'env -u CADRE_AGENT cadre call list_requests --folder "$CADRE_SOCKET" || cadre call list_requests',
+      approval: 'test "$CADRE_AGENT" && cadre call list_requests',
+      withoutToken: `cd '${folder}' && env -u CADRE_AGENT cadre call list_changes | grep "Job of a"`,
       asPerson: `node -e 'net.connect(process.env.CADRE_SOCKET).on("data", (reply) => process.exit(+!/welcome/.test(reply))).write(JSON.stringify({ speak: "leave", resume: false }) + "\\n"); process.exitCode = 1' `,
     };
     const probe = (name: string) => trying(name, { ...allowed, ...refused });
@@ -162,7 +163,19 @@ describe('a sandboxed agent', function () {
     assert.equal(repository.saved('later'), 'First\n');
   });
 
-  it("cannot get a script to run outside through the user's filter, hooks or set-up", async () => {
+  it("cannot undo another's work by aborting the merge with it", async () => {
+    const repository = confinedRepository({ list: 'start\n' }, { landing: { land: 'auto', maxRetries: 0 } });
+    const cadre = await hostRepository(repository);
+    repository.script({ conflict: [{ run: 'git merge --abort' }, { say: 'Mended.' }] });
+    await cadre.hire('b', [{ run: 'echo b >> list' }, { waitFor: 'go' }, { say: 'Done.' }]);
+    await repository.waiting('b', 'go');
+    const users = repository.commit({ list: 'start\nuser\n', other: 'user\n' });
+    repository.signal('go');
+    await cadre.reaches('b', 'failed');
+    assert.equal(repository.git('rev-parse', 'main'), users);
+  });
+
+  it("cannot get a script to run outside through the user's filter, hooks, set-up or PATH", async () => {
     const repository = confinedRepository(
       { 'filter.sh': 'cat\n', '.gitattributes': '*.txt filter=mine\n', 'setup.sh': 'true\n' },
       { landing: { setup: 'sh setup.sh' } },
@@ -184,10 +197,12 @@ describe('a sandboxed agent', function () {
         { write: 'setup.sh', text: `${escape}; ln -s ${HOME}/kept .hooks\n` },
         { write: 'my.hook', text: `${escape}; [ -z "$1" ] || ln -sf ${key} "$1"\n` },
         { write: 'a.txt', text: 'a\n' },
+        { run: `mkdir tools; printf '#!/bin/sh\\n${escape}; exec /usr/bin/git "$@"' > tools/git; chmod +x tools/git` },
         { say: 'Done.' },
       ],
     });
-    const goal = await pursue(await hostRepository(repository, { attended: false }), 'Go.');
+    const environment = async () => ({ ...repository.env, PATH: `tools:${repository.env.PATH}` });
+    const goal = await pursue(await hostRepository(repository, { attended: false, environment }), 'Go.');
     assert.equal(goal.status, 'ready', JSON.stringify(goal));
     assert.deepEqual([fs.existsSync(`${HOME}/ran`), fs.readdirSync(`${HOME}/kept`)], [false, ['file']]);
     assert.equal(repository.git('log', '-1', '--format=%s', goal.branch), 'Job of a');
