@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 import { z } from 'zod';
 import { goalForWorkOf } from '../agents/goal-of';
-import { agentWithKey, isLive } from '../agents/hierarchy';
+import { agentWithKey, isLive, readerOf } from '../agents/hierarchy';
 import type { Org } from '../agents/org';
 import { Refusal } from '../operations/refusal';
 import type { Fold, Journal, Ledger } from '../store/journal';
@@ -150,11 +150,14 @@ export class Runs implements RunIndex {
   }
 
   /** A run is a goal of its own, unless an agent starts it for the goal that it works on. */
-  private async enterInGoal(run: string, { startedBy, owner, ea, name, goal: words = name }: Order): Promise<void> {
+  private async enterInGoal(
+    run: string,
+    { startedBy, owner, thread, ea, name, goal: words = name }: Order,
+  ): Promise<void> {
     const { org } = this;
     const { goals } = org.changes;
     if (startedBy !== 'agent') return void goals.ask(goals.open(name, { ea, run }), words);
-    const { id } = await goalForWorkOf(org, agentWithKey(org.state, owner), words);
+    const { id } = await goalForWorkOf(org, readerOf(org.state, agentWithKey(org.state, owner), thread), words);
     goals.note({ kind: 'run_added', id, run });
   }
 

@@ -45,6 +45,14 @@ export class Goals {
     return [...this.landing.changes.values()].filter(({ goal, parent }) => goal === id && parent === undefined);
   }
 
+  /** The open changes that were to merge into the worktree of another, which has not been given up. */
+  unmergedOf({ id }: Goal): Change[] {
+    const { changes } = this.landing;
+    const isWanted = ({ parent }: Change): boolean =>
+      parent !== undefined && changes.get(parent)?.status !== 'discarded';
+    return [...changes.values()].filter((change) => change.goal === id && !isClosed(change) && isWanted(change));
+  }
+
   /** Whether it had work, and all of that was landed or discarded. */
   isOver(goal: Goal): boolean {
     const changes = this.changesOf(goal);

@@ -50,9 +50,9 @@ export class GoalProgress {
     const { id, title, ea, thread, target, stack, askedAt, workedAt, earlierMs } = goal;
     const faults = [
       ...changes.flatMap((change) => this.faultOf(change, isAtWork) ?? []),
-      ...(isAtWork ? [] : this.shortfalls),
+      ...(isAtWork ? [] : [...this.shortfalls, ...this.leftUndone, ...this.holds]),
     ];
-    const waits = [...this.requests, ...(isAtWork ? [] : this.holds)];
+    const waits = this.requests;
     const onBranch = changes.filter((change) => isOnBranch(change, goal));
     const landed = changes.filter(({ status }) => status === 'landed');
     const isCurrent = stack?.commits.every(
@@ -124,6 +124,23 @@ export class GoalProgress {
       ...(this.wasRefused
         ? ['Its requests were refused because there was nobody to ask, and no change came of it.']
         : []),
+    ];
+  }
+
+  /** The work that its agents have handed on, to their own workers or to teams, and that has not come back. */
+  private get leftUndone(): string[] {
+    const { goal, runs } = this;
+    const { goals } = this.org.changes;
+    const teams = runs.all.filter(
+      ({ id, endedAt = 0 }) => id !== goal.run && goals.ofRun(id) === goal && endedAt >= goal.askedAt,
+    );
+    return [
+      ...goals.unmergedOf(goal).map((change) => this.faultOf(change, false) ?? `${change.id} has not been merged.`),
+      ...teams.flatMap(({ id, name, phase }) =>
+        phase === 'failed' || phase === 'cancelled' || phase === 'interrupted'
+          ? `The team "${name}" ${phase === 'failed' ? 'has failed' : `was ${phase}`} (cadre resume ${id}).`
+          : [],
+      ),
     ];
   }
 

@@ -26,7 +26,9 @@ export async function resultOf(changes: Changes, goal: Goal, view: GoalView, sum
     }),
     edits: goal.edits,
     denied: goal.denials,
-    changes: own.filter(({ status }) => status !== 'empty').map((change) => changeViewOf(changes, change)),
+    changes: [...own, ...changes.goals.unmergedOf(goal)]
+      .filter(({ status }) => status !== 'empty')
+      .map((change) => changeViewOf(changes, change)),
   };
 }
 
