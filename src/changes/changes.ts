@@ -124,8 +124,7 @@ export class Changes {
     const goal = this.goals.find(origin.goal);
     const target = goal && !parent ? await this.aim(goal, from.ref) : undefined;
     const ref = parent ? `refs/heads/${branchOf(parent.change)}` : (from.ref ?? target?.ref ?? (await refOf(git)));
-    // Work that does not start from the user's branch is verified on that only when the user lands it.
-    const land = target?.start === undefined ? goal?.land : 'review';
+    const land = landOf(goal, target);
     const rules = rulesOf({ ...origin, land }, landing);
     const branch = target?.ref === ref && rules.land === 'review' ? branchOfGoal(goal, shared) : undefined;
     // A team's graph says what each of its tasks sees of the others.
@@ -152,6 +151,12 @@ export class Changes {
     if (rules.verify.length > 0 && !point.after.some(({ isStacked }) => isStacked))
       this.inBackground((signal) => queue.checkBase(point.onto, { rules, signal, onBaseChecked }));
     return { change, notes };
+  }
+
+  /** Makes a closed change begin anew for another goal. Its worktree catches up with that goal at its next turn. */
+  async regroup({ id }: Change, goal: Goal, title: string): Promise<void> {
+    const target = await this.aim(goal);
+    await this.record({ kind: 'regrouped', id, goal: goal.id, title, ref: target.ref, land: landOf(goal, target) });
   }
 
   /** Settles where a goal lands, at its first change: on `ref`, or on the branch that is checked out. */
@@ -265,4 +270,9 @@ export class Changes {
         : `\`verify\` does not pass on ${branch} in a new worktree. ${failure.advice}`;
     this.onNotice.emit({ change, text: `${text} ${failure.evidence}` });
   }
+}
+
+/** Work that does not start from the user's branch is verified on that only when the user lands it. */
+function landOf(goal: Goal | undefined, target: Target | undefined): Goal['land'] {
+  return target?.start === undefined ? goal?.land : 'review';
 }

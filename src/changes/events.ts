@@ -46,8 +46,14 @@ const origin = z.object({
 });
 export type Origin = z.infer<typeof origin>;
 
-/** With `isStacked` it came as a commit of the goal's branch, so `head` is not among the ancestors of what builds on it. */
-const dependency = z.object({ id, head: commit, isStacked: z.boolean().optional() });
+const dependency = z.object({
+  id,
+  head: commit,
+  /** It came as a commit of the goal's branch, so `head` is not among the ancestors of what builds on it. */
+  isStacked: z.boolean().optional(),
+  /** How often that change had landed by then. Absent in format 2. */
+  timesLanded: z.int().optional(),
+});
 export type Dependency = z.infer<typeof dependency>;
 
 const opening = origin.extend({
@@ -83,10 +89,16 @@ export const commentSchema = z.object({
 export type ReviewComment = z.infer<typeof commentSchema> & { id: string };
 
 /**
- * `head` is what it brings of the change, and `undoes` the landing that it takes back. With `upTo` it lands with its whole
+ * `head` is what it brings of the change, and `undoes` the landings that it takes back. With `upTo` it lands with its whole
  * goal, and the branch moves on to that commit in the same step.
  */
-const move = z.object({ tip: commit, commit, head: commit, undoes: commit.optional(), upTo: commit.optional() });
+const move = z.object({
+  tip: commit,
+  commit,
+  head: commit,
+  undoes: z.union([commit, z.array(commit)]).optional(),
+  upTo: commit.optional(),
+});
 export type Intent = z.infer<typeof move>;
 
 const oldTestsFailure = z.object({ flag: z.string(), evidence: z.string(), isHeld: z.boolean() });
@@ -117,8 +129,8 @@ export const landingEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('described'), id, message: z.string(), byUser: z.boolean().optional() }),
   /** `head` has passed the user's commit hooks, which made `message` of `draft`. */
   z.object({ kind: z.literal('hooked'), id, head: commit, draft: z.string(), message: z.string() }),
-  /** Its author goes on in the same worktree for another goal. */
-  z.object({ kind: z.literal('regrouped'), id, goal: id, land: opening.shape.land }),
+  /** It is closed, and begins anew for another goal, in the same worktree so that its author keeps its conversation. */
+  opening.pick({ id: true, title: true, ref: true, land: true }).extend({ kind: z.literal('regrouped'), goal: id }),
   z.object({ kind: z.literal('retargeted'), id, ref: opening.shape.ref }),
   z.object({ kind: z.literal('caught_up'), id, onto: commit, after: z.array(dependency).optional() }),
   /** Unlike a flag, a warning does not follow from the diff, so it outlasts a seal. */

@@ -6,9 +6,11 @@ import { BRANCH_FOLDERS, type Change, type LandingState } from './state';
 export async function hasLanded(
   git: Git,
   state: LandingState,
-  { id, head }: Change['after'][number],
+  { id, head, timesLanded = Infinity }: Change['after'][number],
 ): Promise<boolean> {
   const other = state.changes.get(id);
+  // Its author may have rewritten `head` before it landed.
+  if (other && other.timesLanded > timesLanded) return true;
   return other?.commit !== undefined && git.isAncestor(head, other.onto);
 }
 

@@ -11,7 +11,9 @@ export function wasCutOff(change: Change): boolean {
 export async function recoverLanding(workspace: ChangeWorkspace): Promise<void> {
   const { change, shared, rules } = workspace;
   const { git } = shared.repository;
-  const { intent, ref, id, status, reason, feedback } = change;
+  const { intent, id, status, reason, feedback } = change;
+  // A landing that was being undone may be on the branch of an earlier goal.
+  const { ref } = shared.state.landings.find(({ commit }) => [intent?.undoes].flat().includes(commit)) ?? change;
   const tip = await git.resolve(ref);
   if (intent && tip !== undefined) {
     // By its trailer too, since the user may have rebased the branch meanwhile.

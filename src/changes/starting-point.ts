@@ -12,7 +12,7 @@ import type { Change } from './state';
 import { listed } from './wording';
 
 export function stackedWork({ changes }: Floor): Dependency[] {
-  return changes.map(({ id, head }) => ({ id, head, isStacked: true }));
+  return changes.map(({ id, head, timesLanded }) => ({ id, head, timesLanded, isStacked: true }));
 }
 
 /**
@@ -35,10 +35,13 @@ export async function startingPoint(
   }
   const tip = branch?.start ?? usersTip;
   const after: Change['after'] = [];
-  for (const { id, head, status, after: earlier } of dependencies) {
+  for (const { id, head, timesLanded, status, after: earlier } of dependencies) {
     if (status === 'discarded' || status === 'undone')
       throw new Refusal(`It builds on the change ${id}, which was ${status}.`);
-    for (const work of [...earlier, ...(status === 'empty' || status === 'landed' ? [] : [{ id, head }])]) {
+    for (const work of [
+      ...earlier,
+      ...(status === 'empty' || status === 'landed' ? [] : [{ id, head, timesLanded }]),
+    ]) {
       if (!after.some((known) => known.head === work.head) && !(await hasLanded(git, state, work))) after.push(work);
     }
   }

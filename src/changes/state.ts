@@ -54,6 +54,8 @@ export interface Change extends Opening {
   intent?: Intent;
   /** The commit that it last landed with. */
   commit?: string;
+  /** Not counting the landings that were undone. */
+  timesLanded: number;
   accepted: string[];
   comments: ReviewComment[];
 }
@@ -61,6 +63,9 @@ export interface Change extends Opening {
 export interface Landing {
   change: string;
   commit: string;
+  /** These two are as the change had them then. */
+  goal?: string;
+  ref: string;
   /** The same for the changes that landed together, as one goal. */
   upTo?: string;
 }
@@ -70,6 +75,8 @@ export interface LandingState {
   changes: Map<string, Change>;
   /** Those on the user's branches that were not undone, oldest first. */
   landings: Landing[];
+  /** Changes as they were when they left one goal for another. */
+  former: Change[];
 }
 
 export interface Rules {
@@ -157,7 +164,18 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
     if (byUser || change.commitMessage === undefined) change.message = message;
   },
   hooked: (change, { head, draft, message }) => void (change.hooked = { head, draft, message }),
-  regrouped: (change, { goal, land }) => void Object.assign(change, { goal, land }),
+  regrouped(change, { goal, title, ref, land }, state) {
+    state.former.push(structuredClone(change));
+    const fresh = {
+      status: 'empty',
+      commit: undefined,
+      message: undefined,
+      onto: change.base,
+      after: [],
+      warnings: [],
+    };
+    Object.assign(change, fresh, { goal, title, ref, land });
+  },
   retargeted: (change, { ref }) => void (change.ref = ref),
   caught_up(change, { onto, after = [] }) {
     const added = after.filter(({ id }) => !change.after.some((known) => known.id === id && !known.isStacked));
@@ -188,13 +206,18 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
     const { head = change.head, upTo } = change.intent ?? {};
     change.intent = undefined;
     if (undone !== undefined) {
-      state.landings = state.landings.filter((landing) => landing.commit !== undone);
-      if (change.commit === undone) change.commit = undefined;
-      if (change.status === 'landed') change.status = 'undone';
+      for (const landed of [undone].flat()) forgetLanding(change, landed, state);
       return;
     }
+    change.timesLanded++;
     if (made !== undefined && change.parent === undefined)
-      state.landings.push({ change: change.id, commit: made, ...(upTo && { upTo }) });
+      state.landings.push({
+        change: change.id,
+        commit: made,
+        goal: change.goal,
+        ref: change.ref,
+        ...(upTo && { upTo }),
+      });
     const fresh = {
       reason: undefined,
       feedback: undefined,
@@ -223,6 +246,16 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
   },
 };
 
+function forgetLanding(change: Change, landed: string, state: LandingState): void {
+  const goal = state.landings.find(({ commit }) => commit === landed)?.goal;
+  state.landings = state.landings.filter(({ commit }) => commit !== landed);
+  change.timesLanded--;
+  for (const each of [change, ...state.former].filter((each) => each.id === change.id && each.goal === goal)) {
+    if (each.commit === landed) each.commit = undefined;
+    if (each.status === 'landed') each.status = 'undone';
+  }
+}
+
 function applyChange<Kind extends LandingEvent['kind']>(
   change: Change,
   kind: Kind,
@@ -235,7 +268,7 @@ function applyChange<Kind extends LandingEvent['kind']>(
 export const landingFold: Fold<LandingState, LandingEvent> = {
   name: 'landing',
   event: landingEvent,
-  initial: () => ({ changes: new Map(), landings: [] }),
+  initial: () => ({ changes: new Map(), landings: [], former: [] }),
   apply(state, event, at) {
     if (event.kind === 'opened') {
       const flags = { verified: false, hasWorktree: false, isUnfit: false, wasRefused: false, isFinished: false };
@@ -248,6 +281,7 @@ export const landingFold: Fold<LandingState, LandingEvent> = {
         status: 'working',
         at,
         returns: 0,
+        timesLanded: 0,
         isCutOff: false,
         head: change.start,
         base: change.start,

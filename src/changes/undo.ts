@@ -1,48 +1,69 @@
 import { Refusal } from '../operations/refusal';
 import { draftMessage } from './commits/message';
 import { finalCommit } from './commits/signing';
+import { rulesOfAll } from './goals/membership';
 import { replay } from './merge';
 import { branchName } from './repository';
+import type { Shared } from './shared';
+import type { Landing } from './state';
 import type { Watcher } from './verifier';
-import { listed, reasonFor } from './wording';
-import type { ChangeWorkspace } from './workspace';
+import { listed } from './wording';
 
-/** Takes a landing back with a new commit, which goes through the queue as any other. Gives that commit. */
-export async function undo(workspace: ChangeWorkspace, landed: string, watcher: Watcher): Promise<string> {
-  const { change, shared, rules } = workspace;
-  const { git } = shared.repository;
+/**
+ * Takes landings back with a new commit for each, newest first. Those go through the queue together, so `ref` moves once
+ * or not at all. Gives the last of them.
+ */
+export async function undo(shared: Shared, ref: string, landings: Landing[], watcher: Watcher): Promise<string> {
+  const { state, repository, services } = shared;
+  const { git } = repository;
+  const undone = landings.toReversed().flatMap(({ change: id, commit: landed }) => {
+    const change = state.changes.get(id);
+    return change ? { change, landed } : [];
+  });
+  const changes = [...new Set(undone.map(({ change }) => change))].reverse();
   const verdict = await shared.queue.enter({
-    ...{ ...watcher, ref: change.ref, rules },
+    ...{ ...watcher, ref, rules: rulesOfAll(changes, services.settings.current.landing) },
     async build(tip) {
-      if (!shared.state.landings.some(({ commit }) => commit === landed))
-        throw new Refusal('That landing was undone already.');
-      const { tree, conflicts } = await replay(git, { from: landed, to: `${landed}^1`, onto: tip });
-      if (conflicts.length > 0) return { kind: 'conflict', files: conflicts };
-      if (tree === (await git.treeOf(tip))) return { kind: 'empty' };
-      const subject = await git.text('log', '-1', '--no-show-signature', '--format=%s', landed, '--');
-      const message = draftMessage(change, `Revert "${subject}"\n\nThis reverts commit ${landed}.`);
-      return { tip, commit: await finalCommit(git, tree, tip, message) };
+      let commit = tip;
+      for (const { change, landed } of undone) {
+        if (!state.landings.some((landing) => landing.commit === landed))
+          throw new Refusal('That landing was undone already.');
+        const { tree, conflicts } = await replay(git, { from: landed, to: `${landed}^1`, onto: commit });
+        if (conflicts.length > 0) return { kind: 'conflict', files: conflicts };
+        if (tree === (await git.treeOf(commit))) continue;
+        const subject = await git.text('log', '-1', '--no-show-signature', '--format=%s', landed, '--');
+        const message = draftMessage(change, `Revert "${subject}"\n\nThis reverts commit ${landed}.`);
+        commit = await finalCommit(git, tree, commit, message);
+      }
+      return commit === tip ? { kind: 'empty' } : { tip, commit };
     },
     isCurrent: () => Promise.resolve(true),
-    intend: ({ tip, commit }) =>
-      shared.record({ kind: 'intended', id: change.id, move: { tip, commit, head: change.head, undoes: landed } }),
-    onBaseChecked: (tip, failure) => shared.onBaseChecked(change, tip, failure),
+    async intend({ tip, commit }) {
+      const intents = changes.map(({ id, head }) => {
+        const undoes = undone.flatMap(({ change, landed }) => (change.id === id ? landed : []));
+        return shared.record({ kind: 'intended', id, move: { tip, commit, head, undoes } });
+      });
+      await Promise.all(intents);
+    },
+    onBaseChecked: (tip, failure) => changes[0] && shared.onBaseChecked(changes[0], tip, failure),
   });
-  const branch = branchName(change.ref);
-  const byHand = `"git revert ${landed.slice(0, 8)}" undoes it by hand.`;
+  const [branch, ids] = [branchName(ref), listed(changes.map(({ id }) => id))];
+  const byHand = `"git revert ${undone.map(({ landed }) => landed.slice(0, 8)).join(' ')}" undoes it by hand.`;
   switch (verdict.kind) {
-    case 'landed':
-      await shared.record({ kind: 'moved', id: change.id, commit: verdict.commit, verified: verdict.verified });
-      return verdict.commit;
+    case 'landed': {
+      const { commit, verified } = verdict;
+      await Promise.all(changes.map(({ id }) => shared.record({ kind: 'moved', id, commit, verified })));
+      return commit;
+    }
     case 'conflict':
       throw new Refusal(`Later commits on ${branch} changed the same lines of ${listed(verdict.files)}. ${byHand}`);
     case 'failed':
       throw new Refusal(
-        `Without ${change.id}, ${branch} would fail \`verify\`, so it stays. ${byHand} ${verdict.advice ?? ''} ${verdict.evidence}`,
+        `Without ${ids}, ${branch} would fail \`verify\`, so it stays. ${byHand} ${verdict.advice ?? ''} ${verdict.evidence}`,
       );
     case 'blocked':
-      throw new Refusal(`${change.id} cannot be undone now. ${reasonFor(change, verdict)}`);
+      throw new Refusal(`${ids} cannot be undone now. ${verdict.reason}`);
     default:
-      throw new Refusal(`${branch} no longer has the work of ${change.id}.`);
+      throw new Refusal(`${branch} no longer has the work of ${ids}.`);
   }
 }

@@ -3,7 +3,7 @@ import type { AgentRecord } from '../agents/state';
 import { approve, type Approval } from '../changes/approval';
 import { refOf } from '../changes/checkout';
 import { blockedFor } from '../changes/conditions';
-import { isClosed, isInQueue, type Change } from '../changes/state';
+import { isClosed, isInQueue, type Change, type Landing } from '../changes/state';
 import { undo } from '../changes/undo';
 import type { Verdict } from '../changes/verdict';
 import { Refusal } from '../operations/refusal';
@@ -61,16 +61,21 @@ export class Landings {
     return changes.track((signal) => this.offer(change, signal, services.attended ?? false));
   }
 
-  /** Takes back one of its landings, and gives the commit that does so. */
-  async undo(change: Change, landing: string): Promise<string> {
+  /** Takes back all of these landings on `ref`, or none, and gives the last commit that does so. */
+  async undo(ref: string, landings: Landing[]): Promise<string> {
     const { changes } = this.org;
-    const workspace = await changes.workspaceOf(change);
-    this.requireRest(change);
-    return changes.track((stopping) =>
-      this.lifecycle.offers.cancellable(change, stopping, (signal) =>
-        workspace.turn.run(() => undo(workspace, landing, { signal }), signal),
-      ),
+    const shared = await changes.shared();
+    const ids = [...new Set(landings.map(({ change }) => change))];
+    const workspaces = await Promise.all(ids.map((id) => changes.workspaceOf(changes.get(id))));
+    for (const { change } of workspaces) this.requireRest(change);
+    // No author takes a turn meanwhile, and cancelling any of the changes ends it.
+    const work = workspaces.reduce(
+      (inner, { change, turn }) =>
+        (outer) =>
+          this.lifecycle.offers.cancellable(change, outer, (signal) => turn.run(() => inner(signal), signal)),
+      (signal: AbortSignal) => undo(shared, ref, landings, { signal }),
     );
+    return changes.track(work);
   }
 
   /** Gives it up, and ends its author. Its branch stays. */

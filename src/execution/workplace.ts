@@ -1,17 +1,21 @@
 import fs from 'node:fs/promises';
 import type { Attempt } from '../agents/attempt';
 import { CheckoutWatcher } from '../agents/checkout-watcher';
+import { goalOf } from '../agents/goal-of';
 import type { Member } from '../agents/member';
+import { mailAmong } from '../agents/threads';
 import { wasStoppedFor } from '../agents/turn-state';
 import { GitError } from '../changes/git';
 import { branchName } from '../changes/repository';
 import type { Display } from '../changes/script';
+import { isClosed } from '../changes/state';
 import { listed } from '../changes/wording';
 import type { ChangeWorkspace } from '../changes/workspace';
 import { Refusal } from '../operations/refusal';
 import { StoreError } from '../store/journal';
 import { unlessAborted } from '../system/abort';
 import { messageOf } from '../system/errors';
+import { titleOf } from '../tasks/isolate';
 import type { Ending } from './deliver';
 import type { Snapshots } from './snapshots';
 
@@ -110,9 +114,17 @@ async function setBounds(member: Member): Promise<void> {
   };
 }
 
+/** A worker whose change is closed may be given more to do, for a later goal. */
+async function followGoal({ org, agent }: Member, { change }: ChangeWorkspace): Promise<void> {
+  const goal = isClosed(change) && change.parent === undefined ? goalOf(org, agent) : undefined;
+  if (!goal || goal.id === change.goal) return;
+  await org.changes.regroup(change, goal, titleOf(mailAmong(agent, agent.turn)[0]?.text ?? goal.title));
+}
+
 /** Gives the turn's ending if the set-up fails or is stopped, in which case no token was spent. */
 async function prepare(member: Member, workspace: ChangeWorkspace, signal: AbortSignal): Promise<Ending | undefined> {
   try {
+    await followGoal(member, workspace);
     const afresh = member.session.knownBackend?.ignoresPrompt ?? false;
     const conflicts = await workspace.prepare({ signal, display: displayOf(member) }, afresh);
     await fs.mkdir(member.workdir, { recursive: true });

@@ -29,6 +29,11 @@ export interface Place {
   notes: string[];
 }
 
+/** What the change for a task is called. */
+export function titleOf(task: string): string {
+  return oneLine(task.trim().split(/\n\s*\n/, 1)[0] ?? '', 72);
+}
+
 export async function isolate(
   changes: Changes,
   { origin, cwd, isRequired, after, ref, earlier }: Wish,
@@ -46,9 +51,6 @@ export async function isolate(
   }
   const { change, notes } = earlier
     ? { change: earlier, notes: [] }
-    : await changes.open(
-        { ...origin, title: oneLine(origin.title.trim().split(/\n\s*\n/, 1)[0] ?? '', 72) },
-        { ref, after, signal },
-      );
+    : await changes.open({ ...origin, title: titleOf(origin.title) }, { ref, after, signal });
   return { workdir: path.join(changes.rootOf(change), path.relative(root, cwd)), change, notes };
 }

@@ -42,7 +42,8 @@ export class Goals {
 
   /** Those that are for the user's branch, oldest first. One that merges into its parent's is part of that. */
   changesOf({ id }: Goal): Change[] {
-    return [...this.landing.changes.values()].filter(({ goal, parent }) => goal === id && parent === undefined);
+    const { former, changes } = this.landing;
+    return [...former, ...changes.values()].filter(({ goal, parent }) => goal === id && parent === undefined);
   }
 
   /** The open changes that were to merge into the worktree of another, which has not been given up. */

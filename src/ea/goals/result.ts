@@ -33,7 +33,7 @@ export async function resultOf(changes: Changes, goal: Goal, view: GoalView, sum
 }
 
 async function landedCommits(git: Git, { state }: Changes, goal: Goal): Promise<GoalResult['commits']> {
-  const landings = state.landings.filter(({ change }) => state.changes.get(change)?.goal === goal.id);
+  const landings = state.landings.filter((landing) => landing.goal === goal.id);
   if (landings.length === 0) return [];
   const args = ['log', '--no-walk=unsorted', '--ignore-missing', '--no-show-signature', '--format=%H %s', '--stdin'];
   const { stdout } = await git.run(args, { input: `${landings.map(({ commit }) => commit).join('\n')}\n` });

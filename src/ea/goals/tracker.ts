@@ -6,7 +6,6 @@ import type { Org } from '../../agents/org';
 import type { AgentRecord } from '../../agents/state';
 import { TEXT_KEPT } from '../../changes/goals/goals';
 import { MAIN_THREAD, type Goal } from '../../changes/goals/state';
-import { isClosed } from '../../changes/state';
 import type { Mail } from '../../chat/mail';
 import { headAndTail, oneLine } from '../../system/excerpt';
 import { redact } from '../../system/redact';
@@ -52,7 +51,7 @@ class GoalTracker {
     const agent = 'key' in event ? this.org.state.agents.get(event.key) : undefined;
     if (!agent) return;
     if (event.kind === 'mailed' && isEa(agent)) this.noteRequest(agent, event.mail);
-    if (event.kind === 'turn_started') this.beginTurn(agent);
+    if (event.kind === 'turn_started') this.landingsBefore.set(agent, this.org.changes.state.landings.length);
     if (event.kind !== 'turn_ended') return;
     const goal = goalOf(this.org, agent);
     if (!goal || !this.answersFor(goal, agent)) return;
@@ -72,17 +71,6 @@ class GoalTracker {
   ): void {
     const { goals } = this.org.changes;
     if (from.kind === 'user' && purpose === 'message' && !isAside) goals.ask(goals.current(ea.ea, thread, text), text);
-  }
-
-  /** A worker whose change has landed may be given more to do, for a later goal. */
-  private beginTurn(agent: AgentRecord): void {
-    const { changes, services } = this.org;
-    this.landingsBefore.set(agent, changes.state.landings.length);
-    const change = changes.state.changes.get(agent.change ?? '');
-    const goal = change && isClosed(change) && change.parent === undefined ? goalOf(this.org, agent) : undefined;
-    if (!change || !goal || goal.id === change.goal) return;
-    const regrouped = changes.record({ kind: 'regrouped', id: change.id, goal: goal.id, land: goal.land });
-    Promise.all([regrouped, changes.aim(goal, change.ref)]).catch((error: unknown) => services.onError(error));
   }
 
   /** A change that has landed during the turn is no edit of the agent's. */

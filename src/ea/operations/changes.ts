@@ -65,17 +65,17 @@ export const undoLanding = operation({
     const { changes } = org;
     const goal = input.change === undefined ? undefined : goalNamed(org, input.change);
     const wanted = input.change === undefined || goal ? undefined : findChange(org, input.change).id;
-    const all = changes.state.landings.filter(({ change }) =>
-      goal ? changes.get(change).goal === goal.id : change === (wanted ?? change),
+    const all = changes.state.landings.filter((landing) =>
+      goal ? landing.goal === goal.id : landing.change === (wanted ?? landing.change),
     );
     const last = all.at(-1);
     if (!last) throw new Refusal(`${input.change ?? 'This folder'} has no landing to undo.`);
     const together = all.filter(
-      (landing) => goal ?? (landing === last || (last.upTo !== undefined && landing.upTo === last.upTo)),
+      (landing) =>
+        landing.ref === last.ref &&
+        (goal ?? (landing === last || (last.upTo !== undefined && landing.upTo === last.upTo))),
     );
-    let commit = '';
-    for (const landing of together.toReversed())
-      commit = await landings.undo(changes.get(landing.change), landing.commit);
+    const commit = await landings.undo(last.ref, together);
     const { id, title } = changes.get(last.change);
     return { id, title, undone: last.commit, commit, changes: together.map(({ change }) => change) };
   },
