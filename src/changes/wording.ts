@@ -36,7 +36,8 @@ const ADVICE = {
   baseFails: 'Mend what your task covers. If the failure has nothing to do with it, change nothing and say so.',
   'pre-commit': 'Mend what it complains of. Do not change the hook or its settings.',
   'commit-msg': 'Call the tool finish_task with a `commit_message` that it accepts. Your files need no change.',
-  unfit: 'Take that out. If your task really needs it, leave it and say why, and the user will decide.',
+  unfit:
+    'Take that out; to replace a commit message, call the tool finish_task with another. If your task really needs it, leave it and say why, and the user will decide.',
 };
 
 /** For the author, who is to put it right. */

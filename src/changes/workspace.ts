@@ -43,7 +43,8 @@ export class ChangeWorkspace {
   /** Held while the branch moves, which it may within a turn. */
   private readonly sealing = new Admission();
   private variables: Promise<Environment> | undefined;
-  private hasInspected = false;
+  /** The commit message that it had when this process last looked into it. */
+  private inspected: string | undefined;
 
   constructor(
     readonly change: Change,
@@ -113,12 +114,13 @@ export class ChangeWorkspace {
       const { head } = sealed;
       if (again && head === change.head) return sealed;
       const base = await baseOf(git, shared.state, change, [head]);
+      const message = draftMessage(change);
       // What an earlier process sealed is looked at again, since it may have had other checks or other secrets.
-      if (head !== change.head || base !== change.base || (!this.hasInspected && head !== base)) {
-        const found = { head, base, ...(await findingsOn(worktree, base, head, this.rules.copy)) };
+      if (head !== change.head || base !== change.base || (this.inspected !== message && head !== base)) {
+        const found = { head, base, ...(await findingsOn(this, base, head)) };
         if (!isDeepStrictEqual({ ...change, ...found }, change))
           await shared.record({ kind: 'sealed', id: change.id, ...found });
-        this.hasInspected = true;
+        this.inspected = message;
       }
       return sealed;
     });

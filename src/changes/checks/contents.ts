@@ -4,7 +4,7 @@ import { LINK_MODE, SUBMODULE_MODE, type ChangedPath } from '../diff';
 import type { Git } from '../git';
 import { listed } from '../wording';
 import type { Worktree } from '../worktree';
-import { copiedSecrets, newSecretIn } from './secrets';
+import { newSecretIn } from './secrets';
 
 const LARGEST_FILE = 25_000_000;
 
@@ -13,7 +13,7 @@ export async function unfitContents(
   worktree: Worktree,
   base: string,
   files: ChangedPath[],
-  copy: string[],
+  secrets: Map<string, string>,
 ): Promise<string[]> {
   const { repository, paths } = worktree;
   const { git } = repository;
@@ -23,13 +23,10 @@ export async function unfitContents(
     now && now.mode !== SUBMODULE_MODE && !known.has(now.object) ? { name, before: old?.object, ...now } : [],
   );
   if (written.length === 0) return [];
-  const [sizes, secrets] = await Promise.all([
-    sizesOf(
-      git,
-      written.flatMap(({ before, object }) => [object, before ?? object]),
-    ),
-    copiedSecrets(repository, copy),
-  ]);
+  const sizes = await sizesOf(
+    git,
+    written.flatMap(({ before, object }) => [object, before ?? object]),
+  );
   const isLarge = (object = ''): boolean => (sizes.get(object) ?? 0) > LARGEST_FILE;
   const large = written
     .filter(({ before, object }) => isLarge(object) && !isLarge(before))

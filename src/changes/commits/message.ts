@@ -18,6 +18,9 @@ const TYPES = Object.entries({
   feat: /^(?:add|implement|create|support|introduce|build|write)/,
 });
 
+/** Marks the commit that holds the user's uncommitted work, wherever a rebase takes it. */
+export const UNCOMMITTED_TRAILER = 'Cadre-Snapshot: uncommitted work';
+
 export function trailerOf({ id }: Pick<Change, 'id'>): string {
   return `Cadre-Change: ${id}`;
 }

@@ -37,7 +37,11 @@ async function leaveStart(branch: GoalBranch, tip: string, watcher: Watcher): Pr
     if (!fits)
       throw new Obstacle('It builds on your uncommitted work, which does not land with it. Commit that first.');
   }
-  await goals.record({ kind: 'aimed', id: goal.id, target: { ref: target.ref, branch: target.branch } });
+  await goals.record({
+    kind: 'aimed',
+    id: goal.id,
+    target: { ref: target.ref, branch: target.branch, uncommitted: target.uncommitted },
+  });
 }
 
 /** Moves the user's branch to the goal's in one step, if that has just these changes, as they are now. */

@@ -1,4 +1,4 @@
-import { changeIn } from '../commits/message';
+import { changeIn, UNCOMMITTED_TRAILER } from '../commits/message';
 import { finalCommit } from '../commits/signing';
 import type { Git } from '../git';
 import { replay } from '../merge';
@@ -13,13 +13,14 @@ export interface Entry {
   author: { GIT_AUTHOR_NAME: string; GIT_AUTHOR_EMAIL: string; GIT_AUTHOR_DATE: string };
 }
 
-/** The commits of `tip` that none of `bases` has, oldest first. */
+/** The commits of `tip` that none of `bases` has, oldest first. That of the user's uncommitted work is never among them. */
 export async function entriesOf(git: Git, tip: string, bases: string[]): Promise<Entry[]> {
   const options = ['-z', '--reverse', '--topo-order', '--no-merges', '--no-show-signature', '--ignore-missing'];
   const format = '--format=%H%n%P%n%an%n%ae%n%aI%n%B';
   const records = await git.list('log', ...options, format, tip, ...bases.map((base) => `^${base}`), '--');
-  return records.map((record) => {
+  return records.flatMap((record) => {
     const [commit = '', parent = '', name = '', email = '', date = '', ...lines] = record.split('\n');
+    if (lines.includes(UNCOMMITTED_TRAILER)) return [];
     const message = lines.join('\n');
     const author = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date };
     return { commit, parent, message, change: changeIn(message), author };

@@ -32,6 +32,8 @@ const target = z.object({
   start: commit.optional(),
   /** `start` holds the user's uncommitted work, which never lands. */
   hasUncommitted: z.boolean().optional(),
+  /** The commit of that work, which is remembered after the goal has left it. */
+  uncommitted: commit.optional(),
 });
 export type Target = z.infer<typeof target>;
 

@@ -1,5 +1,6 @@
 import { Refusal } from '../../operations/refusal';
 import { refOf } from '../checkout';
+import { UNCOMMITTED_TRAILER } from '../commits/message';
 import type { Git } from '../git';
 import type { Repository } from '../repository';
 import { takeSnapshot } from '../snapshots';
@@ -34,5 +35,6 @@ export async function startOf(
   if (!includeUncommitted) return { ref };
   const [head, tree] = await Promise.all([git.text('rev-parse', 'HEAD'), takeSnapshot(git, '')]);
   if (tree === (await git.treeOf(head))) return { ref };
-  return { ref, start: await git.commit(tree, [head], 'Uncommitted work, which does not land'), hasUncommitted: true };
+  const start = await git.commit(tree, [head], `Uncommitted work, which does not land\n\n${UNCOMMITTED_TRAILER}\n`);
+  return { ref, start, hasUncommitted: true, uncommitted: start };
 }
