@@ -13,15 +13,17 @@ export async function approve(workspace: ChangeWorkspace, { tree, unlessHeld }: 
   const { change, shared } = workspace;
   const known = change.holds;
   const { unresolved, failure } = await workspace.trySeal();
-  const { id, head, holds } = change;
+  const { id, head } = change;
   // Work that cannot be sealed goes back to its author, whatever was approved.
   const isSealed = !unresolved && failure === undefined;
   const unseen = tree === undefined || !isSealed ? [] : await shared.repository.aside.changedPaths(tree, head);
+  // The user has written this themselves.
+  await workspace.takeAmendment();
   const news = [
     ...(unseen.length > 0 ? [`It has changed since you looked, in ${listed(unseen)}.`] : []),
-    ...holds.filter((hold) => !known.includes(hold)),
+    ...change.holds.filter((hold) => !known.includes(hold)),
   ];
   if (news.length > 0) return `${news.join(' ')} Look at it, and then land it again.`;
-  await shared.record({ kind: 'approved', id, head, unlessHeld });
+  await shared.record({ kind: 'approved', id, head: change.head, unlessHeld });
   return undefined;
 }

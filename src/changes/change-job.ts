@@ -79,6 +79,7 @@ export class ChangeJob implements Job {
     const { repository, repairs } = workspace.shared;
     this.onGoal = undefined;
     if (change.status !== 'verifying') await workspace.setStatus('verifying');
+    await workspace.takeAmendment();
     const verdict = (await this.refusal()) ?? (await this.hooksVerdict(usersTip));
     if (verdict) return verdict;
     const branch = this.goalBranch;

@@ -237,6 +237,7 @@ export class Changes {
     return {
       ...{ repository, services, state, verifier, isUnsaved, repairs: this.repairs, goals: this.goals },
       queue: new MergeQueue(repository, verifier, isUnsaved),
+      workspaceOf: (change) => this.workspaceOf(change),
       record: (event) => this.record(event),
       onBaseChecked: (change, tip, failure) => this.tellOfBase(change, tip, failure),
     };

@@ -10,6 +10,7 @@ import { findingsOn } from './checks/findings';
 import { draftMessage } from './commits/message';
 import { changedBy, SUBMODULE_MODE } from './diff';
 import type { LandingEvent } from './events';
+import { takeAmendments } from './goals/amendments';
 import { branchOfGoal, type Floor, type GoalBranch } from './goals/branch';
 import { belongsOnBranch, missingFor } from './goals/membership';
 import { baseOf, bridgeTo } from './history';
@@ -100,6 +101,7 @@ export class ChangeWorkspace {
     await (worktree.exists ? worktree.attach() : this.checkOut(watcher.signal));
     if (change.status !== 'working') await this.setStatus('working');
     if (!worktree.isSetUp) await this.setUp(watcher);
+    await this.takeAmendment();
     return isBehind ? this.catchUp(afresh) : [];
   }
 
@@ -150,6 +152,12 @@ export class ChangeWorkspace {
     );
     await this.seal();
     return commit;
+  }
+
+  /** Takes in what the user has amended in its commit on the goal's branch. */
+  async takeAmendment(): Promise<void> {
+    const { goalBranch } = this;
+    if (goalBranch) await takeAmendments(goalBranch, this.change);
   }
 
   /** Keeps what its author wrote and git does not commit. Call it after a seal. */

@@ -9,6 +9,7 @@ import { Obstacle } from '../verdict';
 import type { Watcher } from '../verifier';
 import { listed } from '../wording';
 import { registry } from '../worktree';
+import { takeAmendments } from './amendments';
 import { isOnBranch, missingFor, rulesOfAll } from './membership';
 import { entriesOf, putOn } from './restack';
 import type { Goal, Stack, Stacked, Target } from './state';
@@ -34,7 +35,7 @@ export class GoalBranch {
     readonly shared: Shared,
   ) {}
 
-  private get ref(): string {
+  get ref(): string {
     return `refs/heads/${this.target.branch}`;
   }
 
@@ -69,6 +70,7 @@ export class GoalBranch {
    */
   async settle(usersTip: string, watcher: Watcher, offered?: Change): Promise<Stack> {
     await this.noticeLanded(usersTip);
+    await takeAmendments(this);
     const stack = await this.plan(this.start ?? usersTip, offered);
     const { verifier } = this.shared;
     const before = this.goal.stack;
@@ -122,7 +124,8 @@ export class GoalBranch {
         );
       }
       if (put.isEmpty && isOurs && stack.commits.length === 0) await this.markLanded(change);
-      else if (isOurs || !put.isEmpty) stack.commits.push({ ...known, commit: put.commit });
+      else if (isOurs || !put.isEmpty)
+        stack.commits.push({ ...(known && { change: known.change, revision: known.revision }), commit: put.commit });
     }
     return stack;
   }
@@ -175,6 +178,13 @@ export class GoalBranch {
       await registry.run(() => git.run(['branch', '-q', '-D', this.target.branch], { accept: [1] }));
   }
 
+  /** Gives a tip of the branch a name of its own, and says which. */
+  async keep(tip: string): Promise<string> {
+    const ref = `${this.ref}-${tip.slice(0, 7)}`;
+    await this.shared.repository.git.text('update-ref', ref, tip);
+    return branchName(ref);
+  }
+
   /** An earlier version of a change stays while its author is at work on the next. */
   private async stays(change: Change, below: Stack, offered: Change | undefined): Promise<boolean> {
     const isReworked = change.status === 'working' || change.status === 'returned' || isInQueue(change);
@@ -193,7 +203,7 @@ export class GoalBranch {
     const { git } = this.shared.repository;
     const { stack } = this.goal;
     if ((stack && tip === tipOf(stack)) || (await git.isAncestor(tip, commit))) return;
-    await git.text('update-ref', `${this.ref}-${tip.slice(0, 7)}`, tip);
+    await this.keep(tip);
   }
 
   /** It lasts until that ref has moved. */

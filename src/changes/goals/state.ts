@@ -38,7 +38,13 @@ const target = z.object({
 export type Target = z.infer<typeof target>;
 
 /** One commit of a goal's branch. One with no `change` is the user's. `revision` stands for the change's files and message. */
-const stacked = z.object({ commit, change: id.optional(), revision: z.string().optional() });
+const stacked = z.object({
+  commit,
+  change: id.optional(),
+  revision: z.string().optional(),
+  /** What the user has since made of `commit`, and the change has taken in. */
+  amended: commit.optional(),
+});
 export type Stacked = z.infer<typeof stacked>;
 
 const evidence = z.object({ commands: z.array(z.string()), output: z.string(), seconds: z.number() });
