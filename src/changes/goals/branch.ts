@@ -50,6 +50,14 @@ export class GoalBranch {
     return changes.filter((change) => !isClosed(change));
   }
 
+  /** The head of each change that the user can see on the branch as that change is now. */
+  async shownHeads(): Promise<Map<Change, string>> {
+    const { goal, shared, ref } = this;
+    const entries = goal.stack ? await entriesOf(shared.repository.git, ref, [goal.stack.base]) : [];
+    const shown = this.changesIn(entries).filter((change) => isOnBranch(change, goal));
+    return new Map(shown.map((change) => [change, change.head]));
+  }
+
   rulesFor(changes: Change[]): Rules {
     return rulesOfAll(changes, this.shared.services.settings.current.landing);
   }

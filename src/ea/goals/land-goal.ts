@@ -1,5 +1,6 @@
 import type { Org } from '../../agents/org';
 import { refOf } from '../../changes/checkout';
+import { takeAmendments } from '../../changes/goals/amendments';
 import type { GoalBranch } from '../../changes/goals/branch';
 import { bringUpToDate, landTogether } from '../../changes/goals/land';
 import { isOnBranch } from '../../changes/goals/membership';
@@ -9,6 +10,7 @@ import { isClosed, type Change } from '../../changes/state';
 import type { Verdict } from '../../changes/verdict';
 import { listed } from '../../changes/wording';
 import { Refusal } from '../../operations/refusal';
+import { StoreError } from '../../store/journal';
 import type { GoalWork } from './goal-work';
 
 export interface GoalLanding {
@@ -24,8 +26,8 @@ interface Context {
 }
 
 /**
- * Lands what a goal's branch has, after bringing it up to date. What lands is what the user could have seen: after a repair
- * by an agent they have to land it again. `seen` is the tip of that branch as they saw it.
+ * Lands what a goal's branch has, after bringing it up to date. What lands is what the user could have seen: if that adds
+ * anything to the branch, they have to land it again. `seen` is the tip of that branch as they saw it.
  */
 export function landGoal({ org: { changes }, goals: work }: Context, goal: Goal, seen?: string): Promise<GoalLanding> {
   const notLanded = (why: string): GoalLanding => ({ landed: false, message: `It has not landed. ${why}` });
@@ -36,11 +38,12 @@ export function landGoal({ org: { changes }, goals: work }: Context, goal: Goal,
     if (!branch) throw new Refusal(`Nothing of the goal ${goal.id} is left to land.`);
     const { git } = branch.shared.repository;
     if ((await git.resolve(branch.target.ref)) === undefined) return notLanded(await retarget(branch, open()));
+    if (seen !== undefined && seen !== (await git.resolve(branch.ref)))
+      return notLanded('It has changed since you looked. Look at it, and then land it again.');
+    await takeAmendments(branch);
+    const shown = await branch.shownHeads();
     for (const change of open()) await (await changes.workspaceOf(change)).trySeal();
     const wasReady = branch.changesIn();
-    const tip = await git.resolve(`refs/heads/${branch.target.branch}`);
-    if (seen !== undefined && (seen !== tip || wasReady.some((change) => !isOnBranch(change, goal))))
-      return notLanded('It has changed since you looked. Look at it, and then land it again.');
     const heads = new Map(open().map((change) => [change, change.head]));
 
     const obstacle = await work.busyWith(goal, async () => {
@@ -65,6 +68,11 @@ export function landGoal({ org: { changes }, goals: work }: Context, goal: Goal,
       return notLanded(
         `${idsOf(repaired)} had to be repaired to go on ${target}. Look at the goal, and then land it again.`,
       );
+    const unseen = ready.filter((change) => shown.get(change) !== change.head);
+    if (unseen.length > 0)
+      return notLanded(
+        `The goal's branch lacked the latest work of ${idsOf(unseen)}, and has it now. Look at the goal, and then land it again. "cadre land CHANGE --discard" leaves a change out.`,
+      );
     if (open().length === 0) return { landed: true, message: `${target} has all of it already.` };
     if (ready.length === 0) return notLanded('None of its changes is ready.');
     const workspaces = await Promise.all(ready.map((change) => changes.workspaceOf(change)));
@@ -78,7 +86,14 @@ export function landGoal({ org: { changes }, goals: work }: Context, goal: Goal,
     };
   }
 
-  return work.attend(goal, () => changes.track(land));
+  return work.attend(goal, () =>
+    changes.track((signal) =>
+      land(signal).catch((error: unknown) => {
+        if (!signal.aborted || error instanceof StoreError) throw error;
+        return notLanded(`It was stopped. "cadre resume ${goal.id}" goes on with what is unfinished.`);
+      }),
+    ),
+  );
 }
 
 /** The user has not said that it may land on the branch that they are on now, so this only moves it there. */
