@@ -10,6 +10,7 @@ import { verdictText } from '../../changes/wording';
 import { CADRE } from '../../chat/mail';
 import { Refusal } from '../../operations/refusal';
 import { unlessAborted } from '../../system/abort';
+import { Admission } from '../../system/admission';
 import { Deferred } from '../../system/deferred';
 import { Emitter } from '../../system/emitter';
 import type { Runs } from '../../teams/runs';
@@ -25,6 +26,8 @@ export class GoalWork {
   private readonly busy = new Set<{ goal: Goal }>();
   /** What each change, and its goal's branch, were when it was last offered again. */
   private readonly tried = new WeakMap<Change, string>();
+  /** A change is offered again by one caller at a time, and the next sees what came of that. */
+  private readonly offering = new WeakMap<Change, Admission>();
   /** The goals that a person is landing. That person hears of their repairs, and the EA need not. */
   private readonly attended = new Set<Goal>();
 
@@ -43,6 +46,10 @@ export class GoalWork {
     changes.goals.onChange.on(({ kind, id }) => {
       const goal = kind === 'stacked' ? changes.goals.find(id) : undefined;
       if (goal) changes.inBackground((signal) => this.busyWith(goal, () => this.offerDropped(goal, signal)));
+    });
+    changes.onChange.on(({ id, status, goal: its }) => {
+      const goal = status === 'empty' ? changes.goals.find(its) : undefined;
+      if (goal?.stack?.commits.some(({ change }) => change === id)) changes.inBackground(() => this.restack(goal));
     });
   }
 
@@ -117,15 +124,17 @@ export class GoalWork {
     });
   }
 
-  /** Takes the changes that were given up off the branch, and verifies what is left. */
+  /** Takes the changes that were given up or have come to nothing off the branch, and verifies what is left. */
   async restack(goal: Goal): Promise<void> {
     const { changes, services } = this.org;
-    const branch = await this.branchOf(goal);
-    if (!branch || !goal.stack) return;
+    if (!goal.stack) return;
     const work = (signal: AbortSignal): Promise<unknown> =>
       this.busyWith(goal, async () => {
+        const branch = await this.branchOf(goal);
+        if (!branch) return;
         await branch.shared.queue.inTurn(branch.target.ref, signal, (tip) => branch.settle(tip, { signal }));
         await branch.retire();
+        await this.offerDropped(goal, signal);
       });
     // A command that is about to end would cut it off.
     if (services.attended) changes.inBackground(work);
@@ -145,8 +154,12 @@ export class GoalWork {
       !this.org.authorOf(change)?.hasTurnToTake;
     const offers = changes.goals.changesOf(goal).map(async (change) => {
       if (!isMissing(change) || !isWanted(change)) return;
-      const canJoin = (await missingFor(change, branch.changesIn(), branch.shared)).length === 0;
-      if (canJoin && isMissing(change) && isWanted(change)) await this.offer(goal, change, signal);
+      const turn = this.offering.get(change) ?? new Admission();
+      this.offering.set(change, turn);
+      await turn.run(async () => {
+        const canJoin = (await missingFor(change, branch.changesIn(), branch.shared)).length === 0;
+        if (canJoin && isMissing(change) && isWanted(change)) await this.offer(goal, change, signal);
+      }, signal);
     });
     await Promise.all(offers);
   }
