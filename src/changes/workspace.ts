@@ -271,7 +271,7 @@ export class ChangeWorkspace {
     const floor = await this.floor(tip);
     if (!floor) return [];
     const onto = await bridgeTo(worktree.git, shared.state, change, floor.commit, floor.changes);
-    const isAfresh = afresh && change.after.every(({ isStacked }) => isStacked);
+    const isAfresh = afresh && (await missingFor(change, floor.changes, shared)).every(({ isStacked }) => isStacked);
     await this.sealing.run(() => catchUp(worktree, branchOf(change), onto, isAfresh));
     await shared.record({ kind: 'caught_up', id: change.id, onto, after: stackedWork(floor) });
     return unmergedIn(worktree.git);

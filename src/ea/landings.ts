@@ -3,6 +3,7 @@ import type { AgentRecord } from '../agents/state';
 import { approve, type Approval } from '../changes/approval';
 import { refOf } from '../changes/checkout';
 import { blockedFor } from '../changes/conditions';
+import { prepareToLandAlone } from '../changes/goals/land';
 import { isClosed, isInQueue, type Change, type Landing } from '../changes/state';
 import { undo } from '../changes/undo';
 import type { Verdict } from '../changes/verdict';
@@ -56,6 +57,8 @@ export class Landings {
     const hasNoTarget = change.parent === undefined && (await git.resolve(change.ref)) === undefined;
     // The user has not said that it may land there, so under review it is only verified this time.
     if (hasNoTarget) await changes.record({ kind: 'retargeted', id: change.id, ref: await refOf(git) });
+    const obstacle = await changes.track((signal) => prepareToLandAlone(workspace, { signal }));
+    if (obstacle) return obstacle;
     const unseen = hasNoTarget || change.status === 'landed' ? undefined : await approve(workspace, approval);
     if (unseen !== undefined) return { ...blockedFor(unseen), unseen };
     return changes.track((signal) => this.offer(change, signal, services.attended ?? false));

@@ -93,6 +93,10 @@ export class GoalBranch {
       }
       if (failure.advice !== undefined)
         throw new Obstacle(`It cannot be verified. ${failure.advice} ${failure.evidence}`);
+      // The offered change may be what mends it. The branch then moves when the two have passed together.
+      const mayMend = offered !== undefined && !isOnBranch(offered, this.goal);
+      if (mayMend && (last.change === undefined || (await verifier.failureOf(stack.base, rules, watcher))))
+        return stack;
       if (last.change === undefined)
         throw await this.obstacle(
           this.ref,

@@ -19,25 +19,42 @@ export function bringUpToDate(branch: GoalBranch, watcher: Watcher): Promise<Ver
   });
 }
 
-/** Work that was done on top of the user's uncommitted work may need that, and no agent should be paid to do without it. */
-async function leaveStart(branch: GoalBranch, tip: string, watcher: Watcher): Promise<void> {
+/** A change lands alone only on the user's branch, so its author must be given that to repair it on. Gives what is in the way. */
+export async function prepareToLandAlone(
+  { goalBranch: branch, change }: ChangeWorkspace,
+  watcher: Watcher,
+): Promise<Verdict | undefined> {
+  if (branch?.start === undefined) return undefined;
+  return branch.shared.queue.inTurn(branch.target.ref, watcher.signal, async (tip) => {
+    await leaveStart(branch, tip, watcher, change);
+    return undefined;
+  });
+}
+
+/** Whether the goal, or `only` that change of it, needs work that the user has still not committed. */
+async function needsUncommitted(branch: GoalBranch, tip: string, watcher: Watcher, only?: Change): Promise<boolean> {
+  const { repository, verifier, isUnsaved } = branch.shared;
+  const { git } = repository;
+  const status = await git.list('status', '--porcelain', '-z', '--no-renames', '-uall', '--ignore-submodules=dirty');
+  if (status.length === 0) return false;
+  const uncommitted = new Set(status.map((line) => line.slice(3)));
+  const changes = only ? [only] : branch.changesIn();
+  const { commits } = await branch.plan(tip);
+  const fitting = branch.changesIn(commits);
+  for (const { base, head } of changes.filter((change) => !fitting.includes(change)))
+    if ((await git.changedPaths(base, head)).some((file) => uncommitted.has(file))) return true;
+  const commit = commits.findLast(({ change }) => !only || change === only.id)?.commit;
+  if (commit === undefined) return false;
+  if ((await obstacleTo(repository, { ref: branch.target.ref, tip, commit }, isUnsaved)) !== undefined) return true;
+  return (await verifier.failureOf(commit, branch.rulesFor(changes), watcher)) !== undefined;
+}
+
+/** From now on the goal follows the user's branch. No agent should be paid to do without uncommitted work that it needs. */
+async function leaveStart(branch: GoalBranch, tip: string, watcher: Watcher, only?: Change): Promise<void> {
   const { goal, target, shared } = branch;
-  const { repository, verifier, goals } = shared;
-  if (
-    target.hasUncommitted &&
-    (await repository.git.text('status', '--porcelain', '--ignore-submodules=dirty')) !== ''
-  ) {
-    const changes = branch.changesIn();
-    const stack = await branch.plan(tip);
-    const commit = tipOf(stack);
-    const fits =
-      branch.changesIn(stack.commits).length === changes.length &&
-      (await obstacleTo(repository, { ref: target.ref, tip, commit }, shared.isUnsaved)) === undefined &&
-      !(await verifier.failureOf(commit, branch.rulesFor(changes), watcher));
-    if (!fits)
-      throw new Obstacle('It builds on your uncommitted work, which does not land with it. Commit that first.');
-  }
-  await goals.record({
+  if (target.hasUncommitted && (await needsUncommitted(branch, tip, watcher, only)))
+    throw new Obstacle('It builds on your uncommitted work, which does not land with it. Commit that first.');
+  await shared.goals.record({
     kind: 'aimed',
     id: goal.id,
     target: { ref: target.ref, branch: target.branch, uncommitted: target.uncommitted },
