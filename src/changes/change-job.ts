@@ -6,7 +6,7 @@ import { blockedFor, isDueToLand, precondition, withholding } from './conditions
 import { tipOf, type GoalBranch } from './goals/branch';
 import { isOnBranch, missingFor, revisionOf } from './goals/membership';
 import type { Stack } from './goals/state';
-import { bridgeTo } from './history';
+import { bridgeTo, hasHadFilesOf } from './history';
 import { merge } from './merge';
 import type { Job } from './queue';
 import type { Display } from './script';
@@ -38,7 +38,12 @@ export async function sealedVerdict(
   if (failure !== undefined) return { kind: 'failed', evidence: failure, baseFails: false };
   if (hasWork(change)) return undefined;
   const wasMergedByHand = before.hadWork && change.head === before.head && change.head === change.base;
-  if (wasMergedByHand) await workspace.shared.record({ kind: 'moved', id: change.id, verified: change.verified });
+  if (wasMergedByHand) {
+    const { shared } = workspace;
+    const verified =
+      change.verified && (await hasHadFilesOf(shared.repository.git, change.ref, change.onto, change.head));
+    await shared.record({ kind: 'moved', id: change.id, verified });
+  }
   const isOver = wasMergedByHand || (isClosed(change) && change.commit !== undefined);
   return isOver
     ? { kind: 'landed', commit: change.commit ?? change.head, verified: change.verified }

@@ -20,6 +20,20 @@ export function isGivenUp(state: LandingState, { id }: Change['after'][number]):
   return status === 'discarded' || status === 'undone' || status === 'empty';
 }
 
+/** Whether the branch at `tip` has had just the files of `commit`, at some time since `since`. */
+export async function hasHadFilesOf(git: Git, tip: string, since: string, commit: string): Promise<boolean> {
+  const trees = await git.text(
+    'rev-list',
+    '--first-parent',
+    '--no-commit-header',
+    '--format=%T',
+    tip,
+    `^${since}`,
+    '--',
+  );
+  return trees.includes(await git.treeOf(commit));
+}
+
 /** Whether it has taken in commits of one of the user's other branches, as by checking that out. */
 export async function hasForeignCommits(git: Git, base: string, head: string): Promise<boolean> {
   const own = (remote: string): string[] => BRANCH_FOLDERS.map((folder) => `--exclude=${remote}${folder}/*`);

@@ -49,8 +49,9 @@ export function goalText(goal: GoalResult, { withSummary = false } = {}): string
   ].join('\n');
 }
 
-function evidenceLines({ commits, evidence, verified, changes }: GoalResult): string[] {
+function evidenceLines({ commits, evidence, verified, changes, status }: GoalResult): string[] {
   if (commits.length === 0) return [];
+  if (!verified && status === 'landed') return ['Unverified: no tests were run on it as it has landed.'];
   if (!verified) {
     const wasVerified = changes.some((change) => change.verified);
     return [

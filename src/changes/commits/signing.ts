@@ -13,6 +13,13 @@ export async function signsCommits(git: Git): Promise<boolean> {
   return stdout.toString().trim() === 'true';
 }
 
+/** Whether a commit has to be made again, because the user signs theirs and it is not signed. */
+export async function lacksSignature(git: Git, commit: string): Promise<boolean> {
+  if (!(await signsCommits(git))) return false;
+  const [header = ''] = (await git.text('cat-file', 'commit', commit)).split('\n\n', 1);
+  return !/^gpgsig/m.test(header);
+}
+
 /** A commit for the user's history, signed if theirs are. Throws an `Obstacle` if the key needs a person. */
 export async function finalCommit(git: Git, tree: string, parent: string, message: string): Promise<string> {
   if (!(await signsCommits(git))) return git.commit(tree, [parent], message);

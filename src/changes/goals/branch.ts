@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { advance } from '../advance';
-import { obstacleTo } from '../checkout';
+import { DETACHED, obstacleTo, refOf } from '../checkout';
+import { hasHadFilesOf } from '../history';
 import { join, merge } from '../merge';
 import { branchName } from '../repository';
 import type { Shared } from '../shared';
@@ -77,7 +78,13 @@ export class GoalBranch {
    * of the one that is `offered`. Those that it drops still wait, and are offered again.
    */
   async settle(usersTip: string, watcher: Watcher, offered?: Change): Promise<Stack> {
-    await this.noticeLanded(usersTip);
+    const head = this.target.ref === DETACHED ? await refOf(this.shared.repository.git) : undefined;
+    if (head === this.ref)
+      throw await this.obstacle(
+        DETACHED,
+        "The work began on a detached HEAD, and the goal's own branch is checked out now.",
+      );
+    if ((head ?? DETACHED) === DETACHED) await this.noticeLanded(usersTip);
     await takeAmendments(this);
     const stack = await this.plan(this.start ?? usersTip, offered);
     const { verifier } = this.shared;
@@ -135,7 +142,7 @@ export class GoalBranch {
           `${which} no longer applies, in ${listed(put.conflicts)}. Rebase it, or take it off that branch.`,
         );
       }
-      if (put.isEmpty && isOurs && stack.commits.length === 0) await this.markLanded(change);
+      if (put.isEmpty && isOurs && stack.commits.length === 0) await this.markLanded(change, false);
       else if (isOurs || !put.isEmpty)
         stack.commits.push({ ...(known && { change: known.change, revision: known.revision }), commit: put.commit });
     }
@@ -171,10 +178,13 @@ export class GoalBranch {
     if (!stack || changes.length === 0 || stack.base === usersTip) return;
     const whole = await merge(git, usersTip, tipOf(stack));
     const hasAll = whole.conflicts.length === 0 && whole.tree === (await git.treeOf(usersTip));
+    // What the user's own merge has made of it was never tested.
+    const verified =
+      hasAll && stack.evidence !== undefined && (await hasHadFilesOf(git, usersTip, stack.base, tipOf(stack)));
     for (const { commit, change: id } of stack.commits) {
       const change = changes.find((each) => each.id === id);
       const isMerged = change !== undefined && (await git.isAncestor(commit, usersTip));
-      if (change && (isMerged || hasAll)) await this.markLanded(change, isMerged ? commit : undefined);
+      if (change && (isMerged || hasAll)) await this.markLanded(change, verified, isMerged ? commit : undefined);
     }
   }
 
@@ -205,9 +215,9 @@ export class GoalBranch {
     return isWanted && (await missingFor(change, this.changesIn(below.commits), this.shared)).length === 0;
   }
 
-  private async markLanded(change: Change, commit?: string): Promise<void> {
+  private async markLanded(change: Change, verified: boolean, commit?: string): Promise<void> {
     if (isOnBranch(change, this.goal) && (change.status === 'pending' || change.status === 'blocked'))
-      await this.shared.record({ kind: 'moved', id: change.id, commit, verified: change.verified });
+      await this.shared.record({ kind: 'moved', id: change.id, commit, verified });
   }
 
   /** The user may have amended a commit of Cadre's, which is about to be replaced. */

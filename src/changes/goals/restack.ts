@@ -1,5 +1,5 @@
 import { changeIn, UNCOMMITTED_TRAILER } from '../commits/message';
-import { finalCommit } from '../commits/signing';
+import { finalCommit, lacksSignature } from '../commits/signing';
 import type { Git } from '../git';
 import { replay } from '../merge';
 
@@ -27,13 +27,13 @@ export async function entriesOf(git: Git, tip: string, bases: string[]): Promise
   });
 }
 
-/** Puts a commit on `tip`, as it is if it lies there already. `isEmpty`: `tip` has all of its work. */
+/** Puts a commit on `tip`, as it is if it lies there already and needs no signature. `isEmpty`: `tip` has all of its work. */
 export async function putOn(
   git: Git,
   tip: string,
   { commit, parent, message, author }: Entry,
 ): Promise<{ commit: string; isEmpty: boolean } | { conflicts: string[] }> {
-  if (parent === tip) return { commit, isEmpty: false };
+  if (parent === tip && !(await lacksSignature(git, commit))) return { commit, isEmpty: false };
   const { tree, conflicts } = await replay(git, { from: parent, to: commit, onto: tip });
   if (conflicts.length > 0) return { conflicts };
   return { commit: await finalCommit(git.with(author), tree, tip, message), isEmpty: tree === (await git.treeOf(tip)) };

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { goalOf } from '../../agents/goal-of';
 import type { Org } from '../../agents/org';
+import { DETACHED } from '../../changes/checkout';
 import { branchOfGoal, tipOf, type GoalBranch } from '../../changes/goals/branch';
 import { belongsOnBranch, isOnBranch, missingFor, revisionOf } from '../../changes/goals/membership';
 import type { Goal } from '../../changes/goals/state';
@@ -189,6 +190,8 @@ export class GoalWork {
 
   /** The user may have merged the goal's branch by hand. */
   private async noticeLanded(goal: Goal): Promise<void> {
+    // A detached HEAD is wherever the user is looking, which may be the goal's own branch.
+    if (goal.target?.ref === DETACHED) return;
     if (!goal.stack || this.org.changes.goals.isOver(goal) || this.progressOf(goal).isAtWork) return;
     const branch = await this.branchOf(goal);
     const tip = await branch?.shared.repository.git.resolve(branch.target.ref);
