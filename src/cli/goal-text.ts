@@ -66,18 +66,18 @@ function evidenceLines({ commits, evidence, verified, changes, status }: GoalRes
   return lines.length > 0 ? section(head, lines.slice(-OUTPUT_LINES)) : [`${head}.`];
 }
 
-function nextCommands({ id, status, branch, changes, commits, thread, problems }: GoalResult): string[] {
+function nextCommands({ id, status, branch, changes, commits, thread, problems, working }: GoalResult): string[] {
   if (status === 'working' || status === 'landed' || status === 'discarded') return [];
   const open = changes.filter((change) => !['landed', 'discarded', 'undone'].includes(change.status));
   const single = open.filter(
     ({ held, isOnGoalBranch, status: now }) => held !== undefined || (now === 'pending' && !isOnGoalBranch),
   );
-  const isStuck = open.some(
-    (change) => change.status === 'failed' || (change.status === 'blocked' && change.held === undefined),
+  const isStuck = open.some(({ status: now, held }) =>
+    now === 'blocked' ? held === undefined : now === 'failed' || (now !== 'pending' && working.length === 0),
   );
   const rows = [
     commits.length > 0 && branch !== undefined && [`cadre diff ${id}`, 'to see it'],
-    isStuck && [`cadre resume ${id}`, 'to try again what has failed or is blocked'],
+    isStuck && [`cadre resume ${id}`, 'to go on with what has failed, is blocked or is unfinished'],
     ...single.map((change) => [`cadre land ${change.id}`, `to land this too, after "cadre diff ${change.id}"`]),
     (thread !== undefined || open.length > 0) && [`cadre ask --continue ${id} "…"`, 'to ask for more'],
     branch !== undefined && [`cadre land ${id}`, problems.length > 0 ? 'to land what is ready' : 'to land it'],

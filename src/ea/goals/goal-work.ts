@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { goalOf } from '../../agents/goal-of';
+import { isLive } from '../../agents/hierarchy';
 import type { Org } from '../../agents/org';
 import { DETACHED } from '../../changes/checkout';
 import { branchOfGoal, tipOf, type GoalBranch } from '../../changes/goals/branch';
@@ -114,6 +115,7 @@ export class GoalWork {
     return this.attend(goal, async () => {
       const held = org.agents.filter((agent) => agent.hold && !agent.killed && goalOf(org, agent) === goal);
       await Promise.all(held.map(({ key }) => org.record({ kind: 'released', key })));
+      await this.resumeStopped(goal);
       for (const change of changes.goals.changesOf(goal)) {
         const { id, status, feedback, isFinished } = change;
         if (status === 'failed')
@@ -163,6 +165,21 @@ export class GoalWork {
       }, signal);
     });
     await Promise.all(offers);
+  }
+
+  /** An agent that was stopped or cut off has no mail left to go on with. A team's members go on with their run. */
+  private async resumeStopped(goal: Goal): Promise<void> {
+    const { org } = this;
+    const stopped = org.agents.filter((agent) => {
+      const outcome = agent.attempt?.outcome;
+      const isIdle = isLive(agent) && agent.run === undefined && !org.member(agent).hasTurnToTake;
+      return isIdle && (outcome === 'cancelled' || outcome === 'cut-off') && goalOf(org, agent) === goal;
+    });
+    const text = 'You were stopped before you had finished. Go on from where you were.';
+    const mail = { from: CADRE, purpose: 'message', text, thread: goal.thread || undefined } as const;
+    await Promise.all(
+      stopped.map(({ key }) => org.record({ kind: 'mailed', key, mail: { ...mail, id: randomUUID() } })),
+    );
   }
 
   private offerDropped(goal: Goal, signal: AbortSignal): Promise<void> {

@@ -166,12 +166,12 @@ export const resumeGoal = operation({
   for: 'people',
   needsHost: true,
   input: z.strictObject({
-    goal: goalId.optional().describe('Default: the newest that has a failed or blocked change.'),
+    goal: goalId.optional().describe('Default: the newest that has a failed, blocked or stopped change.'),
   }),
   async run(input, context) {
     const { org, scope, goals } = context;
     const isStuck = (goal: Goal): boolean =>
-      org.changes.goals.changesOf(goal).some(({ status }) => status === 'failed' || status === 'blocked');
+      org.changes.goals.changesOf(goal).some(({ status }) => ['failed', 'blocked', 'stopped'].includes(status));
     const goal =
       input.goal === undefined ? goalsOf(context, scope.eaState.id).findLast(isStuck) : findGoal(org, input.goal);
     if (!goal) throw new Refusal('No goal has a failed or blocked change.');
