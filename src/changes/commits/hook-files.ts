@@ -4,6 +4,7 @@ import { isInside, realPath } from '../../system/paths';
 import { changedBy, undoInIndex } from '../diff';
 import type { Repository } from '../repository';
 import type { Worktree } from '../worktree';
+import { scriptsRunBy } from './hook-scripts';
 
 const HOOKS = ['pre-commit', 'commit-msg'] as const;
 /** What hook runners read to decide what they run. */
@@ -34,7 +35,7 @@ function isProgram(file: string): boolean {
 
 /**
  * Gives a scratch worktree the user's hooks, and says which folder holds them. Tracked files are as `tip` has them, so that
- * a change cannot pass by editing a hook. A hook that lies in the checkout runs from the worktree, since many find the
+ * a change cannot pass by editing a hook, or a script that one runs. A hook that lies in the checkout runs from the worktree, since many find the
  * project by their own place.
  */
 export async function installHooks(scratch: Worktree, { folder, names }: UsersHooks, tip: string): Promise<string> {
@@ -44,8 +45,15 @@ export async function installHooks(scratch: Worktree, { folder, names }: UsersHo
   const inside = counterpart(folder);
   const linked = names.flatMap((name) => counterpart(realPath(path.join(folder, name))) ?? []);
   const places = inside === undefined || inside === root ? linked : [inside, ...linked];
+  const isHookFile = (file: string): boolean =>
+    RUNNER_SETTINGS.test(file) || places.some((place) => isInside(place, path.join(root, file)));
+  const hooks = names.map((name) => ({
+    folder: path.relative(repository.root, folder).replaceAll(path.sep, '/'),
+    text: fs.readFileSync(path.join(folder, name), 'utf8'),
+  }));
+  const scripts = await scriptsRunBy(git, tip, hooks, isHookFile);
   const edited = (await changedBy(git, 'diff-index', '--cached', tip)).filter(
-    (file) => RUNNER_SETTINGS.test(file.path) || places.some((place) => isInside(place, path.join(root, file.path))),
+    (file) => isHookFile(file.path) || scripts.has(file.path),
   );
   await undoInIndex(git, edited);
   for (const file of edited) await fs.promises.rm(path.join(root, file.path), { recursive: true, force: true });
