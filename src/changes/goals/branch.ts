@@ -48,7 +48,7 @@ export class GoalBranch {
 
   changesIn(commits: Stacked[] = this.goal.stack?.commits ?? []): Change[] {
     const changes = commits.flatMap(({ change = '' }) => this.shared.state.changes.get(change) ?? []);
-    return changes.filter((change) => !isClosed(change));
+    return changes.filter((change) => !isClosed(change) && change.goal === this.goal.id);
   }
 
   /** The head of each change that the user can see on the branch as that change is now. */
@@ -212,7 +212,11 @@ export class GoalBranch {
     const isReworked = change.status === 'working' || change.status === 'returned' || isInQueue(change);
     const isWanted =
       isOnBranch(change, this.goal) || (isReworked && change !== offered && holdOf(change) === undefined);
-    return isWanted && (await missingFor(change, this.changesIn(below.commits), this.shared)).length === 0;
+    return (
+      isWanted &&
+      change.goal === this.goal.id &&
+      (await missingFor(change, this.changesIn(below.commits), this.shared)).length === 0
+    );
   }
 
   private async markLanded(change: Change, verified: boolean, commit?: string): Promise<void> {

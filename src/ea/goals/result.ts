@@ -4,7 +4,7 @@ import type { Git } from '../../changes/git';
 import { tipOf } from '../../changes/goals/branch';
 import { entriesOf } from '../../changes/goals/restack';
 import type { Goal } from '../../changes/goals/state';
-import { allFlags, holdOf } from '../../changes/state';
+import { allFlags, holdOf, isClosed } from '../../changes/state';
 import type { GoalResult, GoalView } from './view';
 
 /** Adds to the view of a goal what only its changes and git can tell. */
@@ -13,7 +13,11 @@ export async function resultOf(changes: Changes, goal: Goal, view: GoalView, sum
   const shown = own.filter(({ status }) => status !== 'empty' && status !== 'discarded' && status !== 'undone');
   const git = shown.length > 0 ? (await changes.shared()).repository.git : undefined;
   const tip = view.branch === undefined ? undefined : await git?.resolve(`refs/heads/${view.branch}`);
-  const commits = git ? [...(await landedCommits(git, changes, goal)), ...(await commitsUpTo(git, goal, tip))] : [];
+  // A change that has landed alone stays on the branch until that next moves.
+  const waiting = (git ? await commitsUpTo(git, goal, tip) : []).filter(
+    ({ change }) => !own.some((each) => each.id === change && isClosed(each)),
+  );
+  const commits = git ? [...(await landedCommits(git, changes, goal)), ...waiting] : [];
   // The user may have committed to its branch, or deleted that.
   const verified =
     view.verified && (view.branch === undefined || (goal.stack !== undefined && tip === tipOf(goal.stack)));
