@@ -1,3 +1,4 @@
+import { oneLine } from '../system/excerpt';
 import { branchName } from './repository';
 import { allFlags, branchOf, type Change } from './state';
 import type { Mendable, Verdict } from './verdict';
@@ -7,6 +8,11 @@ const NAMED = 5;
 export function listed(names: string[]): string {
   const more = names.length - NAMED;
   return names.slice(0, NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
+}
+
+/** What the change for a task is called. */
+export function titleOf(task: string): string {
+  return oneLine(task.trim().split(/\n\s*\n/, 1)[0] ?? '', 72);
 }
 
 function targetOf({ parent, ref }: Change): string {

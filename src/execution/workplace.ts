@@ -9,13 +9,12 @@ import { GitError } from '../changes/git';
 import { branchName } from '../changes/repository';
 import type { Display } from '../changes/script';
 import { isClosed } from '../changes/state';
-import { listed } from '../changes/wording';
+import { listed, titleOf } from '../changes/wording';
 import type { ChangeWorkspace } from '../changes/workspace';
 import { Refusal } from '../operations/refusal';
 import { StoreError } from '../store/journal';
 import { unlessAborted } from '../system/abort';
 import { messageOf } from '../system/errors';
-import { titleOf } from '../tasks/isolate';
 import type { Ending } from './deliver';
 import type { Snapshots } from './snapshots';
 

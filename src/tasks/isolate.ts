@@ -2,8 +2,8 @@ import path from 'node:path';
 import type { Changes } from '../changes/changes';
 import type { Origin } from '../changes/events';
 import type { Change } from '../changes/state';
+import { titleOf } from '../changes/wording';
 import { Refusal } from '../operations/refusal';
-import { oneLine } from '../system/excerpt';
 import { isInside } from '../system/paths';
 
 interface Wish {
@@ -27,11 +27,6 @@ export interface Place {
   change?: Change;
   /** What the user would not expect of that. */
   notes: string[];
-}
-
-/** What the change for a task is called. */
-export function titleOf(task: string): string {
-  return oneLine(task.trim().split(/\n\s*\n/, 1)[0] ?? '', 72);
 }
 
 export async function isolate(
