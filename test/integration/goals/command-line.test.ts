@@ -77,6 +77,16 @@ describe('a goal on the command line', () => {
     );
   });
 
+  it('gives a conflict that a landing meets to its author once', async () => {
+    const repository = createRepository({ list: 'one\n' }, { landing: { verify: 'true' } });
+    plan(repository, 'Add a line.', { w: [{ run: 'echo w >> list' }] });
+    repository.script({ 'It conflicts with': [{ run: `sed -i '/^[<=>]\\{7\\}/d' list` }] });
+    const { goal } = JSON.parse((await cadre(repository, 'ask', 'Add a line.', '--json')).stdout);
+    repository.commit({ list: 'one\nuser\n' });
+    assert.match((await cadre(repository, 'land', goal.id)).stdout, /had to be repaired/);
+    assert.equal(repository.prompts('w').length, 2);
+  });
+
   it('is stopped by "--timeout", and is resumed after a failed landing with no other Cadre running', async () => {
     const repository = createRepository({}, { landing: { verify: 'test ! -e a || test ! -e clash' } });
     plan(repository, 'Write a.', { w: [{ run: 'touch a' }] });
