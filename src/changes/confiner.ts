@@ -18,7 +18,7 @@ const HOW_TO_MEND =
 
 /** Runs the commands on sandboxed agents' changes in a sandbox, and asks a person once in a goal for what that refuses. */
 export class Confiner {
-  /** By the first confined change of a goal and what was asked. Only a person's answer stays. */
+  /** By the goal and what was asked. Only a person's answer stays. */
   private readonly answers = new Map<string, Promise<Ruling>>();
   private readonly released = new Set<string>();
 
@@ -31,8 +31,7 @@ export class Confiner {
   /** Nothing if commands under these rules run as the user's own do. */
   confinementOf({ confinement }: Rules): Confinement | undefined {
     const { settings, gate } = this.services;
-    if (!confinement || !settings.current.sandbox.confineTests || this.released.has(confinement.change))
-      return undefined;
+    if (!confinement || !settings.current.sandbox.confineTests || this.released.has(confinement.id)) return undefined;
     return gate.grants.some((grant) => grant.kind === 'tool' && grant.name === OUTSIDE) ? undefined : confinement;
   }
 
@@ -66,7 +65,7 @@ export class Confiner {
     ask: (question: PermissionQuestion) => Promise<Ruling>,
   ): Promise<Ruling> {
     const question: PermissionQuestion = { title: `Connect to ${host}`, action: { kind: 'host', name: host } };
-    const ruling = await this.once(`${change.confinement?.change ?? change.id} ${host}`, () => ask(question));
+    const ruling = await this.once(`${change.confinement?.id ?? change.id} ${host}`, () => ask(question));
     const warning = `The sandbox refused a connection to ${host}. To allow it, add the host to sandbox.allowedHosts.`;
     if (!ruling.allowed && !change.warnings.includes(warning))
       await this.record({ kind: 'warned', id: change.id, warning }).catch((error: unknown) =>
@@ -101,12 +100,12 @@ export class Confiner {
       detail: inside.evidence,
     };
     const ruling = await unlessAborted(
-      this.once(`${confinement.change} ${OUTSIDE}`, () => this.ask(confinement, question, signal)),
+      this.once(`${confinement.id} ${OUTSIDE}`, () => this.ask(confinement, question, signal)),
       signal,
     );
     signal.throwIfAborted();
     if (!ruling?.allowed) return { evidence: inside.evidence, advice: `${ONLY_INSIDE} ${HOW_TO_MEND}` };
-    this.released.add(confinement.change);
+    this.released.add(confinement.id);
     return attempt();
   }
 

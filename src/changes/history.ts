@@ -6,9 +6,11 @@ import { BRANCH_FOLDERS, type Change, type LandingState } from './state';
 export async function hasLanded(
   git: Git,
   state: LandingState,
-  { id, head }: Change['after'][number],
+  { id, head, timesLanded = Infinity }: Change['after'][number],
 ): Promise<boolean> {
   const other = state.changes.get(id);
+  // Its author may have rewritten `head` before it landed.
+  if (other && other.timesLanded > timesLanded) return true;
   return other?.commit !== undefined && git.isAncestor(head, other.onto);
 }
 
@@ -16,6 +18,20 @@ export async function hasLanded(
 export function isGivenUp(state: LandingState, { id }: Change['after'][number]): boolean {
   const status = state.changes.get(id)?.status;
   return status === 'discarded' || status === 'undone' || status === 'empty';
+}
+
+/** Whether the branch at `tip` has had just the files of `commit`, at some time since `since`. */
+export async function hasHadFilesOf(git: Git, tip: string, since: string, commit: string): Promise<boolean> {
+  const trees = await git.text(
+    'rev-list',
+    '--first-parent',
+    '--no-commit-header',
+    '--format=%T',
+    tip,
+    `^${since}`,
+    '--',
+  );
+  return trees.includes(await git.treeOf(commit));
 }
 
 /** Whether it has taken in commits of one of the user's other branches, as by checking that out. */

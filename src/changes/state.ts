@@ -54,6 +54,8 @@ export interface Change extends Opening {
   intent?: Intent;
   /** The commit that it last landed with. */
   commit?: string;
+  /** Not counting the landings that were undone. */
+  timesLanded: number;
   accepted: string[];
   comments: ReviewComment[];
   /** Its worktree may hold code that a sandboxed agent wrote. */
@@ -62,6 +64,8 @@ export interface Change extends Opening {
 
 /** The changes of a goal build on each other, so from its first sandboxed agent on, all of them share one of these. */
 export interface Confinement {
+  /** The goal's, or the change's if that has no goal. */
+  id: string;
   /** That agent's key, and its change. */
   agent: number;
   change: string;
@@ -72,6 +76,9 @@ export interface Confinement {
 export interface Landing {
   change: string;
   commit: string;
+  /** These two are as the change had them then. */
+  goal?: string;
+  ref: string;
   /** The same for the changes that landed together, as one goal. */
   upTo?: string;
 }
@@ -83,6 +90,8 @@ export interface LandingState {
   landings: Landing[];
   /** By goal. */
   confinements: Map<string, Confinement>;
+  /** Changes as they were when they left one goal for another. */
+  former: Change[];
 }
 
 export interface Rules {
@@ -156,11 +165,12 @@ export function isClosed({ status }: Pick<Change, 'status'>): boolean {
   return status === 'landed' || status === 'empty' || status === 'undone' || status === 'discarded';
 }
 
-function confine(change: Change, confinement: Confinement, { changes, confinements }: LandingState): void {
-  change.confinement ??= confinement;
-  if (change.goal === undefined || confinements.has(change.goal)) return;
-  confinements.set(change.goal, confinement);
-  for (const other of changes.values()) if (other.goal === change.goal) other.confinement ??= confinement;
+function confine(change: Change, agent: number, { changes, confinements }: LandingState): void {
+  const { id, goal, onto: base } = change;
+  const confinement = (change.confinement ??= { id: goal ?? id, agent, change: id, base });
+  if (goal === undefined || confinements.has(goal)) return;
+  confinements.set(goal, confinement);
+  for (const other of changes.values()) if (other.goal === goal) other.confinement ??= confinement;
 }
 
 type Apply<Kind> = (change: Change, event: LandingEvent & { kind: Kind }, state: LandingState) => void;
@@ -183,12 +193,23 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
     if (byUser || change.commitMessage === undefined) change.message = message;
   },
   hooked: (change, { head, draft, message }) => void (change.hooked = { head, draft, message }),
-  regrouped(change, { goal, land }, state) {
-    Object.assign(change, { goal, land });
-    const confinement = state.confinements.get(goal) ?? change.confinement;
-    if (confinement) confine(change, confinement, state);
+  regrouped(change, { goal, title, ref, land }, state) {
+    state.former.push(structuredClone(change));
+    const fresh = {
+      status: 'empty',
+      commit: undefined,
+      message: undefined,
+      onto: change.base,
+      after: [],
+      warnings: [],
+    };
+    Object.assign(change, fresh, { goal, title, ref, land });
+    // Its worktree still holds what its sandboxed agent has left there.
+    const { agent } = change.confinement ?? {};
+    change.confinement = state.confinements.get(goal);
+    if (agent !== undefined) confine(change, agent, state);
   },
-  confined: (change, { agent }, state) => confine(change, { agent, change: change.id, base: change.onto }, state),
+  confined: (change, { agent }, state) => confine(change, agent, state),
   retargeted: (change, { ref }) => void (change.ref = ref),
   caught_up(change, { onto, after = [] }) {
     const added = after.filter(({ id }) => !change.after.some((known) => known.id === id && !known.isStacked));
@@ -219,13 +240,18 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
     const { head = change.head, upTo } = change.intent ?? {};
     change.intent = undefined;
     if (undone !== undefined) {
-      state.landings = state.landings.filter((landing) => landing.commit !== undone);
-      if (change.commit === undone) change.commit = undefined;
-      if (change.status === 'landed') change.status = 'undone';
+      for (const landed of [undone].flat()) forgetLanding(change, landed, state);
       return;
     }
+    change.timesLanded++;
     if (made !== undefined && change.parent === undefined)
-      state.landings.push({ change: change.id, commit: made, ...(upTo && { upTo }) });
+      state.landings.push({
+        change: change.id,
+        commit: made,
+        goal: change.goal,
+        ref: change.ref,
+        ...(upTo && { upTo }),
+      });
     const fresh = {
       reason: undefined,
       feedback: undefined,
@@ -254,6 +280,16 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
   },
 };
 
+function forgetLanding(change: Change, landed: string, state: LandingState): void {
+  const goal = state.landings.find(({ commit }) => commit === landed)?.goal;
+  state.landings = state.landings.filter(({ commit }) => commit !== landed);
+  change.timesLanded--;
+  for (const each of [change, ...state.former].filter((each) => each.id === change.id && each.goal === goal)) {
+    if (each.commit === landed) each.commit = undefined;
+    if (each.status === 'landed') each.status = 'undone';
+  }
+}
+
 function applyChange<Kind extends LandingEvent['kind']>(
   change: Change,
   kind: Kind,
@@ -266,7 +302,7 @@ function applyChange<Kind extends LandingEvent['kind']>(
 export const landingFold: Fold<LandingState, LandingEvent> = {
   name: 'landing',
   event: landingEvent,
-  initial: () => ({ changes: new Map(), landings: [], confinements: new Map() }),
+  initial: () => ({ changes: new Map(), landings: [], former: [], confinements: new Map() }),
   apply(state, event, at) {
     if (event.kind === 'opened') {
       const flags = { verified: false, hasWorktree: false, isUnfit: false, wasRefused: false, isFinished: false };
@@ -281,6 +317,7 @@ export const landingFold: Fold<LandingState, LandingEvent> = {
         status: 'working',
         at,
         returns: 0,
+        timesLanded: 0,
         isCutOff: false,
         head: change.start,
         base: change.start,

@@ -1,3 +1,4 @@
+import { oneLine } from '../system/excerpt';
 import { branchName } from './repository';
 import { allFlags, branchOf, type Change } from './state';
 import type { Mendable, Verdict } from './verdict';
@@ -7,6 +8,11 @@ const NAMED = 5;
 export function listed(names: string[]): string {
   const more = names.length - NAMED;
   return names.slice(0, NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
+}
+
+/** What the change for a task is called. */
+export function titleOf(task: string): string {
+  return oneLine(task.trim().split(/\n\s*\n/, 1)[0] ?? '', 72);
 }
 
 function targetOf({ parent, ref }: Change): string {
@@ -36,7 +42,8 @@ const ADVICE = {
   baseFails: 'Mend what your task covers. If the failure has nothing to do with it, change nothing and say so.',
   'pre-commit': 'Mend what it complains of. Do not change the hook or its settings.',
   'commit-msg': 'Call the tool finish_task with a `commit_message` that it accepts. Your files need no change.',
-  unfit: 'Take that out. If your task really needs it, leave it and say why, and the user will decide.',
+  unfit:
+    'Take that out; to replace a commit message, call the tool finish_task with another. If your task really needs it, leave it and say why, and the user will decide.',
 };
 
 /** For the author, who is to put it right. */

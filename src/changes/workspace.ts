@@ -10,6 +10,7 @@ import { findingsOn } from './checks/findings';
 import { draftMessage } from './commits/message';
 import { changedBy, SUBMODULE_MODE } from './diff';
 import type { LandingEvent } from './events';
+import { takeAmendments } from './goals/amendments';
 import { branchOfGoal, type Floor, type GoalBranch } from './goals/branch';
 import { belongsOnBranch, missingFor } from './goals/membership';
 import { baseOf, bridgeTo } from './history';
@@ -43,7 +44,8 @@ export class ChangeWorkspace {
   /** Held while the branch moves, which it may within a turn. */
   private readonly sealing = new Admission();
   private variables: Promise<Environment> | undefined;
-  private hasInspected = false;
+  /** The commit message that it had when this process last looked into it. */
+  private inspected: string | undefined;
 
   constructor(
     readonly change: Change,
@@ -100,6 +102,7 @@ export class ChangeWorkspace {
     await (worktree.exists ? worktree.attach() : this.checkOut(watcher.signal));
     if (change.status !== 'working') await this.setStatus('working');
     if (!worktree.isSetUp) await this.setUp(watcher);
+    await this.takeAmendment();
     return isBehind ? this.catchUp(afresh) : [];
   }
 
@@ -114,12 +117,13 @@ export class ChangeWorkspace {
       const { head } = sealed;
       if (again && head === change.head) return sealed;
       const base = await baseOf(git, shared.state, change, [head]);
+      const message = draftMessage(change);
       // What an earlier process sealed is looked at again, since it may have had other checks or other secrets.
-      if (head !== change.head || base !== change.base || (!this.hasInspected && head !== base)) {
-        const found = { head, base, ...(await findingsOn(worktree, base, head, this.rules.copy)) };
+      if (head !== change.head || base !== change.base || (this.inspected !== message && head !== base)) {
+        const found = { head, base, ...(await findingsOn(this, base, head)) };
         if (!isDeepStrictEqual({ ...change, ...found }, change))
           await shared.record({ kind: 'sealed', id: change.id, ...found });
-        this.hasInspected = true;
+        this.inspected = message;
       }
       return sealed;
     });
@@ -149,6 +153,12 @@ export class ChangeWorkspace {
     );
     await this.seal();
     return commit;
+  }
+
+  /** Takes in what the user has amended in its commit on the goal's branch. */
+  async takeAmendment(): Promise<void> {
+    const { goalBranch } = this;
+    if (goalBranch) await takeAmendments(goalBranch, this.change);
   }
 
   /** Keeps what its author wrote and git does not commit. Call it after a seal. */
@@ -265,7 +275,7 @@ export class ChangeWorkspace {
     const floor = await this.floor(tip);
     if (!floor) return [];
     const onto = await bridgeTo(worktree.git, shared.state, change, floor.commit, floor.changes);
-    const isAfresh = afresh && change.after.every(({ isStacked }) => isStacked);
+    const isAfresh = afresh && (await missingFor(change, floor.changes, shared)).every(({ isStacked }) => isStacked);
     await this.sealing.run(() => catchUp(worktree, branchOf(change), onto, isAfresh));
     await shared.record({ kind: 'caught_up', id: change.id, onto, after: stackedWork(floor) });
     return unmergedIn(worktree.git);

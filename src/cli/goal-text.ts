@@ -48,8 +48,9 @@ function usedText(goal: GoalView): string | undefined {
   return [tokens > 0 && `${tokens.toLocaleString('en-US')} tokens`, spent].filter(Boolean).join(', ');
 }
 
-function evidenceLines({ commits, evidence, verified, changes }: GoalResult): string[] {
+function evidenceLines({ commits, evidence, verified, changes, status }: GoalResult): string[] {
   if (commits.length === 0) return [];
+  if (!verified && status === 'landed') return ['Unverified: no tests were run on it as it has landed.'];
   if (!verified) {
     const wasVerified = changes.some((change) => change.verified);
     return [
@@ -65,20 +66,20 @@ function evidenceLines({ commits, evidence, verified, changes }: GoalResult): st
 }
 
 function nextCommands(goal: GoalResult): string[] {
-  const { id, status, branch, changes, commits, thread, problems, isOutOfBudget } = goal;
+  const { id, status, branch, changes, commits, thread, problems, working, isOutOfBudget } = goal;
   if (status === 'working' || status === 'landed' || status === 'discarded') return [];
   const open = changes.filter((change) => !['landed', 'discarded', 'undone'].includes(change.status));
   const single = open.filter(
     ({ held, isOnGoalBranch, status: now }) => held !== undefined || (now === 'pending' && !isOnGoalBranch),
   );
-  const isStuck = open.some(
-    (change) => change.status === 'failed' || (change.status === 'blocked' && change.held === undefined),
+  const isStuck = open.some(({ status: now, held }) =>
+    now === 'blocked' ? held === undefined : now === 'failed' || (now !== 'pending' && working.length === 0),
   );
   const rows = [
     commits.length > 0 && branch !== undefined && [`cadre diff ${id}`, 'to see it'],
     (isStuck || isOutOfBudget) && [
       `cadre resume ${id}`,
-      isOutOfBudget ? 'to go on with one more budget' : 'to try again what has failed or is blocked',
+      isOutOfBudget ? 'to go on with one more budget' : 'to go on with what has failed, is blocked or is unfinished',
     ],
     ...single.map((change) => [`cadre land ${change.id}`, `to land this too, after "cadre diff ${change.id}"`]),
     (thread !== undefined || open.length > 0) && [

@@ -2,8 +2,8 @@ import path from 'node:path';
 import type { Changes } from '../changes/changes';
 import type { Origin } from '../changes/events';
 import type { Change } from '../changes/state';
+import { titleOf } from '../changes/wording';
 import { Refusal } from '../operations/refusal';
-import { oneLine } from '../system/excerpt';
 import { isInside } from '../system/paths';
 
 interface Wish {
@@ -46,9 +46,6 @@ export async function isolate(
   }
   const { change, notes } = earlier
     ? { change: earlier, notes: [] }
-    : await changes.open(
-        { ...origin, title: oneLine(origin.title.trim().split(/\n\s*\n/, 1)[0] ?? '', 72) },
-        { ref, after, signal },
-      );
+    : await changes.open({ ...origin, title: titleOf(origin.title) }, { ref, after, signal });
   return { workdir: path.join(changes.rootOf(change), path.relative(root, cwd)), change, notes };
 }

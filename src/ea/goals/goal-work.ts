@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { goalOf } from '../../agents/goal-of';
+import { isLive } from '../../agents/hierarchy';
 import type { Org } from '../../agents/org';
+import { DETACHED } from '../../changes/checkout';
 import { branchOfGoal, tipOf, type GoalBranch } from '../../changes/goals/branch';
 import { belongsOnBranch, isOnBranch, missingFor, revisionOf } from '../../changes/goals/membership';
 import type { Goal } from '../../changes/goals/state';
@@ -10,6 +12,7 @@ import { verdictText } from '../../changes/wording';
 import { CADRE } from '../../chat/mail';
 import { Refusal } from '../../operations/refusal';
 import { unlessAborted } from '../../system/abort';
+import { Admission } from '../../system/admission';
 import { Deferred } from '../../system/deferred';
 import { Emitter } from '../../system/emitter';
 import type { Runs } from '../../teams/runs';
@@ -25,6 +28,8 @@ export class GoalWork {
   private readonly busy = new Set<{ goal: Goal }>();
   /** What each change, and its goal's branch, were when it was last offered again. */
   private readonly tried = new WeakMap<Change, string>();
+  /** A change is offered again by one caller at a time, and the next sees what came of that. */
+  private readonly offering = new WeakMap<Change, Admission>();
   /** The goals that a person is landing. That person hears of their repairs, and the EA need not. */
   private readonly attended = new Set<Goal>();
 
@@ -43,6 +48,10 @@ export class GoalWork {
     changes.goals.onChange.on(({ kind, id }) => {
       const goal = kind === 'stacked' ? changes.goals.find(id) : undefined;
       if (goal) changes.inBackground((signal) => this.busyWith(goal, () => this.offerDropped(goal, signal)));
+    });
+    changes.onChange.on(({ id, status, goal: its }) => {
+      const goal = status === 'empty' ? changes.goals.find(its) : undefined;
+      if (goal?.stack?.commits.some(({ change }) => change === id)) changes.inBackground(() => this.restack(goal));
     });
   }
 
@@ -106,6 +115,7 @@ export class GoalWork {
     return this.attend(goal, async () => {
       const held = org.agents.filter((agent) => agent.hold && !agent.killed && goalOf(org, agent) === goal);
       await Promise.all(held.map(({ key }) => org.record({ kind: 'released', key })));
+      await this.resumeStopped(goal);
       for (const change of changes.goals.changesOf(goal)) {
         const { id, status, feedback, isFinished } = change;
         if (status === 'failed')
@@ -117,15 +127,17 @@ export class GoalWork {
     });
   }
 
-  /** Takes the changes that were given up off the branch, and verifies what is left. */
+  /** Takes the changes that were given up or have come to nothing off the branch, and verifies what is left. */
   async restack(goal: Goal): Promise<void> {
     const { changes, services } = this.org;
-    const branch = await this.branchOf(goal);
-    if (!branch || !goal.stack) return;
+    if (!goal.stack) return;
     const work = (signal: AbortSignal): Promise<unknown> =>
       this.busyWith(goal, async () => {
+        const branch = await this.branchOf(goal);
+        if (!branch) return;
         await branch.shared.queue.inTurn(branch.target.ref, signal, (tip) => branch.settle(tip, { signal }));
         await branch.retire();
+        await this.offerDropped(goal, signal);
       });
     // A command that is about to end would cut it off.
     if (services.attended) changes.inBackground(work);
@@ -145,10 +157,29 @@ export class GoalWork {
       !this.org.authorOf(change)?.hasTurnToTake;
     const offers = changes.goals.changesOf(goal).map(async (change) => {
       if (!isMissing(change) || !isWanted(change)) return;
-      const canJoin = (await missingFor(change, branch.changesIn(), branch.shared)).length === 0;
-      if (canJoin && isMissing(change) && isWanted(change)) await this.offer(goal, change, signal);
+      const turn = this.offering.get(change) ?? new Admission();
+      this.offering.set(change, turn);
+      await turn.run(async () => {
+        const canJoin = (await missingFor(change, branch.changesIn(), branch.shared)).length === 0;
+        if (canJoin && isMissing(change) && isWanted(change)) await this.offer(goal, change, signal);
+      }, signal);
     });
     await Promise.all(offers);
+  }
+
+  /** An agent that was stopped or cut off has no mail left to go on with. A team's members go on with their run. */
+  private async resumeStopped(goal: Goal): Promise<void> {
+    const { org } = this;
+    const stopped = org.agents.filter((agent) => {
+      const outcome = agent.attempt?.outcome;
+      const isIdle = isLive(agent) && agent.run === undefined && !org.member(agent).hasTurnToTake;
+      return isIdle && (outcome === 'cancelled' || outcome === 'cut-off') && goalOf(org, agent) === goal;
+    });
+    const text = 'You were stopped before you had finished. Go on from where you were.';
+    const mail = { from: CADRE, purpose: 'message', text, thread: goal.thread || undefined } as const;
+    await Promise.all(
+      stopped.map(({ key }) => org.record({ kind: 'mailed', key, mail: { ...mail, id: randomUUID() } })),
+    );
   }
 
   private offerDropped(goal: Goal, signal: AbortSignal): Promise<void> {
@@ -176,6 +207,8 @@ export class GoalWork {
 
   /** The user may have merged the goal's branch by hand. */
   private async noticeLanded(goal: Goal): Promise<void> {
+    // A detached HEAD is wherever the user is looking, which may be the goal's own branch.
+    if (goal.target?.ref === DETACHED) return;
     if (!goal.stack || this.org.changes.goals.isOver(goal) || this.progressOf(goal).isAtWork) return;
     const branch = await this.branchOf(goal);
     const tip = await branch?.shared.repository.git.resolve(branch.target.ref);
