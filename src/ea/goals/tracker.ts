@@ -7,6 +7,7 @@ import type { Org } from '../../agents/org';
 import type { AgentRecord } from '../../agents/state';
 import { TEXT_KEPT } from '../../changes/goals/goals';
 import { MAIN_THREAD, type Goal } from '../../changes/goals/state';
+import { isClosed } from '../../changes/state';
 import type { Mail } from '../../chat/mail';
 import { headAndTail, oneLine } from '../../system/excerpt';
 import { redact } from '../../system/redact';
