@@ -47,7 +47,7 @@ export class Connection {
       // Nothing of an agent's runs before the first connection, and the socket is gone after it.
       const arrival = once(server, 'connection') as Promise<[net.Socket]>;
       const { host, log } = await startHost(processes, start, address);
-      const [socket] = await Promise.race([arrival, host.exited.then(() => [])]);
+      const [socket] = await Promise.race([arrival, host.exited.then(() => [undefined])]);
       if (!socket) {
         await host.end();
         throw new Refusal(`The sandbox did not start. Run "cadre doctor". ${log.shown()}`.trim());

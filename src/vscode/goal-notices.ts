@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import { z } from 'zod';
 import type { GoalSummary } from '../agents/overview';
 import type { GoalNews } from '../changes/goals/state';
 import type { Disposable } from '../system/disposable';
@@ -9,7 +8,6 @@ import { allNeeds, isReview, type Need } from './needs';
 import { inert } from './wording';
 
 const TOLD_KEPT = 200;
-const toldSchema = z.array(z.string()).catch([]);
 
 /** Gives one notification for each piece of news of a goal. What was told is kept with the workspace, so a reload repeats none. */
 export function announceGoals(
@@ -17,7 +15,7 @@ export function announceGoals(
   state: vscode.Memento,
   isOnScreen: (need: Need) => boolean,
 ): Disposable {
-  const told = new Set(toldSchema.parse(state.get('toldGoals')));
+  const told = new Set(state.get<string[]>('toldGoals'));
   const needsOf = ({ id }: GoalSummary): Need[] => allNeeds(folders).filter(({ goal }) => goal === id);
 
   async function announce(folder: Folder, goal: GoalSummary, { text, status, cause }: GoalNews): Promise<void> {

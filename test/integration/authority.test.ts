@@ -9,7 +9,7 @@ import { createWorkspace } from '../support/workspace';
 
 /** All that an agent can call. Whoever adds to this must first ask whether it approves, lands or changes policy. */
 const WITHIN_AN_AGENTS_RIGHTS =
-  /^(?:(?:get|list|read|memory|computer|slack)_\w+|(?:spawn|kill)_agent|send_input|update_agent_status|(?:create|delete|switch)_ea|(?:schedule|cancel)_event|log_justification|write_notes|(?:add|complete)_project|run_team|finish_task|supersede_change)$/;
+  /^(?:(?:get|list|read|memory|computer|slack)_\w+|(?:spawn|kill)_agent|send_input|update_agent_status|(?:create|delete|switch)_ea|(?:schedule|cancel)_event|log_justification|write_notes|(?:add|complete)_project|run_team|finish_task|supersede_change|run_outside_sandbox)$/;
 
 const SHELL = { kind: 'process', command: 'sh' };
 

@@ -28,7 +28,7 @@ describe('the permission inbox', () => {
   });
 
   it('remembers "always" for other agents and after a restart, until it is revoked', async () => {
-    const workspace = createWorkspace();
+    const workspace = createWorkspace({ permissions: { default: 'ask' } });
     workspace.script({ check: [{ run: 'echo ok' }], other: [{ run: 'echo ok && echo more' }] });
     const first = await host(workspace);
     await first.call('spawn_agent', { name: 'w', task: 'check' });

@@ -8,9 +8,11 @@ import { createWorkspace } from '../support/workspace';
 
 const ALL = agentOperations.map(({ name }) => name);
 const EA_ONLY = /_eas?$|_projects?$|^write_notes$/;
+const IN_A_SANDBOX = /^run_outside_sandbox$/;
 const SWITCHED_OFF = /^(?:computer|slack)_/;
 
-const allBut = (...patterns: RegExp[]) => ALL.filter((name) => !patterns.some((pattern) => pattern.test(name)));
+const allBut = (...patterns: RegExp[]) =>
+  ALL.filter((name) => ![IN_A_SANDBOX, ...patterns].some((pattern) => pattern.test(name)));
 
 describe('the tools that are offered', () => {
   afterEach(closeHosts);

@@ -32,7 +32,7 @@ describe('settings', () => {
       editor: { limits: { maxWorking: 3 }, permissions: { deny: ['e'] } },
     });
     assert.deepEqual([limits.maxDepth, limits.maxAgents, limits.maxWorking], [1, 2, 3]);
-    assert.deepEqual(permissions, { default: 'ask', allow: ['c'], deny: ['b', 'd', 'e'] });
+    assert.deepEqual(permissions, { default: 'sandbox', allow: ['c'], deny: ['b', 'd', 'e'] });
   });
 
   it('let an untrusted folder tighten, and nothing else', () => {

@@ -56,6 +56,10 @@ describe('text for Slack', () => {
     }
   });
 
+  it('ends an overlong link between whole characters', () => {
+    assert.doesNotMatch(chunksOf(`https://a.example/x${'😀'.repeat(600)}`).join(' '), /\p{Surrogate}/u);
+  });
+
   it('gives, for any text, parts that Slack accepts and that mention nobody', () => {
     fc.assert(
       fc.property(markdown, (text) => {

@@ -27,7 +27,7 @@ export async function sandbox({ env, processes, backends, settings }: Surroundin
       detail: `It works, and is not used, because permissions.default is "${current.permissions.default}".`,
     };
   const names = (canBe: boolean): string[] =>
-    inMode.flatMap(([name, backend]) => (Boolean(backend.needsInSandbox) === canBe ? name : []));
+    inMode.flatMap(([name, backend]) => ((backend.needsInSandbox !== undefined) === canBe ? name : []));
   const [confined, others] = [names(true), names(false)];
   const sentences = [
     confined.length > 0 && `Workers in a worktree are confined on ${confined.join(', ')}.`,

@@ -8,7 +8,8 @@ const CHUNK_LIMIT = 2900;
 const TEXT_LIMIT = 60_000;
 const FENCE = '```';
 
-const INLINE = /(`[^`]{1,1000}`)|\[([^[\]]{1,200})\]\((https?:\/\/[^\s<>|()]{1,500})\)|(https?:\/\/[^\s<>|`*]{1,500})/g;
+const INLINE =
+  /(`[^`]{1,1000}`)|\[([^[\]]{1,200})\]\((https?:\/\/[^\s<>|()]{1,500})\)|(https?:\/\/[^\s<>|`*]{1,500})/gu;
 
 /** Without `<`, text can mention nobody. `@channel` is broken up too, so that it pings under no way of parsing. */
 export function escape(text: string): string {
