@@ -13,6 +13,7 @@ import { DashboardPanels } from './vscode/dashboard/panels';
 import { guideFirstRun } from './vscode/first-run/walkthrough';
 import { Folders } from './vscode/folders';
 import { announceGoals } from './vscode/goal-notices';
+import { goalsView } from './vscode/goals/goals-view';
 import { windowHost } from './vscode/host';
 import { offerMcpServer } from './vscode/mcp-provider';
 import { isOnScreen } from './vscode/on-screen';
@@ -67,7 +68,7 @@ export function activate(context: vscode.ExtensionContext): api.CadreApi {
   const commands = registerCommands(extension, views);
   subscriptions.push(registerReview(views), projectsView(folders), eventsView(folders), announceWatchdog(folders));
   subscriptions.push(new Background(folders, secrets, log), offerMcpServer(folders), guideFirstRun(folders, log));
-  subscriptions.push(offerSetUp(folders, log));
+  subscriptions.push(goalsView(folders), offerSetUp(folders, log));
   subscriptions.push(announceGoals(folders, workspaceState, (need) => isOnScreen(need, views)));
   subscriptions.push(commands, attention, dashboard, documents, teams, terminals, chats, tree, log);
   // Its members cannot wait for an `import()`, and most windows have no extension that uses them.

@@ -46,7 +46,17 @@ export interface GoalSummary {
   ea: number;
   /** Empty for the EA's own chat, and absent for a run or a single worker. */
   thread?: string;
+  run?: string;
+  /** The key of the agent in whose chat it was asked for, or of its single worker. */
+  agent?: number;
+  /** The keys of its live agents. */
+  members: number[];
   status: GoalStatus;
+  /** Its own, while that has work to land. */
+  branch?: string;
+  verified: boolean;
+  /** The first thing that is wrong, or waits for the user. */
+  problem?: string;
   /** "$1.20 of $25" */
   spent?: string;
   /** While it holds. A view tells each once. */
@@ -92,6 +102,6 @@ export interface Happening {
   /** The agent may since have been dismissed. */
   agent: number;
   name: string;
-  kind: 'spawned' | 'reported' | 'answered' | 'failed' | 'killed' | 'event';
+  kind: 'spawned' | 'reported' | 'answered' | 'failed' | 'killed' | 'event' | 'landed' | 'run-passed' | 'run-failed';
   text: string;
 }

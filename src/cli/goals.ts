@@ -1,4 +1,7 @@
 import type { Command } from 'commander';
+import { Mirror } from '../controller/mirror';
+import { needsIn, needsText } from '../controller/needs';
+import { oneLine } from '../system/excerpt';
 import { decodeForDisplay } from '../system/text';
 import { finish } from './command';
 import { goalsText, goalText } from './goal-text';
@@ -15,7 +18,7 @@ export function addGoalCommands(program: Command): void {
     .action((goal: string | undefined, { all }: { all?: true }) =>
       finish(program, (flags) =>
         goal === undefined
-          ? callAndShow(flags, 'list_goals', { all }, goalsText)
+          ? status(all, flags)
           : callAndShow(flags, 'get_goal', { goal }, (result) => goalText(result, { withSummary: true })),
       ),
     );
@@ -24,6 +27,30 @@ export function addGoalCommands(program: Command): void {
     .description('print a unified diff of a goal or a change')
     .argument('<name>', 'a goal, a change, or the name of its author or task')
     .action((name: string) => finish(program, (flags) => diff(name, flags)));
+}
+
+function status(all: boolean | undefined, flags: Flags): Promise<number> {
+  return withController(flags, undefined, async (client) => {
+    const mirror = new Mirror();
+    const watching = client.subscribe('org', { since: Date.now() }, (message) => mirror.apply(message));
+    // The host answers in order, so the snapshot has come by then.
+    const { goals, summaries } = await client.call('list_goals', { all });
+    watching.dispose();
+    const { agents, requests, runs, problems, overview } = mirror;
+    // A folder that nobody holds has no summaries of its own.
+    const known = overview?.goals.length ? overview.goals : summaries.toReversed();
+    const needs = needsIn({
+      agents,
+      requests,
+      runs,
+      problems,
+      overview: overview && { ...overview, goals: known },
+    }).map(({ kind, subject, summary, detail, goal }) => ({ kind, subject, summary, detail, goal }));
+    const lines = needs.map(({ subject, summary }) => `  ${oneLine(subject, 60)}: ${summary}`);
+    if (flags.json) printJson({ goals, needs });
+    else print([goalsText({ goals }), ...(needs.length > 0 ? ['', `${needsText(needs)}:`, ...lines] : [])].join('\n'));
+    return EXIT.success;
+  });
 }
 
 function diff(name: string, flags: Flags): Promise<number> {

@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
+import { needsText } from '../controller/needs';
 import { Disposables, type Disposable } from '../system/disposable';
 import type { Folders } from './folders';
 import { allNeeds, isInterrupted, isReview, noticeOf, sortOf, type Need } from './needs';
-import { needsText, statusOf } from './status';
+import { statusOf } from './status';
 
 /** The view's badge, the status bar item, and a notification for a need that is not on screen. */
 export class Attention implements Disposable {
@@ -45,12 +46,10 @@ export class Attention implements Disposable {
     if (this.folders.all.length > 0) this.item.show();
     else this.item.hide();
 
-    const unseen = needs.filter(
-      (need) => need.goal === undefined && !this.known.has(need.id) && !this.isOnScreen(need),
-    );
+    const unseen = needs.filter((need) => !need.isGoalNews && !this.known.has(need.id) && !this.isOnScreen(need));
     this.known = new Set(needs.map(({ id }) => id));
     for (const sort of this.notified)
-      if (!needs.some((need) => need.goal === undefined && sortOf(need) === sort)) this.notified.delete(sort);
+      if (!needs.some((need) => !need.isGoalNews && sortOf(need) === sort)) this.notified.delete(sort);
     void this.notify(
       unseen.filter((need) => !this.notified.has(sortOf(need))),
       needs,

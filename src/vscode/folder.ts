@@ -106,6 +106,18 @@ export class Folder {
     if (this.agents.size === 0 || !this.connection.current) await this.client.call('list_requests', {});
   }
 
+  /** Resolves once `agents` holds one that was just made. */
+  async shows(key: number): Promise<void> {
+    if (this.agents.has(key)) return;
+    await new Promise<void>((resolve) => {
+      const listening = this.onDidChange(() => {
+        if (!this.agents.has(key)) return;
+        listening.dispose();
+        resolve();
+      });
+    });
+  }
+
   reloadSettings(): void {
     this.connection.current?.controller?.settings.reload();
   }

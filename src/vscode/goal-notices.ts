@@ -16,7 +16,8 @@ export function announceGoals(
   isOnScreen: (need: Need) => boolean,
 ): Disposable {
   const told = new Set(state.get<string[]>('toldGoals'));
-  const needsOf = ({ id }: GoalSummary): Need[] => allNeeds(folders).filter(({ goal }) => goal === id);
+  const needsOf = ({ id }: GoalSummary): Need[] =>
+    allNeeds(folders).filter(({ goal, isGoalNews }) => goal === id && isGoalNews);
 
   async function announce(folder: Folder, goal: GoalSummary, { text, status, cause }: GoalNews): Promise<void> {
     // An agent that cannot go on and a run that has failed have notifications that lead to what mends them.
@@ -26,12 +27,14 @@ export function announceGoals(
     if (!(await show(inert(text), status === 'ready' ? 'Review' : 'Show'))) return;
     const needs = needsOf(goal);
     const need = needs.find((each) => !isReview(each)) ?? needs[0];
-    const ea = [...folder.agents.values()].find(
-      (agent) => agent.ea === goal.ea && agent.ownThread === (goal.thread || undefined),
-    );
     if (need) await vscode.commands.executeCommand('cadre.showNeeds', need.id);
     else if (status === 'landed') await vscode.commands.executeCommand('cadre.changes.focus');
-    else await vscode.commands.executeCommand('cadre.openChat', { folder: folder.uri.toString(), agent: ea?.key });
+    else
+      await vscode.commands.executeCommand('cadre.openGoal', {
+        kind: 'goal',
+        folder: folder.uri.toString(),
+        id: goal.id,
+      });
   }
 
   return folders.onDidUpdate((folder) => {

@@ -7,7 +7,7 @@ import { changeInActiveTab } from './review/addresses';
 export function isOnScreen(need: Need, { folders, chats, teams, dashboard }: Views): boolean {
   if (dashboard.shows(need) || isInChatOf(chats.active, need)) return true;
   if (need.kind === 'plan') return teams.runs.isOnScreen(need.run.id);
-  if (isReview(need)) return changeInActiveTab(folders)?.change === need.review;
+  if (need.kind === 'change') return isReview(need) && changeInActiveTab(folders)?.change === need.change;
   if (need.kind !== 'problem' || need.problem.missedRun) return false;
   // Settings that are saved half typed.
   const edited = vscode.window.activeTextEditor?.document.uri.fsPath;

@@ -1,3 +1,4 @@
+import { needsText } from '../controller/needs';
 import type { Folder } from './folder';
 import { isReview, type Need } from './needs';
 import { inert, isAiling, spendText } from './wording';
@@ -8,10 +9,6 @@ export interface Status {
   command: { command: string; title: string; arguments?: unknown[] };
   /** Work stands still until a person acts. */
   isUrgent: boolean;
-}
-
-export function needsText({ length }: Need[]): string {
-  return `${length} ${length === 1 ? 'needs' : 'need'} you`;
 }
 
 /** What the status bar says, and where a click on it leads. */

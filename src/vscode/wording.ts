@@ -2,6 +2,7 @@
 export * from '../../webview-ui/shared/wording/agents';
 export * from '../../webview-ui/shared/wording/changes';
 export * from '../../webview-ui/shared/wording/figures';
+export * from '../../webview-ui/shared/wording/goals';
 export * from '../../webview-ui/shared/wording/runs';
 export * from '../../webview-ui/shared/wording/overview';
 

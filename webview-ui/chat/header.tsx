@@ -59,6 +59,16 @@ export function Header({ view }: { view: ChatView }): ReactNode {
             />
           </>
         )}
+        {isEa(view) && (
+          <>
+            <IconButton
+              icon="history"
+              label="Show Goal History"
+              onClick={() => chat.act('command', { name: 'openGoal' })}
+            />
+            <IconButton icon="add" label="New Goal" onClick={() => chat.act('command', { name: 'newGoal' })} />
+          </>
+        )}
       </div>
     </header>
   );

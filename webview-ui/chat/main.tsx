@@ -8,6 +8,7 @@ import './styles/images.css';
 import '../shared/styles/markdown.css';
 import './styles/transcript.css';
 import './styles/dock.css';
+import './styles/goal.css';
 import type { Address, Update } from '../../src/vscode/chat/protocol';
 import { openChannel } from '../shared/channel';
 import { mount } from '../shared/mount';

@@ -1,6 +1,7 @@
 import type { Attachment } from '../../src/chat/mail';
 import type { Problem } from '../../src/config/problem';
 import type { ChatView } from '../../src/vscode/chat/chat-view';
+import type { ChatGoal } from '../../src/vscode/chat/goal-feed';
 import type { Address, Update } from '../../src/vscode/chat/protocol';
 import type { Question } from '../../src/vscode/chat/questions';
 import { historyOf, withRecords, type History } from '../shared/history';
@@ -18,6 +19,7 @@ export interface PageState {
   address?: Address;
   available: boolean;
   view?: ChatView;
+  goal?: ChatGoal;
   history?: History;
   /** Shown in place of `history`, which is still kept up to date. */
   excerpt?: Excerpt;
@@ -75,6 +77,8 @@ export function reduce(state: PageState, update: Exclude<Update, { kind: 'draft'
     }
     case 'view':
       return { ...state, view: update.view };
+    case 'goal':
+      return { ...state, goal: update.goal };
     case 'questions':
       return { ...state, questions: withQuestions(state.questions, update) };
     case 'problems':

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { ChatView } from '../../src/vscode/chat/chat-view';
 import { Icon } from '../shared/icon';
+import { isEa } from '../shared/wording/agents';
 import { useChat } from './chat-context';
 import { draftOf } from './drafts';
 import { setPage } from './state';
@@ -13,7 +14,7 @@ const EXAMPLES = [
 
 export function Welcome({ view }: { view: ChatView }): ReactNode {
   const chat = useChat();
-  if (view.parent !== undefined) {
+  if (!isEa(view)) {
     return (
       <div className="welcome">
         <p>Nothing has happened in this chat.</p>

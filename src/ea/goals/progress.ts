@@ -1,8 +1,10 @@
 import { limitsOf, spentGoalBudget } from '../../agents/goal-budget';
 import { goalOf } from '../../agents/goal-of';
-import { hasFault, isLive } from '../../agents/hierarchy';
+import { hasFault, isLive, readerOf } from '../../agents/hierarchy';
 import type { Member } from '../../agents/member';
 import type { Org } from '../../agents/org';
+import type { GoalSummary } from '../../agents/overview';
+import type { AgentRecord } from '../../agents/state';
 import { belongsOnBranch, isOnBranch } from '../../changes/goals/membership';
 import type { Goal } from '../../changes/goals/state';
 import { branchName } from '../../changes/repository';
@@ -13,6 +15,7 @@ import { oneLine } from '../../system/excerpt';
 import type { Runs } from '../../teams/runs';
 import type { RunSummary } from '../../teams/view';
 import type { GoalStatus, GoalView } from './view';
+import { spentText } from './wording';
 
 /** Where a goal stands this moment. */
 export class GoalProgress {
@@ -77,7 +80,7 @@ export class GoalProgress {
       ({ change }) => change === undefined || [...onBranch, ...landed].some((each) => each.id === change),
     );
     return {
-      ...{ id, title, ea, thread, run: goal.run, at: askedAt },
+      ...{ id, title, ea, thread, run: goal.run, agent: this.chatAgent?.key, at: askedAt },
       status: this.statusOf(isAtWork, faults.length + waits.length > 0),
       success: faults.length === 0,
       branch: onBranch.length > 0 ? target?.branch : undefined,
@@ -98,6 +101,21 @@ export class GoalProgress {
         (earlierMs + (isAtWork ? Date.now() : Math.max(workedAt, run?.endedAt ?? 0)) - askedAt) / 1000,
       ),
     };
+  }
+
+  /** The little that views get of every recent goal. */
+  summaryOf(view: GoalView): GoalSummary {
+    const { id, title, ea, thread, run, agent, status, branch, verified, problems } = view;
+    const members = this.members.map((member) => member.agent.key);
+    const problem = problems[0] && oneLine(problems[0], 200);
+    return { id, title, ea, thread, run, agent, members, status, branch, verified, problem, spent: spentText(view) };
+  }
+
+  private get chatAgent(): AgentRecord | undefined {
+    const { org, goal } = this;
+    const root = org.state.agents.get(org.state.eaStates.get(goal.ea)?.key ?? -1);
+    if (goal.thread !== undefined) return root && readerOf(org.state, root, goal.thread || undefined);
+    return goal.run === undefined ? org.agents.find((agent) => agent.goal === goal.id) : undefined;
   }
 
   private statusOf(isAtWork: boolean, hasProblems: boolean): GoalStatus {

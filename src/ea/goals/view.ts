@@ -14,6 +14,8 @@ export interface GoalView {
   /** Empty for the EA's own chat, and absent for a run or a single worker. */
   thread?: string;
   run?: string;
+  /** The key of the agent in whose chat it was asked for, or of its single worker. */
+  agent?: number;
   status: GoalStatus;
   /** None of its changes has failed or is blocked or held, no budget ran out, and refusals have not left it with nothing. */
   success: boolean;

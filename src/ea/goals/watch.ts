@@ -13,7 +13,6 @@ import type { GoalWork } from './goal-work';
 import { newsOf } from './news';
 import type { GoalProgress } from './progress';
 import type { GoalView } from './view';
-import { spentText } from './wording';
 
 const REVIEW_MS = 250;
 /** How many of the latest goals views get, besides those that are at work or wait for the user. */
@@ -130,7 +129,7 @@ export class GoalWatch implements Disposable {
       progress.members.some(({ lastActive }) => lastActive > 0);
     this.budgets.review(goal, isOurs && view.isOutOfBudget);
     if (isOurs && !isAtWork) this.announce(goal, view, progress);
-    this.show(goal, view);
+    this.show(goal, progress.summaryOf(view));
   }
 
   private announce(goal: Goal, view: GoalView, progress: GoalProgress): void {
@@ -143,11 +142,9 @@ export class GoalWatch implements Disposable {
     if (!isTold) this.onNews.emit({ goal, news });
   }
 
-  private show(goal: Goal, view: GoalView): void {
-    const { id, title, ea, thread, status } = view;
+  private show(goal: Goal, current: GoalSummary): void {
     const latest = goal.news.at(-1);
-    const news = latest?.status === status && !latest.isTold ? latest : undefined;
-    const summary = { id, title, ea, thread, status, spent: spentText(view), news };
+    const summary = { ...current, news: latest?.status === current.status && !latest.isTold ? latest : undefined };
     if (isDeepStrictEqual(summary, this.shown.get(goal))) return;
     this.shown.delete(goal);
     this.shown.set(goal, summary);

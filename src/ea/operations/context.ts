@@ -21,7 +21,7 @@ export interface EaContext extends CallContext {
   landings: Landings;
   goals: GoalWork;
   goalWatch: GoalWatch;
-  runs: Pick<Runs, 'has'>;
+  runs: Pick<Runs, 'all' | 'has'>;
   cleaner: Pick<WorktreeCleaner, 'sweep'>;
   snapshots: Pick<Snapshots, 'add'>;
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { overrunOf } from '../../agents/goal-budget';
 import { goalOf } from '../../agents/goal-of';
+import { isEa } from '../../agents/hierarchy';
 import type { Org } from '../../agents/org';
 import { MAIN_THREAD, type Goal } from '../../changes/goals/state';
 import { startOf } from '../../changes/goals/target';
@@ -106,7 +107,7 @@ export const listGoals = operation({
       .filter(({ id }, at) => all === true || at < RECENT || open.has(id));
     const goals = [];
     for (const goal of listed) goals.push(await work.viewOf(goal));
-    return { goals };
+    return { goals, summaries: goals.map((view) => work.progressOf(findGoal(org, view.id)).summaryOf(view)) };
   },
 });
 
@@ -117,6 +118,19 @@ export const getGoal = operation({
   readOnly: true,
   input: z.strictObject({ goal: goalId }),
   run: ({ goal }, { org, goals }) => goals.resultOf(findGoal(org, goal)),
+});
+
+export const getGoalOfChat = operation({
+  name: 'get_goal_of_chat',
+  description: "As get_goal, for the latest goal that was asked for in an EA's chat or in one of its threads.",
+  for: 'people',
+  readOnly: true,
+  input: z.strictObject({ name: agentName }),
+  async run({ name }, { org, scope, goals }) {
+    const agent = scope.find(name);
+    const goal = isEa(agent) ? org.changes.goals.latestOn(agent.ea, agent.ownThread ?? MAIN_THREAD) : undefined;
+    return { goal: goal && goal.requests.length > 0 ? await goals.resultOf(goal) : undefined };
+  },
 });
 
 export const awaitGoal = operation({

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { z } from 'zod';
 import type { EaState } from '../../agents/ea-state';
 import type { Org } from '../../agents/org';
+import type { Happening } from '../../agents/overview';
 import { wholePromptOf } from '../../execution/briefing';
 import { appendLine } from '../../store/diagnostics';
 import { linesBackward } from '../../store/lines-backward';
@@ -94,5 +95,18 @@ export const listHappenings = operation({
   for: 'people',
   readOnly: true,
   input: z.strictObject({ since: z.number().default(0) }),
-  run: ({ since }, { scope }) => ({ happenings: scope.eaState.happenings.filter(({ at }) => at > since) }),
+  run({ since }, { org, scope, runs }) {
+    const { id: own, key: agent, happenings } = scope.eaState;
+    const landings = org.changes.all
+      .filter(({ ea, status, parent }) => ea === own && status === 'landed' && parent === undefined)
+      .map(({ at, agent: name, title }): Happening => ({ at, agent, name, kind: 'landed', text: title }));
+    const ended = runs.all.flatMap(({ ea, endedAt: at, name, phase, goal = '' }): Happening[] =>
+      ea === own && at !== undefined
+        ? [{ at, agent, name, kind: phase === 'completed' ? 'run-passed' : 'run-failed', text: goal }]
+        : [],
+    );
+    return {
+      happenings: [...happenings, ...landings, ...ended].filter(({ at }) => at > since).sort((a, b) => a.at - b.at),
+    };
+  },
 });

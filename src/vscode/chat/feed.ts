@@ -1,6 +1,8 @@
 import type { Disposable } from '../../system/disposable';
 import type { Folder } from '../folder';
+import { isEa } from '../wording';
 import { chatView } from './chat-view';
+import { GoalFeed } from './goal-feed';
 import type { Update } from './protocol';
 import { QuestionFeed, questionsFor } from './questions';
 
@@ -11,6 +13,8 @@ export class ChatFeed implements Disposable {
   private readonly sent = new Map<Update['kind'], string>();
   private readonly questions = new QuestionFeed((update) => this.post(update));
   private ea: number | undefined;
+  private goal: GoalFeed | undefined;
+  private isDisposed = false;
 
   constructor(
     readonly folder: Folder,
@@ -22,6 +26,7 @@ export class ChatFeed implements Disposable {
   }
 
   refresh(): void {
+    if (this.isDisposed) return;
     const { agents, requests, problems, client } = this.folder;
     const agent = agents.get(this.key);
     this.ea ??= agent?.ea;
@@ -35,6 +40,8 @@ export class ChatFeed implements Disposable {
 
     this.postIfChanged({ kind: 'view', view: chatView(agents, agent) });
 
+    if (isEa(agent)) this.goal ??= new GoalFeed(this.folder, this.key, () => this.refresh());
+    this.postIfChanged({ kind: 'goal', goal: this.goal?.current });
     this.questions.offer(questionsFor(agents, requests.values(), this.key));
 
     this.transcript ??= client.subscribe('transcript', { agent: this.key }, (message) =>
@@ -43,6 +50,7 @@ export class ChatFeed implements Disposable {
   }
 
   dispose(): void {
+    this.isDisposed = true;
     this.changes.dispose();
     this.transcript?.dispose();
   }

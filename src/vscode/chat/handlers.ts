@@ -49,6 +49,16 @@ const handlers: Handlers<Calls, CallContext> = {
   async command({ name }, { folder, agent }) {
     await vscode.commands.executeCommand(`cadre.${name}`, { folder: folder.uri.toString(), agent: agent.key });
   },
+  async goalCommand({ name, id }, { folder }) {
+    await vscode.commands.executeCommand(`cadre.${name}`, { kind: 'goal', folder: folder.uri.toString(), id });
+  },
+  async steerWorker({ key, to }, { folder }) {
+    const name = `#${key}`;
+    if (to === 'stop') await folder.client.call('stop_agent', { name });
+    else if (folder.agents.get(key)?.hold)
+      await vscode.commands.executeCommand('cadre.fixAgent', { folder: folder.uri.toString(), agent: key });
+    else await folder.client.call('send_input', { name, text: 'Go on with your task.' });
+  },
   showAgent({ key }, { folder, showAgent }) {
     if (!folder.agents.has(key)) throw new Error('That agent was dismissed, and its chat with it.');
     showAgent(key);

@@ -9,6 +9,7 @@ import type { TranscriptMessage } from '../../controller/topics';
 import type { TranscriptPage } from '../../store/transcript-record';
 import { workbenchParams, type CallsOf, type WorkbenchAnswers } from '../pages/protocol';
 import type { ChatView } from './chat-view';
+import type { ChatGoal } from './goal-feed';
 import type { QuestionsUpdate } from './questions';
 
 /** Whose chat: a workspace folder's URI and an agent's key. */
@@ -25,6 +26,7 @@ export type Draft = z.infer<typeof draft>;
 
 const commandName = z.enum([
   ...['fixAgent', 'handOver', 'resetBudget', 'openSettings', 'showTerminal'],
+  ...['newGoal', 'openGoal'],
   ...['chooseBackend', 'setMode', 'setModel', 'exportChat', 'reviewChange'],
 ] as const);
 
@@ -42,6 +44,8 @@ export const params = {
   restore: z.object({ entry: z.int() }),
   readEarlier: z.object({ before: z.int() }),
   command: z.object({ name: commandName }),
+  goalCommand: z.object({ name: z.enum(['reviewGoal', 'landGoal', 'tryGoal', 'resumeGoal']), id: z.string() }),
+  steerWorker: z.object({ key: z.int(), to: z.enum(['stop', 'resume']) }),
   showAgent: z.object({ key: z.int() }),
   showRun: z.object({ id: z.string() }),
   openDiff: z.object({ diff, applied: z.boolean() }),
@@ -70,6 +74,7 @@ export type Update =
   /** `available` is false while the folder is not open in the workspace. */
   | { kind: 'show'; address: Address; available: boolean }
   | { kind: 'view'; view: ChatView }
+  | { kind: 'goal'; goal?: ChatGoal }
   | QuestionsUpdate
   /** Those that keep every turn in the folder from starting. */
   | { kind: 'problems'; problems: Problem[] }

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Problem } from '../../config/problem';
 import { oneLine } from '../../system/excerpt';
 import type { Folder } from '../folder';
-import { allNeeds, isReview, subjectOf } from '../needs';
+import { allNeeds } from '../needs';
 import { answered } from '../questions';
 import { problemCommand } from '../tree/folder-row';
 import { inert } from '../wording';
@@ -20,7 +20,7 @@ async function showProblem({ uri }: Folder, problem: Problem): Promise<void> {
 /** `argument` may be the id of a need, which may have been met since. */
 export const showNeeds: Command = async ({ folders, chats, teams }, argument) => {
   const items = allNeeds(folders).map((need) => ({
-    label: subjectOf(need),
+    label: need.subject,
     description: need.summary,
     detail: need.detail && inert(oneLine(need.detail, 200)),
     need,
@@ -31,9 +31,13 @@ export const showNeeds: Command = async ({ folders, chats, teams }, argument) =>
   const { need } = only ?? (await answered(vscode.window.showQuickPick(items, options)));
   if (need.kind === 'plan') await teams.runs.open(need.folder, need.run.id);
   else if (need.kind === 'problem') await showProblem(need.folder, need.problem);
-  else if (need.kind !== 'change') await chats.open(need.folder, need.agent.key);
-  else await vscode.commands.executeCommand('cadre.changes.focus');
-  if (!isReview(need)) return;
-  const change = { folder: need.folder.uri.toString(), change: need.review };
-  await vscode.commands.executeCommand('cadre.reviewChange', change);
+  else if ('agent' in need) await chats.open(need.folder, need.agent.key);
+  else if (need.kind === 'goal') {
+    const goal = { kind: 'goal', folder: need.folder.uri.toString(), id: need.of.id };
+    await vscode.commands.executeCommand(need.isReady ? 'cadre.reviewGoal' : 'cadre.openGoal', goal);
+  } else {
+    await vscode.commands.executeCommand('cadre.changes.focus');
+    const change = { folder: need.folder.uri.toString(), change: need.change };
+    if (need.isReady) await vscode.commands.executeCommand('cadre.reviewChange', change);
+  }
 };

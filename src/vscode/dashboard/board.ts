@@ -1,9 +1,9 @@
 import type { AgentView } from '../../agents/view';
+import { needsIn } from '../../controller/needs';
 import { oneLine } from '../../system/excerpt';
 import type { RunSummary } from '../../teams/view';
 import type { Question } from '../chat/questions';
 import type { Folder } from '../folder';
-import { needsIn } from '../needs';
 import { queuedEvents } from '../overview/events-view';
 import { openProjects } from '../overview/projects-view';
 import { fullTitleOf, isActive, titleOf } from '../wording';
@@ -15,7 +15,11 @@ export const RECENT_RUNS = 4;
 export function cardsOf(folder: Folder): Card[] {
   const needs = needsIn(folder);
   return folder.team.map((agent) => {
-    const own = needs.filter((need) => need.agent === agent);
+    const own = needs.filter((need) =>
+      'agent' in need
+        ? need.agent === agent
+        : need.kind === 'change' && need.change !== undefined && need.change === agent.change,
+    );
     const card: Card & Partial<AgentView> = {
       ...agent,
       title: titleOf(agent),
@@ -48,9 +52,8 @@ export function boardOf(folder: Folder, past: RunSummary[]): Partial<Board> {
 
   const known = new Map([...past, ...folder.runs.values()].map((run) => [run.id, run]));
   const runs = [...known.values()].filter(({ ea }) => ea === active).sort((a, b) => b.startedAt - a.startedAt);
-  const plans = [...folder.runs.values()].filter(({ phase }) => phase === 'approval');
   const needs: Board['needs'] = {};
-  for (const { ea } of [...needsIn(folder).map(({ agent }) => agent), ...plans]) needs[ea] = (needs[ea] ?? 0) + 1;
+  for (const { ea = overview.activeEa } of needsIn(folder)) needs[ea] = (needs[ea] ?? 0) + 1;
   const events = queuedEvents(folder).map((event) => ({ ...event, payload: oneLine(event.payload, PREVIEW) }));
   return {
     overview: { ...overview, projects: openProjects(folder), events },

@@ -18,10 +18,14 @@ export class DashboardPanels implements Disposable {
 
   /** It has every request and problem of its folder, and the other needs of the active EA. */
   shows(need: Need): boolean {
-    if (need.kind === 'change' || this.tab.onScreen?.address.folder !== need.folder.uri.toString()) return false;
+    if (
+      need.kind === 'change' ||
+      need.kind === 'goal' ||
+      this.tab.onScreen?.address.folder !== need.folder.uri.toString()
+    )
+      return false;
     if (need.kind === 'problem') return true;
-    const { ea } = need.kind === 'plan' ? need.run : need.agent;
-    return need.kind === 'request' || ea === need.folder.overview?.activeEa;
+    return need.kind === 'request' || need.ea === need.folder.overview?.activeEa;
   }
 
   async open(folder: Folder): Promise<void> {

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { Disposables, type Disposable } from '../../system/disposable';
+import { setContext } from '../context-keys';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
 
@@ -16,8 +17,11 @@ interface Source {
   stateOf(folder: Folder): unknown;
 }
 
-/** A side bar view of something that each folder's active EA has. With several folders, each has a row above its own. */
-export function overviewView(id: string, folders: Folders, source: Source): Disposable {
+/**
+ * A side bar view of something that each folder's active EA has. With several folders, each has a row above its own. The
+ * context key `ID.hasRows` lets the manifest hide it while it is empty.
+ */
+export function overviewView(id: `cadre.${string}`, folders: Folders, source: Source): Disposable {
   const owned = new Disposables();
   const changed = owned.add(new vscode.EventEmitter<undefined>());
   const roots = (): Row[] =>
@@ -46,6 +50,7 @@ export function overviewView(id: string, folders: Folders, source: Source): Disp
     if (state === drawn) return;
     drawn = state;
     view.description = all.length === 1 ? all[0]?.ea()?.title : undefined;
+    setContext(`${id}.hasRows`, roots().length > 0);
     changed.fire(undefined);
   };
   owned.add(folders.onDidChange(refresh));

@@ -1,7 +1,7 @@
 import { Disposables, type Disposable } from '../../system/disposable';
 import type { RunHead, RunMessage } from '../../teams/view';
 import type { Folder } from '../folder';
-import { needsIn } from '../needs';
+import { needsOf } from '../needs';
 import { titleOf } from '../wording';
 import type { MemberNeed, Update } from './protocol';
 
@@ -47,7 +47,7 @@ export class RunFeed implements Disposable {
 
   private offerNeeds(): void {
     const byMember = new Map<number, MemberNeed>();
-    for (const { agent, summary } of needsIn(this.folder)) {
+    for (const { agent, summary } of needsOf({ all: [this.folder] })) {
       if (agent.run === this.run) byMember.set(agent.key, { key: agent.key, title: titleOf(agent), summary });
     }
     const needs = [...byMember.values()];

@@ -6,6 +6,9 @@ import { until } from '../../support/until';
 import { startApplication, type Application, type ApplicationOptions, type WindowOptions } from './application';
 import type { EditorWindow } from './launch';
 
+/** The Goals view repeats the names of agents, so its rows are left out. */
+const TREE_ROWS = '.sidebar [role=treeitem]:visible:not([aria-label^="Goal: "], [aria-label^="Needs you: "])';
+
 const THEMES = {
   light: { name: 'Light Modern', workbenchClass: 'vs' },
   dark: { name: 'Dark Modern', workbenchClass: 'vs-dark' },
@@ -190,22 +193,19 @@ export class Editor {
 
   /** The row of the side bar's tree with exactly this label. */
   treeRow(label: string): Locator {
-    return this.page.locator('.sidebar').getByRole('treeitem').filter(this.labelled(label));
+    return this.page.locator(TREE_ROWS).filter(this.labelled(label));
   }
 
   /** The rows that the side bar's tree shows, from the top. A root has level 1. */
   async treeRows(): Promise<{ label: string; description: string; level: number }[]> {
-    const rows = await this.page
-      .locator('.sidebar')
-      .getByRole('treeitem')
-      .evaluateAll((elements) =>
-        elements.map((row) => ({
-          index: Number(row.getAttribute('data-index')),
-          label: row.querySelector('.label-name')?.textContent ?? '',
-          description: row.querySelector('.label-description')?.textContent ?? '',
-          level: Number(row.getAttribute('aria-level')),
-        })),
-      );
+    const rows = await this.page.locator(TREE_ROWS).evaluateAll((elements) =>
+      elements.map((row) => ({
+        index: Number(row.getAttribute('data-index')),
+        label: row.querySelector('.label-name')?.textContent ?? '',
+        description: row.querySelector('.label-description')?.textContent ?? '',
+        level: Number(row.getAttribute('aria-level')),
+      })),
+    );
     // The list reuses its elements, so their order in the DOM is not the order on screen.
     return rows
       .sort((a, b) => a.index - b.index)

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { ChatView } from '../../../src/vscode/chat/chat-view';
 import { Failure } from '../../shared/failure';
+import { GoalCard } from '../goal/goal-card';
 import { AgentLink } from '../parts/links';
 import { setPage, type PageState } from '../state';
 import { Prompt } from './prompt';
@@ -13,6 +14,7 @@ export function Dock({ view, state }: { view: ChatView; state: PageState }): Rea
   const { questions, problems, failure, selection, focusWanted } = state;
   return (
     <footer className="column">
+      {state.goal && <GoalCard goal={state.goal} isInTheWay={questions.length > 0} />}
       <Waiting {...{ view, problems }} />
       {view.queued.length > 0 && <Queue view={view} />}
       {failure && <Failure message={failure} onDismiss={() => setPage({ failure: undefined })} />}

@@ -16,6 +16,9 @@ const LOOKS: Record<Happening['kind'], StateLook> = {
   failed: { label: 'failed', icon: 'error', tone: 'error' },
   killed: { label: 'was killed', icon: 'circle-slash' },
   event: { label: 'got an event', icon: 'calendar' },
+  landed: { label: 'landed a change', icon: 'git-merge', tone: 'success' },
+  'run-passed': { label: 'ran to its end', icon: 'pass', tone: 'success' },
+  'run-failed': { label: 'did not finish its run', icon: 'error', tone: 'error' },
 };
 
 export function SinceYouLeft({ news: { since, latest, total }, cards }: { news: News; cards: Cards }): ReactNode {
@@ -36,7 +39,8 @@ export function SinceYouLeft({ news: { since, latest, total }, cards }: { news: 
     >
       {latest.map(({ at, agent, name, kind, text }, index) => {
         const { label, icon, tone } = LOOKS[kind];
-        const title = cards.get(agent)?.title;
+        // These are filed under the EA, though they name a team or an author.
+        const title = kind === 'landed' || kind.startsWith('run-') ? undefined : cards.get(agent)?.title;
         return (
           <li key={total - index}>
             <Icon name={icon} tone={tone} />

@@ -22,7 +22,7 @@ export function isEa({ parent, ownThread }: Place): boolean {
 }
 
 export function titleOf(agent: Place & Pick<AgentView, 'name' | 'title' | 'threadTitle'>): string {
-  if (agent.ownThread !== undefined) return `EA: ${agent.threadTitle ?? 'new thread'}`;
+  if (agent.ownThread !== undefined) return agent.threadTitle === undefined ? 'New goal' : `EA: ${agent.threadTitle}`;
   return agent.parent === undefined ? (agent.title ?? EA_TITLE) : agent.name;
 }
 

@@ -1,0 +1,65 @@
+import type { ReactNode } from 'react';
+import type { ChatGoal } from '../../../src/vscode/chat/goal-feed';
+import { ConsentButtons } from '../../shared/consent-buttons';
+import { Icon } from '../../shared/icon';
+import { duration } from '../../shared/wording/figures';
+import { useChat } from '../chat-context';
+
+export function Result({ goal: { problems, flags, edits, commits, evidence } }: { goal: ChatGoal }): ReactNode {
+  const edited =
+    edits.length > 0 ? [`These were changed in your own folder, and are unverified: ${edits.join(', ')}`] : [];
+  return (
+    <ul aria-label="Result">
+      {[...problems, ...flags, ...edited].map((text, at) => (
+        <li key={at}>
+          <Icon name="warning" tone="warning" />
+          <span>{text}</span>
+        </li>
+      ))}
+      {commits.map(({ commit, subject }) => (
+        <li key={commit}>
+          <Icon name="git-commit" />
+          <span className="ellipsis" title={subject}>
+            {subject}
+          </span>
+          <code className="dim small state">{commit.slice(0, 7)}</code>
+        </li>
+      ))}
+      {commits.length > 0 && (
+        <li>
+          <Icon name={evidence ? 'pass' : 'warning'} tone={evidence ? 'success' : 'warning'} />
+          {evidence ? (
+            <span title={evidence.output}>
+              <code>{evidence.commands.join(' && ')}</code> passed in {duration(evidence.seconds * 1000)}.
+            </span>
+          ) : (
+            <span>No tests have passed on it.</span>
+          )}
+        </li>
+      )}
+    </ul>
+  );
+}
+
+export function GoalActions({ goal: { id, status, branch, target } }: { goal: ChatGoal }): ReactNode {
+  const chat = useChat();
+  const button = (
+    name: 'reviewGoal' | 'landGoal' | 'tryGoal' | 'resumeGoal',
+    label: string,
+    isFirst = false,
+  ): ReactNode => (
+    <button className={isFirst ? 'primary' : 'secondary'} onClick={() => chat.act('goalCommand', { name, id })}>
+      {label}
+    </button>
+  );
+  const isStuck = status === 'needs-you' || status === 'failed';
+  if (status !== 'ready' && !isStuck) return null;
+  return (
+    <ConsentButtons>
+      {isStuck && button('resumeGoal', 'Resume Goal', true)}
+      {branch !== undefined && button('reviewGoal', 'Review', !isStuck)}
+      {branch !== undefined && button('tryGoal', 'Try It')}
+      {branch !== undefined && !isStuck && button('landGoal', `Land on ${target ?? 'Your Branch'}`)}
+    </ConsentButtons>
+  );
+}
