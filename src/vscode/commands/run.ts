@@ -12,6 +12,7 @@ import * as eas from './eas';
 import * as events from './events';
 import * as firstRun from './first-run';
 import * as fix from './fix';
+import * as goalReview from './goal-review';
 import * as landing from './landing';
 import * as models from './models';
 import * as needs from './needs';
@@ -31,6 +32,7 @@ const commands: Record<string, Command> = {
   ...events,
   ...firstRun,
   ...fix,
+  ...goalReview,
   ...landing,
   ...models,
   ...needs,

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { z } from 'zod';
 import type { ChangeView } from '../../changes/view';
+import type { GoalResult } from '../../ea/goals/view';
 import { Refusal } from '../../operations/refusal';
 import { NothingToDo, type Views } from '../commands/command';
 import { chooseFolder } from '../commands/targets';
@@ -16,6 +17,7 @@ const pointer = z.object({
   agent: z.number().optional(),
   hunks: z.array(z.string()).optional(),
 });
+const goalNode = z.object({ kind: z.literal('goal'), folder: z.string(), id: z.string() });
 const holder = z.object({ uri: z.custom<vscode.Uri>((uri) => uri instanceof vscode.Uri) });
 
 /** A row, an agent, a document or a comment thread. */
@@ -76,4 +78,21 @@ export async function chooseHunks(
   });
   if (hunks.length === 0) throw new Refusal('The cursor is in no hunk.');
   return { folder, change, hunks: hunks.map(({ id }) => id) };
+}
+
+/** The goal that the argument names, else the user's pick among those that have changes. */
+export async function chooseGoal(
+  views: Views,
+  argument: unknown,
+  question: string,
+): Promise<{ folder: Folder; goal: GoalResult }> {
+  const folder = await chooseFolder(views, argument);
+  const { goals = [], changes = [] } = folder.overview ?? {};
+  const items = goals
+    .filter(({ id }) => changes.some(({ goal }) => goal === id))
+    .map(({ id, title }) => ({ label: inert(title), id }));
+  const named = goalNode.safeParse(argument).data;
+  if (!named && items.length === 0) throw new NothingToDo('No goal has changed a file yet.');
+  const { id } = named ?? (await answered(vscode.window.showQuickPick(items, { placeHolder: question })));
+  return { folder, goal: await folder.client.call('get_goal', { goal: id }) };
 }
