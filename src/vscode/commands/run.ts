@@ -13,6 +13,7 @@ import * as events from './events';
 import * as firstRun from './first-run';
 import * as fix from './fix';
 import * as goals from './goals';
+import * as goalReview from './goal-review';
 import * as landing from './landing';
 import * as models from './models';
 import * as needs from './needs';
@@ -33,6 +34,7 @@ const commands: Record<string, Command> = {
   ...firstRun,
   ...fix,
   ...goals,
+  ...goalReview,
   ...landing,
   ...models,
   ...needs,

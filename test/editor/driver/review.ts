@@ -1,10 +1,9 @@
 import type { Locator } from 'playwright-core';
 import type { Editor } from './editor';
 
-/** Shows the Changes view, with room for its rows. */
+/** Shows the Changes view. */
 export async function showChanges(editor: Editor): Promise<void> {
   await editor.runCommand('Cadre: Focus on Changes View');
-  for (const view of ['Projects', 'Events']) await editor.page.getByRole('button', { name: `${view} Section` }).click();
 }
 
 /** A row of the side bar, by what a screen reader says of it. */

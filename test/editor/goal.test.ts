@@ -1,0 +1,72 @@
+import assert from 'node:assert/strict';
+import { cadre } from '../support/cli';
+import { plan } from '../support/goals';
+import { confinedRepository } from '../support/sandbox';
+import { chatOf } from './driver/chat';
+import type { Editor } from './driver/editor';
+import { journeys, openFolder } from './driver/journey';
+import { row } from './driver/review';
+
+async function screenshots(editor: Editor, name: string) {
+  const size = editor.page.viewportSize();
+  await editor.screenshot(`${name}-wide`);
+  await editor.page.setViewportSize({ width: 720, height: 640 });
+  await editor.chat.getByRole('textbox').click();
+  await editor.screenshot(`${name}-narrow`);
+  await editor.page.setViewportSize(size);
+}
+
+journeys('a goal in the editor', () => {
+  it('goes from an empty chat to a landing with the mouse, and is found again in the history', async () => {
+    const repository = confinedRepository({}, { landing: { verify: 'test -e README.md' } });
+    const [first, second] = ['Add CSV export to the reports', 'Explain the layout'];
+    plan(repository, first, {
+      exporter: [{ write: 'export.js', text: 'csv\n' }, { say: 'It exports.' }],
+      guide: [{ write: 'guide.md', text: 'How to export.\n' }, { waitFor: 'never' }],
+    });
+    repository.script({ 'Go on with your task': [{ say: 'It is described.' }], [second]: [{ say: 'It is flat.' }] });
+    const editor = await openFolder(repository);
+    const { page, chat } = editor;
+    const send = async (text: string) => {
+      await chat.getByRole('textbox').fill(text);
+      await chat.getByRole('textbox').press('Enter');
+    };
+    await page.getByRole('tab', { name: 'Cadre' }).click();
+    await page.locator('.sidebar .welcome-view').getByRole('button', { name: 'Open Chat' }).click();
+    await send(first);
+    const card = chat.getByRole('region', { name: `Goal: ${first}` });
+    await card.getByText('1 of 2 done').waitFor();
+    await repository.waiting('guide', 'never');
+    await editor.rowSays('guide', 'sandboxed');
+    assert.equal(
+      await page
+        .locator('.sidebar')
+        .getByRole('button', { name: /(Projects|Events) Section/ })
+        .count(),
+      0,
+    );
+    await screenshots(editor, 'goal-at-work');
+
+    await card.getByRole('button', { name: 'Stop guide' }).click();
+    await row(editor, `Goal: ${first}, Needs you`).waitFor();
+    await page.locator('.statusbar').getByText('1 needs you').waitFor();
+    assert.match((await cadre(repository, 'status')).stdout, /\n1 needs you:\n/);
+    await screenshots(editor, 'goal-stopped');
+    await card.getByRole('button', { name: 'Resume guide' }).click();
+    await card.getByText('Ready, verified').waitFor();
+    await card.getByText('Job of guide').waitFor();
+    await screenshots(editor, 'goal-result');
+
+    await chat.getByRole('button', { name: 'New Goal' }).click();
+    await chatOf(editor, 'New goal');
+    await send(second);
+    await row(editor, `Goal: ${second}, Answered`).waitFor();
+    await chat.getByRole('button', { name: 'Show Goal History' }).click();
+    await editor.pick(first);
+    await card.locator('.buttons[aria-disabled=false]').getByRole('button', { name: 'Land on main' }).click();
+    await editor.confirm('Land');
+    await card.getByText('Landed, verified').waitFor();
+    assert.deepEqual(repository.history().sort(), ['First', 'Job of exporter', 'Job of guide']);
+    await screenshots(editor, 'goal-landed');
+  });
+});
