@@ -1,3 +1,4 @@
+import type { ChangeView } from '../changes/view';
 // The one list of what waits for a person. The status bar, the side bar, the dashboard and `cadre status` all count it.
 import { fullTitleOf, holdLook, isAiling, NEEDS_PERMISSION, stateOf } from '../../webview-ui/shared/wording/agents';
 import { awaitsUser } from '../../webview-ui/shared/wording/changes';
@@ -128,27 +129,29 @@ function runNeeds({ runs, agents }: Seen, goals: GoalSummary[]): Need[] {
 }
 
 /** A change that waits for review is reviewed with its goal. Only one that an older version stored has none. */
+export function isChangeNeed(change: ChangeView): boolean {
+  return awaitsUser(change) && (change.status !== 'pending' || change.goal === undefined);
+}
+
 function changeNeeds({ overview }: Seen): Need[] {
   const { changes = [], brokenBase } = overview ?? {};
-  const needs = changes
-    .filter((change) => awaitsUser(change) && (change.status !== 'pending' || change.goal === undefined))
-    .map(({ id, status, agent, reason = '', title, goal, ea }): Need => {
-      const blocked = `Its change cannot land yet. ${oneLine(reason, 200).replace(/\.$/, '')}`;
-      const summary =
-        status === 'blocked' ? blocked : `Its change ${status === 'pending' ? 'needs review' : 'did not land'}`;
-      return {
-        ...{
-          id: `change ${id} ${status}`,
-          subject: agent,
-          summary,
-          detail: title,
-          ea,
-          goal,
-          isGoalNews: goal !== undefined,
-        },
-        ...{ kind: 'change', change: id, isReady: status === 'pending' },
-      };
-    });
+  const needs = changes.filter(isChangeNeed).map(({ id, status, agent, reason = '', title, goal, ea }): Need => {
+    const blocked = `Its change cannot land yet. ${oneLine(reason, 200).replace(/\.$/, '')}`;
+    const summary =
+      status === 'blocked' ? blocked : `Its change ${status === 'pending' ? 'needs review' : 'did not land'}`;
+    return {
+      ...{
+        id: `change ${id} ${status}`,
+        subject: agent,
+        summary,
+        detail: title,
+        ea,
+        goal,
+        isGoalNews: goal !== undefined,
+      },
+      ...{ kind: 'change', change: id, isReady: status === 'pending' },
+    };
+  });
   // It matters for as long as there is work that it would keep from landing.
   if (!brokenBase || changes.every(({ status }) => status === 'landed' || status === 'undone')) return needs;
   const summary = 'It fails verify by itself, so only work that mends it can land';

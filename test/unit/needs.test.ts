@@ -8,14 +8,15 @@ const limited = { hold: { kind: 'limited', message: '429', retryAt: 0 } };
 const interrupted = { hold: { kind: 'interrupted', message: 'Closed.' } };
 
 /** A folder with an EA, and a worker in each of these states. */
-function look(workers: object[], { requests = [], changes = [], runs = [], problems = [] } = {}) {
+function look(workers: object[], { requests = [], changes = [], runs = [], problems = [], goals = [] } = {}) {
   const agents = [{ name: 'ea' }, ...workers.map((state, at) => ({ name: `w${at + 1}`, parent: 0, ...state }))];
   const folder = {
     uri,
+    name: 'project',
     agents: new Map(agents.map((agent, key) => [key, { key, ea: 0, health: 'idle', spend: {}, ...agent }])),
     requests: new Map(requests.map((request) => [request.id, request])),
     runs: new Map(runs.map((run) => [run.id, run])),
-    overview: { changes },
+    overview: { changes, goals },
     problems,
   };
   const needs = allNeeds({ all: [folder] });
@@ -48,7 +49,24 @@ describe('what needs a person', () => {
 
   it('does not let a review that is left for later silence a blocked landing', () => {
     const { needs } = look([], { changes: [pending, { ...pending, id: 'w-2', status: 'blocked' }] });
-    assert.deepEqual(needs.map(sortOf), ['review', 'change']);
+    assert.deepEqual(needs.map(sortOf), ['change', 'review']);
+  });
+
+  it('counts a goal once: when it is ready, or stands still for a cause that nothing else shows', () => {
+    const goal = (id: string, status: string, members = []) => ({ id, title: id, status, members });
+    const goals = [
+      goal('ready', 'ready'),
+      goal('busy', 'working'),
+      goal('blocked', 'needs-you'),
+      goal('held', 'needs-you', [1]),
+    ];
+    const changes = ['ready', 'ready', 'busy'].map((id, at) => ({ ...pending, id: `w-${at}`, goal: id }));
+    const { needs, status } = look([interrupted], { goals, changes });
+    assert.deepEqual(
+      needs.map((need) => `${need.kind} ${need.goal}`),
+      ['hold held', 'goal blocked', 'goal ready'],
+    );
+    assert.equal(status.text, '3 need you');
   });
 
   it('colours the status bar only while work stands still', () => {

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { AgentView, SandboxStatus } from '../../agents/view';
 import type { ChangeView } from '../../changes/view';
+import { isChangeNeed } from '../../controller/needs';
 import { headAndTail, oneLine } from '../../system/excerpt';
 import {
   ASKING,
@@ -67,7 +68,7 @@ export function agentRow(
     facts.asks ||
     (traits.held && !traits.limited) ||
     isAiling(agent) ||
-    (facts.change !== undefined && awaitsUser(facts.change));
+    (facts.change !== undefined && isChangeNeed(facts.change));
   return {
     // VS Code 1.114 leaves a row collapsed when it gains its first child, unless it counts as a new row.
     id: `${node.folder}#${agent.key}${facts.hasChildren ? '+' : ''}`,
