@@ -5,7 +5,7 @@ import { confinedRepository } from '../support/sandbox';
 import { chatOf } from './driver/chat';
 import type { Editor } from './driver/editor';
 import { journeys, openFolder } from './driver/journey';
-import { row } from './driver/review';
+import { goalRow } from './driver/review';
 
 async function screenshots(editor: Editor, name: string) {
   const size = editor.page.viewportSize();
@@ -48,7 +48,7 @@ journeys('a goal in the editor', () => {
     await screenshots(editor, 'goal-at-work');
 
     await card.getByRole('button', { name: 'Stop guide' }).click();
-    await row(editor, `Goal: ${first}, Needs you`).waitFor();
+    await goalRow(editor, `Goal: ${first}, Needs you`).waitFor();
     await page.locator('.statusbar').getByText('1 needs you').waitFor();
     assert.match((await cadre(repository, 'status')).stdout, /\n1 needs you:\n/);
     await screenshots(editor, 'goal-stopped');
@@ -60,7 +60,7 @@ journeys('a goal in the editor', () => {
     await chat.getByRole('button', { name: 'New Goal' }).click();
     await chatOf(editor, 'New goal');
     await send(second);
-    await row(editor, `Goal: ${second}, Answered`).waitFor();
+    await goalRow(editor, `Goal: ${second}, Answered`).waitFor();
     await chat.getByRole('button', { name: 'Show Goal History' }).click();
     await editor.pick(first);
     await card.locator('.buttons[aria-disabled=false]').getByRole('button', { name: 'Land on main' }).click();

@@ -91,7 +91,8 @@ export const getPrompt = operation({
 
 export const listHappenings = operation({
   name: 'list_happenings',
-  description: 'List what has happened under the EA, oldest first, after `since` (epoch milliseconds).',
+  description:
+    'List what has happened under the EA, oldest first, after `since` (epoch milliseconds). `results` has the landings and the ends of runs.',
   for: 'people',
   readOnly: true,
   input: z.strictObject({ since: z.number().default(0) }),
@@ -105,8 +106,10 @@ export const listHappenings = operation({
         ? [{ at, agent, name, kind: phase === 'completed' ? 'run-passed' : 'run-failed', text: goal }]
         : [],
     );
+    const isNew = ({ at }: Happening): boolean => at > since;
     return {
-      happenings: [...happenings, ...landings, ...ended].filter(({ at }) => at > since).sort((a, b) => a.at - b.at),
+      happenings: happenings.filter(isNew),
+      results: [...landings, ...ended].filter(isNew).sort((a, b) => a.at - b.at),
     };
   },
 });

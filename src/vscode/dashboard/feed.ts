@@ -123,7 +123,8 @@ export class DashboardFeed implements Disposable {
     const { look } = this;
     if (!look) return;
     const { since } = look;
-    const { happenings } = await this.folder.client.call('list_happenings', { since });
+    const listed = await this.folder.client.call('list_happenings', { since });
+    const happenings = [...listed.happenings, ...listed.results].sort((a, b) => a.at - b.at);
     if (look !== this.look || since !== look.since) return;
     const latest = happenings
       .slice(-NEWS_LINES)

@@ -7,7 +7,7 @@ import { startApplication, type Application, type ApplicationOptions, type Windo
 import type { EditorWindow } from './launch';
 
 /** The Goals view repeats the names of agents, so its rows are left out. */
-const TREE_ROWS = '.sidebar [role=treeitem]:visible:not([aria-label^="Goal: "], [aria-label^="Needs you: "])';
+export const TREE_ROWS = '.sidebar [role=tree]:not([aria-label^=Goals]) [role=treeitem]:visible';
 
 const THEMES = {
   light: { name: 'Light Modern', workbenchClass: 'vs' },

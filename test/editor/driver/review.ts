@@ -1,5 +1,5 @@
 import type { Locator } from 'playwright-core';
-import type { Editor } from './editor';
+import { TREE_ROWS, type Editor } from './editor';
 
 /** Shows the Changes view. */
 export async function showChanges(editor: Editor): Promise<void> {
@@ -8,7 +8,11 @@ export async function showChanges(editor: Editor): Promise<void> {
 
 /** A row of the side bar, by what a screen reader says of it. */
 export function row(editor: Editor, name: string | RegExp): Locator {
-  return editor.page.locator('.sidebar').getByRole('treeitem', { name });
+  return editor.page.getByRole('treeitem', { name }).and(editor.page.locator(TREE_ROWS));
+}
+
+export function goalRow(editor: Editor, name: string): Locator {
+  return editor.page.getByRole('tree', { name: 'Goals' }).getByRole('treeitem', { name });
 }
 
 /** The right half of the open diff. */

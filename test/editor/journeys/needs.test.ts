@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { cadre } from '../../support/cli';
+import { cadre, call } from '../../support/cli';
 import { plan } from '../../support/goals';
 import { createRepository } from '../../support/repository';
 import { until } from '../../support/until';
@@ -25,7 +25,9 @@ journeys('an agent that needs the user', () => {
     const card = editor.chat.getByRole('group', { name: 'Permission request' });
     await card.getByText('another $25').waitFor();
     await editor.screenshot('goal-out-of-budget');
-    await answerCard(card, 'Allow once');
+    // With its chat on screen, the goal's own card would tell that it is ready.
+    await editor.runCommand('View: Close All Editors');
+    await cadre(repository, 'approve', (await call(repository, 'list_requests')).requests[0].id);
     await editor.toast('"Write two files" is ready').getByRole('button', { name: 'Review' }).waitFor();
     await editor.screenshot('goal-ready');
     assert.equal(await editor.page.locator('.notification-toast').count(), 1);

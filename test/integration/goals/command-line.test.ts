@@ -46,7 +46,9 @@ describe('a goal on the command line', () => {
     );
     assert.match(
       (await cadre(repository, 'status')).stdout,
-      new RegExp(`\n${goal.id} +ready +${goal.branch} .*\\$0\\.25 of \\$25 \\(partial\\) +Write both\\.\n$`),
+      new RegExp(
+        `\n${goal.id} +ready +${goal.branch} .*\\$0\\.25 of \\$25 \\(partial\\) +Write both\\.\n\n1 needs you:\n  Write both\\.: Ready for review\n$`,
+      ),
     );
     const { stdout: input } = await cadre(repository, 'diff', goal.id);
     assert.equal(
@@ -55,6 +57,11 @@ describe('a goal on the command line', () => {
     );
 
     assert.equal((await cadre(repository, 'land', goal.id)).code, 0);
+    const { results } = JSON.parse((await cadre(repository, 'call', 'list_happenings')).stdout);
+    assert.deepEqual(
+      results.map(({ kind }) => kind),
+      ['landed', 'landed'],
+    );
     assert.deepEqual(repository.history().slice(0, 2), ['chore: job of b', 'chore: job of a']);
     assert.deepEqual([repository.branches(), repository.worktrees()], [[], []]);
   });
