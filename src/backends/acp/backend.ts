@@ -25,7 +25,7 @@ export function acpBackend(preset: Preset, overrides: Partial<Timeouts> = {}, mc
       const { sharedServers } = await import('../../builtin/plugins/mcp/shared');
       const warn = (title: string): void => context.update({ sessionUpdate: 'notice', severity: 'warning', title });
       const shared = await sharedServers(context, mcp, { signal: context.signal, warn });
-      return openConversation({ preset, context: inside(context), timeouts, shared });
+      return openConversation({ preset, context: inside(context), timeouts, shared, usersEnv: context.env });
     },
     async signIn(methodId, context) {
       const { signIn } = await import('./sign-in');

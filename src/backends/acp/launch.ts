@@ -1,6 +1,6 @@
 import fs from 'node:fs/promises';
 import type { SharedServer } from '../../builtin/plugins/mcp/shared';
-import type { Launch } from '../../system/child';
+import type { Environment, Launch } from '../../system/child';
 import { BackendError, type BackendContext } from '../contract';
 import { isTrusted } from '../project/screening';
 import type { Additions, Preset, Program } from './preset';
@@ -13,6 +13,8 @@ export interface Setup {
   timeouts: Timeouts;
   /** The user's MCP servers that this agent gets. */
   shared?: SharedServer[];
+  /** As in `Start`. Absent: that of `context`. */
+  usersEnv?: Environment;
 }
 
 export interface AgentLaunch extends Launch {

@@ -30,18 +30,28 @@ interface Plan {
 }
 
 export async function openConversation(given: Setup): Promise<Conversation> {
-  const { preset, timeouts, shared = [] } = given;
+  const { preset, timeouts, shared = [], usersEnv = given.context.env } = given;
   const launch = await agentLaunch(given, 'work');
   const { program } = launch;
   const workdir = program.cwd ?? given.context.cwd;
-  const screening = await screenProject(preset.label, preset.project, { ...given.context, cwd: workdir });
+  const screening = await screenProject(preset.label, preset.project, { ...given.context, cwd: workdir }, usersEnv);
   const answerMs = program.downloads ? timeouts.downloadMs : timeouts.answerMs;
   const { command, cwd, env } = launch;
-  const start = { ...screening, shared, launch: { command, args: program.args, cwd, env }, answerMs };
-  const { sessionMeta, secretFile, withoutMcp, ...additions } = (await preset.configure?.(start)) ?? {};
+  const start = { ...screening, shared, usersEnv, launch: { command, args: program.args, cwd, env }, answerMs };
+  const {
+    sessionMeta,
+    secretFile,
+    withoutMcp,
+    modes = preset.askingModes,
+    ...additions
+  } = (await preset.configure?.(start)) ?? {};
   const { trusted } = screening;
   const context = { ...screening.context, cwd: given.context.cwd };
-  const setup = { ...given, context: withoutMcp ? withCommandInstead(context) : context };
+  const setup = {
+    ...given,
+    preset: { ...preset, askingModes: modes },
+    context: withoutMcp ? withCommandInstead(context) : context,
+  };
   const cleanUp = async () => (secretFile ? fs.rm(secretFile, { force: true }) : undefined);
   const plan = { launch: extended(launch, additions), cwd: workdir, sessionMeta, trusted, cleanUp };
   try {

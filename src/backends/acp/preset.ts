@@ -93,6 +93,8 @@ export interface Additions {
 export interface Start extends Screening {
   /** The user's MCP servers, whose tools it must ask about. */
   shared: readonly SharedServer[];
+  /** The environment outside any sandbox, which leads to the user's own files. */
+  usersEnv: Environment;
   /** Runs the program where the agent will run, with none of the arguments of `prepare`. */
   launch: Launch;
   /** How long the program may take to answer. */
@@ -102,6 +104,8 @@ export interface Start extends Screening {
 export interface Configuration extends Additions {
   /** Sent as `_meta` when the conversation is created or loaded. */
   sessionMeta?: Record<string, unknown>;
+  /** Replaces `askingModes` for this conversation. */
+  modes?: readonly string[];
   /** A file that holds secrets. It is deleted when the agent has ended. */
   secretFile?: string;
   /** It will start no MCP server, so it is told to use the `cadre` command. */

@@ -35,15 +35,19 @@ export function isTrusted({ workspace }: BackendContext): boolean {
   return workspace?.trusted() ?? false;
 }
 
-/** Decides how an agent may start in its folder, and tells the user what is left out. Rejects if it may not start. */
+/**
+ * Decides how an agent may start in its folder, and tells the user what is left out. Rejects if it may not start. `env` leads
+ * to the user's own files.
+ */
 export async function screenProject(
   label: string,
   config: ProjectConfig | undefined,
   context: BackendContext,
+  env = context.env,
 ): Promise<Screening> {
   const trusted = isTrusted(context);
   if (!config) return { trusted, context };
-  const { cwd, env } = context;
+  const { cwd } = context;
   const folder = context.workspace?.folder ?? cwd;
   const distrusting = (await config.distrustedBy?.(folder, env)) ?? (await config.distrustedBy?.(cwd, env));
   if (trusted && !distrusting) return { trusted, context };

@@ -29,12 +29,16 @@ export async function claudeDenyRules(ignored: string[]): Promise<string[]> {
 
 const codexProjects = z.object({ projects: z.record(z.string(), z.object({ trust_level: z.string().optional() })) });
 
+export function codexFolder(env: Environment): string {
+  return env.CODEX_HOME ?? path.join(homeIn(env), '.codex');
+}
+
 export const codexProject: ProjectConfig = {
   names: ['.codex'],
   // codex-acp 2.13 marks the folder of every conversation as trusted, over all other settings.
   untrusted: 'refuse',
   async distrustedBy(folder, env) {
-    const file = path.join(env.CODEX_HOME ?? path.join(homeIn(env), '.codex'), 'config.toml');
+    const file = path.join(codexFolder(env), 'config.toml');
     const projects = Object.entries(codexProjects.safeParse(await readToml(file)).data?.projects ?? {});
     const rules = projects.map(([place, { trust_level: level }]) => ({ place, distrusts: level === 'untrusted' }));
     return nearestDistrusts(folder, rules) ? file : undefined;

@@ -30,8 +30,11 @@ export const claude: Preset = {
       ? found
       : onNewerNode(found, distribution, { major: 22, entry: 'dist/index.js' }, where);
   },
-  prepare: () => ({ env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' } }),
+  prepare: ({ sandbox }) => ({
+    env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1', ...(sandbox && { CLAUDE_CODE_TMPDIR: sandbox.temporary }) },
+  }),
   project: claudeProject,
+  needsInSandbox: async (where) => (await import('../confined/claude')).claudeNeeds(where),
   configure(start) {
     const { context, shared } = start;
     return claudeSession(start, {
@@ -43,7 +46,8 @@ export const claude: Preset = {
       settings: {
         permissions: { ask: [...ALWAYS_ASKED, ...shared.map(({ name }) => `mcp__${name}`)] },
         disableAutoMode: 'disable',
-        sandbox: { autoAllowBashIfSandboxed: false },
+        // Inside Cadre's sandbox, its own would cut its commands off from the hosts that Cadre allows.
+        sandbox: { autoAllowBashIfSandboxed: false, ...(context.sandbox && { enabled: false }) },
       },
     });
   },

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { SharedServer } from '../../../builtin/plugins/mcp/shared';
 import { codexProject } from '../../project/vendors';
-import type { Preset, TurnWatch } from '../preset';
+import type { Preset, Start, TurnWatch } from '../preset';
 import { mergeIntoVariable } from './json-config';
 import { locate, type Distribution } from './locate';
 
@@ -15,6 +15,8 @@ const distribution: Distribution = {
 
 /** In every other mode Codex edits files without asking. */
 const ASKING_MODE = 'read-only';
+/** It asks nothing, and uses no sandbox of its own. */
+const CONFINED_MODE = 'agent-full-access';
 
 const mcpCall = z.object({
   _meta: z.object({ is_mcp_tool_call: z.literal(true) }),
@@ -30,24 +32,38 @@ export const codex: Preset = {
   label: distribution.label,
   locate: (where) => locate(distribution, where),
   project: codexProject,
-  configure: ({ context: { env, mcp }, shared }) => ({
-    env: {
-      INITIAL_AGENT_MODE: ASKING_MODE,
-      ...mergeIntoVariable(env, 'CODEX_CONFIG', {
-        agents: { enabled: false },
-        features: { multi_agent: false, multi_agent_v2: false, goals: false, sleep_tool: false },
-        // A server that is passed over ACP can neither be approved in advance, nor have its read-only tools asked about.
-        mcp_servers: {
-          ...Object.fromEntries(
-            shared.filter(({ kind }) => kind !== 'sse').map((server) => [server.name, askedServer(server)]),
-          ),
-          ...(mcp && {
-            [mcp.name]: { command: mcp.command, args: mcp.args, env: mcp.env, default_tools_approval_mode: 'approve' },
-          }),
-        },
-      }),
-    },
-  }),
+  needsInSandbox: async (where) => (await import('../confined/codex')).codexNeeds(where),
+  async configure(start) {
+    const {
+      context: { env, mcp },
+      shared,
+    } = start;
+    const mode = await modeFor(start);
+    return {
+      modes: [mode],
+      env: {
+        INITIAL_AGENT_MODE: mode,
+        ...mergeIntoVariable(env, 'CODEX_CONFIG', {
+          agents: { enabled: false },
+          features: { multi_agent: false, multi_agent_v2: false, goals: false, sleep_tool: false },
+          // A server that is passed over ACP can neither be approved in advance, nor have its read-only tools asked about.
+          mcp_servers: {
+            ...Object.fromEntries(
+              shared.filter(({ kind }) => kind !== 'sse').map((server) => [server.name, askedServer(server)]),
+            ),
+            ...(mcp && {
+              [mcp.name]: {
+                command: mcp.command,
+                args: mcp.args,
+                env: mcp.env,
+                default_tools_approval_mode: 'approve',
+              },
+            }),
+          },
+        }),
+      },
+    };
+  },
   mcpServers: [],
   configuresSharedServers: true,
   waitsForMcp: true,
@@ -76,6 +92,13 @@ export const codex: Preset = {
   watchTurn,
   commandsSurviveCancel: true,
 };
+
+/** A shared server's tools can act outside the sandbox, so Codex must be in a mode that asks about them. */
+async function modeFor({ context, shared, usersEnv }: Start): Promise<string> {
+  if (!context.needsNoQuestions || shared.length > 0) return ASKING_MODE;
+  const { hasPermissionProfile } = await import('../confined/codex');
+  return (await hasPermissionProfile(usersEnv)) ? ASKING_MODE : CONFINED_MODE;
+}
 
 function askedServer(server: SharedServer): object {
   const where =

@@ -23,6 +23,7 @@ export const gemini: Preset = {
   label: distribution.label,
   locate: (where) => locate(distribution, where),
   project: geminiProject,
+  needsInSandbox: async (where) => (await import('../confined/gemini')).geminiNeeds(where),
   prepare: ({ env }) => ({
     args: ['--acp', '--approval-mode', 'default'],
     env: {
@@ -32,18 +33,18 @@ export const gemini: Preset = {
       GEMINI_CLI_NO_RELAUNCH: 'true',
     },
   }),
-  async configure({ context, shared, ignored, launch }) {
+  async configure({ context, shared, ignored, launch, usersEnv }) {
     const { policyFlags } = await import('./gemini-policy');
     const trusts = !ignored && launch.env.GEMINI_CLI_TRUST_WORKSPACE !== 'false';
     const args = await policyFlags(
-      context,
+      { ...context, env: usersEnv },
       shared.map(({ name }) => name),
       trusts,
     );
     if (trusts) return { args };
     return {
       args,
-      env: { ...(await ownVariables(launch.env)), GEMINI_CLI_TRUST_WORKSPACE: 'false' },
+      env: { ...(await ownVariables(geminiFolder(usersEnv), launch.env)), GEMINI_CLI_TRUST_WORKSPACE: 'false' },
       withoutMcp: true,
     };
   },
@@ -78,8 +79,8 @@ export const gemini: Preset = {
 };
 
 /** In a folder that it does not trust, Gemini 0.72 skips even the user's own `.env`, where many keep their key. */
-async function ownVariables(env: Environment): Promise<Environment> {
-  const own = Object.entries(parseEnv(await readText(path.join(geminiFolder(env), '.env'))));
+async function ownVariables(folder: string, env: Environment): Promise<Environment> {
+  const own = Object.entries(parseEnv(await readText(path.join(folder, '.env'))));
   return Object.fromEntries(own.map(([name, value]) => [name, env[name] ?? String(value)]));
 }
 

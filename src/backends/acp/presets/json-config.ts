@@ -23,7 +23,7 @@ function parseTable(text: string, variable: string): Table {
 }
 
 /** Overridden keys move to the end, for agents that let the last matching rule win. */
-function merge(base: Table, overrides: Table): Table {
+export function merge(base: Table, overrides: Table): Table {
   const kept = Object.entries(base).filter(([key]) => !Object.hasOwn(overrides, key));
   const merged = Object.entries(overrides).map(([key, value]): [string, unknown] => {
     const [under, over] = [table.safeParse(base[key]).data, table.safeParse(value).data];

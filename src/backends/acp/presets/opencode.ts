@@ -28,6 +28,7 @@ export const opencode: Preset = {
   label: distribution.label,
   locate: (where) => locate(distribution, where),
   project: opencodeProject,
+  needsInSandbox: async (where) => (await import('../confined/opencode')).opencodeNeeds(where),
   prepare: ({ env }) => ({
     args: ['acp'],
     // OpenCode 1.19 also serves its whole API on a loopback port, to anyone unless it has a password.
