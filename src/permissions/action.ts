@@ -1,7 +1,7 @@
 /** What an agent wants to do. Paths are absolute. */
 export type Action =
-  /** `command` is a shell line. */
-  | { kind: 'command'; command: string; cwd: string }
+  /** `command` is a shell line. `needsPerson` says why no rule can allow it. */
+  | { kind: 'command'; command: string; cwd: string; needsPerson?: string }
   /** Creating, changing, moving or deleting files. */
   | { kind: 'edit'; paths: string[] }
   | { kind: 'read'; paths: string[] }
@@ -9,6 +9,8 @@ export type Action =
   | { kind: 'workdir'; path: string }
   /** A connection from a sandbox. The name has a port unless that is 80 or 443. */
   | { kind: 'host'; name: string }
+  /** Going on with a goal whose budget is spent. Cadre asks this, and no agent does. */
+  | { kind: 'budget'; goal: string }
   /** Anything else, by a name that stays the same from call to call. */
   | {
       kind: 'tool';

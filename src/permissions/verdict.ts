@@ -85,7 +85,10 @@ export function describeGrant(grant: Grant): string {
 function concernsOf(policy: Policy, action: Action, place: Place): Concern[] {
   switch (action.kind) {
     case 'command':
-      return commandConcerns(action, policy, place);
+      return [
+        ...commandConcerns(action, policy, place),
+        ...(action.needsPerson ? [{ kind: 'needs-person', reason: action.needsPerson } as const] : []),
+      ];
     case 'edit':
       if (action.paths.length === 0) return [{ kind: 'unclear', reason: 'It does not say which files it changes.' }];
       return action.paths.map((file) => editConcern(file, place, 'tool'));
@@ -96,6 +99,8 @@ function concernsOf(policy: Policy, action: Action, place: Place): Concern[] {
       return [{ kind: 'unruled', reason: `It starts a worker in ${action.path}, outside the workspace folder.` }];
     case 'host':
       return [{ kind: 'unruled', reason: `${action.name} is not in sandbox.allowedHosts.`, grant: action }];
+    case 'budget':
+      return [{ kind: 'needs-person', reason: 'Its work is kept, whatever you answer.' }];
     case 'tool': {
       const grant: Grant = { kind: 'tool', name: action.name };
       if (action.needsPerson) return [{ kind: 'needs-person', reason: 'It cannot be undone.' }];
