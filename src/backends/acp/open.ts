@@ -42,11 +42,13 @@ export async function openConversation(given: Setup): Promise<Conversation> {
     sessionMeta,
     secretFile,
     withoutMcp,
+    advice,
     modes = preset.askingModes,
     ...additions
   } = (await preset.configure?.(start)) ?? {};
   const { trusted } = screening;
-  const context = { ...screening.context, cwd: given.context.cwd };
+  const systemPrompt = [screening.context.systemPrompt, advice].filter(Boolean).join('\n\n');
+  const context = { ...screening.context, systemPrompt, cwd: given.context.cwd };
   const setup = {
     ...given,
     preset: { ...preset, askingModes: modes },

@@ -106,6 +106,8 @@ export interface Configuration extends Additions {
   sessionMeta?: Record<string, unknown>;
   /** Replaces `askingModes` for this conversation. */
   modes?: readonly string[];
+  /** Added to its system prompt. */
+  advice?: string;
   /** A file that holds secrets. It is deleted when the agent has ended. */
   secretFile?: string;
   /** It will start no MCP server, so it is told to use the `cadre` command. */

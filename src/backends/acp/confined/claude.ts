@@ -23,12 +23,15 @@ const USUAL = {
 const QUIET_HOSTS = [
   'statsig.anthropic.com',
   'downloads.claude.ai',
+  'mcp-proxy.anthropic.com',
   'http-intake.logs.us5.datadoghq.com',
   'browser-intake-us5-datadoghq.com',
 ];
 const QUIET = {
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
   CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: '1',
+  // The connectors of a claude.ai account act outside the sandbox, for any script that has the agent's token.
+  ENABLE_CLAUDEAI_MCP_SERVERS: 'false',
 };
 
 const variables = z.object({ env: z.record(z.string(), z.coerce.string()) });

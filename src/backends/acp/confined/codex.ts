@@ -11,12 +11,12 @@ import { addressesIn, allOf, bedrock, type ModelAccess } from './model-access';
 import { withPrivateHome } from './private-home';
 
 const SYSTEM_SETTINGS = '/etc/codex/config.toml';
-const SETTINGS = /\.toml$|^(?:hooks\.json|\.env|rules|prompts|plugins|packages)$/;
+const SETTINGS = /\.toml$|^(?:hooks\.json|\.env|rules|prompts|plugins|packages|\.tmp)$/;
 const TOKENS = [...['id_token', 'access_token', 'refresh_token'].map((name) => ['tokens', name]), ['last_refresh']];
 
 const OPENAI = {
   hosts: ['api.openai.com', 'chatgpt.com', 'auth.openai.com'],
-  keys: ['OPENAI_API_KEY', 'CODEX_API_KEY'],
+  keys: ['OPENAI_API_KEY', 'CODEX_API_KEY', 'CODEX_ACCESS_TOKEN'],
 };
 const LOCAL_PROVIDERS: Record<string, string[]> = { ollama: ['localhost:11434'], lmstudio: ['localhost:1234'] };
 const QUIET_HOSTS = ['ab.chatgpt.com'];
@@ -46,7 +46,11 @@ export async function codexNeeds({ env, stateDir }: AgentPlace): Promise<Needs> 
     signIn: { name: 'auth.json', tokens: () => [TOKENS] },
   };
   const needs = await withPrivateHome(stateDir, [folder], { ...access, cache: 'codex', quietHosts: QUIET_HOSTS });
-  return { ...needs, env: { ...needs.env, CODEX_SQLITE_HOME: needs.env?.CODEX_HOME ?? '' } };
+  const own = needs.env?.CODEX_HOME ?? '';
+  // Codex updates its catalogue of plugins from GitHub at each start, and its only switch turns the user's plugins off too.
+  // It does not try if it cannot write to `.tmp`. Where the user has none, any folder that is read-only inside will do.
+  const links = { [path.join(own, '.tmp')]: stateDir, ...needs.links };
+  return { ...needs, links, env: { ...needs.env, CODEX_SQLITE_HOME: own } };
 }
 
 /** The paths that such a profile denies are kept from Codex only by its own sandbox. */

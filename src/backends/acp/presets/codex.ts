@@ -17,6 +17,9 @@ const distribution: Distribution = {
 const ASKING_MODE = 'read-only';
 /** It asks nothing, and uses no sandbox of its own. */
 const CONFINED_MODE = 'agent-full-access';
+/** Its own sandbox lets no test write a file, and for root it cannot even start inside Cadre's. */
+const ASK_FIRST =
+  'You already work in a sandbox, so run every command with `sandbox_permissions` set to `require_escalated`.';
 
 const mcpCall = z.object({
   _meta: z.object({ is_mcp_tool_call: z.literal(true) }),
@@ -35,17 +38,26 @@ export const codex: Preset = {
   needsInSandbox: async (where) => (await import('../confined/codex')).codexNeeds(where),
   async configure(start) {
     const {
-      context: { env, mcp },
+      context: { env, mcp, sandbox },
       shared,
     } = start;
     const mode = await modeFor(start);
     return {
       modes: [mode],
+      advice: sandbox && mode === ASKING_MODE ? ASK_FIRST : undefined,
       env: {
         INITIAL_AGENT_MODE: mode,
         ...mergeIntoVariable(env, 'CODEX_CONFIG', {
           agents: { enabled: false },
-          features: { multi_agent: false, multi_agent_v2: false, goals: false, sleep_tool: false },
+          ...(sandbox && { analytics: { enabled: false }, check_for_update_on_startup: false }),
+          features: {
+            multi_agent: false,
+            multi_agent_v2: false,
+            goals: false,
+            sleep_tool: false,
+            // The apps of a ChatGPT account act outside the sandbox, and in that mode they would not ask.
+            ...(mode === CONFINED_MODE && { apps: false }),
+          },
           // A server that is passed over ACP can neither be approved in advance, nor have its read-only tools asked about.
           mcp_servers: {
             ...Object.fromEntries(
