@@ -33,7 +33,7 @@ const SUITES = {
   },
 };
 
-const NEED_PYTHON = ['jupyter.test.ts', 'python.test.ts', 'goal.test.ts'];
+const NEED_PYTHON = ['jupyter.test.ts', 'python.test.ts', 'goal.test.ts', 'sandboxed.test.ts'];
 
 let passed = 0;
 const failures = [];

@@ -68,6 +68,22 @@ export function createSandbox(modelUrl: string, { signedIn = true } = {}): Sandb
   return { home, bin, env };
 }
 
+/** Takes out what stops the agents' background requests. It is for confined agents, whose requests go to Cadre's proxy. */
+export function withUsualSettings(sandbox: Sandbox): Sandbox {
+  const { home } = sandbox;
+  const quiet = /^(?:export )?(?:CLAUDE_CODE_DISABLE_|OPENCODE_(?:DISABLE_|PURE)|npm_config_offline)/;
+  const without = (name: string, unwanted: RegExp) => {
+    const lines = fs.readFileSync(path.join(home, name), 'utf8').split('\n');
+    return { [name]: lines.filter((line) => !unwanted.test(line)).join('\n') };
+  };
+  writeFiles(home, {
+    ...without('.profile', quiet),
+    ...without('.codex/config.toml', /^(?:check_for_update|analytics|feedback|features)/),
+    '.gemini/settings.json': JSON.stringify({ model: GEMINI_SETTINGS.model, security: GEMINI_SETTINGS.security }),
+  });
+  return { ...sandbox, env: Object.fromEntries(Object.entries(sandbox.env).filter(([name]) => !quiet.test(name))) };
+}
+
 /** Adds the two programs that the adapters bring with them, for a user who has run each before, in this folder. */
 export function installAssistants({ home, bin }: Sandbox, cwd: string): void {
   const shim = (...words: string[]) => `#!/bin/sh\nexec ${quoteCommand(words)} "$@"\n`;

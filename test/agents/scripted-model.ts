@@ -53,7 +53,7 @@ export class Script {
         const response = { status: step.status, error: { message: step.message, type: 'invalid_request_error' } };
         this.failing = { conversation: seen.conversation, response };
         return response;
-      } else if (step.kind !== 'wait') this.steps.unshift(...callsFor(step, seen.vendor));
+      } else if (step.kind !== 'wait') this.steps.unshift(...callsFor(step, seen));
       else if (!step.ready(seen)) this.steps.unshift({ kind: 'say', text: step.meanwhile }, step);
     }
     return { content: OUT_OF_SCRIPT, usage };
@@ -64,6 +64,8 @@ export class Script {
 export class ScriptedModel {
   /** Requests that matched no script, and errors that steps threw. */
   readonly problems: string[] = [];
+  /** Each `Authorization` header that it was sent. */
+  readonly authorizations = new Set<string | undefined>();
   url = '';
   private readonly scripts: Script[] = [];
   private readonly mock = new LLMock({ port: 0, host: '127.0.0.1', logLevel: 'silent', journalMaxEntries: 1 });
@@ -126,6 +128,7 @@ export class ScriptedModel {
 
   private async relay(request: http.IncomingMessage, response: http.ServerResponse): Promise<void> {
     const isCodex = request.method === 'POST' && request.url === '/v1/responses';
+    this.authorizations.add(request.headers.authorization);
     const body = await readText(request);
     const abandoned = new AbortController();
     response.on('close', () => abandoned.abort());

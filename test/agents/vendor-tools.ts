@@ -1,6 +1,6 @@
-import { call, type Step, type ToolStep, type Vendor } from './steps';
+import { call, type Seen, type Step, type ToolStep, type Vendor } from './steps';
 
-type Dialect = { shellTool: string } & { [S in ToolStep as S['kind']]: (step: S) => Step[] };
+type Dialect = { shellTool: string } & { [S in ToolStep as S['kind']]: (step: S, seen: Seen) => Step[] };
 
 const prefixed = (sign: string, text: string) => text.replace(/\n$/, '').replace(/^/gm, sign);
 const patch = (body: string) => [call('apply_patch', { patch: `*** Begin Patch\n${body}\n*** End Patch\n` })];
@@ -18,13 +18,15 @@ const dialects: Record<Vendor, Dialect> = {
   },
   codex: {
     shellTool: 'exec_command',
-    // Codex asks only about a command that leaves its sandbox.
-    shell: ({ command }) => [
+    // Codex asks only about a command that leaves its sandbox, and refuses that request if it has none.
+    shell: ({ command }, seen) => [
       call('exec_command', {
         cmd: command,
         yield_time_ms: 30_000,
-        sandbox_permissions: 'require_escalated',
-        justification: 'Run a command',
+        ...(codexMode(seen) !== 'danger-full-access' && {
+          sandbox_permissions: 'require_escalated',
+          justification: 'Run a command',
+        }),
       }),
     ],
     write: ({ path, text }) => patch(`*** Add File: ${path}\n${prefixed('+', text)}`),
@@ -60,16 +62,21 @@ export function vendorOffering(tools: string[]): Vendor | undefined {
   return VENDORS.find((vendor) => tools.includes(dialects[vendor].shellTool));
 }
 
-export function callsFor(step: ToolStep, vendor: Vendor): Step[] {
-  const dialect = dialects[vendor];
+/** The mode of its own sandbox that Codex has last told the model of. */
+export function codexMode({ system, conversation }: Seen): string | undefined {
+  return (system + conversation).match(/(?<=`sandbox_mode` is `)[\w-]+/g)?.at(-1);
+}
+
+export function callsFor(step: ToolStep, seen: Seen): Step[] {
+  const dialect = dialects[seen.vendor];
   switch (step.kind) {
     case 'shell':
-      return dialect.shell(step);
+      return dialect.shell(step, seen);
     case 'write':
-      return dialect.write(step);
+      return dialect.write(step, seen);
     case 'edit':
-      return dialect.edit(step);
+      return dialect.edit(step, seen);
     case 'cadre':
-      return dialect.cadre(step);
+      return dialect.cadre(step, seen);
   }
 }
