@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { advance } from '../advance';
-import { obstacleTo } from '../checkout';
+import { DETACHED, obstacleTo, refOf } from '../checkout';
+import { hasHadFilesOf } from '../history';
 import { join, merge } from '../merge';
 import { branchName } from '../repository';
 import type { Shared } from '../shared';
@@ -9,6 +10,7 @@ import { Obstacle } from '../verdict';
 import type { Watcher } from '../verifier';
 import { listed } from '../wording';
 import { registry } from '../worktree';
+import { takeAmendments } from './amendments';
 import { isOnBranch, missingFor, rulesOfAll } from './membership';
 import { entriesOf, putOn } from './restack';
 import type { Goal, Stack, Stacked, Target } from './state';
@@ -34,7 +36,7 @@ export class GoalBranch {
     readonly shared: Shared,
   ) {}
 
-  private get ref(): string {
+  get ref(): string {
     return `refs/heads/${this.target.branch}`;
   }
 
@@ -46,7 +48,15 @@ export class GoalBranch {
 
   changesIn(commits: Stacked[] = this.goal.stack?.commits ?? []): Change[] {
     const changes = commits.flatMap(({ change = '' }) => this.shared.state.changes.get(change) ?? []);
-    return changes.filter((change) => !isClosed(change));
+    return changes.filter((change) => !isClosed(change) && change.goal === this.goal.id);
+  }
+
+  /** The head of each change that the user can see on the branch as that change is now. */
+  async shownHeads(): Promise<Map<Change, string>> {
+    const { goal, shared, ref } = this;
+    const entries = goal.stack ? await entriesOf(shared.repository.git, ref, [goal.stack.base]) : [];
+    const shown = this.changesIn(entries).filter((change) => isOnBranch(change, goal));
+    return new Map(shown.map((change) => [change, change.head]));
   }
 
   rulesFor(changes: Change[]): Rules {
@@ -68,7 +78,14 @@ export class GoalBranch {
    * of the one that is `offered`. Those that it drops still wait, and are offered again.
    */
   async settle(usersTip: string, watcher: Watcher, offered?: Change): Promise<Stack> {
-    await this.noticeLanded(usersTip);
+    const head = this.target.ref === DETACHED ? await refOf(this.shared.repository.git) : undefined;
+    if (head === this.ref)
+      throw await this.obstacle(
+        DETACHED,
+        "The work began on a detached HEAD, and the goal's own branch is checked out now.",
+      );
+    if ((head ?? DETACHED) === DETACHED) await this.noticeLanded(usersTip);
+    await takeAmendments(this);
     const stack = await this.plan(this.start ?? usersTip, offered);
     const { verifier } = this.shared;
     const before = this.goal.stack;
@@ -83,6 +100,10 @@ export class GoalBranch {
       }
       if (failure.advice !== undefined)
         throw new Obstacle(`It cannot be verified. ${failure.advice} ${failure.evidence}`);
+      // The offered change may be what mends it. The branch then moves when the two have passed together.
+      const mayMend = offered !== undefined && !isOnBranch(offered, this.goal);
+      if (mayMend && (last.change === undefined || (await verifier.failureOf(stack.base, rules, watcher))))
+        return stack;
       if (last.change === undefined)
         throw await this.obstacle(
           this.ref,
@@ -121,8 +142,9 @@ export class GoalBranch {
           `${which} no longer applies, in ${listed(put.conflicts)}. Rebase it, or take it off that branch.`,
         );
       }
-      if (put.isEmpty && isOurs && stack.commits.length === 0) await this.markLanded(change);
-      else if (isOurs || !put.isEmpty) stack.commits.push({ ...known, commit: put.commit });
+      if (put.isEmpty && isOurs && stack.commits.length === 0) await this.markLanded(change, false);
+      else if (isOurs || !put.isEmpty)
+        stack.commits.push({ ...(known && { change: known.change, revision: known.revision }), commit: put.commit });
     }
     return stack;
   }
@@ -156,10 +178,13 @@ export class GoalBranch {
     if (!stack || changes.length === 0 || stack.base === usersTip) return;
     const whole = await merge(git, usersTip, tipOf(stack));
     const hasAll = whole.conflicts.length === 0 && whole.tree === (await git.treeOf(usersTip));
+    // What the user's own merge has made of it was never tested.
+    const verified =
+      hasAll && stack.evidence !== undefined && (await hasHadFilesOf(git, usersTip, stack.base, tipOf(stack)));
     for (const { commit, change: id } of stack.commits) {
       const change = changes.find((each) => each.id === id);
       const isMerged = change !== undefined && (await git.isAncestor(commit, usersTip));
-      if (change && (isMerged || hasAll)) await this.markLanded(change, isMerged ? commit : undefined);
+      if (change && (isMerged || hasAll)) await this.markLanded(change, verified, isMerged ? commit : undefined);
     }
   }
 
@@ -175,17 +200,28 @@ export class GoalBranch {
       await registry.run(() => git.run(['branch', '-q', '-D', this.target.branch], { accept: [1] }));
   }
 
+  /** Gives a tip of the branch a name of its own, and says which. */
+  async keep(tip: string): Promise<string> {
+    const ref = `${this.ref}-${tip.slice(0, 7)}`;
+    await this.shared.repository.git.text('update-ref', ref, tip);
+    return branchName(ref);
+  }
+
   /** An earlier version of a change stays while its author is at work on the next. */
   private async stays(change: Change, below: Stack, offered: Change | undefined): Promise<boolean> {
     const isReworked = change.status === 'working' || change.status === 'returned' || isInQueue(change);
     const isWanted =
       isOnBranch(change, this.goal) || (isReworked && change !== offered && holdOf(change) === undefined);
-    return isWanted && (await missingFor(change, this.changesIn(below.commits), this.shared)).length === 0;
+    return (
+      isWanted &&
+      change.goal === this.goal.id &&
+      (await missingFor(change, this.changesIn(below.commits), this.shared)).length === 0
+    );
   }
 
-  private async markLanded(change: Change, commit?: string): Promise<void> {
+  private async markLanded(change: Change, verified: boolean, commit?: string): Promise<void> {
     if (isOnBranch(change, this.goal) && (change.status === 'pending' || change.status === 'blocked'))
-      await this.shared.record({ kind: 'moved', id: change.id, commit, verified: change.verified });
+      await this.shared.record({ kind: 'moved', id: change.id, commit, verified });
   }
 
   /** The user may have amended a commit of Cadre's, which is about to be replaced. */
@@ -193,7 +229,7 @@ export class GoalBranch {
     const { git } = this.shared.repository;
     const { stack } = this.goal;
     if ((stack && tip === tipOf(stack)) || (await git.isAncestor(tip, commit))) return;
-    await git.text('update-ref', `${this.ref}-${tip.slice(0, 7)}`, tip);
+    await this.keep(tip);
   }
 
   /** It lasts until that ref has moved. */

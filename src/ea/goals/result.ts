@@ -4,7 +4,7 @@ import type { Git } from '../../changes/git';
 import { tipOf } from '../../changes/goals/branch';
 import { entriesOf } from '../../changes/goals/restack';
 import type { Goal } from '../../changes/goals/state';
-import { allFlags, holdOf } from '../../changes/state';
+import { allFlags, holdOf, isClosed } from '../../changes/state';
 import type { GoalResult, GoalView } from './view';
 
 /** Adds to the view of a goal what only its changes and git can tell. */
@@ -13,7 +13,11 @@ export async function resultOf(changes: Changes, goal: Goal, view: GoalView, sum
   const shown = own.filter(({ status }) => status !== 'empty' && status !== 'discarded' && status !== 'undone');
   const git = shown.length > 0 ? (await changes.shared()).repository.git : undefined;
   const tip = view.branch === undefined ? undefined : await git?.resolve(`refs/heads/${view.branch}`);
-  const commits = git ? [...(await landedCommits(git, changes, goal)), ...(await commitsUpTo(git, goal, tip))] : [];
+  // A change that has landed alone stays on the branch until that next moves.
+  const waiting = (git ? await commitsUpTo(git, goal, tip) : []).filter(
+    ({ change }) => !own.some((each) => each.id === change && isClosed(each)),
+  );
+  const commits = git ? [...(await landedCommits(git, changes, goal)), ...waiting] : [];
   // The user may have committed to its branch, or deleted that.
   const verified =
     view.verified && (view.branch === undefined || (goal.stack !== undefined && tip === tipOf(goal.stack)));
@@ -26,12 +30,14 @@ export async function resultOf(changes: Changes, goal: Goal, view: GoalView, sum
     }),
     edits: goal.edits,
     denied: goal.denials,
-    changes: own.filter(({ status }) => status !== 'empty').map((change) => changeViewOf(changes, change)),
+    changes: [...own, ...changes.goals.unmergedOf(goal)]
+      .filter(({ status }) => status !== 'empty')
+      .map((change) => changeViewOf(changes, change)),
   };
 }
 
 async function landedCommits(git: Git, { state }: Changes, goal: Goal): Promise<GoalResult['commits']> {
-  const landings = state.landings.filter(({ change }) => state.changes.get(change)?.goal === goal.id);
+  const landings = state.landings.filter((landing) => landing.goal === goal.id);
   if (landings.length === 0) return [];
   const args = ['log', '--no-walk=unsorted', '--ignore-missing', '--no-show-signature', '--format=%H %s', '--stdin'];
   const { stdout } = await git.run(args, { input: `${landings.map(({ commit }) => commit).join('\n')}\n` });

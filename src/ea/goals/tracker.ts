@@ -7,7 +7,6 @@ import type { Org } from '../../agents/org';
 import type { AgentRecord } from '../../agents/state';
 import { TEXT_KEPT } from '../../changes/goals/goals';
 import { MAIN_THREAD, type Goal } from '../../changes/goals/state';
-import { isClosed } from '../../changes/state';
 import type { Mail } from '../../chat/mail';
 import { headAndTail, oneLine } from '../../system/excerpt';
 import { redact } from '../../system/redact';
@@ -50,7 +49,7 @@ class GoalTracker {
     if (!agent) return;
     if (event.kind === 'mailed' && isEa(agent)) this.noteRequest(agent, event.mail);
     if ((event.kind === 'mailed' || event.kind === 'fired') && event.mail) this.renewChatBudget(agent, event.mail);
-    if (event.kind === 'turn_started') this.beginTurn(agent);
+    if (event.kind === 'turn_started') this.landingsBefore.set(agent, this.org.changes.state.landings.length);
     if (event.kind !== 'turn_ended') return;
     const goal = goalOf(this.org, agent);
     if (goal) this.noteWorker(goal, agent);
@@ -94,17 +93,6 @@ class GoalTracker {
     // The first line of mail from Slack only says who wrote it, and would become the goal's name.
     const request = placeOf(thread) ? text.slice(text.indexOf('\n') + 1) : text;
     goals.ask(goals.current(ea.ea, thread, request), request);
-  }
-
-  /** A worker whose change has landed may be given more to do, for a later goal. */
-  private beginTurn(agent: AgentRecord): void {
-    const { changes, services } = this.org;
-    this.landingsBefore.set(agent, changes.state.landings.length);
-    const change = changes.state.changes.get(agent.change ?? '');
-    const goal = change && isClosed(change) && change.parent === undefined ? goalOf(this.org, agent) : undefined;
-    if (!change || !goal || goal.id === change.goal) return;
-    const regrouped = changes.record({ kind: 'regrouped', id: change.id, goal: goal.id, land: goal.land });
-    Promise.all([regrouped, changes.aim(goal, change.ref)]).catch((error: unknown) => services.onError(error));
   }
 
   /** A change that has landed during the turn is no edit of the agent's. */
