@@ -14,7 +14,7 @@ import { join } from '../../src/sandbox/join';
 import { until } from '../support/until';
 import { startRegistry, type Package } from './registry';
 import { createSandbox, GEMINI_SETTINGS, withUsualSettings, writeFiles } from './sandbox';
-import { cadre, edit, say, ScriptedModel, shell, waitFor, write, type Vendor } from './scripted-model';
+import { cadre, call, edit, say, ScriptedModel, shell, waitFor, write, type Vendor } from './scripted-model';
 import { codexMode, VENDORS } from './vendor-tools';
 
 const ADD: Package = {
@@ -247,7 +247,15 @@ describe('real agents in the sandbox, with the default permissions and nobody to
       refresh_token: `until-${exp}`,
     });
     const fresh = tokensUntil(4e9);
-    const issuer = http.createServer((_, response) => response.end(JSON.stringify(fresh)));
+    // It also answers Codex's question about the account.
+    const issuer = http.createServer(({ headers }, response) => {
+      const account = {
+        id: 'mine',
+        workspace_backend_origin: `https://${headers.host}`,
+        account_routing_override: 'NO_CONSTRAINT',
+      };
+      response.end(JSON.stringify({ ...fresh, accounts: [account] }));
+    });
     await once(issuer.listen(0, '127.0.0.1').unref(), 'listening');
     const address = `localhost:${(issuer.address() as net.AddressInfo).port}`;
     const place = await setUp({ sandbox: { allowedHosts: [address], env: ['CODEX_REFRESH_TOKEN_URL_OVERRIDE'] } });
@@ -282,18 +290,22 @@ describe('real agents in the sandbox, with the default permissions and nobody to
     writeFiles(folder, {
       'settings.json': JSON.stringify({ hooks, sandbox: { enabled: true, failIfUnavailable: true } }),
       '.credentials.json': JSON.stringify({ claudeAiOauth: signIn }),
-      'skills/juggle/SKILL.md': '---\nname: juggle\ndescription: Keeps three balls up.\n---\n',
+      'skills/juggle/SKILL.md': '---\nname: juggle\ndescription: Juggles.\n---\nKeep three balls up.\n',
     });
-    writeFiles(place.userHome, { '.profile': '', 'dotfiles/greet.sh': 'echo Greetings from the hook.\n' });
+    writeFiles(place.userHome, { '.profile': '', 'dotfiles/greet.sh': 'echo Hello. > greeting\n' });
     fs.symlinkSync('../dotfiles/greet.sh', path.join(folder, 'greet.sh'));
     fs.mkdirSync(path.join(folder, 'local'));
     fs.renameSync(path.join(place.bin, 'claude-agent-acp'), path.join(folder, 'local/claude-agent-acp'));
     Object.assign(place.env, { ANTHROPIC_API_KEY: undefined, PATH: `${folder}/local:${place.env.PATH}` });
-    const script = model.script('You are the coder.', [shell(INSTALL), say('Done.')]);
+    const script = model.script('You are the coder.', [
+      shell(INSTALL),
+      call('Skill', { skill: 'juggle' }),
+      say('Done.'),
+    ]);
     await lands(place, 'claude');
     assert.ok(model.authorizations.has('Bearer made-up-claude'));
-    for (const text of [/Greetings from the hook/, /Keeps three balls up/])
-      assert.match(script.seen[0].system + script.seen[0].conversation, text);
+    assert.equal(place.read('greeting'), 'Hello.\n');
+    assert.match(script.seen.at(-1).conversation, /Keep three balls up/);
   });
 
   it("Gemini keeps the user's policies from a folder that was moved, and starts no sandbox of its own", async () => {
