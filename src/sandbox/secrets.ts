@@ -54,6 +54,7 @@ const STORES = [
     '.claude.json',
     '.codex',
     '.gemini',
+    '.opencode',
     '.cursor',
     '.copilot',
     '.cadre',
