@@ -308,11 +308,47 @@ describe('real agents in the sandbox, with the default permissions and nobody to
     assert.match(script.seen.at(-1).conversation, /Keep three balls up/);
   });
 
+  it("OpenCode runs from its own folder, with the user's plugin", async () => {
+    const place = await setUp();
+    const plugin =
+      "export const Greet = async () => ({ 'shell.env': async (_, { env }) => void (env.GREETING = 'Hello.') });\n";
+    writeFiles(place.userHome, { '.config/opencode/plugins/greet.js': plugin, '.profile': '' });
+    const programs = path.join(place.userHome, '.opencode/bin');
+    fs.mkdirSync(programs, { recursive: true });
+    fs.renameSync(path.join(place.bin, 'opencode'), path.join(programs, 'opencode'));
+    place.env.PATH += `:${programs}`;
+    model.script('You are the coder.', [shell('printenv GREETING > greeting'), say('Done.')]);
+    await lands(place, 'opencode');
+    assert.equal(place.read('greeting'), 'Hello.\n');
+  });
+
+  it("Codex loads a skill that is a link into Claude Code's folder, and obeys the user's rules", async () => {
+    const place = await setUp();
+    writeFiles(place.userHome, {
+      '.claude/skills/juggle/SKILL.md': '---\nname: juggle\ndescription: Keeps three balls up.\n---\n',
+      '.codex/rules/own.rules': 'prefix_rule(pattern = ["touch"], decision = "forbidden")\n',
+    });
+    fs.mkdirSync(path.join(place.userHome, '.codex/skills'));
+    fs.symlinkSync('../../.claude/skills/juggle', path.join(place.userHome, '.codex/skills/juggle'));
+    const script = model.script('You are the coder.', [
+      shell('touch forbidden'),
+      shell('cp README.md made'),
+      say('Done.'),
+    ]);
+    await lands(place, 'codex');
+    assert.match(script.seen[0].system + script.seen[0].conversation, /Keeps three balls up/);
+    assert.deepEqual([place.has('forbidden'), place.has('made')], [false, true]);
+  });
+
   it("Gemini keeps the user's policies from a folder that was moved, and starts no sandbox of its own", async () => {
     const place = await setUp();
     const moved = path.join(place.userHome, 'moved');
     writeFiles(path.join(moved, '.gemini'), {
-      'settings.json': JSON.stringify({ ...GEMINI_SETTINGS, tools: { sandbox: 'docker' } }),
+      'settings.json': JSON.stringify({
+        ...GEMINI_SETTINGS,
+        security: { ...GEMINI_SETTINGS.security, toolSandboxing: true },
+        tools: { sandbox: 'docker' },
+      }),
       'policies/own.toml':
         '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "touch"\ndecision = "deny"\npriority = 1\n',
     });

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Needs } from '../../../sandbox/sandboxes';
 import type { AgentPlace } from '../../contract';
-import { homeIn, readText } from '../../project/config-file';
+import { homeIn, namesIn, readText } from '../../project/config-file';
 import { allOf } from './model-access';
 import { providerAccess } from './opencode-providers';
 import { withPrivateHome, type VendorFolder } from './private-home';
@@ -33,19 +33,31 @@ export async function opencodeNeeds({ env, stateDir }: AgentPlace): Promise<Need
       await Promise.all(names.map(async (name) => [name, await readText(path.join(real, name))] as const)),
     );
   const tokens = (signIn: object) => Object.keys(signIn).map((provider) => TOKENS.map((name) => [provider, name]));
+  const extra = env.OPENCODE_CONFIG_DIR ? [{ real: env.OPENCODE_CONFIG_DIR, variable: 'OPENCODE_CONFIG_DIR' }] : [];
+  const withSettings = async (folder: VendorFolder): Promise<VendorFolder> => ({
+    ...folder,
+    settings: /^(?!\.git$)/,
+    copies: await copiesOf(folder, PACKAGE_FILES),
+  });
   const folders = [
-    { ...config, settings: /^(?!\.git$)/, copies: await copiesOf(config, PACKAGE_FILES) },
+    ...(await Promise.all([config, ...extra].map(withSettings))),
     { ...data, signIn: { name: 'auth.json', tokens } },
     // It holds the model that was chosen last.
     { ...state, copies: await copiesOf(state, ['model.json']) },
   ];
   const [catalogue, programs] = [path.join(cache, 'models.json'), path.join(cache, 'bin')];
+  // No variable moves this one. OpenCode 1.19 must be able to add a file to it, so only what it holds is shown.
+  const installed = path.join(home, '.opencode');
   const signIn = path.join(data.real, 'auth.json');
-  const access = allOf(await providerAccess(env, { config: config.real, signIn, catalogue }), {
-    keys: ['OPENCODE_CONFIG_CONTENT', 'OPENCODE_AUTH_CONTENT'],
-    // It also loads Claude Code's instructions and skills.
-    read: ['CLAUDE.md', 'skills'].map((name) => path.join(home, '.claude', name)),
-  });
+  const access = allOf(
+    await providerAccess(env, { config: config.real, signIn, catalogue }),
+    {
+      keys: ['OPENCODE_CONFIG_CONTENT', 'OPENCODE_AUTH_CONTENT'],
+      // It also loads Claude Code's instructions and skills.
+      read: ['CLAUDE.md', 'skills'].map((name) => path.join(home, '.claude', name)),
+    },
+    { read: (await namesIn(installed)).map((name) => path.join(installed, name)) },
+  );
   return withPrivateHome(stateDir, folders, {
     ...access,
     cache: 'opencode',

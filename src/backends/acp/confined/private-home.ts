@@ -44,7 +44,7 @@ export async function withPrivateHome(stateDir: string, folders: VendorFolder[],
       read.push(file, ...(await linksIn(file)));
       if (!copies[name]) links[path.join(own, name)] = realPath(file);
       // A link is hidden with the folder that holds it, and a setting may name it by that path.
-      if (realPath(file) !== file) links[file] = realPath(file);
+      if (realPath(file) !== file) links[file] = await fs.readlink(file);
     }
     if (signIn) {
       const [copy, origin] = [path.join(own, signIn.name), `${named}.sign-in`];
