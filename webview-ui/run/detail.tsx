@@ -7,8 +7,8 @@ import { Markdown } from '../shared/markdown';
 import { plainOutput } from '../shared/output';
 import { changeLook } from '../shared/wording/changes';
 import { count, spendDetail, spendText } from '../shared/wording/figures';
-import { STATUSES } from '../shared/wording/runs';
 import { useRun } from './run-context';
+import { standingOf, STANDINGS } from './standing';
 import { timeTaken } from './tasks/task-facts';
 
 const PREVIEW_LENGTH = 2000;
@@ -54,12 +54,12 @@ function Task({ run, task, tasks }: DetailProps & { task: TaskView }): ReactNode
   const actions = useRun();
   const { id, status, assignee, attempts, dependsOn, preview, landing } = task;
   const change = landing && changeLook(landing);
-  const { label, icon, tone } = STATUSES[status];
+  const { label, icon, tone } = STANDINGS[standingOf(task)];
   const key = attempts.length > 0 ? run.members.find(({ name }) => name === assignee)?.key : undefined;
   const [taken, spend] = [timeTaken(task), spendText(task.spend)];
   // One that a dependency took down comes back with that dependency.
   const isReady = dependsOn.every((needed) => tasks.get(needed)?.status === 'completed');
-  const canRetry = isReady && (status === 'failed' || status === 'cancelled');
+  const canRetry = isReady && ['failed', 'cancelled', 'interrupted', 'held'].includes(standingOf(task));
   const error = task.error ?? (status === 'retrying' ? attempts.at(-1)?.error : undefined);
   const earlier = attempts.slice(0, status === 'retrying' || task.error ? -1 : undefined);
   const close = () => actions.set({ selected: undefined });

@@ -4,13 +4,14 @@ import { ConsentButtons } from '../shared/consent-buttons';
 import { Icon, IconButton } from '../shared/icon';
 import { Meter } from '../shared/meter';
 import { duration, moment, spendDetail } from '../shared/wording/figures';
-import { isActive, isResumable, PHASES, progressText, runSpendText } from '../shared/wording/runs';
+import { isActive, isResumable, progressText, runSpendText } from '../shared/wording/runs';
 import { useLatestMoment } from './clock';
 import { useRun } from './run-context';
+import type { ShownRun } from './standing';
 
-export function Header({ run }: { run: RunHead }): ReactNode {
+export function Header({ run, look }: ShownRun): ReactNode {
   const actions = useRun();
-  const { label, icon, tone } = PHASES[run.phase];
+  const { label, icon, tone } = look;
   const { file, goal, tasks } = run;
   const [progress, spend] = [progressText(run), runSpendText(run)];
   const share = (amount: number) => amount / (tasks.total || 1);

@@ -1,10 +1,9 @@
 import { useMemo, useSyncExternalStore, type ReactNode } from 'react';
-import type { MemoryEntry, RunHead } from '../../src/teams/view';
+import type { MemoryEntry } from '../../src/teams/view';
 import type { RunAddress } from '../../src/vscode/team/protocol';
 import { Failure } from '../shared/failure';
 import { Scrollable } from '../shared/scrollable';
 import type { Store } from '../shared/store';
-import { PHASES } from '../shared/wording/runs';
 import { WorkbenchContext } from '../shared/workbench';
 import { Detail } from './detail';
 import { Header } from './header';
@@ -14,6 +13,7 @@ import { Notices } from './notices';
 import { PastRuns } from './past-runs';
 import { RunActions, RunContext, useRun } from './run-context';
 import { SpendSheet } from './spend';
+import { showRun, type ShownRun } from './standing';
 import type { RunState } from './state';
 import { Tabs } from './tabs';
 import { Tasks } from './tasks/tasks';
@@ -37,24 +37,25 @@ interface RunProps {
 
 function Run({ address, workdir, state, store }: RunProps): ReactNode {
   const actions = useMemo(() => new RunActions(address, workdir, store), [address, workdir, store]);
-  const { run, tab, failure, needs } = state;
+  const { run: head, tasks, tab, failure, needs } = state;
+  const shown = useMemo(() => head && showRun(head, tasks, needs), [head, tasks, needs]);
   const entries = useMemoryEntries(actions, tab === 'Memory' ? state.memoryVersion : undefined);
   return (
     <RunContext value={actions}>
       <WorkbenchContext value={actions}>
         <div className="run-view">
-          {run && <Header run={run} />}
+          {shown && <Header {...shown} />}
           <Scrollable className="notices">
-            {run && <Notices run={run} needs={needs} />}
+            {shown && <Notices run={shown.run} needs={needs} />}
             {failure && <Failure message={failure} onDismiss={() => actions.set({ failure: undefined })} />}
           </Scrollable>
-          {run && (
+          {shown && (
             <Tabs current={tab}>
-              <Sheet {...{ run, state, entries }} />
+              <Sheet {...{ shown, state, entries }} />
             </Tabs>
           )}
           <div className="screen-reader-only" role="status">
-            {run && `${run.name}: ${PHASES[run.phase].label}`}
+            {shown && `${shown.run.name}: ${shown.look.label}`}
           </div>
         </div>
       </WorkbenchContext>
@@ -62,9 +63,10 @@ function Run({ address, workdir, state, store }: RunProps): ReactNode {
   );
 }
 
-function Sheet({ run, state, entries }: { run: RunHead; state: RunState; entries?: MemoryEntry[] }): ReactNode {
+function Sheet({ shown, state, entries }: { shown: ShownRun; state: RunState; entries?: MemoryEntry[] }): ReactNode {
   const actions = useRun();
-  const { tab, tasks, plan, selected } = state;
+  const { run, tasks } = shown;
+  const { tab, plan, selected } = state;
   switch (tab) {
     case 'Tasks':
     case 'Timeline':

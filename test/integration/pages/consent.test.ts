@@ -222,8 +222,11 @@ describe('a page that asks for consent', () => {
         ...{ id: 'r', name: 'team', startedAt: 0, tasks: { total: 1, completed: 0, failed: 0 } },
         ...{ spend: {}, members: [], budget: {}, warnings: [] },
       };
+      const tasks = [
+        { id: 't', description: '', status: 'pending', dependsOn: [], attempts: [], preview: '', spend: {} },
+      ];
       const enter = (phase: string) =>
-        rig.post({ kind: 'run', message: { kind: 'snapshot', run: { ...run, phase }, tasks: [] } });
+        rig.post({ kind: 'run', message: { kind: 'snapshot', run: { ...run, phase }, tasks } });
       await rig.post({ kind: 'show', address, workdir });
       await enter('planning');
       await rig.read();

@@ -114,6 +114,10 @@ describe('the run view', () => {
   it('leads to a member that needs permission', async () => {
     workspace.write('fixed', '');
     await release({ run: 'touch notes.md' }, ...FINISH);
+    await task('notes, Needs you').click();
+    await page.getByRole('region', { name: 'Task notes' }).getByText('Needs you').waitFor();
+    await phase('Needs you');
+    await tab.screenshot('run-waiting');
     await page.getByRole('alert').filter({ hasText: 'writer: needs permission' }).getByRole('button').click();
     const { key } = cadre.agent('writer');
     assert.deepEqual(await nextRequest(), { openChat: key });

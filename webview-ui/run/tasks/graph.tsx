@@ -2,6 +2,7 @@ import { memo, useEffect, useRef, useState, type ReactNode } from 'react';
 import type { TaskView } from '../../../src/teams/view';
 import { followArrows } from '../../shared/arrows';
 import { useRun } from '../run-context';
+import { standingOf } from '../standing';
 import { NODE, type Layout } from './layout';
 import { captionOf, neverRan, spokenName } from './task-facts';
 import { TaskName } from './task-name';
@@ -75,7 +76,7 @@ const Node = memo(function Node({ task, x, y, selected, isEntry }: NodeProps) {
   const select = () => actions.set({ selected: task.id });
   return (
     <div
-      className={`node status-${task.status}${neverRan(task) ? ' never-ran' : ''}`}
+      className={`node status-${standingOf(task)}${neverRan(task) ? ' never-ran' : ''}`}
       role="option"
       aria-description={task.dependsOn.length > 0 ? `Depends on ${task.dependsOn.join(', ')}` : undefined}
       aria-selected={selected}

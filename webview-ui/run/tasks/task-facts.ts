@@ -1,7 +1,7 @@
 import type { ChangeStatus } from '../../../src/changes/view';
 import type { TaskView } from '../../../src/teams/view';
 import { duration } from '../../shared/wording/figures';
-import { STATUSES } from '../../shared/wording/runs';
+import { standingOf, STANDINGS } from '../standing';
 
 const LANDING_STEPS: Partial<Record<ChangeStatus, string>> = {
   queued: 'in the queue',
@@ -9,6 +9,8 @@ const LANDING_STEPS: Partial<Record<ChangeStatus, string>> = {
   pending: 'to review',
   blocked: 'cannot land yet',
   landed: 'landed',
+  discarded: 'discarded',
+  undone: 'undone',
 };
 
 /** It was decided without an attempt, as when a dependency failed. */
@@ -19,19 +21,19 @@ export function neverRan({ status, attempts }: TaskView): boolean {
 /** How long its last attempt took, once that has ended. */
 export function timeTaken(task: TaskView): string | undefined {
   if (neverRan(task)) return 'did not run';
-  const last = task.attempts.at(-1);
+  const last = task.status === 'pending' ? undefined : task.attempts.at(-1);
   return last?.endedAt === undefined ? undefined : duration(last.endedAt - last.startedAt);
 }
 
 /** The line under a task's id. */
 export function captionOf(task: TaskView): string {
   const { assignee = 'Unassigned', attempts } = task;
-  const step = task.landing && (task.landing.held === undefined ? LANDING_STEPS[task.landing.status] : 'held');
+  const step = task.landing && LANDING_STEPS[task.landing.status];
   return [assignee, step ?? (attempts.length > 1 ? `attempt ${attempts.length}` : timeTaken(task))]
     .filter(Boolean)
     .join(' · ');
 }
 
-export function spokenName({ id, status }: TaskView): string {
-  return `${id}, ${STATUSES[status].label}`;
+export function spokenName(task: TaskView): string {
+  return `${task.id}, ${STANDINGS[standingOf(task)].label}`;
 }

@@ -1,7 +1,7 @@
 import { useMemo, useState, type ReactNode } from 'react';
 import type { RunHead, TaskView } from '../../../src/teams/view';
 import { IconButton } from '../../shared/icon';
-import { STATUSES } from '../../shared/wording/runs';
+import { standingOf, STANDINGS } from '../standing';
 import { TaskGraph } from './graph';
 import { layOut } from './layout';
 import { TaskList } from './list';
@@ -13,8 +13,10 @@ interface TasksProps {
   selected?: string;
 }
 
-function matches({ id, assignee, status, description }: TaskView, words: string[]): boolean {
-  const text = `${id} ${assignee ?? ''} ${STATUSES[status].label} ${description.slice(0, 200)}`.toLowerCase();
+function matches(task: TaskView, words: string[]): boolean {
+  const { id, assignee, description } = task;
+  const text =
+    `${id} ${assignee ?? ''} ${STANDINGS[standingOf(task)].label} ${description.slice(0, 200)}`.toLowerCase();
   return words.every((word) => text.includes(word));
 }
 

@@ -1,10 +1,10 @@
 import { memo, useMemo, type ReactNode } from 'react';
-import type { Attempt, RunHead, TaskStatus, TaskView } from '../../../src/teams/view';
+import type { Attempt, RunHead, TaskView } from '../../../src/teams/view';
 import { followArrows } from '../../shared/arrows';
 import { duration } from '../../shared/wording/figures';
-import { STATUSES } from '../../shared/wording/runs';
 import { useLatestMoment } from '../clock';
 import { useRun } from '../run-context';
+import { standingOf, STANDINGS, type Standing } from '../standing';
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
@@ -100,8 +100,9 @@ interface BarProps extends Stint {
   isEntry: boolean;
 }
 
-function outcomeOf({ task, attempt, number }: Stint): TaskStatus {
-  if (number === task.attempts.length && task.status !== 'retrying' && task.status !== 'pending') return task.status;
+function outcomeOf({ task, attempt, number }: Stint): Standing {
+  if (number === task.attempts.length && task.status !== 'retrying' && task.status !== 'pending')
+    return standingOf(task);
   return attempt.error === undefined ? 'cancelled' : 'failed';
 }
 
@@ -110,7 +111,7 @@ const Bar = memo(function Bar({ origin, span, endedAt, selected, isEntry, ...sti
   const { task, attempt, number } = stint;
   const outcome = outcomeOf(stint);
   const taken = Math.max(0, endedAt - attempt.startedAt);
-  const label = `${task.id}, attempt ${number}, ${STATUSES[outcome].label}, ${duration(taken)}`;
+  const label = `${task.id}, attempt ${number}, ${STANDINGS[outcome].label}, ${duration(taken)}`;
   const select = () => actions.set({ selected: task.id });
   return (
     <div
