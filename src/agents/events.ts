@@ -12,6 +12,10 @@ export const attachmentSchema: z.ZodType<Attachment, Attachment> = z.object({
   text: z.string().optional(),
 });
 
+export const spendSchema = z
+  .object({ inputTokens: z.number(), outputTokens: z.number(), costUsd: z.number() })
+  .partial();
+
 const sender = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('user') }),
   z.object({ kind: z.literal('agent'), key, name: z.string() }),
@@ -129,7 +133,8 @@ const scheduledEvent = z.object({
 export type ScheduledEvent = z.infer<typeof scheduledEvent>;
 
 export const orgEvent = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('spawned'), key, spec: workerSpec, mail: mail.optional() }),
+  /** `spent` is what the member of a team that it replaces has spent. */
+  z.object({ kind: z.literal('spawned'), key, spec: workerSpec, mail: mail.optional(), spent: spendSchema.optional() }),
   z.object({ kind: z.enum(['killed', 'dismissed']), keys: z.array(key) }),
   /** A person stopped them all at once, so none reports on it. */
   z.object({ kind: z.literal('halted'), keys: z.array(key), hold }),

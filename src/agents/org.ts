@@ -206,9 +206,9 @@ export class Org {
   }
 
   /** Adds a member of a team run. The run assigns it tasks, and it owes no report for them. */
-  async enlist(spec: WorkerSpec & { run: string }, teamRole: TeamRole): Promise<Member> {
+  async enlist(spec: WorkerSpec & { run: string }, teamRole: TeamRole, spent?: Spend): Promise<Member> {
     const key = this.state.nextKey;
-    const recorded = this.record({ kind: 'spawned', key, spec });
+    const recorded = this.record({ kind: 'spawned', key, spec, spent });
     const member = this.member(agentWithKey(this.state, key));
     member.teamRole = teamRole;
     await recorded;

@@ -151,8 +151,9 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
     // An earlier occurrence is still there, perhaps after a failed turn. Each new one is worth another try.
     else if (!runsTeam && !outlastsMail(agent)) agent.hold = undefined;
   },
-  spawned(agent, { mail }, state) {
+  spawned(agent, { mail, spent }, state) {
     restoreConversation(agent, state);
+    agent.spend = spent ?? agent.spend;
     agent.used = true;
     if (mail) receive(state, agent, mail);
   },

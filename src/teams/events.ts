@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { spendSchema } from '../agents/events';
 import { changeStatus } from '../changes/events';
 import { permissionMode } from '../config/backends';
 import { teamSchema } from '../config/team';
@@ -6,9 +7,6 @@ import { teamSchema } from '../config/team';
 const task = z.string();
 const at = z.number();
 
-export const spendSchema = z
-  .object({ inputTokens: z.number(), outputTokens: z.number(), costUsd: z.number() })
-  .partial();
 export const finalPhase = z.enum(['completed', 'failed', 'cancelled', 'interrupted', 'planned']);
 export const activePhase = z.enum(['planning', 'approval', 'running', 'answering']);
 
@@ -74,6 +72,8 @@ export const runEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('ordered'), order, at }),
   z.object({ kind: z.literal('phase'), phase: activePhase }),
   z.object({ kind: z.literal('planned'), team: teamSchema }),
+  /** The team file has changed since the run began. What the tasks have done so far stays. */
+  z.object({ kind: z.literal('revised'), team: teamSchema }),
   z.object({ kind: z.literal('approved') }),
   z.object({
     kind: z.literal('enlisted'),

@@ -78,6 +78,7 @@ export class RunMembers {
             onSpend: (spend) => this.book(name, spend),
             spentBudget: (more) => overBudget(ledger.state, more),
           },
+          ledger.state.members.get(name)?.spend,
         );
         this.members.set(name, member);
         this.homes.set(name, spec.workdir);

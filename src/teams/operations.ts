@@ -13,6 +13,7 @@ import { openRun, operation, runId, type TeamContext } from './context';
 import { resultOf } from './describe';
 import { soundTeam, teamFromFile, teamFromValue } from './order';
 import { requireTeamPermissions } from './permissions';
+import { followTeamFile } from './revision';
 
 /** What a result may put into a model's context, for each task. */
 const AGENT_OUTPUT_LIMIT = 10_000;
@@ -169,12 +170,14 @@ export const cancelRun = operation({
 
 export const retryTask = operation({
   name: 'retry_task',
-  description: 'Run a failed or cancelled task again, and then what depends on it.',
+  description: 'Run a failed or cancelled task again, and then what depends on it, as the team file now has them.',
   for: 'people',
   needsHost: true,
   input: z.strictObject({ run_id: runId, task: z.string() }),
-  async run({ run_id, task }, { runs }) {
-    await (await runs.open(run_id)).retry(task);
+  async run({ run_id, task }, { runs, org, signal }) {
+    const run = await runs.open(run_id);
+    await followTeamFile(run, org, signal);
+    await run.retry(task);
     return { status: 'running' };
   },
 });
@@ -185,14 +188,16 @@ export const resumeRun = operation({
   for: 'people',
   needsHost: true,
   input: z.strictObject({ run_id: runId.optional() }),
-  async run({ run_id }, { runs, scope }) {
+  async run({ run_id }, { runs, scope, org, signal }) {
     const id =
       run_id ??
       runs.all.findLast(
         ({ ea, phase }) => ea === scope.eaState.id && (phase === 'interrupted' || phase === 'cancelled'),
       )?.id;
     if (id === undefined) throw new Refusal('No run was interrupted or cancelled. To try a failed run again, name it.');
-    await (await runs.open(id)).resume();
+    const run = await runs.open(id);
+    if (run.state.phase === 'failed' || run.state.phase === 'cancelled') await followTeamFile(run, org, signal);
+    await run.resume();
     return { run_id: id, status: 'running' };
   },
 });

@@ -137,7 +137,9 @@ export class Run {
     if (record.status !== 'failed' && record.status !== 'cancelled' && !isHeld(record)) {
       throw new Refusal(`Task "${id}" is ${record.status}. Only a failed or cancelled task can be retried.`);
     }
-    const missing = record.task.dependsOn?.find((needed) => !isUsable(tasks.get(needed)));
+    // In a run that has ended, only a task that was just added to the team file is pending.
+    const isNew = (needed: string): boolean => !this.active && tasks.get(needed)?.status === 'pending';
+    const missing = record.task.dependsOn?.find((needed) => !isUsable(tasks.get(needed)) && !isNew(needed));
     if (missing !== undefined)
       throw new Refusal(`Task "${id}" needs "${missing}", which has not completed. Retry that one.`);
     const reopened = new Set([id]);
@@ -288,7 +290,7 @@ export class Run {
     }
     this.onChange.emit({
       tasks: tasksOf(event),
-      replanned: event.kind === 'planned',
+      replanned: event.kind === 'planned' || event.kind === 'revised',
       memory: event.kind === 'attempt_ended',
     });
   }

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 import { z } from 'zod';
+import { spendSchema } from '../agents/events';
 import { goalForWorkOf } from '../agents/goal-of';
 import { agentWithKey, isLive, readerOf } from '../agents/hierarchy';
 import type { Org } from '../agents/org';
@@ -9,7 +10,7 @@ import type { Fold, Journal, Ledger } from '../store/journal';
 import { Emitter } from '../system/emitter';
 import { didYouMean } from '../system/suggest';
 import type { Lifecycle } from '../tasks/lifecycle';
-import { activePhase, finalPhase, spendSchema, type Order } from './events';
+import { activePhase, finalPhase, type Order } from './events';
 import { memoryFold, SharedMemory } from './memory';
 import type { Bindings } from './roles';
 import { Run, type RunIndex } from './run';

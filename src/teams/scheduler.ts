@@ -105,7 +105,7 @@ export class Scheduler {
       const next = this.queue.take();
       if (!next) break;
       this.running++;
-      this.attempt(next.task, next.agent)
+      this.attempt(this.record(next.task.id).task, next.agent)
         .finally(() => {
           this.running--;
           this.queue.release(next.agent);

@@ -63,11 +63,20 @@ function noTasks(): Pick<RunState, 'tasks' | 'counts'> {
   };
 }
 
-function adopt(state: RunState, team: Team): void {
+/** A task that has a record among `earlier` goes on with that. */
+function adopt(state: RunState, team: Team, earlier?: RunState['tasks']): void {
   Object.assign(state, { team }, noTasks());
-  for (const task of team.tasks ?? [])
-    state.tasks.set(task.id, { task, status: 'pending', attempts: [], failures: 0, wasCutOff: false, spend: {} });
-  state.counts.pending = state.tasks.size;
+  for (const task of team.tasks ?? []) {
+    const fresh: TaskRecord = { task, status: 'pending', attempts: [], failures: 0, wasCutOff: false, spend: {} };
+    const record = Object.assign(earlier?.get(task.id) ?? fresh, { task });
+    state.tasks.set(task.id, record);
+    state.counts[record.status]++;
+  }
+}
+
+/** What a run works with once its file says `team`. A file with no tasks keeps those that were planned. */
+export function revisedTeam(state: RunState, team: Team): Team {
+  return { ...team, tasks: team.tasks ?? state.team.tasks };
 }
 
 function change(state: RunState, id: string, status: TaskStatus, more: (record: TaskRecord) => void): void {
@@ -86,6 +95,10 @@ const changes: { [Kind in RunEvent['kind']]: (state: RunState, event: RunEvent &
   },
   phase: (state, { phase }) => void Object.assign(state, { phase, ending: undefined }),
   planned: (state, { team }) => adopt(state, team),
+  revised(state, { team }) {
+    state.order = { ...state.order, team };
+    adopt(state, revisedTeam(state, team), state.tasks);
+  },
   approved: (state) => void (state.approved = true),
   spent(state, { member, task, spend }) {
     for (const account of [state, state.members.get(member), state.tasks.get(task ?? '')]) {
