@@ -45,6 +45,8 @@ export interface SnapshotEntry {
   tree: string;
   /** How many files the turn, or the restore, changed. */
   files: number;
+  /** With `before`: the turn changed nothing, so there is nothing to go back from. */
+  isIdle?: boolean;
   /** The change in whose worktree it was taken, and what that had caught up with. Absent: the workspace folder. */
   change?: string;
   onto?: string;

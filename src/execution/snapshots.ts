@@ -15,7 +15,7 @@ const IDLE_COMMAND_WEIGHT = 10;
 
 /** Keeps the files as each turn found and left them, with a line in the agent's chat. */
 export class Snapshots {
-  private readonly latest = new WeakMap<Member, SnapshotEntry>();
+  private readonly latest = new WeakMap<Member, SnapshotEntry & { n: number }>();
   private readonly warned = new WeakSet<Member>();
   private readonly underWay = new Map<string, Promise<string>>();
   private readonly next = new Map<string, Promise<string>>();
@@ -31,7 +31,7 @@ export class Snapshots {
   }
 
   /**
-   * One before a turn shows only if the files have changed since the last. A failure is told once, and stops nothing.
+   * It shows only if the files have changed since the last. A failure is told once, and stops nothing.
    * Says whether the turn has changed a file.
    */
   async take(member: Member, moment: 'before' | 'after'): Promise<boolean> {
@@ -44,8 +44,11 @@ export class Snapshots {
       const earlier = last?.change === change?.id ? last?.tree : undefined;
       if (member.closed || (moment === 'before' && tree === earlier)) return false;
       if (tree === earlier && member.session.knownBackend?.runsCommand) this.charge(IDLE_COMMAND_WEIGHT - 1);
-      const files =
-        moment === 'after' && earlier && earlier !== tree ? (await git.changedPaths(earlier, tree)).length : 0;
+      if (tree === earlier) {
+        if (last?.moment === 'before') this.retire(member, last.n);
+        return false;
+      }
+      const files = moment === 'after' && earlier ? (await git.changedPaths(earlier, tree)).length : 0;
       this.add(member, { kind: 'snapshot', moment, tree, files, change: change?.id, onto: change?.onto });
       if (files > 0 && earlier && !change)
         member.org.onCheckoutEdited.emit({ agent: member.agent, from: earlier, to: tree });
@@ -61,8 +64,13 @@ export class Snapshots {
   }
 
   add(member: Member, entry: SnapshotEntry): void {
-    this.latest.set(member, entry);
-    member.chat.add({ ...entry, at: Date.now(), text: '' });
+    this.latest.set(member, { ...entry, n: member.chat.add({ ...entry, at: Date.now(), text: '' }) });
+  }
+
+  /** Hides the one before a turn that changed nothing. The next turn then gets its own. */
+  private retire(member: Member, n: number): void {
+    this.latest.delete(member);
+    member.chat.transcript.set(n, { isIdle: true });
   }
 
   /** One at a time in each place. All who ask before the next one has begun share it. */

@@ -1,10 +1,13 @@
+import fs from 'node:fs';
+import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import { childrenOf, isEa, isLive } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import { mailPrompt, recapFor, typedPrompt } from '../agents/prompts';
 import { slashCommandIn } from '../backends/slash-command';
-import type { Envelope } from '../chat/mail';
+import type { Attachment, Envelope } from '../chat/mail';
+import { isInside, realPath } from '../system/paths';
 import { briefingFor } from './briefing';
 
 const FROM_CADRE = '[From Cadre] ';
@@ -26,8 +29,12 @@ export function upToSlashCommand(batch: Envelope[]): Envelope[] {
 }
 
 /** `fresh`: the conversation remembers nothing from before. */
-export async function promptFor(member: Member, batch: Envelope[], fresh: boolean): Promise<TurnPrompt> {
+export async function promptFor(member: Member, sent: Envelope[], fresh: boolean): Promise<TurnPrompt> {
   const { org, agent, session } = member;
+  const batch = sent.map(({ mail, stage }) => ({
+    mail: { ...mail, attachments: mail.attachments?.map((attachment) => inOwnWorktree(member, attachment)) },
+    stage,
+  }));
   if (session.knownBackend?.typesInto === 'program' || session.knownBackend?.runsCommand)
     return { content: typedPrompt(batch), postponed: [] };
 
@@ -43,6 +50,15 @@ export async function promptFor(member: Member, batch: Envelope[], fresh: boolea
   const preface = [briefing, recap].filter(Boolean);
   for (const note of notes) preface.push(FROM_CADRE + note);
   return { content: await withImages(member, batch, mailPrompt(batch, preface.join('\n\n'))), postponed: [] };
+}
+
+/** An agent in a worktree must work on its own copy of a file. Only a link to one that it lacks stays as it is. */
+function inOwnWorktree({ bounds, org, images }: Member, attachment: Attachment): Attachment {
+  if (!bounds || images.holds(attachment.path)) return attachment;
+  const file = realPath(attachment.path);
+  if (!isInside(bounds.checkout, file) || isInside(bounds.folder, file)) return attachment;
+  const own = path.join(bounds.folder, path.relative(org.services.folder, file));
+  return attachment.text !== undefined || fs.existsSync(own) ? { ...attachment, path: own } : attachment;
 }
 
 /** Puts each pasted image in place of its link. One that cannot go is named, to the agent and in the chat. */

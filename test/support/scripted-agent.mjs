@@ -119,6 +119,7 @@ function stepsFor(client) {
         result: await client.request('fs/write_text_file', { sessionId, path: file, content: text }),
       }));
     },
+    ask: ({ ask }) => tool(ask, true, async () => ({})),
     background({ background }) {
       const child = spawn('sh', ['-c', background], { detached: true, stdio: 'ignore' });
       log({ background: child.pid });

@@ -18,6 +18,8 @@ export type Step =
   /** Asks, then runs it in Cadre's terminal. */
   | { run: string }
   | { read: string }
+  /** Asks about any ACP tool call, and does nothing. */
+  | { ask: object }
   /** Asks with a diff, then writes through Cadre. */
   | { write: string; text: string }
   /** Starts a shell line in a process group of its own, and does not wait. */

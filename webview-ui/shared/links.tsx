@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { createContext, use, type ReactNode } from 'react';
 import { relativeTo, type Place } from './places';
 import { useWorkbench } from './workbench';
 
@@ -28,9 +28,12 @@ export function Link({
   );
 }
 
+/** The folder from which paths are given, where that is not the page's own. */
+export const PathRoot = createContext<string | undefined>(undefined);
+
 export function FileLink({ path, line, children }: Place & { children?: ReactNode }): ReactNode {
   const workbench = useWorkbench();
-  const label = relativeTo(workbench.workdir, path) + (line ? `:${line}` : '');
+  const label = relativeTo(use(PathRoot) ?? workbench.workdir, path) + (line ? `:${line}` : '');
   return (
     <Link title={`Open ${label}`} onOpen={() => workbench.act('openFile', { path, line })}>
       {children ?? label}

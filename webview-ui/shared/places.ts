@@ -44,6 +44,11 @@ export function relativeTo(folder: string, path: string): string {
   return path.startsWith(folder) && /[\\/]/.test(path.charAt(folder.length)) ? path.slice(folder.length + 1) : path;
 }
 
+/** Makes every path in `text` that is inside `folder` relative to it. */
+export function withRelativePaths(folder: string, text: string): string {
+  return text.replaceAll(`${folder}/`, '').replaceAll(`${folder}\\`, '');
+}
+
 export function baseName(path: string): string {
   return path.split(/[\\/]/).findLast(Boolean) ?? path;
 }

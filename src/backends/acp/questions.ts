@@ -14,6 +14,7 @@ const commandInput = z.object({
   workdir: optionalText,
 });
 const pathInput = z.object({ path: optionalText, file_path: optionalText, filePath: optionalText });
+const planInput = z.object({ plan: optionalText });
 
 /** The exact shell line of a call, if the agent gave it. A title is prose, and never stands in for it. */
 export function commandOf(call: ToolCall, preset: Preset): ShellCommand | undefined {
@@ -76,6 +77,8 @@ function pathsOf(call: ToolCall, diffs: FileDiff[], cwd: string): string[] {
 }
 
 function detailOf(call: ToolCall): string {
+  const plan = call.kind === 'switch_mode' && (planInput.safeParse(call.rawInput).data?.plan ?? textOf(call));
+  if (plan) return plan;
   const input = call.rawInput === undefined ? '{}' : JSON.stringify(call.rawInput, null, 2);
   return input === '{}' ? textOf(call) : input;
 }

@@ -1,10 +1,13 @@
 import type { AgentView } from '../../agents/view';
 import type { PermissionRequest } from '../../permissions/action';
+import { isInside } from '../../system/paths';
 import { titleOf } from '../wording';
 import { superiorsOf, type Agents, type Member } from './chat-view';
 
 export interface Question extends PermissionRequest {
   asker: Member & Pick<AgentView, 'backendLabel' | 'workdir'>;
+  /** The asker's copy of the project, if it works in a worktree. Its card gives paths from there. */
+  worktree?: string;
 }
 
 export interface QuestionsUpdate {
@@ -17,9 +20,15 @@ export interface QuestionsUpdate {
 export function questionsFor(agents: Agents, requests: Iterable<PermissionRequest>, key: number): Question[] {
   return [...requests].flatMap((request) => {
     const asker = agents.get(request.agent);
-    if (!asker || ![asker, ...superiorsOf(agents, asker)].some((agent) => agent.key === key)) return [];
+    const chain = asker ? [...superiorsOf(agents, asker), asker] : [];
+    if (!asker || !chain.some((agent) => agent.key === key)) return [];
     const { backendLabel, workdir } = asker;
-    return { ...request, asker: { key: asker.key, title: titleOf(asker), backendLabel, workdir } };
+    const author = chain.findLast((agent) => agent.change !== undefined && isInside(agent.workdir, workdir));
+    return {
+      ...request,
+      asker: { key: asker.key, title: titleOf(asker), backendLabel, workdir },
+      ...(author && { worktree: author.workdir }),
+    };
   });
 }
 

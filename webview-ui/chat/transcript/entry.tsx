@@ -10,7 +10,7 @@ import { Notice } from '../../shared/notice';
 import { highlight } from '../search/highlight';
 import type { Found } from '../state';
 import { MailRow } from './mail';
-import { Snapshot } from './snapshot';
+import { isRestorePoint, Snapshot } from './snapshot';
 import { ToolCard } from './tool-card';
 
 const STEP_LOOKS = {
@@ -30,6 +30,8 @@ interface Props {
 export const EntryRow = memo(function EntryRow({ row, live, found }: Props) {
   const article = useRef<HTMLElement>(null);
   useEffect(() => (found && article.current ? highlight(article.current, found) : undefined), [found, row]);
+  // The list cannot measure a row that has no height.
+  if (row.entry.kind === 'snapshot' && !isRestorePoint(row.entry, live)) return <div style={{ height: 1 }} />;
   return (
     <article
       ref={article}

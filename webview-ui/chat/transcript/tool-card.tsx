@@ -5,7 +5,7 @@ import { useFold } from '../../shared/fold';
 import { Icon } from '../../shared/icon';
 import { FileLink } from '../../shared/links';
 import { plainOutput, tailOf } from '../../shared/output';
-import { relativeTo } from '../../shared/places';
+import { relativeTo, withRelativePaths } from '../../shared/places';
 import { Diff } from '../../shared/request/diff';
 import { Scrollable } from '../../shared/scrollable';
 import { toolSummary } from '../../shared/wording/tools';
@@ -26,7 +26,8 @@ const OUTPUT_LINES = 8;
 export function ToolCard({ id, tool }: { id: string; tool: Entry & { kind: 'tool' } }): ReactNode {
   const chat = useChat();
   const { workdir } = chat;
-  const { status, input, text, diffs, locations } = tool;
+  const { status, diffs, locations } = tool;
+  const [input, text] = [withRelativePaths(workdir, tool.input), withRelativePaths(workdir, tool.text)];
   const { icon, title, detail } = toolSummary(tool, workdir);
   const isCommand = tool.toolKind === 'execute';
   const images = tool.images?.filter(({ mimeType }) => IMAGE_TYPES.includes(mimeType)) ?? [];

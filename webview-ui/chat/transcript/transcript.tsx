@@ -71,6 +71,7 @@ export function Transcript({
       : ({ index, align: 'center' } as const);
   });
   const last = excerpt ? undefined : rows.at(-1);
+  const lastSnapshot = last && rows.findLast(({ entry }) => entry.kind === 'snapshot');
 
   /** Its answer is dropped if the list has opened elsewhere meanwhile. */
   const load = async (before: number, add: (now: PageState, read: TranscriptPage<Entry>) => PageState) => {
@@ -111,7 +112,11 @@ export function Transcript({
         totalListHeightChanged={follower.resized}
         computeItemKey={(_index, row) => row.n}
         itemContent={(_index, row) => (
-          <EntryRow row={row} live={view.busy && row === last} found={found?.n === row.n ? found : undefined} />
+          <EntryRow
+            row={row}
+            live={view.busy && (row === last || row === lastSnapshot)}
+            found={found?.n === row.n ? found : undefined}
+          />
         )}
       />
       {!following && <IconButton className="jump" icon="arrow-down" label="Scroll to End" onClick={jumpToEnd} />}

@@ -11,11 +11,22 @@ const FOLDED_LINES = 10;
 const UNFOLDED_LINES = 400;
 const TAGS = { added: 'ins', removed: 'del', same: 'div', gap: 'div' } as const;
 
-export function Diff({ id, diff, onOpen }: { id: string; diff: FileDiff; onOpen: () => void }): ReactNode {
+interface Props {
+  id: string;
+  diff: FileDiff;
+  onOpen: () => void;
+  foldedLines?: number;
+}
+
+export function Diff({ id, diff, onOpen, foldedLines = FOLDED_LINES }: Props): ReactNode {
   const lines = useMemo(() => diffLines(diff), [diff]);
   const [open, toggle] = useFold(id);
   const count = (kind: DiffLine['kind']) => lines.filter((line) => line.kind === kind).length;
-  const shown = lines.slice(0, open ? UNFOLDED_LINES : FOLDED_LINES);
+  // Where room is short, it goes to the first new lines and to what is just above them.
+  const first = (kind: DiffLine['kind']) => lines.findIndex((line) => line.kind === kind);
+  const focus = (count('added') > 0 ? first('added') : first('removed')) - 1;
+  const start = foldedLines < FOLDED_LINES ? Math.max(0, Math.min(focus, lines.length - foldedLines)) : 0;
+  const shown = open ? lines.slice(0, UNFOLDED_LINES) : lines.slice(start, start + foldedLines);
   return (
     <div className="diff">
       <div className="diff-head">
@@ -42,7 +53,7 @@ export function Diff({ id, diff, onOpen }: { id: string; diff: FileDiff; onOpen:
           See the other {lines.length - shown.length} lines in the diff editor
         </button>
       )}
-      {lines.length > FOLDED_LINES && (
+      {lines.length > foldedLines && (
         <button className="more" aria-expanded={open} onClick={toggle}>
           {open ? 'Show less' : `Show all ${lines.length} lines`}
         </button>

@@ -1,11 +1,13 @@
 import { useId, useState, type ReactNode } from 'react';
-import type { Action, FileDiff } from '../../../src/permissions/action';
+import type { FileDiff } from '../../../src/permissions/action';
 import type { Calls } from '../../../src/vscode/chat/protocol';
 import type { Question } from '../../../src/vscode/chat/questions';
 import { ConsentButtons } from '../consent-buttons';
-import { Icon } from '../icon';
-import { FileLink } from '../links';
-import { relativeTo } from '../places';
+import { Icon, IconButton } from '../icon';
+import { FileLink, PathRoot } from '../links';
+import { Markdown } from '../markdown';
+import { relativeTo, withRelativePaths } from '../places';
+import { Scrollable } from '../scrollable';
 import { useWorkbench } from '../workbench';
 import { Diff } from './diff';
 import { revealHidden } from './hidden';
@@ -24,7 +26,16 @@ interface PermissionCardProps {
   onOpenDiff: (diff: FileDiff) => void;
 }
 
-function wish(action: Action): string {
+const DIFF_LINES = 4;
+
+/** An agent that has planned asks to leave its planning mode, and gives the plan. */
+function planIn({ toolKind, action, detail }: Question): string | undefined {
+  return toolKind === 'switch_mode' && action.kind === 'tool' && !detail?.startsWith('{') ? detail : undefined;
+}
+
+function wish(question: Question): string {
+  const { action } = question;
+  if (planIn(question)) return 'go ahead with this plan';
   switch (action.kind) {
     case 'command':
       return 'run a command';
@@ -44,7 +55,7 @@ function wish(action: Action): string {
 
 export function PermissionCard({ question, gone, children, onAnswer, onOpenDiff }: PermissionCardProps): ReactNode {
   const { workdir } = useWorkbench();
-  const { id, asker, action, always } = question;
+  const { id, asker, always, worktree: root = workdir } = question;
   const alwaysId = useId();
   const [answering, setAnswering] = useState(false);
   const [reason, setReason] = useState<string>();
@@ -70,11 +81,12 @@ export function PermissionCard({ question, gone, children, onAnswer, onOpenDiff 
         <Icon name="shield" tone="warning" />
         <span>
           {children} {asker.backendLabel && <span className="dim">({asker.backendLabel}) </span>}
-          wants to {wish(action)}
+          wants to {wish(question)}. <span className="dim small why">{withRelativePaths(root, question.reason)}</span>
         </span>
       </div>
-      <Subject question={question} onOpenDiff={onOpenDiff} />
-      <div className="dim small">{question.reason.replaceAll(`${workdir}/`, '')}</div>
+      <PathRoot value={root}>
+        <Subject {...{ question, root, onOpenDiff }} />
+      </PathRoot>
       {reason !== undefined && (
         <input
           autoFocus
@@ -102,15 +114,11 @@ export function PermissionCard({ question, gone, children, onAnswer, onOpenDiff 
         <button className="secondary" {...button('deny')}>
           Deny
         </button>
-        {reason === undefined && (
-          <button className="quiet" onClick={() => setReason('')}>
-            Give a reason…
-          </button>
-        )}
+        {reason === undefined && <IconButton icon="comment" label="Give a reason…" onClick={() => setReason('')} />}
         {gone && <span className="outcome">No longer waiting</span>}
       </ConsentButtons>
       {always && (
-        <div id={alwaysId} className="dim small">
+        <div id={alwaysId} className="dim small covers">
           Always allow covers: {always}
         </div>
       )}
@@ -119,8 +127,19 @@ export function PermissionCard({ question, gone, children, onAnswer, onOpenDiff 
 }
 
 /** Exactly what would be allowed. The title is the agent's own wording, so it never stands in for that. */
-function Subject({ question, onOpenDiff }: Pick<PermissionCardProps, 'question' | 'onOpenDiff'>): ReactNode {
-  const { workdir } = useWorkbench();
+function Subject({
+  question,
+  root,
+  onOpenDiff,
+}: Pick<PermissionCardProps, 'question' | 'onOpenDiff'> & { root: string }): ReactNode {
+  const plan = planIn(question);
+  if (plan) {
+    return (
+      <Scrollable className="subject proposal">
+        <Markdown text={revealHidden(plan)} />
+      </Scrollable>
+    );
+  }
   const { id, title, action, diffs = [], detail } = question;
   const paths = 'paths' in action ? action.paths : action.kind === 'workdir' ? [action.path] : [];
   const undiffed = paths.filter((path) => !diffs.some((diff) => diff.path === path));
@@ -128,10 +147,10 @@ function Subject({ question, onOpenDiff }: Pick<PermissionCardProps, 'question' 
   return (
     <div className="subject">
       {action.kind === 'command' && <pre className="command">{revealHidden(action.command)}</pre>}
-      {action.kind === 'command' && action.cwd !== workdir && (
-        <div className="places">in {relativeTo(workdir, action.cwd)}</div>
+      {action.kind === 'command' && action.cwd !== root && (
+        <div className="places">in {relativeTo(root, action.cwd)}</div>
       )}
-      {unexplained && <pre>{revealHidden(title)}</pre>}
+      {unexplained && <pre>{revealHidden(withRelativePaths(root, title))}</pre>}
       {'name' in action && !title.includes(action.name) && <pre>{revealHidden(action.name)}</pre>}
       {undiffed.length > 0 && (
         <div className="places">
@@ -141,7 +160,13 @@ function Subject({ question, onOpenDiff }: Pick<PermissionCardProps, 'question' 
         </div>
       )}
       {diffs.map((diff, index) => (
-        <Diff key={index} id={`${id} diff ${index}`} diff={diff} onOpen={() => onOpenDiff(diff)} />
+        <Diff
+          key={index}
+          id={`${id} diff ${index}`}
+          diff={diff}
+          foldedLines={DIFF_LINES}
+          onOpen={() => onOpenDiff(diff)}
+        />
       ))}
       {detail && diffs.length === 0 && <pre>{revealHidden(detail)}</pre>}
     </div>

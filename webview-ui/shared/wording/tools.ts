@@ -1,4 +1,5 @@
 import type { ToolEntry } from '../../../src/chat/entry';
+import { withRelativePaths } from '../places';
 
 export interface ToolSummary {
   icon: string;
@@ -56,8 +57,7 @@ function argumentsOf(input: string): Map<string, unknown> {
 
 export function toolSummary({ title, toolKind, status, input }: ToolEntry, workdir: string): ToolSummary {
   const own = CADRE_TOOLS.get(/^cadre: (\w+)$/.exec(title)?.[1] ?? '');
-  if (!own)
-    return { icon: KIND_ICONS[toolKind], title: title.replaceAll(`${workdir}/`, '').replace(/^`(.*)`$/s, '$1') };
+  if (!own) return { icon: KIND_ICONS[toolKind], title: withRelativePaths(workdir, title).replace(/^`(.*)`$/s, '$1') };
   const args = argumentsOf(input);
   const [name, detail] = ['name', own.detail ?? ''].map((key) => args.get(key));
   return {
