@@ -26,13 +26,19 @@ export async function askGate(member: Member, question: PermissionQuestion, with
     member.turn.denials.push(`${title}: ${text}`);
     org.onDenied.emit({ agent, title, ruling });
   }
-  // ACP has no place for a reason in the answer.
-  if (ruling.personsWords) {
-    const reason = mailFrom(undefined, 'message', `I denied "${title}": ${ruling.personsWords}`);
-    org.exchanges.reset(agent.key);
-    await org.record({ kind: 'mailed', key: agent.key, mail: { ...reason, thread: agent.thread, isAside: true } });
-  }
+  if (ruling.personsWords && question.losesReason) await explain(member, `I denied "${title}": ${ruling.personsWords}`);
   return ruling;
+}
+
+/** Mails the reason for a denial, and interrupts the turn, in which the agent would go on without knowing it. */
+async function explain(member: Member, text: string): Promise<void> {
+  const { agent, org } = member;
+  const mail = { ...mailFrom(undefined, 'message', text), thread: agent.thread, isAside: true };
+  org.exchanges.reset(agent.key);
+  const mailed = org.record({ kind: 'mailed', key: agent.key, mail });
+  // An interruption would end a team's task. The turn cannot end before this question does, so that is not awaited.
+  if (member.phase === 'running' && !agent.isAssigned && !member.inTerminal) void member.stop('newer-mail');
+  await mailed;
 }
 
 /** Decides on a host that its sandbox does not list. The question lasts as long as the turn that caused it. */
@@ -43,7 +49,8 @@ export async function askAboutHost(member: Member, change: Change, host: string)
   else turn.abort();
   try {
     const { confiner } = (await org.changes.workspaceOf(change)).shared;
-    const ask = (question: PermissionQuestion): Promise<Ruling> => askGate(member, question, turn.signal);
+    const ask = (question: PermissionQuestion): Promise<Ruling> =>
+      askGate(member, { ...question, losesReason: true }, turn.signal);
     const ruling = await confiner.hostRuling(change, host, ask);
     if (ruling.allowed || refusedHosts.has(host) || ruling.personsWords || ruling.by === 'withdrawn')
       return ruling.allowed;

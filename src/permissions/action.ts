@@ -43,6 +43,8 @@ export interface PermissionQuestion {
   /** In ACP's words, for a permission function: the kind of tool, and the kinds of answer on offer. */
   toolKind?: string;
   optionKinds?: string[];
+  /** The agent learns only yes or no from the answer, so the reason for a denial must reach it as mail. */
+  losesReason?: boolean;
   /** It would happen inside the sandbox. Only Cadre sets this. */
   isConfined?: boolean;
 }

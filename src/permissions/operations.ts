@@ -8,7 +8,7 @@ const operation = operationsOn<CallContext & { gate: Gate }>();
 
 export const answerRequest = operation({
   name: 'answer_request',
-  description: 'Answer a permission request. The reason for a denial reaches the agent as mail.',
+  description: 'Answer a permission request. The agent is told the reason for a denial.',
   for: 'people',
   input: z.strictObject({
     id: z.string(),

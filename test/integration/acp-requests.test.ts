@@ -39,7 +39,8 @@ describe("an ACP agent's permission requests", () => {
     const content = [{ type: 'diff', path: 'a.txt', oldText: 'a', newText: 'b' }];
     await agent.turn([begin({ toolCallId: 'e', kind: 'edit', content }), permission({ toolCallId: 'e' })]);
     const file = path.join(agent.cwd, 'a.txt');
-    const asked = (toolKind: string) => ({ title: 'Call', toolKind, optionKinds: options.map(({ kind }) => kind) });
+    const optionKinds = options.map(({ kind }) => kind);
+    const asked = (toolKind: string) => ({ title: 'Call', toolKind, optionKinds, losesReason: true });
     assert.deepEqual(agent.questions, [
       { ...asked('execute'), action: { kind: 'command', command: 'npm test', cwd: path.join(agent.cwd, 'app') } },
       {

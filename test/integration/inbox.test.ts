@@ -52,11 +52,11 @@ describe('the permission inbox', () => {
     assert.equal(workspace.tools('ea').at(-1).error, 'denied');
   });
 
-  it("brings the user's reason for a denial to the agent before it reports", async () => {
+  it("brings the user's reason for a denial to the agent before it does anything else", async () => {
     const workspace = createWorkspace();
     workspace.script({
       hire: [spawn('w', 'install')],
-      install: [{ run: 'npm i' }],
+      install: [{ run: 'npm i' }, { run: 'yarn' }],
       'use pnpm': [{ say: 'Switched.' }],
     });
     const cadre = await host(workspace);

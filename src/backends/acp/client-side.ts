@@ -79,7 +79,8 @@ export class ClientSide {
     const call = this.toolCalls.report(request.toolCall, 'permission request');
     if (this.toolCalls.cadreCall(call)) return outcomeFor(true, request.options);
     const offered = { toolKind: call.kind, optionKinds: request.options.map(({ kind }) => kind) };
-    const question = { ...questionFor(call, this.setup.preset, this.cwd), ...offered };
+    // ACP has no place for a reason in the answer.
+    const question = { ...questionFor(call, this.setup.preset, this.cwd), ...offered, losesReason: true };
     const decision = await this.consent.propose(question, signal);
     if (!decision?.allowed) this.toolCalls.markDenied(call.toolCallId);
     return decision ? outcomeFor(decision.allowed, request.options) : { outcome: 'cancelled' };

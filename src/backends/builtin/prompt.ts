@@ -47,7 +47,8 @@ async function readFile(file: string, workplace: Workplace, signal: AbortSignal)
   const stat = await fs.stat(file);
   if (!stat.isFile() || stat.size > (mimeType ? MAX_IMAGE_BYTES : TEXT_BYTES)) return { text: attached(file) };
   const question = { title: `Read ${file}`, action: { kind: 'read' as const, paths: [file] }, toolKind: 'read' };
-  if (!(await workplace.askPermission(question, signal)).allowed) return { text: attached(file) };
+  if (!(await workplace.askPermission({ ...question, losesReason: true }, signal)).allowed)
+    return { text: attached(file) };
   if (mimeType) return { text: attached(file), images: [{ mimeType, data: await fs.readFile(file, 'base64') }] };
   const text = await workplace.files.read(file);
   return { text: attached(file, text.includes('\0') ? undefined : text) };

@@ -203,7 +203,7 @@ describe('a note to an agent that is at work', () => {
     workspace.script({
       Begin: [spawn('noted', 'Research.'), spawn('denied', 'Try.')],
       'Research.': research,
-      'Try.': [{ run: 'touch x' }, { say: 'The findings.' }],
+      'Try.': [{ say: 'The findings.' }, { run: 'touch x' }],
     });
     const cadre = await host(workspace);
     await cadre.say('Begin');
@@ -220,7 +220,7 @@ describe('a note to an agent that is at work', () => {
 
   it("does not replace the EA's answer with its reply to the reason for a denial", async () => {
     const workspace = createWorkspace();
-    workspace.script({ 'Try.': [{ run: 'touch x' }, { say: 'The findings.' }] });
+    workspace.script({ 'Try.': [{ say: 'The findings.' }, { run: 'touch x' }] });
     const cadre = await host(workspace);
     await cadre.call('send_on_thread', { name: 'ea', text: 'Try.', thread: 't' });
     const { id } = await cadre.request('ea');

@@ -56,7 +56,7 @@ export class Servers {
     for (const offer of this.offers) {
       if (this.running.has(offer.name) || !granted.includes(offer.consent)) continue;
       // This asks nobody, but an agent under `reject` is still refused.
-      const { allowed } = await workplace.askPermission(offer.question, signal);
+      const { allowed } = await workplace.askPermission({ ...offer.question, losesReason: true }, signal);
       if (allowed) this.firstStarts.push(this.start(this.admit(offer)));
     }
     const ms = (this.options.waitSeconds ?? WAIT_SECONDS) * 1000;
