@@ -7,6 +7,7 @@ import { onFirstUse } from './system/first-use';
 import { Attention } from './vscode/attention';
 import { Background } from './vscode/background';
 import { EditorAbilities } from './vscode/builtin/abilities';
+import { WindowSecrets } from './vscode/builtin/secrets';
 import { ChatPanels } from './vscode/chat/panels';
 import { registerCommands } from './vscode/commands/register';
 import { DashboardPanels } from './vscode/dashboard/panels';
@@ -36,14 +37,15 @@ export function activate(context: vscode.ExtensionContext): api.CadreApi {
   const log = vscode.window.createOutputChannel('Cadre', { log: true });
   const plugins = new Map<string, () => AgentPlugin>();
   const backends = new Map<string, Backend>();
+  const windowSecrets = new WindowSecrets(secrets);
   const window = {
     installation: extensionUri.fsPath,
-    abilities: new EditorAbilities(secrets, plugins),
+    abilities: new EditorAbilities(windowSecrets, plugins),
     backends: () => backends,
     log: (message: string) => log.error(message),
     info: (message: string) => log.info(message),
   };
-  folders = new Folders((uri) => windowHost(uri, window));
+  folders = new Folders((uri) => windowHost(uri, window, windowSecrets));
   const tree = new AgentsTree(folders);
   const chats = new ChatPanels(extensionUri, folders);
   const terminals = new Terminals(folders, log);

@@ -42,7 +42,7 @@ export interface Host {
   /** Backends that other code has registered, by name. */
   backends?(): ReadonlyMap<string, Backend>;
   /** Takes a window's settings and secrets as its own. */
-  useWindowSettings?(windowSettings: WindowSettings): void;
+  useWindowSettings?(windowSettings: WindowSettings): Promise<void> | void;
   /** Starts a client that runs for as long as this process holds `folder`. */
   bridge?(client: RawClient, folder: string): Promise<{ close(): Promise<void> }>;
   /** Speaks MCP on a connection until it closes. A client that is no `agent` is offered every tool. */

@@ -40,13 +40,14 @@ const previewHandover = operation({
 
 const furnishHost = operation({
   name: 'furnish_host',
-  description: "Give a background controller a window's settings and secrets. It keeps them in memory only.",
+  description:
+    "Give a background controller a window's settings and secrets. It keeps them in memory only. Another window uses them once it has lost its connection.",
   for: 'people',
   input: windowSettingsSchema,
-  run(windowSettings, { host, org }) {
+  async run(windowSettings, { host, org }) {
     if (!host.useWindowSettings)
       throw new Refusal(`This folder is held by ${host.name}, which has settings of its own.`);
-    host.useWindowSettings(windowSettings);
+    await host.useWindowSettings(windowSettings);
     org.services.settings.reload();
     return { status: 'updated' };
   },

@@ -68,11 +68,13 @@ export class Background implements Disposable {
   }
 
   private useWindowSettings(folder: Folder, names?: string[]): void {
+    // Another window may have lost its connection, and with it its own settings and secrets.
+    const isOtherWindow = folder.hostKind === 'editor' && folder.otherHost !== undefined;
     // A worktree's settings are an agent's work in progress.
-    if (folder.hostKind !== 'background' || folder.isWorktree) return;
+    if ((folder.hostKind !== 'background' && !isOtherWindow) || folder.isWorktree) return;
     windowSettingsFor(folder, this.secrets, names)
       .then((windowSettings) => folder.client.call('furnish_host', windowSettings))
-      .catch((error: unknown) => this.log.error(`The background controller was not updated: ${messageOf(error)}`));
+      .catch((error: unknown) => this.log.error(`The folder's controller was not updated: ${messageOf(error)}`));
   }
 
   private show(): void {

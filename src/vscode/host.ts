@@ -1,10 +1,12 @@
 import * as vscode from 'vscode';
 import { withSlack } from '../bridges/slack/host';
+import type { Override } from '../config/live-settings';
 import type { Host } from '../controller/host';
 import type { Buffers } from '../system/agent-files';
 import { cadreHome } from '../store/layout';
 import { realPath } from '../system/paths';
 import { loginShellEnvironment } from '../system/shell-env';
+import type { WindowSecrets } from './builtin/secrets';
 import { editorSettings } from './settings';
 
 export const WINDOW = 'a VS Code window';
@@ -13,7 +15,10 @@ export const WINDOW = 'a VS Code window';
 export function windowHost(
   folder: vscode.Uri,
   window: Pick<Host, 'installation' | 'abilities' | 'backends' | 'log' | 'info'>,
+  secrets: WindowSecrets,
 ): Host {
+  // Those of another window on the folder. They count once this one has lost its connection, and hears of no change.
+  let borrowed: Override[] | undefined;
   return withSlack({
     ...window,
     name: WINDOW,
@@ -22,7 +27,12 @@ export function windowHost(
     runsAgents: true,
     attended: true,
     trustsFolder: true,
-    overrides: () => editorSettings(folder),
+    overrides: () => (secrets.isSilent && borrowed ? borrowed : editorSettings(folder)),
+    async useWindowSettings(other) {
+      borrowed = other.overrides;
+      secrets.learn(other.secrets);
+      await secrets.isConnected();
+    },
     environment: (processes) => loginShellEnvironment(process.env, processes),
     buffers: editorBuffers,
     serveMcp: async (...connection) => (await import('../bridges/mcp-server')).serveMcp(...connection),

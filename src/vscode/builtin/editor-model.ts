@@ -15,7 +15,11 @@ export function editorModelId({ vendor, id }: vscode.LanguageModelChat): string 
 }
 
 /** A model that another extension offers, by `vendor/id`, or by its id or family alone. */
-export async function editorModel(id: string): Promise<Model> {
+export async function editorModel(id: string, isWindowConnected: boolean): Promise<Model> {
+  if (!isWindowConnected) {
+    const message = `The model "${id}" belongs to a window that has lost its connection. Choose a model of another provider.`;
+    throw new ModelError(message, { kind: 'missing' });
+  }
   const all = await vscode.lm.selectChatModels();
   const chat = all.find((one) => editorModelId(one) === id) ?? all.find((one) => one.id === id || one.family === id);
   if (!chat) {
