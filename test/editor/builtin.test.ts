@@ -65,6 +65,7 @@ describe('the built-in agent in the editor', () => {
     await editor.page.getByPlaceholder('Which model does the built-in agent use?').waitFor();
     await editor.pick('OpenAI-compatible server…');
     await editor.answerTo('address', `${model.url}/v1`);
+    await editor.answerTo('API key for', '');
     await editor.pick('tiny');
     await editor.page.locator('.statusbar').getByText('runs on Built-in').waitFor();
   });

@@ -43,6 +43,7 @@ describe('a clean editor with no folder, no agent, no key and no Node.js', funct
     await editor.pick('OpenAI-compatible server…');
     await editor.page.locator('.quick-input-message').getByText('address').waitFor();
     await editor.answer(`${model.url}/v1`);
+    await editor.answerTo('API key for', '');
     await editor.pick('tiny');
     await editor.page.locator('.statusbar').getByText('Your executive assistant runs on Built-in.').waitFor();
     await ticked(editor, 'agent');

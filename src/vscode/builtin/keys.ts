@@ -15,11 +15,20 @@ export async function askAddress(value: string): Promise<string> {
   return address.trim();
 }
 
-/** Stores the key for that origin alone. An empty one removes it. */
-export async function askKey(secrets: vscode.SecretStorage, address: string): Promise<void> {
+const IF_EMPTY = {
+  remove: 'Leave it empty to remove a stored key.',
+  keep: 'Leave it empty if the server needs none, or to keep the key that you have.',
+};
+
+/** Stores the key for that origin alone. */
+export async function askKey(
+  secrets: vscode.SecretStorage,
+  address: string,
+  ifEmpty: keyof typeof IF_EMPTY = 'remove',
+): Promise<void> {
   const typed = await answered(
     vscode.window.showInputBox({
-      prompt: `The API key for ${new URL(address).origin}. It is sent nowhere else. Leave it empty to remove a stored key.`,
+      prompt: `The API key for ${new URL(address).origin}. It is sent nowhere else. ${IF_EMPTY[ifEmpty]}`,
       password: true,
       ignoreFocusOut: true,
       validateInput: (text) =>
@@ -27,5 +36,6 @@ export async function askKey(secrets: vscode.SecretStorage, address: string): Pr
     }),
   );
   const key = typed.trim();
-  await (key === '' ? secrets.delete(secretNameFor(address)) : secrets.store(secretNameFor(address), key));
+  if (key !== '') await secrets.store(secretNameFor(address), key);
+  else if (ifEmpty === 'remove') await secrets.delete(secretNameFor(address));
 }

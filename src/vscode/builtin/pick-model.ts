@@ -1,11 +1,13 @@
 import * as vscode from 'vscode';
-import { EDITOR_PROVIDER, locateModel, type ModelName, type ModelSources } from '../../builtin/models/connect';
+import { EDITOR_PROVIDER } from '../../builtin/models/connect';
 import { listModels } from '../../builtin/models/list';
 import { ModelError } from '../../builtin/models/model';
 import { PROVIDERS } from '../../builtin/models/providers';
 import type { ModelDefinition } from '../../config/builtin';
-import { messageOf } from '../../system/errors';
+import { codeOf, messageOf } from '../../system/errors';
+import { networkFailureIn } from '../../system/network-failure';
 import { plainEnvironment } from '../../system/shell-env';
+import { during } from '../progress';
 import { answered, askLine } from '../questions';
 import { inert } from '../wording';
 import { editorModelId } from './editor-model';
@@ -21,11 +23,15 @@ export async function pickModel(secrets: vscode.SecretStorage): Promise<ModelDef
 
   const baseURL = PROVIDERS.get(provider)?.baseURL ? undefined : await askAddress('http://127.0.0.1:8080/v1');
   const sources = { env: plainEnvironment(process.env), secret: async (name: string) => secrets.get(name) };
-  await locateModel({ provider, baseURL, id: '' }, sources).catch((error: unknown) => {
-    if (error instanceof ModelError && error.problem.kind === 'key') return askKey(secrets, error.problem.address);
-    throw error;
+  // Many servers list their models to anyone and want a key only for a prompt, so the user has to say.
+  if (baseURL !== undefined) await askKey(secrets, baseURL, 'keep');
+  const list = async () => during('Listing the models', () => listModels({ provider, baseURL }, sources));
+  const ids = await list().catch(async (error: unknown) => {
+    if (!(error instanceof ModelError) || error.problem.kind !== 'key') return whyUnlisted(error);
+    await askKey(secrets, error.problem.address, 'keep');
+    return list().catch(whyUnlisted);
   });
-  const chosen = await pickId({ provider, baseURL }, sources);
+  const chosen = await pickId(ids);
   return baseURL === undefined ? `${provider}/${chosen}` : { provider, id: chosen, baseURL };
 }
 
@@ -47,13 +53,19 @@ async function providerItems(): Promise<Item[]> {
   return [heading('In VS Code'), ...editor, heading('Providers'), ...providers];
 }
 
-async function pickId(where: Omit<ModelName, 'id'>, sources: ModelSources): Promise<string> {
-  const items = listModels(where, sources).then(
-    (ids): Item[] => [...ids.map((id) => ({ label: inert(id), id })), { label: 'Another model…', alwaysShow: true }],
-    (error: unknown): Item[] => [
-      { label: 'Type its id…', detail: inert(`The models could not be listed: ${messageOf(error)}`), alwaysShow: true },
-    ],
-  );
+function whyUnlisted(error: unknown): string {
+  const cause = networkFailureIn((error instanceof Error && codeOf(error.cause)) || '');
+  return cause
+    ? `The server could not be reached, because ${cause}.`
+    : `The models could not be listed: ${messageOf(error)}`;
+}
+
+/** `ids` may be the reason why there is no list. */
+async function pickId(ids: string[] | string): Promise<string> {
+  const items: Item[] =
+    typeof ids === 'string'
+      ? [{ label: 'Type its id…', detail: inert(ids), alwaysShow: true }]
+      : [...ids.map((id) => ({ label: inert(id), id })), { label: 'Another model…', alwaysShow: true }];
   const { id } = await answered(
     vscode.window.showQuickPick(items, { placeHolder: 'Which model?', ignoreFocusOut: true }),
   );

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { AgentView } from '../../agents/view';
 import type { Choice } from '../../backends/contract';
 import { Refusal } from '../../operations/refusal';
+import { changeModel } from '../builtin/change-model';
 import type { Command } from '../commands/command';
 import { chooseAgent, type Target } from '../commands/targets';
 import { unlessCancelled } from '../progress';
@@ -51,7 +52,7 @@ export const setModel: Command = async (views, argument) => {
     none: 'No agent has a choice of models.',
   });
   const { folder, agent, name } = target;
-  if (followsSetting(agent)) return vscode.commands.executeCommand('cadre.chooseModel');
+  if (followsSetting(agent)) return changeModel(views);
   const { models, model: current } = await choicesOf(target);
   return folder.client.call('set_model', { name, model: (await pick('model', agent, models, current)).id });
 };

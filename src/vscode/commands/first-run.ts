@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { SetupCheck } from '../../controller/setup/check';
+import { changeModel } from '../builtin/change-model';
 import { showChecks } from '../first-run/check-list';
 import { runFix } from '../first-run/run-fix';
 import { copyExample } from '../first-run/scratch-copy';
@@ -7,7 +8,7 @@ import { openWalkthrough } from '../first-run/walkthrough';
 import { during } from '../progress';
 import { useBackend } from './backends';
 import type { Command, Views } from './command';
-import { chooseModel, setApiKey } from './models';
+import { setApiKey } from './models';
 import { eaIn, inAnyFolder } from './targets';
 
 export const getStarted: Command = () => openWalkthrough();
@@ -41,7 +42,7 @@ async function fix(views: Views, { state, fix }: SetupCheck): Promise<boolean> {
   const isSlack = setting?.startsWith('slack.') ?? false;
   if (command !== undefined && !isSlack) return runFix(state === 'sign-in' ? 'Sign In' : 'Install', command);
   if (keyAddress !== undefined || setting === 'builtin.model') {
-    await (keyAddress === undefined ? chooseModel(views, undefined) : setApiKey(views, keyAddress));
+    await (keyAddress === undefined ? changeModel(views) : setApiKey(views, keyAddress));
     return true;
   }
   if (isSlack) await vscode.commands.executeCommand('cadre.setUpSlack');

@@ -2,13 +2,14 @@ import * as vscode from 'vscode';
 import type { Hold } from '../../agents/view';
 import { BUILTIN_LABEL } from '../../backends/builtin/backend';
 import { keyAddressOf, NO_MODEL } from '../../backends/builtin/faults';
+import { changeModel } from '../builtin/change-model';
 import { runFix } from '../first-run/run-fix';
 import { needsOf } from '../needs';
 import { answered } from '../questions';
 import { inert, isEa } from '../wording';
 import { chooseBackend } from './backends';
 import { NothingToDo, type Command, type Views } from './command';
-import { chooseModel, setApiKey } from './models';
+import { setApiKey } from './models';
 import { pickBackend } from './pick-backend';
 import { chooseAgent, type Target } from './targets';
 
@@ -24,7 +25,7 @@ export const fixAgent: Command = async (views, argument) => {
   if (keyAddress !== undefined) return setApiKey(views, keyAddress);
   if (hold?.kind === 'missing' && target.agent.backendLabel === BUILTIN_LABEL) {
     const hasOneNow = hold.message === NO_MODEL && (await isAvailableNow(target));
-    return hasOneNow ? resume(target) : chooseModel(views, undefined);
+    return hasOneNow ? resume(target) : changeModel(views);
   }
   if (hold?.kind === 'sign-in' && hold.methods.length > 0) return signIn(views, target, hold);
   if (hold?.kind === 'missing' && !(await isAvailableNow(target))) return provide(views, target, hold);

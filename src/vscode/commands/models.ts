@@ -1,31 +1,30 @@
 import * as vscode from 'vscode';
-import type { AgentView } from '../../agents/view';
 import { BUILTIN_LABEL } from '../../backends/builtin/backend';
 import { keyAddressOf } from '../../backends/builtin/faults';
-import { modelLabel, originOf } from '../../builtin/models/connect';
+import { originOf } from '../../builtin/models/connect';
 import { PROVIDERS } from '../../builtin/models/providers';
 import { modelDefinition } from '../../config/builtin';
+import { changeModel, resumeWhere } from '../builtin/change-model';
 import { askAddress, askKey } from '../builtin/keys';
-import { pickModel } from '../builtin/pick-model';
-import { tick } from '../first-run/walkthrough';
-import { needsOf } from '../needs';
-import { reportDone } from '../progress';
 import { answered } from '../questions';
-import { saveSetting } from '../settings';
-import type { Command, Views } from './command';
+import { useBackend } from './backends';
+import type { Command } from './command';
+import { eaIn, eaOrThreadIn, inAnyFolder } from './targets';
 
-export const chooseModel: Command = async (views) => {
-  const model = await pickModel(views.secrets);
-  await saveSetting('builtin.model', model, views.folders.all.length === 1 ? views.folders.all[0]?.uri : undefined);
-  reportDone(`The built-in agent's model is ${modelLabel(model)}.`);
-  tick('agent');
-  await resumeWhere(
-    views,
-    ({ hold, backend, backendLabel }) =>
-      (hold?.kind === 'missing' && backend === undefined) ||
-      (backendLabel === BUILTIN_LABEL && ['missing', 'sign-in', 'failed'].includes(hold?.kind ?? '')),
+/** Whoever chooses a model wants their next goal to run on it, so the EA moves to the built-in agent. */
+export const chooseModel: Command = (views, argument) =>
+  changeModel(views, () =>
+    inAnyFolder(views, argument, async (folder) => {
+      const shown = views.chats.active;
+      const onScreen = eaOrThreadIn(
+        folder,
+        shown?.folder === folder ? { folder: folder.uri.toString(), agent: shown.agent } : undefined,
+      );
+      const eas = new Map([eaIn(folder), onScreen].map((ea) => [ea.agent.key, ea]));
+      for (const ea of eas.values())
+        if (ea.agent.backendLabel !== BUILTIN_LABEL) await useBackend(views, ea, 'builtin');
+    }),
   );
-};
 
 /** `argument` may be the address that the key is for. */
 export const setApiKey: Command = async (views, argument) => {
@@ -48,9 +47,4 @@ async function pickAddress(): Promise<string> {
   ];
   const { description } = await answered(vscode.window.showQuickPick(items, { placeHolder: 'Whose API key?' }));
   return description ?? askAddress('https://');
-}
-
-async function resumeWhere({ folders }: Views, fits: (agent: AgentView) => boolean): Promise<void> {
-  const held = needsOf(folders).filter(({ agent }) => fits(agent));
-  await Promise.all(held.map(({ folder, agent }) => folder.client.call('resume_agent', { name: `#${agent.key}` })));
 }

@@ -35,6 +35,7 @@ journeys('the built-in agent', () => {
     await editor.screenshot('builtin-choose-model');
     await editor.pick('OpenAI-compatible server…');
     await editor.answerTo('address', `${model.url}/v1`);
+    await editor.answerTo('API key for', '');
     await editor.pick('tiny');
 
     await shown(editor, /wants a valid API key/);
