@@ -32,6 +32,12 @@ export function healthOf({
   return session.conversation || !agent.used ? 'idle' : 'parked';
 }
 
+function unansweredMessages({ mailbox }: AgentRecord): string[] {
+  return mailbox
+    .filter(({ mail, stage }) => stage !== 'waiting' && mail.from.kind === 'user' && mail.purpose === 'message')
+    .map(({ mail }) => mail.id);
+}
+
 export function viewOf(org: Pick<Org, 'backends' | 'eaStateOf' | 'member' | 'state'>, agent: AgentRecord): AgentView {
   const member = org.member(agent);
   const { key, name, parent, model, task, status, killed, used, hold, run, ea, project } = agent;
@@ -57,6 +63,7 @@ export function viewOf(org: Pick<Org, 'backends' | 'eaStateOf' | 'member' | 'sta
     signingIn: member.phase === 'signing-in',
     delegating: !member.busy && hasChildAtWork(org.state, agent),
     queued: agent.mailbox.filter(({ stage }) => stage === 'waiting').map(({ mail }) => mail),
+    failedMail: agent.hold && !member.busy ? unansweredMessages(agent) : undefined,
     spend: { ...agent.spend },
     context: member.session.conversation ? (member.context ?? agent.context) : agent.context,
     mode: member.mode ?? agent.mode,

@@ -49,6 +49,7 @@ const hold: z.ZodType<Hold> = z.discriminatedUnion('kind', [
     resetsAt: z.number().optional(),
     retryAt: z.number(),
     fallback: z.string().optional(),
+    isOutage: z.boolean().optional(),
   }),
   z.object({ kind: z.enum(['crashed', 'failed', 'interrupted', 'paused']), message }),
 ]);

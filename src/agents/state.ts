@@ -13,6 +13,11 @@ import type { Hold, Spend } from './view';
 const EA_KEY = 0;
 export const EA_NAME = 'ea';
 
+export const STOPPED = {
+  kind: 'paused',
+  message: 'You stopped it. What is queued waits until you resume it or send another message.',
+} as const;
+
 export interface AgentRecord extends Partial<WorkerSpec> {
   key: number;
   name: string;
@@ -120,8 +125,9 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
   mailed: (agent, { mail }, state) => receive(state, agent, mail),
   withdrawn(agent, { id }) {
     acknowledge(agent, [id]);
-    // The asker has given up, and no later mail may ever come to lift the hold.
-    if (agent.ownThread !== undefined && agent.mailbox.length === 0 && hasFault(agent)) agent.hold = undefined;
+    // Nothing is left to try again, and no later mail may ever come to lift the hold.
+    if (agent.mailbox.length === 0 && (hasFault(agent) || agent.hold?.message === STOPPED.message))
+      agent.hold = undefined;
   },
   held: (agent, { hold }) => void (agent.hold = hold),
   released: (agent) => void (agent.hold = undefined),

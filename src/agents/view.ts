@@ -7,7 +7,7 @@ export type Health = 'queued' | 'starting' | 'running' | 'idle' | 'waiting' | 's
 export type Hold =
   | Fault
   /** A rate limit or an outage. At `retryAt` it goes on by itself, on `fallback` if that is set. Epoch milliseconds. */
-  | { kind: 'limited'; message: string; resetsAt?: number; retryAt: number; fallback?: string }
+  | { kind: 'limited'; message: string; resetsAt?: number; retryAt: number; fallback?: string; isOutage?: boolean }
   /** Its controller ended while it had work. */
   | { kind: 'interrupted'; message: string }
   /** It and another agent only mailed each other. */
@@ -80,6 +80,8 @@ export interface AgentView {
   hold?: Hold;
   /** Mail that is not in its chat yet. */
   queued: Mail[];
+  /** The ids of the user's messages whose turn failed or was cut off. They are delivered again unless they are withdrawn. */
+  failedMail?: string[];
   spend: Spend;
   context?: { used: number; size: number };
   mode?: string;

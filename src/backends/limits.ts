@@ -2,7 +2,8 @@ import { Cron } from 'croner';
 
 // No agent has a code for this, so it goes by the words of the providers that they pass on.
 const LIMITED =
-  /(?<![\w.:/])(?:429|502|503|529)(?!\w|[.:]\d)|rate[ _-]?limit|usage[ _]limit|(?:hit|reached) your (?:\w+ )?limit|(?:hour|daily|weekly|session) limit reached|too many requests|resource[ _]exhausted|quota (?:exceeded|will reset)|exhausted your|overloaded|at capacity|high demand|service unavailable/i;
+  /(?<![\w.:/])429(?!\w|[.:]\d)|rate[ _-]?limit|usage[ _]limit|(?:hit|reached) your (?:\w+ )?limit|(?:hour|daily|weekly|session) limit reached|too many requests|resource[ _]exhausted|quota (?:exceeded|will reset)|exhausted your/i;
+const OUTAGE = /(?<![\w.:/])(?:502|503|529)(?!\w|[.:]\d)|overloaded|at capacity|high demand|service unavailable/i;
 /** Time mends none of these. */
 const LASTING = /insufficient_quota|credit balance|context (?:length|window|limit)|is too long|request too large/i;
 
@@ -19,11 +20,16 @@ const INSTANT =
 
 /** Whether a failure is a rate limit or an outage, and when that ends, in epoch milliseconds, if the message says. */
 export function limitIn(message: string, now: number): { resetsAt?: number } | undefined {
-  if (!LIMITED.test(message) || LASTING.test(message)) return undefined;
+  if (!(LIMITED.test(message) || OUTAGE.test(message)) || LASTING.test(message)) return undefined;
   const resetsAt = afterDelay(message, now) ?? atInstant(message) ?? atClock(message, now);
   if (resetsAt !== undefined && !Number.isNaN(resetsAt)) return { resetsAt };
   // Gemini speaks of billing for a passing limit too, but then it names a time.
   return /billing/i.test(message) ? undefined : {};
+}
+
+/** Whether the provider is in trouble, and not the user's allowance used up. */
+export function isOutage(message: string): boolean {
+  return OUTAGE.test(message) && !LIMITED.test(message);
 }
 
 function afterDelay(message: string, now: number): number | undefined {

@@ -1,7 +1,7 @@
 import type { Member } from '../agents/member';
 import type { Hold } from '../agents/view';
 import type { Fault } from '../backends/contract';
-import { limitIn } from '../backends/limits';
+import { isOutage, limitIn } from '../backends/limits';
 import { entryText } from '../chat/entry-text';
 import { headAndTail } from '../system/excerpt';
 
@@ -18,8 +18,9 @@ export async function holdAfter(member: Member, fault: Fault): Promise<Hold> {
   if (!limit) return fault;
   const { resetsAt } = limit;
   const { message } = fault;
+  const limited = { kind: 'limited', message, resetsAt, ...(isOutage(message) && { isOutage: true }) } as const;
   const fallback = await fallbackFor(member);
-  if (fallback !== undefined) return { kind: 'limited', message, resetsAt, retryAt: now, fallback };
+  if (fallback !== undefined) return { ...limited, retryAt: now, fallback };
 
   // With nobody there and no end in sight, a script had better hear of it.
   if (resetsAt === undefined && !org.services.attended) return fault;
@@ -28,7 +29,7 @@ export async function holdAfter(member: Member, fault: Fault): Promise<Hold> {
   const retryAt =
     resetsAt === undefined ? now + Math.max(SHORTEST_WAIT_MS, backOff) : Math.max(resetsAt, now + backOff) + MARGIN_MS;
   const { maxWaitMinutes } = org.services.settings.current.recovery;
-  if (retryAt - since <= maxWaitMinutes * 60_000) return { kind: 'limited', message, resetsAt, retryAt };
+  if (retryAt - since <= maxWaitMinutes * 60_000) return { ...limited, retryAt };
   return { ...fault, message: `${message} That is longer than Cadre waits (recovery.maxWaitMinutes).` };
 }
 

@@ -80,7 +80,8 @@ function afterTurn(task: TaskState, event: TaskEvent & { kind: 'rested' }): Step
   const { attempt, mail, awaitsWorkers, hold, obstacle } = event;
   const { outcome, fault } = attempt;
   if (task.isSupervised) {
-    if ((mail ?? awaitsWorkers) && hold !== 'fault') return WAIT;
+    const isHalted = hold === 'fault' || (hold === 'pause' && outcome === 'cancelled');
+    if ((mail ?? awaitsWorkers) && !isHalted) return WAIT;
     if (outcome === 'done' && task.hasChange && hold) return WAIT;
   } else if (fault?.kind === 'limited') {
     return obstacle === undefined ? WAIT : { kind: 'finish', outcome: 'cancelled' };

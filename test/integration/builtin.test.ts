@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { secretNameFor } from '../../src/builtin/models/connect';
+import { remedyFor } from '../../webview-ui/shared/wording/agents';
 import { calls, refuses, says, startModel } from '../support/builtin-model';
 import { closeHosts, host } from '../support/host';
 import { until } from '../support/until';
@@ -37,6 +38,27 @@ describe('the built-in agent under a controller', () => {
   });
   const notices = async (cadre) =>
     (await cadre.chat('ea')).filter(({ kind }) => kind === 'notice').map(({ text }) => text);
+
+  it('reads the reason for a denial once, as the result of its call', async () => {
+    const cadre = await host(createWorkspace(settings({}, 'ask')));
+    model.script(calls('execute_bash', { command: 'npm i' }), says('I will use pnpm.'));
+    await cadre.say('Install.');
+    await cadre.call('answer_request', { id: (await cadre.request('ea')).id, answer: 'deny', reason: 'Not with npm' });
+    assert.equal((await cadre.settle()).output, 'I will use pnpm.');
+    assert.deepEqual([model.requests.length, model.last().match(/Not with npm/g).length], [2, 1]);
+  });
+
+  it('asks for another key after a 403, and says in words that its server has gone', async () => {
+    const cadre = await host(createWorkspace(settings({ modelRetries: 0 })));
+    model.script(refuses(403, 'Forbidden'));
+    assert.match((await cadre.ask('Hello.')).error, /wants an API key that may use openai-compatible\/tiny/);
+    assert.equal(remedyFor((await cadre.becomes('ea', 'waiting')).hold), 'Set API Key');
+    await model.stop();
+    const { error } = await cadre.ask('Hello.');
+    model = await startModel();
+    assert.match(error, /could not be reached, because nothing is listening at that address/);
+    assert.doesNotMatch(error, /ECONNREFUSED/);
+  });
 
   const WIRES = [
     ['anthropic', '/v1', '/v1/messages', 'x-api-key'],

@@ -156,7 +156,7 @@ export class AcpConversation implements Conversation {
     const { stopReason, _meta } = outcome.value;
     const failure = watch?.failure() ?? (stopReason === 'end_turn' ? errorIn(_meta) : undefined);
     if (failure) {
-      const error = new BackendError({ kind: 'failed', message: `${preset.label}: ${redact(failure)}` });
+      const error = new BackendError(link.faultFrom(redact(failure)));
       throw Object.assign(error, { tokens });
     }
     return { stopReason, ...(tokens && { tokens }) };

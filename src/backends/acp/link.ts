@@ -12,12 +12,15 @@ import { onAbort } from '../../system/abort';
 import { afterAwake } from '../../system/awake-timer';
 import type { Child } from '../../system/child';
 import { codeOf, messageOf } from '../../system/errors';
+import { networkFailureIn } from '../../system/network-failure';
 import { redact } from '../../system/redact';
 import { BackendError, type Fault } from '../contract';
 import { AgentProcess } from './agent-process';
+import { downloadFailure } from './download-failure';
 import type { AgentLaunch, Setup } from './launch';
 
 const AUTH_REQUIRED = -32000;
+const FORBIDDEN = /\b(?:API Error|status(?: code)?):? 403\b|\b403 Forbidden\b/i;
 
 const errorData = z.union([
   z.string(),
@@ -30,6 +33,7 @@ type Send<T> = (agent: ClientContext) => Promise<T>;
 /** The connection to one agent's process. Every request that fails rejects with a `BackendError`. */
 export class Link {
   private authMethods: AuthMethod[] = [];
+  private hasStarted = false;
 
   private constructor(
     private readonly setup: Setup,
@@ -85,6 +89,7 @@ export class Link {
       throw new BackendError({ kind: 'failed', message });
     }
     this.authMethods = response.authMethods ?? [];
+    this.hasStarted = true;
     return response;
   }
 
@@ -107,16 +112,32 @@ export class Link {
     }
   }
 
+  /** For an error that the agent has passed on from its model. */
+  faultFrom(said: string): Fault {
+    const { label } = this.setup.preset;
+    if (FORBIDDEN.test(said)) return this.signInFault(said);
+    const cause = networkFailureIn(said);
+    if (cause === undefined) return { kind: 'failed', message: `${label}: ${said}` };
+    const advice = 'Check your network and the address that it is set to use, then try again.';
+    return {
+      kind: 'failed',
+      message: `${label} could not reach its server, because ${cause}. ${advice}\nIt said: ${said}`,
+    };
+  }
+
   private async faultOf(error: unknown): Promise<Fault> {
     const { label } = this.setup.preset;
     if (error instanceof RequestError) {
       const data = errorData.safeParse(error.data).data ?? '';
       const said = redact(error.message.includes(data) ? error.message : `${error.message}: ${data}`);
-      return error.code === AUTH_REQUIRED ? this.signInFault(said) : { kind: 'failed', message: `${label}: ${said}` };
+      return error.code === AUTH_REQUIRED ? this.signInFault(said) : this.faultFrom(said);
     }
     if (!this.connection.signal.aborted) return { kind: 'failed', message: `${label}: ${redact(messageOf(error))}` };
     await this.process.end('broke its connection');
-    return { kind: 'crashed', message: this.process.obituary(label) };
+    const message = this.process.obituary(label);
+    const { downloads, install } = this.launch.program;
+    const failure = downloads && !this.hasStarted ? downloadFailure(label, message, install) : undefined;
+    return failure ?? { kind: 'crashed', message };
   }
 
   private signInFault(said: string): Fault {

@@ -1,6 +1,7 @@
 import { codeOf } from '../../system/errors';
 import { oneLine } from '../../system/excerpt';
 import { isRecord } from '../../system/json';
+import { networkFailureIn } from '../../system/network-failure';
 import { redact } from '../../system/redact';
 import { ModelError, type Model } from './model';
 
@@ -26,9 +27,17 @@ export function modelFailure(error: unknown, { name, address }: Pick<Model, 'nam
     '.',
   );
 
-  if (address !== undefined && (status === 401 || BAD_KEY.test(all))) {
+  if (address !== undefined && (status === 401 || status === 403 || BAD_KEY.test(all))) {
     const advice = 'Run "Cadre: Set API Key" in VS Code, or put a key in the variable that "apiKeyEnv" names.';
-    return new ModelError(`${address} wants a valid API key: ${said} ${advice}`, { kind: 'key', address });
+    const wish = status === 403 ? `wants an API key that may use ${name}` : 'wants a valid API key';
+    return new ModelError(`${address} ${wish}: ${said} ${advice}`, { kind: 'key', address });
+  }
+  const unreachable = status === undefined ? networkFailureIn(`${cause ?? ''} ${message}`) : undefined;
+  if (unreachable !== undefined) {
+    const advice = 'Check that the server runs and that you are online, or choose another model.';
+    return new ModelError(`${address ?? name} could not be reached, because ${unreachable}. ${advice}`, {
+      kind: 'transient',
+    });
   }
   if (status === 413 || (status !== 429 && OVERFLOW.test(all))) {
     const limit = Number(LIMIT.exec(all)?.slice(1).find(Boolean)) || undefined;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { agentWithKey, isEa, seatOf, subtree } from '../../agents/hierarchy';
 import type { Member } from '../../agents/member';
+import { STOPPED } from '../../agents/state';
 import { holderOf } from '../../agents/threads';
 import { Refusal } from '../../operations/refusal';
 import { stopEverything } from '../stop-all';
@@ -13,12 +14,17 @@ function idle(member: Member): Member {
 
 export const stopAgent = operation({
   name: 'stop_agent',
-  description: "End an agent's turn or sign-in. The agent stays, and reads its next mail.",
+  description:
+    "End an agent's turn or sign-in. Mail that is queued waits until a person resumes the agent or mails it.",
   for: 'people',
   input: z.strictObject({ name: agentName }),
   async run({ name }, { org, scope }) {
     const member = org.member(scope.findLive(name));
-    await member.stop();
+    const { agent, busy, phase } = member;
+    // Until it has a slot, its queued mail is that of the turn itself. A team decides what follows for its members.
+    const hasQueue = busy && phase !== 'queued' && agent.mailbox.some(({ stage }) => stage === 'waiting');
+    const pauses = hasQueue && !agent.hold && !agent.isAssigned;
+    await Promise.all([pauses && org.record({ kind: 'held', keys: [agent.key], hold: STOPPED }), member.stop()]);
     const hold = { kind: 'paused', message: 'You stopped it while it waited for a limit to end.' } as const;
     if (member.agent.hold?.kind === 'limited') await org.record({ kind: 'held', keys: [member.agent.key], hold });
     return { status: 'stopped' };

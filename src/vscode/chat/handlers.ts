@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { AgentView } from '../../agents/view';
 import { Refusal } from '../../operations/refusal';
 import { dispatcher, workbenchHandlers, type Handlers, type WorkbenchContext } from '../pages/handlers';
+import { isReplacedByNext } from '../wording';
 import type { DiffDocuments } from './diff-documents';
 import { findFiles } from './find-files';
 import { params, type Calls } from './protocol';
@@ -27,10 +28,20 @@ async function unlessRefused<T, U>(call: Promise<T>, instead: (reason: string) =
   }
 }
 
+/** A refusal means that the agent has been given the message again meanwhile. */
+async function dropFailed({ folder, agent, name }: CallContext): Promise<void> {
+  for (const id of agent.failedMail ?? [])
+    await unlessRefused(folder.client.call('withdraw_mail', { name, id }), () => undefined);
+}
+
 const handlers: Handlers<Calls, CallContext> = {
   ...workbenchHandlers,
-  send: ({ text, attachments }, { folder, name }) =>
-    folder.client.call('send_input', { name, text, ...(attachments.length > 0 && { attachments }) }),
+  async send({ text, attachments }, context) {
+    const { folder, agent, name } = context;
+    if (isReplacedByNext(agent.hold)) await dropFailed(context);
+    return folder.client.call('send_input', { name, text, ...(attachments.length > 0 && { attachments }) });
+  },
+  dropFailed: (_params, context) => dropFailed(context),
   deliverNow: ({ id }, { folder, name }) => folder.client.call('deliver_now', { name, id }),
   storeImage: ({ data }, { folder, name }) => folder.client.call('store_image', { name, data }),
   readImage: ({ path }, { folder, name }) =>

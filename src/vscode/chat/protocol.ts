@@ -38,6 +38,7 @@ export const params = {
   search: z.object({ query: z.string() }),
   stop: z.object({}),
   withdraw: z.object({ id: z.string() }),
+  dropFailed: z.object({}),
   answer: z.object({ id: z.string(), answer: z.enum(['once', 'always', 'deny']), reason: z.string().optional() }),
   restore: z.object({ entry: z.int() }),
   readEarlier: z.object({ before: z.int() }),

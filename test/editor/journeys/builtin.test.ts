@@ -39,7 +39,7 @@ journeys('the built-in agent', () => {
     await editor.pick('tiny');
 
     await shown(editor, /wants a valid API key/);
-    await editor.chat.getByRole('button', { name: 'Sign In' }).click();
+    await editor.chat.getByRole('button', { name: 'Set API Key' }).click();
     await editor.answerTo('API key for', 'dummy');
     await shown(editor, 'Here at last.');
     assert.deepEqual(

@@ -53,6 +53,8 @@ describe("the chat's prompt box", () => {
     await queued.filter({ hasText: 'Forget this' }).getByRole('button', { name: 'Remove from Queue' }).click();
     await queued.getByText('Forget this').waitFor({ state: 'detached' });
     await chat.button('Stop').click();
+    await chat.state('Paused');
+    await cadre.call('resume_agent', { name: 'ea' });
     assert.equal(await promptWith('Keep this'), 'Keep this');
     await chat.state('Idle');
     assert.equal(await queued.count(), 0);

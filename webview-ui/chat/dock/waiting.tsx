@@ -4,7 +4,7 @@ import type { Problem } from '../../../src/config/problem';
 import type { ChatView } from '../../../src/vscode/chat/chat-view';
 import { Icon } from '../../shared/icon';
 import { Scrollable } from '../../shared/scrollable';
-import { remedyFor, stateOf } from '../../shared/wording/agents';
+import { isEa, isReplacedByNext, remedyFor, stateOf } from '../../shared/wording/agents';
 import { useChat } from '../chat-context';
 
 /** A card for each thing, other than a request, that keeps the agent from working. */
@@ -35,6 +35,7 @@ function SymptomCard({ view }: { view: ChatView }): ReactNode {
 function HoldCard({ view, hold }: { view: ChatView; hold: Hold }): ReactNode {
   const chat = useChat();
   const { label, icon, tone } = stateOf(view);
+  const hasFailedMail = (view.failedMail?.length ?? 0) > 0;
   return (
     <section className={`card attention attention-${tone ?? 'info'}`} role="alert" aria-label={label}>
       <div className="card-head">
@@ -57,7 +58,25 @@ function HoldCard({ view, hold }: { view: ChatView; hold: Hold }): ReactNode {
             Hand Over…
           </button>
         )}
+        {view.modelIsSetting && (hold.kind === 'failed' || hold.kind === 'sign-in') && (
+          <button className="secondary" onClick={() => chat.act('command', { name: 'setModel' })}>
+            Change Model…
+          </button>
+        )}
+        {isEa(view) && hold.kind === 'missing' && hold.install !== undefined && (
+          <button className="secondary" onClick={() => chat.act('command', { name: 'chooseBackend' })}>
+            Use Another Agent…
+          </button>
+        )}
+        {hasFailedMail && (
+          <button className="secondary" onClick={() => chat.act('dropFailed', {})}>
+            Drop Message
+          </button>
+        )}
       </div>
+      {hasFailedMail && isReplacedByNext(hold) && (
+        <div className="dim small">If you send a new message, it replaces the one that failed.</div>
+      )}
     </section>
   );
 }

@@ -62,12 +62,11 @@ function isUnset(hold: Hold): boolean {
 }
 
 export function holdLook(hold: Hold): StateLook {
-  if (hold.kind === 'limited' && hold.fallback === undefined) {
-    const when =
-      hold.resetsAt === undefined
-        ? `, tries again at ${timeOfDay(hold.retryAt)}`
-        : ` until ${timeOfDay(hold.resetsAt)}`;
-    return { ...HOLDS.limited, label: HOLDS.limited.label + when };
+  if (hold.kind === 'limited') {
+    const { resetsAt, retryAt, fallback } = hold;
+    const cause = hold.isOutage ? 'Service unavailable' : HOLDS.limited.label;
+    const when = resetsAt === undefined ? `, tries again at ${timeOfDay(retryAt)}` : ` until ${timeOfDay(resetsAt)}`;
+    return { ...HOLDS.limited, label: fallback === undefined ? cause + when : cause };
   }
   return isUnset(hold) ? { label: 'Not set up', icon: 'gear', tone: 'warning' } : HOLDS[hold.kind];
 }
@@ -100,7 +99,14 @@ export function stateOf(view: Condition): StateLook {
 
 /** The label of the one button that helps. */
 export function remedyFor(hold: Hold): string {
+  const [only, ...others] = hold.kind === 'sign-in' ? hold.methods : [];
+  if (only?.id.startsWith('api-key:') && others.length === 0) return only.name;
   return isUnset(hold) ? 'Choose Agent' : HOLDS[hold.kind].remedy;
+}
+
+/** Whether a new message in the chat takes the place of those that failed. After a mere wait, it adds to them. */
+export function isReplacedByNext(hold: Hold | undefined): boolean {
+  return hold !== undefined && ['missing', 'sign-in', 'crashed', 'failed'].includes(hold.kind);
 }
 
 /** An EA whose modes and models are not known yet. It is started to ask for them when somebody wants to choose. */
