@@ -52,6 +52,12 @@ describe("an ACP agent's permission requests", () => {
     assert.deepEqual(agent.replies, [chosen('allow_once'), chosen('reject_once')]);
   });
 
+  it('carry the plan that their call was announced with', async () => {
+    const agent = unruly();
+    await agent.turn([begin({ kind: 'switch_mode', rawInput: { plan: '# The plan' } }), permission({ rawInput: {} })]);
+    assert.equal(agent.questions[0].detail, '# The plan');
+  });
+
   it('never pass a title off as the command', async () => {
     const agent = unruly();
     await agent.turn([permission({ kind: 'execute', title: 'git status' })]);

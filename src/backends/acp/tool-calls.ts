@@ -1,5 +1,6 @@
 import type { SessionUpdate, ToolCall, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
+import { isRecord } from '../../system/json';
 import { textOf } from '../tool-text';
 import type { Setup } from './launch';
 import type { CadreCall, KnownCall } from './preset';
@@ -118,6 +119,8 @@ export class ToolCalls {
       copied: { length: 0, tail: '' },
     };
     const before = tracked.call;
+    // claude-agent-acp 0.101 reports a plan with its call, and leaves it out when it asks to go ahead.
+    const keepsInput = before.kind === 'switch_mode' && isRecord(before.rawInput) && isRecord(update.rawInput);
     tracked.call = {
       toolCallId,
       firstTitle: before.firstTitle,
@@ -127,7 +130,7 @@ export class ToolCalls {
       status: update.status ?? before.status,
       content: update.content ?? before.content,
       locations: update.locations ?? before.locations,
-      rawInput: update.rawInput ?? before.rawInput,
+      rawInput: keepsInput ? Object.assign({}, before.rawInput, update.rawInput) : (update.rawInput ?? before.rawInput),
       rawOutput: update.rawOutput ?? before.rawOutput,
       _meta: { ...before._meta, ...update._meta },
     };
