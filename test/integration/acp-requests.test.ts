@@ -39,7 +39,8 @@ describe("an ACP agent's permission requests", () => {
     const content = [{ type: 'diff', path: 'a.txt', oldText: 'a', newText: 'b' }];
     await agent.turn([begin({ toolCallId: 'e', kind: 'edit', content }), permission({ toolCallId: 'e' })]);
     const file = path.join(agent.cwd, 'a.txt');
-    const asked = (toolKind: string) => ({ title: 'Call', toolKind, optionKinds: options.map(({ kind }) => kind) });
+    const optionKinds = options.map(({ kind }) => kind);
+    const asked = (toolKind: string) => ({ title: 'Call', toolKind, optionKinds, losesReason: true });
     assert.deepEqual(agent.questions, [
       { ...asked('execute'), action: { kind: 'command', command: 'npm test', cwd: path.join(agent.cwd, 'app') } },
       {
@@ -49,6 +50,12 @@ describe("an ACP agent's permission requests", () => {
       },
     ]);
     assert.deepEqual(agent.replies, [chosen('allow_once'), chosen('reject_once')]);
+  });
+
+  it('carry the plan that their call was announced with', async () => {
+    const agent = unruly();
+    await agent.turn([begin({ kind: 'switch_mode', rawInput: { plan: '# The plan' } }), permission({ rawInput: {} })]);
+    assert.equal(agent.questions[0].detail, '# The plan');
   });
 
   it('never pass a title off as the command', async () => {

@@ -35,10 +35,11 @@ journeys('the built-in agent', () => {
     await editor.screenshot('builtin-choose-model');
     await editor.pick('OpenAI-compatible server…');
     await editor.answerTo('address', `${model.url}/v1`);
+    await editor.answerTo('API key for', '');
     await editor.pick('tiny');
 
     await shown(editor, /wants a valid API key/);
-    await editor.chat.getByRole('button', { name: 'Sign In' }).click();
+    await editor.chat.getByRole('button', { name: 'Set API Key' }).click();
     await editor.answerTo('API key for', 'dummy');
     await shown(editor, 'Here at last.');
     assert.deepEqual(
