@@ -21,6 +21,7 @@ import { eventsView } from './vscode/overview/events-view';
 import { projectsView } from './vscode/overview/projects-view';
 import { announceWatchdog } from './vscode/overview/watchdog';
 import { Details } from './vscode/review/details';
+import { Reading } from './vscode/review/reading';
 import { registerReview } from './vscode/review/review';
 import { offerSetUp } from './vscode/set-up/offer';
 import { registerTeamViews } from './vscode/team/team-views';
@@ -52,6 +53,7 @@ export function activate(context: vscode.ExtensionContext): api.CadreApi {
   const documents = new EaDocuments(folders);
   const views = {
     details: new Details(),
+    reading: new Reading(workspaceState),
     extensionUri,
     secrets,
     folders,

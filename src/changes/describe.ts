@@ -12,7 +12,14 @@ export function changeViewOf(changes: Changes, change: Change): ChangeView {
   const { id, title, agent, ea, run, task, status, at, reason, verified, parent, commit } = change;
   const sight = isClosed(change) ? undefined : changes.conflictDetector.sightOf(change);
   const conflicts = isClosed(change) ? [] : changes.conflictDetector.conflictsOf(id);
-  const seen = [change.base, change.head, commit, sight?.revision, ...change.accepted];
+  const seen = [
+    change.base,
+    change.head,
+    commit,
+    sight?.revision,
+    ...change.accepted,
+    ...change.comments.map((each) => each.id),
+  ];
   return {
     ...{ id, title, agent, ea, run, task, status, at, reason, verified, parent, commit },
     goal: change.goal,

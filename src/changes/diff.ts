@@ -24,6 +24,8 @@ export interface Side {
 export interface ChangedPath {
   /** From the repository's root. */
   path: string;
+  /** Its path before it was renamed, where renames are looked for. */
+  from?: string;
   /** Absent for a new file. */
   old?: Side;
   /** Absent for a deleted file. */
@@ -42,15 +44,19 @@ export const LINK_MODE = '120000';
 /** What one of git's `diff-tree`, `diff-index` and `diff-files` finds. It never looks into a submodule, whose settings could run a command. */
 export async function changedBy(git: Git, command: string, ...args: string[]): Promise<ChangedPath[]> {
   const fields = await git.list(command, '-r', '-z', '--no-renames', '--ignore-submodules=dirty', ...args);
-  return fields.flatMap((field, at) => {
-    if (at % 2 === 1) return [];
-    const [oldMode = '', newMode = '', oldObject = '', newObject = '', status] = field.slice(1).split(' ');
-    return {
-      path: fields[at + 1] ?? '',
+  const files: ChangedPath[] = [];
+  for (let at = 0; at < fields.length;) {
+    const [oldMode = '', newMode = '', oldObject = '', newObject = '', status] = (fields[at++] ?? '')
+      .slice(1)
+      .split(' ');
+    files.push({
+      ...(status?.startsWith('R') && { from: fields[at++] }),
+      path: fields[at++] ?? '',
       old: status === 'A' ? undefined : { mode: oldMode, object: oldObject },
       new: status === 'D' ? undefined : { mode: newMode, object: newObject },
-    };
-  });
+    });
+  }
+  return files;
 }
 
 /** Takes these paths of an index back to their old side. */
@@ -62,10 +68,11 @@ export function undoInIndex(index: Git, files: ChangedPath[]): Promise<void> {
 }
 
 /** What differs between two trees or commits, in hunks with no context. */
-export async function diff(git: Git, from: string, to: string): Promise<ChangedFile[]> {
-  const options = ['-r', '--no-renames', '--ignore-submodules=dirty', '-p', '-U0', '--no-ext-diff', '--no-textconv'];
+export async function diff(git: Git, from: string, to: string, { renames = false } = {}): Promise<ChangedFile[]> {
+  const naming = renames ? '-M' : '--no-renames';
+  const options = ['-r', naming, '--ignore-submodules=dirty', '-p', '-U0', '--no-ext-diff', '--no-textconv'];
   const [files, patch] = await Promise.all([
-    changedBy(git, 'diff-tree', from, to),
+    changedBy(git, 'diff-tree', naming, from, to),
     git.text('-c', 'core.bigFileThreshold=2m', 'diff-tree', ...options, from, to),
   ]);
   // Not a multi-line pattern, for which a carriage return within a line would start a new one.
@@ -81,6 +88,12 @@ export async function diff(git: Git, from: string, to: string): Promise<ChangedF
     const id = idOf([path, old?.object ?? none, now?.object ?? none, now?.mode ?? '000000']);
     return { ...file, hunks: hunks.length > 0 ? hunks : [{ id, old: NOWHERE, new: NOWHERE, removed: [], added: [] }] };
   });
+}
+
+/** What differs between two blobs. Nothing if git has pruned one of them. */
+export async function hunksBetween(git: Git, from: string, to: string): Promise<Hunk[]> {
+  const options = ['-U0', '--inter-hunk-context=0', '--no-color', '--no-ext-diff', '--no-textconv'];
+  return hunksIn('', (await git.run(['diff', ...options, from, to, '--'], { accept: [128] })).stdout.toString());
 }
 
 function hunksIn(path: string, section: string): Hunk[] {

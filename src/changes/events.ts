@@ -84,6 +84,8 @@ export const commentSchema = z.object({
   endLine: z.int().min(1),
   /** The lines as the reviewer saw them. */
   quote: z.string(),
+  /** The file as the reviewer saw it, by which the lines are found again. */
+  blob: commit.optional(),
   text: z.string(),
 });
 export type ReviewComment = z.infer<typeof commentSchema> & { id: string };

@@ -54,6 +54,8 @@ export interface Change extends Opening {
   intent?: Intent;
   /** The commit that it last landed with. */
   commit?: string;
+  /** The commits of its landings that were undone since it last landed, oldest first. */
+  undone?: string[];
   /** Not counting the landings that were undone. */
   timesLanded: number;
   accepted: string[];
@@ -198,6 +200,7 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
     const fresh = {
       status: 'empty',
       commit: undefined,
+      undone: undefined,
       message: undefined,
       onto: change.base,
       after: [],
@@ -260,6 +263,7 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
       comments: [],
       message: undefined,
       hooked: undefined,
+      undone: undefined,
     };
     const undecided = { approval: undefined, lapsedApproval: undefined, wasRefused: false };
     Object.assign(change, fresh, undecided, {
@@ -285,6 +289,7 @@ function forgetLanding(change: Change, landed: string, state: LandingState): voi
   state.landings = state.landings.filter(({ commit }) => commit !== landed);
   change.timesLanded--;
   for (const each of [change, ...state.former].filter((each) => each.id === change.id && each.goal === goal)) {
+    each.undone = [landed, ...(each.undone ?? [])];
     if (each.commit === landed) each.commit = undefined;
     if (each.status === 'landed') each.status = 'undone';
   }

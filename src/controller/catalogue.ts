@@ -16,6 +16,7 @@ import { runOutsideSandbox } from '../ea/operations/outside-sandbox';
 import * as projects from '../ea/operations/projects';
 import { restore } from '../ea/operations/restore';
 import * as review from '../ea/operations/review';
+import * as reviewFiles from '../ea/operations/review-files';
 import { slackOperations } from '../ea/operations/slack';
 import { killAgent, listBackends, spawnAgent } from '../ea/operations/spawn';
 import * as steer from '../ea/operations/steer';
@@ -56,6 +57,7 @@ export const catalogue = [
   ...Object.values(goals),
   ...Object.values(changes),
   ...Object.values(review),
+  ...Object.values(reviewFiles),
   ...Object.values(eas),
   ...Object.values(events),
   ...Object.values(notes),

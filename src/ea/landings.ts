@@ -4,6 +4,7 @@ import { approve, type Approval } from '../changes/approval';
 import { refOf } from '../changes/checkout';
 import { blockedFor } from '../changes/conditions';
 import { prepareToLandAlone } from '../changes/goals/land';
+import { reopen } from '../changes/review/reopen';
 import { isClosed, isInQueue, type Change, type Landing } from '../changes/state';
 import { undo } from '../changes/undo';
 import type { Verdict } from '../changes/verdict';
@@ -49,6 +50,7 @@ export class Landings {
   /** It goes on if the person goes away. */
   async land(change: Change, approval: Approval): Promise<Verdict & { unseen?: string }> {
     const { changes, services } = this.org;
+    await this.reopen(change);
     if (isClosed(change) && change.status !== 'landed')
       throw new Refusal(`${change.id} ${change.status === 'empty' ? 'changes no file' : `was ${change.status}`}.`);
     this.requireRest(change);
@@ -79,6 +81,19 @@ export class Landings {
       (signal: AbortSignal) => undo(shared, ref, landings, { signal }),
     );
     return changes.track(work);
+  }
+
+  /** If its landing was undone, it is up for review again. */
+  async reopen(change: Change): Promise<void> {
+    if (change.status !== 'undone') return;
+    this.requireRest(change);
+    const workspace = await this.org.changes.workspaceOf(change);
+    await workspace.turn.run(() => reopen(workspace));
+  }
+
+  /** Ends a verification that no agent or run waits for. */
+  async interrupt(change: Change): Promise<void> {
+    await this.lifecycle.offers.cancel(change);
   }
 
   /** Gives it up, and ends its author. Its branch stays. */

@@ -51,7 +51,8 @@ describe('reviewing in the editor', function () {
       await row(editor, new RegExp(`^Change of ${name}, Needs review`)).waitFor();
     }
     repository.write('held.txt', 'Mine.\n');
-    await editor.runCommand('Cadre: Land All Changes…');
+    await row(editor, /^Change of held/).hover();
+    await editor.page.getByRole('button', { name: 'Land All Changes…' }).click();
     await editor.confirm('Land');
     await row(editor, /^Change of free, Landed/).waitFor();
     await row(editor, /You have uncommitted work in held\.txt/).waitFor();
@@ -73,8 +74,7 @@ describe('reviewing in the editor', function () {
     // Before a command's first run VS Code waits for its extension, and the refresh would be over by then.
     await editor.runCommand('Cadre: Land Change');
     await editor.page.getByPlaceholder('Which change should land?').press('Escape');
-    await editor.runCommand('Cadre: Review Change');
-    await editor.pick('other');
+    await row(editor, /^Change of other/).click();
     await editor.activeTab(/^Review other/).waitFor();
 
     // The extension host forgets a view's rows, and then sends the view's id to have the page ask for new ones.
@@ -116,8 +116,7 @@ describe('reviewing in the editor', function () {
     const change = row(editor, /^Change of namer, Needs review, verified, with changed tests/);
     await change.waitFor();
     await editor.runCommand('View: Close All Editors');
-    await editor.runCommand('Cadre: Review Change');
-    await editor.pick('namer');
+    await change.click();
     // VS Code reuses the editors of an earlier review, so their order in the DOM is not the order on screen.
     const topOf = async (text: string) => (await newSide(editor).getByText(text).boundingBox())?.y;
     await until(

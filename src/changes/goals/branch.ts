@@ -14,6 +14,7 @@ import { takeAmendments } from './amendments';
 import { isOnBranch, missingFor, rulesOfAll } from './membership';
 import { entriesOf, putOn } from './restack';
 import type { Goal, Stack, Stacked, Target } from './state';
+import { closeTrial } from './trial';
 
 /** What work starts from, or catches up with: a commit, and the unlanded changes that it has. */
 export interface Floor {
@@ -195,6 +196,7 @@ export class GoalBranch {
     if (!goal.stack || !shared.goals.changesOf(goal).every(isClosed)) return;
     const [tip, usersTip = ''] = await Promise.all([git.resolve(this.ref), git.resolve(this.target.ref)]);
     if (tip === undefined) return;
+    await closeTrial(this);
     const isCadres = tip === tipOf(goal.stack) && goal.stack.commits.every(({ change }) => change !== undefined);
     if (isCadres || (usersTip !== '' && (await git.isAncestor(tip, usersTip))))
       await registry.run(() => git.run(['branch', '-q', '-D', this.target.branch], { accept: [1] }));

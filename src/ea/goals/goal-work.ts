@@ -7,8 +7,9 @@ import { DETACHED } from '../../changes/checkout';
 import { branchOfGoal, tipOf, type GoalBranch } from '../../changes/goals/branch';
 import { belongsOnBranch, isOnBranch, missingFor, revisionOf } from '../../changes/goals/membership';
 import type { Goal } from '../../changes/goals/state';
-import { holdOf, type Change } from '../../changes/state';
+import { holdOf, isClosed, type Change } from '../../changes/state';
 import { verdictText } from '../../changes/wording';
+import type { ChangeWorkspace } from '../../changes/workspace';
 import { CADRE } from '../../chat/mail';
 import { Refusal } from '../../operations/refusal';
 import { unlessAborted } from '../../system/abort';
@@ -36,7 +37,7 @@ export class GoalWork {
   constructor(
     private readonly org: Org,
     private readonly runs: Runs,
-    private readonly landings: Pick<Landings, 'offer' | 'giveBack'>,
+    private readonly landings: Pick<Landings, 'offer' | 'giveBack' | 'reopen'>,
   ) {
     org.onChange.on(() => this.onChange.emit());
     runs.onChange.on(() => this.onChange.emit());
@@ -125,6 +126,30 @@ export class GoalWork {
       }
       changes.inBackground((signal) => this.busyWith(goal, () => this.offerDropped(goal, signal)));
     });
+  }
+
+  /**
+   * Verifies a change that the user has edited, and so brings its goal's branch up to date. A failure starts no agent. A
+   * change that would land by itself is verified only when the user lands it.
+   */
+  verifyAgain({ change, goalBranch }: ChangeWorkspace): void {
+    if (!goalBranch || !change.isFinished || (change.status === 'pending' && isOnBranch(change, goalBranch.goal)))
+      return;
+    this.org.changes.inBackground((signal) =>
+      this.busyWith(goalBranch.goal, () => this.landings.offer(change, signal, false)).catch((error: unknown) => {
+        // The user has cancelled it, or has edited it again.
+        if (!(error instanceof Refusal)) throw error;
+      }),
+    );
+  }
+
+  /** Puts the changes whose landing was undone up for review again, unless the goal has other work open. Gives those. */
+  async reopen(goal: Goal): Promise<Change[]> {
+    const { changes } = this.org;
+    const own = changes.goals.changesOf(goal).filter((change) => changes.get(change.id) === change);
+    const undone = own.every(isClosed) ? own.filter(({ status }) => status === 'undone') : [];
+    for (const change of undone) await this.landings.reopen(change);
+    return undone;
   }
 
   /** Takes the changes that were given up or have come to nothing off the branch, and verifies what is left. */

@@ -1,8 +1,10 @@
 import type { Org } from '../../agents/org';
 import { refOf } from '../../changes/checkout';
+import type { Git } from '../../changes/git';
 import { takeAmendments } from '../../changes/goals/amendments';
 import type { GoalBranch } from '../../changes/goals/branch';
 import { bringUpToDate, landTogether } from '../../changes/goals/land';
+import { lookAtGoal } from '../../changes/goals/look';
 import { isOnBranch } from '../../changes/goals/membership';
 import type { Goal } from '../../changes/goals/state';
 import { branchName } from '../../changes/repository';
@@ -20,6 +22,8 @@ export interface GoalLanding {
   message: string;
 }
 
+const HAS_CHANGED = 'It has changed since you looked. Look at it, and then land it again.';
+
 interface Context {
   org: Pick<Org, 'changes'>;
   goals: GoalWork;
@@ -27,24 +31,36 @@ interface Context {
 
 /**
  * Lands what a goal's branch has, after bringing it up to date. What lands is what the user could have seen: if that adds
- * anything to the branch, they have to land it again. `seen` is the tip of that branch as they saw it.
+ * anything to the branch, they have to land it again. `seen` has the tip of that branch as they saw it, or the tree of
+ * all the goal's work, which may be ahead of the branch.
  */
-export function landGoal({ org: { changes }, goals: work }: Context, goal: Goal, seen?: string): Promise<GoalLanding> {
+export function landGoal(
+  { org: { changes }, goals: work }: Context,
+  goal: Goal,
+  seen: { tip?: string; tree?: string },
+): Promise<GoalLanding> {
   const notLanded = (why: string): GoalLanding => ({ landed: false, message: `It has not landed. ${why}` });
   const open = (): Change[] => changes.goals.changesOf(goal).filter((change) => !isClosed(change));
 
   async function land(signal: AbortSignal): Promise<GoalLanding> {
-    const branch = open().length > 0 ? await work.branchOf(goal) : undefined;
-    if (!branch) throw new Refusal(`Nothing of the goal ${goal.id} is left to land.`);
+    const branch = await work.branchOf(goal);
+    const reopened = await work.reopen(goal);
+    if (!branch || open().length === 0) throw new Refusal(`Nothing of the goal ${goal.id} is left to land.`);
     const { git } = branch.shared.repository;
     if ((await git.resolve(branch.target.ref)) === undefined) return notLanded(await retarget(branch, open()));
-    if (seen !== undefined && seen !== (await git.resolve(branch.ref)))
-      return notLanded('It has changed since you looked. Look at it, and then land it again.');
+    if (seen.tip !== undefined && seen.tip !== (await git.resolve(branch.ref))) return notLanded(HAS_CHANGED);
     await takeAmendments(branch);
     const shown = await branch.shownHeads();
+    // They have landed this very work before.
+    for (const change of reopened) if (await isAsLanded(git, change)) shown.set(change, change.head);
     for (const change of open()) await (await changes.workspaceOf(change)).trySeal();
     const wasReady = branch.changesIn();
     const heads = new Map(open().map((change) => [change, change.head]));
+    if (seen.tree !== undefined) {
+      const look = await lookAtGoal(branch);
+      if (look?.tree !== seen.tree) return notLanded(HAS_CHANGED);
+      for (const [change, head] of heads) if (look.changes.includes(change)) shown.set(change, head);
+    }
 
     const obstacle = await work.busyWith(goal, async () => {
       const verdict = await bringUpToDate(branch, { signal });
@@ -102,6 +118,11 @@ async function retarget({ goal, target, shared }: GoalBranch, changes: Change[])
   await shared.goals.record({ kind: 'aimed', id: goal.id, target: { ...target, ref } });
   for (const { id } of changes) await shared.record({ kind: 'retargeted', id, ref });
   return `${branchName(target.ref)} no longer exists. Land the goal again to put it on ${branchName(ref)}.`;
+}
+
+/** Whether a change that was reopened has nothing on top of what it had landed with. */
+async function isAsLanded(git: Git, { head, onto }: Change): Promise<boolean> {
+  return (await git.resolve(`${head}^`)) === onto;
 }
 
 function idsOf(changes: Change[]): string {

@@ -61,6 +61,13 @@ export function goalNamed({ changes: { goals } }: Pick<Org, 'changes'>, name: st
   return goals.find(name.replace(/^cadre[\w-]*\/goal\//, '')) ?? goals.ofRun(name);
 }
 
+export function findGoal(org: Pick<Org, 'changes'>, name: string): Goal {
+  const goal = goalNamed(org, name);
+  if (goal) return goal;
+  const ids = org.changes.goals.all.map(({ id }) => id);
+  throw new Refusal(`There is no goal "${name}".${didYouMean(name, ids) || ' "cadre status" lists them.'}`);
+}
+
 export const changeId = z.string().describe("A change's id or branch, or the name of its author or task.");
 
 export function findChange({ changes }: Pick<Org, 'changes'>, name: string): Change {

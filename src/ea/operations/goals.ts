@@ -2,15 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { overrunOf } from '../../agents/goal-budget';
 import { goalOf } from '../../agents/goal-of';
-import type { Org } from '../../agents/org';
 import { MAIN_THREAD, type Goal } from '../../changes/goals/state';
 import { startOf } from '../../changes/goals/target';
 import { isClosed } from '../../changes/state';
 import { landingRules } from '../../config/landing';
 import { Refusal } from '../../operations/refusal';
-import { didYouMean } from '../../system/suggest';
 import { landGoal } from '../goals/land-goal';
-import { agentName, goalId, goalNamed, objectId, operation, prose, type EaContext } from './context';
+import { agentName, findGoal, goalId, objectId, operation, prose, type EaContext } from './context';
 import { modelId } from './spawn';
 
 /** How many goals that are over a list has. */
@@ -20,13 +18,6 @@ const RECENT = 10;
 function goalsOf({ org, runs }: Pick<EaContext, 'org' | 'runs'>, ea: number): Goal[] {
   const isShown = ({ requests, run }: Goal): boolean => requests.length > 0 && (run === undefined || runs.has(run));
   return org.changes.goals.all.filter((goal) => goal.ea === ea && isShown(goal)).sort((a, b) => a.askedAt - b.askedAt);
-}
-
-function findGoal(org: Pick<Org, 'changes'>, name: string): Goal {
-  const goal = goalNamed(org, name);
-  if (goal) return goal;
-  const ids = org.changes.goals.all.map(({ id }) => id);
-  throw new Refusal(`There is no goal "${name}".${didYouMean(name, ids) || ' "cadre status" lists them.'}`);
 }
 
 export const openGoal = operation({
@@ -148,10 +139,11 @@ export const land = operation({
   input: z.strictObject({
     goal: goalId,
     tip: objectId.optional().describe('From get_goal. If the goal is no longer that, it does not land.'),
+    tree: objectId.optional().describe('From get_goal_files. If its files are no longer those, it does not land.'),
   }),
   async run(input, context) {
     const goal = findGoal(context.org, input.goal);
-    return { ...(await landGoal(context, goal, input.tip)), goal: await context.goals.resultOf(goal) };
+    return { ...(await landGoal(context, goal, input)), goal: await context.goals.resultOf(goal) };
   },
 });
 

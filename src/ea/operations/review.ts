@@ -2,32 +2,39 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Org } from '../../agents/org';
 import { changeViewOf } from '../../changes/describe';
-import { diff, type ChangedFile } from '../../changes/diff';
+import { changedBy, diff } from '../../changes/diff';
 import { commentSchema } from '../../changes/events';
 import type { Git } from '../../changes/git';
-import { revertHunks } from '../../changes/revert';
+import { fileOf, placed } from '../../changes/review/comment-lines';
+import { applyEdit, type Edit } from '../../changes/review/edit';
+import { withoutHunks } from '../../changes/review/revert';
+import { LARGEST_SHOWN, shownFile } from '../../changes/review/shown';
 import { isClosed, type Change } from '../../changes/state';
 import { listed, reviewFeedback } from '../../changes/wording';
 import { Refusal } from '../../operations/refusal';
 import { oneLine } from '../../system/excerpt';
-import { changeId, findChange, goalNamed, objectId, operation, prose } from './context';
-
-/** An editor shows nothing useful of a larger file. */
-const LARGEST_SHOWN = 10_000_000;
+import { changeId, findChange, goalNamed, objectId, operation, prose, type EaContext } from './context';
 
 const hunkIds = z.array(z.string()).min(1).describe('From get_change.');
 
 /** The two trees to compare: what it has landed with if it is closed, and otherwise its work as it stands. */
 async function sidesOf({ changes }: Org, change: Change) {
   const workspace = await changes.workspaceOf(change);
-  const { commit } = change;
+  const commit = change.status === 'undone' ? change.undone?.at(-1) : change.commit;
   const { base, tree } =
     isClosed(change) && commit !== undefined ? { base: `${commit}^1`, tree: commit } : await workspace.look();
   return { git: workspace.shared.repository.aside, base, tree };
 }
 
-function openChange(org: Org, name: string): Change {
+async function filesOf(org: Org, change: Change) {
+  const { git, base, tree } = await sidesOf(org, change);
+  return { git, files: await changedBy(git, 'diff-tree', '-M', base, tree) };
+}
+
+/** To go on with the review of a change whose landing was undone opens it again. */
+async function openChange({ org, landings }: EaContext, name: string): Promise<Change> {
   const change = findChange(org, name);
+  await landings.reopen(change);
   if (isClosed(change)) throw new Refusal(`${change.id} is no longer under review: it is ${change.status}.`);
   return change;
 }
@@ -42,18 +49,17 @@ export const getChange = operation({
     const change = findChange(org, input.change);
     const { git, base, tree } = await sidesOf(org, change);
     const accepted = new Set(change.accepted);
-    const files = (await diff(git, base, tree)).map((file) => ({
-      path: file.path,
-      /** Blob ids, for read_blob. */
-      old: file.old?.object,
-      new: file.new?.object,
+    const changed = await diff(git, base, tree, { renames: true });
+    const files = changed.map((file) => ({
+      ...shownFile(file),
       hunks: file.hunks.map(({ removed, added, ...hunk }) => ({
         ...hunk,
         preview: oneLine([...added, ...removed].find((line) => line.trim() !== '') ?? '', 80),
         accepted: accepted.has(hunk.id),
       })),
     }));
-    return { change: changeViewOf(org.changes, change), tree, files };
+    const comments = await placed(git, change.comments, changed);
+    return { change: changeViewOf(org.changes, change), base: await git.treeOf(base), tree, files, comments };
   },
 });
 
@@ -118,8 +124,9 @@ export const acceptHunks = operation({
   description: 'Mark hunks of a change as accepted, or no longer. A mark lasts until its hunk changes.',
   for: 'people',
   input: z.strictObject({ change: changeId, hunks: hunkIds, accepted: z.boolean().default(true) }),
-  async run({ change, hunks, accepted }, { org }) {
-    await org.changes.record({ kind: 'accepted', id: openChange(org, change).id, hunks, accepted });
+  async run({ change, hunks, accepted }, context) {
+    const { id } = await openChange(context, change);
+    await context.org.changes.record({ kind: 'accepted', id, hunks, accepted });
     return { status: 'updated' };
   },
 });
@@ -130,32 +137,59 @@ export const revertChangeHunks = operation({
     'Take hunks out of a change. They stay in the history of its branch, and what is left is verified again.',
   for: 'people',
   input: z.strictObject({ change: changeId, hunks: hunkIds }),
-  async run(input, { org, landings, signal }) {
-    const change = openChange(org, input.change);
-    landings.requireRest(change);
-    const workspace = await org.changes.workspaceOf(change);
-    const { git, isSetUp } = workspace.worktree;
-    if (!isSetUp) throw new Refusal(`${change.id} has no worktree any more.`);
+  async run(input, context) {
+    const change = await openChange(context, input.change);
     const wanted = new Set(input.hunks);
-    const chosen = ({ hunks }: ChangedFile) => hunks.filter(({ id }) => wanted.has(id));
-    const files = await workspace.turn.run(async () => {
-      const { unresolved } = await workspace.seal();
-      if (unresolved) throw new Refusal(`${change.id} still has conflicts in ${listed(unresolved)}.`);
-      const affected = (await diff(git, change.base, change.head)).filter((file) => chosen(file).length > 0);
-      if (affected.flatMap(chosen).length < wanted.size)
+    const { commit, files } = await amend(context, change, 'Revert what the user does not want', async (git, head) => {
+      const all = await diff(git, change.base, head, { renames: true });
+      const affected = all.filter(({ hunks }) => hunks.some(({ id }) => wanted.has(id)));
+      if (affected.flatMap(({ hunks }) => hunks).filter(({ id }) => wanted.has(id)).length < wanted.size)
         throw new Refusal(`${change.id} has changed since you looked. Look again.`);
-      // Deletions first, since a file may stand where a folder was.
-      for (const file of affected.toSorted((a, b) => Number(a.old !== undefined) - Number(b.old !== undefined)))
-        await revertHunks(git, file, chosen(file));
-      await workspace.seal();
-      return affected.map(({ path }) => path);
-    }, signal);
-    const author = org.authorOf(change);
-    const text = `The user reverted parts of your change, in ${listed(files)}. Do not bring them back.`;
-    await author?.record({ kind: 'noted', key: author.agent.key, text });
-    return { reverted: wanted.size, files };
+      return { from: head, to: await withoutHunks(git, head, affected, wanted) };
+    });
+    await tellAuthor(
+      context,
+      change,
+      `The user reverted parts of your change, in ${listed(files)}. Do not bring them back.`,
+    );
+    return { reverted: wanted.size, files, commit };
   },
 });
+
+export const undoRevert = operation({
+  name: 'undo_revert',
+  description: 'Bring back the hunks that revert_hunks took out of a change.',
+  for: 'people',
+  input: z.strictObject({ change: changeId, commit: objectId.describe('From revert_hunks.') }),
+  async run({ change: name, commit }, context) {
+    const change = await openChange(context, name);
+    const { files } = await amend(context, change, 'Bring back what the user had reverted', async (git, head) => {
+      if (!(await git.isAncestor(commit, head))) throw new Refusal(`That revert is no part of ${change.id}.`);
+      return { from: commit, to: `${commit}^` };
+    });
+    await tellAuthor(context, change, `The user has undone a revert in ${listed(files)}. Keep what is there now.`);
+    return { files };
+  },
+});
+
+async function amend(
+  { org, landings, signal }: EaContext,
+  change: Change,
+  message: string,
+  editOf: (git: Git, head: string) => Promise<Edit>,
+): Promise<{ commit: string; files: string[] }> {
+  landings.requireRest(change);
+  const workspace = await org.changes.workspaceOf(change);
+  const commit = await workspace.turn.run(() => applyEdit(workspace, message, editOf), signal);
+  if (commit === undefined)
+    throw new Refusal(`The same lines of ${change.id} have changed since, so nothing was done.`);
+  return { commit, files: await workspace.shared.repository.git.changedPaths(`${commit}^`, commit) };
+}
+
+async function tellAuthor({ org }: EaContext, change: Change, text: string): Promise<void> {
+  const author = org.authorOf(change);
+  await author?.record({ kind: 'noted', key: author.agent.key, text });
+}
 
 export const addComment = operation({
   name: 'add_comment',
@@ -168,11 +202,15 @@ export const addComment = operation({
     start_line: commentSchema.shape.startLine,
     end_line: commentSchema.shape.endLine.optional(),
     quote: z.string().max(20_000).default('').describe('The lines, as you saw them.'),
+    blob: objectId.optional().describe('The file, as you saw it. Default: as it is now.'),
     text: prose,
   }),
-  async run({ change, start_line: startLine, end_line: endLine = startLine, ...rest }, { org }) {
-    const comment = { ...rest, startLine, endLine, id: randomUUID() };
-    await org.changes.record({ kind: 'commented', id: openChange(org, change).id, comment });
+  async run({ change: name, start_line: startLine, end_line: endLine = startLine, ...rest }, context) {
+    const { org } = context;
+    const change = await openChange(context, name);
+    const blob = rest.blob ?? fileOf(rest, (await filesOf(org, change)).files)?.[rest.side]?.object;
+    const comment = { ...rest, blob, startLine, endLine, id: randomUUID() };
+    await org.changes.record({ kind: 'commented', id: change.id, comment });
     return { id: comment.id };
   },
 });
@@ -195,14 +233,17 @@ export const sendReview = operation({
   for: 'people',
   needsHost: true,
   input: z.strictObject({ change: changeId, text: prose.optional().describe('A comment on the whole.') }),
-  async run(input, { org, landings }) {
-    const change = openChange(org, input.change);
+  async run(input, context) {
+    const { org, landings } = context;
+    const change = await openChange(context, input.change);
     const { id } = change;
     const { shared } = await org.changes.workspaceOf(change);
     landings.requireRest(change);
-    const feedback = reviewFeedback(change, input.text, shared.repository.prefix);
+    const { git, files } = await filesOf(org, change);
+    const remarks = await placed(git, change.comments, files);
+    const feedback = reviewFeedback({ ...change, comments: remarks }, input.text, shared.repository.prefix);
     if (feedback === '') throw new Refusal(`${id} has no comment to send.`);
-    const comments = change.comments.map((comment) => comment.id);
+    const comments = remarks.map((comment) => comment.id);
     await landings.giveBack(change, async () => {
       await Promise.all([
         org.changes.record({ kind: 'status', id, status: 'returned', feedback }),

@@ -5,6 +5,7 @@ import type { DashboardPanels } from '../dashboard/panels';
 import type { Folders } from '../folders';
 import type { EaDocuments } from '../overview/documents';
 import type { Details } from '../review/details';
+import type { Reading } from '../review/reading';
 import type { TeamViews } from '../team/team-views';
 import type { Terminals } from '../terminals';
 import type { AgentsTree } from '../tree/agents-tree';
@@ -20,6 +21,7 @@ export interface Views {
   dashboard: DashboardPanels;
   documents: EaDocuments;
   details: Details;
+  reading: Reading;
   log: vscode.LogOutputChannel;
 }
 

@@ -1,37 +1,88 @@
 import * as vscode from 'vscode';
+import { oneLine } from '../../system/excerpt';
+import { during, reportDone, unlessCancelled } from '../progress';
+import { answered } from '../questions';
 import { chooseGoal } from '../review/choices';
-import { during, reportDone } from '../progress';
-import { consented } from '../questions';
-import { inert } from '../wording';
+import { confirm } from '../review/confirm';
+import { isWithAuthor } from '../review/details';
+import { saveEdits } from '../review/documents';
+import { leftOut } from '../review/summary';
+import { openCommit, openNews, openReview } from '../review/tabs';
+import { count, inert, isLanding } from '../wording';
 import { NothingToDo, type Command } from './command';
 
-function onEachChange(command: string, question: string): Command {
-  return async (views, argument) => {
-    const { folder, goal } = await chooseGoal(views, argument, question);
-    if (goal.changes.length === 0) throw new NothingToDo('That goal has changed no file yet.');
-    for (const { id } of goal.changes)
-      await vscode.commands.executeCommand(command, { folder: folder.uri.toString(), change: id });
-  };
-}
+export const reviewGoal: Command = async (views, argument) => {
+  const { folder, subject } = await chooseGoal(views, argument, 'Which goal?');
+  if (!(await openReview(views, folder, subject))) throw new NothingToDo('That goal has changed no file yet.');
+};
 
-export const reviewGoal = onEachChange('cadre.reviewChange', 'Which goal?');
-export const reviewGoalCommits = reviewGoal;
-export const tryGoal = onEachChange('cadre.openWorktree', 'Which goal do you want to try?');
+export const reviewGoalCommits: Command = async (views, argument) => {
+  const { folder, goal, subject } = await chooseGoal(views, argument, 'Which goal?');
+  const items = goal.commits.map(({ commit, subject: label, change }, at, { length }) => ({
+    label: inert(label),
+    description: inert(`${commit.slice(0, 8)} · ${goal.changes.find(({ id }) => id === change)?.agent ?? 'you'}`),
+    commit,
+    part: `${at + 1} of ${length}: ${oneLine(label, 50)}`,
+  }));
+  if (items.length === 0) throw new NothingToDo('That goal has no commit yet.');
+  const { commit, part } = await answered(
+    vscode.window.showQuickPick(items, { placeHolder: 'Which commit? The oldest is first.' }),
+  );
+  await openCommit(folder, subject, commit, part);
+};
+
+export const tryGoal: Command = async (views, argument) => {
+  const { folder, goal } = await chooseGoal(views, argument, 'Which goal do you want to try?');
+  const ways = [
+    { label: '$(terminal) Open a Terminal', isWindow: false },
+    { label: '$(empty-window) Open a New Window', isWindow: true },
+  ];
+  const placeHolder = "Try the goal's branch. What you run there is the agents' code, outside any sandbox.";
+  const { isWindow } = await answered(vscode.window.showQuickPick(ways, { placeHolder }));
+  const trial = await during("Checking out the goal's branch", () => folder.client.call('try_goal', { goal: goal.id }));
+  if (isWindow)
+    return vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(trial.folder), { forceNewWindow: true });
+  const message =
+    trial.setup === '' ? undefined : `This is a fresh checkout. To set it up, run: ${oneLine(trial.setup, 500)}`;
+  return vscode.window.createTerminal({ name: goal.id, cwd: trial.folder, message }).show();
+};
 
 export const landGoal: Command = async (views, argument) => {
-  const { folder, goal } = await chooseGoal(views, argument, 'Which goal should land?');
-  await consented(() => vscode.window.showWarningMessage(inert(`Land "${goal.title}"?`), { modal: true }, 'Land'));
+  const { folder, subject, goal: chosen } = await chooseGoal(views, argument, 'Which goal should land?');
+  const { reading, details } = views;
+  if (chosen.status === 'working' && chosen.changes.some(isWithAuthor))
+    throw new NothingToDo('That goal is still at work. Land it once it is ready.');
+  const hadEdits = await saveEdits(folder, subject);
+  const goal =
+    hadEdits || chosen.changes.some(isLanding)
+      ? await unlessCancelled('Verifying the goal', folder.client.call('await_goal', { goal: chosen.id }))
+      : chosen;
+  const look = await details.recheck(folder, subject);
+  if (reading.isNews(subject, look) && (await openNews(views, folder, subject)))
+    throw new NothingToDo(
+      'The goal has changed since you looked, so it has not landed. Look at this, and then land it again.',
+    );
+  const isSeen = reading.lastLook(subject) !== undefined;
+  const comments = goal.changes.flatMap((change) => change.comments).length;
+  const doubts = [
+    ...(isSeen ? [] : ['You have not opened its review.']),
+    ...leftOut(goal).map(
+      ({ agent, held, reason }) => `The change of ${agent} is left out. ${oneLine(held ?? reason ?? '', 200)}`,
+    ),
+    ...(comments > 0 ? [`${count(comments, 'comment')} of yours will not be sent.`] : []),
+    ...goal.flags,
+  ];
+  await confirm(`Land "${goal.title}" on ${goal.target ?? 'your branch'}?`, doubts, ['Land']);
   const { landed, message } = await during('Landing the goal', () =>
-    folder.client.call('land_goal', { goal: goal.id, tip: goal.tip }),
+    folder.client.call('land_goal', { goal: goal.id, ...(isSeen ? { tree: look.tree } : { tip: goal.tip }) }),
   );
   if (landed) reportDone(message);
-  else void vscode.window.showWarningMessage(inert(message));
+  else void vscode.window.showWarningMessage(inert(oneLine(message, 500)));
 };
 
 export const discardGoal: Command = async (views, argument) => {
   const { folder, goal } = await chooseGoal(views, argument, 'Which goal should be given up?');
-  await consented(() =>
-    vscode.window.showWarningMessage(inert(`Discard "${goal.title}"?`), { modal: true }, 'Discard'),
-  );
-  await folder.client.call('discard_goal', { goal: goal.id });
+  const detail = 'Its workers end and their worktrees are removed. The work stays on the branch of each change.';
+  await confirm(`Discard "${goal.title}"?`, [detail], ['Discard']);
+  await during('Discarding the goal', () => folder.client.call('discard_goal', { goal: goal.id }));
 };

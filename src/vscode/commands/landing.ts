@@ -5,10 +5,13 @@ import { messageOf } from '../../system/errors';
 import { oneLine } from '../../system/excerpt';
 import { LANDING_CANCELLED } from '../../tasks/offers';
 import type { Folder } from '../folder';
-import { reportDone } from '../progress';
-import { consented, Dismissed } from '../questions';
+import { reportDone, unlessCancelled } from '../progress';
+import { Dismissed } from '../questions';
 import { chooseChange } from '../review/choices';
-import { changeIn } from '../review/details';
+import { confirm } from '../review/confirm';
+import { awaitsDecision, changeIn } from '../review/details';
+import { saveEdits } from '../review/documents';
+import { lacksFiles, openReview } from '../review/tabs';
 import { count, inert, isAtRest, isLanding } from '../wording';
 import { NothingToDo, type Command, type Views } from './command';
 import { chooseFolder } from './targets';
@@ -17,13 +20,16 @@ const ONLY_ACCEPTED = 'Land Only Accepted';
 
 export const landChange: Command = async (views, argument) => {
   const { folder, change } = await chooseChange(views, argument, {
-    fits: isAtRest,
+    fits: awaitsDecision,
     question: 'Which change should land?',
     none: 'No change waits to land.',
     isConsent: true,
   });
   const hasMoved = folder.changeRows.hasJustMoved(change.id);
-  const shown = views.details.shownTree(folder, change.id);
+  const subject = { folder: folder.uri.toString(), kind: 'change', id: change.id } as const;
+  if ((await saveEdits(folder, subject)) && change.goal !== undefined)
+    await unlessCancelled('Verifying your edits', folder.client.call('await_goal', { goal: change.goal }));
+  const shown = shownTree(views, folder, change.id);
   const look = async () => {
     const { tree, files } = await folder.client.call('get_change', { change: change.id });
     return { tree, hunks: files.flatMap((file) => file.hunks) };
@@ -56,7 +62,7 @@ export const landAll: Command = async (views, argument) => {
   const held = waiting.flatMap(({ agent, held: why }) => (why === undefined ? [] : `${agent} is left out. ${why}`));
   const chosen = [];
   for (const change of waiting.filter((each) => each.held === undefined)) {
-    const shown = views.details.shownTree(folder, change.id);
+    const shown = shownTree(views, folder, change.id);
     chosen.push({ ...change, tree: shown ?? (await folder.client.call('get_change', { change: change.id })).tree });
   }
   if (chosen.length === 0)
@@ -135,12 +141,9 @@ function doubtsAbout({ comments, flags, status, waits }: ChangeView): string[] {
   ];
 }
 
-/** Asks only if there is something to say. */
-async function confirm(question: string, lines: string[], choices: string[]): Promise<string | undefined> {
-  if (lines.length === 0) return undefined;
-  return consented(() =>
-    vscode.window.showWarningMessage(inert(question), { modal: true, detail: lines.join('\n') }, ...choices),
-  );
+/** The files of a change as the user has been shown them. Its open review may lack some that were added since. */
+function shownTree({ details, reading }: Views, folder: Folder, id: string): string | undefined {
+  return (lacksFiles(id) ? reading.lastLook({ id })?.tree : undefined) ?? details.shownTree(folder, id);
 }
 
 /** Shows in the status bar while `verify` runs, where a click offers to cancel it. That ends the command. */
@@ -163,7 +166,7 @@ async function withProgress<T>(folder: Folder, change: string, title: string, wo
 
 /** One that is blocked or has failed announces itself, as whatever needs the user does. */
 async function land(
-  { details }: Views,
+  views: Views,
   folder: Folder,
   changes: (ChangeView & { tree: string })[],
   isAll: boolean,
@@ -175,7 +178,8 @@ async function land(
     );
     if (landed) reportDone(`The change of ${agent} has landed on ${target}.`);
     else if (unseen !== undefined) {
-      details.forget(folder, id);
+      views.details.forget(folder, id);
+      if (lacksFiles(id)) await openReview(views, folder, { folder: folder.uri.toString(), kind: 'change', id });
       void vscode.window.showWarningMessage(inert(`The change of ${agent} has not landed. ${oneLine(unseen, 300)}`));
     } else if (status === 'returned' || status === 'working' || status === 'empty')
       void vscode.window.showInformationMessage(

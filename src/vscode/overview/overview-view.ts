@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { Disposables, type Disposable } from '../../system/disposable';
+import type { Emitter } from '../../system/emitter';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
 
@@ -8,12 +9,16 @@ export interface Row {
   folder: string;
   item: Partial<vscode.TreeItem>;
   children?: () => Row[] | Promise<Row[]>;
+  /** For a row with a check box. */
+  onChecked?: (isChecked: boolean) => void;
 }
 
 interface Source {
   rowsOf(folder: Folder): Row[];
   /** The rows are drawn again only when this changes, since a redraw closes tooltips and asks for children again. */
   stateOf(folder: Folder): unknown;
+  /** What else may change that state. */
+  events?: Emitter[];
 }
 
 /** A side bar view of something that each folder's active EA has. With several folders, each has a row above its own. */
@@ -38,7 +43,12 @@ export function overviewView(id: string, folders: Folders, source: Source): Disp
     getChildren: (row) => (row ? row.children?.() : roots()),
     getTreeItem: ({ item }) => Object.assign(new vscode.TreeItem(''), item),
   };
-  const view = owned.add(vscode.window.createTreeView(id, { treeDataProvider }));
+  const view = owned.add(vscode.window.createTreeView(id, { treeDataProvider, manageCheckboxStateManually: true }));
+  owned.add(
+    view.onDidChangeCheckboxState(({ items }) => {
+      for (const [row, state] of items) row.onChecked?.(state === vscode.TreeItemCheckboxState.Checked);
+    }),
+  );
   let drawn = '';
   const refresh = () => {
     const { all } = folders;
@@ -50,5 +60,6 @@ export function overviewView(id: string, folders: Folders, source: Source): Disp
   };
   owned.add(folders.onDidChange(refresh));
   owned.add(folders.onDidUpdate(refresh));
+  for (const event of source.events ?? []) owned.add(event.on(refresh));
   return owned;
 }

@@ -9,10 +9,12 @@ import { overviewView, type Row } from '../overview/overview-view';
 import { stateIcon } from '../tree/state-icon';
 import { changeLook, clashText, count, inert, isAtRest, type StateLook } from '../wording';
 import { uriOf } from './addresses';
-import { isPast, linesOf, type Details, type FileDetail, type HunkDetail } from './details';
+import { awaitsDecision, isPast, linesOf, type Details, type FileDetail, type HunkDetail } from './details';
+import type { Reading } from './reading';
 
 /** What a row's commands act on. */
 interface ChangeRow extends Row {
+  goal?: string;
   change?: string;
   path?: string;
   hunks?: string[];
@@ -22,9 +24,10 @@ const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 /** A longer change starts with its files folded. */
 const HUNKS_UNFOLDED = 12;
 
-export function changesView(folders: Folders, details: Details): Disposable {
+export function changesView(folders: Folders, details: Details, reading: Reading): Disposable {
   return overviewView('cadre.changes', folders, {
-    stateOf: ({ overview }) => [overview?.changes, overview?.brokenBase],
+    stateOf: ({ overview }) => [overview?.changes, overview?.brokenBase, details.edits, reading.marks],
+    events: [details.onChange, reading.onChange],
     rowsOf(folder) {
       const { changes = [], brokenBase } = folder.overview ?? {};
       const ordered = [
@@ -34,13 +37,39 @@ export function changesView(folders: Folders, details: Details): Disposable {
       const warning = brokenBase && `${brokenBase.branch} fails verify by itself, at ${brokenBase.commit.slice(0, 8)}`;
       return [
         ...(warning ? [noteRow(folder, warning, { icon: 'error', tone: 'error' }, '')] : []),
-        ...ordered.map((change) => changeRow(folder, change, details)),
+        ...underGoals(folder, ordered, (change) => changeRow(folder, change, details, reading)),
       ];
     },
   });
 }
 
-function changeRow(folder: Folder, change: ChangeView, details: Details): ChangeRow {
+/** The changes of a goal that has several stand under a row of that goal. */
+function underGoals(folder: Folder, changes: ChangeView[], rowOf: (change: ChangeView) => ChangeRow): ChangeRow[] {
+  return changes.flatMap((change): ChangeRow | [] => {
+    const goal = folder.overview?.goals.find(({ id }) => id === change.goal);
+    const own = changes.filter((each) => each.goal === goal?.id);
+    if (!goal || own.length === 1) return rowOf(change);
+    if (own[0] !== change) return [];
+    const row = { folder: folder.uri.toString(), goal: goal.id };
+    const description = count(own.length, 'change');
+    const item = {
+      id: `${row.folder}#${goal.id}`,
+      label: inert(goal.title),
+      description,
+      tooltip: goal.title,
+      iconPath: new vscode.ThemeIcon('target'),
+      collapsibleState: Expanded,
+      contextValue: ['goal', own.some(isAtRest) && 'open', own.some(awaitsDecision) && 'landable']
+        .filter(Boolean)
+        .join(' '),
+      command: { command: 'cadre.reviewGoal', title: 'Review', arguments: [row] },
+      accessibilityInformation: { label: `Goal ${goal.title}, ${description}` },
+    };
+    return { ...row, item, children: () => own.map(rowOf) };
+  });
+}
+
+function changeRow(folder: Folder, change: ChangeView, details: Details, reading: Reading): ChangeRow {
   const { id, agent, task, title, branch, target, comments, status } = change;
   const look = changeLook(change);
   const description = [
@@ -50,7 +79,13 @@ function changeRow(folder: Folder, change: ChangeView, details: Details): Change
   ];
   const isUnfolded = isAtRest(change) || change.conflicts.length > 0;
   const row = { folder: folder.uri.toString(), change: id };
-  const traits = ['change', status, isAtRest(change) && 'resting', change.worktree !== undefined && 'worktree'];
+  const traits = [
+    'change',
+    status,
+    awaitsDecision(change) && 'resting',
+    change.worktree !== undefined && 'worktree',
+    change.isOnGoalBranch && 'stacked',
+  ];
   const label = task === undefined ? agent : `${task} (${agent})`;
   return {
     ...row,
@@ -67,9 +102,9 @@ function changeRow(folder: Folder, change: ChangeView, details: Details): Change
       accessibilityInformation: { label: `Change of ${label}, ${description.filter(Boolean).join(', ')}` },
     },
     async children() {
-      const files = await details.of(folder, id).files;
+      const { files } = await details.of(folder, { kind: 'change', id }).look;
       const isShort = files.flatMap(({ hunks }) => hunks).length <= HUNKS_UNFOLDED;
-      return [...notesOf(folder, change), ...files.map((file) => fileRow(row.folder, change, file, isShort))];
+      return [...notesOf(folder, change), ...files.map((file) => fileRow(row.folder, change, file, isShort, reading))];
     },
   };
 }
@@ -93,7 +128,8 @@ function notesOf(folder: Folder, change: ChangeView): Row[] {
 function noteRow({ uri }: Folder, text: string, look: Omit<StateLook, 'label'>, evidenceOf?: string): Row {
   const folder = uri.toString();
   const evidence =
-    evidenceOf !== undefined && uriOf({ folder, change: evidenceOf, side: 'evidence', path: 'Evidence.md' });
+    evidenceOf !== undefined &&
+    uriOf({ folder, kind: 'change', id: evidenceOf, side: 'evidence', path: 'Evidence.md' });
   return {
     folder,
     item: {
@@ -110,18 +146,22 @@ function traitsOf(change: ChangeView, hunks: HunkDetail[]): string {
   return `hunks ${hunks.every(({ accepted }) => accepted) ? 'accepted' : 'undecided'}`;
 }
 
-function fileRow(folder: string, change: ChangeView, file: FileDetail, isShort: boolean): ChangeRow {
+function fileRow(folder: string, change: ChangeView, file: FileDetail, isShort: boolean, reading: Reading): ChangeRow {
   const row = { folder, change: change.id, path: file.path };
+  const isViewed = reading.isViewed(change.id, file);
+  const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
   const accepted = file.hunks.filter((hunk) => hunk.accepted).length;
   const isWhole = file.old === undefined || file.new === undefined || file.hunks.length === 1;
   const description = [
     path.posix.dirname(file.path).replace(/^\.$/, ''),
     file.old === undefined ? 'new' : file.new === undefined && 'deleted',
+    file.from !== undefined && `renamed from ${file.from}`,
     accepted > 0 && (accepted === file.hunks.length ? 'accepted' : `${accepted} of ${file.hunks.length} accepted`),
   ];
   return {
     ...row,
     hunks: file.hunks.map(({ id }) => id),
+    onChecked: (isChecked) => reading.setViewed(change.id, file, isChecked),
     item: {
       id: `${folder}#${change.id}/${file.path}`,
       label: inert(path.posix.basename(file.path)),
@@ -131,6 +171,9 @@ function fileRow(folder: string, change: ChangeView, file: FileDetail, isShort: 
       // Only for the icon. The document's own address would add a padlock.
       resourceUri: vscode.Uri.from({ scheme: 'cadre-icon', path: `/${file.path}` }),
       iconPath: vscode.ThemeIcon.File,
+      checkboxState: isPast(change)
+        ? undefined
+        : { state: isViewed ? Checked : Unchecked, tooltip: 'Viewed', accessibilityInformation: { label: 'Viewed' } },
       collapsibleState: isWhole ? undefined : isShort ? Expanded : Collapsed,
       contextValue: traitsOf(change, file.hunks),
       command: { command: 'cadre.openChangedFile', title: 'Open Changes', arguments: [row] },

@@ -8,22 +8,26 @@ import { chooseFolder } from '../commands/targets';
 import type { Folder } from '../folder';
 import { answered, consented } from '../questions';
 import { changeLook, inert } from '../wording';
-import { addressOf, changeInActiveTab } from './addresses';
-import { linesOf } from './details';
+import { addressOf, liveAddressOf, subjectInActiveTab, type Subject } from './addresses';
+import { changeIn, changesIn, fileAt, linesOf } from './details';
 
 const pointer = z.object({
   folder: z.string(),
   change: z.string().optional(),
+  goal: z.string().optional(),
   agent: z.number().optional(),
   hunks: z.array(z.string()).optional(),
 });
-const goalNode = z.object({ kind: z.literal('goal'), folder: z.string(), id: z.string() });
+const subjectNode = z.object({ kind: z.enum(['goal', 'change']), folder: z.string(), id: z.string() });
 const holder = z.object({ uri: z.custom<vscode.Uri>((uri) => uri instanceof vscode.Uri) });
 
-/** A row, an agent, a document or a comment thread. */
-function pointedAt(argument: unknown): z.infer<typeof pointer> | undefined {
+/** What a row, an agent, a document or a comment thread points at, or else the active tab. */
+export function pointedAt({ folders }: Views, argument: unknown): z.infer<typeof pointer> | undefined {
   const uri = argument instanceof vscode.Uri ? argument : holder.safeParse(argument).data?.uri;
-  return uri ? addressOf(uri) : pointer.safeParse(argument).data;
+  const named = uri ? addressOf(uri) : subjectNode.safeParse(argument).data;
+  const row = named ? undefined : pointer.safeParse(argument).data;
+  const subject = named ?? subjectInActiveTab(folders);
+  return row ?? (subject && { folder: subject.folder, [subject.kind]: subject.id });
 }
 
 interface ChangeChoice {
@@ -40,17 +44,23 @@ export async function chooseChange(
   argument: unknown,
   { fits, question, none, isConsent }: ChangeChoice,
 ): Promise<{ folder: Folder; change: ChangeView }> {
-  const pointed: z.infer<typeof pointer> | undefined = pointedAt(argument) ?? changeInActiveTab(views.folders);
+  const pointed = pointedAt(views, argument);
   const folder = await chooseFolder(views, pointed);
   const id = pointed?.change ?? folder.agents.get(pointed?.agent ?? -1)?.change;
   if (id !== undefined) return { folder, change: (await folder.client.call('get_change', { change: id })).change };
-  const items = (folder.overview?.changes ?? []).filter(fits).map((change) => ({
-    label: inert(change.task ?? change.agent),
-    description: changeLook(change).label,
-    detail: inert(change.title),
-    change,
-  }));
+  const isMeant = ({ goal }: ChangeView): boolean => goal === (pointed?.goal ?? goal);
+  const items = (folder.overview?.changes ?? [])
+    .filter(isMeant)
+    .filter(fits)
+    .map((change) => ({
+      label: inert(change.task ?? change.agent),
+      description: changeLook(change).label,
+      detail: inert(change.title),
+      change,
+    }));
   if (items.length === 0) throw new NothingToDo(none);
+  if (items[0] && items.length === 1 && pointed?.goal !== undefined && !isConsent)
+    return { folder, change: items[0].change };
   const ask = () => vscode.window.showQuickPick(items, { placeHolder: question });
   return { folder, change: (await (isConsent ? consented(ask) : answered(ask()))).change };
 }
@@ -64,13 +74,13 @@ export async function chooseHunks(
   if (row?.change !== undefined && row.hunks)
     return { folder: await chooseFolder(views, row), change: row.change, hunks: row.hunks };
   const editor = vscode.window.activeTextEditor;
-  const address = editor && addressOf(editor.document.uri);
-  if (!editor || !address || address.side === 'evidence')
+  const address = editor && liveAddressOf(editor.document.uri);
+  if (!editor || address?.kind !== 'change')
     throw new Refusal('Open a change, and put the cursor in one of its hunks.');
-  const { change, path, side } = address;
+  const { id: change, path, side } = address;
   const folder = await chooseFolder(views, address);
-  const { files } = await folder.client.call('get_change', { change });
-  const hunks = (files.find((file) => file.path === path)?.hunks ?? []).filter((hunk) => {
+  const look = await views.details.recheck(folder, address);
+  const hunks = (fileAt(look, side, path)?.hunks ?? []).filter((hunk) => {
     const { first, last } = linesOf(hunk, side);
     // Lines that were only removed show between two others, and the cursor may be on either.
     const reach = last + (hunk[side].count === 0 ? 1 : 0);
@@ -80,19 +90,22 @@ export async function chooseHunks(
   return { folder, change, hunks: hunks.map(({ id }) => id) };
 }
 
-/** The goal that the argument names, else the user's pick among those that have changes. */
+/** The goal that the argument or the active tab belongs to, else the user's pick among those that have changes. */
 export async function chooseGoal(
   views: Views,
   argument: unknown,
   question: string,
-): Promise<{ folder: Folder; goal: GoalResult }> {
-  const folder = await chooseFolder(views, argument);
-  const { goals = [], changes = [] } = folder.overview ?? {};
-  const items = goals
-    .filter(({ id }) => changes.some(({ goal }) => goal === id))
-    .map(({ id, title }) => ({ label: inert(title), id }));
-  const named = goalNode.safeParse(argument).data;
-  if (!named && items.length === 0) throw new NothingToDo('No goal has changed a file yet.');
-  const { id } = named ?? (await answered(vscode.window.showQuickPick(items, { placeHolder: question })));
-  return { folder, goal: await folder.client.call('get_goal', { goal: id }) };
+): Promise<{ folder: Folder; goal: GoalResult; subject: Subject }> {
+  const pointed = pointedAt(views, argument);
+  const folder = await chooseFolder(views, pointed);
+  async function pick(): Promise<string> {
+    const items = (folder.overview?.goals ?? [])
+      .filter(({ id }) => changesIn(folder, { kind: 'goal', id }).length > 0)
+      .map(({ id, title, status }) => ({ label: inert(title), description: status.replace('-', ' '), id }));
+    if (items.length === 0) throw new NothingToDo('No goal has changed a file yet. Give one in the chat.');
+    return (await answered(vscode.window.showQuickPick(items.reverse(), { placeHolder: question }))).id;
+  }
+  const id = pointed?.goal ?? changeIn(folder, pointed?.change ?? '')?.goal ?? (await pick());
+  const goal = await folder.client.call('get_goal', { goal: id });
+  return { folder, goal, subject: { folder: folder.uri.toString(), kind: 'goal', id: goal.id } };
 }

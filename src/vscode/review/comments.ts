@@ -2,8 +2,8 @@ import * as vscode from 'vscode';
 import type { ReviewComment } from '../../changes/view';
 import { Disposables, type Disposable } from '../../system/disposable';
 import type { Folders } from '../folders';
-import { addressOf, uriOf } from './addresses';
-import { changeIn, isPast } from './details';
+import { liveAddressOf, uriOf, type Subject } from './addresses';
+import { changesIn, type Details } from './details';
 
 /** A comment is the argument of its own commands, so it says whose it is. */
 export interface Remark extends vscode.Comment {
@@ -12,22 +12,31 @@ export interface Remark extends vscode.Comment {
   id: string;
 }
 
+interface Placed {
+  uri: vscode.Uri;
+  folder: string;
+  change: string;
+  comment: ReviewComment;
+}
+
 /** Shows the comments that wait to be sent. The controller keeps them, so they outlast a reload and show in every window. */
-export function registerComments(folders: Folders): Disposable {
+export function registerComments(folders: Folders, details: Details, onError: (error: unknown) => void): Disposable {
   const owned = new Disposables();
   const controller = owned.add(vscode.comments.createCommentController('cadre.review', 'Cadre'));
   controller.options = { prompt: 'Comment for the author…', placeHolder: 'What should its author change?' };
   controller.commentingRangeProvider = {
     provideCommentingRanges({ uri, lineCount }) {
-      const address = addressOf(uri);
+      const address = liveAddressOf(uri);
       const folder = folders.get(address?.folder ?? '');
-      const change = address && folder && address.side !== 'evidence' ? changeIn(folder, address.change) : undefined;
-      return change && !isPast(change) ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [];
+      const isOpen = address && folder && changesIn(folder, address).some(({ status }) => status !== 'landed');
+      return isOpen ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [];
     },
   };
+  /** By the comment, its document and its lines. */
   const threads = new Map<string, vscode.CommentThread>();
+  let round = 0;
 
-  function draw(folder: string, change: string, { id, path, side, startLine, endLine, text }: ReviewComment): void {
+  function draw({ uri, folder, change, comment: { id, startLine, endLine, text } }: Placed): vscode.CommentThread {
     const remark: Remark = {
       ...{ folder, change, id },
       body: text,
@@ -35,27 +44,58 @@ export function registerComments(folders: Folders): Disposable {
       label: 'Not sent yet',
       mode: vscode.CommentMode.Preview,
     };
-    const range = new vscode.Range(startLine - 1, 0, endLine - 1, 0);
-    const thread = controller.createCommentThread(uriOf({ folder, change, side, path }), range, [remark]);
+    const thread = controller.createCommentThread(uri, new vscode.Range(startLine - 1, 0, endLine - 1, 0), [remark]);
     const collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
-    threads.set(
-      id,
-      Object.assign(thread, { label: 'For the author', canReply: false, contextValue: 'draft', collapsibleState }),
-    );
+    return Object.assign(thread, { label: 'For the author', canReply: false, contextValue: 'draft', collapsibleState });
+  }
+
+  /** A comment shows in the open reviews of its change and of its goal, and with neither in that of its change. */
+  async function places(): Promise<Placed[]> {
+    const open = new Set(vscode.workspace.textDocuments.map(({ uri }) => liveAddressOf(uri)?.id));
+    const all: Placed[] = [];
+    for (const owner of folders.all) {
+      const folder = owner.uri.toString();
+      for (const { id: change, goal, comments } of owner.overview?.changes ?? []) {
+        if (comments.length === 0) continue;
+        const subjects: Subject[] = goal !== undefined && open.has(goal) ? [{ folder, kind: 'goal', id: goal }] : [];
+        if (subjects.length === 0 || open.has(change)) subjects.push({ folder, kind: 'change', id: change });
+        for (const subject of subjects)
+          for (const comment of (await details.of(owner, subject).look).comments) {
+            const uri = uriOf({ ...subject, side: comment.side, path: comment.path });
+            if (comments.some(({ id }) => id === comment.id)) all.push({ uri, folder, change, comment });
+          }
+      }
+    }
+    return all;
+  }
+
+  function erase(key: string): void {
+    threads.get(key)?.dispose();
+    threads.delete(key);
   }
 
   function follow(): void {
-    const stale = new Set(threads.keys());
-    for (const { uri, overview } of folders.all) {
-      for (const { id, comments } of overview?.changes ?? []) {
-        for (const comment of comments) if (!stale.delete(comment.id)) draw(uri.toString(), id, comment);
+    const own = ++round;
+    places().then((all) => {
+      if (own !== round) return;
+      const stale = new Set(threads.keys());
+      for (const place of all) {
+        const key = [place.comment.id, place.uri.toString(), place.comment.startLine, place.comment.endLine].join();
+        if (!stale.delete(key)) threads.set(key, draw(place));
       }
-    }
-    for (const id of stale) {
-      threads.get(id)?.dispose();
-      threads.delete(id);
-    }
+      stale.forEach(erase);
+    }, onError);
   }
+  owned.add(details.onChange.on(follow));
+  owned.add(vscode.workspace.onDidOpenTextDocument(({ uri }) => liveAddressOf(uri) && follow()));
+  owned.add(
+    vscode.workspace.onDidChangeTextDocument(({ document: { uri, isDirty }, contentChanges }) => {
+      if (isDirty || contentChanges.length === 0 || !liveAddressOf(uri)) return;
+      // The editor moves a thread as it reloads its document, though that thread may be in its new place already.
+      for (const [key, thread] of threads) if (thread.uri.toString() === uri.toString()) erase(key);
+      follow();
+    }),
+  );
   owned.add(folders.onDidChange(follow));
   owned.add(folders.onDidUpdate(follow));
   return owned;

@@ -1,9 +1,19 @@
 import * as vscode from 'vscode';
+import { Refusal } from '../../operations/refusal';
 import { Disposables, type Disposable } from '../../system/disposable';
+import type { Views } from '../commands/command';
 import type { Folder } from '../folder';
-import type { Folders } from '../folders';
-import { addressOf, SCHEME, type FileAddress } from './addresses';
-import { changeIn, type Details } from './details';
+import { addressOf, SCHEME, type FileAddress, type Subject } from './addresses';
+import { changeIn, changesIn, fileAt, isWithAuthor, type FileDetail } from './details';
+import { summaryOf } from './summary';
+
+interface Content {
+  bytes: Buffer;
+  /** Epoch milliseconds. */
+  at: number;
+  /** Set if the user may edit it. */
+  editable?: { blob: string; changes: string[] };
+}
 
 function evidenceIn(folder: Folder, id: string): string {
   return (
@@ -12,27 +22,66 @@ function evidenceIn(folder: Folder, id: string): string {
   );
 }
 
-/** Both sides of the files of changes, as bytes, so that the editor deals with encodings and images as for any file. */
-export function registerChangeFiles(folders: Folders, details: Details): Disposable {
+/** The changes that can take an edit of a file now. */
+function takers(folder: Folder, { isEditable, changes }: FileDetail): string[] {
+  const open = changes.flatMap((id) => changeIn(folder, id) ?? []).filter(({ status }) => status !== 'landed');
+  return isEditable && !open.some(isWithAuthor) ? open.map(({ id }) => id) : [];
+}
+
+/** Saves what the user has typed into the reviews of a goal or a change, and says whether there was any. */
+export async function saveEdits(folder: Folder, subject: Subject): Promise<boolean> {
+  const ids = changesIn(folder, subject).flatMap(({ id, goal = id }) => [id, goal]);
+  const edited = vscode.workspace.textDocuments.filter(
+    ({ uri, isDirty }) => isDirty && ids.includes(addressOf(uri)?.id ?? ''),
+  );
+  for (const document of edited)
+    if (!(await document.save())) throw new Refusal(`Your edit of ${document.uri.path.slice(1)} could not be saved.`);
+  return edited.length > 0;
+}
+
+/**
+ * Both sides of the files of goals and changes, as bytes, so that the editor deals with encodings and images as for any
+ * file. They come from git's objects and not from a worktree, so no extension finds an agent's settings or tools to run.
+ */
+export function registerChangeFiles({ folders, details, reading }: Views): Disposable {
   const owned = new Disposables();
   const changed = owned.add(new vscode.EventEmitter<vscode.FileChangeEvent[]>());
   /** What each open document was last read at. */
-  const versions = new Map<string, string | undefined>();
-  const versionOf = (folder: Folder, { change, side }: FileAddress): string | undefined =>
-    side === 'evidence' ? evidenceIn(folder, change) : changeIn(folder, change)?.revision;
+  const versions = new Map<string, unknown>();
+  /** The file that the user's edits in each document began from. */
+  const bases = new Map<string, Content['editable']>();
+  const versionOf = (folder: Folder, address: FileAddress): unknown =>
+    address.side === 'evidence' && address.kind === 'change'
+      ? evidenceIn(folder, address.id)
+      : (address.blob ?? details.of(folder, address));
 
-  async function read(uri: vscode.Uri): Promise<{ bytes: Buffer; at: number }> {
+  async function locate(uri: vscode.Uri): Promise<{ folder: Folder; address: FileAddress }> {
     const address = addressOf(uri);
     const folder = folders.get(address?.folder ?? '');
     if (!address || !folder) throw vscode.FileSystemError.FileNotFound(uri);
     await folder.ready();
-    const { change, side, path } = address;
+    return { folder, address };
+  }
+
+  async function read(uri: vscode.Uri): Promise<Content> {
+    const { folder, address } = await locate(uri);
+    const { kind, id, side, path } = address;
+    const bytesOf = async (blob: string | undefined): Promise<Buffer> =>
+      Buffer.from(blob === undefined ? '' : (await folder.client.call('read_blob', { blob })).base64, 'base64');
+    if (address.blob) return { bytes: await bytesOf(address.blob), at: 1 };
     versions.set(uri.toString(), versionOf(folder, address));
-    if (side === 'evidence') return { bytes: Buffer.from(evidenceIn(folder, change)), at: Date.now() };
-    const { at, files } = details.of(folder, change);
-    const blob = (await files).find((file) => file.path === path)?.[side];
-    const base64 = blob === undefined ? '' : (await folder.client.call('read_blob', { blob })).base64;
-    return { bytes: Buffer.from(base64, 'base64'), at };
+    if (side === 'evidence') {
+      const text =
+        kind === 'goal'
+          ? summaryOf(await folder.client.call('get_goal', { goal: id }), await details.of(folder, address).look)
+          : evidenceIn(folder, id);
+      return { bytes: Buffer.from(text), at: Date.now() };
+    }
+    const { at, look } = details.of(folder, address);
+    const file = fileAt(await look, side, path);
+    const blob = file?.[side];
+    const changes = file && side === 'new' ? takers(folder, file) : [];
+    return { bytes: await bytesOf(blob), at, editable: blob && changes.length > 0 ? { blob, changes } : undefined };
   }
 
   const refuse = (uri: vscode.Uri): never => {
@@ -42,27 +91,49 @@ export function registerChangeFiles(folders: Folders, details: Details): Disposa
     onDidChangeFile: changed.event,
     watch: () => vscode.Disposable.from(),
     async stat(uri) {
-      const { bytes, at } = await read(uri);
-      return { type: vscode.FileType.File, ctime: at, mtime: at, size: bytes.length };
+      const { bytes, at, editable } = await read(uri);
+      const permissions = editable ? undefined : vscode.FilePermission.Readonly;
+      return { type: vscode.FileType.File, ctime: at, mtime: at, size: bytes.length, permissions };
     },
-    readFile: async (uri) => (await read(uri)).bytes,
+    async readFile(uri) {
+      const { bytes, editable } = await read(uri);
+      const key = uri.toString();
+      const isEdited = vscode.workspace.textDocuments.some((each) => each.isDirty && each.uri.toString() === key);
+      if (!isEdited) bases.set(key, editable);
+      return bytes;
+    },
+    async writeFile(uri, bytes) {
+      const { folder, address } = await locate(uri);
+      const { changes, blob: now } = (await read(uri)).editable ?? refuse(uri);
+      const edit = { changes, path: address.path, base64: Buffer.from(bytes).toString('base64') };
+      reading.expectEdit(address);
+      const { blob } = await folder.client.call('edit_file', { ...edit, blob: bases.get(uri.toString())?.blob ?? now });
+      bases.set(uri.toString(), { blob, changes });
+      await details.recheck(folder, address);
+    },
     readDirectory: () => [],
-    ...{ writeFile: refuse, createDirectory: refuse, delete: refuse, rename: refuse },
+    ...{ createDirectory: refuse, delete: refuse, rename: refuse },
   };
-  const isReadonly = new vscode.MarkdownString('Comment on a line, or revert its hunk.');
-  owned.add(vscode.workspace.registerFileSystemProvider(SCHEME, provider, { isCaseSensitive: true, isReadonly }));
-  owned.add(vscode.workspace.onDidCloseTextDocument(({ uri }) => versions.delete(uri.toString())));
+  owned.add(vscode.workspace.registerFileSystemProvider(SCHEME, provider, { isCaseSensitive: true }));
   owned.add(
-    folders.onDidUpdate((folder) => {
-      const stale = [...versions].flatMap(([text, version]) => {
-        const uri = vscode.Uri.parse(text);
-        const address = addressOf(uri);
-        if (address?.folder !== folder.uri.toString() || versionOf(folder, address) === version) return [];
-        versions.delete(text);
-        return { type: vscode.FileChangeType.Changed, uri };
-      });
-      if (stale.length > 0) changed.fire(stale);
+    vscode.workspace.onDidCloseTextDocument(({ uri }) => {
+      versions.delete(uri.toString());
+      bases.delete(uri.toString());
     }),
   );
+
+  function reloadStale(): void {
+    const stale = [...versions].flatMap(([text, version]) => {
+      const uri = vscode.Uri.parse(text);
+      const address = addressOf(uri);
+      const folder = folders.get(address?.folder ?? '');
+      if (!address || !folder || versionOf(folder, address) === version) return [];
+      versions.delete(text);
+      return { type: vscode.FileChangeType.Changed, uri };
+    });
+    if (stale.length > 0) changed.fire(stale);
+  }
+  owned.add(folders.onDidUpdate(reloadStale));
+  owned.add(details.onChange.on(reloadStale));
   return owned;
 }

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { Disposables, type Disposable } from '../../system/disposable';
 import type { Folders } from '../folders';
-import { addressOf } from './addresses';
+import { addressOf, liveAddressOf } from './addresses';
 import { linesOf, type Details } from './details';
 
 /** Says in the diff editor which hunks are accepted. */
@@ -16,13 +16,13 @@ export function registerMarks(folders: Folders, details: Details, onError: (erro
   let drawn = new WeakMap<vscode.TextEditor, unknown>();
 
   async function decorate(editor: vscode.TextEditor): Promise<void> {
-    const address = addressOf(editor.document.uri);
+    const address = liveAddressOf(editor.document.uri);
     const folder = folders.get(address?.folder ?? '');
     if (address?.side !== 'new' || !folder) return;
-    const { files } = details.of(folder, address.change);
-    if (drawn.get(editor) === files) return;
-    drawn.set(editor, files);
-    const hunks = (await files).find(({ path }) => path === address.path)?.hunks ?? [];
+    const { look } = details.of(folder, address);
+    if (drawn.get(editor) === look) return;
+    drawn.set(editor, look);
+    const hunks = (await look).files.find(({ path }) => path === address.path)?.hunks ?? [];
     const lines = hunks.filter(({ accepted }) => accepted).map((hunk) => linesOf(hunk, 'new').first);
     editor.setDecorations(
       mark,

@@ -1,0 +1,133 @@
+import { z } from 'zod';
+import type { Org } from '../../agents/org';
+import { changedBy, type ChangedPath } from '../../changes/diff';
+import { lookAtGoal } from '../../changes/goals/look';
+import { openTrial } from '../../changes/goals/trial';
+import { replay } from '../../changes/merge';
+import { placed } from '../../changes/review/comment-lines';
+import { applyEdit, fileEdit, storeBlob } from '../../changes/review/edit';
+import { LARGEST_SHOWN, shownFile } from '../../changes/review/shown';
+import { isClosed, isInQueue, type Change } from '../../changes/state';
+import { Refusal } from '../../operations/refusal';
+import { changeId, findChange, findGoal, goalId, objectId, operation } from './context';
+
+function filesBetween({ changes }: Org, base: string, tree: string): Promise<ChangedPath[]> {
+  return changes.shared().then(({ repository }) => changedBy(repository.aside, 'diff-tree', '-M', base, tree));
+}
+
+export const getGoalFiles = operation({
+  name: 'get_goal_files',
+  description:
+    "Show the files of a goal's open changes as one diff, with the work that its branch lacks so far. With none open, show what has landed.",
+  for: 'people',
+  readOnly: true,
+  input: z.strictObject({ goal: goalId }),
+  async run(input, { org, goals }) {
+    const goal = findGoal(org, input.goal);
+    const branch = await goals.branchOf(goal);
+    const look = branch && (await lookAtGoal(branch));
+    if (!branch || !look) return { files: [], comments: [], apart: [] };
+    const { base, tree, authors } = look;
+    const all = org.changes.goals.changesOf(goal);
+    const files = await filesBetween(org, base, tree);
+    const { aside } = branch.shared.repository;
+    const onBranch = await aside.resolve(`${branch.ref}^{tree}`);
+    const comments = await placed(
+      aside,
+      all.flatMap((change) => change.comments),
+      files,
+    );
+    return {
+      ...{ base, tree, comments },
+      isAhead: onBranch !== undefined && onBranch !== tree,
+      files: files.map((file) => ({ ...shownFile(file), changes: authors.get(file.path) ?? [] })),
+      /** The open changes that conflict with the others, so that their latest work is not in this diff. */
+      apart: all.filter((change) => !isClosed(change) && !look.changes.includes(change)).map(({ id }) => id),
+    };
+  },
+});
+
+export const compareFiles = operation({
+  name: 'compare_files',
+  description: 'List the files of a commit, or those that differ between two looks at a goal or a change.',
+  for: 'people',
+  readOnly: true,
+  input: z.strictObject({
+    tree: objectId.describe('A commit, or a tree from get_change or get_goal_files.'),
+    base: objectId.optional().describe("What came with that tree. Default: the commit's parent."),
+    since: z
+      .strictObject({ base: objectId, tree: objectId })
+      .optional()
+      .describe('An earlier look. What only your own branch has gained since is left out.'),
+  }),
+  async run({ tree, base = `${tree}^`, since }, { org }) {
+    const { aside } = (await org.changes.shared()).repository;
+    const earlier = since && (await replay(aside, { from: since.base, to: since.tree, onto: base }));
+    const from = !earlier ? base : earlier.conflicts.length > 0 ? since.tree : earlier.tree;
+    return { files: (await filesBetween(org, from, tree)).map(shownFile) };
+  },
+});
+
+export const editFile = operation({
+  name: 'edit_file',
+  description: 'Make your own edit of a file part of a change, which is then verified again.',
+  for: 'people',
+  needsHost: true,
+  input: z.strictObject({
+    changes: z
+      .array(changeId)
+      .min(1)
+      .describe('Those that have written the file. The last that the edit fits takes it.'),
+    path: z.string().describe("From the repository's root."),
+    blob: objectId.describe('The file as you saw it. What has changed in it since is kept.'),
+    base64: z.string().describe('The file as you want it.'),
+  }),
+  async run({ changes: names, path, blob, base64 }, { org, landings, goals, signal }) {
+    const { aside } = (await org.changes.shared()).repository;
+    if (Number(await aside.text('cat-file', '-s', blob)) > LARGEST_SHOWN)
+      throw new Refusal(`${path} is too large to edit here.`);
+    const [before, after] = [(await aside.run(['cat-file', 'blob', blob])).stdout, Buffer.from(base64, 'base64')];
+    if (before.equals(after)) return { blob };
+
+    async function edit(change: Change): Promise<boolean> {
+      await landings.reopen(change);
+      if (isClosed(change)) throw new Refusal(`${change.id} is no longer under review: it is ${change.status}.`);
+      // Its verification would be of files that are about to change.
+      if (isInQueue(change) && change.approval === undefined) await landings.interrupt(change);
+      landings.requireRest(change);
+      const workspace = await org.changes.workspaceOf(change);
+      const apply = () =>
+        applyEdit(workspace, "Take in the user's edit", (git, head) => fileEdit(git, head, path, before, after));
+      try {
+        return (await workspace.turn.run(apply, signal)) !== undefined;
+      } finally {
+        goals.verifyAgain(workspace);
+      }
+    }
+
+    for (const change of names.map((name) => findChange(org, name)).reverse()) {
+      if (!(await edit(change))) continue;
+      const author = org.authorOf(change);
+      const text = `The user edited ${path} in your worktree. Keep those edits.`;
+      await author?.record({ kind: 'noted', key: author.agent.key, text });
+      return { blob: await storeBlob(aside, after), change: change.id };
+    }
+    throw new Refusal(
+      `Your edit of ${path} conflicts with work that was done on the same lines since, or by several changes. Make it in the review of one change.`,
+    );
+  },
+});
+
+export const tryGoal = operation({
+  name: 'try_goal',
+  description:
+    "Check a goal's branch out in a folder of its own, which is removed with the branch. Nothing is run there.",
+  for: 'people',
+  input: z.strictObject({ goal: goalId }),
+  async run(input, { org, goals, signal }) {
+    const branch = await goals.branchOf(findGoal(org, input.goal));
+    if (!branch) throw new Refusal(`The goal ${input.goal} has changed no file yet.`);
+    const { setup } = branch.rulesFor(branch.changesIn());
+    return { folder: await openTrial(branch, signal), setup };
+  },
+});

@@ -1,0 +1,52 @@
+import type { GoalResult } from '../../ea/goals/view';
+import { count } from '../wording';
+import type { Look } from './details';
+
+const OUTPUT_LINES = 12;
+
+/** The open changes of a goal that its branch lacks, and that landing it would leave out. */
+export function leftOut({ changes }: GoalResult): GoalResult['changes'] {
+  return changes.filter(({ status, held, waits }) =>
+    ['landed', 'undone', 'discarded'].includes(status) ? false : !waits || held !== undefined,
+  );
+}
+
+function section(title: string, lines: string[]): string[] {
+  return lines.length > 0
+    ? [`## ${title}\n${lines.map((line) => `- ${line.replaceAll('\n', '\n  ')}`).join('\n')}`]
+    : [];
+}
+
+function evidenceOf({ evidence, verified }: GoalResult): string {
+  if (!evidence) return verified ? 'It has passed `verify`.' : 'It is not verified as it is now.';
+  const output = evidence.output.trim().split('\n').slice(-OUTPUT_LINES).filter(Boolean);
+  const commands = evidence.commands.map((command) => `\`${command}\``).join(' and ');
+  return [`${commands} passed in ${evidence.seconds} s.`, ...output.map((line) => `    ${line}`)].join('\n');
+}
+
+/** The page that stands above a goal's files, in Markdown. */
+export function summaryOf(goal: GoalResult, { files, apart, isAhead }: Look): string {
+  const { title, status, target, commits, summary, problems, flags, edits } = goal;
+  const state = [status.replace('-', ' '), count(files.length, 'file'), target && `for ${target}`].filter(Boolean);
+  const notes = [
+    ...problems,
+    ...leftOut(goal).map(({ id }) => `${id} is shown here, but would not land with the goal as it is now.`),
+    ...apart.map(
+      (id) => `The latest work of ${id} conflicts with the rest, so it is only in that change's own review.`,
+    ),
+  ];
+
+  const parts = [
+    `# ${title}\n${state.join(' · ')}`,
+    summary.trim(),
+    ...section('Needs attention', notes),
+    ...section('Flags', flags),
+    `## Evidence\n${isAhead && goal.verified ? "Some of this diff is not on the goal's branch, and is not verified yet. On the branch:\n" : ''}${evidenceOf(goal)}`,
+    ...section(
+      'Commits',
+      commits.map(({ commit, subject }) => `${commit.slice(0, 8)} ${subject}`),
+    ),
+    ...section('Changed in your own folder, and not verified', edits),
+  ];
+  return parts.filter(Boolean).join('\n\n');
+}
