@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { changedBy, countFiles } from './diff';
 import { GitError } from './git';
 import { merge } from './merge';
 import type { ChangeWorkspace } from './workspace';
@@ -10,6 +11,8 @@ interface Sight {
   head: string;
   commit: string;
   paths: Set<string>;
+  /** Fewer than its paths, if it renames any. */
+  files: number;
 }
 
 interface Conflict {
@@ -62,8 +65,12 @@ export class ConflictDetector {
     const { base, tree, parents } = await workspace.look();
     const revision = `${base} ${tree}`;
     if (known?.revision === revision) return false;
-    const [commit, paths] = await Promise.all([aside.commit(tree, parents, 'look'), aside.changedPaths(base, tree)]);
-    this.sights.set(id, { revision, head, commit, paths: new Set(paths) });
+    const [commit, changed] = await Promise.all([
+      aside.commit(tree, parents, 'look'),
+      changedBy(aside, 'diff-tree', base, tree),
+    ]);
+    const files = await countFiles(aside, base, tree, changed);
+    this.sights.set(id, { revision, head, commit, files, paths: new Set(changed.map(({ path }) => path)) });
     return true;
   }
 

@@ -35,7 +35,7 @@ export function changeViewOf(changes: Changes, change: Change): ChangeView {
       return now === 'landed' || (isStacked && isClosed({ status: now })) ? [] : other;
     }),
     worktree: change.hasWorktree ? changes.rootOf(change) : undefined,
-    files: sight?.paths.size ?? change.files,
+    files: sight?.files ?? change.files,
     revision: createHash('sha256').update(seen.join()).digest('hex').slice(0, 12),
     flags: allFlags(change),
     conflicts: conflicts.map((conflict) => ({ ...conflict, agent: changes.get(conflict.change).agent })),

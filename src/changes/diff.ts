@@ -59,6 +59,12 @@ export async function changedBy(git: Git, command: string, ...args: string[]): P
   return files;
 }
 
+/** How many files differ, where one that was renamed counts once. */
+export async function countFiles(git: Git, from: string, to: string, files: ChangedPath[]): Promise<number> {
+  const mayHaveRenames = files.some((file) => !file.old) && files.some((file) => !file.new);
+  return mayHaveRenames ? (await git.changedPaths(from, to, '-M')).length : files.length;
+}
+
 /** Takes these paths of an index back to their old side. */
 export function undoInIndex(index: Git, files: ChangedPath[]): Promise<void> {
   const lines = files.map(({ path, old, new: now }) =>

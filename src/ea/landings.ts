@@ -91,9 +91,9 @@ export class Landings {
     await workspace.turn.run(() => reopen(workspace));
   }
 
-  /** Ends a verification that no agent or run waits for. */
+  /** Ends a verification that is no part of an author's turn or of an approved landing, since its files are about to change. */
   async interrupt(change: Change): Promise<void> {
-    await this.lifecycle.offers.cancel(change);
+    if (isInQueue(change) && change.approval === undefined) await this.lifecycle.offers.cancel(change);
   }
 
   /** Gives it up, and ends its author. Its branch stays. */

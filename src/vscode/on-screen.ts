@@ -1,13 +1,17 @@
 import * as vscode from 'vscode';
 import type { Views } from './commands/command';
 import { isInChatOf, isReview, type Need } from './needs';
-import { changeInActiveTab } from './review/addresses';
+import { subjectInActiveTab } from './review/addresses';
+import { changesIn } from './review/details';
 
 /** Whether the user can see a need already, so that it takes no notification. */
 export function isOnScreen(need: Need, { folders, chats, teams, dashboard }: Views): boolean {
   if (dashboard.shows(need) || isInChatOf(chats.active, need)) return true;
   if (need.kind === 'plan') return teams.runs.isOnScreen(need.run.id);
-  if (isReview(need)) return changeInActiveTab(folders)?.change === need.review;
+  if (isReview(need)) {
+    const shown = subjectInActiveTab(folders);
+    return shown !== undefined && changesIn(need.folder, shown).some(({ id }) => id === need.review);
+  }
   if (need.kind !== 'problem' || need.problem.missedRun) return false;
   // Settings that are saved half typed.
   const edited = vscode.window.activeTextEditor?.document.uri.fsPath;

@@ -6,7 +6,7 @@ import { plan } from '../support/goals';
 import { createRepository, numbered, type Repository } from '../support/repository';
 import { until } from '../support/until';
 import { startEditor, type Editor } from './driver/editor';
-import { newSide, row, showChanges } from './driver/review';
+import { newSide, noNotifications, row, showChanges } from './driver/review';
 
 const VERIFY = 'if [ -e broken ]; then echo The base is broken.; exit 1; fi; echo 3 tests passed';
 
@@ -17,6 +17,7 @@ describe('reviewing a goal in the editor', function () {
   let goal: string;
   const action = (name: string) => editor.page.locator('.editor-actions').getByRole('button', { name });
   const shown = (text: string) => newSide(editor).getByText(text).filter({ visible: true }).first();
+  const viewed = (name: RegExp, checked: boolean) => row(editor, name).getByRole('checkbox', { checked });
   const worktreeOf = async (change: string) => (await call(repository, 'get_change', { change })).change.worktree;
 
   before(async () => {
@@ -46,12 +47,9 @@ describe('reviewing a goal in the editor', function () {
     await row(editor, /^Goal Greet politely, 2 changes/).click();
     await editor.activeTab(/^Review greet-politely-\w+ \(3 files\)/).waitFor();
     await shown('3 tests passed').waitFor();
-    await row(editor, /^new\.txt, renamed from old\.txt/)
-      .getByRole('checkbox')
-      .click();
-    await row(editor, /^new\.txt/)
-      .getByRole('checkbox', { checked: true })
-      .waitFor();
+    await row(editor, /^new\.txt, renamed from old\.txt/).waitFor();
+    await editor.runFromMenu(shown('hello'), 'Mark File as Viewed');
+    await viewed(/^greet\.txt/, true).waitFor();
     await editor.runCommand('Notifications: Clear All Notifications');
     await editor.screenshot('goal-review');
   });
@@ -69,6 +67,10 @@ describe('reviewing a goal in the editor', function () {
     });
     const topOf = async (text: string) => (await shown(text).boundingBox())?.y;
     await until('the comment to be under its line', async () => (await topOf('hello')) < (await topOf('Too curt.')));
+    await viewed(/^greet\.txt/, false).waitFor();
+    await row(editor, /^Change of greeter, Needs review, verified/).waitFor();
+    await noNotifications(editor);
+    await viewed(/^new\.txt/, false).click();
     await editor.screenshot('goal-review-edited');
   });
 
@@ -80,6 +82,7 @@ describe('reviewing a goal in the editor', function () {
     await action('Show What Changed Since You Last Looked').click();
     await editor.activeTab(/since you last looked \(1 file\)/).waitFor();
     await shown('kindly').waitFor();
+    await viewed(/^new\.txt/, true).waitFor();
     await editor.screenshot('goal-review-news');
   });
 
@@ -110,6 +113,10 @@ describe('reviewing a goal in the editor', function () {
     await editor.activeTab(/\(4 files\)/).waitFor();
     await shown('Added later.').waitFor();
     assert.equal(await editor.page.getByRole('tab', { name: /^Review / }).count(), 1);
+
+    await editor.page.setViewportSize({ width: 800, height: 900 });
+    await editor.screenshot('goal-review-narrow');
+    await editor.page.setViewportSize({ width: 1400, height: 900 });
 
     await action('Land Goal').click();
     await row(editor, /^Change of greeter, Landed/).waitFor();

@@ -1,5 +1,5 @@
 import { draftMessage } from '../commits/message';
-import { diff } from '../diff';
+import { countFiles, diff } from '../diff';
 import { hasForeignCommits } from '../history';
 import type { Change } from '../state';
 import type { ChangeWorkspace } from '../workspace';
@@ -34,5 +34,10 @@ export async function findingsOn(workspace: ChangeWorkspace, base: string, head:
     ...(await uncommittedIn(git, files, uncommitted)),
     ...(isForeign ? ['It brings commits of another branch with it.'] : []),
   ];
-  return { files: files.length, flags: [...holds, ...flagsOf(files)], holds, isUnfit: unfit.length > 0 };
+  return {
+    files: await countFiles(git, base, head, files),
+    flags: [...holds, ...flagsOf(files)],
+    holds,
+    isUnfit: unfit.length > 0,
+  };
 }

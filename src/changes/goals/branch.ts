@@ -196,7 +196,7 @@ export class GoalBranch {
     if (!goal.stack || !shared.goals.changesOf(goal).every(isClosed)) return;
     const [tip, usersTip = ''] = await Promise.all([git.resolve(this.ref), git.resolve(this.target.ref)]);
     if (tip === undefined) return;
-    await closeTrial(this);
+    await closeTrial(this).catch((error: unknown) => shared.services.onError(error));
     const isCadres = tip === tipOf(goal.stack) && goal.stack.commits.every(({ change }) => change !== undefined);
     if (isCadres || (usersTip !== '' && (await git.isAncestor(tip, usersTip))))
       await registry.run(() => git.run(['branch', '-q', '-D', this.target.branch], { accept: [1] }));

@@ -7,7 +7,7 @@ import { replay } from '../../changes/merge';
 import { placed } from '../../changes/review/comment-lines';
 import { applyEdit, fileEdit, storeBlob } from '../../changes/review/edit';
 import { LARGEST_SHOWN, shownFile } from '../../changes/review/shown';
-import { isClosed, isInQueue, type Change } from '../../changes/state';
+import { isClosed, type Change } from '../../changes/state';
 import { Refusal } from '../../operations/refusal';
 import { changeId, findChange, findGoal, goalId, objectId, operation } from './context';
 
@@ -92,8 +92,7 @@ export const editFile = operation({
     async function edit(change: Change): Promise<boolean> {
       await landings.reopen(change);
       if (isClosed(change)) throw new Refusal(`${change.id} is no longer under review: it is ${change.status}.`);
-      // Its verification would be of files that are about to change.
-      if (isInQueue(change) && change.approval === undefined) await landings.interrupt(change);
+      await landings.interrupt(change);
       landings.requireRest(change);
       const workspace = await org.changes.workspaceOf(change);
       const apply = () =>

@@ -178,6 +178,7 @@ async function amend(
   message: string,
   editOf: (git: Git, head: string) => Promise<Edit>,
 ): Promise<{ commit: string; files: string[] }> {
+  await landings.interrupt(change);
   landings.requireRest(change);
   const workspace = await org.changes.workspaceOf(change);
   const commit = await workspace.turn.run(() => applyEdit(workspace, message, editOf), signal);
@@ -238,6 +239,7 @@ export const sendReview = operation({
     const change = await openChange(context, input.change);
     const { id } = change;
     const { shared } = await org.changes.workspaceOf(change);
+    if (change.comments.length > 0 || input.text !== undefined) await landings.interrupt(change);
     landings.requireRest(change);
     const { git, files } = await filesOf(org, change);
     const remarks = await placed(git, change.comments, files);

@@ -43,7 +43,9 @@ export const tryGoal: Command = async (views, argument) => {
   if (isWindow)
     return vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(trial.folder), { forceNewWindow: true });
   const message =
-    trial.setup === '' ? undefined : `This is a fresh checkout. To set it up, run: ${oneLine(trial.setup, 500)}`;
+    trial.setup === ''
+      ? undefined
+      : `This is a fresh checkout. To set it up, run: ${oneLine(trial.setup.replace(/\p{Cc}/gu, ' '), 500)}`;
   return vscode.window.createTerminal({ name: goal.id, cwd: trial.folder, message }).show();
 };
 

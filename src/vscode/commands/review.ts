@@ -124,6 +124,7 @@ export const sendReview: Command = async (views, argument) => {
   const text = hasFeedback(change)
     ? undefined
     : await askLine({ title: `Send Back to ${change.agent}`, prompt: 'What should it change?' });
+  await saveEdits(folder, { folder: folder.uri.toString(), kind: 'change', id: change.id });
   const { comments } = await folder.client.call('send_review', { change: change.id, text });
   reportDone(`Sent ${comments > 0 ? count(comments, 'comment') : 'the change back'} to ${change.agent}.`);
 };

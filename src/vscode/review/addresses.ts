@@ -69,9 +69,3 @@ export function subjectIn(folders: Folders, tab?: vscode.Tab): (Subject & { isWh
 export function subjectInActiveTab(folders: Folders): ReturnType<typeof subjectIn> {
   return subjectIn(folders, vscode.window.tabGroups.activeTabGroup.activeTab);
 }
-
-/** The change that the active tab shows. */
-export function changeInActiveTab(folders: Folders): { folder: string; change: string } | undefined {
-  const subject = subjectInActiveTab(folders);
-  return subject?.kind === 'change' ? { folder: subject.folder, change: subject.id } : undefined;
-}

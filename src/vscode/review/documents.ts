@@ -46,7 +46,7 @@ export async function saveEdits(folder: Folder, subject: Subject): Promise<boole
 export function registerChangeFiles({ folders, details, reading }: Views): Disposable {
   const owned = new Disposables();
   const changed = owned.add(new vscode.EventEmitter<vscode.FileChangeEvent[]>());
-  /** What each open document was last read at. */
+  /** What each open document was last read at, or told of. */
   const versions = new Map<string, unknown>();
   /** The file that the user's edits in each document began from. */
   const bases = new Map<string, Content['editable']>();
@@ -127,8 +127,10 @@ export function registerChangeFiles({ folders, details, reading }: Views): Dispo
       const uri = vscode.Uri.parse(text);
       const address = addressOf(uri);
       const folder = folders.get(address?.folder ?? '');
-      if (!address || !folder || versionOf(folder, address) === version) return [];
-      versions.delete(text);
+      const now = address && folder ? versionOf(folder, address) : version;
+      if (now === version) return [];
+      // The editor does not read a document again while that is edited, so it has to hear of the next version too.
+      versions.set(text, now);
       return { type: vscode.FileChangeType.Changed, uri };
     });
     if (stale.length > 0) changed.fire(stale);

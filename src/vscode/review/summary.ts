@@ -21,7 +21,7 @@ function evidenceOf({ evidence, verified }: GoalResult): string {
   if (!evidence) return verified ? 'It has passed `verify`.' : 'It is not verified as it is now.';
   const output = evidence.output.trim().split('\n').slice(-OUTPUT_LINES).filter(Boolean);
   const commands = evidence.commands.map((command) => `\`${command}\``).join(' and ');
-  return [`${commands} passed in ${evidence.seconds} s.`, ...output.map((line) => `    ${line}`)].join('\n');
+  return [`${commands} passed in ${evidence.seconds.toFixed(1)} s.`, ...output.map((line) => `    ${line}`)].join('\n');
 }
 
 /** The page that stands above a goal's files, in Markdown. */

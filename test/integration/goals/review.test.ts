@@ -90,13 +90,14 @@ describe('reviewing a goal', () => {
   });
 
   it('shows a rename as one file, undoes a revert, and keeps a comment on its line', async () => {
-    const { repository, cadre, look, text, edit, rested } = await ready(
+    const { repository, cadre, look, text, edit } = await ready(
       { w: 'mv old new; sed -i "s/^2$/two/; s/^19$/nineteen/" new' },
       { old: numbered(20) },
     );
     const files = async () => (await cadre.call('get_change', { change: 'w' })).files;
     const [file, ...others] = await files();
     assert.deepEqual([file.from, file.path, others, (await look()).files[0].from], ['old', 'new', [], 'old']);
+    assert.equal((await cadre.changeOf('w')).files, 1);
     await cadre.call('revert_hunks', { change: 'w', hunks: [file.hunks[0].id] });
     const { commit } = await cadre.call('revert_hunks', { change: 'w', hunks: [file.hunks[1].id] });
     assert.deepEqual(await files(), []);
@@ -105,7 +106,6 @@ describe('reviewing a goal', () => {
 
     await cadre.call('add_comment', { change: 'w', path: 'new', start_line: 19, quote: 'nineteen', text: 'Why?' });
     await edit('new', `a\nb\n${numbered(20, { 19: 'nineteen' })}`);
-    await rested();
     assert.equal((await look()).comments[0].startLine, 21);
     await cadre.call('send_review', { change: 'w' });
     await until('the comment', () => repository.prompts('w')[1]?.includes('new, line 21:\n> nineteen'));
