@@ -56,8 +56,8 @@ export function landGoal(
     for (const change of open()) await (await changes.workspaceOf(change)).trySeal();
     const wasReady = branch.changesIn();
     const heads = new Map(open().map((change) => [change, change.head]));
+    const look = seen.tree === undefined ? undefined : await lookAtGoal(branch);
     if (seen.tree !== undefined) {
-      const look = await lookAtGoal(branch);
       if (look?.tree !== seen.tree) return notLanded(HAS_CHANGED);
       for (const [change, head] of heads) if (look.changes.includes(change)) shown.set(change, head);
     }
@@ -88,6 +88,15 @@ export function landGoal(
     if (unseen.length > 0)
       return notLanded(
         `The goal's branch lacked the latest work of ${idsOf(unseen)}, and has it now. Look at the goal, and then land it again. "cadre land CHANGE --discard" leaves a change out.`,
+      );
+    // A change that stays out may have hidden lines of one that lands.
+    const lands = (id: string): boolean => ready.some((change) => change.id === id);
+    const mixed = [...(look?.authors ?? [])].flatMap(([path, ids]) =>
+      ids.some(lands) && !ids.every(lands) ? path : [],
+    );
+    if (mixed.length > 0)
+      return notLanded(
+        `A change that is not ready also edits ${listed(mixed)}, so what would land is not what you saw. Mend or discard that change first.`,
       );
     if (open().length === 0) return { landed: true, message: `${target} has all of it already.` };
     if (ready.length === 0) return notLanded('None of its changes is ready.');

@@ -40,13 +40,13 @@ export const tryGoal: Command = async (views, argument) => {
   const placeHolder = "Try the goal's branch. What you run there is the agents' code, outside any sandbox.";
   const { isWindow } = await answered(vscode.window.showQuickPick(ways, { placeHolder }));
   const trial = await during("Checking out the goal's branch", () => folder.client.call('try_goal', { goal: goal.id }));
-  if (isWindow)
-    return vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(trial.folder), { forceNewWindow: true });
   const message =
     trial.setup === ''
       ? undefined
       : `This is a fresh checkout. To set it up, run: ${oneLine(trial.setup.replace(/\p{Cc}/gu, ' '), 500)}`;
-  return vscode.window.createTerminal({ name: goal.id, cwd: trial.folder, message }).show();
+  if (isWindow)
+    await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(trial.folder), { forceNewWindow: true });
+  else vscode.window.createTerminal({ name: goal.id, cwd: trial.folder, message }).show();
 };
 
 export const landGoal: Command = async (views, argument) => {

@@ -46,7 +46,10 @@ export function followReviews(views: Views, onError: (error: unknown) => void): 
     const look = await (isEntered || mayBeStale ? details.recheck(folder, subject) : details.of(folder, subject).look);
     if (!subject.isWhole || !tab?.isActive || active !== tab) return;
     const missing = missingFiles(subject, look).map(({ path }) => path);
-    if (missing.length === 0) return noteLook(views, folder, subject, look);
+    if (missing.length === 0) {
+      noteLook(views, folder, subject, look);
+      return;
+    }
     // Opening it again takes the keyboard, which may be in the chat or a terminal unless the user has just come here.
     if (!isEntered || tab.isDirty) {
       if (changes.some(isWithAuthor) || offered === [subject.id, ...missing].join()) return;

@@ -41,6 +41,10 @@ describe('reviewing a goal', () => {
     assert.match((await edit('list', numbered(9, { 1: 'broken', 9: 'nine' }))).change, /^top/);
     assert.equal((await rested()).status, 'failed');
     assert.equal(await text((await look()).files[0].new), numbered(9, { 1: 'broken', 9: 'nine' }));
+    assert.match(
+      (await cadre.call('land_goal', { goal, tree: (await look()).tree })).message,
+      /not ready also edits list/,
+    );
     await edit('list', numbered(9, { 1: 'First', 9: 'nine' }));
     await edit('list', numbered(9, { 1: 'One', 9: 'nine' }));
     const { status, verified, commits } = await rested();
