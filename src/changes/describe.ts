@@ -12,7 +12,14 @@ export function changeViewOf(changes: Changes, change: Change): ChangeView {
   const { id, title, agent, ea, run, task, status, at, reason, verified, parent, commit } = change;
   const sight = isClosed(change) ? undefined : changes.conflictDetector.sightOf(change);
   const conflicts = isClosed(change) ? [] : changes.conflictDetector.conflictsOf(id);
-  const seen = [change.base, change.head, commit, sight?.revision, ...change.accepted];
+  const seen = [
+    change.base,
+    change.head,
+    commit,
+    sight?.revision,
+    ...change.accepted,
+    ...change.comments.map((each) => each.id),
+  ];
   return {
     ...{ id, title, agent, ea, run, task, status, at, reason, verified, parent, commit },
     goal: change.goal,
@@ -28,7 +35,7 @@ export function changeViewOf(changes: Changes, change: Change): ChangeView {
       return now === 'landed' || (isStacked && isClosed({ status: now })) ? [] : other;
     }),
     worktree: change.hasWorktree ? changes.rootOf(change) : undefined,
-    files: sight?.paths.size ?? change.files,
+    files: sight?.files ?? change.files,
     revision: createHash('sha256').update(seen.join()).digest('hex').slice(0, 12),
     flags: allFlags(change),
     conflicts: conflicts.map((conflict) => ({ ...conflict, agent: changes.get(conflict.change).agent })),

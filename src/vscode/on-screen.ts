@@ -1,13 +1,18 @@
 import * as vscode from 'vscode';
 import type { Views } from './commands/command';
 import { isInChatOf, isReview, type Need } from './needs';
-import { changeInActiveTab } from './review/addresses';
+import { subjectInActiveTab } from './review/addresses';
+import { changesIn } from './review/details';
 
 /** Whether the user can see a need already, so that it takes no notification. */
 export function isOnScreen(need: Need, { folders, chats, teams, dashboard }: Views): boolean {
   if (dashboard.shows(need) || isInChatOf(chats.active, need)) return true;
   if (need.kind === 'plan') return teams.runs.isOnScreen(need.run.id);
-  if (need.kind === 'change') return isReview(need) && changeInActiveTab(folders)?.change === need.change;
+  if (need.kind === 'change' || need.kind === 'goal') {
+    const shown = isReview(need) ? subjectInActiveTab(folders) : undefined;
+    const changes = shown ? changesIn(need.folder, shown) : [];
+    return changes.some(({ id, goal }) => (need.kind === 'goal' ? goal === need.goal : id === need.change));
+  }
   if (need.kind !== 'problem' || need.problem.missedRun) return false;
   // Settings that are saved half typed.
   const edited = vscode.window.activeTextEditor?.document.uri.fsPath;

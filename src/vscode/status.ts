@@ -18,7 +18,8 @@ export function statusOf(folders: Pick<Folder, 'uri' | 'agents' | 'overview'>[],
   const limited = all.filter(({ agent }) => agent.hold?.kind === 'limited' && !agent.killed);
   const parts = [
     working.length > 0 && `${working.length} working`,
-    limited.length > 0 && `${limited.length} rate limited`,
+    limited.length > 0 &&
+      `${limited.length} ${limited.every(({ agent: { hold } }) => hold?.kind === 'limited' && hold.isOutage) ? 'waiting out an outage' : 'rate limited'}`,
     needs.length > 0 && needsText(needs),
   ].filter(Boolean);
   const goals = folders

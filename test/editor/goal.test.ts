@@ -2,10 +2,11 @@ import assert from 'node:assert/strict';
 import { cadre } from '../support/cli';
 import { plan } from '../support/goals';
 import { confinedRepository } from '../support/sandbox';
+import { until } from '../support/until';
 import { chatOf } from './driver/chat';
 import type { Editor } from './driver/editor';
 import { journeys, openFolder } from './driver/journey';
-import { goalRow } from './driver/review';
+import { goalRow, newSide } from './driver/review';
 
 async function screenshots(editor: Editor, name: string) {
   const size = editor.page.viewportSize();
@@ -17,7 +18,7 @@ async function screenshots(editor: Editor, name: string) {
 }
 
 journeys('a goal in the editor', () => {
-  it('goes from an empty chat to a landing with the mouse, and is found again in the history', async () => {
+  it('goes from an empty chat to a reviewed, edited and landed goal without the palette, and is found again in the history', async () => {
     const repository = confinedRepository({}, { landing: { verify: 'test -e README.md' } });
     const [first, second] = ['Add CSV export to the reports', 'Explain the layout'];
     plan(repository, first, {
@@ -63,10 +64,20 @@ journeys('a goal in the editor', () => {
     await goalRow(editor, `Goal: ${second}, Answered`).waitFor();
     await chat.getByRole('button', { name: 'Show Goal History' }).click();
     await editor.pick(first);
+    await card.locator('.buttons[aria-disabled=false]').getByRole('button', { name: 'Review' }).click();
+    await newSide(editor).getByText('csv', { exact: true }).filter({ visible: true }).first().click();
+    await page.keyboard.press('End');
+    await page.keyboard.type(' and tsv');
+    await page.keyboard.press('Control+s');
+    await until('the edit to be on the branch', () =>
+      repository.git('log', '-p', '--branches=cadre/goal/*').includes('+csv and tsv'),
+    );
+    await goalRow(editor, `Goal: ${first}, Ready, verified`).click();
     await card.locator('.buttons[aria-disabled=false]').getByRole('button', { name: 'Land on main' }).click();
     await editor.confirm('Land');
     await card.getByText('Landed, verified').waitFor();
     assert.deepEqual(repository.history().sort(), ['First', 'Job of exporter', 'Job of guide']);
+    assert.equal(repository.read('export.js'), 'csv and tsv\n');
     await screenshots(editor, 'goal-landed');
   });
 });

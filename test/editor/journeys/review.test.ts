@@ -35,12 +35,8 @@ journeys('reviewing a change', () => {
     });
     await editor.runCommand('Cadre: Open Chat');
     await editor.say('Begin');
-    await row(editor, /^Change of coder, Needs review, verified/).waitFor({ timeout: 120_000 });
-    await editor.page
-      .locator('.notification-toast')
-      .filter({ hasText: 'is ready. It is verified.' })
-      .getByRole('button', { name: 'Review' })
-      .click();
+    await editor.chat.getByText('Ready, verified').waitFor({ timeout: 120_000 });
+    await row(editor, /^Change of coder, Needs review, verified/).click();
     await editor.activeTab(/^Review coder-\w+ \(2 files\)/).waitFor();
     await newSide(editor).getByText('Greets.').waitFor();
     await newSide(editor).getByText("'hi '").waitFor();
