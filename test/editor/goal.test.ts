@@ -57,6 +57,10 @@ journeys('a goal in the editor', () => {
     await card.getByText('Ready, verified').waitFor();
     await card.getByText('Job of guide').waitFor();
     await screenshots(editor, 'goal-result');
+    for (const theme of ['light', 'high-contrast'] as const) {
+      await editor.setTheme(theme);
+      await editor.screenshot(`goal-result-${theme}`);
+    }
 
     await chat.getByRole('button', { name: 'New Goal' }).click();
     await chatOf(editor, 'New goal');
@@ -74,10 +78,22 @@ journeys('a goal in the editor', () => {
     );
     await goalRow(editor, `Goal: ${first}, Ready, verified`).click();
     await card.locator('.buttons[aria-disabled=false]').getByRole('button', { name: 'Land on main' }).click();
-    await editor.confirm('Land');
+
     await card.getByText('Landed, verified').waitFor();
     assert.deepEqual(repository.history().sort(), ['First', 'Job of exporter', 'Job of guide']);
     assert.equal(repository.read('export.js'), 'csv and tsv\n');
     await screenshots(editor, 'goal-landed');
+  });
+
+  it('counts once in the status bar and the dashboard, however many changes it has', async () => {
+    const repository = confinedRepository();
+    plan(repository, 'Write two files', { a: [{ write: 'a', text: 'a' }], b: [{ write: 'b', text: 'b' }] });
+    const editor = await openFolder(repository);
+    await cadre(repository, 'ask', 'Write two files');
+    await editor.runCommand('Cadre: Open Dashboard');
+    await editor.page.locator('.statusbar').getByText('1 needs you').waitFor();
+    // The dashboard is the only page that is open.
+    await editor.chat.getByRole('button', { name: '1 needs you' }).waitFor();
+    await editor.screenshot('goal-dashboard');
   });
 });
