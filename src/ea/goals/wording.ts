@@ -19,6 +19,8 @@ export function spentText({ spend, limits, costIsPartial }: Spent, partial = 'pa
     const limit = limits.costUsd === undefined ? '' : ` of ${dollars(limits.costUsd, { isLimit: true })}`;
     return `${dollars(spend.costUsd)}${limit}${costIsPartial ? ` (${partial})` : ''}`;
   }
+  // The first figure in a locale loads that locale's data, which a team of plain commands should not pay for.
+  if (tokensIn(spend) === 0) return undefined;
   const figures = [tokensIn(spend), limits.tokens].flatMap((figure) => figure?.toLocaleString('en-US') ?? []);
-  return tokensIn(spend) > 0 ? `${figures.join(' of ')} tokens` : undefined;
+  return `${figures.join(' of ')} tokens`;
 }

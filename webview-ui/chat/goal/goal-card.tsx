@@ -31,7 +31,7 @@ export function GoalCard({ goal, isInTheWay }: { goal: ChatGoal; isInTheWay: boo
               ))}
             </ul>
           )}
-          {status !== 'working' && <Result goal={goal} />}
+          {status !== 'working' && !isInTheWay && <Result goal={goal} />}
         </div>
       </details>
       {!isInTheWay && <GoalActions goal={goal} />}
