@@ -97,8 +97,7 @@ export async function confine(
 export function confinementKey(member: Member): string {
   const { settings, gate } = member.org.services;
   const { allowedHosts, ...rest } = settings.current.sandbox;
-  const granted = gate.grants.flatMap((grant) => (grant.kind === 'host' ? grant.name : []));
-  return JSON.stringify([rest, loopbackPortsIn([...allowedHosts, ...granted]), needsNoQuestions(member)]);
+  return JSON.stringify([rest, loopbackPortsIn([...allowedHosts, ...gate.grantedHosts]), needsNoQuestions(member)]);
 }
 
 /** Call it before each turn of a confined agent. */

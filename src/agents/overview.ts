@@ -40,7 +40,8 @@ export interface EventView {
   team?: string;
 }
 
-export interface GoalSummary {
+/** What every view of a goal has. */
+export interface GoalFacts {
   id: string;
   title: string;
   ea: number;
@@ -49,12 +50,16 @@ export interface GoalSummary {
   run?: string;
   /** The key of the agent in whose chat it was asked for, or of its single worker. */
   agent?: number;
-  /** The keys of its live agents. */
-  members: number[];
   status: GoalStatus;
   /** Its own, while that has work to land. */
   branch?: string;
+  /** What is on its branch, or has landed, has passed `verify`. */
   verified: boolean;
+}
+
+export interface GoalSummary extends GoalFacts {
+  /** The keys of its live agents. */
+  members: number[];
   /** The first thing that is wrong, or waits for the user. */
   problem?: string;
   /** "$1.20 of $25" */

@@ -318,7 +318,7 @@ export class Controller {
         home: host.home,
         environment,
         settings: () => this.settings.current.sandbox,
-        grantedHosts: () => this.gate.grants.flatMap((grant) => (grant.kind === 'host' ? grant.name : [])),
+        grantedHosts: () => this.gate.grantedHosts,
         trustedFolder: () => (this.trusted ? folder : undefined),
       }),
       servicesFor: (token) => ({ [SOCKET_VARIABLE]: (socket) => void relayFromSandbox(socket, this.socket, token) }),

@@ -51,6 +51,11 @@ export class Gate {
     return this.ledger.state.grants;
   }
 
+  /** The hosts that a person has allowed for good. */
+  get grantedHosts(): string[] {
+    return this.grants.flatMap((grant) => (grant.kind === 'host' ? grant.name : []));
+  }
+
   /** Says that a person is there to answer. With nobody, what would be asked is denied. */
   attend(): Disposable {
     this.attendants++;

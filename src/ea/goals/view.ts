@@ -1,4 +1,5 @@
 import type { GoalLimits } from '../../agents/goal-budget';
+import type { GoalFacts } from '../../agents/overview';
 import type { Spend } from '../../agents/view';
 import type { Denial, GoalStatus } from '../../changes/goals/state';
 import type { Evidence } from '../../changes/verifier';
@@ -7,24 +8,11 @@ import type { ChangeView } from '../../changes/view';
 export type { GoalStatus };
 
 /** A goal as people see it. */
-export interface GoalView {
-  id: string;
-  title: string;
-  ea: number;
-  /** Empty for the EA's own chat, and absent for a run or a single worker. */
-  thread?: string;
-  run?: string;
-  /** The key of the agent in whose chat it was asked for, or of its single worker. */
-  agent?: number;
-  status: GoalStatus;
+export interface GoalView extends GoalFacts {
   /** None of its changes has failed or is blocked or held, no budget ran out, and refusals have not left it with nothing. */
   success: boolean;
-  /** Its own, while that has work to land. */
-  branch?: string;
   /** The branch that it lands on. */
   target?: string;
-  /** What is on its branch, or has landed, has passed `verify`. */
-  verified: boolean;
   /** The agents that are at work on it, each with what it is doing. */
   working: { name: string; activity?: string }[];
   /** What is wrong, or waits for the user, in sentences. */
