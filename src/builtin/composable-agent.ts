@@ -18,6 +18,7 @@ import { connectModel } from './models/connect';
 import type { Model } from './models/model';
 import type { AgentPlugin, PluginAgent } from './plugin';
 import type { ToolImage, ToolResult } from './tool';
+import { ToolSelection } from './tool-selection';
 import type { Workplace } from './workplace';
 
 export interface AgentOptions
@@ -63,9 +64,11 @@ export class ComposableAgent implements PluginAgent {
   private readonly engine: ToolCallEngine;
   private readonly listener: Listener;
   private readonly dialogue: Dialogue;
+  private readonly selection = new ToolSelection();
   private readonly lifetime = new AbortController();
   private starting: Promise<void> | undefined;
   private running: Promise<ComposableResult> | undefined;
+  private loop: Loop | undefined;
 
   constructor(private readonly options: AgentOptions) {
     const { plugins = [], onUpdate, log } = options;
@@ -136,6 +139,11 @@ export class ComposableAgent implements PluginAgent {
     return this.running.finally(() => (this.running = undefined));
   }
 
+  /** Adds a message to the prompt under way, which the model reads with its next request. False if there is none. */
+  steer(text: string, images?: ToolImage[]): boolean {
+    return this.loop?.steer({ role: 'user', text, images }) ?? false;
+  }
+
   /** Cancels a prompt under way, and ends whatever the plugins started. */
   async dispose(): Promise<void> {
     this.lifetime.abort();
@@ -151,7 +159,11 @@ export class ComposableAgent implements PluginAgent {
     await unlessAborted(this.initialize(), signal);
     const instructions = await instructionsFor(this.workplace, options.systemPrompt);
     const maxTurns = options.maxTurns ?? 200;
-    const loop = new Loop({ model, instructions, maxTurns, dialogue, composer, engine, listener, signal });
+    // A text dialect has its tools in the prompt, where any number fits.
+    const selection = this.usesTextDialect ? undefined : this.selection;
+    const { stateDir } = this.workplace;
+    const parts = { model, instructions, maxTurns, dialogue, composer, engine, selection, stateDir, listener, signal };
+    const loop = (this.loop = new Loop(parts));
     const before = this.memory.usage;
     const stopReason = await loop.run({ role: 'user', text, images });
     const { input, output } = this.memory.usage;
@@ -163,6 +175,6 @@ export class ComposableAgent implements PluginAgent {
     const { model } = this.options;
     if (typeof model === 'function') return model();
     if (typeof model === 'object' && 'doStream' in model) return { name: model.modelId, language: model };
-    return this.options.connect?.(model) ?? connectModel(model, { env: this.workplace.env });
+    return this.options.connect?.(model) ?? connectModel(model, { env: this.workplace.env }, this.options);
   }
 }

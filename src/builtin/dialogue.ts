@@ -8,9 +8,10 @@ import { userTurn, wellFormed } from './engines/turns';
 import { withGrace } from './grace';
 import { notice, type Listener } from './listener';
 import { addUsage, type Memory, type Usage } from './memory';
-import { textOf, withoutImages, withRecentImages, type Message } from './message';
+import { textOf, withoutImages, withoutReasoning, withRecentImages, type Message } from './message';
 import { ModelError, type Model } from './models/model';
 import { streamReply, withRetries, type Progress, type Reply } from './models/reply';
+import { ReplyLimit } from './reply-limit';
 import type { Tool } from './tool';
 
 export type ModelOptions = Pick<
@@ -36,6 +37,8 @@ export interface Question {
 const DEFAULT_WINDOW = 128_000;
 const COMPACT_AT = 0.8;
 const MOST_COMPACTIONS = 4;
+/** How providers refuse reasoning that was signed for another model, key or history. */
+const STALE_REASONING = /bound to a different conversation|(?:invalid|corrupted)\W+(?:thought\W)?signature|encrypted.content/i;
 
 /** One conversation with a model: its history, what it has cost, and keeping it within the model's context. */
 export class Dialogue {
@@ -48,11 +51,14 @@ export class Dialogue {
   /** How much of the last request was in the provider's cache afterwards. */
   private cached = 0;
   private reported: { model: Model; used: number } | undefined;
+  private readonly replyLimit: ReplyLimit;
 
   constructor(
     public memory: Memory,
     private readonly parts: DialogueParts,
-  ) {}
+  ) {
+    this.replyLimit = new ReplyLimit(parts.options.maxOutputTokens);
+  }
 
   async add(...messages: Message[]): Promise<void> {
     await this.replace([...this.memory.messages, ...messages]);
@@ -108,15 +114,28 @@ export class Dialogue {
     };
 
     if (room() > 0 && sizeOf(messages) > room() * COMPACT_AT) await shorten(room() * 0.4);
-    for (let attempt = 0; ; attempt++) {
+    for (let compactions = 0; ; ) {
       const size = sizeOf(messages);
+      const left = (): number => this.windowOf(model) - this.tokensIn(fixed + size);
       try {
-        const reply = await this.send(question, this.request(question, messages), fixed + size, true);
+        const request = { ...this.request(question, messages), maxOutputTokens: this.replyLimit.of(model, left()) };
+        const reply = await this.send(question, request, fixed + size, true);
         this.measure(model, reply, fixed + size);
+        if (this.replyLimit.raiseAfter(model, reply, left())) {
+          this.tell('info', "The reply was cut off at the provider's usual length. Asking again with a higher limit.");
+          continue;
+        }
         if (messages !== whole) await this.replace(messages);
         return reply;
       } catch (error) {
         if (!(error instanceof ModelError)) throw error;
+        if (this.replyLimit.lowerAfter(model, error)) continue;
+        const unsigned = STALE_REASONING.test(error.message) && withoutReasoning(messages);
+        if (unsigned) {
+          this.tell('info', 'The provider no longer accepts its earlier reasoning. Going on without that.');
+          messages = unsigned;
+          continue;
+        }
         // A damaged image, or any for a model that cannot see, would otherwise spoil every later request.
         const bare = mayBeAboutImages(error) && withoutImages(messages);
         if (bare) {
@@ -126,7 +145,7 @@ export class Dialogue {
         }
         if (error.problem.kind !== 'overflow') throw error;
         if (error.problem.limit) this.learned = { model: model.name, window: error.problem.limit };
-        if (attempt < MOST_COMPACTIONS) await shorten(Math.max(0, Math.min(size / 2, room() * 0.4)));
+        if (compactions++ < MOST_COMPACTIONS) await shorten(Math.max(0, Math.min(size / 2, room() * 0.4)));
         if (sizeOf(messages) < size) continue;
         const advice = 'Shortening the conversation did not help. Use a model with a larger context, or fewer plugins.';
         throw new ModelError(`${error.message} ${advice}`, error.problem);
@@ -151,8 +170,7 @@ export class Dialogue {
   private request({ system, tools }: Question, messages: readonly Message[]): LanguageModelV3CallOptions {
     const { engine, options } = this.parts;
     const prompt = [{ role: 'system' as const, content: wellFormed(system) }, ...engine.renderHistory(messages)];
-    const { maxOutputTokens, temperature } = options;
-    return engine.prepareRequest({ prompt, maxOutputTokens, temperature }, tools, messages);
+    return engine.prepareRequest({ prompt, temperature: options.temperature }, tools, messages);
   }
 
   private async summarise(question: Question, transcript: string): Promise<string> {

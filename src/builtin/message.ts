@@ -91,6 +91,15 @@ export function withoutImages(messages: readonly Message[]): Message[] | undefin
   return bare.some((entry, index) => entry !== messages[index]) ? bare : undefined;
 }
 
+/** Without any reasoning, signed or not. Absent if that changes nothing. */
+export function withoutReasoning(messages: readonly Message[]): Message[] | undefined {
+  const bare = messages.map((entry): Message => {
+    if (entry.role !== 'assistant' || entry.parts.every(({ type }) => type !== 'reasoning')) return entry;
+    return { ...entry, parts: entry.parts.filter(({ type }) => type !== 'reasoning') };
+  });
+  return bare.some((entry, index) => entry !== messages[index]) ? bare : undefined;
+}
+
 /** A provider's metadata as it will be after saving and loading. */
 export function providerOptionsOf(metadata: unknown): z.infer<typeof providerOptions> {
   return metadata === undefined ? undefined : providerOptions.parse(JSON.parse(JSON.stringify(metadata)));

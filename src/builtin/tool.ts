@@ -51,6 +51,8 @@ export interface Tool<Input = unknown> {
   parameters: z.ZodType<Input>;
   /** What the model is told of the parameters, for a tool that has a JSON Schema of its own. */
   jsonSchema?: Record<string, unknown>;
+  /** The most characters of a result that the model reads. Of a longer one it gets the head, the tail and a file. */
+  maxOutput?: number;
   /** Other names that models call it by. They are not advertised. */
   aliases?: readonly string[];
   /** Rewrites a call's arguments before they are checked. `calledAs` is the name or an alias. */

@@ -25,7 +25,8 @@ export async function openConversation(
     editorModel: abilities.editorModel?.bind(abilities),
   };
   // Asked again for each prompt, so that a new key applies at once.
-  const model = (): Promise<Model> => connectModel(definition, sources, context.reasoningEffort);
+  const wishes = { effort: context.reasoningEffort, contextWindow: options.contextWindow };
+  const model = (): Promise<Model> => connectModel(definition, sources, wishes);
   await model();
 
   const earlier = context.resume && (await new MemoryFile(context.stateDir, context.resume.id).load());

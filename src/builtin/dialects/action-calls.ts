@@ -13,7 +13,7 @@ export const ACTION_CALLS: BlockSyntax = {
   stray: /^[ \t]*Action[:：] *\w+\(/m,
   *entry(reader) {
     const labelled = yield* reader.match(...ACTION_LABELS);
-    yield* reader.blanks();
+    yield* reader.gap();
     const name = yield* reader.before(/\W/);
     if (name && (yield* reader.peek()) === '(') return yield* readAction(reader, name);
     return labelled ? broken(`No NAME(…) follows "${labelled}".`) : { kind: 'other' };

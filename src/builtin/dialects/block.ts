@@ -30,7 +30,7 @@ export function broken(problem: string): Entry {
 export function* readBlock(reader: Reader, syntax: BlockSyntax, reply: Reply): Parsing {
   let end = reader.offset;
   for (;;) {
-    yield* reader.blanks();
+    yield* reader.gap();
     if (yield* reader.match(syntax.close)) {
       end = reader.offset;
       break;

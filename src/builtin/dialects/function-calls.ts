@@ -1,5 +1,5 @@
 import { broken, type BlockSyntax, type Entry } from './block';
-import type { Finder, Parsing, Reader } from './reader';
+import { ESCAPED_BLANKS, type Finder, type Parsing, type Reader } from './reader';
 
 const PARAMETER = '<parameter=';
 const PARAMETER_END = '</parameter>';
@@ -22,7 +22,7 @@ function* readFunction(reader: Reader): Parsing<Entry> {
   if (!(yield* reader.match('<function='))) return { kind: 'other' };
   const name = yield* readName(reader);
   if (!name) return broken('A <function=NAME> tag lacks its name or its ">".');
-  yield* reader.blanks();
+  yield* reader.gap();
   let next = yield* reader.match(PARAMETER, FUNCTION_END);
   if (!next) return broken(`<function=${name}> is followed by neither ${PARAMETER}KEY> nor ${FUNCTION_END}.`);
 
@@ -63,7 +63,8 @@ function valueEnd(): Finder {
       }
       const tag: string = (following + chunk.charAt(index)).trimStart();
       if (tag === PARAMETER || tag === FUNCTION_END) return index + 1;
-      following = PARAMETER.startsWith(tag) || FUNCTION_END.startsWith(tag) ? tag : undefined;
+      if (ESCAPED_BLANKS.includes(tag)) following = '';
+      else following = tag === '\\' || PARAMETER.startsWith(tag) || FUNCTION_END.startsWith(tag) ? tag : undefined;
       // What turned out to be neither may still begin another `</parameter>`.
       matched = PARAMETER_END.startsWith(tag) ? tag.length : Number(tag.endsWith('<'));
     }

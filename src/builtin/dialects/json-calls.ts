@@ -20,7 +20,7 @@ export const JSON_CALLS: BlockSyntax = {
 function* readArray(reader: Reader): Parsing<Entry> {
   const marker = yield* reader.match(CALLS_BEGIN, CALLS_END);
   if (marker === CALLS_END) return { kind: 'calls', calls: [] };
-  yield* reader.blanks();
+  yield* reader.gap();
   const first = yield* reader.peek();
   if (first !== '[' && first !== '{') return marker ? broken(`No JSON array follows ${marker}.`) : { kind: 'other' };
   const json = yield* reader.through(closingBracket(first === '[' ? '[]' : '{}'));

@@ -6,6 +6,9 @@ export type Parsing<T = void> = Generator<undefined, T, undefined>;
 /** Is given successive chunks, and answers with the index just past what it looks for, or -1. */
 export type Finder = (chunk: string) => number;
 
+/** Some models write a backslash and a letter where they mean a line break or a tab. */
+export const ESCAPED_BLANKS = ['\\n', '\\r', '\\t'];
+
 /** Feeds a stream of text to a grammar. No character is searched again once the grammar has passed it. */
 export class Reader {
   private readonly grammar: Parsing;
@@ -56,14 +59,19 @@ export class Reader {
     return this.unread[0];
   }
 
-  /** Passes whichever of these comes next. None may begin another. */
-  *match(...literals: string[]): Parsing<string | undefined> {
+  /** Whichever of these comes next, left unread. None may begin another. */
+  *comesNext(...literals: string[]): Parsing<string | undefined> {
     for (;;) {
       const literal = literals.find((each) => this.unread.startsWith(each));
-      if (literal) return this.pass(literal.length);
-      if (this.ended || !literals.some((each) => each.startsWith(this.unread))) return undefined;
+      if (literal || this.ended || !literals.some((each) => each.startsWith(this.unread))) return literal;
       yield;
     }
+  }
+
+  /** Passes whichever of these comes next. */
+  *match(...literals: string[]): Parsing<string | undefined> {
+    const literal = yield* this.comesNext(...literals);
+    return literal && this.pass(literal.length);
   }
 
   /** Passes the text before the first character that `stop` matches. */
@@ -81,6 +89,16 @@ export class Reader {
     return this.before(/\S/);
   }
 
+  /** Passes what may stand between two tags: blanks, also escaped ones. */
+  *gap(): Parsing<string> {
+    for (let text = ''; ; ) {
+      text += yield* this.blanks();
+      const escaped = yield* this.match(...ESCAPED_BLANKS);
+      if (!escaped) return text;
+      text += escaped;
+    }
+  }
+
   /** Hands text to `emit` as it arrives, up to the first of `markers`, which is passed and returned. */
   *streamUntil(markers: string[], emit: (text: string) => void): Parsing<string | undefined> {
     const initials = new Set(markers.map((marker) => marker[0]));
@@ -96,13 +114,19 @@ export class Reader {
 
   /** Passes everything up to the end of what `finder` looks for. Absent if the stream ends first. */
   *through(finder: Finder): Parsing<string | undefined> {
+    const text = yield* this.ahead(finder);
+    return text && this.pass(text.length);
+  }
+
+  /** As `through`, but leaves it unread. */
+  *ahead(finder: Finder): Parsing<string | undefined> {
     this.foundAt = finder(this.unread);
     if (this.foundAt < 0 && !this.ended) {
       this.finder = finder;
       yield;
       this.finder = undefined;
     }
-    return this.foundAt < 0 ? undefined : this.pass(this.foundAt);
+    return this.foundAt < 0 ? undefined : this.unread.slice(0, this.foundAt);
   }
 
   private pass(length: number): string {

@@ -1,7 +1,7 @@
 import { readBlock, type BlockSyntax } from './block';
 import { CALLS_BEGIN, JSON_CALLS } from './json-calls';
+import { Prose } from './prose';
 import type { Parsing, Reader } from './reader';
-import { readReasoning } from './reasoning';
 import type { Reply } from './reply';
 
 export interface TaggedGrammar {
@@ -11,28 +11,29 @@ export interface TaggedGrammar {
   thinkTag: string | undefined;
 }
 
-/** Reasoning, then prose or an answer, then at most one call block. */
+/** Reasoning and prose, or an answer, and then at most one call block. */
 export function* readTaggedReply(reader: Reader, reply: Reply, grammar: TaggedGrammar): Parsing {
   const { blocks, answerTags, thinkTag } = grammar;
-  if (!(yield* readReasoning(reader, reply, thinkTag))) {
-    const swallowed = blocks.find(({ open }) => reply.reasoning.text.includes(open));
-    if (swallowed) reply.malformed(`Your think tag was not closed before ${swallowed.open}.`, swallowed.form);
-    return;
-  }
+  const openers = blocks.map(({ open }) => open);
+  const prose = new Prose(reader, reply, { markers: [...openers, ...answerTags], thinkTag }, reply.answer.add);
+  yield* prose.opening();
   if (blocks.includes(JSON_CALLS) && reply.answer.text === '' && (yield* readEarlyBegin(reader, reply, thinkTag))) {
     yield* readBlock(reader, JSON_CALLS, reply);
     return;
   }
 
-  const openers = blocks.map(({ open }) => open);
-  let marker = yield* reader.streamUntil([...openers, ...answerTags], reply.answer.add);
-  if (marker === undefined) {
-    const missed = blocks.find(({ stray }) => stray.test(reply.answer.text));
+  let marker = yield* prose.next();
+  if (prose.endsInThought) {
+    const swallowed = blocks.find(({ open }) => reply.reasoning.text.includes(open));
+    if (swallowed) reply.malformed(`Your think tag was not closed before ${swallowed.open}.`, swallowed.form);
+  } else if (marker === undefined) {
+    const lines = reply.answer.text.replaceAll('\\n', '\n');
+    const missed = blocks.find(({ stray }) => stray.test(lines));
     if (missed) reply.malformed(`A call counts only inside ${missed.open}.`, missed.form);
   } else if (answerTags.includes(marker)) {
     reply.answer.restart();
     yield* reader.streamUntil(['</answer>'], reply.answer.add);
-    yield* reader.blanks();
+    yield* reader.gap();
     marker = yield* reader.match(...openers);
   }
   const block = blocks.find(({ open }) => open === marker);
@@ -42,9 +43,9 @@ export function* readTaggedReply(reader: Reader, reply: Reply, grammar: TaggedGr
 /** Models write the begin marker with no envelope, or in place of `<think>`. True if calls come next. */
 function* readEarlyBegin(reader: Reader, reply: Reply, thinkTag: string | undefined): Parsing<boolean> {
   if (!(yield* reader.match(CALLS_BEGIN))) return false;
-  yield* reader.blanks();
+  yield* reader.gap();
   if ((yield* reader.peek()) === '[') return true;
   if (!(yield* reader.streamUntil(['</think>', `</${thinkTag ?? 'thinkt'}>`], reply.reasoning.add))) return true;
-  yield* reader.blanks();
+  yield* reader.gap();
   return (yield* reader.peek()) === '[';
 }

@@ -1,7 +1,7 @@
 import { ACTION_CALLS, ACTION_LABELS, readAction } from './action-calls';
 import { readBlock, type BlockSyntax } from './block';
+import { Prose } from './prose';
 import type { Parsing, Reader } from './reader';
-import { readReasoning } from './reasoning';
 import type { Reply } from './reply';
 
 const THOUGHT_LABELS = ['Thought', 'Reflection', 'Action_Summary'].flatMap((word) => [`${word}:`, `${word}：`]);
@@ -11,12 +11,8 @@ const FORM = "Thought: WHY\nAction: NAME(KEY='VALUE')";
 
 /** `Thought: …` and then `Action: name(…)`, or one of the variants of that. Text with no label is an answer. */
 export function* readThoughtAction(reader: Reader, reply: Reply, thinkTag: string | undefined): Parsing {
-  if (!(yield* readReasoning(reader, reply, thinkTag))) return;
-  const name = yield* readUpToAction(reader, reply);
-  if (name === undefined) {
-    if (reply.answer.text === '' && reply.reasoning.text !== '') reply.malformed('No line starts an action.', FORM);
-    return;
-  }
+  const name = yield* readUpToAction(reader, reply, thinkTag);
+  if (name === undefined) return;
   const actions: BlockSyntax = {
     ...ACTION_CALLS,
     close: '</Output>',
@@ -27,23 +23,25 @@ export function* readThoughtAction(reader: Reader, reply: Reply, thinkTag: strin
 }
 
 /** Stops at the parenthesis of the first action, and gives its name. */
-function* readUpToAction(reader: Reader, reply: Reply): Parsing<string | undefined> {
+function* readUpToAction(reader: Reader, reply: Reply, thinkTag: string | undefined): Parsing<string | undefined> {
   let target = reply.answer;
   // A thought may speak of "the last Action: click(…)", so a label counts only where a sentence could start.
   const position = { atStart: true };
-  const emit = (text: string): void => {
+  const prose = new Prose(reader, reply, { markers: LABELS, thinkTag }, (text) => {
     target.add(text);
     const last = text.slice(text.trimEnd().length).includes('\n') ? '\n' : text.trimEnd().at(-1);
     if (last) position.atStart = SENTENCE_END.test(last);
-  };
+  });
+  const { emit } = prose;
 
+  yield* prose.opening();
   let label = yield* reader.match(...LABELS);
   if (!label) {
     const word = yield* reader.before(/\W/);
     if (word && (yield* reader.peek()) === '(') return word;
     emit(word);
   }
-  for (label ??= yield* reader.streamUntil(LABELS, emit); label; label = yield* reader.streamUntil(LABELS, emit)) {
+  for (label ??= yield* prose.next(); label; label = yield* prose.next()) {
     if (!position.atStart) {
       emit(label);
     } else if (label === '<Thought>') {
@@ -52,11 +50,13 @@ function* readUpToAction(reader: Reader, reply: Reply): Parsing<string | undefin
       target = reply.reasoning;
       yield* reader.blanks();
     } else if (ACTION_LABELS.includes(label)) {
-      const blanks = yield* reader.blanks();
+      const blanks = yield* reader.gap();
       const word = yield* reader.before(/\W/);
       if (word && (yield* reader.peek()) === '(') return word;
       emit(label + blanks + word);
     }
   }
+  const isOnlyThought = !prose.endsInThought && reply.answer.text === '' && reply.reasoning.text !== '';
+  if (isOnlyThought) reply.malformed('No line starts an action.', FORM);
   return undefined;
 }

@@ -54,7 +54,8 @@ export async function locateModel(
     throw missing(`There is no model provider "${name.provider}".${hint}`);
   }
   const usual = (provider.addressVariable && env[provider.addressVariable]) || provider.baseURL;
-  const baseURL = (name.baseURL ?? usual)?.replace(/\/$/, '');
+  const given = (name.baseURL ?? usual)?.replace(/\/$/, '');
+  const baseURL = provider.addsVersion ? given?.replace(/(?:\/v1)?$/, '/v1') : given;
   const address = originOf(baseURL);
   if (baseURL === undefined || address === undefined) {
     throw missing(`The model "${name.id}" needs a "baseURL" such as http://127.0.0.1:8080/v1.`);
@@ -76,7 +77,7 @@ export async function locateModel(
 export async function connectModel(
   definition: ModelDefinition,
   sources: ModelSources,
-  effort?: string,
+  { effort, contextWindow }: { effort?: string; contextWindow?: number } = {},
 ): Promise<Model> {
   const name = parseModel(definition);
   if (name.provider === EDITOR_PROVIDER) {
@@ -86,10 +87,9 @@ export async function connectModel(
   const { provider, baseURL, apiKey } = await locateModel(name, sources);
   return {
     name: modelLabel(name),
-    language: await provider.load(name.id, { baseURL, apiKey, fetch: withoutRedirects }),
     contextWindow: provider.contextWindow,
     address: new URL(baseURL).origin,
-    tune: (request) => provider.tune?.(request, effort) ?? request,
+    ...(await provider.load(name.id, { baseURL, apiKey, contextWindow, fetch: withoutRedirects }, effort)),
   };
 }
 

@@ -1,4 +1,4 @@
-import type { LanguageModelV3, LanguageModelV3CallOptions } from '@ai-sdk/provider';
+import type { LanguageModelV3, LanguageModelV3CallOptions, LanguageModelV3StreamPart } from '@ai-sdk/provider';
 
 /** A model that is ready for requests. */
 export interface Model {
@@ -6,10 +6,34 @@ export interface Model {
   name: string;
   language: LanguageModelV3;
   contextWindow?: number;
+  /** The limit to ask for, where the provider's own would cut ordinary edits short. */
+  maxOutputTokens?: number;
   /** The origin that its key is for. Absent if it takes none. */
   address?: string;
   /** Adds what only this provider understands. */
   tune?(request: LanguageModelV3CallOptions): LanguageModelV3CallOptions;
+}
+
+/** What a provider makes of a model's id. */
+export type Loaded = Omit<Model, 'name' | 'address'>;
+
+/** In tokens: enough to write a large file in one call. */
+export const LONG_REPLY = 32_000;
+
+/** A model of the AI SDK from a function that gives the events of one reply. */
+export function streamingModel(
+  provider: string,
+  modelId: string,
+  reply: (request: LanguageModelV3CallOptions) => Promise<AsyncIterable<LanguageModelV3StreamPart>>,
+): LanguageModelV3 {
+  return {
+    specificationVersion: 'v3',
+    provider,
+    modelId,
+    supportedUrls: {},
+    doGenerate: () => Promise.reject(new Error(`The model ${modelId} only streams.`)),
+    doStream: async (request) => ({ stream: ReadableStream.from(await reply(request)) }),
+  };
 }
 
 export type ModelProblem =

@@ -1,12 +1,11 @@
 import type {
-  LanguageModelV3,
   LanguageModelV3CallOptions,
   LanguageModelV3Message,
   LanguageModelV3StreamPart,
 } from '@ai-sdk/provider';
 import * as vscode from 'vscode';
 import { EDITOR_PROVIDER } from '../../builtin/models/connect';
-import { ModelError, type Model } from '../../builtin/models/model';
+import { ModelError, streamingModel, type Model } from '../../builtin/models/model';
 import { isRecord } from '../../system/json';
 
 /** How a model of the editor is named after `vscode/`. */
@@ -26,28 +25,8 @@ export async function editorModel(id: string, isWindowConnected: boolean): Promi
     const offered = all.length > 0 ? `It offers ${all.map(editorModelId).join(', ')}.` : 'It offers none now.';
     throw new ModelError(`VS Code has no model "${id}". ${offered}`, { kind: 'missing' });
   }
-  const language: LanguageModelV3 = {
-    specificationVersion: 'v3',
-    provider: EDITOR_PROVIDER,
-    modelId: id,
-    supportedUrls: {},
-    doGenerate: () => Promise.reject(new Error("VS Code's models only stream.")),
-    doStream: (request) => Promise.resolve({ stream: streamOf(reply(chat, request)) }),
-  };
+  const language = streamingModel(EDITOR_PROVIDER, id, (request) => Promise.resolve(reply(chat, request)));
   return { name: `${EDITOR_PROVIDER}/${id}`, language, contextWindow: chat.maxInputTokens || undefined };
-}
-
-function streamOf<T>(source: AsyncIterator<T>): ReadableStream<T> {
-  return new ReadableStream({
-    async pull(controller) {
-      const next = await source.next();
-      if (next.done) controller.close();
-      else controller.enqueue(next.value);
-    },
-    async cancel() {
-      await source.return?.();
-    },
-  });
 }
 
 async function* reply(

@@ -1,7 +1,7 @@
-import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../../system/errors';
+import { outputFileIn } from '../../long-result';
 import type { ToolContext } from '../../tool';
 import { asItLooks } from './screen';
 
@@ -24,7 +24,7 @@ export class OutputLog {
     stateDir: string,
     private readonly limit: number,
   ) {
-    this.file = path.join(stateDir, 'output', `${randomBytes(6).toString('hex')}.log`);
+    this.file = outputFileIn(stateDir);
   }
 
   get hasUnread(): boolean {

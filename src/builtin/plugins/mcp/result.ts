@@ -2,6 +2,9 @@ import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/sdk/typ
 import { canBeSeen } from '../../images';
 import type { ToolImage, ToolResult } from '../../tool';
 
+/** In characters, as for a command's output. */
+export const MAX_OUTPUT = 30_000;
+
 /** A server's result as the model reads it. What no model takes is named, not dropped. */
 export function resultOf({ content, structuredContent, isError }: CallToolResult): ToolResult {
   const parts = content.map(partOf);

@@ -5,6 +5,7 @@ import { isRecord } from '../../../system/json';
 import { defineTool, type Tool } from '../../tool';
 import type { Workplace } from '../../workplace';
 import { requirePermission } from '../consent';
+import { MAX_OUTPUT } from './result';
 import type { Server } from './server';
 
 const NAME_LENGTH = 64;
@@ -20,6 +21,7 @@ export function toolsOf(server: Server, workplace: Workplace): Tool[] {
       description: tool.description ?? tool.title ?? tool.name,
       parameters: parametersOf(tool),
       jsonSchema: schemaFor(tool),
+      maxOutput: MAX_OUTPUT,
       card: () => ({ title, kind: 'other' }),
       async execute(input, context) {
         const action = { kind: 'tool', name: `${server.name}.${tool.name}` } as const;

@@ -5,6 +5,7 @@ import { oneLine } from '../../../system/excerpt';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from '../../tool';
 import type { Workplace } from '../../workplace';
 import { requirePermission } from '../consent';
+import { MAX_OUTPUT } from './result';
 import { Server } from './server';
 
 const TAVILY_URL = 'https://mcp.tavily.com/mcp';
@@ -50,6 +51,7 @@ export class Services {
       name: 'Search',
       description: 'Search the web. Gives titles, addresses and excerpts.',
       parameters: z.object({ query: z.string().trim().min(1).describe('A few specific words.') }),
+      maxOutput: MAX_OUTPUT,
       card: ({ query }) => ({ title: titleOf(query), kind: 'search' }),
       execute: async ({ query }, context) => {
         const question = {
