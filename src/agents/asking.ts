@@ -2,6 +2,7 @@ import path from 'node:path';
 import type { Change } from '../changes/state';
 import type { Mail } from '../chat/mail';
 import type { PermissionQuestion } from '../permissions/action';
+import { describeAnswers } from '../permissions/form';
 import type { Ruling } from '../permissions/gate';
 import { mailFrom } from './mailroom';
 import type { Member } from './member';
@@ -20,8 +21,16 @@ export async function askGate(member: Member, question: PermissionQuestion, with
   if (ruling.by === 'withdrawn' || (ruling.allowed && ruling.by === 'rule')) return ruling;
 
   const title = question.title.replaceAll(member.workdir + path.sep, '');
+  const decision = { kind: 'decision', at: Date.now(), title, allowed: ruling.allowed, by: ruling.by } as const;
+  if (question.action.kind === 'question') {
+    // A question that goes unanswered denies the agent nothing.
+    const unanswered = ruling.allowed || ruling.by === 'person' ? '' : ruling.reason;
+    const text = ruling.allowed ? describeAnswers(question.action.fields, ruling.answers ?? {}) : unanswered;
+    chat.add({ ...decision, isQuestion: true, text });
+    return ruling;
+  }
   const text = ruling.allowed ? '' : ruling.reason;
-  chat.add({ kind: 'decision', at: Date.now(), title, allowed: ruling.allowed, by: ruling.by, text });
+  chat.add({ ...decision, text });
   if (!ruling.allowed) {
     member.turn.denials.push(`${title}: ${text}`);
     org.onDenied.emit({ agent, title, ruling });

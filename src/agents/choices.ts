@@ -1,5 +1,5 @@
 import type { AvailableCommand } from '@agentclientprotocol/sdk';
-import type { Choice, Conversation, Mode } from '../backends/contract';
+import type { Choice, Conversation, Mode, SessionOption } from '../backends/contract';
 import type { AgentView } from './view';
 
 export interface SlashCommand {
@@ -15,15 +15,16 @@ export interface Choices {
   models: readonly Choice[];
   /** The id of the model in force, if the agent says. */
   model?: string;
+  options: readonly SessionOption[];
   /** Absent until the agent has listed them. */
   commands?: SlashCommand[];
   takesImages: boolean;
 }
 
-type Source = Pick<Conversation, 'modes' | 'models' | 'model' | 'takesImages'>;
+type Source = Pick<Conversation, 'modes' | 'models' | 'model' | 'options' | 'takesImages'>;
 
-function choicesOf({ modes, models = [], model, takesImages = false }: Source): Choices {
-  return { modes, models, model, takesImages };
+function choicesOf({ modes, models = [], model, options = [], takesImages = false }: Source): Choices {
+  return { modes, models, model, options, takesImages };
 }
 
 /** Keeps what an agent last offered, so that it is still there while the agent is parked. */
@@ -52,9 +53,9 @@ export class ChoicesCache {
 }
 
 /** The little of an offer that goes into every view of its agent. */
-export function viewOfChoices(choices: Choices | undefined): Pick<AgentView, 'modes' | 'modelName' | 'hasOffered'> {
+export function viewOfChoices(choices: Choices | undefined): Pick<AgentView, 'modes' | 'modelName' | 'hasOptions' | 'hasOffered'> {
   if (!choices) return { modes: [] };
   const { modes, models, model } = choices;
   const modelName = models.length > 1 ? (models.find(({ id }) => id === model)?.name ?? model ?? 'Model') : undefined;
-  return { modes, modelName, hasOffered: true };
+  return { modes, modelName, ...(choices.options.length > 0 && { hasOptions: true }), hasOffered: true };
 }

@@ -4,6 +4,7 @@ import type { Hold } from './view';
 
 const key = z.int();
 const message = z.string();
+export const optionValue = z.union([z.string(), z.boolean()]);
 
 export const attachmentSchema: z.ZodType<Attachment, Attachment> = z.object({
   path: z.string(),
@@ -149,6 +150,8 @@ export const orgEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('turn_started'), key, mail: z.array(z.string()) }),
   /** The turn's mail is about to reach the agent. */
   z.object({ kind: z.literal('delivered'), key }),
+  /** This mail has reached the agent in the middle of its turn, and is now part of that. */
+  z.object({ kind: z.literal('steered'), key, mail: z.array(z.string()) }),
   z.object({ kind: z.literal('turn_ended'), key, outcome, acknowledged: z.array(z.string()) }),
   /** A member of a team is free for another task. */
   z.object({ kind: z.literal('unassigned'), key }),
@@ -183,6 +186,7 @@ export const orgEvent = z.discriminatedUnion('kind', [
     overDefault: z.string().optional(),
     model: z.string().optional(),
     mode: z.string().optional(),
+    options: z.record(z.string(), optionValue).optional(),
   }),
   z.object({ kind: z.literal('ea_switched'), key }),
   z.object({ kind: z.literal('notes'), key, notes: z.string() }),
@@ -203,5 +207,6 @@ export const orgEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('status'), key, status: z.string() }),
   z.object({ kind: z.literal('mode'), key, mode: z.string() }),
   z.object({ kind: z.literal('model'), key, model: z.string() }),
+  z.object({ kind: z.literal('option'), key, id: z.string(), value: optionValue }),
 ]);
 export type OrgEvent = z.infer<typeof orgEvent>;

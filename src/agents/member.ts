@@ -99,6 +99,10 @@ export class Member implements SessionOwner {
     return this.sandbox?.isConfined ? confinementKey(this) : undefined;
   }
 
+  get editorServers(): BackendContext['editorServers'] {
+    return this.org.editorServersOf(this);
+  }
+
   /** For its programs. In a worktree, none of it leads to the user's checkout. */
   async environment(): Promise<Environment> {
     const { org, workplace } = this;

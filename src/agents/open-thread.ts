@@ -28,6 +28,7 @@ export async function openThread(
     overDefault: org.services.settings.current.agent.default,
     model: model ?? chosen?.model,
     mode: chosen?.mode,
+    options: chosen?.options,
   });
   return agentWithKey(state, key);
 }

@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { Changes } from '../changes/changes';
 import type { Change } from '../changes/state';
+import type { McpOptions } from '../config/mcp';
 import type { Problem } from '../config/problem';
 import { Refusal } from '../operations/refusal';
 import type { Ruling } from '../permissions/gate';
@@ -49,6 +50,8 @@ export class Org {
   readonly backends: BackendList;
   readonly changes: Changes;
   readonly mailroom = new Mailroom(this);
+  /** By thread. They are never stored. */
+  readonly editorServers = new Map<string, McpOptions['servers']>();
   private readonly members = new Map<number, Member>();
   /** While above 0, no turn starts and no report is sent. It stays there on stored state that nobody hosts. */
   private pauses = 1;
@@ -146,6 +149,11 @@ export class Org {
 
   memberWithToken(token: string): Member | undefined {
     return [...this.members.values()].find(({ session, agent }) => session.token === token && !agent.killed);
+  }
+
+  /** The MCP servers of the editor whose session an agent works for. A sandbox gets none, since they hold secrets. */
+  editorServersOf({ agent, sandbox }: Member): McpOptions['servers'] {
+    return sandbox?.isConfined ? undefined : this.editorServers.get(agent.thread ?? '');
   }
 
   async record(event: OrgEvent): Promise<void> {

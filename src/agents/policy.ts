@@ -24,6 +24,7 @@ export async function rulingFor(member: Member, question: PermissionQuestion, si
   };
   const asker = { key: agent.key, place, policies: () => chainOf(member).map(policyOf) };
   const ruling = await org.services.gate.decide(asker, question, signal);
+  if (question.action.kind === 'question') return ruling;
   for (const { teamRole } of chainOf(member)) {
     if (!ruling.allowed || typeof teamRole?.permission !== 'function' || isOwnDoing(question, 'read', workdir))
       continue;

@@ -3,6 +3,7 @@ import type { Backend, BoundOperation } from '../backends/contract';
 import type { LandingServices } from '../changes/services';
 import type { Problem } from '../config/problem';
 import type { Order } from '../sandbox/sandboxes';
+import type { SecretStore } from '../store/secrets';
 import type { Environment } from '../system/child';
 
 /** What the controller hands to the organisation. */
@@ -11,6 +12,7 @@ export interface OrgServices extends LandingServices {
   relocate: (stored: string) => string;
 
   abilities: HostAbilities | undefined;
+  secrets: SecretStore;
   registeredBackends(): ReadonlyMap<string, Backend>;
   /** The operations that an agent may call, bound to it. */
   operationsFor(agent: number): BoundOperation[];

@@ -32,6 +32,7 @@ export interface SessionOwner {
   environment(): Promise<Environment>;
   /** Absent unless it is confined. When this changes, its sandbox is started anew. */
   readonly confinedBy: string | undefined;
+  readonly editorServers: BackendContext['editorServers'];
   confine(backend: Backend, context: BackendContext): Promise<{ sandbox?: Sandbox; context: BackendContext }>;
   prepareSandbox(sandbox: Sandbox): Promise<void>;
   record(event: OrgEvent): Promise<void>;
@@ -69,7 +70,7 @@ export class AgentSession {
   /** `started`: this call started it. `fresh`: it remembers nothing from before. */
   async open(signal: AbortSignal): Promise<{ conversation: Conversation; started: boolean; fresh: boolean }> {
     const backend = await this.backend();
-    const revision = JSON.stringify([backend.revision, this.owner.confinedBy]);
+    const revision = JSON.stringify([backend.revision, this.owner.confinedBy, this.owner.editorServers]);
     if (this.conversation && (revision !== this.revision || this.conversation.outdated || this.sandbox?.isLost))
       await this.end();
     this.revision = revision;
@@ -169,6 +170,9 @@ export class AgentSession {
       model: agent.model,
       reasoningEffort: agent.reasoningEffort,
       mode: agent.mode,
+      options: agent.options,
+      editorServers: owner.editorServers,
+      secrets: services.secrets,
       resume: agent.conversation ? { id: agent.conversation, contextUsed: agent.context?.used ?? 0 } : undefined,
       mcp: { name: 'cadre', ...server, connected: new Promise((resolve) => (this.onMcpConnected = resolve)) },
       operations: services.operationsFor(agent.key),

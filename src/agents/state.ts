@@ -60,6 +60,7 @@ export interface AgentRecord extends Partial<WorkerSpec> {
   overDefault?: string;
   status?: string;
   mode?: string;
+  options?: Record<string, string | boolean>;
   spend: Spend;
   costTotal?: number;
   context?: { used: number; size: number };
@@ -135,6 +136,7 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
   mode: (agent, { mode }) => void (agent.mode = mode),
   // An effort was chosen for the earlier model, and the new one may refuse it.
   model: (agent, { model }) => void Object.assign(agent, { model, reasoningEffort: undefined }),
+  option: (agent, { id, value }) => void (agent.options = { ...agent.options, [id]: value }),
   noted(agent, { text }) {
     if (!agent.notes?.includes(text)) agent.notes = [...(agent.notes ?? []), text];
   },
@@ -202,6 +204,10 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
     agent.turn = mail;
     advance(agent, 'taken');
   },
+  steered(agent, { mail }) {
+    agent.turn = [...(agent.turn ?? []), ...mail];
+    advance(agent, 'delivered');
+  },
   turn_ended(agent, { outcome, acknowledged }, state) {
     const batch = mailAmong(agent, agent.turn);
     noteActivity(state, agent, batch);
@@ -242,13 +248,13 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
     // A thread's model may be named before any backend has been found.
     if (agent.backend !== undefined && backend !== agent.backend) {
       forgetConversation(agent);
-      agent.mode = agent.model = agent.handedOver = undefined;
+      agent.mode = agent.model = agent.options = agent.handedOver = undefined;
     }
     Object.assign(agent, { backend, overDefault });
   },
   handed_over(agent, { backend, overDefault, note }) {
     forgetConversation(agent);
-    agent.mode = agent.model = agent.reasoningEffort = agent.hold = undefined;
+    agent.mode = agent.model = agent.options = agent.reasoningEffort = agent.hold = undefined;
     Object.assign(agent, { backend, overDefault, handedOver: true, notes: [...(agent.notes ?? []), note] });
   },
 };
@@ -294,11 +300,11 @@ function addWorker(state: OrgState, key: number, spec: WorkerSpec): void {
 }
 
 function addThreadAgent(state: OrgState, event: OrgEvent & { kind: 'thread_opened' }): void {
-  const { key, parent, thread, backend, overDefault, model, mode } = event;
+  const { key, parent, thread, backend, overDefault, model, mode, options } = event;
   const root = state.agents.get(parent);
   if (!root) return;
   const record = newRecord(key, root.ea, { name: EA_NAME, parent, thread, backend, model });
-  state.agents.set(key, { ...record, ownThread: thread, overDefault, mode });
+  state.agents.set(key, { ...record, ownThread: thread, overDefault, mode, ...(options && { options }) });
   state.eaStates.get(root.ea)?.threads.set(thread, key);
 }
 

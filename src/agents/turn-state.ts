@@ -1,4 +1,5 @@
 import type { TurnRecord } from '../backends/turn-record';
+import type { Envelope } from '../chat/mail';
 import type { TurnOutcome } from './events';
 
 /** What is known of an agent's turn while it lasts. */
@@ -9,6 +10,9 @@ export class TurnState {
   hasResponded = false;
   /** It has called a tool or changed a file. */
   hasActed = false;
+  /** The mail that was added while it lasted, and what settles when no more is on its way. */
+  readonly steered: Envelope[] = [];
+  steering: Promise<unknown> = Promise.resolve();
   declared: TurnOutcome['declared'];
   /** The size of its context when it got the prompt. Absent before that, and once it has counted its own tokens. */
   contextBefore: number | undefined;

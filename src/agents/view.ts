@@ -88,6 +88,8 @@ export interface AgentView {
   modes: readonly Mode[];
   /** What it calls the model in force, if it offers a choice. */
   modelName?: string;
+  /** It has options beside its mode and model. */
+  hasOptions?: boolean;
   /** It has started since Cadre did, so its modes and models are known. */
   hasOffered?: boolean;
   /** Its terminal has something to show. */

@@ -1,6 +1,7 @@
 import type { ContentBlock, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
 import type { z } from 'zod';
 import type { Workplace } from '../builtin/workplace';
+import type { McpOptions } from '../config/mcp';
 import { Refusal } from '../operations/refusal';
 import type { Needs } from '../sandbox/sandboxes';
 import type { Environment } from '../system/child';
@@ -59,11 +60,13 @@ export interface Conversation {
   /** The models that `setModel` takes, and the id of the one in force. */
   readonly models?: readonly Choice[];
   readonly model?: string;
+  /** What else a person may set, with `setOption`. */
+  readonly options?: readonly SessionOption[];
   /** A prompt may hold `image` blocks. */
   readonly takesImages?: boolean;
   /** It may send an `available_commands_update`. */
   readonly listsCommands?: boolean;
-  /** The folder's trust has changed since it opened, so it is ended and loaded again before its next turn. */
+  /** The folder's trust has changed since it opened, or a token that it holds runs out, so it is ended and loaded again before its next turn. */
   readonly outdated?: boolean;
   /** Resolves when the agent's process has ended, for whatever cause. */
   readonly ended: Promise<void>;
@@ -72,6 +75,9 @@ export interface Conversation {
    * Rejects with a `BackendError`.
    */
   prompt(content: ContentBlock[], signal: AbortSignal): Promise<TurnResult>;
+  /** Adds a message to the turn under way. False if it cannot, as when that turn has just ended. */
+  steer?(content: ContentBlock[]): Promise<boolean>;
+  setOption?(id: string, value: OptionValue): Promise<void>;
   setMode(modeId: string): Promise<void>;
   setModel?(modelId: string): Promise<void>;
   /** Whether a command that it started still runs. Only a conversation that can tell is parked. */
@@ -95,6 +101,14 @@ export interface Mode extends Choice {
   mayNotAsk?: true;
 }
 
+export type OptionValue = string | boolean;
+
+/** A setting of one conversation, such as its reasoning effort. One with no `choices` is on or off. */
+export interface SessionOption extends Choice {
+  value: OptionValue;
+  choices?: readonly Choice[];
+}
+
 export interface Tokens {
   input: number;
   output: number;
@@ -112,6 +126,10 @@ export interface BackendContext extends Workplace {
   model?: string;
   reasoningEffort?: string;
   mode?: string;
+  /** What a person has set with `setOption`. */
+  options?: Record<string, OptionValue>;
+  /** The MCP servers that the editor behind `cadre acp` has passed in. They may hold secrets. */
+  editorServers?: McpOptions['servers'];
   /** An earlier conversation, and how much of its context was in use. Its history is not sent to `update` again. */
   resume?: { id: string; contextUsed: number };
   /** Cadre's operations, for an agent in another process. */

@@ -16,6 +16,8 @@ export interface Fix {
   file?: string;
   /** The address that the built-in agent wants a key for. */
   keyAddress?: string;
+  /** The MCP server to sign in to. */
+  mcpServer?: string;
 }
 
 export type Readiness =

@@ -1,5 +1,6 @@
 import type { ComputerSettings } from '../config/computer';
 import type { Decision, Grant, PermissionQuestion } from '../permissions/action';
+import type { SecretStore } from '../store/secrets';
 import type { Files } from '../system/agent-files';
 import type { Child, Environment, Launch } from '../system/child';
 import type { Terminal } from '../system/terminal/agent-terminal';
@@ -13,6 +14,8 @@ export interface Workplace {
   env: Environment;
   /** A private folder for files that are made for this agent. It may not exist yet. */
   stateDir: string;
+  /** Where sign-ins to MCP servers are kept. Without it there are none. */
+  secrets?: SecretStore;
   files: Files;
   terminal: Terminal;
   spawn(launch: Launch): Promise<Child>;

@@ -64,6 +64,10 @@ export class Chat {
     this.isTask = batch.every(({ mail }) => isAssignment(mail));
     this.streaming = this.plan = undefined;
     [this.earlierTools, this.tools] = [this.tools, new Map<string, ToolCard>()];
+    this.addMail(batch);
+  }
+
+  addMail(batch: Envelope[]): void {
     for (const { mail, stage } of batch) {
       if (stage === 'taken') continue;
       const { from, purpose, text, thread } = mail;

@@ -6,7 +6,7 @@ import { imageTypeOf } from '../builtin/images';
 import type { FileDiff } from '../permissions/action';
 import { fenced, oneLine } from '../system/excerpt';
 import type { Entry, MailEntry } from './entry';
-import { senderName } from './entry-text';
+import { senderName, verbOf } from './entry-text';
 
 const PURPOSES = { task: 'Task', message: 'Message', report: 'Report', event: 'Scheduled event' };
 /** Comparing two long texts that share little takes seconds. */
@@ -39,7 +39,7 @@ export function entryMarkdown(entry: Entry, speaker: string): string {
       );
     case 'decision':
       return quoted(
-        `${entry.by === 'person' ? 'The user' : 'A rule'} ${entry.allowed ? 'allowed' : 'denied'} ${code(entry.title)}${text && `: ${text}`}`,
+        `${entry.by === 'person' ? 'The user' : 'A rule'} ${verbOf(entry)} ${code(entry.title)}${text && `: ${text}`}`,
       );
     case 'notice':
       return quoted(`**${{ info: 'Note', warning: 'Warning', error: 'Error' }[entry.severity]}:** ${text}`);

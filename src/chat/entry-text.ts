@@ -23,10 +23,16 @@ export function entryText(entry: Entry): string {
     case 'tool':
       return [`[tool ${entry.status}] ${entry.title}`, text].filter(Boolean).join('\n');
     case 'decision':
-      return `[${entry.allowed ? 'allowed' : 'denied'}] ${entry.title}${text && `: ${text}`}`;
+      return `[${verbOf(entry)}] ${entry.title}${text && `: ${text}`}`;
     case 'snapshot':
       return `[snapshot ${entry.moment === 'restore' ? 'before a restore' : `${entry.moment} the turn`}] ${entry.tree.slice(0, 8)}`;
     case 'plan':
       return entry.steps.map(({ status, content }) => `[${STEP_MARKS[status]}] ${content}`).join('\n');
   }
+}
+
+/** What became of a permission request or a question. */
+export function verbOf({ isQuestion, allowed }: Entry & { kind: 'decision' }): string {
+  if (isQuestion) return allowed ? 'answered' : 'declined';
+  return allowed ? 'allowed' : 'denied';
 }

@@ -11,7 +11,7 @@ export type Entry = { at: number; text: string } & (
   | ToolEntry
   | { kind: 'plan'; steps: PlanEntry[] }
   /** The outcome of a permission request; `text` is the reason for a denial. */
-  | { kind: 'decision'; title: string; allowed: boolean; by: 'person' | 'rule' }
+  | { kind: 'decision'; title: string; allowed: boolean; by: 'person' | 'rule'; isQuestion?: boolean }
   | SnapshotEntry
   | { kind: 'notice'; severity: 'info' | 'warning' | 'error' }
 );

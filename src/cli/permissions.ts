@@ -4,6 +4,10 @@ import { Refusal } from '../operations/refusal';
 import { describeWish } from '../permissions/describe';
 import { finish } from './command';
 import { callAndShow } from './operations';
+import { print, printJson } from './output';
+import { askPerson, canPrompt } from './prompt';
+import { answersIn } from './questions';
+import { EXIT, interruption, withController, type Flags } from './session';
 
 export function addPermissionCommands(program: Command): void {
   program
@@ -29,6 +33,19 @@ export function addPermissionCommands(program: Command): void {
     );
 
   program
+    .command('answer')
+    .description("answer an agent's question, or list what waits")
+    .argument('[id]')
+    .argument('[answers...]', 'each as NAME=VALUE, or in the order of the fields; in a terminal, leave them out to be asked')
+    .option('--decline', 'let the agent go on without an answer')
+    .action((id: string | undefined, words: string[], { decline }: { decline?: true }) =>
+      finish(program, (flags) => {
+        if (id === undefined && decline) throw new Refusal('Name the question first: cadre answer ID --decline');
+        return id === undefined ? callAndShow(flags, 'list_requests', {}, requestsText) : answerQuestion(id, words, decline, flags);
+      }),
+    );
+
+  program
     .command('trust')
     .description("let this folder's .cadre/ loosen permissions, define backends and replace prompts")
     .option('--revoke', 'stop trusting it')
@@ -44,7 +61,29 @@ export function addPermissionCommands(program: Command): void {
     );
 }
 
+function answerQuestion(id: string, words: string[], decline: boolean | undefined, flags: Flags): Promise<number> {
+  return withController(flags, undefined, async (client) => {
+    const request = (await client.call('list_requests', {})).requests.find((each) => each.id === id);
+    if (!request) throw new Refusal(`Question ${id} is not waiting: it was answered or withdrawn.`);
+    const { action, agent_name } = request;
+    if (action.kind !== 'question') throw new Refusal(`${id} is a permission request. Use "cadre approve ${id}".`);
+    const interrupted = new AbortController();
+    void interruption().then(() => interrupted.abort());
+    const reply = decline
+      ? ({ answer: 'deny' } as const)
+      : words.length === 0 && canPrompt()
+        ? await askPerson(agent_name, request, interrupted.signal).catch(() => undefined)
+        : ({ answer: 'once', answers: answersIn(words, action.fields) } as const);
+    if (!reply) return EXIT.interrupted;
+    const result = await client.call('answer_request', { id, ...reply });
+    if (flags.json) printJson(result);
+    else print(`Question ${id} is ${reply.answer === 'deny' ? 'declined' : 'answered'}.`);
+    return EXIT.success;
+  });
+}
+
 function requestsText({ requests }: OutputOf<'list_requests'>): string {
   const lines = requests.map((request) => `${request.id}  ${request.agent_name} wants to ${describeWish(request)}`);
+  if (requests.some(({ action }) => action.kind === 'question')) lines.push('To answer a question: cadre answer ID NAME=VALUE…');
   return lines.join('\n') || 'No request is waiting.';
 }

@@ -1,12 +1,16 @@
 import readline from 'node:readline/promises';
+import { Writable } from 'node:stream';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import type { InputOf } from '../controller/catalogue';
 import type { Client } from '../controller/client';
 import { Mirror } from '../controller/mirror';
 import type { PermissionRequest } from '../permissions/action';
 import { describeWish } from '../permissions/describe';
+import { escapeControls } from '../system/controls';
 import type { Disposable } from '../system/disposable';
 import { messageOf } from '../system/errors';
 import { holdOutput, tell } from './output';
+import { fillIn } from './questions';
 
 /** A question takes an answer once it has been on screen, with no key pressed, for this long. */
 const QUIET_MS = 600;
@@ -16,7 +20,7 @@ export function canPrompt(): boolean {
   return process.stdin.isTTY && process.stderr.isTTY;
 }
 
-/** Puts permission requests to the person at the terminal, one at a time. One answered elsewhere is dropped. */
+/** Puts permission requests and questions to the person at the terminal, one at a time. One answered elsewhere is dropped. */
 export function promptForRequests(client: Client): Disposable {
   const mirror = new Mirror();
   let asking: { id: string; abort: AbortController } | undefined;
@@ -51,35 +55,53 @@ export function promptForRequests(client: Client): Disposable {
   };
 }
 
-async function askPerson(
-  agent: string,
-  request: PermissionRequest,
-  signal: AbortSignal,
-): Promise<{ answer: 'once' | 'always' | 'deny'; reason?: string }> {
+type Reply = Omit<InputOf<'answer_request'>, 'id'>;
+type Ask = (prompt: string, isSecret?: boolean) => Promise<string>;
+
+export async function askPerson(agent: string, request: PermissionRequest, signal: AbortSignal): Promise<Reply> {
+  const { action, title } = request;
   const always = request.always === undefined ? '' : `  a  always allow ${request.always}\n`;
   tell(
-    `\n${agent} wants to ${describeWish(request)}\n  y  allow once\n${always}  n  deny; add a reason after it if you like`,
+    action.kind === 'question'
+      ? `\n${agent} asks: ${[escapeControls(title), action.url, '(Ctrl-D declines.)'].filter(Boolean).join('\n')}`
+      : `\n${agent} wants to ${describeWish(request)}\n  y  allow once\n${always}  n  deny; add a reason after it if you like`,
   );
   const held = holdOutput();
-  let terminal: readline.Interface | undefined;
   try {
     await dropTypeAhead(signal);
-    terminal = readline.createInterface({ input: process.stdin, output: process.stderr });
-    terminal.on('SIGINT', interrupt);
-    for (;;) {
-      const typed = await terminal.question(`Allow? [${always ? 'y/a/n' : 'y/n'}] `, { signal });
-      const [, word = '', reason] = /^\s*(\S*)\s*(.*)$/.exec(typed) ?? [];
-      if (/^y(es)?$/i.test(word)) return { answer: 'once' };
-      if (/^a(lways)?$/i.test(word) && always) return { answer: 'always' };
-      if (/^no?[,:.]?$/i.test(word)) return { answer: 'deny', reason };
-    }
+    const ask: Ask = (prompt, isSecret) => readLine(prompt, signal, isSecret);
+    if (action.kind !== 'question') return await askPermission(ask, always !== '');
+    const answers = await fillIn(ask, action);
+    return answers ? { answer: 'once', answers } : { answer: 'deny' };
   } catch (error) {
     // Ctrl-D: the person will not answer, and the agent must not wait for ever.
     if (signal.aborted) throw error;
     return { answer: 'deny' };
   } finally {
-    terminal?.close();
     held.dispose();
+  }
+}
+
+async function askPermission(ask: Ask, canAlways: boolean): Promise<Reply> {
+  for (;;) {
+    const [, word = '', reason] = /^\s*(\S*)\s*(.*)$/.exec(await ask(`Allow? [${canAlways ? 'y/a/n' : 'y/n'}] `)) ?? [];
+    if (/^y(es)?$/i.test(word)) return { answer: 'once' };
+    if (/^a(lways)?$/i.test(word) && canAlways) return { answer: 'always' };
+    if (/^no?[,:.]?$/i.test(word)) return { answer: 'deny', reason };
+  }
+}
+
+/** One line from the terminal. A secret is not echoed. */
+export async function readLine(prompt: string, signal: AbortSignal, isSecret = false): Promise<string> {
+  const output = isSecret ? new Writable({ write: (_chunk, _encoding, done) => done() }) : process.stderr;
+  const terminal = readline.createInterface({ input: process.stdin, output, terminal: true });
+  terminal.on('SIGINT', interrupt);
+  if (isSecret) process.stderr.write(prompt);
+  try {
+    return await terminal.question(prompt, { signal });
+  } finally {
+    terminal.close();
+    if (isSecret) process.stderr.write('\n');
   }
 }
 

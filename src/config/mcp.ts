@@ -16,6 +16,15 @@ export const serverKeys = {
   cwd: z.string().optional().describe('Relative to the workspace folder.'),
   url: z.string().min(1).optional(),
   headers: texts.optional(),
+  oauth: z
+    .object({
+      clientId: z.string().optional(),
+      clientSecret: z.string().optional(),
+      callbackPort: z.int().min(1).max(65_535).optional(),
+      scope: z.string().optional(),
+    })
+    .optional()
+    .describe('For signing in where clients cannot register by themselves: the app that you have registered.'),
   description: z.string().optional().describe('What it is for. The model reads this.'),
   enable: z.boolean().optional().describe('Default: true.'),
 };
@@ -24,7 +33,8 @@ export const mcpServer = z.strictObject({
   ...serverKeys,
   timeout: seconds.optional().describe('Seconds that it may take to start, or stay silent in a call. Default: 60.'),
 });
-export type McpServerDefinition = z.infer<typeof mcpServer>;
+/** `isLiteral`: it comes from another program, which has filled in its variables already. */
+export type McpServerDefinition = z.infer<typeof mcpServer> & { isLiteral?: boolean };
 
 const linkReader = z.strictObject({
   maxBytes: z.int().min(1).optional().describe('The largest download. Default: 20000000.'),
@@ -70,6 +80,14 @@ export const mcpSettings = z.strictObject({
 });
 export type McpOptions = z.infer<typeof mcpSettings>;
 export const DEFAULT_MCP: McpOptions = {};
+
+/** With the servers that an editor has passed to `cadre acp`, which every kind of agent gets. */
+export function withEditorServers(options: McpOptions, given: McpOptions['servers']): McpOptions {
+  if (!given) return options;
+  const servers = Object.entries(given).map(([name, server]) => [name, { ...server, isLiteral: true }] as const);
+  const share = [...(options.share ?? []), ...Object.keys(given)];
+  return mergeMcp(options, { servers: Object.fromEntries(servers), share });
+}
 
 /** Servers add up. */
 export function mergeMcp(base: McpOptions, over: McpOptions = {}): McpOptions {

@@ -29,6 +29,7 @@ import * as teams from '../teams/operations';
 import { pruneRuns } from '../teams/prune';
 import { resumeInterrupted } from '../teams/resumption';
 import { hostingOperations } from './hosting-operations';
+import * as connections from './setup/connections';
 import * as setup from './setup/operation';
 import { trustFolder } from './trust';
 
@@ -49,6 +50,7 @@ export const catalogue = [
   listRequests,
   trustFolder,
   ...Object.values(setup),
+  ...Object.values(connections),
   pruneRuns,
   resumeInterrupted,
   scheduleRun,

@@ -31,6 +31,7 @@ import { writeCrashDump } from '../store/diagnostics';
 import { Journal, StoreError, type Ledger } from '../store/journal';
 import { stateDirOf } from '../store/layout';
 import { noteFolder, relocator } from '../store/places';
+import { SecretStore } from '../store/secrets';
 import type { Environment, Processes } from '../system/child';
 import { Disposables } from '../system/disposable';
 import { messageOf } from '../system/errors';
@@ -308,6 +309,7 @@ export class Controller {
       attended: host.attended,
       buffers: host.buffers,
       abilities: host.abilities,
+      secrets: new SecretStore(host.home, host.abilities),
       registeredBackends: () => host.backends?.() ?? new Map(),
       operationsFor: (key) => boundOperations(this.org, key, this.clientFor({ kind: 'agent', key })),
       ledger: (fold) => this.journal.ledger(fold),

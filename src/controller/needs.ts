@@ -83,7 +83,8 @@ function agentNeeds({ agents, requests }: Seen, goals: GoalSummary[]): Need[] {
       goal: action.goal,
       isGoalNews: true,
     };
-    return { id, ...about(agent), summary: NEEDS_PERMISSION, detail, kind: 'request', ...budget };
+    const summary = action.kind === 'question' ? 'Has a question' : NEEDS_PERMISSION;
+    return { id, ...about(agent), summary, detail, kind: 'request', ...budget };
   });
   const holds = [...agents.values()].flatMap((agent): Need | [] => {
     const hold = agent.busy ? undefined : agent.hold;

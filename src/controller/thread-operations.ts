@@ -4,6 +4,7 @@ import { isEa, isLive, readerOf, seatOf, subtree, threadAgentsOf } from '../agen
 import type { Member } from '../agents/member';
 import { openThread } from '../agents/open-thread';
 import type { AgentRecord } from '../agents/state';
+import { mcpServer } from '../config/mcp';
 import { agentName, prose, workerName } from '../ea/operations/context';
 import { modelId } from '../ea/operations/spawn';
 import { operationsOn } from '../operations/operation';
@@ -160,6 +161,19 @@ const getAcpSession = operation({
   run: ({ id }, { sessions }) => ({ session: sessions.state.get(id) }),
 });
 
+const lendMcpServers = operation({
+  name: 'lend_mcp_servers',
+  description:
+    'Give the agents on a thread more MCP servers, from their next turn on, unless they are sandboxed. They are kept in memory only.',
+  for: 'people',
+  input: z.strictObject({ thread, servers: z.record(z.string(), mcpServer) }),
+  run({ thread, servers }, { org }) {
+    if (Object.keys(servers).length > 0) org.editorServers.set(thread, servers);
+    else org.editorServers.delete(thread);
+    return { status: 'updated' };
+  },
+});
+
 export const threadOperations = [
   sendOnThread,
   openThreadOperation,
@@ -169,4 +183,5 @@ export const threadOperations = [
   addChatAgent,
   saveAcpSession,
   getAcpSession,
+  lendMcpServers,
 ] as const;

@@ -31,10 +31,7 @@ export function upToSlashCommand(batch: Envelope[]): Envelope[] {
 /** `fresh`: the conversation remembers nothing from before. */
 export async function promptFor(member: Member, sent: Envelope[], fresh: boolean): Promise<TurnPrompt> {
   const { org, agent, session } = member;
-  const batch = sent.map(({ mail, stage }) => ({
-    mail: { ...mail, attachments: mail.attachments?.map((attachment) => inOwnWorktree(member, attachment)) },
-    stage,
-  }));
+  const batch = forOwnWorktree(member, sent);
   if (session.knownBackend?.typesInto === 'program' || session.knownBackend?.runsCommand)
     return { content: typedPrompt(batch), postponed: [] };
 
@@ -50,6 +47,19 @@ export async function promptFor(member: Member, sent: Envelope[], fresh: boolean
   const preface = [briefing, recap].filter(Boolean);
   for (const note of notes) preface.push(FROM_CADRE + note);
   return { content: await withImages(member, batch, mailPrompt(batch, preface.join('\n\n'))), postponed: [] };
+}
+
+/** For mail that joins a turn under way. */
+export function steeringPrompt(member: Member, sent: Envelope[]): Promise<ContentBlock[]> {
+  const batch = forOwnWorktree(member, sent);
+  return withImages(member, batch, mailPrompt(batch));
+}
+
+function forOwnWorktree(member: Member, sent: Envelope[]): Envelope[] {
+  return sent.map(({ mail, stage }) => ({
+    mail: { ...mail, attachments: mail.attachments?.map((attachment) => inOwnWorktree(member, attachment)) },
+    stage,
+  }));
 }
 
 /** An agent in a worktree must work on its own copy of a file. Only a link to one that it lacks stays as it is. */

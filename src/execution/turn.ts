@@ -60,6 +60,9 @@ async function turnOn(member: Member, waiting: Envelope[], signal: AbortSignal, 
   const ending = await inWorkplace(member, options.snapshots, signal, () =>
     deliver(member, batch, signal, () => record({ kind: 'delivered', key })),
   );
+  await turn.steering;
+  batch.push(...turn.steered);
+  mails.push(...turn.steered.map(({ mail }) => mail));
   const outcome = outcomeOf(member, batch, ending.end === 'silent' ? afterSilence(member, options) : ending);
   // A team's task that is cut off ends there, and goes on when its run does.
   const waitsForBudget = outcome.end === 'budget' && !agent.isAssigned && org.spentGoalBudgetOf(agent) !== undefined;

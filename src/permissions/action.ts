@@ -1,3 +1,5 @@
+import type { Answers, Field } from './form';
+
 /** What an agent wants to do. Paths are absolute. */
 export type Action =
   /** `command` is a shell line. `needsPerson` says why no rule can allow it. */
@@ -11,6 +13,8 @@ export type Action =
   | { kind: 'host'; name: string }
   /** Going on with a goal whose budget is spent. Cadre asks this, and no agent does. */
   | { kind: 'budget'; goal: string }
+  /** Learning something from a person, who fills in the fields or opens the page. The title is the question. */
+  | { kind: 'question'; fields: Field[]; url?: string }
   /** Anything else, by a name that stays the same from call to call. */
   | {
       kind: 'tool';
@@ -49,7 +53,8 @@ export interface PermissionQuestion {
   isConfined?: boolean;
 }
 
-export type Decision = { allowed: true } | { allowed: false; reason: string };
+/** `answers` are those to a `question`. */
+export type Decision = { allowed: true; answers?: Answers } | { allowed: false; reason: string };
 
 /** What "always" remembers, for the whole workspace folder. */
 export type Grant =

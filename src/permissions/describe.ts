@@ -1,5 +1,6 @@
 import { escapeControls } from '../system/controls';
 import { UNKNOWN_COMMAND, type PermissionQuestion } from './action';
+import { describeField } from './form';
 
 /** Completes "The agent wants to …". It is built from the action that is judged, since a title is the agent's own word. */
 export function describeWish(question: PermissionQuestion): string {
@@ -20,6 +21,8 @@ function wishOf({ action, title }: PermissionQuestion): string {
       return `connect to ${action.name}`;
     case 'budget':
       return `go on with ${title}`;
+    case 'question':
+      return [`ask you: ${title}`, ...(action.url === undefined ? [] : [`  ${action.url}`]), ...action.fields.map(describeField)].join('\n');
     case 'tool':
       return `use ${title}`;
   }

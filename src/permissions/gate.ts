@@ -4,6 +4,7 @@ import type { Ledger } from '../store/journal';
 import type { Disposable } from '../system/disposable';
 import { Emitter } from '../system/emitter';
 import type { Decision, Grant, PermissionQuestion, PermissionRequest } from './action';
+import { checkAnswers, type Answers } from './form';
 import type { GrantEvent } from './grants';
 import { describeGrant, judge, strictest, type Place, type Policy, type Verdict } from './verdict';
 
@@ -80,7 +81,8 @@ export class Gate {
       const settle = (ruling: Ruling): void => {
         if (!this.waiting.delete(id)) return;
         signal.removeEventListener('abort', withdraw);
-        this.onChange.emit({ kind: 'answered', id, ruling });
+        // Only the agent that asked gets the answers.
+        this.onChange.emit({ kind: 'answered', id, ruling: { ...ruling, ...('answers' in ruling && { answers: {} }) } });
         resolve(ruling);
       };
       signal.addEventListener('abort', withdraw);
@@ -89,7 +91,7 @@ export class Gate {
     });
   }
 
-  async answer(id: string, answer: Answer, words?: string, who?: string): Promise<void> {
+  async answer(id: string, answer: Answer, words?: string, who?: string, given: Answers = {}): Promise<void> {
     // A deny rule saved while the request waited beats this answer.
     this.reconsider();
     const waiting = this.waiting.get(id);
@@ -108,7 +110,9 @@ export class Gate {
     if (answer === 'always' && waiting.grants.length === 0) {
       throw new Refusal(`"${waiting.request.title}" can be allowed only once.`);
     }
-    waiting.settle({ allowed: true, by: 'person', ...(who && { who }) });
+    const { action } = waiting.request;
+    const answers = action.kind === 'question' ? checkAnswers(action.fields, given) : undefined;
+    waiting.settle({ allowed: true, by: 'person', ...(answers && { answers }), ...(who && { who }) });
     if (answer === 'once') return;
     await this.ledger.record({ kind: 'granted', grants: waiting.grants });
     this.reconsider();
@@ -130,6 +134,7 @@ export class Gate {
     const policies = asker.policies().map((policy) => ({ ...policy, grants: this.grants }));
     const verdict = strictest(policies.map((policy) => judge(policy, action, asker.place)));
     if (verdict.kind !== 'ask' || this.attendants > 0) return verdict;
+    if (action.kind === 'question') return { kind: 'deny', reason: NOBODY_TO_ASK };
 
     const ways = ['run it in a terminal or with the folder open in VS Code, and answer'];
     if (action.kind === 'host') ways.unshift(`add ${action.name} to sandbox.allowedHosts`);

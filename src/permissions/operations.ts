@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { operationsOn, type CallContext } from '../operations/operation';
+import { answerValue } from './form';
 import type { Gate } from './gate';
 import { grantSchema } from './grants';
 import { describeGrant } from './verdict';
@@ -8,16 +9,17 @@ const operation = operationsOn<CallContext & { gate: Gate }>();
 
 export const answerRequest = operation({
   name: 'answer_request',
-  description: 'Answer a permission request. The agent is told the reason for a denial.',
+  description: 'Answer a permission request, or an agent\'s question with "once" and `answers`. The agent is told the reason for a denial.',
   for: 'people',
   input: z.strictObject({
     id: z.string(),
     answer: z.enum(['once', 'always', 'deny']),
     reason: z.string().optional(),
+    answers: z.record(z.string(), answerValue).optional().describe('For a question, by the names of its fields.'),
     who: z.string().max(200).optional().describe('Who answers, for others who saw the request.'),
   }),
-  async run({ id, answer, reason, who }, { gate }) {
-    await gate.answer(id, answer, reason, who);
+  async run({ id, answer, reason, answers, who }, { gate }) {
+    await gate.answer(id, answer, reason, who, answers);
     return { status: answer === 'deny' ? 'denied' : 'allowed' };
   },
 });

@@ -28,7 +28,7 @@ export type Verdict =
 
 const ALLOW: Verdict = { kind: 'allow' };
 const MAX_REASONS = 3;
-const GRAVEST_FIRST: Concern['kind'][] = ['forbidden', 'needs-person', 'unclear', 'unruled'];
+const GRAVEST_FIRST: Concern['kind'][] = ['forbidden', 'question', 'needs-person', 'unclear', 'unruled'];
 
 export function judge(policy: Policy, action: Action, place: Place): Verdict {
   // "Always" is an answer to a question, and `reject` asks none.
@@ -101,6 +101,9 @@ function concernsOf(policy: Policy, action: Action, place: Place): Concern[] {
       return [{ kind: 'unruled', reason: `${action.name} is not in sandbox.allowedHosts.`, grant: action }];
     case 'budget':
       return [{ kind: 'needs-person', reason: 'Its work is kept, whatever you answer.' }];
+    case 'question':
+      // No rule and no sandbox can answer it.
+      return [{ kind: 'question', reason: 'If you decline, the agent goes on without an answer.' }];
     case 'tool': {
       const grant: Grant = { kind: 'tool', name: action.name };
       if (action.needsPerson) return [{ kind: 'needs-person', reason: 'It cannot be undone.' }];
@@ -116,7 +119,7 @@ function settle(policy: Policy, concern: Concern): Verdict {
   if (policy.default === 'reject') return { kind: 'deny', reason: `${reason} permissions.default is "reject".` };
   const approving = policy.default === 'auto-approve';
   if (kind === 'unclear' && approving && policy.deny.length === 0) return ALLOW;
-  if (kind === 'unclear') return { kind: 'ask', reason, grants: [], allowRules: [] };
+  if (kind === 'unclear' || kind === 'question') return { kind: 'ask', reason, grants: [], allowRules: [] };
 
   const { grant } = concern;
   if ((approving && kind === 'unruled') || (grant && policy.grants.some((held) => covers(held, grant)))) return ALLOW;

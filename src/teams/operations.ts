@@ -37,6 +37,7 @@ export const runTeam = operation({
     plan_only: z.boolean().optional().describe('Stop at the plan, which get_run then gives as a team file.'),
     approve_plan: z.boolean().optional().describe('Wait for the user to approve or edit the plan.'),
     permission: permissionMode.optional().describe('For people only.'),
+    thread: z.string().optional().describe('For people only.'),
   }),
   async run(input, context) {
     const { caller, org, runs, scope, signal } = context;
@@ -72,7 +73,7 @@ export const runTeam = operation({
       ea: scope.eaState.id,
       owner: owner.agent.key,
       startedBy: caller.kind,
-      thread: caller.kind === 'agent' ? threadOf(asker.agent) : undefined,
+      thread: caller.kind === 'agent' ? threadOf(asker.agent) : caller.kind === 'person' ? input.thread : undefined,
       permission: input.permission,
     });
     return { run_id: run.id, status: 'running' };

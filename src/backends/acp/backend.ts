@@ -1,5 +1,5 @@
 import { inside } from '../../builtin/workplace';
-import type { McpOptions } from '../../config/mcp';
+import { withEditorServers, type McpOptions } from '../../config/mcp';
 import { quoteCommand } from '../../system/shell-line';
 import type { Backend } from '../contract';
 import type { Preset } from './preset';
@@ -24,7 +24,7 @@ export function acpBackend(preset: Preset, overrides: Partial<Timeouts> = {}, mc
       const { openConversation } = await import('./open');
       const { sharedServers } = await import('../../builtin/plugins/mcp/shared');
       const warn = (title: string): void => context.update({ sessionUpdate: 'notice', severity: 'warning', title });
-      const shared = await sharedServers(context, mcp, { signal: context.signal, warn });
+      const shared = await sharedServers(context, withEditorServers(mcp, context.editorServers), { signal: context.signal, warn });
       return openConversation({ preset, context: inside(context), timeouts, shared, usersEnv: context.env });
     },
     async signIn(methodId, context) {

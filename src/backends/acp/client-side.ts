@@ -11,6 +11,7 @@ import { Emitter } from '../../system/emitter';
 import { ClientFiles } from './client-files';
 import { ClientTerminals } from './client-terminals';
 import { Consent } from './consent';
+import { answerElicitations } from './elicitation';
 import type { Setup } from './launch';
 import { outcomeFor, questionFor } from './questions';
 import { ToolCalls } from './tool-calls';
@@ -58,7 +59,7 @@ export class ClientSide {
     for (const [method, answer] of Object.entries(this.setup.preset.answers ?? {})) {
       app.onRequest(method, z.unknown(), () => answer);
     }
-    return app;
+    return answerElicitations(app, (question, signal) => this.consent.propose(question, signal));
   }
 
   receive(update: SessionUpdate): void {

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { onAbort, settlesWithin } from '../../system/abort';
 import type { TreeMember } from '../../system/child';
 import { redact } from '../../system/redact';
-import { BackendError, type Choice, type Conversation, type Mode, type TurnResult } from '../contract';
+import { BackendError, type Choice, type Conversation, type Mode, type OptionValue, type SessionOption, type TurnResult } from '../contract';
 import { isTrusted } from '../project/screening';
 import { slashCommandIn } from '../slash-command';
 import { commandsAmong } from './background-work';
@@ -22,11 +22,15 @@ const promptResponse = z.looseObject({
   stopReason: z.enum(['end_turn', 'max_tokens', 'max_turn_requests', 'refusal', 'cancelled']).catch('end_turn'),
 });
 
+const steeringResponse = z.object({ outcome: z.enum(['injected', 'startedNewTurn']) });
+
 export interface Session {
   sessionId: string;
   loadable: boolean;
   resumed: boolean;
   takesImages: boolean;
+  /** It has the method `_session/steering`. */
+  takesSteering: boolean;
   options: SessionOptions;
   briefing: Briefing;
   /** Whether the folder was trusted when its agent started. */
@@ -44,6 +48,7 @@ export class AcpConversation implements Conversation {
   private readonly meter: TokenMeter;
   private readonly closing = new AbortController();
   private mcpChecked = false;
+  private isInTurn = false;
   /** Its processes before its first prompt, when none could be a command. */
   private atStart: TreeMember[] | undefined;
 
@@ -69,7 +74,8 @@ export class AcpConversation implements Conversation {
   }
 
   get outdated(): boolean {
-    const { preset, context } = this.setup;
+    const { preset, context, shared = [] } = this.setup;
+    if (shared.some(({ renewAt = Infinity }) => renewAt <= Date.now())) return true;
     return preset.project !== undefined && this.session.trusted !== isTrusted(context);
   }
 
@@ -85,6 +91,10 @@ export class AcpConversation implements Conversation {
     return this.session.options.model;
   }
 
+  get options(): readonly SessionOption[] {
+    return this.session.options.others;
+  }
+
   async prompt(content: ContentBlock[], signal: AbortSignal): Promise<TurnResult> {
     const { preset, timeouts } = this.setup;
     if (preset.waitsForMcp) await this.checkMcp(timeouts.mcpMs, signal);
@@ -94,6 +104,21 @@ export class AcpConversation implements Conversation {
     const result = await this.turn(content, isCommand, signal);
     if (!preset.waitsForMcp) void this.checkMcp(timeouts.mcpGraceMs);
     return result;
+  }
+
+  async steer(prompt: ContentBlock[]): Promise<boolean> {
+    const { sessionId, takesSteering } = this.session;
+    if (!takesSteering || !this.isInTurn) return false;
+    // Without this, an agent whose turn has just ended would begin another that nobody waits for.
+    const _meta = { steering: { idleBehavior: 'promptRequired' } };
+    const response = await this.link
+      .ask('_session/steering', (agent) => agent.request('_session/steering', { sessionId, prompt, _meta }))
+      .catch(() => undefined);
+    return steeringResponse.safeParse(response).success;
+  }
+
+  setOption(id: string, value: OptionValue): Promise<void> {
+    return this.session.options.setOption(id, value);
   }
 
   setMode(modeId: string): Promise<void> {
@@ -141,7 +166,9 @@ export class AcpConversation implements Conversation {
     const stopListening = onAbort(signal, () => {
       cancelling = this.cancel(answered);
     });
+    this.isInTurn = true;
     const [outcome] = await Promise.allSettled([answered]);
+    this.isInTurn = false;
     stopListening();
     watching.dispose();
     await cancelling;

@@ -14,6 +14,7 @@ import { SessionOptions } from './session-options';
 import { sharedEntries } from './shared-servers';
 
 const created = z.looseObject({ sessionId: z.string() });
+const steerable = z.object({ steering: z.object({ supported: z.literal(true) }) });
 
 /** The agent would not load the conversation, though it may well begin a new one. */
 class LoadFailure extends Error {}
@@ -85,7 +86,7 @@ async function loadOrBegin(setup: Setup, plan: Plan): Promise<Conversation> {
 function open(setup: Setup, plan: Plan, earlierId: string | undefined): Promise<Conversation> {
   const side = new ClientSide(setup, plan.cwd);
   return Link.start(setup, plan.launch, side.app(), async (link) => {
-    const { agentCapabilities: can = {} } = await link.initialize();
+    const { agentCapabilities: can = {}, _meta } = await link.initialize();
     const takesSystemPrompt = Boolean(can.sessionCapabilities?.systemPrompt);
     const loadable = Boolean(can.sessionCapabilities?.resume ?? can.loadSession);
     const request = sessionRequest(setup, plan, can);
@@ -105,6 +106,7 @@ function open(setup: Setup, plan: Plan, earlierId: string | undefined): Promise<
       loadable,
       resumed,
       takesImages,
+      takesSteering: steerable.safeParse(_meta).success,
       options,
       briefing,
       trusted,

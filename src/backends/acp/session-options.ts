@@ -1,7 +1,7 @@
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import { messageOf } from '../../system/errors';
-import { BackendError, type Choice, type Mode } from '../contract';
+import { BackendError, type Choice, type Mode, type OptionValue, type SessionOption } from '../contract';
 import type { Setup } from './launch';
 import type { Link } from './link';
 
@@ -15,14 +15,20 @@ const choice = z
 const group = z.object({ options: z.array(choice) }).transform(({ options }) => options);
 const select = z.object({
   id: z.string(),
+  name: description,
+  description,
   category: z.string().nullish(),
   currentValue: z.string(),
   options: z.array(z.union([choice, group])).transform((entries) => entries.flat()),
 });
-const selects = z.array(z.unknown()).transform((all) => all.flatMap((option) => select.safeParse(option).data ?? []));
+const toggle = select.extend({ currentValue: z.boolean(), options: z.undefined().optional() });
+const configOption = z.union([select, toggle]);
+const configOptions = z
+  .array(z.unknown())
+  .transform((all) => all.flatMap((option) => configOption.safeParse(option).data ?? []));
 
 const announced = z.object({
-  configOptions: selects.catch([]),
+  configOptions: configOptions.catch([]),
   modes: z
     .object({
       currentModeId: z.string(),
@@ -43,7 +49,7 @@ const announced = z.object({
 type Announced = z.infer<typeof announced>;
 type Select = z.infer<typeof select>;
 
-/** A conversation's mode, model and reasoning effort, in whichever way its agent offers them. */
+/** A conversation's mode, model, reasoning effort and other options, in whichever way its agent offers them. */
 export class SessionOptions {
   private readonly announced: Announced;
   /** The last asking mode that was in force. */
@@ -78,10 +84,30 @@ export class SessionOptions {
     return this.select('model')?.currentValue ?? this.announced.models?.currentModelId;
   }
 
+  /** Every option but the mode and the model, which have their own rules. */
+  get others(): SessionOption[] {
+    return this.announced.configOptions
+      .filter(({ id, category }) => !['mode', 'model'].includes(category ?? id))
+      .map(({ id, name = id, description, currentValue, options }) => ({
+        id,
+        name,
+        description,
+        value: currentValue,
+        choices: options,
+      }));
+  }
+
   async apply(): Promise<void> {
     const { preset, context } = this.setup;
     if (context.model) await this.setModel(context.model);
     if (context.reasoningEffort) await this.setEffort(context.reasoningEffort);
+    for (const [id, value] of Object.entries(context.options ?? {})) {
+      // It was chosen with another model or version, perhaps, and that is no reason to keep the agent from starting.
+      await this.setOption(id, value).catch((error: unknown) => {
+        if (!(error instanceof BackendError) || error.fault.kind !== 'failed') throw error;
+        this.warn(`no longer takes "${String(value)}" for its option "${id}", so that is not used.`);
+      });
+    }
     const current = this.announced.modes?.currentModeId ?? this.select('mode')?.currentValue;
     // A user who has it start in a stricter mode, such as `plan`, keeps that.
     const usual = current !== undefined && this.asks(current) ? current : preset.askingModes?.[0];
@@ -114,12 +140,18 @@ export class SessionOptions {
     announced.models.currentModelId = modelId;
   }
 
+  async setOption(id: string, value: OptionValue): Promise<void> {
+    const option = this.announced.configOptions.find((each) => each.id === id);
+    if (!option) throw this.unknown('option', id, this.others);
+    await this.choose(option, value);
+  }
+
   /** Follows the agent's own changes, and undoes one to a mode that does not ask. */
   see(update: SessionUpdate): void {
     let mode: string | undefined;
     if (update.sessionUpdate === 'current_mode_update') mode = update.currentModeId;
     if (update.sessionUpdate === 'config_option_update') {
-      this.announced.configOptions = selects.parse(update.configOptions);
+      this.announced.configOptions = configOptions.parse(update.configOptions);
       mode = this.select('mode')?.currentValue;
     }
     if (mode === undefined || this.mode === undefined) return;
@@ -161,10 +193,11 @@ export class SessionOptions {
     }
   }
 
-  private async choose(option: Select, value: string): Promise<void> {
+  private async choose(option: { id: string; currentValue: OptionValue }, value: OptionValue): Promise<void> {
     const { sessionId } = this;
+    const typed = typeof value === 'boolean' ? ({ type: 'boolean', value } as const) : { value };
     const response = await this.link.ask('session/set_config_option', (agent) =>
-      agent.request('session/set_config_option', { sessionId, configId: option.id, value }),
+      agent.request('session/set_config_option', { sessionId, configId: option.id, ...typed }),
     );
     option.currentValue = value;
     // The efforts on offer depend on the model.
@@ -173,7 +206,8 @@ export class SessionOptions {
   }
 
   private select(category: 'mode' | 'model' | 'thought_level'): Select | undefined {
-    return this.announced.configOptions.find((option) => (option.category ?? option.id) === category);
+    const selects = this.announced.configOptions.filter((option) => option.options !== undefined);
+    return selects.find((option) => (option.category ?? option.id) === category);
   }
 
   private asks(mode: string): boolean {

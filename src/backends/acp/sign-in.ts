@@ -4,6 +4,7 @@ import type { Launch } from '../../system/child';
 import { describeExit } from '../../system/child';
 import { quoteCommand } from '../../system/shell-line';
 import { BackendError } from '../contract';
+import { answerElicitations } from './elicitation';
 import { agentLaunch, type Setup } from './launch';
 import { isTerminalMethod, Link } from './link';
 
@@ -15,7 +16,10 @@ export async function signIn(methodId: string, setup: Setup): Promise<void> {
   const subcommand = preset.terminalSignIn?.[methodId];
   if (subcommand) return runInTerminal({ command, args: [...launch.program.args, ...subcommand], cwd, env }, setup);
 
-  const interactive = await Link.start(setup, launch, client({ name: 'cadre' }), async (link) => {
+  const app = answerElicitations(client({ name: 'cadre' }), (question, signal) =>
+    context.askPermission(question, AbortSignal.any([signal, context.signal])),
+  );
+  const interactive = await Link.start(setup, launch, app, async (link) => {
     const { authMethods = [] } = await link.initialize();
     const method = authMethods.find(({ id }) => id === methodId);
     if (!method) {

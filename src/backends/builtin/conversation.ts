@@ -15,6 +15,8 @@ export class BuiltinConversation implements Conversation {
   private readonly end = new Deferred();
   readonly ended = this.end.promise;
   private reported: Usage;
+  /** The signal of the latest turn. */
+  private turn: AbortSignal | undefined;
 
   constructor(
     private readonly agent: ComposableAgent,
@@ -28,6 +30,7 @@ export class BuiltinConversation implements Conversation {
   }
 
   async prompt(content: ContentBlock[], signal: AbortSignal): Promise<TurnResult> {
+    this.turn = signal;
     try {
       const { text, images } = await readPrompt(content, this.agent.workplace, signal);
       const { stopReason, loopDetected } = await this.agent.run(text, { images, signal });
@@ -37,6 +40,12 @@ export class BuiltinConversation implements Conversation {
       if (signal.aborted) return { stopReason: 'cancelled', ...this.unreported() };
       throw Object.assign(backendError(error), this.unreported());
     }
+  }
+
+  async steer(content: ContentBlock[]): Promise<boolean> {
+    if (!this.turn) return false;
+    const { text, images } = await readPrompt(content, this.agent.workplace, this.turn);
+    return this.agent.steer(text, images);
   }
 
   /** The tokens that were used since this was last called, without cache reads. */

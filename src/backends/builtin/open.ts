@@ -4,6 +4,7 @@ import { connectModel, overrideModel } from '../../builtin/models/connect';
 import type { Model } from '../../builtin/models/model';
 import { createPlugins } from '../../builtin/plugins/catalogue';
 import type { BuiltinOptions } from '../../config/builtin';
+import { withEditorServers } from '../../config/mcp';
 import { unlessAborted } from '../../system/abort';
 import { BackendError, type BackendContext, type Conversation } from '../contract';
 import type { HostAbilities } from './abilities';
@@ -32,12 +33,13 @@ export async function openConversation(
   const earlier = context.resume && (await new MemoryFile(context.stateDir, context.resume.id).load());
   const memory = earlier ?? { id: randomUUID(), messages: [], usage: { input: 0, output: 0 } };
   const file = new MemoryFile(context.stateDir, memory.id);
+  const mcp = withEditorServers(options.mcp ?? {}, context.editorServers);
   const agent = new ComposableAgent({
     ...options,
     model,
     connect: (other) => connectModel(other, sources),
     memory,
-    plugins: [new OperationsPlugin(context.operations ?? []), ...createPlugins(options, abilities.plugins?.())],
+    plugins: [new OperationsPlugin(context.operations ?? []), ...createPlugins({ ...options, mcp }, abilities.plugins?.())],
     systemPrompt: context.systemPrompt,
     workplace: context,
     onMemory: (changed) => file.save(changed),

@@ -6,17 +6,13 @@ import type { Client } from '../../controller/client';
 import { unlessAborted } from '../../system/abort';
 import { Disposables } from '../../system/disposable';
 import { oneLine } from '../../system/excerpt';
-import { planSender, textChunk, type Channel, type Prompt } from './channel';
+import { planSender, textChunk, threadOf, type Channel, type Prompt } from './channel';
 import { ChatUpdates } from './chat-updates';
 import { attend } from './requests';
 
 type AgentSession = Exclude<AcpSession, { kind: 'team' }>;
 
 const PAGE = 2000;
-
-function threadOf({ id }: AgentSession): string {
-  return `acp:${id}`;
-}
 
 /** A prompt to an EA, or to the session's own agent. It ends when nobody has work left on the session's thread. */
 export async function promptAgent(channel: Channel, session: AgentSession, prompt: Prompt): Promise<StopReason> {

@@ -1,4 +1,4 @@
-import type { AgentContext, PlanEntry, SessionUpdate } from '@agentclientprotocol/sdk';
+import type { AgentContext, ElicitationCapabilities, PlanEntry, SessionUpdate } from '@agentclientprotocol/sdk';
 import type { Attachment } from '../../chat/mail';
 import type { Client } from '../../controller/client';
 
@@ -7,6 +7,8 @@ export interface Channel {
   id: string;
   cadre: Client;
   editor: AgentContext;
+  /** The kinds of question that the editor can show. */
+  canAsk: ElicitationCapabilities | null | undefined;
   /** Aborts when the editor has hung up. */
   gone: AbortSignal;
   log: (message: string) => void;
@@ -19,6 +21,10 @@ export interface Prompt {
   attachments: Attachment[];
   /** Aborts when the editor cancels. */
   signal: AbortSignal;
+}
+
+export function threadOf({ id }: { id: string }): string {
+  return `acp:${id}`;
 }
 
 /** Sends a plan only when it differs from the last. */

@@ -10,6 +10,7 @@ import { messageOf } from '../../system/errors';
 import { fenced, oneLine } from '../../system/excerpt';
 import type { Channel } from './channel';
 import { textContent } from './chat-updates';
+import { askEditor } from './forms';
 
 const KINDS: Record<string, ToolKind | undefined> = { command: 'execute', edit: 'edit', read: 'read' };
 
@@ -62,13 +63,32 @@ async function relay(channel: Channel, request: PermissionRequest, asker: string
     status: 'pending',
     content: [...diffs, ...textContent(`${fenced(wish)}\n${request.reason}`)],
   };
+  channel.update({ sessionUpdate: 'tool_call', ...toolCall });
+  const { id, action } = request;
+  const answers =
+    action.kind === 'question' && (await askEditor(channel, { id, action, message: `${asker}: ${request.title}` }, signal));
+  const answer = answers === false ? await askPermission(channel, request, toolCall, signal) : answers ? 'once' : 'deny';
+  if (signal.aborted || channel.gone.aborted) return;
+  await channel.cadre
+    .call('answer_request', { id, answer, ...(answers && { answers }) })
+    // Answers that do not fit would leave the agent waiting.
+    .catch((error: unknown) => {
+      if (!answers) throw error;
+      return channel.cadre.call('answer_request', { id, answer: 'deny' });
+    })
+    .catch((error: unknown) => {
+      // A refusal says that someone else was quicker.
+      if (!(error instanceof Refusal)) channel.log(messageOf(error));
+    });
+}
+
+async function askPermission(channel: Channel, request: PermissionRequest, toolCall: ToolCall, signal: AbortSignal): Promise<Answer> {
   const offers: (PermissionOption & { optionId: Answer })[] = [
     { optionId: 'once', kind: 'allow_once', name: 'Allow once' },
     { optionId: 'always', kind: 'allow_always', name: `Always allow ${request.always ?? ''}` },
     { optionId: 'deny', kind: 'reject_once', name: 'Deny' },
   ];
   const options = offers.filter(({ optionId }) => optionId !== 'always' || request.always !== undefined);
-  channel.update({ sessionUpdate: 'tool_call', ...toolCall });
   const chosen = await channel.editor
     .request('session/request_permission', { sessionId: channel.id, toolCall, options }, { cancellationSignal: signal })
     .then(
@@ -76,10 +96,5 @@ async function relay(channel: Channel, request: PermissionRequest, asker: string
       // An editor that cannot ask has denied it. One that has gone leaves it to the others who attend.
       () => undefined,
     );
-  if (signal.aborted || channel.gone.aborted) return;
-  const answer = options.find(({ optionId }) => optionId === chosen)?.optionId ?? 'deny';
-  await channel.cadre.call('answer_request', { id: request.id, answer }).catch((error: unknown) => {
-    // A refusal says that someone else was quicker.
-    if (!(error instanceof Refusal)) channel.log(messageOf(error));
-  });
+  return options.find(({ optionId }) => optionId === chosen)?.optionId ?? 'deny';
 }

@@ -7,12 +7,15 @@ import {
   RequestError,
   type AgentConnection,
   type ContentBlock,
+  type LoadSessionRequest,
+  type NewSessionRequest,
   type PromptRequest,
   type PromptResponse,
   type Stream,
 } from '@agentclientprotocol/sdk';
 import { version } from '../../../package.json';
 import type { Attachment } from '../../chat/mail';
+import type { McpServerDefinition } from '../../config/mcp';
 import type { AcpSession } from '../../controller/acp-sessions';
 import type { Client } from '../../controller/client';
 import { Refusal } from '../../operations/refusal';
@@ -20,7 +23,8 @@ import { messageOf } from '../../system/errors';
 import { fenced } from '../../system/excerpt';
 import { redact } from '../../system/redact';
 import { promptAgent, replayAgent } from './agent-session';
-import type { Channel, Prompt } from './channel';
+import { threadOf, type Channel, type Prompt } from './channel';
+import { definitionsOf } from './editor-servers';
 import { promptTeam, replayTeam } from './team-session';
 
 const INVALID_PARAMS = -32602;
@@ -38,7 +42,8 @@ export interface AcpOptions {
 /** Cadre as an ACP agent. It is a client of each session's controller, and keeps nothing of its own. */
 export class AcpServer {
   private readonly connection: AgentConnection;
-  private readonly folders = new Map<string, Client>();
+  private readonly sessions = new Map<string, { cadre: Client; servers: Record<string, McpServerDefinition> }>();
+  private canAsk: Channel['canAsk'];
   private readonly prompts = new Map<string, AbortController>();
 
   constructor(
@@ -46,14 +51,21 @@ export class AcpServer {
     private readonly options: AcpOptions,
   ) {
     this.connection = agent({ name: 'cadre' })
-      .onRequest('initialize', () => ({
-        protocolVersion: PROTOCOL_VERSION,
-        agentInfo: { name: 'cadre', title: 'Cadre', version },
-        agentCapabilities: { loadSession: true, promptCapabilities: { embeddedContext: true } },
-        authMethods: [],
-      }))
-      .onRequest('session/new', ({ params }) => worded(this.create(params.cwd)))
-      .onRequest('session/load', ({ params }) => worded(this.load(params.sessionId, params.cwd)))
+      .onRequest('initialize', ({ params }) => {
+        this.canAsk = params.clientCapabilities?.elicitation;
+        return {
+          protocolVersion: PROTOCOL_VERSION,
+          agentInfo: { name: 'cadre', title: 'Cadre', version },
+          agentCapabilities: {
+            loadSession: true,
+            promptCapabilities: { embeddedContext: true },
+            mcpCapabilities: { http: true, sse: true },
+          },
+          authMethods: [],
+        };
+      })
+      .onRequest('session/new', ({ params }) => worded(this.create(params)))
+      .onRequest('session/load', ({ params }) => worded(this.load(params)))
       .onRequest('session/prompt', ({ params, signal }) => worded(this.prompt(params, signal)))
       .onNotification('session/cancel', ({ params }) => this.prompts.get(params.sessionId)?.abort())
       .connect(stream);
@@ -63,25 +75,25 @@ export class AcpServer {
     return this.connection.closed;
   }
 
-  private async create(cwd: string): Promise<{ sessionId: string }> {
+  private async create({ cwd, mcpServers }: NewSessionRequest): Promise<{ sessionId: string }> {
     const cadre = this.open(cwd);
     const session = await this.options.describe(randomUUID(), cadre, cwd);
     await cadre.call('save_acp_session', { session });
-    this.folders.set(session.id, cadre);
+    this.sessions.set(session.id, { cadre, servers: definitionsOf(mcpServers, cwd) });
     return { sessionId: session.id };
   }
 
-  private async load(id: string, cwd: string): Promise<object> {
+  private async load({ sessionId: id, cwd, mcpServers }: LoadSessionRequest): Promise<object> {
     const cadre = this.open(cwd);
     await this.within(id, cadre, (channel, session) =>
       session.kind === 'team' ? replayTeam(channel, session) : replayAgent(channel, session),
     );
-    this.folders.set(id, cadre);
+    this.sessions.set(id, { cadre, servers: definitionsOf(mcpServers, cwd) });
     return {};
   }
 
   private async prompt({ sessionId, prompt: blocks }: PromptRequest, request: AbortSignal): Promise<PromptResponse> {
-    const cadre = this.folders.get(sessionId);
+    const { cadre, servers = {} } = this.sessions.get(sessionId) ?? {};
     if (!cadre) throw new RequestError(NOT_FOUND, `The session ${sessionId} is not open. Load it, or start a new one.`);
     if (this.prompts.has(sessionId)) throw new Refusal('This session is still on its last prompt. Cancel that first.');
     const cancel = new AbortController();
@@ -90,6 +102,8 @@ export class AcpServer {
     request.addEventListener('abort', () => setImmediate(() => this.connection.signal.aborted || cancel.abort()));
     this.prompts.set(sessionId, cancel);
     try {
+      // With each prompt, because the folder may have a new host, and they are not stored.
+      await cadre.call('lend_mcp_servers', { thread: threadOf({ id: sessionId }), servers });
       const stopReason = await this.within(sessionId, cadre, (channel, session) =>
         session.kind === 'team' ? promptTeam(channel, session, prompt) : promptAgent(channel, session, prompt),
       );
@@ -116,7 +130,7 @@ export class AcpServer {
     const update: Channel['update'] = (update) =>
       void (sent = Promise.allSettled([editor.notify('session/update', { sessionId: id, update })]));
     try {
-      return await serve({ id, cadre, editor, gone, update, log: this.options.log }, session);
+      return await serve({ id, cadre, editor, canAsk: this.canAsk, gone, update, log: this.options.log }, session);
     } finally {
       await sent;
     }

@@ -8,7 +8,7 @@ import { Deferred } from '../../system/deferred';
 import { Disposables } from '../../system/disposable';
 import { fenced, oneLine } from '../../system/excerpt';
 import type { RunHead, RunMessage, TaskStatus, TaskView } from '../../teams/view';
-import { planSender, textChunk, type Channel, type Prompt } from './channel';
+import { planSender, textChunk, threadOf, type Channel, type Prompt } from './channel';
 import { textContent } from './chat-updates';
 import { attend } from './requests';
 
@@ -85,7 +85,8 @@ export async function promptTeam(channel: Channel, session: TeamSession, prompt:
   try {
     // Somebody must attend before the first member can ask, which is before the run's id is known here.
     watching.add(cadre.subscribe('org', { attending: true }, () => undefined));
-    const { run_id } = await cadre.call('run_team', { file: session.file, goal: [prompt.text, ...files].join('\n\n') });
+    const goal = [prompt.text, ...files].join('\n\n');
+    const { run_id } = await cadre.call('run_team', { file: session.file, goal, thread: threadOf(session) });
     await cadre.call('save_acp_session', { session: { ...session, runs: [...session.runs, run_id] } });
     watching.add(cadre.subscribe('run', { id: run_id }, (message) => updates.follow(message)));
     watching.add(

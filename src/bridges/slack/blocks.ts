@@ -16,7 +16,7 @@ export function contentOf({ id, text, card }: Letter): Content {
 }
 
 /** Rich text and plain text are never read as markup, so a command shows as it is. */
-function cardBlocks({ request, body, notes, canAlways, verdict }: Card): KnownBlock[] {
+function cardBlocks({ request, body, notes, canAlways, needsFields, verdict }: Card): KnownBlock[] {
   const wish: KnownBlock = {
     type: 'rich_text',
     elements: [{ type: 'rich_text_preformatted', elements: [{ type: 'text', text: body }] }],
@@ -33,9 +33,9 @@ function cardBlocks({ request, body, notes, canAlways, verdict }: Card): KnownBl
     style,
   });
   const elements = [
-    button('once', 'Allow once', 'primary'),
+    ...(needsFields ? [] : [button('once', 'Allow once', 'primary')]),
     ...(canAlways ? [button('always', 'Always allow')] : []),
-    button('deny', 'Deny', 'danger'),
+    button('deny', needsFields ? 'Decline' : 'Deny', 'danger'),
   ];
   return [wish, ...context(notes), { type: 'actions', elements }];
 }

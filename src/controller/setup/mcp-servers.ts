@@ -6,6 +6,7 @@ import { mergeMcp, type McpServerDefinition } from '../../config/mcp';
 import { unlessAborted } from '../../system/abort';
 import { messageOf } from '../../system/errors';
 import { findProgram } from '../../system/find-program';
+import { quoteCommand } from '../../system/shell-line';
 import type { Subject } from './check';
 
 const setting = 'mcp.servers';
@@ -50,6 +51,10 @@ async function tryServer(name: string, definition: McpServerDefinition, inquiry:
     return { state: 'ready', detail: 'It is set up, and was not asked.' };
   } catch (error) {
     const detail = messageOf(error);
+    if (server.needsSignIn) {
+      const fix = { text: 'Sign in with your browser.', command: quoteCommand(['cadre', 'mcp', 'login', name]) };
+      return { state: 'sign-in', detail: 'It needs you to sign in.', fix: { ...fix, mcpServer: name } };
+    }
     return detail.includes('refused the credentials')
       ? { state: 'sign-in', ...causeAndFix(detail, { setting }) }
       : { state: 'missing', detail, fix: { text: `Install or start it, or correct it in ${setting}.`, setting } };

@@ -7,6 +7,7 @@ import { readinessOf, type Inquiry, type Readiness } from '../../backends/readin
 import type { LiveSettings } from '../../config/live-settings';
 import type { SlackStatus } from '../../ea/slack/outbox';
 import { PRIVATE_DIR } from '../../store/layout';
+import type { SecretStore } from '../../store/secrets';
 import { unlessAborted } from '../../system/abort';
 import { agentFiles } from '../../system/agent-files';
 import type { Environment, Processes } from '../../system/child';
@@ -28,6 +29,7 @@ export interface Surroundings {
   settings: LiveSettings;
   backends: ReadonlyMap<string, Backend>;
   abilities: HostAbilities | undefined;
+  secrets: SecretStore;
   processes: Processes;
   env: Environment;
   slack?: SlackStatus;
@@ -109,6 +111,7 @@ async function contextFor(surroundings: Surroundings, signal: AbortSignal): Prom
     workspace: { folder, trusted: () => settings.trusted, grants: () => [], computer: () => settings.current.computer },
     env,
     stateDir,
+    secrets: surroundings.secrets,
     systemPrompt: '',
     signal,
     files: agentFiles(undefined),

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { backendsOf } from '../../backends/registry';
 import { LiveSettings } from '../../config/live-settings';
 import { withoutSlackTokens } from '../../config/slack';
+import { SecretStore } from '../../store/secrets';
 import { createProcesses } from '../../system/guard/client';
 import type { Host } from '../host';
 import type { SetupReport } from './check';
@@ -20,7 +21,8 @@ export async function checkSetupWithoutFolder(host: Bare, ask: boolean, signal: 
   try {
     const backends = new Map([...backendsOf(settings.current, abilities), ...(host.backends?.() ?? [])]);
     const env = withoutSlackTokens(await host.environment(processes));
-    return await survey({ stateDir: folder, settings, processes, abilities, backends, env }, ask, signal);
+    const secrets = new SecretStore(home, abilities);
+    return await survey({ stateDir: folder, settings, processes, abilities, secrets, backends, env }, ask, signal);
   } finally {
     settings.dispose();
     await processes.dispose();

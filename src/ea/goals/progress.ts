@@ -203,7 +203,8 @@ export class GoalProgress {
       if (action.kind === 'budget')
         return action.goal === this.goal.id ? `It asks whether to go on (cadre approve ${id})` : [];
       const asker = this.members.find(({ agent }) => agent.key === request.agent);
-      return asker ? `"${asker.agent.name}" waits to ${describeWish(request)} (cadre approve ${id})` : [];
+      const command = `cadre ${action.kind === 'question' ? 'answer' : 'approve'} ${id}`;
+      return asker ? `"${asker.agent.name}" waits to ${describeWish(request)} (${command})` : [];
     });
   }
 }

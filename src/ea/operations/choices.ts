@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Choices } from '../../agents/choices';
+import { optionValue } from '../../agents/events';
 import { isEa } from '../../agents/hierarchy';
 import type { Member } from '../../agents/member';
 import { faultOf, type Choice } from '../../backends/contract';
@@ -46,14 +47,14 @@ function checkAmong(what: string, wanted: string, choices: readonly Choice[]): v
 
 export const listChoices = operation({
   name: 'list_choices',
-  description: "List an agent's modes, models and slash commands. An EA that has not run yet is started to ask it.",
+  description: "List an agent's modes, models, options and slash commands. An EA that has not run yet is started to ask it.",
   for: 'people',
   needsHost: true,
   input: z.strictObject({ name: agentName }),
   async run({ name }, { org, scope, signal }) {
     const member = org.member(scope.findReader(name));
-    const { modes, models, model, commands = [] } = await choicesOf(member, signal);
-    return { modes, mode: member.mode, models, model, commands };
+    const { modes, models, model, options, commands = [] } = await choicesOf(member, signal);
+    return { modes, mode: member.mode, models, model, options, commands };
   },
 });
 
@@ -89,6 +90,29 @@ export const setModel = operation({
     await member.session.conversation?.setModel?.(model);
     member.choices.keep(member.session.conversation ?? { ...choices, model });
     await member.record({ kind: 'model', key: member.agent.key, model });
+    return { status: 'updated' };
+  },
+});
+
+export const setOption = operation({
+  name: 'set_option',
+  description: 'Set one of the other options that an agent offers, such as its reasoning effort. Its conversation goes on.',
+  for: 'people',
+  needsHost: true,
+  input: z.strictObject({ name: agentName, option: z.string(), value: optionValue }),
+  async run({ name, option: id, value }, { org, scope, signal }) {
+    const member = org.member(scope.findReader(name));
+    const choices = await choicesOf(member, signal);
+    checkAmong('option', id, choices.options);
+    const among = choices.options.find((option) => option.id === id)?.choices;
+    if (among) checkAmong(id, String(value), among);
+    else if (typeof value !== 'boolean') throw new Refusal(`The option "${id}" is true or false.`);
+    const typed = among ? String(value) : value;
+    await whenOpened(member, signal);
+    await member.session.conversation?.setOption?.(id, typed);
+    const options = choices.options.map((option) => (option.id === id ? { ...option, value: typed } : option));
+    member.choices.keep(member.session.conversation ?? { ...choices, options });
+    await member.record({ kind: 'option', key: member.agent.key, id, value: typed });
     return { status: 'updated' };
   },
 });

@@ -3,7 +3,7 @@ import { operation } from './context';
 
 export const listRequests = operation({
   name: 'list_requests',
-  description: 'List the permission requests that wait for a person, oldest first.',
+  description: 'List the permission requests and questions that wait for a person, oldest first.',
   for: 'people',
   readOnly: true,
   input: z.strictObject({}),

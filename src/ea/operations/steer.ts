@@ -3,6 +3,7 @@ import { agentWithKey, isEa, seatOf, subtree } from '../../agents/hierarchy';
 import type { Member } from '../../agents/member';
 import { STOPPED } from '../../agents/state';
 import { holderOf } from '../../agents/threads';
+import { steer } from '../../execution/steering';
 import { Refusal } from '../../operations/refusal';
 import { stopEverything } from '../stop-all';
 import { agentName, operation } from './context';
@@ -34,7 +35,7 @@ export const stopAgent = operation({
 export const deliverNow = operation({
   name: 'deliver_now',
   description:
-    "Interrupt an agent's turn, so that it reads this waiting mail at once. If it has the mail, nothing stops.",
+    "Have an agent read this waiting mail now. It joins the turn under way if the agent can be steered, and otherwise that turn is interrupted.",
   for: 'people',
   input: z.strictObject({ name: agentName, id: z.string().describe('As send_input returned it.') }),
   async run({ name, id }, { org, scope, signal }) {
@@ -42,6 +43,8 @@ export const deliverNow = operation({
     const waits = (): boolean => member.agent.mailbox.some(({ mail, stage }) => mail.id === id && stage === 'waiting');
     // A stop at this point would take back the mail that it is starting for.
     while (member.phase === 'starting' && waits() && !signal.aborted) await org.nextChange(signal);
+    // An agent that waits for an answer would read nothing until it has one.
+    if (member.questions === 0 && (await steer(member, id))) return { interrupted: false, steered: true };
     if (member.phase !== 'running' || !waits()) return { interrupted: false };
     if (member.agent.isAssigned) {
       throw new Refusal(

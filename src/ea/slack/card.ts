@@ -15,8 +15,10 @@ export function cardFor(request: PermissionRequest, asker: string, folder: strin
   // Marks that reorder or hide text could make one command read as another.
   const visible = whole.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, '\uFFFD');
   const body = publishable(visible, BODY_LIMIT);
+  const needsFields = request.action.kind === 'question' && request.action.fields.length > 0;
   const notes = [
     body !== visible && '⚠ Part of this is hidden here, as a secret or for its length. The editor shows all of it.',
+    needsFields && `Answer in the editor, or with "cadre answer ${request.id}".`,
     request.reason,
     request.always !== undefined && `"Always allow" covers ${request.always}.`,
   ];
@@ -26,6 +28,7 @@ export function cardFor(request: PermissionRequest, asker: string, folder: strin
     body,
     notes: notes.flatMap((note) => (note ? publishable(note, NOTE_LIMIT) : [])),
     canAlways: request.always !== undefined,
+    ...(needsFields && { needsFields }),
   };
 }
 

@@ -175,7 +175,7 @@ export class SlackOutbox implements Disposable {
     const isAnswerable = this.settings.allowedUsers.length > 0;
     if (!home || !agent || !isAnswerable || this.ledger.state.outbox.has(request.id)) return;
     const card = cardFor(request, agent.name, path.basename(org.services.folder));
-    const text = `${agent.name} needs permission`;
+    const text = `${agent.name} ${request.action.kind === 'question' ? 'has a question' : 'needs permission'}`;
     const letter = { id: request.id, at: Date.now(), ...(placeOf(agent.thread) ?? home), text, card };
     this.note({ kind: 'queued', letters: [letter] });
   }

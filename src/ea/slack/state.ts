@@ -11,6 +11,8 @@ const card = z.object({
   body: z.string(),
   notes: z.array(z.string()),
   canAlways: z.boolean(),
+  /** It is a question that no button can answer. */
+  needsFields: z.boolean().optional(),
   /** How the request ended. */
   verdict: z.string().optional(),
 });

@@ -17,11 +17,11 @@ export type Endpoint =
 /** Throws what is wrong with the definition. */
 export function endpointOf(definition: McpServerDefinition, surroundings: Surroundings): Endpoint {
   const { type, command, args = [], env = {}, envFile, cwd = '.', url, headers = {} } = definition;
-  const filled = (text: string): string => expand(text, surroundings);
+  const filled = (text: string): string => (definition.isLiteral ? text : expand(text, surroundings));
   const allFilled = (values: Record<string, string>): Record<string, string> =>
     Object.fromEntries(Object.entries(values).map(([key, value]) => [key, filled(value)]));
   const located = (file: string, folder = surroundings.folder): string =>
-    path.resolve(folder, expandHome(expand(file, { ...surroundings, folder })));
+    path.resolve(folder, definition.isLiteral ? file : expandHome(expand(file, { ...surroundings, folder })));
 
   if (command !== undefined && url !== undefined) throw new Error('It has both a "command" and a "url". Remove one.');
   if (command !== undefined && (type ?? 'stdio') === 'stdio') {

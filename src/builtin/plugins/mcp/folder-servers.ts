@@ -8,7 +8,7 @@ import type { PermissionQuestion } from '../../../permissions/action';
 import { codeOf, messageOf } from '../../../system/errors';
 import { isRecord } from '../../../system/json';
 import { readText } from '../../../system/text';
-import type { Workplace } from '../../workplace';
+import type { Workspace } from '../../workplace';
 
 /** Of two servers with one name, the earlier file's counts. */
 const FILES = ['.mcp.json', '.vscode/mcp.json'];
@@ -32,7 +32,7 @@ export interface FolderServer {
 
 /** The enabled servers of a trusted folder, but for those that `options` define. `warn` is told of each broken one. */
 export async function folderServers(
-  { workspace }: Workplace,
+  { workspace }: { workspace?: Pick<Workspace, 'folder' | 'trusted'> },
   options: McpOptions,
   warn: (message: string) => void,
 ): Promise<FolderServer[]> {

@@ -1,7 +1,7 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { SseError, SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StreamableHTTPClientTransport, StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import type { FetchLike, Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import {
   CallToolResultSchema,
   ListRootsRequestSchema,
@@ -28,6 +28,8 @@ const REQUEST_TIMEOUT = -32001;
 export interface SessionOptions {
   endpoint: Endpoint;
   workplace: Workplace;
+  /** For a remote server: sends a request as the user, if they have signed in. */
+  fetch?: FetchLike;
   seconds: number;
   /** Aborts the start. */
   signal: AbortSignal;
@@ -53,7 +55,7 @@ export class Session {
         });
       return new Session(new ChildTransport(child), options).start();
     }
-    const [url, settings] = [new URL(endpoint.url), { requestInit: { headers: endpoint.headers } }];
+    const [url, settings] = [new URL(endpoint.url), { requestInit: { headers: endpoint.headers }, fetch: options.fetch }];
     // eslint-disable-next-line @typescript-eslint/no-deprecated -- many servers still speak nothing else.
     const overSse = (): Promise<Session> => new Session(new SSEClientTransport(url, settings), options).start();
     if (endpoint.kind === 'sse') return overSse();

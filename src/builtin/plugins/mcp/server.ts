@@ -3,10 +3,12 @@ import type { McpServerDefinition } from '../../../config/mcp';
 import { unlessAborted } from '../../../system/abort';
 import { messageOf } from '../../../system/errors';
 import { redact } from '../../../system/redact';
+import { quoteCommand } from '../../../system/shell-line';
 import type { ToolContext, ToolResult } from '../../tool';
 import { inside, type Workplace } from '../../workplace';
 import { endpointOf } from './endpoint';
 import type { Session } from './mcp-session.lazy';
+import { accountFor, type Account } from './oauth/account';
 import { resultOf } from './result';
 import { surroundingsOf } from './variables';
 
@@ -19,6 +21,8 @@ export class Server {
   instructions: string | undefined;
   /** Whether it has ever answered. */
   started = false;
+  /** It has turned its last request away, and a sign-in would help. */
+  needsSignIn = false;
   private session: Session | undefined;
   private connecting: Promise<Session> | undefined;
   private readonly lifetime = new AbortController();
@@ -65,8 +69,11 @@ export class Server {
       const { Session } = await import('./mcp-session.lazy');
       signal.throwIfAborted();
       const seconds = definition.timeout ?? DEFAULT_SECONDS;
+      const account = endpoint.kind === 'stdio' ? undefined : accountFor(endpoint, workplace.secrets);
+      this.needsSignIn = false;
       this.session = await Session.open({
         endpoint,
+        fetch: account && ((input, init) => this.request(account, input, init)),
         workplace: inside(workplace),
         seconds,
         signal,
@@ -80,7 +87,22 @@ export class Server {
     return this.session;
   }
 
+  private async request(account: Account, input: string | URL, init?: RequestInit): Promise<Response> {
+    const response = await account.fetch(input, init);
+    const challenge = response.headers.get('www-authenticate') ?? '';
+    // A server that takes a key in a header of its own sends no challenge.
+    const wantsToken = /bearer/i.test(challenge) || Object.keys(this.definition.headers ?? {}).length === 0;
+    this.needsSignIn = response.status === 401 ? wantsToken : challenge.includes('insufficient_scope');
+    return response;
+  }
+
   private failure(what: string, cause: unknown): Error {
+    if (this.needsSignIn) return new Error(signInAdvice(this.name), { cause });
     return new Error(`The MCP server "${this.name}" ${what}: ${redact(messageOf(cause))}`, { cause });
   }
+}
+
+function signInAdvice(name: string): string {
+  const command = quoteCommand(['cadre', 'mcp', 'login', name]);
+  return `The MCP server "${name}" needs you to sign in. Run "Cadre: Sign In to MCP Server" in VS Code, or: ${command}`;
 }

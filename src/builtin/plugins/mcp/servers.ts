@@ -50,7 +50,11 @@ export class Servers {
       this.running.delete(name);
       this.consents.delete(name);
     }
-    for (const server of this.all) if (!server.started) void this.start(server);
+    for (const server of this.all.filter(({ started }) => !started)) {
+      // One that only wanted a sign-in answers at once, and the user may have given that just now.
+      if (server.needsSignIn) this.firstStarts.push(this.start(server));
+      else void this.start(server);
+    }
 
     const granted = workplace.workspace?.grants().flatMap((grant) => (grant.kind === 'tool' ? grant.name : [])) ?? [];
     for (const offer of this.offers) {

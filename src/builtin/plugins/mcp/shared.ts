@@ -7,10 +7,15 @@ import type { Workplace } from '../../workplace';
 import { requirePermission } from '../consent';
 import { endpointOf, type Endpoint } from './endpoint';
 import { folderServers } from './folder-servers';
+import { accountFor, renewalTimeOf } from './oauth/account';
 import { surroundingsOf } from './variables';
 
 /** A server that an agent in another process connects to by itself. A `command` is an absolute path. */
-export type SharedServer = Endpoint & { name: string };
+export type SharedServer = Endpoint & {
+  name: string;
+  /** When the user's token in its headers is due to be renewed, in epoch milliseconds. */
+  renewAt?: number;
+};
 
 /** The servers that `mcp.share` names and that may start. `warn` is told of each of the others. */
 export async function sharedServers(
@@ -39,13 +44,22 @@ export async function sharedServers(
       }
       const endpoint = await located(definition, workplace);
       if (offer) await requirePermission(workplace, offer.question, signal);
-      shared.push({ name, ...endpoint });
+      shared.push({ name, ...(await signedIn(endpoint, workplace)) });
     } catch (error) {
       signal.throwIfAborted();
       warn(`The MCP server "${name}" is not shared with this agent: ${redact(messageOf(error))}`);
     }
   }
   return shared;
+}
+
+async function signedIn(endpoint: Endpoint, { secrets }: Workplace): Promise<Endpoint & { renewAt?: number }> {
+  const signIn = endpoint.kind === 'stdio' ? undefined : await accountFor(endpoint, secrets)?.current();
+  if (!signIn || endpoint.kind === 'stdio') return endpoint;
+  const headers = { ...endpoint.headers, Authorization: `Bearer ${signIn.tokens.access_token}` };
+  const renewAt = renewalTimeOf(signIn);
+  // One that could not be renewed just now is no reason to start the agent anew for every turn.
+  return { ...endpoint, headers, renewAt: renewAt > Date.now() ? renewAt : undefined };
 }
 
 async function located(definition: McpServerDefinition, workplace: Workplace): Promise<Endpoint> {
