@@ -53,7 +53,9 @@ export class ChoicesCache {
 }
 
 /** The little of an offer that goes into every view of its agent. */
-export function viewOfChoices(choices: Choices | undefined): Pick<AgentView, 'modes' | 'modelName' | 'hasOptions' | 'hasOffered'> {
+export function viewOfChoices(
+  choices: Choices | undefined,
+): Pick<AgentView, 'modes' | 'modelName' | 'hasOptions' | 'hasOffered'> {
   if (!choices) return { modes: [] };
   const { modes, models, model } = choices;
   const modelName = models.length > 1 ? (models.find(({ id }) => id === model)?.name ?? model ?? 'Model') : undefined;

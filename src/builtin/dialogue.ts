@@ -38,7 +38,8 @@ const DEFAULT_WINDOW = 128_000;
 const COMPACT_AT = 0.8;
 const MOST_COMPACTIONS = 4;
 /** How providers refuse reasoning that was signed for another model, key or history. */
-const STALE_REASONING = /bound to a different conversation|(?:invalid|corrupted)\W+(?:thought\W)?signature|encrypted.content/i;
+const STALE_REASONING =
+  /bound to a different conversation|(?:invalid|corrupted)\W+(?:thought\W)?signature|encrypted.content/i;
 
 /** One conversation with a model: its history, what it has cost, and keeping it within the model's context. */
 export class Dialogue {
@@ -114,7 +115,7 @@ export class Dialogue {
     };
 
     if (room() > 0 && sizeOf(messages) > room() * COMPACT_AT) await shorten(room() * 0.4);
-    for (let compactions = 0; ; ) {
+    for (let compactions = 0; ;) {
       const size = sizeOf(messages);
       const left = (): number => this.windowOf(model) - this.tokensIn(fixed + size);
       try {
@@ -162,7 +163,7 @@ export class Dialogue {
   }
 
   private windowOf(model: Model): number {
-    const set = this.parts.options.contextWindow;
+    const set = model.isWindowFixed ? model.contextWindow : this.parts.options.contextWindow;
     if (this.learned?.model === model.name) return Math.min(this.learned.window, set ?? Infinity);
     return set ?? model.contextWindow ?? DEFAULT_WINDOW;
   }

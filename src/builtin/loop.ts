@@ -136,7 +136,10 @@ export class Loop {
     const result = await runCall(call, { tools, listener, signal, after });
     const { id: callId, name } = call;
     const { images, isError } = result;
-    const limit = Math.min(dialogue.resultLimit(model), tools.find((tool) => tool.name === name)?.maxOutput ?? Infinity);
+    const limit = Math.min(
+      dialogue.resultLimit(model),
+      tools.find((tool) => tool.name === name)?.maxOutput ?? Infinity,
+    );
     const text = await fitResult(result.text, limit, stateDir);
     this.toolCalls.push({ name, arguments: call.arguments, result });
     await dialogue.add({ role: 'tool', callId, name, text, images, isError });

@@ -36,12 +36,17 @@ export function addPermissionCommands(program: Command): void {
     .command('answer')
     .description("answer an agent's question, or list what waits")
     .argument('[id]')
-    .argument('[answers...]', 'each as NAME=VALUE, or in the order of the fields; in a terminal, leave them out to be asked')
+    .argument(
+      '[answers...]',
+      'each as NAME=VALUE, or in the order of the fields; in a terminal, leave them out to be asked',
+    )
     .option('--decline', 'let the agent go on without an answer')
     .action((id: string | undefined, words: string[], { decline }: { decline?: true }) =>
       finish(program, (flags) => {
         if (id === undefined && decline) throw new Refusal('Name the question first: cadre answer ID --decline');
-        return id === undefined ? callAndShow(flags, 'list_requests', {}, requestsText) : answerQuestion(id, words, decline, flags);
+        return id === undefined
+          ? callAndShow(flags, 'list_requests', {}, requestsText)
+          : answerQuestion(id, words, decline, flags);
       }),
     );
 
@@ -84,6 +89,7 @@ function answerQuestion(id: string, words: string[], decline: boolean | undefine
 
 function requestsText({ requests }: OutputOf<'list_requests'>): string {
   const lines = requests.map((request) => `${request.id}  ${request.agent_name} wants to ${describeWish(request)}`);
-  if (requests.some(({ action }) => action.kind === 'question')) lines.push('To answer a question: cadre answer ID NAME=VALUE…');
+  if (requests.some(({ action }) => action.kind === 'question'))
+    lines.push('To answer a question: cadre answer ID NAME=VALUE…');
   return lines.join('\n') || 'No request is waiting.';
 }

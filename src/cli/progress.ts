@@ -3,7 +3,7 @@ import { entryText } from '../chat/entry-text';
 import type { Problem } from '../config/problem';
 import type { Client } from '../controller/client';
 import { Mirror } from '../controller/mirror';
-import { describeWish } from '../permissions/describe';
+import { commandToAnswer, describeWish } from '../permissions/describe';
 import { Disposables, type Disposable } from '../system/disposable';
 import { oneLine } from '../system/excerpt';
 import { redact } from '../system/redact';
@@ -30,8 +30,8 @@ export function showProgress(
     client.subscribe('org', { since }, (message) => {
       mirror.apply(message);
       if (mentionRequests && message.kind === 'request') {
-        const { agent, id } = message.request;
-        tell(`${mirror.nameOf(agent)}: waits to ${describeWish(message.request)} (cadre approve ${id})`);
+        const { request } = message;
+        tell(`${mirror.nameOf(request.agent)}: waits to ${describeWish(request)} (${commandToAnswer(request)})`);
       }
       if (message.kind === 'problems') {
         // A budget's warning changes with every turn, and is worth one line.

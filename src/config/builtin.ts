@@ -34,7 +34,11 @@ export const builtinOptions = z.strictObject({
     .min(1)
     .optional()
     .describe('How many tokens the model can read. Near this, older messages are summarised. Default: by provider.'),
-  maxOutputTokens: z.int().min(1).optional().describe('The longest reply, in tokens. Default: the provider\'s, raised to 32000 if that cuts a reply short.'),
+  maxOutputTokens: z
+    .int()
+    .min(1)
+    .optional()
+    .describe("The longest reply, in tokens. Default: the provider's, raised to 32000 if that cuts a reply short."),
   temperature: z.number().min(0).optional().describe('The sampling temperature. Default: by provider.'),
   modelRetries: z
     .int()

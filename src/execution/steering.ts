@@ -25,7 +25,8 @@ async function inject(member: Member, id: string): Promise<boolean> {
     isSlashCommand(envelope) ||
     // Its answer would go to another asker.
     (agent.parent === undefined && envelope.mail.thread !== agent.thread);
-  if (!conversation?.steer || member.phase !== 'running' || batch.length === 0 || batch.some(needsOwnTurn)) return false;
+  if (!conversation?.steer || member.phase !== 'running' || batch.length === 0 || batch.some(needsOwnTurn))
+    return false;
 
   const content = await steeringPrompt(member, batch);
   if (!(await conversation.steer(content))) return false;

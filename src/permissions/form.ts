@@ -66,7 +66,8 @@ export function checkAnswer(field: Field, given: AnswerValue | undefined): Answe
   };
   const options = field.options ?? [];
   const chosen = (text: string): string =>
-    optionFor(options, text)?.value ?? refuse(`has no option "${text}". It has: ${options.map(({ label }) => label).join(', ')}`);
+    optionFor(options, text)?.value ??
+    refuse(`has no option "${text}". It has: ${options.map(({ label }) => label).join(', ')}`);
   const text = String(value);
   switch (field.kind) {
     case 'text':
@@ -83,7 +84,9 @@ export function checkAnswer(field: Field, given: AnswerValue | undefined): Answe
       return number;
     }
     case 'boolean':
-      return /^(?:y|yes|true)$/i.test(text.trim()) || (!/^(?:n|no|false)$/i.test(text.trim()) && refuse('must be yes or no'));
+      return (
+        /^(?:y|yes|true)$/i.test(text.trim()) || (!/^(?:n|no|false)$/i.test(text.trim()) && refuse('must be yes or no'))
+      );
     case 'choice':
       return chosen(text);
     case 'choices': {
@@ -109,7 +112,14 @@ function optionFor(options: readonly FieldOption[], text: string): FieldOption |
 export function describeField(field: Field): string {
   const { name, kind, label, description, required, options = [] } = field;
   const traits = [
-    { text: '', number: 'a number', integer: 'a whole number', boolean: 'yes or no', choice: '', choices: 'one or more, with commas' }[kind],
+    {
+      text: '',
+      number: 'a number',
+      integer: 'a whole number',
+      boolean: 'yes or no',
+      choice: '',
+      choices: 'one or more, with commas',
+    }[kind],
     required && field.default === undefined && 'required',
     field.default !== undefined && `default: ${String(field.default)}`,
   ].filter(Boolean);

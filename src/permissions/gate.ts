@@ -82,7 +82,11 @@ export class Gate {
         if (!this.waiting.delete(id)) return;
         signal.removeEventListener('abort', withdraw);
         // Only the agent that asked gets the answers.
-        this.onChange.emit({ kind: 'answered', id, ruling: { ...ruling, ...('answers' in ruling && { answers: {} }) } });
+        this.onChange.emit({
+          kind: 'answered',
+          id,
+          ruling: { ...ruling, ...('answers' in ruling && { answers: {} }) },
+        });
         resolve(ruling);
       };
       signal.addEventListener('abort', withdraw);

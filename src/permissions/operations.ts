@@ -9,7 +9,8 @@ const operation = operationsOn<CallContext & { gate: Gate }>();
 
 export const answerRequest = operation({
   name: 'answer_request',
-  description: 'Answer a permission request, or an agent\'s question with "once" and `answers`. The agent is told the reason for a denial.',
+  description:
+    'Answer a permission request, or an agent\'s question with "once" and `answers`. The agent is told the reason for a denial.',
   for: 'people',
   input: z.strictObject({
     id: z.string(),

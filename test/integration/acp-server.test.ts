@@ -1,14 +1,19 @@
 import assert from 'node:assert/strict';
 import { spawn as spawnProcess } from 'node:child_process';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import os from 'node:os';
+import path from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import { pathToFileURL } from 'node:url';
 import { client, ndJsonStream, PROTOCOL_VERSION } from '@agentclientprotocol/sdk';
+import { stateDirOf } from '../../src/store/layout';
 import { calls, says, startModel } from '../support/builtin-model';
 import { call, CLI } from '../support/cli';
 import { closeHosts, host, spawn } from '../support/host';
+import { closeAll, closeLater } from '../support/plugin-rig';
 import { allGone } from '../support/processes';
+import { FORM } from '../support/questions';
 import { task, writeTeam } from '../support/teams';
 import { until } from '../support/until';
 import { createWorkspace, type Workspace } from '../support/workspace';
@@ -40,8 +45,12 @@ async function startEditor(workspace: Workspace, ...args: string[]) {
           questions.push({ ...params, signal, choose });
         }),
     )
+    .onRequest('elicitation/create', ({ params }) => new Promise((respond) => questions.push({ ...params, respond })))
     .connect(ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout)));
-  await agent.request('initialize', { protocolVersion: PROTOCOL_VERSION });
+  await agent.request('initialize', {
+    protocolVersion: PROTOCOL_VERSION,
+    clientCapabilities: { elicitation: { form: {} } },
+  });
 
   const sessionOf = (sessionId: string) => {
     const of = (kind: string) => updates.filter(({ id, sessionUpdate }) => id === sessionId && sessionUpdate === kind);
@@ -61,8 +70,8 @@ async function startEditor(workspace: Workspace, ...args: string[]) {
     questions,
     question: () => until('a permission request', () => questions.shift()),
     open: async (more = {}) => sessionOf((await agent.request('session/new', { ...place, ...more })).sessionId),
-    load: (sessionId: string) =>
-      agent.request('session/load', { ...place, sessionId }).then(() => sessionOf(sessionId)),
+    load: (sessionId: string, more = {}) =>
+      agent.request('session/load', { ...place, sessionId, ...more }).then(() => sessionOf(sessionId)),
   };
 }
 
@@ -266,5 +275,78 @@ describe('cadre acp, on its own', () => {
     } finally {
       await model.stop();
     }
+  });
+});
+
+describe('cadre acp, with what its editor offers', () => {
+  afterEach(() => quitAll().then(closeAll));
+  const env = [{ name: 'KEY', value: 'hush-${NOT_A_VARIABLE}' }];
+  const odd = path.resolve(__dirname, '../support/odd-mcp-server.mjs');
+  const mcpServers = [
+    { name: 'My Notes', command: process.execPath, args: [odd], env },
+    { name: 'cadre', command: 'cadre', args: ['mcp-server'], env: [] },
+    { type: 'http', name: 'issues', url: 'http://127.0.0.1:1/mcp', headers: env },
+  ];
+
+  it("gives its MCP servers, as they are, to the session's agents alone, and stores none of them", async () => {
+    const workspace = createWorkspace();
+    workspace.script({ Delegate: [spawn('w', 'job')] });
+    const cadre = await host(workspace);
+    const file = writeTeam(workspace, {
+      agents: [{ name: 'member', backend: 'scripted' }],
+      tasks: [task('one', 'member')],
+    });
+    const [editor, team] = await Promise.all([startEditor(workspace), startEditor(workspace, '--team', file)]);
+    const session = await editor.open({ mcpServers });
+    await session.prompt('Delegate');
+    await (await team.open({ mcpServers })).prompt('Go');
+    await cadre.ask('Hello');
+    await (await editor.load(session.id)).prompt('Hello');
+    const opened = workspace.log().filter((event) => event.opened);
+    const given = [{ ...mcpServers[0], name: 'My-Notes' }, mcpServers[2]];
+    assert.deepEqual(
+      opened.map(({ agent, servers }) => [agent, servers]),
+      [
+        ['ea', given],
+        ['w', given],
+        ['member', given],
+        ['ea', []],
+        ['ea', []],
+      ],
+    );
+    await cadre.close();
+    assert.doesNotMatch(
+      fs.readFileSync(path.join(stateDirOf(workspace.home, workspace.folder), 'journal.jsonl'), 'utf8'),
+      /hush/,
+    );
+  });
+
+  it('gives them to the built-in agent too', async () => {
+    const model = await startModel();
+    closeLater(() => model.stop());
+    const baseURL = `${model.url}/v1`;
+    const builtin = { model: { provider: 'openai-compatible', id: 'tiny', baseURL }, plugins: ['mcp'] };
+    const editor = await startEditor(createWorkspace({ builtin, mcp: { waitSeconds: 60 } }), '--agent', 'builtin');
+    await (await editor.open({ mcpServers: mcpServers.slice(0, 1) })).prompt('Hello');
+    assert.match(model.last(), /"mcp__My-Notes__/);
+  });
+
+  it("puts an agent's question to it, and declines one of a kind that it cannot show", async () => {
+    const workspace = createWorkspace();
+    const page = { mode: 'url', message: 'Sign in.', elicitationId: 'e1', url: 'https://example.com/' };
+    workspace.script({ Plan: [{ elicit: FORM }, { elicit: page }] });
+    const editor = await startEditor(workspace);
+    const prompted = (await editor.open()).prompt('Plan');
+    const { message, requestedSchema, respond } = await editor.question();
+    assert.deepEqual(
+      [message, requestedSchema.required, requestedSchema.properties.database],
+      ['ea: How should it be stored?', ['database'], FORM.requestedSchema.properties.database],
+    );
+    respond({ action: 'accept', content: { database: 'pg' } });
+    await prompted;
+    assert.deepEqual(
+      workspace.log('ea').flatMap((event) => event.answered ?? []),
+      [{ action: 'accept', content: { database: 'pg', copies: 2 } }, { action: 'decline' }],
+    );
   });
 });

@@ -36,7 +36,8 @@ const METHODS = {
     const end = Number(cursor) + 2;
     return { tools: tools.slice(end - 2, end), nextCursor: end < tools.length ? String(end) : undefined };
   },
-  'tools/call': ({ name }) => (CALLS[name] ?? (() => text(`${name} ran`)))(),
+  'tools/call': ({ name, arguments: { pad = 0 } = {} }) =>
+    (CALLS[name] ?? (() => text(`${name}${'.'.repeat(pad)} ran`)))(),
   ping: () => ({}),
 };
 

@@ -19,6 +19,7 @@ let session;
 let turn;
 let hasShownWork;
 let mcp;
+const chosen = { model: 'quick', effort: 'low', fast: false };
 
 async function connectMcp([server]) {
   if (!server) return;
@@ -33,16 +34,24 @@ async function open(client, id, { cwd, mcpServers, systemPrompt }, name) {
   const prompt = systemPrompt?.content[0].text;
   session = { id, cwd, name: name ?? /worker "([^"]+)"/.exec(prompt)?.[1] ?? 'ea' };
   fs.writeFileSync(onStage(`session-${id}`), session.name);
-  log({ opened: name ? 'loaded' : 'new', cwd, systemPrompt: prompt });
+  log({ opened: name ? 'loaded' : 'new', cwd, systemPrompt: prompt, servers: mcpServers.slice(1) });
   await connectMcp(mcpServers);
   listCommandsSoon(client, id);
   const availableModes = ['work', 'plan'].map((mode) => ({ id: mode, name: mode }));
-  return { modes: { currentModeId: 'work', availableModes }, configOptions: configOptions('quick') };
+  return { modes: { currentModeId: 'work', availableModes }, configOptions: configOptions() };
 }
 
-function configOptions(currentValue) {
-  const options = ['quick', 'thorough'].map((value) => ({ value, name: `The ${value} one` }));
-  return [{ id: 'model', name: 'Model', category: 'model', type: 'select', currentValue, options }];
+function configOptions() {
+  const select = (id, name, category, values) => {
+    const options = values.map((value) => ({ value, name: `The ${value} one` }));
+    return { id, name, category, type: 'select', currentValue: chosen[id], options };
+  };
+  const others = [
+    select('effort', 'Effort', 'thought_level', ['low', 'high']),
+    { id: 'fast', name: 'Fast mode', description: 'It costs more.', type: 'boolean', currentValue: chosen.fast },
+  ];
+  const model = select('model', 'Model', 'model', ['quick', 'thorough']);
+  return [model, ...(fs.existsSync(onStage('with-options')) ? others : [])];
 }
 
 /** As real agents do, it lists them just after its answer. */
@@ -120,6 +129,15 @@ function stepsFor(client) {
       }));
     },
     ask: ({ ask }) => tool(ask, true, async () => ({})),
+    async elicit({ elicit }) {
+      const { elicitationId } = elicit;
+      const completes = () =>
+        fs.existsSync(onStage(`signal-${elicitationId}`)) && client.notify('elicitation/complete', { elicitationId });
+      const watching = setInterval(completes, 20);
+      const asked = client.request('elicitation/create', { sessionId, ...elicit });
+      log({ answered: await asked.catch((error) => ({ error: error.message })) });
+      clearInterval(watching);
+    },
     background({ background }) {
       const child = spawn('sh', ['-c', background], { detached: true, stdio: 'ignore' });
       log({ background: child.pid });
@@ -155,8 +173,10 @@ const scripted = agent({ name: 'scripted' })
     agentCapabilities: {
       loadSession: true,
       promptCapabilities: { image: !fs.existsSync(onStage('blind')) },
+      mcpCapabilities: { http: true },
       sessionCapabilities: { systemPrompt: { append: {} } },
     },
+    _meta: { steering: { supported: fs.existsSync(onStage('steerable')) } },
     authMethods: [{ id: 'browser', name: 'Sign in with a browser' }],
   }))
   .onRequest('authenticate', () => fs.rmSync(onStage('signed-out'), { force: true }))
@@ -169,8 +189,13 @@ const scripted = agent({ name: 'scripted' })
   )
   .onRequest('session/set_mode', ({ params }) => log({ mode: params.modeId }))
   .onRequest('session/set_config_option', ({ params }) => {
-    log({ model: params.value });
-    return { configOptions: configOptions(params.value) };
+    log({ [params.configId]: params.value });
+    chosen[params.configId] = params.value;
+    return { configOptions: configOptions() };
+  })
+  .onRequest('_session/steering', { parse: (params) => params }, ({ params }) => {
+    log({ steered: params.prompt.map(({ text }) => text).join('') });
+    return { outcome: 'injected' };
   })
   .onNotification('session/cancel', () => void (turn.stopReason = 'cancelled'))
   .onRequest('session/prompt', async ({ params, client }) => {

@@ -20,6 +20,8 @@ export type Step =
   | { read: string }
   /** Asks about any ACP tool call, and does nothing. */
   | { ask: object }
+  /** Sends this ACP elicitation, and logs the response as `answered`. A signal named after its id completes it. */
+  | { elicit: object }
   /** Asks with a diff, then writes through Cadre. */
   | { write: string; text: string }
   /** Starts a shell line in a process group of its own, and does not wait. */

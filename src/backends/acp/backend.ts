@@ -24,7 +24,10 @@ export function acpBackend(preset: Preset, overrides: Partial<Timeouts> = {}, mc
       const { openConversation } = await import('./open');
       const { sharedServers } = await import('../../builtin/plugins/mcp/shared');
       const warn = (title: string): void => context.update({ sessionUpdate: 'notice', severity: 'warning', title });
-      const shared = await sharedServers(context, withEditorServers(mcp, context.editorServers), { signal: context.signal, warn });
+      const shared = await sharedServers(context, withEditorServers(mcp, context.editorServers), {
+        signal: context.signal,
+        warn,
+      });
       return openConversation({ preset, context: inside(context), timeouts, shared, usersEnv: context.env });
     },
     async signIn(methodId, context) {

@@ -3,7 +3,15 @@ import { z } from 'zod';
 import { onAbort, settlesWithin } from '../../system/abort';
 import type { TreeMember } from '../../system/child';
 import { redact } from '../../system/redact';
-import { BackendError, type Choice, type Conversation, type Mode, type OptionValue, type SessionOption, type TurnResult } from '../contract';
+import {
+  BackendError,
+  type Choice,
+  type Conversation,
+  type Mode,
+  type OptionValue,
+  type SessionOption,
+  type TurnResult,
+} from '../contract';
 import { isTrusted } from '../project/screening';
 import { slashCommandIn } from '../slash-command';
 import { commandsAmong } from './background-work';

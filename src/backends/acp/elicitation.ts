@@ -16,7 +16,9 @@ const text = z.string().optional().catch(undefined);
 const bound = z.number().optional().catch(undefined);
 const titled = z
   .array(z.object({ const: z.string(), title: text, description: text }))
-  .transform((all) => all.map(({ const: value, title = value, description }) => ({ value, label: title, description })));
+  .transform((all) =>
+    all.map(({ const: value, title = value, description }) => ({ value, label: title, description })),
+  );
 const plain = z.array(z.string()).transform((all) => all.map((value) => ({ value, label: value })));
 const optionsIn = z.object({ oneOf: titled.nullish(), anyOf: titled.nullish(), enum: plain.nullish() });
 
@@ -55,7 +57,8 @@ export function answerElicitations(app: ClientApp, ask: Ask): ClientApp {
 
   async function answer(params: CreateElicitationRequest, signal: AbortSignal): Promise<CreateElicitationResponse> {
     const { data: request, error } = elicitation.safeParse(params);
-    if (!request) throw RequestError.invalidParams(undefined, `Cadre cannot show that question. ${z.prettifyError(error)}`);
+    if (!request)
+      throw RequestError.invalidParams(undefined, `Cadre cannot show that question. ${z.prettifyError(error)}`);
     const title = request.message;
     if (request.mode === 'form') {
       const { properties, required } = request.requestedSchema;

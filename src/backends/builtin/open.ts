@@ -39,7 +39,10 @@ export async function openConversation(
     model,
     connect: (other) => connectModel(other, sources),
     memory,
-    plugins: [new OperationsPlugin(context.operations ?? []), ...createPlugins({ ...options, mcp }, abilities.plugins?.())],
+    plugins: [
+      new OperationsPlugin(context.operations ?? []),
+      ...createPlugins({ ...options, mcp }, abilities.plugins?.()),
+    ],
     systemPrompt: context.systemPrompt,
     workplace: context,
     onMemory: (changed) => file.save(changed),

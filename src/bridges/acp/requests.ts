@@ -66,8 +66,10 @@ async function relay(channel: Channel, request: PermissionRequest, asker: string
   channel.update({ sessionUpdate: 'tool_call', ...toolCall });
   const { id, action } = request;
   const answers =
-    action.kind === 'question' && (await askEditor(channel, { id, action, message: `${asker}: ${request.title}` }, signal));
-  const answer = answers === false ? await askPermission(channel, request, toolCall, signal) : answers ? 'once' : 'deny';
+    action.kind === 'question' &&
+    (await askEditor(channel, { id, action, message: `${asker}: ${request.title}` }, signal));
+  const answer =
+    answers === false ? await askPermission(channel, request, toolCall, signal) : answers ? 'once' : 'deny';
   if (signal.aborted || channel.gone.aborted) return;
   await channel.cadre
     .call('answer_request', { id, answer, ...(answers && { answers }) })
@@ -82,7 +84,12 @@ async function relay(channel: Channel, request: PermissionRequest, asker: string
     });
 }
 
-async function askPermission(channel: Channel, request: PermissionRequest, toolCall: ToolCall, signal: AbortSignal): Promise<Answer> {
+async function askPermission(
+  channel: Channel,
+  request: PermissionRequest,
+  toolCall: ToolCall,
+  signal: AbortSignal,
+): Promise<Answer> {
   const offers: (PermissionOption & { optionId: Answer })[] = [
     { optionId: 'once', kind: 'allow_once', name: 'Allow once' },
     { optionId: 'always', kind: 'allow_always', name: `Always allow ${request.always ?? ''}` },

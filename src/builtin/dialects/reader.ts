@@ -91,7 +91,7 @@ export class Reader {
 
   /** Passes what may stand between two tags: blanks, also escaped ones. */
   *gap(): Parsing<string> {
-    for (let text = ''; ; ) {
+    for (let text = ''; ;) {
       text += yield* this.blanks();
       const escaped = yield* this.match(...ESCAPED_BLANKS);
       if (!escaped) return text;

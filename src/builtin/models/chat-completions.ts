@@ -61,7 +61,8 @@ async function* completed(
     if (event.type === 'raw') {
       signed.see(event.rawValue);
       if (isRecord(event.rawValue)) counted = event.rawValue.usage ?? counted;
-    } else if (event.type === 'finish') yield* [...signed.events, { ...event, usage: wholeUsage(event.usage, counted) }];
+    } else if (event.type === 'finish')
+      yield* [...signed.events, { ...event, usage: wholeUsage(event.usage, counted) }];
     else yield event;
   }
 }

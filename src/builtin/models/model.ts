@@ -6,6 +6,8 @@ export interface Model {
   name: string;
   language: LanguageModelV3;
   contextWindow?: number;
+  /** The server is told `contextWindow`, which already follows the user's setting as far as the model can. */
+  isWindowFixed?: boolean;
   /** The limit to ask for, where the provider's own would cut ordinary edits short. */
   maxOutputTokens?: number;
   /** The origin that its key is for. Absent if it takes none. */
@@ -24,7 +26,7 @@ export const LONG_REPLY = 32_000;
 export function streamingModel(
   provider: string,
   modelId: string,
-  reply: (request: LanguageModelV3CallOptions) => Promise<AsyncIterable<LanguageModelV3StreamPart>>,
+  reply: (request: LanguageModelV3CallOptions) => Promise<AsyncIterator<LanguageModelV3StreamPart>>,
 ): LanguageModelV3 {
   return {
     specificationVersion: 'v3',
@@ -32,8 +34,21 @@ export function streamingModel(
     modelId,
     supportedUrls: {},
     doGenerate: () => Promise.reject(new Error(`The model ${modelId} only streams.`)),
-    doStream: async (request) => ({ stream: ReadableStream.from(await reply(request)) }),
+    doStream: async (request) => ({ stream: streamOf(await reply(request)) }),
   };
+}
+
+function streamOf<T>(source: AsyncIterator<T>): ReadableStream<T> {
+  return new ReadableStream({
+    async pull(controller) {
+      const next = await source.next();
+      if (next.done) controller.close();
+      else controller.enqueue(next.value);
+    },
+    async cancel() {
+      await source.return?.();
+    },
+  });
 }
 
 export type ModelProblem =

@@ -17,7 +17,9 @@ const chunk = z.object({
       content: z.string().optional(),
       thinking: z.string().optional(),
       tool_calls: z
-        .array(z.object({ id: z.string().optional(), function: z.object({ name: z.string(), arguments: z.unknown() }) }))
+        .array(
+          z.object({ id: z.string().optional(), function: z.object({ name: z.string(), arguments: z.unknown() }) }),
+        )
         .optional(),
     })
     .optional(),
@@ -47,7 +49,7 @@ export async function loadOllama(id: string, connection: Connection, effort?: st
     const message = chunk.safeParse(parseJson(responseBody)).data?.error ?? responseBody;
     throw Object.assign(new Error(message), { statusCode: response.status, responseBody });
   });
-  return { language, contextWindow };
+  return { language, contextWindow, isWindowFixed: true };
 }
 
 /** The user's setting, or else the usual size or a larger one of the model's own. None goes past what it was trained for. */
@@ -121,8 +123,9 @@ async function* eventsOf(body: ReadableStream<Uint8Array>): AsyncGenerator<Langu
 
 async function* linesOf(body: ReadableStream<Uint8Array>): AsyncGenerator<string> {
   let rest = '';
-  for await (const text of body.pipeThrough(new TextDecoderStream())) {
-    const lines = (rest + text).split('\n');
+  const decoder = new TextDecoder();
+  for await (const bytes of body) {
+    const lines = (rest + decoder.decode(bytes, { stream: true })).split('\n');
     rest = lines.pop() ?? '';
     yield* lines.filter((line) => line.trim() !== '');
   }

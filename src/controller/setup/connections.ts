@@ -40,7 +40,8 @@ export const listMcpSignIns = operation({
 
 export const beginMcpSignIn = operation({
   name: 'begin_mcp_sign_in',
-  description: 'Begin to sign in to an MCP server with OAuth. The user opens `url`, and finish_mcp_sign_in waits for that.',
+  description:
+    'Begin to sign in to an MCP server with OAuth. The user opens `url`, and finish_mcp_sign_in waits for that.',
   for: 'people',
   input: z.strictObject({ name: z.string() }),
   run: async ({ name }, { org }) => (await import('./mcp-sign-in')).begin(org.services, name),
@@ -48,7 +49,8 @@ export const beginMcpSignIn = operation({
 
 export const finishMcpSignIn = operation({
   name: 'finish_mcp_sign_in',
-  description: 'Wait until the browser has come back and the tokens are stored. Giving up this call cancels the sign-in.',
+  description:
+    'Wait until the browser has come back and the tokens are stored. Giving up this call cancels the sign-in.',
   for: 'people',
   input: z.strictObject({
     id: z.string(),

@@ -18,7 +18,11 @@ const underWay = new Map<string, BrowserSignIn>();
 async function remoteServers({ folder, settings }: OrgServices): Promise<Map<string, McpServerDefinition>> {
   const { mcp, builtin, backends } = settings.current;
   const options = mergeMcp(mcp, builtin.mcp);
-  const offered = await folderServers({ workspace: { folder, trusted: () => settings.trusted } }, options, () => undefined);
+  const offered = await folderServers(
+    { workspace: { folder, trusted: () => settings.trusted } },
+    options,
+    () => undefined,
+  );
   const all = [
     ...Object.values(backends).flatMap((each) => Object.entries((each.kind === 'builtin' && each.mcp?.servers) || {})),
     ...offered.map(({ name, definition }) => [name, definition] as const),
@@ -39,7 +43,8 @@ async function locate(services: OrgServices, name: string) {
   try {
     const endpoint = endpointOf(definition, surroundings);
     const account = endpoint.kind === 'stdio' ? undefined : accountFor(endpoint, services.secrets);
-    if (endpoint.kind === 'stdio' || !account) throw new Error('It has an "Authorization" header, which is sent instead.');
+    if (endpoint.kind === 'stdio' || !account)
+      throw new Error('It has an "Authorization" header, which is sent instead.');
     const { clientId, clientSecret, ...rest } = definition.oauth ?? {};
     const [id, secret] = [clientId, clientSecret].map((text) => text && expand(text, surroundings));
     return { account, url: endpoint.url, oauth: { ...rest, clientId: id, clientSecret: secret } };
@@ -49,7 +54,9 @@ async function locate(services: OrgServices, name: string) {
 }
 
 /** Leaves out those that cannot have a sign-in, as with a key of their own. */
-export async function listSignIns(services: OrgServices): Promise<{ name: string; address: string; signed_in: boolean }[]> {
+export async function listSignIns(
+  services: OrgServices,
+): Promise<{ name: string; address: string; signed_in: boolean }[]> {
   const looks = [...(await remoteServers(services)).keys()].map(async (name) => {
     const { account, url } = await locate(services, name);
     return { name, address: new URL(url).origin, signed_in: (await account.stored()) !== undefined };

@@ -44,7 +44,10 @@ export async function addAgent(org: Org, { id, replace }: { id: string; replace?
   const agents = await registry(signal);
   const agent = agents.find((each) => each.id === id);
   if (!agent) {
-    const hint = didYouMean(id, agents.map((each) => each.id));
+    const hint = didYouMean(
+      id,
+      agents.map((each) => each.id),
+    );
     throw new Refusal(`The ACP registry has no agent "${id}".${hint} "cadre backends search" lists them.`);
   }
   const source = sourceOf(agent);
@@ -54,7 +57,11 @@ export async function addAgent(org: Org, { id, replace }: { id: string; replace?
 
   const folder = path.join(path.dirname(services.settings.userFile), 'agents', id, agent.version);
   const means = { processes: services.processes, env: await services.environment(true), signal };
-  const { command, args = [], env } = await install(source, folder, means).catch((cause: unknown) => {
+  const {
+    command,
+    args = [],
+    env,
+  } = await install(source, folder, means).catch((cause: unknown) => {
     throw new Error(`${agent.name} was not added. ${messageOf(cause)}`, { cause });
   });
   await saveBackend(services, id, (before) => {

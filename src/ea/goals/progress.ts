@@ -9,7 +9,7 @@ import { belongsOnBranch, isOnBranch } from '../../changes/goals/membership';
 import type { Goal } from '../../changes/goals/state';
 import { branchName } from '../../changes/repository';
 import { holdOf, isClosed, isInQueue, type Change } from '../../changes/state';
-import { describeWish } from '../../permissions/describe';
+import { commandToAnswer, describeWish } from '../../permissions/describe';
 import { NOBODY_TO_ASK } from '../../permissions/gate';
 import { oneLine } from '../../system/excerpt';
 import type { Runs } from '../../teams/runs';
@@ -203,8 +203,7 @@ export class GoalProgress {
       if (action.kind === 'budget')
         return action.goal === this.goal.id ? `It asks whether to go on (cadre approve ${id})` : [];
       const asker = this.members.find(({ agent }) => agent.key === request.agent);
-      const command = `cadre ${action.kind === 'question' ? 'answer' : 'approve'} ${id}`;
-      return asker ? `"${asker.agent.name}" waits to ${describeWish(request)} (${command})` : [];
+      return asker ? `"${asker.agent.name}" waits to ${describeWish(request)} (${commandToAnswer(request)})` : [];
     });
   }
 }

@@ -47,7 +47,8 @@ function checkAmong(what: string, wanted: string, choices: readonly Choice[]): v
 
 export const listChoices = operation({
   name: 'list_choices',
-  description: "List an agent's modes, models, options and slash commands. An EA that has not run yet is started to ask it.",
+  description:
+    "List an agent's modes, models, options and slash commands. An EA that has not run yet is started to ask it.",
   for: 'people',
   needsHost: true,
   input: z.strictObject({ name: agentName }),
@@ -96,7 +97,8 @@ export const setModel = operation({
 
 export const setOption = operation({
   name: 'set_option',
-  description: 'Set one of the other options that an agent offers, such as its reasoning effort. Its conversation goes on.',
+  description:
+    'Set one of the other options that an agent offers, such as its reasoning effort. Its conversation goes on.',
   for: 'people',
   needsHost: true,
   input: z.strictObject({ name: agentName, option: z.string(), value: optionValue }),

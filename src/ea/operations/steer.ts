@@ -35,7 +35,7 @@ export const stopAgent = operation({
 export const deliverNow = operation({
   name: 'deliver_now',
   description:
-    "Have an agent read this waiting mail now. It joins the turn under way if the agent can be steered, and otherwise that turn is interrupted.",
+    'Have an agent read this waiting mail now. It joins the turn under way if the agent can be steered, and otherwise that turn is interrupted.',
   for: 'people',
   input: z.strictObject({ name: agentName, id: z.string().describe('As send_input returned it.') }),
   async run({ name, id }, { org, scope, signal }) {

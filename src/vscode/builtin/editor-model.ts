@@ -1,8 +1,4 @@
-import type {
-  LanguageModelV3CallOptions,
-  LanguageModelV3Message,
-  LanguageModelV3StreamPart,
-} from '@ai-sdk/provider';
+import type { LanguageModelV3CallOptions, LanguageModelV3Message, LanguageModelV3StreamPart } from '@ai-sdk/provider';
 import * as vscode from 'vscode';
 import { EDITOR_PROVIDER } from '../../builtin/models/connect';
 import { ModelError, streamingModel, type Model } from '../../builtin/models/model';

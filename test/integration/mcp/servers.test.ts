@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import dns from 'node:dns/promises';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import path from 'node:path';
 import { json } from 'node:stream/consumers';
 import { mock } from 'node:test';
@@ -212,6 +213,15 @@ describe('the MCP plugin', () => {
     plain.state.session = 'second';
     assert.equal((await agent.call('mcp__plain__look')).text, 'dummy');
     assert.equal(plain.state.calls, 2);
+  });
+
+  it('gives the model the head and tail of a result of 5 MB, and a file with all of it', async () => {
+    const run = mcp({ servers: { odd } });
+    const name = (await run.tools()).find((each) => each.includes('files_read_all'));
+    await run.call(name, { pad: 5_000_000 });
+    const seen = run.requests.at(-1).prompt.at(-1).content[0].output.value;
+    assert.ok(seen.length < 31_000 && seen.startsWith('files/read.all...') && seen.endsWith('... ran'));
+    assert.equal(fs.statSync(/The whole output is in (.+) …/.exec(seen)[1]).size, 5_000_018);
   });
 
   it('makes no call that is denied', async () => {

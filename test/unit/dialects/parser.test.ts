@@ -58,6 +58,7 @@ describe('a dialect parser', () => {
   const token = fc.constantFrom(
     ...new Set(cases.flatMap(({ output }) => output.match(/<[^<>]*>|\w+[:(]|[^\w]/g))),
     ...['</', '<', '</para', '<parameter', '</parameter>', '<think_', '<Thought>', '</Thought>', '</Output>', 'x'],
+    ...['\\n', '\\', '`', '```', '<think_a>', '</think_a>'],
   );
 
   it('gives the same result and the same callbacks under any chunking, also for damaged replies', () => {
@@ -127,6 +128,66 @@ describe('a dialect parser', () => {
       parser.push(`${kept}\nResult: fine\n<code_env>${LS}</code_env>`);
       assert.deepEqual(heard.blockEnds, [kept.length]);
       assert.deepEqual(parser.end().calls, [LS_CALL]);
+    });
+  }
+
+  const thoughts: [string, object][] = [
+    [
+      'One moment.\n<think_x1>private</think_x1>\nAll set.',
+      { reasoning: 'private', answer: 'One moment.\n\nAll set.' },
+    ],
+    [
+      'One moment. <think>private\nlines</think>All set.',
+      { reasoning: 'private\nlines', answer: 'One moment. All set.' },
+    ],
+    ['One moment.\n<think>cut off', { reasoning: 'cut off', answer: 'One moment.' }],
+    ['<think>a</think>So.\n<think>b</think>', { reasoning: 'a\nb', answer: 'So.' }],
+    ['It uses a <think> tag.', { answer: 'It uses a <think> tag.' }],
+    ['Write `<think>why</think>` first.', { answer: 'Write `<think>why</think>` first.' }],
+    ['As in:\n```\n<think>why</think>\n```', { answer: 'As in:\n```\n<think>why</think>\n```' }],
+    ['<think>a</think>\\newline is C:\\temp\\n', { reasoning: 'a', answer: '\\newline is C:\\temp\\n' }],
+  ];
+  for (const [text, expected] of thoughts) {
+    it(`tells reasoning from the answer in ${JSON.stringify(text)}, in every dialect`, () => {
+      for (const dialect of DIALECTS) {
+        const { result, answer } = parse(dialect, text, [1]);
+        assert.deepEqual([result, answer], [{ ...expected, calls: [] }, result.answer]);
+      }
+    });
+  }
+
+  it("takes the text before a lone closing tag for reasoning, whose opening tag was the chat template's", () => {
+    assert.deepEqual(parseCodeContent('Hm.\n</think>\nFour.'), { reasoning: 'Hm.', answer: 'Four.', calls: [] });
+  });
+
+  it('runs no call that a later think block only considers', () => {
+    const text = `So.\n<think><code_env><function=rm></function></code_env></think><code_env>${LS}</code_env>`;
+    assert.deepEqual(parseCodeContent(text).calls, [LS_CALL]);
+  });
+
+  const escaped: [Dialect, string][] = [
+    [
+      'code_env',
+      '<think>Hm.</think>~<code_env>~<function=f>~<parameter=a>x~y</parameter>~<parameter=b>z</parameter>~</function>~</code_env>',
+    ],
+    [
+      'seed_tool_call',
+      '<think>Hm.</think>~<seed:tool_call>~<function=f>~<parameter=a>x~y</parameter> ~~<parameter=b>z</parameter>~</function>',
+    ],
+    [
+      'mcp_env',
+      '<think>Hm.</think>~<mcp_env>~<|FunctionCallBegin|>~[{"name":"f","parameters":{"a":"x\\~y","b":"z"}}]~<|FunctionCallEnd|>~</mcp_env>',
+    ],
+    ['computer_env', "<think>Hm.</think>~<computer_env>~Action: f(a='x\\~y', b='z')~</computer_env>"],
+    ['thought_action', "Thought: Hm.~Action: f(a='x\\~y', b='z')"],
+  ];
+  for (const [dialect, text] of escaped) {
+    it(`finds a ${dialect} call with a backslash and n between its tags, and leaves its values alone`, () => {
+      for (const size of [1, Infinity]) {
+        const { result, malformed } = parse(dialect, text.replaceAll('~', '\\n'), [size]);
+        const calls = [{ name: 'f', arguments: { a: 'x\\ny', b: 'z' } }];
+        assert.deepEqual([result, malformed], [{ reasoning: 'Hm.', calls }, []]);
+      }
     });
   }
 

@@ -65,7 +65,8 @@ export async function download(url: string, signal: AbortSignal): Promise<Respon
   };
   requireTls(url);
   const response = await fetch(url, { signal }).catch((cause: unknown) => {
-    const why = networkFailureIn((cause instanceof Error && codeOf(cause.cause)) || '') ?? `of this: ${messageOf(cause)}`;
+    const why =
+      networkFailureIn((cause instanceof Error && codeOf(cause.cause)) || '') ?? `of this: ${messageOf(cause)}`;
     throw new Error(`${url} could not be reached, because ${why}.`, { cause });
   });
   requireTls(response.url);

@@ -46,8 +46,12 @@ async function installBinary({ archive, cmd, sha256 }: Binary, folder: string, m
     await fs.mkdir(path.dirname(program), { recursive: true });
     const kind = /\.(zip|tar\.gz|tgz|tar\.bz2|tbz2|tar\.xz)$/i.exec(new URL(archive).pathname)?.[1]?.toLowerCase();
     await (kind === undefined ? fs.rename(file, program) : unpack(file, kind === 'zip', unpacked, means));
-    const isFile = await fs.stat(program).then((stats) => stats.isFile(), () => false);
-    if (!isFile || !isInside(realPath(unpacked), realPath(program))) throw new Error(`${archive} has no "${cmd}" in it.`);
+    const isFile = await fs.stat(program).then(
+      (stats) => stats.isFile(),
+      () => false,
+    );
+    if (!isFile || !isInside(realPath(unpacked), realPath(program)))
+      throw new Error(`${archive} has no "${cmd}" in it.`);
     await fs.chmod(program, 0o755);
     await fs.rm(folder, { recursive: true, force: true });
     await fs.rename(unpacked, folder);

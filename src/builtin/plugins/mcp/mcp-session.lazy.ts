@@ -55,7 +55,10 @@ export class Session {
         });
       return new Session(new ChildTransport(child), options).start();
     }
-    const [url, settings] = [new URL(endpoint.url), { requestInit: { headers: endpoint.headers }, fetch: options.fetch }];
+    const [url, settings] = [
+      new URL(endpoint.url),
+      { requestInit: { headers: endpoint.headers }, fetch: options.fetch },
+    ];
     // eslint-disable-next-line @typescript-eslint/no-deprecated -- many servers still speak nothing else.
     const overSse = (): Promise<Session> => new Session(new SSEClientTransport(url, settings), options).start();
     if (endpoint.kind === 'sse') return overSse();

@@ -41,7 +41,10 @@ class Flow implements OAuthClientProvider {
 
   result(resourceMetadataUrl: URL | undefined): SignIn | undefined {
     const { client, issued: tokens, redirectUrl } = this;
-    return client && tokens && { client, tokens, redirectUrl, resourceMetadataUrl: resourceMetadataUrl?.href, at: Date.now() };
+    return (
+      client &&
+      tokens && { client, tokens, redirectUrl, resourceMetadataUrl: resourceMetadataUrl?.href, at: Date.now() }
+    );
   }
 }
 

@@ -1,0 +1,103 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { stateDirOf } from '../../src/store/layout';
+import { cadre as command, endCommands } from '../support/cli';
+import { closeHosts, host } from '../support/host';
+import { FORM } from '../support/questions';
+import { until } from '../support/until';
+import { createWorkspace } from '../support/workspace';
+
+describe("an agent's question", () => {
+  afterEach(() => Promise.all([endCommands(), closeHosts()]));
+
+  async function asking(elicit: object, overrides = {}, permissions = { default: 'auto-approve' }) {
+    const workspace = createWorkspace({ permissions });
+    workspace.script({ Plan: [{ elicit }] });
+    const cadre = await host(workspace, overrides);
+    await cadre.say('Plan it.');
+    const heard = () => until('the answer', () => workspace.log('ea').find((event) => event.answered)?.answered);
+    return { workspace, cadre, heard };
+  }
+
+  it('waits for a person under auto-approve, is answered from the command line, and stores no secret', async () => {
+    const { workspace, cadre, heard } = await asking(FORM);
+    const { id } = await cadre.request('ea');
+    await cadre.becomes('ea', 'waiting');
+    const { stdout } = await command(workspace, 'answer');
+    assert.match(
+      stdout,
+      /ea wants to ask you: How should it be stored\?\n {2}database: Database \(required\)\n {4}1 {2}PostgreSQL: A server/,
+    );
+
+    const answer = (answers: object) => cadre.call('answer_request', { id, answer: 'once', answers });
+    await assert.rejects(answer({}), /"Database" needs an answer/);
+    await assert.rejects(answer({ database: 'Oracle' }), /no option "Oracle". It has: PostgreSQL, SQLite/);
+    await assert.rejects(answer({ database: 'pg', copies: 9 }), /takes at most 5/);
+    await assert.rejects(answer({ database: 'pg', copies: '1.5' }), /whole number/);
+    await assert.rejects(answer({ database: 'pg', colour: 'red' }), /no field "colour"/);
+    await assert.rejects(cadre.call('answer_request', { id, answer: 'always' }), /only once/);
+
+    const broadcast = [];
+    cadre.client.subscribe('org', {}, (message) => broadcast.push(message));
+    const words = ['sqlite', 'extras=1, Search', 'migrate=no', 'password=hunter two'];
+    assert.equal((await command(workspace, 'answer', id, ...words)).stdout, `Question ${id} is answered.\n`);
+    const content = {
+      database: 'lite',
+      extras: ['Backups', 'Search'],
+      copies: 2,
+      migrate: false,
+      password: 'hunter two',
+    };
+    assert.deepEqual(await heard(), { action: 'accept', content });
+    await cadre.settle();
+    const { text } = (await cadre.chat('ea')).find(({ kind }) => kind === 'decision');
+    assert.match(text, /^Database: SQLite\n.*password: \[hidden\]$/s);
+    await cadre.close();
+    const state = stateDirOf(workspace.home, workspace.folder);
+    const stored = ['journal.jsonl', 'transcripts/0.jsonl'].map((file) =>
+      fs.readFileSync(path.join(state, file), 'utf8'),
+    );
+    assert.doesNotMatch(JSON.stringify([stored, broadcast]), /hunter/);
+  });
+
+  it('is declined by a person, and cancelled with its turn', async () => {
+    const { workspace, cadre, heard } = await asking(FORM);
+    await cadre.call('answer_request', { id: (await cadre.request('ea')).id, answer: 'deny' });
+    assert.deepEqual(await heard(), { action: 'decline' });
+    await cadre.settle();
+    await cadre.say('Plan again.');
+    await cadre.request('ea');
+    await cadre.call('stop_agent', { name: 'ea' });
+    assert.deepEqual(workspace.log('ea').findLast((event) => event.answered).answered, { action: 'cancel' });
+    assert.deepEqual((await cadre.call('list_requests', {})).requests, []);
+  });
+
+  it('is declined at once when there is nobody to ask', async () => {
+    const { cadre, heard } = await asking(FORM, { attended: false });
+    assert.deepEqual([await heard(), (await cadre.settle()).success], [{ action: 'decline' }, true]);
+  });
+
+  it('may be a web page, whose card goes when the agent says that it is done', async () => {
+    const page = {
+      mode: 'url',
+      message: 'Enter the code AB12.',
+      elicitationId: 'e1',
+      url: 'https://exämple.com/device',
+    };
+    const { workspace, cadre, heard } = await asking(page);
+    assert.equal((await cadre.request('ea')).action.url, 'https://xn--exmple-cua.com/device');
+    workspace.signal('e1');
+    assert.deepEqual(await heard(), { action: 'accept' });
+  });
+
+  it('is refused if its link is no web page', async () => {
+    const { heard } = await asking({
+      mode: 'url',
+      message: 'Open.',
+      elicitationId: 'e1',
+      url: 'command:cadre.stopAll',
+    });
+    assert.match((await heard()).error, /cannot show that question/);
+  });
+});
