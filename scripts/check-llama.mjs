@@ -1,5 +1,5 @@
-// Runs the built-in agent against a real llama-server, on a tiny model with random weights.
-//   micromamba create -p PREFIX -c conda-forge llama.cpp gguf
+// Runs the built-in agent against a real llama-server and a real Ollama, on a tiny model with random weights.
+//   micromamba create -p PREFIX -c conda-forge llama.cpp 'ollama=*=cpu*' gguf
 //   npm run build && node scripts/check-llama.mjs PREFIX
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
@@ -43,12 +43,18 @@ async function freePort() {
   return port;
 }
 
-async function check(baseURL, cwd) {
+async function check(model, cwd) {
   const { ComposableAgent } = createRequire(import.meta.url)('../dist/index.js');
   const updates = [];
   const ofKind = (kind) => updates.filter(({ sessionUpdate }) => sessionUpdate === kind);
-  const model = { provider: 'openai-compatible', id: 'tiny', baseURL };
   const options = { model, cwd, maxOutputTokens: 24, onUpdate: (update) => updates.push(update) };
+
+  const long = new ComposableAgent({ ...options, systemPrompt: 'x'.repeat(6000) });
+  const { input_tokens } = (await long.run('Hello')).tokenUsage;
+  assert.ok(input_tokens > 6000, `It read ${input_tokens} tokens.`);
+  console.log(`A long prompt: all ${input_tokens} tokens were read.`);
+  await long.dispose();
+  updates.length = 0;
 
   const agent = new ComposableAgent(options);
   const first = await agent.run('THE TASK');
@@ -61,7 +67,7 @@ async function check(baseURL, cwd) {
   assert.match(ofKind('notice')[0].title, /Shortening/);
   assert.equal(ofKind('usage_update').at(-1).size, CONTEXT);
   assert.equal(agent.memory.messages[0].text, 'THE TASK');
-  console.log(`Overflow: learned a context of ${CONTEXT} from the server's error, compacted and kept the task.`);
+  console.log(`Overflow: learned a context of ${CONTEXT} from the server, compacted and kept the task.`);
   await agent.dispose();
 
   const crowded = new ComposableAgent({ ...options, systemPrompt: 'x'.repeat(CONTEXT) });
@@ -71,30 +77,51 @@ async function check(baseURL, cwd) {
   await crowded.dispose();
 }
 
-const [prefix] = process.argv.slice(2);
-if (!prefix) throw new Error('Give the conda prefix that holds llama.cpp and gguf.');
-const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'cadre-llama-'));
-const file = path.join(folder, 'tiny.gguf');
-execFileSync(path.join(prefix, 'bin', 'python'), ['-c', WRITE_MODEL, file]);
-const port = await freePort();
-const args = `--host 127.0.0.1 --port ${port} -c ${CONTEXT} -np 1 -t 1 --chat-template chatml`.split(' ');
-const server = spawn(path.join(prefix, 'bin', 'llama-server'), ['-m', file, ...args], {
-  stdio: ['ignore', 'ignore', 'pipe'],
-});
-let log = '';
-server.stderr.on('data', (text) => (log += text));
-try {
+/** Runs a server of the prefix, if it has that one, until `work` is done. */
+async function withServer(name, { args, env }, url, work) {
+  const program = path.join(prefix, 'bin', name);
+  if (!fs.existsSync(program)) return console.log(`${prefix} has no ${name}.`);
+  console.log(`${name}:`);
+  const server = spawn(program, args, { env, stdio: ['ignore', 'ignore', 'pipe'] });
+  let log = '';
+  server.stderr.on('data', (text) => (log += text));
   const isUp = () =>
-    fetch(`http://127.0.0.1:${port}/health`).then(
+    fetch(url).then(
       ({ ok }) => ok,
       () => false,
     );
-  while (!(await isUp())) {
-    if (server.exitCode !== null || server.signalCode !== null) throw new Error(`llama-server ended:\n${log}`);
-    await sleep(100);
+  try {
+    while (!(await isUp())) {
+      if (server.exitCode !== null || server.signalCode !== null) throw new Error(`${name} ended:\n${log}`);
+      await sleep(100);
+    }
+    await work(program);
+  } finally {
+    if (server.kill()) await once(server, 'exit');
   }
-  await check(`http://127.0.0.1:${port}/v1`, folder);
+}
+
+const [prefix] = process.argv.slice(2);
+if (!prefix) throw new Error('Give the conda prefix that holds gguf, and llama.cpp or Ollama.');
+const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'cadre-llama-'));
+try {
+  const file = path.join(folder, 'tiny.gguf');
+  execFileSync(path.join(prefix, 'bin', 'python'), ['-c', WRITE_MODEL, file]);
+  const port = await freePort();
+  const url = `http://127.0.0.1:${port}`;
+
+  const args = ['-m', file, ...`--host 127.0.0.1 --port ${port} -c ${CONTEXT} -np 1 -t 1 --chat-template chatml`.split(' ')];
+  await withServer('llama-server', { args }, `${url}/health`, () =>
+    check({ provider: 'openai-compatible', id: 'tiny', baseURL: `${url}/v1` }, folder),
+  );
+
+  const env = { HOME: folder, OLLAMA_HOST: url, OLLAMA_NO_CLOUD: '1' };
+  await withServer('ollama', { args: ['serve'], env }, url, (ollama) => {
+    const template = '{{ range .Messages }}{{ .Role }}: {{ .Content }}{{ end }}';
+    fs.writeFileSync(path.join(folder, 'Modelfile'), `FROM ${file}\nTEMPLATE "${template}"\nPARAMETER num_thread 1\n`);
+    execFileSync(ollama, ['create', 'tiny'], { cwd: folder, env, stdio: 'ignore' });
+    return check({ provider: 'ollama', id: 'tiny', baseURL: url }, folder);
+  });
 } finally {
-  server.kill();
   fs.rmSync(folder, { recursive: true, force: true });
 }

@@ -68,6 +68,7 @@ export function viewOf(org: Pick<Org, 'backends' | 'eaStateOf' | 'member' | 'sta
     context: member.session.conversation ? (member.context ?? agent.context) : agent.context,
     mode: member.mode ?? agent.mode,
     ...viewOfChoices(member.choices.current),
+    ...(member.session.conversation?.takesSteering && { canBeSteered: true }),
     hasTerminal: member.terminal.scrollback !== '',
   };
 }

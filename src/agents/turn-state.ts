@@ -12,6 +12,8 @@ export class TurnState {
   hasActed = false;
   /** The mail that was added while it lasted, and what settles when no more is on its way. */
   readonly steered: Envelope[] = [];
+  /** Those of `steered` since its last tool call, which it may not have read. */
+  unread: Envelope[] = [];
   steering: Promise<unknown> = Promise.resolve();
   declared: TurnOutcome['declared'];
   /** The size of its context when it got the prompt. Absent before that, and once it has counted its own tokens. */

@@ -18,6 +18,7 @@ export function followUpdate(member: Member, update: SessionUpdate): void {
     case 'tool_call':
       member.turn.hasResponded = true;
       member.turn.hasActed = true;
+      member.turn.unread = [];
       stopIfOverBudget(member);
       watchBounds(member, update);
       member.remember();

@@ -88,6 +88,8 @@ export interface AgentView {
   modes: readonly Mode[];
   /** What it calls the model in force, if it offers a choice. */
   modelName?: string;
+  /** Mail can be added to its turn. */
+  canBeSteered?: boolean;
   /** It has options beside its mode and model. */
   hasOptions?: boolean;
   /** It has started since Cadre did, so its modes and models are known. */

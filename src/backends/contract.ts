@@ -64,6 +64,8 @@ export interface Conversation {
   readonly options?: readonly SessionOption[];
   /** A prompt may hold `image` blocks. */
   readonly takesImages?: boolean;
+  /** `steer` works while a turn lasts. */
+  readonly takesSteering?: boolean;
   /** It may send an `available_commands_update`. */
   readonly listsCommands?: boolean;
   /** The folder's trust has changed since it opened, or a token that it holds runs out, so it is ended and loaded again before its next turn. */

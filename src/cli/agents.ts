@@ -51,7 +51,7 @@ export function addAgentCommands(program: Command): void {
     .description('mail an agent; "ea" is the executive assistant')
     .argument('<name>')
     .argument('<text>', OR_STANDARD_INPUT)
-    .option('--now', 'do not wait for its turn to end: steer that turn, or else interrupt it')
+    .option('--steer', 'add it to the turn under way, if the agent can take that')
     .addOption(permission())
     .action((name: string, text: string, _options, command: Command) =>
       finish(command, async (flags) => send(name, await textOf(text), flags)),

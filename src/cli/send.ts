@@ -1,17 +1,18 @@
 import type { Client } from '../controller/client';
 import { identityIn } from '../controller/identity';
 import { followGoal } from './follow-goal';
-import { print, printJson } from './output';
+import { print, printJson, tell } from './output';
 import { EXIT, interruption, refuseAgents, withController, type Flags } from './session';
 
 /** Mails an agent. With no other Cadre running, the work that follows runs here, so this waits for its result. */
-export function send(name: string, text: string, flags: Flags & { now?: boolean }): Promise<number> {
-  if (flags.now) refuseAgents('send --now');
+export function send(name: string, text: string, flags: Flags & { steer?: boolean }): Promise<number> {
+  if (flags.steer) refuseAgents('send --steer');
   const interrupted = interruption();
   return withController(flags, { command: 'send', isBrief: true, forAgents: true }, async (client, { controller }) => {
     const since = Date.now();
     const sent = await mail(client, name, text);
-    if (flags.now) await client.call('deliver_now', { name, id: sent.id });
+    if (flags.steer && (await client.call('steer_agent', { name, id: sent.id })).waits)
+      tell(`"${name}" cannot be steered now, so it reads this in its next turn.`);
     const goals = controller ? (await client.call('list_goals', {})).goals : [];
     const goal = goals.find(({ status }) => status === 'working') ?? goals.find(({ at }) => at >= since);
     if (goal) return followGoal(client, goal.id, flags, { fields: sent });

@@ -32,6 +32,7 @@ async function inject(member: Member, id: string): Promise<boolean> {
   if (!(await conversation.steer(content))) return false;
   member.chat.addMail(batch);
   turn.steered.push(...batch);
+  turn.unread.push(...batch);
   await member.record({ kind: 'steered', key: agent.key, mail: batch.map(({ mail }) => mail.id) });
   return true;
 }

@@ -76,13 +76,14 @@ async function turnOn(member: Member, waiting: Envelope[], signal: AbortSignal, 
   // A stop before the agent got its mail takes back the user's own words, and keeps what other agents sent.
   const reached = member.phase === 'running';
   const keepsMail = outcome.fault !== undefined || outcome.isRepeated;
-  const done = batch.filter(
-    ({ mail }) => !keepsMail && (reached || (mail.from.kind === 'user' && mail.purpose === 'message')),
-  );
+  const unread = outcome.end === 'stopped' ? turn.unread : [];
+  const done = batch
+    .filter(({ mail }) => !keepsMail && (reached || (mail.from.kind === 'user' && mail.purpose === 'message')))
+    .filter((envelope) => !unread.includes(envelope));
   // An interruption adds to what was said. Mail that the agent may not have read goes again, with the new mail.
   const isUnread = !turn.hasResponded && !member.inTerminal && wasStoppedFor(signal, 'newer-mail');
   const acknowledged = (isUnread ? done.filter(isSlashCommand) : done).map(({ mail }) => mail.id);
-  if (!keepsMail && done.length < batch.length && !agent.isAssigned)
+  if (!keepsMail && done.length < batch.length && !agent.isAssigned && !outcome.wasInterrupted)
     member.note({ kind: 'held', keys: [key], hold: { kind: 'paused', message: 'Stopped before it read its mail.' } });
   await record({ kind: 'turn_ended', key, outcome, acknowledged });
 }

@@ -53,7 +53,7 @@ describe('what the real agents offer beyond prompts', function () {
       await cadre.say('Dig');
       await until('the command to run', () => workspace.has('began'), 120_000);
       const { id } = await cadre.say('Over here.');
-      assert.deepEqual(await cadre.call('deliver_now', { name: 'ea', id }), { interrupted: false, steered: true });
+      assert.deepEqual(await cadre.call('steer_agent', { name: 'ea', id }), { steered: true, waits: false });
       workspace.write('go', '');
       assert.deepEqual([(await cadre.settle()).output, script.seen.length], ['Dug.', 2]);
       assert.match(script.seen[1].conversation, /Over here\./);

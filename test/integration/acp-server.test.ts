@@ -290,10 +290,11 @@ describe('cadre acp, with what its editor offers', () => {
 
   it("gives its MCP servers, as they are, to the session's agents alone, and stores none of them", async () => {
     const workspace = createWorkspace();
+    workspace.enable('speaks-http');
     workspace.script({ Delegate: [spawn('w', 'job')] });
     const cadre = await host(workspace);
     const file = writeTeam(workspace, {
-      agents: [{ name: 'member', backend: 'scripted' }],
+      agents: [{ name: 'member', backend: 'scripted', systemPrompt: 'You are the worker "member".' }],
       tasks: [task('one', 'member')],
     });
     const [editor, team] = await Promise.all([startEditor(workspace), startEditor(workspace, '--team', file)]);

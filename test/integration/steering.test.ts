@@ -1,6 +1,4 @@
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
-import path from 'node:path';
 import { calls, says, startModel } from '../support/builtin-model';
 import { cadre as command, endCommands } from '../support/cli';
 import { closeHosts, host } from '../support/host';
@@ -11,13 +9,13 @@ import { createWorkspace } from '../support/workspace';
 
 function steerable() {
   const workspace = createWorkspace();
-  fs.writeFileSync(path.join(workspace.stage, 'steerable'), '');
+  workspace.enable('steerable');
   workspace.script({ Dig: [{ waitFor: 'end' }, { say: 'Dug.' }] });
   const steered = (name: string) => workspace.log(name).flatMap((event) => event.steered ?? []);
   return { workspace, steered };
 }
 
-describe('mail that is delivered now', () => {
+describe('steering', () => {
   afterEach(() => Promise.all([endCommands(), closeHosts().then(closeAll)]));
 
   it('joins the turn of an agent that can be steered, in its order, and is read once', async () => {
@@ -26,7 +24,7 @@ describe('mail that is delivered now', () => {
     await cadre.say('Dig.');
     await workspace.waiting('ea', 'end');
     await cadre.say('Not there.');
-    assert.equal((await command(workspace, 'send', 'ea', 'Here.', '--now')).code, 0);
+    assert.equal((await command(workspace, 'send', 'ea', 'Here.', '--steer')).code, 0);
     assert.match(steered('ea').join('|'), /^[^|]*Not there\.[^|]*Here\.$/);
     workspace.signal('end');
     const { output, undelivered } = await cadre.settle();
@@ -42,7 +40,7 @@ describe('mail that is delivered now', () => {
     const first = await host(workspace);
     await first.say('Dig.');
     await workspace.waiting('ea', 'end');
-    assert.equal((await first.call('deliver_now', { name: 'ea', id: (await first.say('Here.')).id })).steered, true);
+    assert.equal((await first.call('steer_agent', { name: 'ea', id: (await first.say('Here.')).id })).steered, true);
     await first.close();
     workspace.signal('end');
     const second = await host(workspace);
@@ -55,30 +53,44 @@ describe('mail that is delivered now', () => {
     const { workspace, steered } = steerable();
     const cadre = await host(workspace);
     const file = writeTeam(workspace, {
-      agents: [{ name: 'digger', backend: 'scripted' }],
+      agents: [{ name: 'digger', backend: 'scripted', systemPrompt: 'You are the worker "digger".' }],
       tasks: [task('dig', 'digger', { description: 'Dig.' })],
     });
     const { run_id } = await cadre.call('run_team', { file });
     await workspace.waiting('digger', 'end');
-    await cadre.call('deliver_now', { name: 'digger', id: (await cadre.say('Here.', 'digger')).id });
+    await cadre.call('steer_agent', { name: 'digger', id: (await cadre.say('Here.', 'digger')).id });
     workspace.signal('end');
     assert.equal((await cadre.call('await_run', { run_id })).success, true);
     assert.deepEqual([steered('digger'), workspace.prompts('digger').length], [['Here.'], 1]);
   });
 
-  it('interrupts instead for a slash command, or an agent that waits for permission', async () => {
+  it('leaves a slash command for a turn of its own, and any mail for an agent that cannot be steered', async () => {
     const { workspace, steered } = steerable();
-    workspace.script({ Build: [{ run: 'make' }] });
+    const plain = createWorkspace();
+    plain.script({ Dig: [{ waitFor: 'end' }] });
+    for (const [place, text] of [[workspace, '/compact'], [plain, 'Here.']] as const) {
+      const cadre = await host(place);
+      await cadre.say('Dig.');
+      await place.waiting('ea', 'end');
+      const { id } = await cadre.say(text);
+      assert.deepEqual(await cadre.call('steer_agent', { name: 'ea', id }), { steered: false, waits: true });
+      place.signal('end');
+      await cadre.settle();
+      assert.deepEqual(place.prompts('ea'), ['Dig.', text]);
+    }
+    assert.deepEqual(steered('ea'), []);
+  });
+
+  it('keeps mail that the agent may not have read when its turn is stopped', async () => {
+    const { workspace } = steerable();
     const cadre = await host(workspace);
-    const now = async (text: string) => cadre.call('deliver_now', { name: 'ea', id: (await cadre.say(text)).id });
     await cadre.say('Dig.');
     await workspace.waiting('ea', 'end');
-    assert.deepEqual(await now('/compact'), { interrupted: true });
-    workspace.signal('end');
-    await cadre.settle();
-    await cadre.say('Build.');
-    await cadre.request('ea');
-    assert.deepEqual([await now('Leave it.'), steered('ea')], [{ interrupted: true }, []]);
+    await cadre.call('steer_agent', { name: 'ea', id: (await cadre.say('Here.')).id });
+    await cadre.call('stop_agent', { name: 'ea' });
+    assert.equal((await cadre.settle()).undelivered.length, 1);
+    await cadre.ask('Go on.');
+    assert.match(workspace.prompts('ea')[1], /^(?!.*Dig).*Here\..*Go on\./s);
   });
 
   it("is in the built-in agent's next request, also if it came during the last reply", async () => {
@@ -93,7 +105,7 @@ describe('mail that is delivered now', () => {
     model.script(calls('list_agents', {}), (response) => void (held = response), says('Changed.'));
     await cadre.say('Dig.');
     await until('the second request', () => held);
-    assert.equal((await cadre.call('deliver_now', { name: 'ea', id: (await cadre.say('Here.')).id })).steered, true);
+    assert.equal((await cadre.call('steer_agent', { name: 'ea', id: (await cadre.say('Here.')).id })).steered, true);
     held.end(`data: ${JSON.stringify({ choices: [{ delta: { content: 'Dug.' }, finish_reason: 'stop' }] })}\n\n`);
     assert.deepEqual([(await cadre.settle()).output, model.requests.length], ['Changed.', 3]);
     assert.deepEqual(
@@ -110,7 +122,7 @@ describe("an agent's other options", () => {
 
   it('are listed, checked and set, and hold after a restart and on a new thread', async () => {
     const workspace = createWorkspace();
-    fs.writeFileSync(path.join(workspace.stage, 'with-options'), '');
+    workspace.enable('with-options');
     const first = await host(workspace);
     await first.ask('Hello');
     const values = async (cadre) =>

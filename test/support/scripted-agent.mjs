@@ -173,7 +173,7 @@ const scripted = agent({ name: 'scripted' })
     agentCapabilities: {
       loadSession: true,
       promptCapabilities: { image: !fs.existsSync(onStage('blind')) },
-      mcpCapabilities: { http: true },
+      mcpCapabilities: { http: fs.existsSync(onStage('speaks-http')) },
       sessionCapabilities: { systemPrompt: { append: {} } },
     },
     _meta: { steering: { supported: fs.existsSync(onStage('steerable')) } },

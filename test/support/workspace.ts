@@ -79,6 +79,8 @@ export function createWorkspace(settings = {}, name = 'project') {
     script: (more: Record<string, Step[]>) =>
       replace(path.join(stage, 'scripts.json'), JSON.stringify(Object.assign(scripts, more))),
     signal: (signal: string) => fs.writeFileSync(path.join(stage, `signal-${signal}`), ''),
+    /** Agents that start from now on offer this too. */
+    enable: (ability: 'steerable' | 'with-options' | 'speaks-http') => fs.writeFileSync(path.join(stage, ability), ''),
     /** Agents refuse to open a conversation until they are signed in. */
     signOut: () => fs.writeFileSync(path.join(stage, 'signed-out'), ''),
     write(file: string, text: string | Buffer) {

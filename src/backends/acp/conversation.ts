@@ -51,6 +51,7 @@ export class AcpConversation implements Conversation {
   readonly id: string | undefined;
   readonly resumed: boolean;
   readonly takesImages: boolean;
+  readonly takesSteering: boolean;
   readonly listsCommands = true;
   readonly ended: Promise<void>;
   private readonly meter: TokenMeter;
@@ -69,6 +70,7 @@ export class AcpConversation implements Conversation {
     this.id = session.loadable ? session.sessionId : undefined;
     this.resumed = session.resumed;
     this.takesImages = session.takesImages;
+    this.takesSteering = session.takesSteering;
     this.meter = new TokenMeter(session.resumed ? (setup.context.resume?.contextUsed ?? 0) : 0);
     link.process.messages.onText = (update) => side.receive(update);
     side.updated.on((update) => {

@@ -12,6 +12,7 @@ const WENT_IN_CIRCLES = 'The model kept repeating a call with the same result, s
 export class BuiltinConversation implements Conversation {
   readonly modes = [];
   readonly takesImages = true;
+  readonly takesSteering = true;
   private readonly end = new Deferred();
   readonly ended = this.end.promise;
   private reported: Usage;

@@ -16,7 +16,7 @@ const wireMessage = z.looseObject({
   tool_calls: z.array(z.looseObject({})).optional(),
 });
 type WireMessage = z.infer<typeof wireMessage>;
-const wireRequest = z.looseObject({ messages: z.array(wireMessage) });
+const wireRequest = z.looseObject({ model: z.string(), messages: z.array(wireMessage) });
 
 const count = z.number().optional().catch(undefined);
 const wireUsage = z.object({

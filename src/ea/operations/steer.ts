@@ -13,6 +13,14 @@ function idle(member: Member): Member {
   return member;
 }
 
+function isWaiting({ agent }: Member, id: string): boolean {
+  return agent.mailbox.some(({ mail, stage }) => mail.id === id && stage === 'waiting');
+}
+
+async function whenStarted(member: Member, id: string, signal: AbortSignal): Promise<void> {
+  while (member.phase === 'starting' && isWaiting(member, id) && !signal.aborted) await member.org.nextChange(signal);
+}
+
 export const stopAgent = operation({
   name: 'stop_agent',
   description:
@@ -35,17 +43,14 @@ export const stopAgent = operation({
 export const deliverNow = operation({
   name: 'deliver_now',
   description:
-    'Have an agent read this waiting mail now. It joins the turn under way if the agent can be steered, and otherwise that turn is interrupted.',
+    "Interrupt an agent's turn, so that it reads this waiting mail at once. If it has the mail, nothing stops.",
   for: 'people',
   input: z.strictObject({ name: agentName, id: z.string().describe('As send_input returned it.') }),
   async run({ name, id }, { org, scope, signal }) {
     const member = org.member(holderOf(org.state, scope.findLive(name), id));
-    const waits = (): boolean => member.agent.mailbox.some(({ mail, stage }) => mail.id === id && stage === 'waiting');
     // A stop at this point would take back the mail that it is starting for.
-    while (member.phase === 'starting' && waits() && !signal.aborted) await org.nextChange(signal);
-    // An agent that waits for an answer would read nothing until it has one.
-    if (member.questions === 0 && (await steer(member, id))) return { interrupted: false, steered: true };
-    if (member.phase !== 'running' || !waits()) return { interrupted: false };
+    await whenStarted(member, id, signal);
+    if (member.phase !== 'running' || !isWaiting(member, id)) return { interrupted: false };
     if (member.agent.isAssigned) {
       throw new Refusal(
         `"${member.agent.name}" is on a task of its team, which an interruption would end. It reads the mail after that.`,
@@ -53,6 +58,19 @@ export const deliverNow = operation({
     }
     await member.stop('newer-mail');
     return { interrupted: true };
+  },
+});
+
+export const steerAgent = operation({
+  name: 'steer_agent',
+  description:
+    "Add waiting mail to an agent's turn without stopping it. If the agent cannot take it now, it stays for the next turn.",
+  for: 'people',
+  input: z.strictObject({ name: agentName, id: z.string().describe('As send_input returned it.') }),
+  async run({ name, id }, { org, scope, signal }) {
+    const member = org.member(holderOf(org.state, scope.findLive(name), id));
+    await whenStarted(member, id, signal);
+    return { steered: await steer(member, id), waits: isWaiting(member, id) };
   },
 });
 

@@ -81,6 +81,7 @@ describe('an MCP server that needs OAuth', () => {
   it('is shared with an ACP agent, with a token that is renewed first if it is due', async () => {
     const server = await serveWithOAuth();
     const workspace = createWorkspace({ mcp: { servers: { issues: { url: server.url } }, share: ['issues'] } });
+    workspace.enable('speaks-http');
     const cadre = await host(workspace, { abilities });
     await signIn(cadre);
     const account = new Account(server.url, new SecretStore(workspace.home, abilities));
