@@ -115,6 +115,7 @@ export class Dialogue {
     };
 
     if (room() > 0 && sizeOf(messages) > room() * COMPACT_AT) await shorten(room() * 0.4);
+    this.replyLimit.beginRequest();
     for (let compactions = 0; ;) {
       const size = sizeOf(messages);
       const left = (): number => this.windowOf(model) - this.tokensIn(fixed + size);
@@ -130,6 +131,8 @@ export class Dialogue {
         return reply;
       } catch (error) {
         if (!(error instanceof ModelError)) throw error;
+        if (error.problem.kind === 'overflow' && error.problem.limit)
+          this.learned = { model: model.name, window: error.problem.limit };
         if (this.replyLimit.lowerAfter(model, error)) continue;
         const unsigned = STALE_REASONING.test(error.message) && withoutReasoning(messages);
         if (unsigned) {
@@ -145,7 +148,6 @@ export class Dialogue {
           continue;
         }
         if (error.problem.kind !== 'overflow') throw error;
-        if (error.problem.limit) this.learned = { model: model.name, window: error.problem.limit };
         if (compactions++ < MOST_COMPACTIONS) await shorten(Math.max(0, Math.min(size / 2, room() * 0.4)));
         if (sizeOf(messages) < size) continue;
         const advice = 'Shortening the conversation did not help. Use a model with a larger context, or fewer plugins.';

@@ -8,8 +8,14 @@ const ABOUT_THE_LIMIT = /max[_ ]?(?:completion_|output_?|new_)?tokens/i;
 /** How long a reply may be. Unless the user has said, it is found out from what the provider cuts off and refuses. */
 export class ReplyLimit {
   private learned: { model: string; limit: number } | undefined;
+  /** For the request under way alone, whose prompt has left no room for more. */
+  private ceiling = Infinity;
 
   constructor(private readonly setting: number | undefined) {}
+
+  beginRequest(): void {
+    this.ceiling = Infinity;
+  }
 
   /** Absent: the provider decides. `room` is what the prompt leaves of the context, by an estimate. */
   of(model: Model, room = Infinity): number | undefined {
@@ -31,11 +37,13 @@ export class ReplyLimit {
     const own = this.setting === undefined ? (this.own(model) ?? 0) : 0;
     const isRefusal = problem.kind === 'failed' || problem.kind === 'overflow';
     if (own <= LEAST || !isRefusal || !ABOUT_THE_LIMIT.test(message)) return false;
-    this.learned = { model: model.name, limit: own / 2 };
+    if (problem.kind === 'overflow') this.ceiling = own / 2;
+    else this.learned = { model: model.name, limit: own / 2 };
     return true;
   }
 
   private own(model: Model): number | undefined {
-    return this.learned?.model === model.name ? this.learned.limit : model.maxOutputTokens;
+    const limit = this.learned?.model === model.name ? this.learned.limit : model.maxOutputTokens;
+    return limit && Math.min(limit, this.ceiling);
   }
 }

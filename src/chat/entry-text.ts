@@ -23,7 +23,7 @@ export function entryText(entry: Entry): string {
     case 'tool':
       return [`[tool ${entry.status}] ${entry.title}`, text].filter(Boolean).join('\n');
     case 'decision':
-      return `[${verbOf(entry)}] ${entry.title}${text && `: ${text}`}`;
+      return `[${verbOf(entry)}] ${entry.title}${text && `${entry.isQuestion ? '\n' : ': '}${text}`}`;
     case 'snapshot':
       return `[snapshot ${entry.moment === 'restore' ? 'before a restore' : `${entry.moment} the turn`}] ${entry.tree.slice(0, 8)}`;
     case 'plan':

@@ -137,7 +137,7 @@ export function describeAnswers(fields: readonly Field[], answers: Answers): str
     const value = values.get(name);
     if (value === undefined) return [];
     const words = [value].flat().map((each) => options?.find((option) => option.value === each)?.label ?? String(each));
-    return `${label}: ${isSecret ? '[hidden]' : redact(words.join(', '))}`;
+    return `${label}: ${isSecret ? '[redacted]' : redact(words.join(', '))}`;
   });
   return lines.join('\n');
 }

@@ -1,8 +1,9 @@
+import { spawn as spawnPty } from '@lydell/node-pty';
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { stateDirOf } from '../../src/store/layout';
-import { cadre as command, endCommands } from '../support/cli';
+import { cadre as command, CLI, endCommands } from '../support/cli';
 import { closeHosts, host } from '../support/host';
 import { FORM } from '../support/questions';
 import { until } from '../support/until';
@@ -11,8 +12,8 @@ import { createWorkspace } from '../support/workspace';
 describe("an agent's question", () => {
   afterEach(() => Promise.all([endCommands(), closeHosts()]));
 
-  async function asking(elicit: object, overrides = {}, permissions = { default: 'auto-approve' }) {
-    const workspace = createWorkspace({ permissions });
+  async function asking(elicit: object, overrides = {}) {
+    const workspace = createWorkspace({ permissions: { default: 'auto-approve' } });
     workspace.script({ Plan: [{ elicit }] });
     const cadre = await host(workspace, overrides);
     await cadre.say('Plan it.');
@@ -52,7 +53,7 @@ describe("an agent's question", () => {
     assert.deepEqual(await heard(), { action: 'accept', content });
     await cadre.settle();
     const { text } = (await cadre.chat('ea')).find(({ kind }) => kind === 'decision');
-    assert.match(text, /^Database: SQLite\n.*password: \[hidden\]$/s);
+    assert.match(text, /^Database: SQLite\n.*password: \[redacted\]$/s);
     await cadre.close();
     const state = stateDirOf(workspace.home, workspace.folder);
     const stored = ['journal.jsonl', 'transcripts/0.jsonl'].map((file) =>
@@ -71,6 +72,44 @@ describe("an agent's question", () => {
     await cadre.call('stop_agent', { name: 'ea' });
     assert.deepEqual(workspace.log('ea').findLast((event) => event.answered).answered, { action: 'cancel' });
     assert.deepEqual((await cadre.call('list_requests', {})).requests, []);
+  });
+
+  it('does not outlast the turn of an agent that goes on without waiting', async () => {
+    const workspace = createWorkspace();
+    workspace.script({ Plan: [{ elicit: FORM, goesOn: true }, { waitFor: 'end' }] });
+    const cadre = await host(workspace);
+    await cadre.say('Plan it.');
+    await cadre.request('ea');
+    workspace.signal('end');
+    const { answered } = await until('the answer', () => workspace.log('ea').find((event) => event.answered));
+    assert.deepEqual([answered, (await cadre.call('list_requests', {})).requests], [{ action: 'cancel' }, []]);
+  });
+
+  it('is asked field by field at the terminal of "cadre ask", which does not echo a secret', async () => {
+    const workspace = createWorkspace({ landing: { isolation: 'none', verify: 'true' } });
+    workspace.script({ Plan: [{ elicit: FORM }] });
+    const terminal = spawnPty(process.execPath, [CLI, 'ask', 'Plan it.'], {
+      cwd: workspace.folder,
+      env: workspace.env,
+    });
+    let screen = '';
+    terminal.onData((data) => (screen += data));
+    const exited = new Promise((resolve) => terminal.onExit(({ exitCode }) => resolve(exitCode)));
+    const lines = [
+      ['One file', 'oracle'],
+      ['no option', '2'],
+      ['Search', ''],
+      ['Copies', ''],
+      ['Migrate', 'y'],
+      ['password', 'hunter'],
+    ];
+    for (const [shown, typed] of lines) {
+      await until(shown, () => new RegExp(`${shown}[^>]*> `).test(screen));
+      terminal.write(`${typed}\r`);
+    }
+    assert.deepEqual([await exited, screen.includes('hunter')], [0, false]);
+    const { content } = workspace.log('ea').find((event) => event.answered).answered;
+    assert.deepEqual(content, { database: 'lite', copies: 2, migrate: true, password: 'hunter' });
   });
 
   it('is declined at once when there is nobody to ask', async () => {

@@ -129,14 +129,16 @@ function stepsFor(client) {
       }));
     },
     ask: ({ ask }) => tool(ask, true, async () => ({})),
-    async elicit({ elicit }) {
+    elicit({ elicit, goesOn }) {
       const { elicitationId } = elicit;
       const completes = () =>
         fs.existsSync(onStage(`signal-${elicitationId}`)) && client.notify('elicitation/complete', { elicitationId });
       const watching = setInterval(completes, 20);
-      const asked = client.request('elicitation/create', { sessionId, ...elicit });
-      log({ answered: await asked.catch((error) => ({ error: error.message })) });
-      clearInterval(watching);
+      const heard = client
+        .request('elicitation/create', { sessionId, ...elicit })
+        .catch((error) => ({ error: error.message }))
+        .then((answered) => (clearInterval(watching), log({ answered })));
+      return goesOn ? undefined : heard;
     },
     background({ background }) {
       const child = spawn('sh', ['-c', background], { detached: true, stdio: 'ignore' });

@@ -21,7 +21,7 @@ export type Step =
   /** Asks about any ACP tool call, and does nothing. */
   | { ask: object }
   /** Sends this ACP elicitation, and logs the response as `answered`. A signal named after its id completes it. */
-  | { elicit: object }
+  | { elicit: object; goesOn?: boolean }
   /** Asks with a diff, then writes through Cadre. */
   | { write: string; text: string }
   /** Starts a shell line in a process group of its own, and does not wait. */

@@ -29,6 +29,7 @@ export class ClientSide {
   commands: string[] = [];
   readonly listed = new Deferred();
   private readonly files: ClientFiles;
+  private turn = new AbortController();
 
   constructor(
     private readonly setup: Setup,
@@ -59,7 +60,15 @@ export class ClientSide {
     for (const [method, answer] of Object.entries(this.setup.preset.answers ?? {})) {
       app.onRequest(method, z.unknown(), () => answer);
     }
-    return answerElicitations(app, (question, signal) => this.consent.propose(question, signal));
+    return answerElicitations(app, (question, signal) =>
+      this.consent.propose(question, AbortSignal.any([signal, this.turn.signal])),
+    );
+  }
+
+  /** Withdraws its questions. An answer that came later would make codex-acp 2.13 begin a turn that nobody watches. */
+  endTurn(): void {
+    this.turn.abort();
+    this.turn = new AbortController();
   }
 
   receive(update: SessionUpdate): void {

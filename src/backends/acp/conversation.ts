@@ -179,6 +179,7 @@ export class AcpConversation implements Conversation {
     this.isInTurn = true;
     const [outcome] = await Promise.allSettled([answered]);
     this.isInTurn = false;
+    side.endTurn();
     stopListening();
     watching.dispose();
     await cancelling;

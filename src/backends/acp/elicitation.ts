@@ -71,7 +71,7 @@ export function answerElicitations(app: ClientApp, ask: Ask): ClientApp {
     const action = { kind: 'question', fields: new Array<Field>(), url: new URL(request.url).href } as const;
     const decision = await ask({ title, action }, AbortSignal.any([signal, completed.signal]));
     pages.delete(request.elicitationId);
-    return completed.signal.aborted || decision?.allowed ? { action: 'accept' } : responseTo(decision);
+    return { action: completed.signal.aborted ? 'accept' : responseTo(decision).action };
   }
 
   return app
@@ -81,7 +81,8 @@ export function answerElicitations(app: ClientApp, ask: Ask): ClientApp {
 
 function responseTo(decision: Decision | undefined): CreateElicitationResponse {
   if (!decision) return { action: 'cancel' };
-  return decision.allowed ? { action: 'accept', content: decision.answers ?? {} } : { action: 'decline' };
+  // A program that allows everything has answered nothing.
+  return decision.allowed && decision.answers ? { action: 'accept', content: decision.answers } : { action: 'decline' };
 }
 
 function fieldOf(name: string, schema: z.infer<typeof property>, required = false): Field {

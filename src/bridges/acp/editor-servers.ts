@@ -1,8 +1,8 @@
 import type { McpServer } from '@agentclientprotocol/sdk';
 import type { McpServerDefinition } from '../../config/mcp';
 
-/** The MCP servers that an editor has passed in, as Cadre's settings would have them. `cwd` is the session's folder. */
-export function definitionsOf(servers: readonly McpServer[], cwd: string): Record<string, McpServerDefinition> {
+/** The MCP servers that an editor has passed in, as Cadre's settings would have them. */
+export function definitionsOf(servers: readonly McpServer[]): Record<string, McpServerDefinition> {
   const table = (pairs: { name: string; value: string }[]): Record<string, string> =>
     Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
   const definitions = new Map<string, McpServerDefinition>();
@@ -17,7 +17,7 @@ export function definitionsOf(servers: readonly McpServer[], cwd: string): Recor
       name,
       'url' in server
         ? { type: server.type, url: server.url, headers: table(server.headers) }
-        : { command: server.command, args: server.args, env: table(server.env), cwd },
+        : { command: server.command, args: server.args, env: table(server.env) },
     );
   }
   return Object.fromEntries(definitions);

@@ -79,7 +79,7 @@ export class AcpServer {
     const cadre = this.open(cwd);
     const session = await this.options.describe(randomUUID(), cadre, cwd);
     await cadre.call('save_acp_session', { session });
-    this.sessions.set(session.id, { cadre, servers: definitionsOf(mcpServers, cwd) });
+    this.sessions.set(session.id, { cadre, servers: definitionsOf(mcpServers) });
     return { sessionId: session.id };
   }
 
@@ -88,7 +88,7 @@ export class AcpServer {
     await this.within(id, cadre, (channel, session) =>
       session.kind === 'team' ? replayTeam(channel, session) : replayAgent(channel, session),
     );
-    this.sessions.set(id, { cadre, servers: definitionsOf(mcpServers, cwd) });
+    this.sessions.set(id, { cadre, servers: definitionsOf(mcpServers) });
     return {};
   }
 

@@ -225,6 +225,16 @@ describe('the length of a reply', () => {
     assert.deepEqual(limits(run), [undefined, 32_000, 16_000, 8000, 8000]);
   });
 
+  it('is lowered for one request alone if that prompt leaves no room for it', async () => {
+    const crowded = refusal('input length and `max_tokens` exceed context limit: 110000 + 32000 > 128000');
+    const run = await provider('anthropic', 'glm-6', (_body, n) =>
+      n === 0 ? crowded : claudeSays({ type: 'text', text: 'Hi.' }),
+    );
+    await run.agent.run('Go');
+    await run.agent.run('Go');
+    assert.deepEqual(limits(run), [32_000, 16_000, 32_000]);
+  });
+
   it('stays as the user has set it, and the model is told why its call did not run', async () => {
     const run = await provider('openai-compatible', 'm', writer(8192), { maxOutputTokens: 4096 });
     assert.match((await run.agent.run('Go')).toolCalls[0].result.text, /length limit.*smaller steps/);

@@ -33,6 +33,13 @@ describe('verdicts on files and tools', () => {
   const NEEDS_PERSON = 'ask ask deny';
   const ALLOWED = 'allow allow allow';
 
+  it("leaves an agent's question to a person, also inside the sandbox", () => {
+    const question: Action = { kind: 'question', fields: [] };
+    const modes = [...DEFAULTS, 'sandbox'] as const;
+    const verdicts = modes.map((mode) => judge(policy(mode), question, { ...place, isConfined: true }).kind);
+    assert.deepEqual(verdicts, ['ask', 'ask', 'deny', 'ask']);
+  });
+
   const table: [string, Action, string][] = [
     ['a read in the workdir', read(own('a')), ALLOWED],
     ['a read in the folder', read(at('repo/a')), ALLOWED],

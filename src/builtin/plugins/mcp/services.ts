@@ -71,7 +71,9 @@ export class Services {
   }
 
   private add(name: string, url: string, header: string, key: string | undefined): Server {
-    const server = new Server(name, { url, headers: key ? { [header]: key } : {} }, this.workplace);
+    // It takes a key, and has no name under which the user could sign in.
+    const workplace = { ...this.workplace, secrets: undefined };
+    const server = new Server(name, { url, headers: key ? { [header]: key } : {} }, workplace);
     this.own.push(server);
     return server;
   }
