@@ -82,12 +82,16 @@ async function buildEntries() {
  * esbuild copies each member of `vscode` or `node:fs` for every file that imports it, which would take most of the
  * activation's time. The stand-in's name is as long as the one that it replaces, so the source map holds.
  */
+const BY_REFERENCE = 'function __byRef(module){return{__proto__:module,default:module}}';
+/** Each call into another part would otherwise go through two getters. No export is assigned after its part has loaded. */
+const PLAIN_EXPORTS = 'module.exports={__esModule:true,...module.exports}';
+
 async function writeAsCommonJs({ path: outfile, text }) {
   const { platform, target, supported } = node;
   const { outputFiles } = await build({
     ...{ ...common, platform, target, supported, outfile, format: 'cjs', write: false },
     stdin: { contents: text, resolveDir: path.dirname(outfile) },
-    footer: { js: 'function __byRef(module){return{__proto__:module,default:module}}' },
+    footer: { js: [BY_REFERENCE, ...(path.basename(outfile).startsWith('part-') ? [PLAIN_EXPORTS] : [])].join(';') },
   });
   fs.mkdirSync('dist', { recursive: true });
   for (const file of outputFiles)

@@ -15,6 +15,7 @@ import { askAboutHost } from './asking';
 import { chainOfCommand } from './hierarchy';
 import type { Member } from './member';
 import { needsNoQuestions, wantsSandbox } from './policy';
+import type { AgentRecord } from './state';
 import type { SandboxStatus } from './view';
 
 /** The kinds of an agent's own tools that act in its process. Any other may be a server's, which can act anywhere. */
@@ -34,11 +35,11 @@ export async function sandboxStatusOf(member: Member): Promise<SandboxStatus | u
 /** Refuses unless a person lets an agent that was started from a sandbox run outside one, where it would obey that sandbox's files. */
 export async function requireLeaveToRunOutside(member: Member, signal: AbortSignal): Promise<void> {
   const { org, agent, session } = member;
-  const superiors = chainOfCommand(org.state, agent).filter((other) => other !== agent);
-  const isFromSandbox = superiors.some((other) => org.member(other).workplace?.confinement);
   // The command of a terminal has been to the gate already.
-  if (!isFromSandbox || member.sandbox?.isConfined || agent.command !== undefined || !wantsSandbox(member)) return;
-  if (member.mayRunOutside) return;
+  if (member.mayRunOutside || member.sandbox?.isConfined || agent.command !== undefined) return;
+  const isConfined = (other: AgentRecord): boolean =>
+    other !== agent && org.member(other).workplace?.confinement !== undefined;
+  if (!chainOfCommand(org.state, agent).some(isConfined) || !wantsSandbox(member)) return;
   const label = session.knownBackend?.label ?? agent.name;
   const needsConsent = `A sandboxed agent has started it, and ${label} cannot be confined.`;
   const action = { kind: 'tool', name: `${label} outside the sandbox`, needsConsent } as const;

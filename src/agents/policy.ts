@@ -5,7 +5,7 @@ import { consult, isOwnDoing } from '../permissions/approver';
 import type { Ruling } from '../permissions/gate';
 import type { Policy } from '../permissions/verdict';
 import { realPath } from '../system/paths';
-import { chainOfCommand } from './hierarchy';
+import { superiorOf } from './hierarchy';
 import type { Member } from './member';
 
 /** Puts a question to the gate, and then to every permission function above the agent. */
@@ -50,10 +50,9 @@ export function needsNoQuestions(member: Member): boolean {
 }
 
 /** The agent and those whose policies bind it. */
-function chainOf({ org, agent }: Member): Member[] {
-  const members = chainOfCommand(org.state, agent).map((link) => org.member(link));
-  const top = members.findIndex(({ teamRole }) => teamRole?.answersToPerson);
-  return top < 0 ? members : members.slice(0, top + 1);
+function chainOf(member: Member): Member[] {
+  const superior = member.teamRole?.answersToPerson ? undefined : superiorOf(member.org.state, member.agent);
+  return superior ? [member, ...chainOf(member.org.member(superior))] : [member];
 }
 
 /** Worked out at each request, so changed settings count at once. */

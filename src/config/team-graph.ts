@@ -100,6 +100,7 @@ function* allFlaws(team: Team, backends?: string[]): Generator<Flaw> {
 
 /** Every task after its dependencies. Those in a cycle, or behind one, are left out. */
 export function dependencyOrder<T extends Pick<TeamTask, 'id' | 'dependsOn'>>(tasks: T[]): T[] {
+  if (tasks.every(({ dependsOn }) => dependsOn === undefined)) return [...tasks];
   const dependents = new Map(tasks.map(({ id }) => [id, new Array<{ task: T; waitsFor: number }>()]));
   const order: T[] = [];
   for (const task of tasks) {
@@ -115,7 +116,9 @@ export function dependencyOrder<T extends Pick<TeamTask, 'id' | 'dependsOn'>>(ta
 
 /** The ids along one cycle, each depending on the next. Empty if there is none. */
 function cycleIn(tasks: TeamTask[]): string[] {
-  const ordered = new Set(dependencyOrder(tasks).map(({ id }) => id));
+  const order = dependencyOrder(tasks);
+  if (order.length === tasks.length) return [];
+  const ordered = new Set(order.map(({ id }) => id));
   const stuck = new Map(tasks.filter(({ id }) => !ordered.has(id)).map((task) => [task.id, task]));
   const walked = new Set<string>();
   let [id] = stuck.keys();

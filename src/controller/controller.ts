@@ -8,6 +8,7 @@ import { Org } from '../agents/org';
 import { Scope } from '../agents/scope';
 import type { OrgServices } from '../agents/services';
 import { orgFold } from '../agents/state';
+import type { EaState } from '../agents/ea-state';
 import { LiveSettings } from '../config/live-settings';
 import type { Problem } from '../config/problem';
 import { withoutSlackTokens } from '../config/slack';
@@ -148,15 +149,10 @@ export class Controller {
   }
 
   get problems(): Problem[] {
-    const { problems, current } = this.settings;
-    const { eaStates } = this.org.state;
-    const budgets = [...eaStates.values()].flatMap((eaState) =>
-      budgetProblems(eaState, current.limits, eaStates.size > 1 ? eaState.name : undefined),
-    );
     return [
       ...this.storeProblems,
-      ...problems,
-      ...budgets,
+      ...this.settings.problems,
+      ...[...this.org.state.eaStates.values()].flatMap((eaState) => this.budgetProblemsOf(eaState)),
       ...this.watchdog.problems,
       ...this.slack.problems,
       ...this.scheduled.problems,
@@ -215,7 +211,18 @@ export class Controller {
   }
 
   private blocker(ea: number): Problem | undefined {
-    return this.problems.find((problem) => problem.severity === 'error' && (problem.ea ?? ea) === ea);
+    const isError = ({ severity }: Problem): boolean => severity === 'error';
+    const eaState = this.org.state.eaStates.get(ea);
+    return (
+      this.storeProblems.find(isError) ??
+      this.settings.problems.find(isError) ??
+      (eaState && this.budgetProblemsOf(eaState).find(isError))
+    );
+  }
+
+  private budgetProblemsOf(eaState: EaState): Problem[] {
+    const name = this.org.state.eaStates.size > 1 ? eaState.name : undefined;
+    return budgetProblems(eaState, this.settings.current.limits, name);
   }
 
   private async call(caller: Caller, name: string, input: unknown, abandoned?: AbortSignal): Promise<unknown> {

@@ -31,10 +31,10 @@ export function upToSlashCommand(batch: Envelope[]): Envelope[] {
 /** `fresh`: the conversation remembers nothing from before. */
 export async function promptFor(member: Member, sent: Envelope[], fresh: boolean): Promise<TurnPrompt> {
   const { org, agent, session } = member;
-  const batch = sent.map(({ mail, stage }) => ({
-    mail: { ...mail, attachments: mail.attachments?.map((attachment) => inOwnWorktree(member, attachment)) },
-    stage,
-  }));
+  const batch = sent.map((envelope) => {
+    const attachments = envelope.mail.attachments?.map((attachment) => inOwnWorktree(member, attachment));
+    return attachments ? { ...envelope, mail: { ...envelope.mail, attachments } } : envelope;
+  });
   if (session.knownBackend?.typesInto === 'program' || session.knownBackend?.runsCommand)
     return { content: typedPrompt(batch), postponed: [] };
 
@@ -49,7 +49,9 @@ export async function promptFor(member: Member, sent: Envelope[], fresh: boolean
   member.needsBriefing = false;
   const preface = [briefing, recap].filter(Boolean);
   for (const note of notes) preface.push(FROM_CADRE + note);
-  return { content: await withImages(member, batch, mailPrompt(batch, preface.join('\n\n'))), postponed: [] };
+  const content = mailPrompt(batch, preface.join('\n\n'));
+  const hasLinks = content.some(({ type }) => type === 'resource_link');
+  return { content: hasLinks ? await withImages(member, batch, content) : content, postponed: [] };
 }
 
 /** An agent in a worktree must work on its own copy of a file. Only a link to one that it lacks stays as it is. */
@@ -63,7 +65,6 @@ function inOwnWorktree({ bounds, org, images }: Member, attachment: Attachment):
 
 /** Puts each pasted image in place of its link. One that cannot go is named, to the agent and in the chat. */
 async function withImages(member: Member, batch: Envelope[], content: ContentBlock[]): Promise<ContentBlock[]> {
-  if (!content.some(({ type }) => type === 'resource_link')) return content;
   const { images, chat } = member;
   const blocks: ContentBlock[] = [];
   const complaints = new Set<string>();

@@ -51,7 +51,8 @@ export async function inWorkplace(
   };
   try {
     await setBounds(member);
-    await requireLeaveToRunOutside(member, signal);
+    // No agent is confined in a folder that has had no change.
+    if (org.changes.state.changes.size > 0) await requireLeaveToRunOutside(member, signal);
     if (!change) return await withSnapshots();
     const workspace = await org.changes.workspaceOf(change);
     return await workspace.turn.run(

@@ -100,7 +100,7 @@ export class Journal {
         if (this.failure) return Promise.reject(this.failure);
         const at = Date.now();
         // First, so that an event that cannot be written changes nothing.
-        const line = `${JSON.stringify({ at, [fold.name]: event })}\n`;
+        const line = `{"at":${at},"${fold.name}":${JSON.stringify(event)}}\n`;
         fold.apply(state, event, at);
         return this.append(line);
       },

@@ -124,11 +124,11 @@ export class RunMembers {
   ): Promise<Performance | undefined> {
     const { id, folder } = this.run;
     this.tasks.set(name, task);
-    const done = await this.lifecycle.attempt(this.memberNamed(name), {
+    const giver: Pick<AttemptRequest, 'from' | 'spillFile'> = {
       from: { kind: 'run', id, name: this.ledger.state.order.name },
       spillFile: () => path.join(folder, `output-${randomBytes(6).toString('hex')}.txt`),
-      ...request,
-    });
+    };
+    const done = await this.lifecycle.attempt(this.memberNamed(name), Object.assign(giver, request));
     this.tasks.delete(name);
     if (!done) return undefined;
     const { ending, attempt, product } = done;
