@@ -79,14 +79,15 @@ export class Prose {
     const { reader, reply, line } = this;
     let tag = start;
     if (tag === SUFFIXED) tag += (yield* reader.before(/[\s<>]/)) + ((yield* reader.match('>')) ?? '');
-    if (!tag.endsWith('>') || this.inFence || line.ticks % 2 === 1) return this.emit(tag);
-    if (this.closers.includes(tag)) return this.closeUnopened(tag);
-
     const closer = `</${tag.slice(1)}`;
+    if (!tag.endsWith('>') || this.inFence || line.ticks % 2 === 1) this.emit(tag);
+    else if (this.closers.includes(tag)) this.closeUnopened(tag);
     // In the middle of a line, a tag that is not closed may only be spoken of.
-    if (line.start !== '' && !(yield* this.isClosed(closer))) return this.emit(tag);
-    this.endsInThought = !(yield* reader.streamUntil([closer], reply.reasoning.add));
-    reply.reasoning.add('\n');
+    else if (line.start !== '' && !(yield* this.isClosed(closer))) this.emit(tag);
+    else {
+      this.endsInThought = !(yield* reader.streamUntil([closer], reply.reasoning.add));
+      reply.reasoning.add('\n');
+    }
   }
 
   /** Some chat templates write the opening tag themselves, which leaves the model only the closing one. */

@@ -42,7 +42,7 @@ export class SignedReasoning {
       if (call.function?.name) this.named++;
       // Gemini does not always number its calls.
       const position = call.index ?? Math.max(0, this.named - 1);
-      if (call.extra_content) this.calls[position] ??= { extra_content: call.extra_content };
+      if (call.extra_content && !(position in this.calls)) this.calls[position] = { extra_content: call.extra_content };
     }
   }
 

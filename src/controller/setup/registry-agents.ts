@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { YAMLException } from 'js-yaml';
 import type { Org } from '../../agents/org';
 import type { OrgServices } from '../../agents/services';
-import { PRESET_FOR, readRegistry, REGISTRY_URL, sourceOf } from '../../backends/acp/registry';
+import { PRESET_FOR, readRegistry, REGISTRY_URL, sourceOf, type RegistryAgent } from '../../backends/acp/registry';
 import { install } from '../../backends/acp/registry/install';
 import type { BackendDefinition } from '../../config/backends';
 import { WrittenDocument } from '../../config/document';
@@ -17,27 +17,39 @@ import { codeOf, messageOf } from '../../system/errors';
 import { quoteCommand } from '../../system/shell-line';
 import { didYouMean } from '../../system/suggest';
 
-function registry(signal: AbortSignal): ReturnType<typeof readRegistry> {
+export interface Listed extends Omit<RegistryAgent, 'distribution'> {
+  /** What adding it downloads. Absent if there is nothing for this machine. */
+  source: string | undefined;
+  /** The backend that Cadre has for it without adding it. */
+  preset: string | undefined;
+  is_added: boolean;
+}
+
+export type Added = Record<'backend' | 'name' | 'version' | 'command' | 'file', string>;
+
+function registry(signal: AbortSignal): Promise<RegistryAgent[]> {
   // Not the folder's environment, which a repository can add to.
   return readRegistry(process.env.CADRE_ACP_REGISTRY || REGISTRY_URL, signal);
 }
 
-export async function listAgents({ backends }: Org, signal: AbortSignal) {
+export async function listAgents({ backends }: Org, signal: AbortSignal): Promise<Listed[]> {
   return (await registry(signal)).map((agent) => {
     const { id, name, version, description, repository, license } = agent;
     const source = sourceOf(agent);
     return {
       ...{ id, name, version, description, repository, license },
-      /** What adding it downloads. Absent if there is nothing for this machine. */
       source: source && (source.kind === 'binary' ? source.archive : `${source.package} (${source.kind})`),
-      /** The backend that Cadre has for it without adding it. */
       preset: PRESET_FOR.get(id),
       is_added: !PRESET_FOR.has(id) && backends.find(id) !== undefined,
     };
   });
 }
 
-export async function addAgent(org: Org, { id, replace }: { id: string; replace?: boolean }, signal: AbortSignal) {
+export async function addAgent(
+  org: Org,
+  { id, replace }: { id: string; replace?: boolean },
+  signal: AbortSignal,
+): Promise<Added> {
   const { services } = org;
   const preset = PRESET_FOR.get(id);
   if (preset) throw new Refusal(`Cadre has "${id}" already, as the backend "${preset}".`);
