@@ -33,11 +33,15 @@ export async function fillIn(
   return answers.size > 0 ? Object.fromEntries(answers) : undefined;
 }
 
-/** Reads `NAME=VALUE` words. A word that names no field answers the next field in order. */
+/** Reads `NAME=VALUE` words. A word with no name answers the next field in order. */
 export function answersIn(words: string[], fields: readonly Field[]): Answers {
   const answers = new Map<string, string>();
   for (const word of words) {
     const named = fields.find(({ name }) => word.startsWith(`${name}=`));
+    if (!named && /^[\w-]+=/.test(word))
+      throw new Refusal(
+        `"${word}" names none of its fields. It has: ${fields.map(({ name }) => name).join(', ') || 'none'}.`,
+      );
     const field = named ?? fields.find(({ name }) => !answers.has(name));
     if (!field) throw new Refusal(`The question has no field left for "${word}". Put an answer with spaces in quotes.`);
     answers.set(field.name, named ? word.slice(named.name.length + 1) : word);

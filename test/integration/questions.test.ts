@@ -2,6 +2,7 @@ import { spawn as spawnPty } from '@lydell/node-pty';
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { answersIn } from '../../src/cli/questions';
 import { stateDirOf } from '../../src/store/layout';
 import { cadre as command, CLI, endCommands } from '../support/cli';
 import { closeHosts, host } from '../support/host';
@@ -23,7 +24,7 @@ describe("an agent's question", () => {
 
   it('waits for a person under auto-approve, is answered from the command line, and stores no secret', async () => {
     const { workspace, cadre, heard } = await asking(FORM);
-    const { id } = await cadre.request('ea');
+    const { id, action } = await cadre.request('ea');
     await cadre.becomes('ea', 'waiting');
     const { stdout } = await command(workspace, 'answer');
     assert.match(
@@ -38,6 +39,8 @@ describe("an agent's question", () => {
     await assert.rejects(answer({ database: 'pg', copies: '1.5' }), /whole number/);
     await assert.rejects(answer({ database: 'pg', colour: 'red' }), /no field "colour"/);
     await assert.rejects(cadre.call('answer_request', { id, answer: 'always' }), /only once/);
+
+    assert.throws(() => answersIn(['pasword=x'], action.fields), /names none of its fields/);
 
     const broadcast = [];
     cadre.client.subscribe('org', {}, (message) => broadcast.push(message));

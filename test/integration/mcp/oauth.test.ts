@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { mock } from 'node:test';
 import { Account } from '../../../src/builtin/plugins/mcp/oauth/account';
 import { newSealingKey, SEALING_KEY, SecretStore } from '../../../src/store/secrets';
 import { calls, says, startModel } from '../../support/builtin-model';
@@ -78,19 +79,23 @@ describe('an MCP server that needs OAuth', () => {
     assert.equal(await new Account(server.url, new SecretStore(workspace.home)).stored(), undefined);
   });
 
-  it('is shared with an ACP agent, with a token that is renewed first if it is due', async () => {
+  it('is shared with an ACP agent, which is started again with a new token when its own is due', async () => {
     const server = await serveWithOAuth();
     const workspace = createWorkspace({ mcp: { servers: { issues: { url: server.url } }, share: ['issues'] } });
     workspace.enable('speaks-http');
     const cadre = await host(workspace, { abilities });
     await signIn(cadre);
-    const account = new Account(server.url, new SecretStore(workspace.home, abilities));
-    const stored = await account.stored();
-    await account.save({ ...stored, at: 0 });
     await cadre.ask('Hello');
-    const [{ servers }] = workspace.log('ea');
-    const token = servers.find(({ name }) => name === 'issues').headers[0].value.replace('Bearer ', '');
-    assert.deepEqual([server.state.access.has(token), token === stored.tokens.access_token], [true, false]);
+    await cadre.ask('Hello again');
+    const now = Date.now;
+    const later = mock.method(Date, 'now', () => now() + 58 * 60_000);
+    await cadre.ask('An hour later').finally(() => later.mock.restore());
+    const tokens = workspace.log('ea').flatMap(({ servers }) => servers?.[0].headers[0].value ?? []);
+    assert.deepEqual(
+      tokens,
+      [...server.state.access].map((token) => `Bearer ${token}`),
+    );
+    assert.equal(tokens.length, 2);
   });
 
   it('takes a pasted address, but none of another sign-in, and reports a refusal', async () => {
