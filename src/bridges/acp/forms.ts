@@ -1,19 +1,21 @@
 import type { ElicitationPropertySchema } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import type { Action } from '../../permissions/action';
-import { answerValue, type Answers, type Field } from '../../permissions/form';
+import { answerValue, checkAnswers, type Answers, type Field } from '../../permissions/form';
+import { messageOf } from '../../system/errors';
 import type { Channel } from './channel';
 
+const DECLINED = { answer: 'deny' } as const;
 const accepted = z.object({ action: z.literal('accept'), content: z.record(z.string(), answerValue).nullish() });
 
-/** Puts an agent's question to the editor. Absent if the person declines, or the editor cannot ask. */
+/** Puts an agent's question to the editor. One that it cannot show is declined. */
 export async function askEditor(
-  { editor, id: sessionId, canAsk }: Channel,
+  { editor, id: sessionId, canAsk, log }: Channel,
   { id, message, action }: { id: string; message: string; action: Action & { kind: 'question' } },
   cancellationSignal: AbortSignal,
-): Promise<Answers | undefined> {
+): Promise<{ answer: 'once' | 'deny'; answers?: Answers }> {
   const { fields, url } = action;
-  if (!canAsk?.[url === undefined ? 'form' : 'url']) return undefined;
+  if (!canAsk?.[url === undefined ? 'form' : 'url']) return DECLINED;
   const requestedSchema = {
     type: 'object' as const,
     properties: Object.fromEntries(fields.map((field) => [field.name, propertyOf(field)])),
@@ -24,7 +26,13 @@ export async function askEditor(
     .request('elicitation/create', { sessionId, toolCallId: id, message, ...what }, { cancellationSignal })
     .catch(() => undefined);
   const { data } = accepted.safeParse(response);
-  return data && (data.content ?? {});
+  try {
+    return data ? { answer: 'once', answers: checkAnswers(fields, data.content ?? {}) } : DECLINED;
+  } catch (error) {
+    // The inbox would refuse them, and the agent would wait for ever.
+    log(`The editor's answer was not passed on: ${messageOf(error)}`);
+    return DECLINED;
+  }
 }
 
 function propertyOf(field: Field): ElicitationPropertySchema {

@@ -64,24 +64,16 @@ async function relay(channel: Channel, request: PermissionRequest, asker: string
     content: [...diffs, ...textContent(`${fenced(wish)}\n${request.reason}`)],
   };
   channel.update({ sessionUpdate: 'tool_call', ...toolCall });
-  const { id, action } = request;
-  const answers =
-    action.kind === 'question' &&
-    (await askEditor(channel, { id, action, message: `${asker}: ${request.title}` }, signal));
-  const answer =
-    answers === false ? await askPermission(channel, request, toolCall, signal) : answers ? 'once' : 'deny';
+  const { id, action, title } = request;
+  const reply =
+    action.kind === 'question'
+      ? await askEditor(channel, { id, action, message: `${asker}: ${title}` }, signal)
+      : { answer: await askPermission(channel, request, toolCall, signal) };
   if (signal.aborted || channel.gone.aborted) return;
-  await channel.cadre
-    .call('answer_request', { id, answer, ...(answers && { answers }) })
-    // Answers that do not fit would leave the agent waiting.
-    .catch((error: unknown) => {
-      if (!answers) throw error;
-      return channel.cadre.call('answer_request', { id, answer: 'deny' });
-    })
-    .catch((error: unknown) => {
-      // A refusal says that someone else was quicker.
-      if (!(error instanceof Refusal)) channel.log(messageOf(error));
-    });
+  await channel.cadre.call('answer_request', { id, ...reply }).catch((error: unknown) => {
+    // A refusal says that someone else was quicker.
+    if (!(error instanceof Refusal)) channel.log(messageOf(error));
+  });
 }
 
 async function askPermission(
