@@ -1,4 +1,5 @@
 // Sets up and runs the benchmark: `npm run bench -- [ROW]... [--rounds N]`.
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -37,6 +38,11 @@ await main(async () => {
   if (rows.includes('parking')) {
     variables.CADRE_TEST_NODE = await agentNode();
     installDependencies('test/agents');
+  }
+  if (rows.includes('real-repository')) {
+    // The row installs this very project, from what `npm ci` has left in npm's cache.
+    for (const name of ['cache', 'registry'])
+      variables[`npm_config_${name}`] = execFileSync('npm', ['config', 'get', name], { encoding: 'utf8' }).trim();
   }
   const screen = { display: 'CADRE_TEST_VSCODE' in variables };
   const home = fs.mkdtempSync(path.join(os.tmpdir(), 'cadre-bench-'));

@@ -50,6 +50,7 @@ export function overviewOf(
     goals,
     lastLanded: changes.state.landings.at(-1)?.change,
     brokenBase: changes.brokenBase,
+    queue: changes.turns.view,
     settings: { dashboard, terminal, limits },
   };
 }

@@ -41,6 +41,13 @@ export function newEaState(id: number, key: number, name: string, description = 
   return { id, key, name, description, notes: '', spent: {}, nextProject: 1, ...empty, ...threads };
 }
 
+/** `key` is that of the thread's agent. */
+export function forgetThread(eaState: EaState, thread: string, key: number): void {
+  eaState.threads.delete(thread);
+  eaState.recentThreads = eaState.recentThreads.filter((other) => other !== key);
+  for (const field of ['lastActive', 'lastAsked'] as const) if (eaState[field] === key) eaState[field] = eaState.key;
+}
+
 export function involves({ receiver, from }: ScheduledEvent, agent: number): boolean {
   return receiver === agent || (from.kind === 'agent' && from.key === agent);
 }
@@ -58,7 +65,7 @@ export function applyToEa(eaState: EaState, agent: AgentRecord, event: OrgEvent,
       const { task, backend, project } = event.spec;
       if (task === undefined) break;
       eaState.work.set(key, { key, agent: name, backend, project, task, status: 'open', startedAt: at });
-      if (eaState.work.size > WORK_RECORDS_KEPT) eaState.work.delete(Math.min(...eaState.work.keys()));
+      if (eaState.work.size > WORK_RECORDS_KEPT) eaState.work.delete(eaState.work.keys().next().value ?? key);
       tell('spawned', task);
       break;
     }

@@ -27,8 +27,9 @@ export function parentOf(state: OrgState, agent: AgentRecord): AgentRecord | und
   return agent.parent === undefined ? undefined : state.agents.get(agent.parent);
 }
 
+/** Those that are live. */
 export function childrenOf(state: OrgState, agent: AgentRecord): AgentRecord[] {
-  return agent.children.flatMap((key) => state.agents.get(key) ?? []);
+  return agent.liveChildren.flatMap((key) => state.agents.get(key) ?? []);
 }
 
 /** The agent, its parent, and so on up to its EA. */
@@ -49,7 +50,7 @@ export function chainOfCommand(state: OrgState, agent: AgentRecord): AgentRecord
   return superior ? [agent, ...chainOfCommand(state, superior)] : [agent];
 }
 
-/** Its children. For a thread's agent, those of its root that work on the thread. */
+/** Its live children. For a thread's agent, those of its root that work on the thread. */
 export function workersOf(state: OrgState, agent: AgentRecord): AgentRecord[] {
   const children = childrenOf(state, seatOf(state, agent));
   return agent.ownThread === undefined ? children : children.filter(({ thread }) => thread === agent.ownThread);
@@ -57,7 +58,13 @@ export function workersOf(state: OrgState, agent: AgentRecord): AgentRecord[] {
 
 /** The agent and all under it, parents first. Killed ones are included. */
 export function subtree(state: OrgState, agent: AgentRecord): AgentRecord[] {
-  return [agent, ...childrenOf(state, agent).flatMap((child) => subtree(state, child))];
+  const children = agent.children.flatMap((key) => state.agents.get(key) ?? []);
+  return [agent, ...children.flatMap((child) => subtree(state, child))];
+}
+
+/** As `subtree`, without the killed ones. */
+export function liveSubtree(state: OrgState, agent: AgentRecord): AgentRecord[] {
+  return agent.killed ? [] : [agent, ...childrenOf(state, agent).flatMap((child) => liveSubtree(state, child))];
 }
 
 export function isLive(agent: AgentRecord): boolean {

@@ -16,7 +16,7 @@ import type { OrgEvent, WorkerSpec } from './events';
 import { Exchanges } from './exchanges';
 import { spentGoalBudget } from './goal-budget';
 import { goalOf } from './goal-of';
-import { agentWithKey, ancestry, chainOfCommand, isLive, subtree, superiorOf } from './hierarchy';
+import { agentWithKey, ancestry, chainOfCommand, liveSubtree, superiorOf } from './hierarchy';
 import { mailFrom, Mailroom } from './mailroom';
 import { Member } from './member';
 import type { OrgServices } from './services';
@@ -50,6 +50,7 @@ export class Org {
   readonly changes: Changes;
   readonly mailroom = new Mailroom(this);
   private readonly members = new Map<number, Member>();
+  private readonly ending = new Set<Member>();
   /** While above 0, no turn starts and no report is sent. It stays there on stored state that nobody hosts. */
   private pauses = 1;
 
@@ -65,6 +66,7 @@ export class Org {
     this.backends = new BackendList(services);
     this.changes = new Changes(services);
     this.changes.onChange.on((change) => this.onChange.emit(this.authorOf(change)?.agent.key ?? this.activeEa.key));
+    this.changes.onQueue.on(() => this.onChange.emit(this.activeEa.key));
     this.changes.onNotice.on(({ change, text }) => {
       if (change.run === undefined) this.authorOf(change)?.chat.notice('warning', text);
     });
@@ -78,6 +80,15 @@ export class Org {
     return [...this.state.agents.values()];
   }
 
+  get liveAgents(): AgentRecord[] {
+    return [...this.state.live];
+  }
+
+  /** Those of the live agents, and of killed ones whose processes are still ending. */
+  get presentMembers(): Member[] {
+    return [...this.liveAgents.map((agent) => this.member(agent)), ...this.ending];
+  }
+
   get activeEa(): AgentRecord {
     return agentWithKey(this.state, this.eaStateOf({ ea: this.state.activeEa }).key);
   }
@@ -89,7 +100,7 @@ export class Org {
   }
 
   liveNames(ea: number): Set<string> {
-    return new Set(this.agents.filter((agent) => agent.ea === ea && isLive(agent)).map(({ name }) => name));
+    return new Set(this.liveAgents.filter((agent) => agent.ea === ea).map(({ name }) => name));
   }
 
   /** What keeps an agent's turns, or those of a `run` of its, from starting: a fault of the folder's, or a budget. */
@@ -140,12 +151,12 @@ export class Org {
 
   /** The agent that works on a change now. */
   authorOf({ id }: Pick<Change, 'id'>): Member | undefined {
-    const agent = this.agents.find((candidate) => candidate.change === id && isLive(candidate));
+    const agent = this.liveAgents.find((candidate) => candidate.change === id);
     return agent && this.member(agent);
   }
 
   memberWithToken(token: string): Member | undefined {
-    return [...this.members.values()].find(({ session, agent }) => session.token === token && !agent.killed);
+    return this.liveAgents.map(({ key }) => this.members.get(key)).find((member) => member?.session.token === token);
   }
 
   async record(event: OrgEvent): Promise<void> {
@@ -187,9 +198,9 @@ export class Org {
   /** For when the settings or the budget have changed. */
   advanceAll(): void {
     this.admission.admit();
-    for (const agent of this.agents) {
+    for (const agent of this.liveAgents) {
       // A folder gathers many threads, and one with no mail has no step to take.
-      if (isLive(agent) && (agent.ownThread === undefined || agent.mailbox.length > 0)) this.advance(agent);
+      if (agent.ownThread === undefined || agent.mailbox.length > 0) this.advance(agent);
     }
   }
 
@@ -233,12 +244,12 @@ export class Org {
 
   /** Kills a worker and all under it, and resolves to them once their processes are gone. */
   async kill(worker: AgentRecord, killer: AgentRecord | undefined): Promise<AgentRecord[]> {
-    const killed = subtree(this.state, worker).filter(isLive);
+    const killed = liveSubtree(this.state, worker);
     const mail = this.mailroom.reportOfKill(worker, killer);
     await Promise.all([
       this.record({ kind: 'killed', keys: killed.map(({ key }) => key) }),
       mail && this.record({ kind: 'reported', key: worker.key, mail, final: true }),
-      ...killed.map((agent) => this.member(agent).close()),
+      ...killed.map((agent) => this.end(this.member(agent))),
     ]);
     this.onVacated.emit();
     return killed;
@@ -257,7 +268,7 @@ export class Org {
     await Promise.all([
       this.record({ kind: 'killed', keys }),
       this.dismiss(agents),
-      ...members.map((member) => member.close()),
+      ...members.map((member) => this.end(member)),
     ]);
     this.onVacated.emit();
   }
@@ -285,11 +296,18 @@ export class Org {
    */
   waitingInTurn(): Set<Member> {
     const keys = this.services.gate.requests.flatMap(({ agent, action }) => (action.kind === 'budget' ? [] : agent));
-    for (const { agent, teamRole, closed, diagnosis } of this.members.values()) {
+    for (const { agent, teamRole, closed, diagnosis } of this.liveAgents.flatMap(
+      ({ key }) => this.members.get(key) ?? [],
+    )) {
       if (diagnosis.health === 'waiting') keys.push(agent.key);
       if (teamRole?.answersToPerson === false && !closed) keys.push(superiorOf(this.state, agent)?.key ?? -1);
     }
     const members = keys.flatMap((key) => this.members.get(key) ?? []);
     return new Set(members.filter(({ phase }) => phase === 'running' || phase === 'starting'));
+  }
+
+  private async end(member: Member): Promise<void> {
+    this.ending.add(member);
+    await member.close().finally(() => this.ending.delete(member));
   }
 }

@@ -1,5 +1,5 @@
 import type { GoalNews, GoalStatus } from '../changes/goals/state';
-import type { BrokenBase, ChangeView } from '../changes/view';
+import type { BrokenBase, ChangeView, QueueView } from '../changes/view';
 import type { Settings } from '../config/settings';
 import type { Spend } from './view';
 
@@ -84,6 +84,7 @@ export interface Overview {
   /** The change whose landing `undo_landing` would take back. */
   lastLanded?: string;
   brokenBase?: BrokenBase;
+  queue?: QueueView;
   settings: Pick<Settings, 'dashboard' | 'terminal' | 'limits'>;
 }
 

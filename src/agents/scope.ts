@@ -2,7 +2,7 @@ import type { Caller } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
 import { didYouMean } from '../system/suggest';
 import type { EaState } from './ea-state';
-import { agentWithKey, chainOfCommand, isEa, isLive, readerOf, seatOf, subtree } from './hierarchy';
+import { agentWithKey, chainOfCommand, isEa, readerOf, seatOf, subtree } from './hierarchy';
 import type { Org } from './org';
 import { EA_NAME, type AgentRecord } from './state';
 import { threadOf } from './threads';
@@ -14,7 +14,7 @@ export class Scope {
   readonly eaState: EaState;
 
   constructor(
-    private readonly org: Pick<Org, 'activeEa' | 'agents' | 'eaStateOf' | 'state'>,
+    private readonly org: Pick<Org, 'activeEa' | 'agents' | 'eaStateOf' | 'liveAgents' | 'state'>,
     private readonly caller: Caller,
   ) {
     const own = caller.kind === 'agent' ? org.state.agents.get(caller.key) : undefined;
@@ -52,10 +52,11 @@ export class Scope {
       return this.caller.kind === 'person' ? agentWithKey(this.org.state, this.eaState.lastActive) : this.ownEa;
     const byKey = /^#\d+$/.test(name) ? this.org.state.agents.get(Number(name.slice(1))) : undefined;
     if (byKey && (this.caller.kind === 'person' || byKey.ea === this.eaState.id)) return byKey;
-    const own = this.org.agents.filter(({ ea, ownThread }) => ea === this.eaState.id && ownThread === undefined);
-    const found = own.findLast((agent) => agent.name === name);
+    const isOwn = ({ ea, ownThread }: AgentRecord): boolean => ea === this.eaState.id && ownThread === undefined;
+    const isMeant = (agent: AgentRecord): boolean => isOwn(agent) && agent.name === name;
+    const found = this.org.liveAgents.findLast(isMeant) ?? this.org.agents.findLast(isMeant);
     if (found) return found;
-    const names = own.filter(isLive).map((agent) => agent.name);
+    const names = this.org.liveAgents.filter(isOwn).map((agent) => agent.name);
     throw new Refusal(`There is no agent "${name}".${didYouMean(name, names) || ` Agents: ${names.join(', ')}.`}`);
   }
 

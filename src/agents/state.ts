@@ -2,7 +2,7 @@ import { isAssignment, type Envelope, type Mail } from '../chat/mail';
 import type { Fold } from '../store/journal';
 import { attemptAfter, wholeAnswer, type Attempt } from './attempt';
 import { sumSpend } from './budget';
-import { applyToEa, newEaState, type EaState } from './ea-state';
+import { applyToEa, forgetThread, newEaState, type EaState } from './ea-state';
 import { orgEvent, type OrgEvent, type TurnOutcome, type WorkerSpec } from './events';
 import { hasFault, isEa, readerOf } from './hierarchy';
 import { saveConversation, restoreConversation, type SavedConversation } from './saved-conversations';
@@ -28,6 +28,7 @@ export interface AgentRecord extends Partial<WorkerSpec> {
   /** With `ownThread`: the start of the first message. */
   threadTitle?: string;
   children: number[];
+  liveChildren: number[];
   killed: boolean;
   used: boolean;
   /** Mail stays here until the turn that delivered it has ended. */
@@ -69,6 +70,10 @@ export interface OrgState {
   /** By `conversationKey`. */
   savedConversations: Map<string, SavedConversation>;
   agents: Map<number, AgentRecord>;
+  /** Those that were not killed, oldest first. A folder may have thousands of others. */
+  live: Set<AgentRecord>;
+  /** The key of the first worker that was started for each goal. */
+  firstWorkers: Map<string, number>;
   nextKey: number;
   /** By the id of their EA. */
   eaStates: Map<number, EaState>;
@@ -80,7 +85,7 @@ export interface OrgState {
 
 function newRecord(key: number, ea: number, spec: Partial<WorkerSpec> & { name: string }): AgentRecord {
   const flags = { killed: false, used: false, owesReport: false, unreported: false };
-  return { ...spec, ...flags, key, ea, children: [], mailbox: [], spend: {} };
+  return { ...spec, ...flags, key, ea, children: [], liveChildren: [], mailbox: [], spend: {} };
 }
 
 /** A person's mail and a team's task lift any hold. Any other lifts all but a pause, which only a person may end, and a limit. */
@@ -112,6 +117,16 @@ function advance(agent: AgentRecord, stage: Envelope['stage']): void {
 
 function acknowledge(agent: AgentRecord, ids: string[]): void {
   agent.mailbox = agent.mailbox.filter(({ mail }) => !ids.includes(mail.id));
+}
+
+function retire(agent: AgentRecord, { agents, live }: OrgState): void {
+  const parent = live.delete(agent) ? agents.get(agent.parent ?? -1) : undefined;
+  if (parent) parent.liveChildren = parent.liveChildren.filter((key) => key !== agent.key);
+}
+
+function admit(agent: AgentRecord, { agents, live }: OrgState): void {
+  agents.set(agent.key, agent);
+  live.add(agent);
 }
 
 function forgetConversation(agent: AgentRecord): void {
@@ -165,6 +180,7 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
   },
   killed(agent, _event, state) {
     if (!agent.killed) saveConversation(agent, state);
+    retire(agent, state);
     Object.assign(agent, {
       killed: true,
       unsettled: false,
@@ -176,7 +192,10 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
   },
   dismissed(agent, _event, state) {
     const { agents, eaStates } = state;
+    retire(agent, state);
     agents.delete(agent.key);
+    const eaState = eaStates.get(agent.ea);
+    if (eaState && agent.ownThread !== undefined) forgetThread(eaState, agent.ownThread, agent.key);
     if (agent.parent === undefined) eaStates.delete(agent.ea);
     if (!eaStates.has(state.activeEa)) state.activeEa = Math.min(...eaStates.keys());
     const parent = agents.get(agent.parent ?? -1);
@@ -280,7 +299,7 @@ function addEa(
   state: OrgState,
   { id, key, name, description }: Pick<EaState, 'id' | 'key' | 'name' | 'description'>,
 ): void {
-  state.agents.set(key, newRecord(key, id, { name: EA_NAME }));
+  admit(newRecord(key, id, { name: EA_NAME }), state);
   state.eaStates.set(id, newEaState(id, key, name, description));
   state.nextEa = Math.max(state.nextEa, id + 1);
 }
@@ -289,8 +308,11 @@ function addWorker(state: OrgState, key: number, spec: WorkerSpec): void {
   // If the line that made its parent is damaged, it hangs under the active EA.
   const parent = state.agents.get(spec.parent) ?? state.agents.get(state.eaStates.get(state.activeEa)?.key ?? EA_KEY);
   if (!parent) return;
-  state.agents.set(key, newRecord(key, parent.ea, { ...spec, parent: parent.key }));
+  admit(newRecord(key, parent.ea, { ...spec, parent: parent.key }), state);
   parent.children.push(key);
+  parent.liveChildren.push(key);
+  if (spec.goal !== undefined && !state.agents.has(state.firstWorkers.get(spec.goal) ?? -1))
+    state.firstWorkers.set(spec.goal, key);
 }
 
 function addThreadAgent(state: OrgState, event: OrgEvent & { kind: 'thread_opened' }): void {
@@ -298,7 +320,7 @@ function addThreadAgent(state: OrgState, event: OrgEvent & { kind: 'thread_opene
   const root = state.agents.get(parent);
   if (!root) return;
   const record = newRecord(key, root.ea, { name: EA_NAME, parent, thread, backend, model });
-  state.agents.set(key, { ...record, ownThread: thread, overDefault, mode });
+  admit({ ...record, ownThread: thread, overDefault, mode }, state);
   state.eaStates.get(root.ea)?.threads.set(thread, key);
 }
 
@@ -309,6 +331,8 @@ export const orgFold: Fold<OrgState, OrgEvent> = {
     const state: OrgState = {
       savedConversations: new Map(),
       agents: new Map(),
+      live: new Set(),
+      firstWorkers: new Map(),
       nextKey: EA_KEY + 1,
       eaStates: new Map(),
       activeEa: 0,

@@ -3,7 +3,7 @@ import { branchName } from '../changes/repository';
 import { branchOf, rulesOf, type Change } from '../changes/state';
 import { fenced, oneLine } from '../system/excerpt';
 import { goalOf } from './goal-of';
-import { ancestry, isEa, isLive } from './hierarchy';
+import { ancestry, isEa } from './hierarchy';
 import type { Member } from './member';
 
 const SIBLINGS_SHOWN = 20;
@@ -35,9 +35,7 @@ export async function workerBriefing(member: Member): Promise<string[]> {
 function goalSection({ org, agent, change }: Member, goal: Goal): string {
   const { changes, state } = org;
   const above = ancestry(state, agent);
-  const workers = org.agents.filter(
-    (other) => isLive(other) && other.task !== undefined && goalOf(org, other) === goal,
-  );
+  const workers = org.liveAgents.filter((other) => other.task !== undefined && goalOf(org, other) === goal);
   const others = changes.goals
     .changesOf(goal)
     .filter((other) => other !== change && ['working', 'pending'].includes(other.status));

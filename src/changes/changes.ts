@@ -1,7 +1,9 @@
+import { setMaxListeners } from 'node:events';
 import path from 'node:path';
 import { Refusal } from '../operations/refusal';
 import type { Ledger } from '../store/journal';
 import { Emitter } from '../system/emitter';
+import { headAndTail } from '../system/excerpt';
 import { isInside } from '../system/paths';
 import { didYouMean } from '../system/suggest';
 import { refOf } from './checkout';
@@ -9,6 +11,7 @@ import { styleOf, type CommitStyle } from './commits/style';
 import { Confiner } from './confiner';
 import { ConflictDetector } from './conflict-detector';
 import type { LandingEvent, Origin } from './events';
+import { landingFold } from './fold';
 import { branchOfGoal } from './goals/branch';
 import { Goals } from './goals/goals';
 import { belongsOnBranch } from './goals/membership';
@@ -18,19 +21,25 @@ import { newId } from './ids';
 import { expireKeptFiles } from './kept-files';
 import { claimWorktrees, worktreesIn } from './owner';
 import { freePort } from './ports';
-import { MergeQueue } from './queue';
+import { MergeQueue } from './queue/queue';
+import { Turns } from './queue/turns';
 import { recoverLanding, wasCutOff } from './recovery';
 import { Repairs } from './repairs';
 import { branchName, findRepository, type Repository } from './repository';
 import type { LandingServices } from './services';
 import type { Shared } from './shared';
 import { leftOut, startingPoint } from './starting-point';
-import { branchOf, isClosed, landingFold, rulesOf, type Change, type LandingState } from './state';
+import { branchOf, isClosed, rulesOf, type Change, type LandingState } from './state';
 import { Unsaved } from './unsaved';
+import { CANCELLED } from './verdict';
 import { Verifier, type Failure } from './verifier';
 import type { BrokenBase } from './view';
 import { ChangeWorkspace } from './workspace';
 import { Worktree } from './worktree';
+
+/** Views hear of the queue at most this often. */
+const QUEUE_NEWS_MS = 300;
+const FLAKY_EVIDENCE = 1000;
 
 /** A folder's changes: the work that agents do in worktrees, from its start until it has landed. */
 export class Changes {
@@ -38,6 +47,14 @@ export class Changes {
   readonly onChange = new Emitter<Change>();
   /** Something that the user should hear of, met in the work on this change. */
   readonly onNotice = new Emitter<{ change: Change; text: string }>();
+  /** The queue has changed, or its command has printed something. */
+  readonly onQueue = new Emitter();
+  readonly turns = new Turns({
+    settings: () => this.services.settings.current.landing,
+    changes: () => this.state.active,
+    onChange: () => this.tellOfQueue(),
+    onFlaky: (change, evidence) => this.noteFlaky(change, evidence),
+  });
   readonly unsaved: Unsaved;
   readonly conflictDetector = new ConflictDetector();
   readonly goals: Goals;
@@ -49,10 +66,11 @@ export class Changes {
   private readonly ports = new Set<number>();
   private readonly toldOfBase = new WeakMap<Change, string>();
   private readonly tasks = new Set<Promise<unknown>>();
-  private stopping = new AbortController();
+  private stopping = sharedController();
   private search: Promise<Repository | string> | undefined;
   private sharedMade: Promise<Shared> | undefined;
   private place: string | undefined;
+  private queueNews: NodeJS.Timeout | undefined;
   private style: { tip: string; found: CommitStyle } | undefined;
 
   constructor(private readonly services: LandingServices) {
@@ -68,6 +86,11 @@ export class Changes {
   /** Oldest first. */
   get all(): Change[] {
     return [...this.state.changes.values()];
+  }
+
+  /** Those that are open or have a worktree, oldest first. */
+  get active(): Change[] {
+    return [...this.state.active].sort((a, b) => a.number - b.number);
   }
 
   get(id: string): Change {
@@ -131,10 +154,14 @@ export class Changes {
     // A team's graph says what each of its tasks sees of the others.
     const seesGoal = origin.run === undefined || (branch?.changesIn() ?? []).some(({ run }) => run !== origin.run);
     const point = await startingPoint(shared, { ref, after: from.after, seesGoal }, branch);
+    const isRunTold =
+      origin.run !== undefined && this.state.byGoal.get(goal?.id ?? '')?.some(({ run }) => run === origin.run);
     const [folder, { isConventional }, notes] = await Promise.all([
       branchFolder(git),
       this.styleAt(point.onto),
-      parent || target?.hasUncommitted ? [] : leftOut({ ...repository, git: git.until(from.signal) }, rules.setup),
+      parent || target?.hasUncommitted || isRunTold
+        ? []
+        : leftOut({ ...repository, git: git.until(from.signal) }, rules.setup),
     ]);
     const port = await freePort((candidate) => this.isPortTaken(candidate));
     this.ports.add(port);
@@ -148,9 +175,9 @@ export class Changes {
 
     const change = this.get(id);
     if (parent) return { change, notes };
-    const onBaseChecked = (tip: string, failure?: Failure): void => this.tellOfBase(change, tip, failure);
+
     if (rules.verify.length > 0 && !point.after.some(({ isStacked }) => isStacked))
-      this.inBackground((signal) => queue.checkBase(point.onto, { rules, signal, onBaseChecked }));
+      this.inBackground((signal) => queue.checkBase(change, point.onto, rules, signal));
     return { change, notes };
   }
 
@@ -182,6 +209,7 @@ export class Changes {
     const recorded = this.ledger.record(event);
     const change = this.state.changes.get(event.id);
     if (event.kind === 'moved' && event.verified && change?.parent === undefined) this.brokenBase = undefined;
+    this.turns.noteProgress();
     if (change) this.onChange.emit(change);
     await recorded;
   }
@@ -197,14 +225,15 @@ export class Changes {
   inBackground(work: (signal: AbortSignal) => Promise<unknown>): void {
     const { signal } = this.stopping;
     this.track(work).catch((error: unknown) => {
-      if (!signal.aborted) this.services.onError(error);
+      const wasCancelled = error instanceof Refusal && error.message === CANCELLED;
+      if (!signal.aborted && !wasCancelled) this.services.onError(error);
     });
   }
 
   /** Ends the verifications and waits that belong to no agent's turn. */
   async stop(): Promise<void> {
     const { stopping } = this;
-    this.stopping = new AbortController();
+    this.stopping = sharedController();
     stopping.abort();
     await Promise.allSettled(this.tasks);
   }
@@ -230,19 +259,38 @@ export class Changes {
     const isUnsaved = (file: string): boolean => this.unsaved.has(file);
     await claimWorktrees(services.stateDir, services.folder);
     const confiner = new Confiner(services, state, (event) => this.record(event));
-    const verifier = new Verifier(repository, services, confiner, (port) => this.isPortTaken(port));
+    const verifier = new Verifier(
+      repository,
+      services,
+      confiner,
+      (port) => this.isPortTaken(port),
+      (work) => this.inBackground(work),
+    );
     await verifier.clearUp().catch((error: unknown) => services.onError(error));
-    for (const change of this.all.filter(({ hasWorktree }) => hasWorktree)) {
+    for (const change of this.active.filter(({ hasWorktree }) => hasWorktree)) {
       const worktree = new Worktree(repository, this.rootOf(change));
       if (worktree.exists) await worktree.attach().catch((error: unknown) => services.onError(error));
     }
-    return {
+    const shared: Omit<Shared, 'queue'> = {
       ...{ repository, services, state, verifier, confiner, isUnsaved, repairs: this.repairs, goals: this.goals },
-      queue: new MergeQueue(repository, verifier, isUnsaved),
       workspaceOf: (change) => this.workspaceOf(change),
       record: (event) => this.record(event),
       onBaseChecked: (change, tip, failure) => this.tellOfBase(change, tip, failure),
     };
+    return { ...shared, queue: new MergeQueue(shared, this.turns) };
+  }
+
+  private tellOfQueue(): void {
+    this.queueNews ??= setTimeout(() => {
+      this.queueNews = undefined;
+      this.onQueue.emit();
+    }, QUEUE_NEWS_MS).unref();
+  }
+
+  private async noteFlaky({ id, warnings }: Change, evidence: string): Promise<void> {
+    const flaky = 'A test is flaky: `verify` failed and then passed on the same files.';
+    if (warnings.some((warning) => warning.startsWith(flaky))) return;
+    await this.record({ kind: 'warned', id, warning: `${flaky} ${headAndTail(evidence, FLAKY_EVIDENCE)}` });
   }
 
   /** The branch that a change is merged into next. */
@@ -253,10 +301,7 @@ export class Changes {
   }
 
   private isPortTaken(port: number): boolean {
-    return (
-      this.ports.has(port) ||
-      this.all.some((change) => change.port === port && (change.hasWorktree || !isClosed(change)))
-    );
+    return this.ports.has(port) || this.active.some((change) => change.port === port);
   }
 
   private tellOfBase(change: Change, commit: string, failure: Failure | undefined): void {
@@ -278,4 +323,11 @@ export class Changes {
 /** Work that does not start from the user's branch is verified on that only when the user lands it. */
 function landOf(goal: Goal | undefined, target: Target | undefined): Goal['land'] {
   return target?.start === undefined ? goal?.land : 'review';
+}
+
+/** Every change may be waiting on it at once. */
+function sharedController(): AbortController {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  return controller;
 }

@@ -1,9 +1,6 @@
-import type { Move } from './checkout';
-import { withOldTests } from './checks/old-tests';
 import { hasLanded, isGivenUp } from './history';
-import { holdOf, isNamed, type Rules } from './state';
+import { holdOf, isNamed } from './state';
 import type { Verdict } from './verdict';
-import type { Failure, Watcher } from './verifier';
 import { listed } from './wording';
 import type { ChangeWorkspace } from './workspace';
 
@@ -43,18 +40,10 @@ export async function precondition(workspace: ChangeWorkspace, mayReturn: boolea
   return change.holds.length > 0 && !isFree ? held(change.holds.join(' ')) : undefined;
 }
 
-/** Why a move that has passed `verify` under `rules` is not to be made now. */
-export async function withholding(
-  workspace: ChangeWorkspace,
-  move: Move,
-  watcher: Watcher,
-  rules: Rules,
-): Promise<Verdict | undefined> {
+/** Why a change that has passed is not to land now. */
+export async function withholding(workspace: ChangeWorkspace, verified: boolean): Promise<Verdict | undefined> {
   const { change, shared } = workspace;
   if (change.parent !== undefined) return undefined;
-  const verified = rules.verify.length > 0;
-  // The user who approves a change has seen that failure, and need not wait for it again.
-  if (verified && !(change.approval && change.oldTests)) await runOldTests(workspace, move, watcher, rules);
   const { oldTests, lapsedApproval, head } = change;
   const evidence = oldTests && `With the old tests: ${oldTests.evidence}`;
   if (isDueToLand(workspace)) {
@@ -68,26 +57,4 @@ export async function withholding(
     evidence,
   ];
   return { kind: 'pending', verified, reason: reasons.filter(Boolean).join(' ') || undefined };
-}
-
-async function runOldTests(
-  { change, shared }: ChangeWorkspace,
-  move: Move,
-  watcher: Watcher,
-  rules: Rules,
-): Promise<void> {
-  const restored = await withOldTests(shared.repository.git, move, rules.verify);
-  let failed: Failure | undefined;
-  for (const commit of restored?.commits ?? []) {
-    const next = await shared.verifier.failureOf(commit, rules, watcher);
-    failed = next && (failed ?? next);
-    if (!failed) break;
-  }
-  const failure = restored &&
-    failed && {
-      flag: `It alters what the tests demand: it passes only with its changes to ${listed(restored.files)}.`,
-      evidence: failed.evidence,
-      isHeld: rules.land === 'auto',
-    };
-  if (failure ?? change.oldTests) await shared.record({ kind: 'old_tests_run', id: change.id, failure });
 }

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { changedBy, countFiles } from './diff';
-import { GitError } from './git';
+import { changedBy, countFiles, diff } from './diff';
+import { GitError, type Git } from './git';
 import { merge } from './merge';
+import { withTemporaryObjects } from './repository';
 import type { ChangeWorkspace } from './workspace';
 
 interface Sight {
@@ -9,10 +10,16 @@ interface Sight {
   revision: string;
   /** The sealed commit that it was looked at after. */
   head: string;
-  commit: string;
   paths: Set<string>;
   /** Fewer than its paths, if it renames any. */
   files: number;
+}
+
+/** A change as one round sees it. */
+interface Seen extends Sight {
+  id: string;
+  /** It is made when it is first needed, and lasts only for the round. */
+  commit: () => Promise<string>;
 }
 
 interface Conflict {
@@ -23,9 +30,9 @@ interface Conflict {
 
 /** Looks at work that is not committed yet, and finds the changes that would conflict with each other. */
 export class ConflictDetector {
-  private readonly sights = new Map<string, Sight>();
+  private sights = new Map<string, Sight>();
   private conflicts = new Map<string, Conflict[]>();
-  /** The conflicts of two commits. */
+  /** The conflicts of two revisions. */
   private merges = new Map<string, string[]>();
 
   conflictsOf(id: string): Conflict[] {
@@ -38,57 +45,56 @@ export class ConflictDetector {
     return sight?.head === head ? sight : undefined;
   }
 
-  /** Looks at these, and forgets all others. Gives the ids of the changes that look different now. */
+  /** Looks at these, and forgets all others. Gives the ids of the changes that look different now. It leaves no object behind. */
   async round(workspaces: ChangeWorkspace[]): Promise<string[]> {
-    const changed = new Set<string>();
-    for (const id of this.sights.keys()) if (!workspaces.some(({ change }) => change.id === id)) this.sights.delete(id);
-    for (const workspace of workspaces) {
-      try {
-        if (await this.look(workspace)) changed.add(workspace.change.id);
-      } catch (error) {
-        // A file may vanish while git reads it. The next round looks again.
-        if (!(error instanceof GitError)) throw error;
-      }
-    }
-    const before = this.conflicts;
-    this.conflicts = await this.findConflicts(workspaces);
-    for (const id of [...before.keys(), ...this.conflicts.keys()])
-      if (!isDeepStrictEqual(before.get(id), this.conflicts.get(id))) changed.add(id);
-    return [...changed];
+    const { sights, conflicts } = this;
+    const repository = workspaces[0]?.shared.repository;
+    if (repository) {
+      await withTemporaryObjects(repository, async (git) => {
+        const seen: Seen[] = [];
+        for (const workspace of workspaces) seen.push(...(await this.look(workspace, git).catch(unlessGitFailed)));
+        this.conflicts = await this.findConflicts(seen, git);
+        this.sights = new Map(
+          seen.map(({ id, revision, head, paths, files }) => [id, { revision, head, paths, files }]),
+        );
+      });
+    } else [this.sights, this.conflicts] = [new Map<string, Sight>(), new Map<string, Conflict[]>()];
+    const isDifferent = (id: string): boolean =>
+      (this.sights.has(id) && sights.get(id)?.revision !== this.sights.get(id)?.revision) ||
+      !isDeepStrictEqual(conflicts.get(id), this.conflicts.get(id));
+    return [...new Set([...this.sights.keys(), ...conflicts.keys()])].filter(isDifferent);
   }
 
-  private async look(workspace: ChangeWorkspace): Promise<boolean> {
-    const { id, head, status } = workspace.change;
-    const known = this.sightOf(workspace.change);
-    if (known && status !== 'working') return false;
-    const { aside } = workspace.shared.repository;
-    const { base, tree, parents } = await workspace.look();
-    const revision = `${base} ${tree}`;
-    if (known?.revision === revision) return false;
-    const [commit, changed] = await Promise.all([
-      aside.commit(tree, parents, 'look'),
-      changedBy(aside, 'diff-tree', base, tree),
-    ]);
-    const files = await countFiles(aside, base, tree, changed);
-    this.sights.set(id, { revision, head, commit, files, paths: new Set(changed.map(({ path }) => path)) });
-    return true;
+  private async look(workspace: ChangeWorkspace, git: Git): Promise<Seen[]> {
+    const { change, shared } = workspace;
+    const { id, head } = change;
+    const own = shared.repository.git;
+    const sealed = { base: change.base, tree: await own.treeOf(head), parents: [head] };
+    const { base, tree, parents } = change.status === 'working' ? await workspace.look(git) : sealed;
+    const isSealed = tree === sealed.tree && base === sealed.base && String(parents) === head;
+    let made: Promise<string> | undefined;
+    const commit = (): Promise<string> =>
+      (made ??= isSealed ? Promise.resolve(head) : git.commit(tree, parents, 'look'));
+    const [known, revision] = [this.sightOf(change), `${base} ${tree}`];
+    if (known?.revision === revision) return [{ ...known, id, commit }];
+    // Of a sealed change, the checks have asked for this very diff.
+    const changed = await (isSealed ? diff(own, base, head) : changedBy(git, 'diff-tree', base, tree));
+    const files = await countFiles(git, base, tree, changed);
+    return [{ id, revision, head, commit, files, paths: new Set(changed.map(({ path }) => path)) }];
   }
 
-  private async findConflicts(workspaces: ChangeWorkspace[]): Promise<Map<string, Conflict[]>> {
+  private async findConflicts(seen: Seen[], git: Git): Promise<Map<string, Conflict[]>> {
     const conflicts = new Map<string, Conflict[]>();
     const merges = new Map<string, string[]>();
-    const seen = workspaces.flatMap(({ change, shared }) => {
-      const sight = this.sights.get(change.id);
-      return sight ? { ...sight, id: change.id, aside: shared.repository.aside } : [];
-    });
     for (const [at, one] of seen.entries()) {
       for (const other of seen.slice(at + 1)) {
         const isShared = (file: string): boolean => one.paths.has(file) && other.paths.has(file);
         if (![...one.paths].some(isShared)) continue;
-        const pair = `${one.commit} ${other.commit}`;
+        const pair = `${one.head} ${one.revision} ${other.head} ${other.revision}`;
         // A conflict elsewhere is with work that one of them has only caught up with.
         const files =
-          this.merges.get(pair) ?? (await merge(one.aside, one.commit, other.commit)).conflicts.filter(isShared);
+          this.merges.get(pair) ??
+          (await merge(git, await one.commit(), await other.commit())).conflicts.filter(isShared);
         merges.set(pair, files);
         if (files.length === 0) continue;
         conflicts.set(one.id, [...(conflicts.get(one.id) ?? []), { change: other.id, files }]);
@@ -98,4 +104,10 @@ export class ConflictDetector {
     this.merges = merges;
     return conflicts;
   }
+}
+
+/** A file may vanish while git reads it. The next round looks again. */
+function unlessGitFailed(error: unknown): [] {
+  if (error instanceof GitError) return [];
+  throw error;
 }

@@ -5,9 +5,6 @@ import { branchName } from './repository';
 import { allFlags, branchOf, holdOf, isClosed, type Change } from './state';
 import type { ChangeView } from './view';
 
-/** How many closed changes the views are given. */
-const RECENT = 10;
-
 export function changeViewOf(changes: Changes, change: Change): ChangeView {
   const { id, title, agent, ea, run, task, status, at, reason, verified, parent, commit } = change;
   const sight = isClosed(change) ? undefined : changes.conflictDetector.sightOf(change);
@@ -45,11 +42,10 @@ export function changeViewOf(changes: Changes, change: Change): ChangeView {
 
 /** Oldest first: all that are open, and the latest that landed on the user's branch or were undone. */
 export function shownChanges(changes: Changes): ChangeView[] {
-  const { all } = changes;
-  const past = all.filter(({ status, parent }) => (status === 'landed' || status === 'undone') && parent === undefined);
-  const last = changes.state.landings.at(-1)?.change;
-  const recent = new Set(past.sort((a, b) => a.at - b.at).slice(-RECENT));
-  return all
-    .filter((change) => !isClosed(change) || recent.has(change) || change.id === last)
+  const { active, recent, landings } = changes.state;
+  const past = recent.filter(({ status }) => status === 'landed' || status === 'undone');
+  const last = changes.state.changes.get(landings.at(-1)?.change ?? '');
+  return [...new Set([...[...active].filter((change) => !isClosed(change)), ...past, ...(last ? [last] : [])])]
+    .sort((a, b) => a.number - b.number)
     .map((change) => changeViewOf(changes, change));
 }

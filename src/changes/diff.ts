@@ -43,7 +43,10 @@ export const LINK_MODE = '120000';
 
 /** What one of git's `diff-tree`, `diff-index` and `diff-files` finds. It never looks into a submodule, whose settings could run a command. */
 export async function changedBy(git: Git, command: string, ...args: string[]): Promise<ChangedPath[]> {
-  const fields = await git.list(command, '-r', '-z', '--no-renames', '--ignore-submodules=dirty', ...args);
+  return rawEntries(await git.list(command, '-r', '-z', '--no-renames', '--ignore-submodules=dirty', ...args));
+}
+
+function rawEntries(fields: string[]): ChangedPath[] {
   const files: ChangedPath[] = [];
   for (let at = 0; at < fields.length;) {
     const [oldMode = '', newMode = '', oldObject = '', newObject = '', status] = (fields[at++] ?? '')
@@ -76,11 +79,22 @@ export function undoInIndex(index: Git, files: ChangedPath[]): Promise<void> {
 /** What differs between two trees or commits, in hunks with no context. */
 export async function diff(git: Git, from: string, to: string, { renames = false } = {}): Promise<ChangedFile[]> {
   const naming = renames ? '-M' : '--no-renames';
-  const options = ['-r', naming, '--ignore-submodules=dirty', '-p', '-U0', '--no-ext-diff', '--no-textconv'];
-  const [files, patch] = await Promise.all([
-    changedBy(git, 'diff-tree', naming, from, to),
-    git.text('-c', 'core.bigFileThreshold=2m', 'diff-tree', ...options, from, to),
-  ]);
+  const options = [
+    '-r',
+    '-z',
+    '--raw',
+    naming,
+    '--ignore-submodules=dirty',
+    '-p',
+    '-U0',
+    '--no-ext-diff',
+    '--no-textconv',
+  ];
+  const { stdout } = await git.about([from, to], ['-c', 'core.bigFileThreshold=2m', 'diff-tree', ...options, from, to]);
+  // An empty field stands between the list of files and the patch.
+  const end = stdout.indexOf('\0\0');
+  const files = end < 0 ? [] : rawEntries(stdout.toString('utf8', 0, end).split('\0'));
+  const patch = stdout.toString('utf8', end + 2);
   // Not a multi-line pattern, for which a carriage return within a line would start a new one.
   const sections = `\n${patch}`.split('\ndiff --git ').slice(1);
   let next = 0;

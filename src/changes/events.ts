@@ -92,7 +92,7 @@ export type ReviewComment = z.infer<typeof commentSchema> & { id: string };
 
 /**
  * `head` is what it brings of the change, and `undoes` the landings that it takes back. With `upTo` it lands with its whole
- * goal, and the branch moves on to that commit in the same step.
+ * goal, or with its batch, and the branch moves on to that commit in the same step.
  */
 const move = z.object({
   tip: commit,
@@ -100,6 +100,7 @@ const move = z.object({
   head: commit,
   undoes: z.union([commit, z.array(commit)]).optional(),
   upTo: commit.optional(),
+  isBatch: z.boolean().optional(),
 });
 export type Intent = z.infer<typeof move>;
 

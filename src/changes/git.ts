@@ -1,10 +1,11 @@
-import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
-import { once } from 'node:events';
-import type { Readable } from 'node:stream';
-import { onAbort } from '../system/abort';
+import { createHash } from 'node:crypto';
+import QuickLRU from 'quick-lru';
+import { unlessAborted } from '../system/abort';
 import type { Environment, Launch, Processes } from '../system/child';
 import { findProgram } from '../system/find-program';
 import { withAbsolutePath } from '../system/variables';
+import { endOf, GitError, runDirectly, runGuarded, start, type Ran } from './git-process';
+import { ObjectReader, type GitObject } from './object-reader';
 
 /** A hook could be an agent's code, and the rest would leave processes or files behind. */
 const CONFIG = [
@@ -24,7 +25,28 @@ const CONFIG = [
 /** Set inside a git hook, where they would point every command at one repository and one index. */
 export const GIT_PLACES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|\w*OBJECT_DIRECTOR\w+|\w+_PATHSPECS)$/;
 
-export class GitError extends Error {}
+const OBJECT_ID = /^[0-9a-f]{40,64}$/;
+/** The revisions that mean the same in every checkout, and that git can refuse without exiting. */
+const PLAIN_REVISION = /^(?:refs\/|worktrees\/|[0-9a-f]{40})[^\s@:]*$/;
+const ANSWERS_KEPT = 500;
+const LONGEST_KEPT = 256_000;
+
+export { GitError };
+
+/** What all commands on one set of objects share, so that they start fewer processes. */
+interface Objects {
+  reader: ObjectReader;
+  /** By command. */
+  answers: QuickLRU<string, Promise<Ran>>;
+  /** The latest run of each command that callers share. */
+  latest: Map<string, SharedRun>;
+}
+
+interface SharedRun {
+  result: Promise<string[]>;
+  /** It has yet to begin. */
+  isWaiting: boolean;
+}
 
 interface Options {
   input?: string | Buffer;
@@ -37,12 +59,21 @@ interface Options {
  * checkout.
  */
 export class Git {
+  private readonly objects: Objects;
+
   private constructor(
     readonly cwd: string,
     private readonly env: Environment,
+    objects?: Objects,
     private readonly guarded?: Processes,
     private readonly signal?: AbortSignal,
-  ) {}
+  ) {
+    this.objects = objects ?? {
+      reader: new ObjectReader(() => this.launch(['cat-file', '--batch-command'])),
+      answers: new QuickLRU({ maxSize: ANSWERS_KEPT }),
+      latest: new Map(),
+    };
+  }
 
   static in(cwd: string, env: Environment): Git {
     const kept = Object.entries(withAbsolutePath(env)).filter(([name]) => !GIT_PLACES.test(name));
@@ -66,11 +97,12 @@ export class Git {
   }
 
   at(cwd: string): Git {
-    return new Git(cwd, this.env, this.guarded, this.signal);
+    return new Git(cwd, this.env, this.objects, this.guarded, this.signal);
   }
 
   with(variables: Environment): Git {
-    return new Git(this.cwd, { ...this.env, ...variables }, this.guarded, this.signal);
+    const objects = Object.keys(variables).some((name) => name.includes('OBJECT_DIRECTOR')) ? undefined : this.objects;
+    return new Git(this.cwd, { ...this.env, ...variables }, objects, this.guarded, this.signal);
   }
 
   /**
@@ -78,7 +110,7 @@ export class Git {
    * any point: starting a process blocks a large host for several milliseconds.
    */
   through(guarded: Processes | undefined): Git {
-    return new Git(this.cwd, this.env, guarded, this.signal);
+    return new Git(this.cwd, this.env, this.objects, guarded, this.signal);
   }
 
   /**
@@ -86,10 +118,10 @@ export class Git {
    * nothing of the user's half written.
    */
   until(signal: AbortSignal): Git {
-    return new Git(this.cwd, this.env, this.guarded, signal);
+    return new Git(this.cwd, this.env, this.objects, this.guarded, signal);
   }
 
-  async run(args: string[], { input, accept = [] }: Options = {}): Promise<{ code: number; stdout: Buffer }> {
+  async run(args: string[], { input, accept = [] }: Options = {}): Promise<Ran> {
     const { signal } = this;
     const launch = await this.launch(args);
     signal?.throwIfAborted();
@@ -99,6 +131,40 @@ export class Git {
     signal?.throwIfAborted();
     if (ran.code === 0 || accept.includes(ran.code)) return ran;
     throw this.failure(args, ran);
+  }
+
+  /** As `run`, for a question about objects. If these are all named by their ids, the answer is remembered. */
+  about(objects: string[], args: string[], options?: Options): Promise<Ran> {
+    if (!objects.every((object) => OBJECT_ID.test(object))) return this.run(args, options);
+    const { answers } = this.objects;
+    const key = JSON.stringify([this.cwd, args, options]);
+    const known = answers.get(key);
+    if (known) return known.catch(() => this.run(args, options));
+    const ran = this.run(args, options);
+    const forget = (): unknown => answers.delete(key);
+    answers.set(key, ran);
+    ran.then(({ stdout }) => stdout.length > LONGEST_KEPT && forget(), forget);
+    return ran;
+  }
+
+  /** As `list`, for what many ask at once about the user's checkout. All who ask before a run has begun share it. */
+  async listOnce(...args: string[]): Promise<string[]> {
+    const { latest } = this.objects;
+    const key = JSON.stringify([this.cwd, args]);
+    const earlier = latest.get(key);
+    const begin = (): Promise<string[]> => {
+      run.isWaiting = false;
+      return this.list(...args).finally(() => latest.get(key) === run && latest.delete(key));
+    };
+    const run: SharedRun = earlier?.isWaiting
+      ? earlier
+      : { isWaiting: true, result: Promise.allSettled([earlier?.result]).then(begin) };
+    latest.set(key, run);
+    // Whoever began it may have given up.
+    const result = run === earlier ? run.result.catch(() => this.list(...args)) : run.result;
+    const items = await (this.signal ? unlessAborted(result, this.signal) : result);
+    this.signal?.throwIfAborted();
+    return items ?? [];
   }
 
   /** For a command with `-z --stdin`. With no items it is not run. */
@@ -139,26 +205,55 @@ export class Git {
 
   /** For a command with `-z`. */
   async list(...args: string[]): Promise<string[]> {
-    return (await this.run(args)).stdout.toString().split('\0').slice(0, -1);
+    return itemsOf(await this.run(args));
   }
 
   /** The id that a revision names, if it names anything. */
   async resolve(revision: string): Promise<string | undefined> {
+    if (PLAIN_REVISION.test(revision)) return (await this.describe(revision))?.id;
     const { stdout } = await this.run(['rev-parse', '-q', '--verify', revision], { accept: [1] });
     return stdout.toString().trim() || undefined;
   }
 
-  treeOf(commit: string): Promise<string> {
-    return this.text('rev-parse', `${commit}^{tree}`);
+  /** Nothing for an object that is not there. */
+  describe(revision: string): Promise<GitObject | undefined> {
+    return this.objects.reader.ask('info', revision);
+  }
+
+  /** The bytes of the object with this id. */
+  async read(id: string): Promise<Buffer> {
+    const bytes = (await this.objects.reader.ask('contents', id))?.bytes;
+    if (!bytes) throw new GitError(`The repository at ${this.cwd} has no object ${id}.`);
+    return bytes;
+  }
+
+  async treeOf(commit: string): Promise<string> {
+    const tree = await this.resolve(`${commit}^{tree}`);
+    if (tree === undefined) throw new GitError(`The repository at ${this.cwd} has no commit ${commit}.`);
+    return tree;
   }
 
   async isAncestor(ancestor: string, commit: string): Promise<boolean> {
-    return (await this.run(['merge-base', '--is-ancestor', ancestor, commit], { accept: [1] })).code === 0;
+    const pair = [ancestor, commit];
+    return (
+      ancestor === commit ||
+      (await this.about(pair, ['merge-base', '--is-ancestor', ...pair], { accept: [1] })).code === 0
+    );
   }
 
   /** The paths, from the repository's root, that differ between two trees or commits. */
-  changedPaths(from: string, to: string, ...options: string[]): Promise<string[]> {
-    return this.list('diff-tree', '-r', '-z', '--name-only', '--no-renames', ...options, from, to);
+  async changedPaths(from: string, to: string, ...options: string[]): Promise<string[]> {
+    const args = ['diff-tree', '-r', '-z', '--name-only', '--no-renames', ...options, from, to];
+    return itemsOf(await this.about([from, to], args));
+  }
+
+  /** The files of a commit that pathspecs name, or with none all, by their paths from the repository's root. */
+  async filesOf(commit: string, pathspecs: string[] = []): Promise<{ path: string; object: string }[]> {
+    const empty = createHash(commit.length > 40 ? 'sha256' : 'sha1')
+      .update('tree 0\0')
+      .digest('hex');
+    const fields = itemsOf(await this.about([commit], ['diff-tree', '-r', '-z', empty, commit, '--', ...pathspecs]));
+    return fields.flatMap((path, at) => (at % 2 === 1 ? { path, object: fields[at - 1]?.split(' ')[3] ?? '' } : []));
   }
 
   /** A commit that no ref points at yet. */
@@ -184,54 +279,6 @@ export class Git {
   }
 }
 
-interface Ran {
-  code: number;
-  stdout: Buffer;
-  stderr: Buffer;
-}
-
-function start({ command, args, cwd, env }: Launch): ChildProcessWithoutNullStreams {
-  const child = spawn(command, args, { cwd, env, detached: process.platform !== 'win32', windowsHide: true });
-  child.stdin.on('error', () => undefined);
-  return child;
-}
-
-async function endOf(child: ChildProcessWithoutNullStreams): Promise<Ran> {
-  const [stdout, stderr] = await Promise.all([bytesOf(child.stdout), bytesOf(child.stderr), once(child, 'close')]);
-  return { code: child.exitCode ?? -1, stdout, stderr };
-}
-
-function runDirectly(launch: Launch, input: Options['input'], signal?: AbortSignal): Promise<Ran> {
-  const child = start(launch);
-  child.stdin.end(input);
-  const stopListening = signal && onAbort(signal, () => endGroup(child));
-  return endOf(child).finally(stopListening);
-}
-
-/** Git leads a process group of its own, which its filters are in. On SIGTERM it removes its locks. */
-function endGroup(child: ChildProcessWithoutNullStreams): void {
-  if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
-  try {
-    process.kill(process.platform === 'win32' ? child.pid : -child.pid);
-  } catch {
-    // It has ended this moment.
-  }
-}
-
-async function runGuarded(processes: Processes, launch: Launch, signal?: AbortSignal): Promise<Ran> {
-  const child = await processes.spawn(launch);
-  const stopListening = signal && onAbort(signal, () => void child.end());
-  const ended = Promise.all([bytesOf(child.stdout), bytesOf(child.stderr), child.exited]);
-  const [stdout, stderr, { code }] = await ended.finally(stopListening);
-  return { code: code ?? -1, stdout, stderr };
-}
-
-/** `buffer` of node:stream/consumers goes through a Blob, at several times the cost. */
-async function bytesOf(stream: Readable): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  await once(
-    stream.on('data', (chunk: Buffer) => chunks.push(chunk)),
-    'end',
-  );
-  return Buffer.concat(chunks);
+export function itemsOf({ stdout }: Ran): string[] {
+  return stdout.toString().split('\0').slice(0, -1);
 }

@@ -13,10 +13,10 @@ export function keptFilesIn(stateDir: string): string {
 
 /**
  * Copies what an agent wrote and git does not commit, such as ignored files, to `folder`. Says so in a sentence, if there
- * is any. Call it after a seal. The seven days begin anew at each call.
+ * is any. Call it after a seal. `start` is where its branch began. The seven days begin anew at each call.
  */
-export async function keepUncommitted(worktree: Worktree, folder: string): Promise<string | undefined> {
-  const files = await worktree.writtenOutsideGit();
+export async function keepUncommitted(worktree: Worktree, start: string, folder: string): Promise<string | undefined> {
+  const files = await worktree.writtenOutsideGit(start);
   if (files.length === 0) return undefined;
   await fs.promises.mkdir(folder, PRIVATE_DIR);
   for (const file of files) {

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../system/errors';
-import { ChangeJob, sealedVerdict, YIELDS } from './change-job';
 import { blockedFor } from './conditions';
 import { GitError } from './git';
+import { ChangeJob, sealedVerdict, YIELDS } from './queue/change-job';
 import { clearResidue } from './seal';
 import { isInQueue, restingStatus, type Change } from './state';
 import { isMendable, type Mendable, type Verdict } from './verdict';
@@ -66,11 +66,11 @@ async function goThroughQueue(workspace: ChangeWorkspace, terms: OfferOptions, w
   const { change, shared } = workspace;
   const { parent, signal } = terms;
   const mayReturn = terms.wayBack({ kind: 'unfit', reason: '' }) !== undefined;
-  const job = new ChangeJob(workspace, terms, { mayReturn, wasWaiting });
+  const job = new ChangeJob(workspace, { mayReturn, wasWaiting });
   if (change.parent === undefined) {
     const { settings } = shared.services;
     const { landing } = settings.current;
-    const verdict = job.explain(await shared.queue.enter(job));
+    const verdict = await shared.queue.offer(job, terms);
     if (verdict.kind !== 'failed' || verdict.advice === undefined) return verdict;
     const reason = `It cannot be verified. ${verdict.advice} ${verdict.evidence}`.trim();
     return {
@@ -83,7 +83,7 @@ async function goThroughQueue(workspace: ChangeWorkspace, terms: OfferOptions, w
   const mergeBack = async (): Promise<Verdict> => {
     const { unresolved } = (await parent?.seal()) ?? {};
     if (parent?.worktree.isSetUp && !unresolved) await clearResidue(parent.worktree, change.head);
-    const verdict = await shared.queue.work(job);
+    const verdict = await shared.queue.mergeBack(job, terms);
     await parent?.refresh();
     return verdict;
   };

@@ -6,6 +6,9 @@ import { isInside, realPath } from '../system/paths';
 /** No change has this id. */
 const OWNER_FILE = '.folder';
 
+/** What the names of the folders among the worktrees that hold nobody's work begin with. No change's id does. */
+export const SCRATCH = '_scratch-';
+
 export function worktreesIn(stateDir: string): string {
   return path.join(realPath(stateDir), 'worktrees');
 }

@@ -7,6 +7,7 @@ import { codeOf, messageOf } from '../system/errors';
 import { realPath } from '../system/paths';
 import { Git, GitError } from './git';
 import { usersDrivers } from './isolation/drivers';
+import { SCRATCH, worktreesIn } from './owner';
 
 /** The first with `merge-tree --write-tree`. */
 const OLDEST_GIT = { major: 2, minor: 38 };
@@ -57,10 +58,7 @@ export async function findRepository(
     const root = realPath(top);
     const [named, drivers] = await Promise.all([withIdentity(here), usersDrivers(here.at(root), env)]);
     const git = named.at(root).with(drivers);
-    const objects = path.join(stateDir, 'objects');
-    await fs.promises.mkdir(path.join(objects, 'info'), PRIVATE_DIR);
-    await fs.promises.writeFile(path.join(objects, 'info', 'alternates'), `${path.join(commonDir, 'objects')}\n`);
-    const aside = git.with({ GIT_OBJECT_DIRECTORY: objects }).through(processes);
+    const aside = (await withObjectsIn(objectsIn(stateDir), git, commonDir)).through(processes);
     const home = env.HOME ?? os.homedir();
     return { git, aside, root, prefix, commonDir: path.resolve(commonDir), stateDir, home };
   } catch (error) {
@@ -68,6 +66,30 @@ export async function findRepository(
     if (error instanceof GitError) return messageOf(error).replace(/\.$/, '');
     throw error;
   }
+}
+
+/** Where the objects of `Repository.aside` lie. */
+export function objectsIn(stateDir: string): string {
+  return path.join(stateDir, 'objects');
+}
+
+/** Lends `work` a git whose new objects are deleted afterwards. */
+export async function withTemporaryObjects<T>(
+  { aside, commonDir, stateDir }: Repository,
+  work: (git: Git) => Promise<T>,
+): Promise<T> {
+  const folder = await fs.promises.mkdtemp(path.join(worktreesIn(stateDir), `${SCRATCH}objects-`));
+  try {
+    return await work(await withObjectsIn(folder, aside, commonDir));
+  } finally {
+    await fs.promises.rm(folder, { recursive: true, force: true });
+  }
+}
+
+async function withObjectsIn(folder: string, git: Git, commonDir: string): Promise<Git> {
+  await fs.promises.mkdir(path.join(folder, 'info'), PRIVATE_DIR);
+  await fs.promises.writeFile(path.join(folder, 'info', 'alternates'), `${path.join(commonDir, 'objects')}\n`);
+  return git.with({ GIT_OBJECT_DIRECTORY: folder });
 }
 
 /** Saves starting git after every turn in a folder that has no repository. */

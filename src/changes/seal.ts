@@ -6,16 +6,21 @@ import { merge, plainMerge } from './merge';
 import { readGitFile } from './repository';
 import type { Worktree } from './worktree';
 
-/** `unresolved`: files of a merge that are still in conflict, so nothing was committed. */
-export type Sealed = { head: string; unresolved?: string[] };
+/** `unresolved`: files of a merge that are still in conflict, so nothing was committed. `parents`: those of `head`, if it is new. */
+export type Sealed = { head: string; unresolved?: string[]; parents?: string[] };
 
 /** Commits all that the agent has done to `branch`, on top of whatever it committed or checked out by itself. */
-export async function seal(worktree: Worktree, branch: string, message: string): Promise<Sealed> {
+export async function seal(
+  worktree: Worktree,
+  branch: string,
+  message: string,
+  { isLikelyClean }: { isLikelyClean: boolean },
+): Promise<Sealed> {
   const { git, gitDir } = worktree;
   const ref = `refs/heads/${branch}`;
   await followAbortedMerge(worktree);
-  const [tree, at] = await Promise.all([worktree.tree(), git.text('rev-parse', 'HEAD', 'HEAD^{tree}')]);
-  const [before = '', committed] = at.split('\n');
+  const [tree, before] = await Promise.all([worktree.tree({ isLikelyClean }), worktree.head()]);
+  const committed = await git.treeOf(before);
   const merging = mergingIn(worktree);
   if (merging.length > 0) {
     const found = await Promise.all([
@@ -34,10 +39,10 @@ export async function seal(worktree: Worktree, branch: string, message: string):
   const left = hasLeft ? await git.resolve(ref) : undefined;
   if (left !== undefined && !(await git.isAncestor(left, head)))
     await git.text('update-ref', `${ref}-${left.slice(0, 7)}`, left);
-  await git.text('update-ref', '-m', 'cadre: seal', ref, head);
   if (hasLeft) await git.text('symbolic-ref', 'HEAD', ref);
-  await git.text('reset', '-q');
-  return { head };
+  await git.with({ GIT_REFLOG_ACTION: 'cadre: seal' }).text('reset', '-q', head, '--');
+  await worktree.noteIndex();
+  return { head, parents: isNew ? [before, ...merging] : undefined };
 }
 
 /**

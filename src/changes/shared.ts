@@ -1,7 +1,7 @@
 import type { Confiner } from './confiner';
 import type { LandingEvent } from './events';
 import type { Goals } from './goals/goals';
-import type { MergeQueue } from './queue';
+import type { MergeQueue } from './queue/queue';
 import type { Repairs } from './repairs';
 import type { Repository } from './repository';
 import type { LandingServices } from './services';

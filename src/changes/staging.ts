@@ -10,10 +10,13 @@ const LARGEST_COMPARED = 100_000_000;
 
 /**
  * Stages all in a worktree that is not ignored, and gives what then differs from HEAD. A mere look passes over what git
- * cannot add. A commit must not.
+ * cannot add. A commit must not. `hasHidden`: the index had files that git was told not to look at.
  */
-export async function stageAll(index: Git, isOnlyLook: boolean): Promise<ChangedPath[]> {
-  const submodules = await uncover(index);
+export async function stageAll(
+  index: Git,
+  isOnlyLook: boolean,
+): Promise<{ changed: ChangedPath[]; hasHidden: boolean }> {
+  const { submodules, hasHidden } = await uncover(index);
   const update = (option: string): Promise<void> => index.feed(['update-index', option, '-z', '--stdin'], submodules);
   // `git add` would otherwise run git in each submodule, under that one's own settings.
   await update('--assume-unchanged');
@@ -26,19 +29,21 @@ export async function stageAll(index: Git, isOnlyLook: boolean): Promise<Changed
   const changed = await changedBy(index, 'diff-index', '--cached', 'HEAD');
   const untouched = new Set(await unintended(index, await onlyConverted(index, changed)));
   await undoInIndex(index, [...untouched]);
-  return changed.filter((file) => !untouched.has(file));
+  return { changed: changed.filter((file) => !untouched.has(file)), hasHidden };
 }
 
 /**
  * Makes git see the files that it would pass over: those that it was told not to look at, and those of a repository that
  * the agent has made inside the worktree. Gives the real submodules.
  */
-async function uncover(index: Git): Promise<string[]> {
+async function uncover(index: Git): Promise<{ submodules: string[]; hasHidden: boolean }> {
   const opened = new Set<string>();
+  let hasHidden = false;
   for (;;) {
     const lines = await index.list('ls-files', '-z', '-v', '--stage', '--others', '--exclude-standard');
     const pathsOf = (pattern: RegExp): string[] =>
       lines.filter((line) => pattern.test(line)).map((line) => line.slice(line.indexOf('\t') + 1));
+    hasHidden ||= lines.some((line) => /^[a-zS] /.test(line));
     const isThere = (file: string): boolean => fs.existsSync(path.join(index.cwd, file));
     await index.feed(['update-index', '--no-assume-unchanged', '-z', '--stdin'], pathsOf(/^[a-z] /));
     await index.feed(['update-index', '--no-skip-worktree', '-z', '--stdin'], pathsOf(/^[Ss] /).filter(isThere));
@@ -50,7 +55,7 @@ async function uncover(index: Git): Promise<string[]> {
     const candidates = [...linked.filter((folder) => isThere(`${folder}/.git`)), ...untracked];
     const declared = candidates.length > 0 ? await declaredSubmodules(index) : [];
     const nested = candidates.filter((folder) => !declared.includes(folder) && !opened.has(folder));
-    if (nested.length === 0) return [...new Set(linked)];
+    if (nested.length === 0) return { submodules: [...new Set(linked)], hasHidden };
 
     // Git takes a folder for an ordinary one once the index has a file in it. `git add` then drops that entry again.
     const empty = (await index.run(['hash-object', '--stdin'])).stdout.toString().trim();

@@ -4,7 +4,7 @@ import { Refusal } from '../operations/refusal';
 import type { Dependency } from './events';
 import type { Floor, GoalBranch } from './goals/branch';
 import { isOnBranch } from './goals/membership';
-import { hasLanded } from './history';
+import { hasLanded, independent } from './history';
 import { join } from './merge';
 import { branchName, type Repository } from './repository';
 import type { Shared } from './shared';
@@ -45,11 +45,16 @@ export async function startingPoint(
       if (!after.some((known) => known.head === work.head) && !(await hasLanded(git, state, work))) after.push(work);
     }
   }
-  const [first, ...rest] = after.filter(({ isStacked }) => !isStacked);
+  const unstacked = after.filter(({ isStacked }) => !isStacked);
+  const [first] = unstacked;
   if (!first) return { start: tip, onto: tip, after };
 
-  let start = first.head;
-  for (const { id, head } of rest) {
+  const heads = await independent(
+    git,
+    unstacked.map(({ head }) => head),
+  );
+  let [start = first.head] = heads;
+  for (const { id, head } of unstacked.filter((work) => heads.includes(work.head, 1))) {
     const joined = await join(git, start, head, `Build on ${id}`);
     if ('conflicts' in joined) {
       throw new Refusal(
@@ -68,7 +73,7 @@ export async function startingPoint(
 
 /** What of the user's checkout a new worktree lacks, in sentences. */
 export async function leftOut({ git, root }: Repository, setup: string): Promise<string[]> {
-  const status = await git.list('status', '--porcelain', '-z', '--no-renames', '--ignore-submodules=dirty');
+  const status = await git.listOnce('status', '--porcelain', '-z', '--no-renames', '--ignore-submodules=dirty');
   // Cadre reads its own settings from the checkout.
   const files = status.map((line) => line.slice(3)).filter((file) => !/(?:^|\/)\.cadre\//.test(file));
   const lacksSubmodules = fs.existsSync(path.join(root, '.gitmodules')) && !setup.includes('submodule');

@@ -1,6 +1,6 @@
 import { Refusal } from '../operations/refusal';
 import { draftMessage } from './commits/message';
-import { finalCommit } from './commits/signing';
+import { finalCommit, signsCommits } from './commits/signing';
 import { rulesOfAll } from './goals/membership';
 import { replay } from './merge';
 import { branchName } from './repository';
@@ -22,8 +22,9 @@ export async function undo(shared: Shared, ref: string, landings: Landing[], wat
   });
   const changes = [...new Set(undone.map(({ change }) => change))].reverse();
   const verdict = await shared.queue.enter({
-    ...{ ...watcher, ref, rules: rulesOfAll(changes, services.settings.current.landing) },
+    ...{ ...watcher, changes, ref, rules: rulesOfAll(changes, services.settings.current.landing) },
     async build(tip) {
+      const signs = await signsCommits(git);
       let commit = tip;
       for (const { change, landed } of undone) {
         if (!state.landings.some((landing) => landing.commit === landed))
@@ -33,11 +34,11 @@ export async function undo(shared: Shared, ref: string, landings: Landing[], wat
         if (tree === (await git.treeOf(commit))) continue;
         const subject = await git.text('log', '-1', '--no-show-signature', '--format=%s', landed, '--');
         const message = draftMessage(change, `Revert "${subject}"\n\nThis reverts commit ${landed}.`);
-        commit = await finalCommit(git, tree, commit, message);
+        commit = await finalCommit(git, tree, commit, message, signs);
       }
-      return commit === tip ? { kind: 'empty' } : { tip, commit };
+      return commit === tip ? { kind: 'empty' } : { commit };
     },
-    isCurrent: () => Promise.resolve(true),
+
     async intend({ tip, commit }) {
       const intents = changes.map(({ id, head }) => {
         const undoes = undone.flatMap(({ change, landed }) => (change.id === id ? landed : []));
@@ -45,7 +46,6 @@ export async function undo(shared: Shared, ref: string, landings: Landing[], wat
       });
       await Promise.all(intents);
     },
-    onBaseChecked: (tip, failure) => changes[0] && shared.onBaseChecked(changes[0], tip, failure),
   });
   const [branch, ids] = [branchName(ref), listed(changes.map(({ id }) => id))];
   const byHand = `"git revert ${undone.map(({ landed }) => landed.slice(0, 8)).join(' ')}" undoes it by hand.`;

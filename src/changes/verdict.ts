@@ -1,5 +1,7 @@
 import type { HookName } from './commits/hook-files';
 
+export const CANCELLED = 'It was cancelled, and the branch has not moved.';
+
 /** What came of offering a change. `verified` is false where there is no `verify`. */
 export type Verdict =
   | { kind: 'landed'; commit: string; verified: boolean }
@@ -30,6 +32,12 @@ export class Obstacle extends Error {
   ) {
     super(reason);
   }
+}
+
+/** The verdict for an `Obstacle`. Any other error is thrown again. */
+export function blockedBy(error: unknown): Verdict {
+  if (error instanceof Obstacle) return { kind: 'blocked', reason: error.message, lasts: error.lasts };
+  throw error;
 }
 
 export type Mendable = Verdict & { kind: 'conflict' | 'failed' | 'unfit' };

@@ -1,30 +1,35 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import QuickLRU from 'quick-lru';
 import { Refusal } from '../operations/refusal';
 import type { Environment } from '../system/child';
 import { isInside } from '../system/paths';
 import { TextTail } from '../system/text-tail';
 import type { Confiner } from './confiner';
+import { Installs } from './installs/installs';
 import { runCommands, type Failure, type Watcher } from './isolation/commands';
 import type { Runner } from './isolation/confined';
 import { environmentFor } from './isolation/environment';
-import { worktreesIn } from './owner';
+import { SCRATCH, worktreesIn } from './owner';
 import { freePort } from './ports';
 import type { Repository } from './repository';
 import { readable, type Display } from './script';
 import type { LandingServices } from './services';
 import type { Rules } from './state';
-import { SCRATCH, scratchPath, Worktree } from './worktree';
+import { scratchPath, Worktree } from './worktree';
 
 export type { Failure, Watcher };
 
-const REMEMBERED = 1000;
+const REMEMBERED = 500;
 const EVIDENCE_LENGTH = 2000;
 
 /** What shows that a commit has passed. `output` is the end of what the last command printed. */
 export interface Evidence {
   commands: string[];
+  /** The line that ran before them. */
+  setup?: string;
   output: string;
   seconds: number;
 }
@@ -39,16 +44,31 @@ export interface Scratch {
 /** Runs the user's tests on a commit, each time in a new worktree, so that nothing left from another run can help it pass. */
 export class Verifier {
   /** By tree and rules. */
-  private readonly passed = new Map<string, Evidence>();
+  private readonly passed = new QuickLRU<string, Evidence>({ maxSize: REMEMBERED });
+  /** Only so that a flaky test is noticed. */
+  private readonly failed = new QuickLRU<string, string>({ maxSize: REMEMBERED });
+
+  readonly installs: Installs;
 
   constructor(
     private readonly repository: Repository,
     private readonly services: LandingServices,
     private readonly confiner: Confiner,
     private readonly isPortTaken: (port: number) => boolean,
-  ) {}
+    private readonly inBackground: (work: (signal: AbortSignal) => Promise<unknown>) => void,
+  ) {
+    this.installs = new Installs({
+      ...{ repository, services, inBackground },
+      isConfined: (rules) => confiner.confinementOf(rules) !== undefined,
+      setUp: (commit, rules, watcher, keep) =>
+        this.inScratch(commit, rules, watcher, async ({ worktree, env, runner }) => {
+          const failure = await runCommands(worktree, rules, { ...watcher, services, env, runner, isSetUpOnly: true });
+          return failure ?? void (await keep(worktree));
+        }),
+    });
+  }
 
-  /** A tree that has passed is not tested again. A failure may be a fluke, so it is never remembered. */
+  /** A tree that has passed is not tested again. A failure may be a fluke, so it is tested again. */
   async failureOf(commit: string, rules: Rules, watcher: Watcher): Promise<Failure | undefined> {
     if (rules.verify.length === 0) return undefined;
     return this.orOutside(rules, watcher.signal, () => this.verify(commit, rules, watcher));
@@ -68,12 +88,19 @@ export class Verifier {
     return this.passed.get(await this.keyOf(commit, rules));
   }
 
-  /** Removes the scratch worktrees of a controller that was killed. Call it before any test runs. */
+  /** Takes stored evidence, which may be from an earlier process, as if the commit had just passed. */
+  async recall(commit: string, rules: Rules, evidence: Evidence): Promise<void> {
+    if (evidence.setup === rules.setup && isDeepStrictEqual(evidence.commands, rules.verify))
+      this.passed.set(await this.keyOf(commit, rules), evidence);
+  }
+
+  /** Removes the scratch worktrees of a controller that was killed, and old installs. Call it before any test runs. */
   async clearUp(): Promise<void> {
     const place = worktreesIn(this.services.stateDir);
     const names = fs.existsSync(place) ? await fs.promises.readdir(place) : [];
     for (const name of names.filter((each) => each.startsWith(SCRATCH)))
       await new Worktree(this.repository, path.join(place, name)).remove();
+    await this.installs.expire();
   }
 
   /** Lends `work` a new worktree of a commit. One that cannot be kept apart from the user's checkout is a failure. */
@@ -102,7 +129,8 @@ export class Verifier {
       if (error instanceof Refusal) return { evidence: '', advice: error.message };
       throw error;
     } finally {
-      await scratch.remove();
+      // Deleting what was installed takes long, and the next verification need not wait for it.
+      await scratch.remove(outside === undefined && rules.setupInputs.length > 0 ? this.inBackground : undefined);
       if (outside !== undefined) await fs.promises.rm(outside, { recursive: true, force: true });
     }
   }
@@ -111,10 +139,13 @@ export class Verifier {
     const key = await this.keyOf(commit, rules);
     if (this.passed.has(key)) return undefined;
     const result = await this.run(commit, rules, watcher);
-    if ('evidence' in result) return result;
+    if ('evidence' in result) {
+      if (result.advice === undefined) this.failed.set(key, result.evidence);
+      return result;
+    }
     this.passed.set(key, result);
-    const [oldest = ''] = this.passed.keys();
-    if (this.passed.size > REMEMBERED) this.passed.delete(oldest);
+    const earlier = this.failed.get(key);
+    if (earlier !== undefined) await watcher.onFlaky?.(earlier);
     return undefined;
   }
 
@@ -123,6 +154,7 @@ export class Verifier {
     return JSON.stringify([
       await this.repository.git.treeOf(commit),
       rules.setup,
+      rules.setupInputs,
       rules.verify,
       rules.copy,
       isConfined,
@@ -143,12 +175,19 @@ export class Verifier {
       },
     };
     return this.inScratch(commit, rules, { signal }, async ({ worktree, env, runner }) => {
-      const failure = await runCommands(worktree, rules, { signal, display, services: this.services, env, runner });
+      const failure = await runCommands(worktree, rules, {
+        signal,
+        display,
+        services: this.services,
+        installs: this.installs,
+        env,
+        runner,
+      });
       const output = readable(tail.text)
         .replaceAll(worktree.folder + path.sep, '')
         .slice(-EVIDENCE_LENGTH)
         .trim();
-      return failure ?? { commands: rules.verify, output, seconds: (Date.now() - began) / 1000 };
+      return failure ?? { commands: rules.verify, setup: rules.setup, output, seconds: (Date.now() - began) / 1000 };
     });
   }
 }

@@ -56,3 +56,13 @@ export interface BrokenBase {
   commit: string;
   evidence: string;
 }
+
+/** The merge queue, by the ids of its changes. */
+export interface QueueView {
+  /** Those that have the turn. One that is still being worked on is there for the commit that it started from. */
+  running: string[];
+  /** In order. */
+  waiting: string[];
+  /** The `setup`, `verify` or hook line that runs. `output` is the end of what it has printed. */
+  command?: { line: string; startedAt: number; output: string };
+}

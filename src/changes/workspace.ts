@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Refusal } from '../operations/refusal';
@@ -23,9 +24,9 @@ import type { Shared } from './shared';
 import { stackedWork } from './starting-point';
 import { branchOf, hasWork, isClosed, restingStatus, rulesOf, type Change, type Rules } from './state';
 import type { Watcher } from './verifier';
-import { registry, Worktree } from './worktree';
+import { Worktree } from './worktree';
 
-/** A change's work as it stands this moment, in objects that only `repository.aside` can read. */
+/** A change's work as it stands this moment, in objects that only the git that has looked can read. */
 export interface Look {
   base: string;
   tree: string;
@@ -99,10 +100,12 @@ export class ChangeWorkspace {
     const { change, worktree } = this;
     const isBehind = isClosed(change) || change.feedback !== undefined;
     this.variables = undefined;
+    worktree.isPristine = false;
     await (worktree.exists ? worktree.attach() : this.checkOut(watcher.signal));
     if (change.status !== 'working') await this.setStatus('working');
     if (!worktree.isSetUp) await this.setUp(watcher);
     await this.takeAmendment();
+    worktree.isPristine &&= !isBehind;
     return isBehind ? this.catchUp(afresh) : [];
   }
 
@@ -111,12 +114,15 @@ export class ChangeWorkspace {
     return this.sealing.run(async () => {
       const { change, worktree, shared } = this;
       const { git } = shared.repository;
-      const sealed = worktree.isSetUp
-        ? await seal(worktree, branchOf(change), draftMessage(change))
+      const sealed: Sealed = worktree.isSetUp
+        ? await seal(worktree, branchOf(change), draftMessage(change), { isLikelyClean: change.status !== 'working' })
         : { head: (await git.resolve(this.ref)) ?? change.head };
       const { head } = sealed;
       if (again && head === change.head) return sealed;
-      const base = await baseOf(git, shared.state, change, [head]);
+      // No branch has a commit that is new, and changes that began together then ask git the same question.
+      const base = (await this.keepsBase(head))
+        ? change.base
+        : await baseOf(git, shared.state, change, sealed.parents ?? [head]);
       const message = draftMessage(change);
       // What an earlier process sealed is looked at again, since it may have had other checks or other secrets.
       if (head !== change.head || base !== change.base || (this.inspected !== message && head !== base)) {
@@ -165,7 +171,11 @@ export class ChangeWorkspace {
   async keepUncommitted(): Promise<void> {
     const { change, worktree, shared } = this;
     if (!worktree.isSetUp) return;
-    const text = await keepUncommitted(worktree, path.join(keptFilesIn(shared.services.stateDir), change.id));
+    const text = await keepUncommitted(
+      worktree,
+      change.start,
+      path.join(keptFilesIn(shared.services.stateDir), change.id),
+    );
     if (text !== undefined && text !== change.kept) await shared.record({ kind: 'kept', id: change.id, text });
   }
 
@@ -193,21 +203,23 @@ export class ChangeWorkspace {
     await this.setStatus('discarded', { reason });
   }
 
-  async look(): Promise<Look> {
+  async look(git = this.shared.repository.aside): Promise<Look> {
     const { change, worktree, shared } = this;
-    const { aside } = shared.repository;
-    if (!worktree.isSetUp) return { base: change.base, tree: await aside.treeOf(change.head), parents: [change.head] };
-    const [tree, head] = await Promise.all([worktree.tree({ aside: true }), worktree.git.text('rev-parse', 'HEAD')]);
+    if (!worktree.isSetUp) return { base: change.base, tree: await git.treeOf(change.head), parents: [change.head] };
+    const [tree, head] = await Promise.all([
+      worktree.tree({ into: git, isLikelyClean: change.status !== 'working' }),
+      worktree.head(),
+    ]);
     const parents = [head, ...mergingIn(worktree)];
     const isAsSealed = parents.length === 1 && head === change.head;
-    return { base: isAsSealed ? change.base : await baseOf(aside, shared.state, change, parents), tree, parents };
+    return { base: isAsSealed ? change.base : await baseOf(git, shared.state, change, parents), tree, parents };
   }
 
-  /** Removes the worktree of a sealed change, and the branch too if all of it is somewhere else. */
-  async clear(): Promise<void> {
+  /** For a sealed change. Gives nothing if it must stay. `isBranchSpare`: all of its branch is somewhere else. */
+  async removeWorktree(): Promise<{ isBranchSpare: boolean } | undefined> {
     const { change, worktree, shared } = this;
     const { git } = shared.repository;
-    if (worktree.isSetUp && (await this.hasOwnSubmodule())) return;
+    if (worktree.isSetUp && (await this.hasOwnSubmodule())) return undefined;
     if (worktree.isSetUp && mergingIn(worktree).length > 0) await this.keepMerge();
     await (worktree.exists ? this.keepUncommitted() : worktree.putAside());
     await worktree.remove();
@@ -217,11 +229,16 @@ export class ChangeWorkspace {
       (change.ref !== DETACHED &&
         ((change.status === 'landed' && commit === change.onto) ||
           (tip !== undefined && (await git.isAncestor(commit, tip)))));
-    // `branch -D` refuses one that the user has checked out.
-    if (head !== undefined && isClosed(change) && (await isSafe(head)))
-      await registry.run(() => git.run(['branch', '-q', '-D', branchOf(change)], { accept: [1] }));
-    await branchOfGoal(shared.goals.find(change.goal), shared)?.retire();
-    await shared.record({ kind: 'worktree', id: change.id, present: false });
+    return { isBranchSpare: head !== undefined && isClosed(change) && (await isSafe(head)) };
+  }
+
+  /** Whether nothing has happened that could give it another base. */
+  private async keepsBase(head: string): Promise<boolean> {
+    const { change, shared } = this;
+    return (
+      head === change.head &&
+      (head === change.base || change.base === (await shared.repository.git.resolve(change.ref)))
+    );
   }
 
   /** A merge with conflicts left is never sealed, so what its author has resolved gets a branch of its own. */
@@ -233,6 +250,7 @@ export class ChangeWorkspace {
 
   /** A submodule's commits live in the worktree, and on no branch. */
   private async hasOwnSubmodule(): Promise<boolean> {
+    if (!fs.existsSync(path.join(this.worktree.root, '.gitmodules'))) return false;
     const changed = await changedBy(this.worktree.git, 'diff-tree', this.change.start, 'HEAD');
     return changed.some((file) => file.new?.mode === SUBMODULE_MODE);
   }
@@ -241,28 +259,38 @@ export class ChangeWorkspace {
     const { change, shared } = this;
     const { git } = shared.repository;
     await shared.record({ kind: 'worktree', id: change.id, present: true });
-    if ((await git.resolve(this.ref)) === undefined) {
-      const tip = isClosed(change) ? await git.resolve(change.ref) : undefined;
-      await git.text('update-ref', '-m', 'cadre: open', this.ref, tip ?? change.head, '');
-      if (tip !== undefined) await shared.record({ kind: 'caught_up', id: change.id, onto: tip });
-    }
-    await this.worktree.create(branchOf(change), this.rules.copy, signal, { forAgent: true });
+    const isNew = (await git.resolve(this.ref)) === undefined;
+    const tip = isNew && isClosed(change) ? await git.resolve(change.ref) : undefined;
+    if (tip !== undefined) await shared.record({ kind: 'caught_up', id: change.id, onto: tip });
+    const from = isNew ? (tip ?? change.head) : undefined;
+    await this.worktree.create(branchOf(change), this.rules.copy, signal, { forAgent: true, from });
   }
 
   private async setUp(watcher: Watcher): Promise<void> {
     const { worktree, rules } = this;
     const { services, verifier, confiner } = this.shared;
     // First, since it may add a Python environment, which is not the author's work.
-    const place = { ...watcher, services, env: await this.environment(), isSetUpOnly: true } as const;
+    const place = {
+      ...watcher,
+      services,
+      installs: verifier.installs,
+      env: await this.environment(),
+      isSetUpOnly: true,
+    } as const;
+    let recipe = rules.setup === '' ? '' : undefined;
     const run = () =>
-      runCommands(worktree, rules, { ...place, runner: confiner.runnerFor(worktree, rules, watcher.signal) });
+      runCommands(worktree, rules, {
+        ...place,
+        onReuse: (key) => (recipe = key),
+        runner: confiner.runnerFor(worktree, rules, watcher.signal),
+      });
     const failure =
       rules.setup === '' ? undefined : await verifier.orOutside({ ...rules, verify: [] }, watcher.signal, run);
     if (failure) {
       const said = [failure.advice, failure.evidence].filter(Boolean).join(' ');
       throw new Refusal(`The set-up of its worktree failed, so it was not started. ${said}`);
     }
-    await worktree.markSetUp(watcher.signal);
+    await worktree.markSetUp(watcher.signal, recipe);
   }
 
   private async catchUp(afresh: boolean): Promise<string[]> {

@@ -1,17 +1,20 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import QuickLRU from 'quick-lru';
 import { unlessMissing } from '../store/files';
 import { Admission } from '../system/admission';
 import { entriesUnder, isDependencyFolder } from './dependency-folders';
-import { undoInIndex, type ChangedPath } from './diff';
-import type { Git } from './git';
+import { diff, undoInIndex, type ChangedPath } from './diff';
+import { GitError, type Git } from './git';
+import { erase } from './installs/folders';
 import { CheckoutPaths } from './isolation/checkout-paths';
 import { Copies, ignoredFiles } from './isolation/copies';
 import { ignoredInstructions } from './isolation/instructions';
 import { Lines } from './isolation/lines';
 import { LAYER_MARK } from './isolation/python-scripts';
-import { gitDirOf, readGitFile, type Repository } from './repository';
+import { SCRATCH } from './owner';
+import { gitDirOf, readGitFile, withTemporaryObjects, type Repository } from './repository';
 import { stageAll } from './staging';
 import { withTemporaryIndex } from './temporary-index';
 
@@ -24,11 +27,14 @@ const INSTRUCTIONS = 'cadre-instructions';
 /** And the files outside git that were there after the set-up, each with its size and time. */
 const PRESENT = 'cadre-present';
 
+/** And how its index was when Cadre last made that agree with HEAD, unless it hid any file from git. */
+const PLAIN_INDEX = 'cadre-plain-index';
+
+/** Whether a set-up left nothing that git would commit. */
+const cleanRecipes = new QuickLRU<string, Promise<boolean>>({ maxSize: 50 });
+
 /** Git reads every worktree's entry to add or list one, and fails on an entry that is half written. */
 export const registry = new Admission();
-
-/** What the names of worktrees that hold nobody's work begin with. No change's id does. */
-export const SCRATCH = '_scratch-';
 
 export function scratchPath(place: string): string {
   return path.join(place, SCRATCH + randomBytes(4).toString('hex'));
@@ -46,6 +52,9 @@ export class Worktree {
   /** A folder beside it, for what its commands need and is no part of the project. */
   readonly own: string;
   private readonly copies: Copies;
+  /** It has just been set up, and has nothing that git would commit. */
+  isPristine = false;
+  private hasHidden = false;
 
   constructor(
     readonly repository: Repository,
@@ -68,6 +77,13 @@ export class Worktree {
     return path.resolve(this.root, this.repository.prefix);
   }
 
+  /** The commit that it is on. */
+  async head(): Promise<string> {
+    const head = await this.repository.git.resolve(`worktrees/${path.basename(this.root)}/HEAD`);
+    if (head === undefined) throw new GitError(`The worktree ${this.root} is on no commit.`);
+    return head;
+  }
+
   /** Whether it was checked out in full. */
   get exists(): boolean {
     return this.hasNote(COPIED);
@@ -77,12 +93,28 @@ export class Worktree {
     return this.hasNote(SET_UP);
   }
 
-  /** Checks out a branch, or a commit by its id, with the ignored files that `copy` names, and `forAgent` the user's instructions. */
-  async create(revision: string, copy: string[], signal: AbortSignal, { forAgent = false } = {}): Promise<void> {
+  /**
+   * Checks out a branch, or a commit by its id, with the ignored files that `copy` names, and `forAgent` the user's
+   * instructions. With `from`, the branch is made there.
+   */
+  async create(
+    revision: string,
+    copy: string[],
+    signal: AbortSignal,
+    { forAgent = false, from }: { forAgent?: boolean; from?: string } = {},
+  ): Promise<void> {
     const { repository, gitDir } = this;
+    // First, since worktrees that are asked for together can then share the answers.
+    const [named, found] = await Promise.all([
+      ignoredFiles(repository, copy),
+      forAgent ? ignoredInstructions(repository) : [],
+    ]);
     await this.putAside();
     await this.remove();
-    await registry.run(() => repository.git.text('worktree', 'add', '-q', '--no-checkout', '--', this.root, revision));
+    const [branching, start] = from === undefined ? [[], revision] : [['-b', revision], from];
+    await registry.run(() =>
+      repository.git.text('worktree', 'add', '-q', '--no-checkout', ...branching, '--', this.root, start),
+    );
     await fs.promises.rm(path.join(gitDir, 'info', 'sparse-checkout'), { force: true });
     // git-crypt looks for its keys in each checkout's own git folder.
     const keys = path.join(gitDirOf(repository.root), 'git-crypt');
@@ -99,11 +131,10 @@ export class Worktree {
     }
     await fs.promises.mkdir(this.folder, { recursive: true });
     // So that `git diff` in a test does not take the mended links for edits.
-    await this.git.feed(['update-index', '--assume-unchanged', '-z', '--stdin'], await this.redirectLinks());
-    const [named, found] = await Promise.all([
-      ignoredFiles(repository, copy),
-      forAgent ? ignoredInstructions(repository) : [],
-    ]);
+    const mended = await this.redirectLinks();
+    await this.git.feed(['update-index', '--assume-unchanged', '-z', '--stdin'], mended);
+    this.hasHidden = mended.length > 0;
+    await this.noteIndex();
     const instructions = found.filter((file) => !fs.existsSync(path.join(this.root, file)));
     if (instructions.length > 0) await this.writeNote(INSTRUCTIONS, instructions);
     const files = [...new Set([...named, ...instructions])];
@@ -134,40 +165,72 @@ export class Worktree {
     await unlessMissing(fs.promises.rename(this.own, `${left}.own`), undefined);
   }
 
-  /** What is in it so far is not the agent's work, unless the agent changes it again. */
-  async markSetUp(signal: AbortSignal): Promise<void> {
-    const [changed, present] = await Promise.all([
-      withTemporaryIndex(this.aside.until(signal), (index) => stageAll(index, true)),
-      this.outsideGit(),
-    ]);
-    await this.writeNote(PRESENT, present);
+  /**
+   * What is in it so far is not the agent's work, unless the agent changes it again. `recipe` is the same for worktrees
+   * that were given the very same files on top of their commit.
+   */
+  async markSetUp(signal: AbortSignal, recipe?: string): Promise<void> {
+    const head = await this.head();
+    const key =
+      recipe === undefined ? undefined : JSON.stringify([this.repository.root, head, this.note(COPIED), recipe]);
+    const earlier = key === undefined ? undefined : cleanRecipes.get(key);
+    const check = earlier ?? this.isClean(this.git.until(signal));
+    if (key !== undefined)
+      cleanRecipes.set(
+        key,
+        check.catch(() => false),
+      );
+    this.isPristine = (await check) && this.hasPlainIndex;
+    const { changed = [] } = this.isPristine
+      ? {}
+      : await withTemporaryObjects(this.repository, (git) =>
+          withTemporaryIndex(git.pinned(this.root, this.gitDir).until(signal), (index) => stageAll(index, true)),
+        );
+    await this.writeNote(PRESENT, await this.outsideGit(head));
     await this.writeNote(SET_UP, changed.map(rawLine));
   }
 
-  /** The tree of the agent's work. With `aside`, nothing is written to the repository. */
-  tree({ aside = false } = {}): Promise<string> {
-    return withTemporaryIndex(aside ? this.aside : this.git, async (index) => {
+  /** Call it when Cadre has made the index agree with HEAD. */
+  noteIndex(): Promise<void> {
+    return this.writeNote(PLAIN_INDEX, this.hasHidden ? [] : [this.indexStamp()]);
+  }
+
+  /**
+   * The tree of the agent's work. With `into`, it is only a look, whose objects go where that git writes. `isLikelyClean`
+   * saves commands when nothing has changed since HEAD, and costs one otherwise.
+   */
+  async tree({ into, isLikelyClean }: { into?: Git; isLikelyClean?: boolean } = {}): Promise<string> {
+    if (isLikelyClean && (await this.isClean(this.git))) return this.git.treeOf(await this.head());
+    return withTemporaryIndex(into?.pinned(this.root, this.gitDir) ?? this.git, async (index) => {
       const [residue, copied] = [new Set(this.note(SET_UP)), new Set(this.note(COPIED))];
       // A copy must stay out even if the agent edits .gitignore.
       const isForeign = (file: ChangedPath): boolean =>
         residue.has(rawLine(file)) || (copied.has(file.path) && !file.old);
-      await undoInIndex(index, (await stageAll(index, aside)).filter(isForeign));
+      const { changed, hasHidden } = await stageAll(index, into !== undefined);
+      this.hasHidden = hasHidden;
+      await undoInIndex(index, changed.filter(isForeign));
       await index.feed(['update-index', '--force-remove', '-z', '--stdin'], await this.privateInstructions());
       return index.text('write-tree');
     });
   }
 
+  /** The id that `tree` would give, with no object left behind. */
+  treeId(): Promise<string> {
+    return withTemporaryObjects(this.repository, (into) => this.tree({ into }));
+  }
+
   /** The files that were written since the set-up, and that are neither in its index nor in a dependency folder. */
-  async writtenOutsideGit(): Promise<string[]> {
+  async writtenOutsideGit(start: string): Promise<string[]> {
     const before = new Set(this.note(PRESENT));
-    const written = (await this.outsideGit()).filter((line) => !before.has(line));
+    const written = (await this.outsideGit(start)).filter((line) => !before.has(line));
     return written.map((line) => line.slice(line.indexOf('\t') + 1));
   }
 
-  /** With whatever is in it. Never `git worktree prune`, which would also drop the user's own on a drive that is unplugged. */
-  async remove(): Promise<void> {
-    const erase = (folder: string): Promise<void> =>
-      fs.promises.rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  /**
+   * With whatever is in it. Never `git worktree prune`, which would also drop the user's own on a drive that is unplugged.
+   * With `later`, its files are deleted there.
+   */
+  async remove(later?: (work: () => Promise<unknown>) => void): Promise<void> {
     // In one step, so that a half-deleted worktree cannot be taken for an agent's deletions.
     const rubbish = scratchPath(path.dirname(this.root));
     if (fs.existsSync(this.root)) await fs.promises.rename(this.root, rubbish);
@@ -176,7 +239,9 @@ export class Worktree {
       await erase(path.join(this.gitDir, 'gitdir'));
       await erase(this.gitDir);
     });
-    await Promise.all([erase(rubbish), erase(this.own)]);
+    const deleteFiles = (): Promise<unknown> => Promise.all([erase(rubbish), erase(this.own)]);
+    if (later) later(deleteFiles);
+    else await deleteFiles();
   }
 
   /** A list that is stored with the worktree, out of the agent's way. */
@@ -199,15 +264,46 @@ export class Worktree {
     return files.filter((file) => !shared.includes(file));
   }
 
+  /** If it says no, the files may still be those of HEAD. */
+  private async isClean(git: Git): Promise<boolean> {
+    if (!this.hasPlainIndex) return false;
+    const args = [
+      'status',
+      '--porcelain',
+      '-z',
+      '--no-renames',
+      '--untracked-files=normal',
+      '--ignore-submodules=dirty',
+    ];
+    return (await git.list(...args)).length === 0;
+  }
+
+  private get hasPlainIndex(): boolean {
+    return this.note(PLAIN_INDEX)?.[0] === this.indexStamp();
+  }
+
+  private indexStamp(): string {
+    const stats = fs.statSync(path.join(this.gitDir, 'index'), { bigint: true, throwIfNoEntry: false });
+    return stats ? `${stats.ino} ${stats.size} ${stats.ctimeNs}` : 'none';
+  }
+
   private hasNote(name: string): boolean {
     return fs.existsSync(this.root) && fs.existsSync(path.join(this.gitDir, name));
   }
 
-  private async outsideGit(): Promise<string[]> {
-    const [entries, indexed] = await Promise.all([
-      entriesUnder(this.root, isDependencyFolder),
-      this.git.list('ls-files', '-z').then((files) => new Set(files)),
-    ]);
+  /** `start` is an earlier commit, of which git has likely been asked before. */
+  private async indexed(start: string): Promise<Set<string>> {
+    if (!this.hasPlainIndex) return new Set(await this.git.list('ls-files', '-z'));
+    const { git } = this.repository;
+    const head = await this.head();
+    const files = new Set((await git.filesOf(start)).map((file) => file.path));
+    for (const file of head === start ? [] : await diff(git, start, head))
+      files[file.new ? 'add' : 'delete'](file.path);
+    return files;
+  }
+
+  private async outsideGit(start: string): Promise<string[]> {
+    const [entries, indexed] = await Promise.all([entriesUnder(this.root, isDependencyFolder), this.indexed(start)]);
     const lines = entries
       .filter((entry) => !indexed.has(entry.path))
       .map(async (entry) => {

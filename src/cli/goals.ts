@@ -1,4 +1,6 @@
 import type { Command } from 'commander';
+import { latestLines, placeText } from '../changes/queue/wording';
+import type { QueueView } from '../changes/view';
 import { Mirror } from '../controller/mirror';
 import { needsIn, needsText } from '../controller/needs';
 import { oneLine } from '../system/excerpt';
@@ -8,6 +10,8 @@ import { goalsText, goalText } from './goal-text';
 import { callAndShow } from './operations';
 import { print, printJson, tell } from './output';
 import { EXIT, withController, type Flags } from './session';
+
+const SHOWN_LINES = 10;
 
 export function addGoalCommands(program: Command): void {
   program
@@ -47,10 +51,30 @@ function status(all: boolean | undefined, flags: Flags): Promise<number> {
       overview: overview && { ...overview, goals: known },
     }).map(({ kind, subject, summary, detail, goal }) => ({ kind, subject, summary, detail, goal }));
     const lines = needs.map(({ subject, summary }) => `  ${oneLine(subject, 60)}: ${summary}`);
-    if (flags.json) printJson({ goals, needs });
-    else print([goalsText({ goals }), ...(needs.length > 0 ? ['', `${needsText(needs)}:`, ...lines] : [])].join('\n'));
+    const queue = overview?.queue;
+    if (flags.json) printJson({ goals, needs, queue });
+    else
+      print(
+        [
+          goalsText({ goals }),
+          ...(queue ? ['', ...queueLines(queue)] : []),
+          ...(needs.length > 0 ? ['', `${needsText(needs)}:`, ...lines] : []),
+        ].join('\n'),
+      );
     return EXIT.success;
   });
+}
+
+function queueLines(queue: QueueView): string[] {
+  const { running, waiting, command } = queue;
+  const places = [...running, ...waiting].map((id) => `  ${id}: ${placeText(queue, id) ?? ''}`);
+  if (!command) return ['In the merge queue:', ...places];
+  const seconds = Math.round((Date.now() - command.startedAt) / 1000);
+  return [
+    ...['In the merge queue:', ...places],
+    `Running for ${seconds} s ("cadre land --cancel" ends it): ${oneLine(command.line, 200)}`,
+    ...latestLines(queue, SHOWN_LINES).map((line) => `  ${line}`),
+  ];
 }
 
 function diff(name: string, flags: Flags): Promise<number> {

@@ -63,10 +63,10 @@ function init({ yes, setup, verify }: Options, flags: Flags): Promise<number> {
     const outcome = await carryOut(client, proposal, mode);
     const { status, trials } = outcome;
     const { code } = ENDINGS[status];
-    const saved = trials.find(({ passed }) => passed);
+    const saved = trials.find((trial) => trial.passed);
     if (flags.json) {
       const { file, candidates, notes } = proposal;
-      const lines = saved && { setup: saved.setup, verify: saved.verify };
+      const lines = saved && { setup: saved.setup, setupInputs: saved.setupInputs, verify: saved.verify };
       printJson({ success: code === EXIT.success, status, file, ...lines, candidates, notes, trials });
     }
     (code === EXIT.success && !flags.json ? print : tell)(endingOf(proposal, outcome));
@@ -125,6 +125,7 @@ function endingOf({ file }: Proposal, { status, trials }: Outcome): string {
   return [
     `Saved in ${file}, and approved for this folder:`,
     ...(last.setup === '' ? [] : [`  setup:  ${last.setup}`]),
+    ...(last.setupInputs.length === 0 ? [] : [`          once for each content of ${last.setupInputs.join(', ')}`]),
     `  verify: ${last.verify}`,
     ...last.notes,
   ].join('\n');

@@ -16,6 +16,7 @@ interface LandFlags extends Flags {
   all?: true;
   undo?: true;
   discard?: true;
+  cancel?: true;
   message?: string;
 }
 
@@ -29,6 +30,14 @@ export function addLandingCommands(program: Command): void {
     )
     .addOption(new Option('--undo', 'take back the last landing, or that of the goal or change').conflicts('discard'))
     .option('--discard', 'give the goal or change up; the branch of each change stays')
+    .addOption(
+      new Option('--cancel', 'end the verification of the change, or with no name the one that is running').conflicts([
+        'all',
+        'undo',
+        'discard',
+        'message',
+      ]),
+    )
     .addOption(
       new Option('--message <text>', 'the commit message for the change').conflicts(['all', 'undo', 'discard']),
     )
@@ -57,10 +66,15 @@ function changesText({ changes }: { changes: ChangeView[] }): string {
 function land(names: string[], flags: LandFlags): Promise<number> {
   const [change] = names;
   if (flags.all && change !== undefined) throw new Refusal('Name changes or give --all, not both.');
-  if ((flags.undo ?? flags.discard ?? flags.message) !== undefined && names.length > 1)
+  if ((flags.undo ?? flags.discard ?? flags.cancel ?? flags.message) !== undefined && names.length > 1)
     throw new Refusal('Name one change.');
   if (change === undefined && (flags.discard ?? flags.message) !== undefined)
     throw new Refusal(`Name the change first: cadre land ID ${flags.discard ? '--discard' : '--message TEXT'}`);
+  const cancelled = (ids: string[]): string => `Cancelled the verification of ${ids.join(', ')}. Its work stays.`;
+  if (flags.cancel)
+    return change === undefined
+      ? callAndShow(flags, 'cancel_verify', {}, ({ changes }) => cancelled(changes))
+      : callAndShow(flags, 'cancel_landing', { change }, ({ id }) => cancelled([id]));
   if (flags.discard && change !== undefined)
     return withController(flags, undefined, (client) => discard(client, change, flags));
   if (change === undefined && !flags.all && !flags.undo) return callAndShow(flags, 'list_changes', {}, changesText);
@@ -123,18 +137,16 @@ async function landEach(client: Client, names: string[], { json, all, message: t
 
   const goals = [];
   for (const goal of found.filter((each) => each !== undefined)) goals.push(await landGoal(client, goal, json));
-  const changes = [];
-  for (const { change, tree } of chosen) {
-    tell(`Landing ${change.id}…`);
-    const isNamed = !all && named.some((each) => each.change.id === change.id);
-    const result = await client.call('land_change', {
-      change: change.id,
+  for (const { change } of chosen) tell(`Landing ${change.id}…`);
+  const isNamed = (id: string): boolean => !all && named.some((each) => each.change.id === id);
+  const { changes } = await client.call('land_changes', {
+    changes: chosen.map(({ change: { id }, tree }) => ({
+      change: id,
       tree,
-      unless_held: isNamed ? undefined : true,
-    });
-    if (!json) print(`${change.id}: ${result.message}`);
-    changes.push(result);
-  }
+      unless_held: isNamed(id) ? undefined : true,
+    })),
+  });
+  if (!json) for (const { id, message } of changes) print(`${id}: ${message}`);
   const success =
     goals.every(({ landed, goal }) => landed && goal.changes.every(isClosed)) &&
     changes.every(({ landed, status }) => landed || status === 'empty') &&

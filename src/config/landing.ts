@@ -22,6 +22,12 @@ export const landingSettings = z.strictObject({
     'Where a spawned worker works if the folder is a git repository: in a `worktree` of its own, or in the folder.',
   ),
   ...landingRules.shape,
+  setupInputs: z
+    .array(z.string().min(1))
+    .describe(
+      'The files that decide what `landing.setup` installs, as git pathspecs such as `package-lock.json`. It then runs once for each content of these, and its output is copied. Empty: it runs in every worktree.',
+    ),
+  batch: z.int().min(1).describe('The most changes that are verified together. With 1, every commit is verified.'),
   hooks: z.boolean().describe('Run your `pre-commit` and `commit-msg` hooks on each change, before `verify`.'),
   maxRetries: z.int().min(0).describe('How often a failed `verify` or a conflict goes back to a worker.'),
   timeoutSeconds: z
@@ -39,6 +45,8 @@ export const DEFAULT_LANDING: LandingSettings = {
   verify: '',
   land: 'review',
   copy: ['.env'],
+  setupInputs: [],
+  batch: 16,
   hooks: true,
   maxRetries: 2,
   timeoutSeconds: 1800,

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { backendDefinition, isStricter, permissionMode } from './backends';
 import { builtinOptions } from './builtin';
@@ -226,7 +227,9 @@ export function withoutPrivileges(
   const { denyRead, ...opened } = layer.sandbox ?? {};
   const { workdir, ...agent } = layer.agent ?? {};
   const landing = Object.entries(layer.landing ?? {});
-  const cautious = landing.filter(([key, value]) => value === CAUTIOUS_LANDING[key] || value === approved[key]);
+  const cautious = landing.filter(([key, value]) =>
+    [CAUTIOUS_LANDING[key], approved[key]].some((known) => isDeepStrictEqual(known, value)),
+  );
   const limits = { ...layer.limits };
   const raised = BUDGETS.filter((key) => ceiling(limits[key] ?? base.limits[key]) > ceiling(base.limits[key]));
   for (const key of raised) limits[key] = base.limits[key];
@@ -259,6 +262,8 @@ export function withoutPrivileges(
 }
 
 const CAUTIOUS_LANDING: Record<string, unknown> = {
+  batch: 1,
+  setupInputs: [],
   isolation: 'worktree',
   land: 'review',
   hooks: true,

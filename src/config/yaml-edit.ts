@@ -19,14 +19,15 @@ const IS_JSON = /^\s*(\{\s*["/}]|\/[/*])/;
  * Sets `section.key` in a YAML or JSON text, and leaves every other character as it is. Read the result back: a text can
  * defeat this, as with an alias for the section.
  */
-export function withSetting(text: string, section: string, key: string, value: string): string {
+export function withSetting(text: string, section: string, key: string, value: string | string[]): string {
   // Comments become spaces, so every position stays.
   const yaml = IS_JSON.test(text) ? stripComments(text, ' ') : text;
   const newline = /\r\n?|\n/.exec(text)?.[0] ?? '\n';
   const splice = (from: number, to: number, put: string): string => text.slice(0, from) + put + text.slice(to);
   const indentAt = (at: number): string => /(?:^|[\r\n])( *).*$/.exec(yaml.slice(0, at))?.[1] ?? '';
-  const quoted = escapeControls(JSON.stringify(value));
-  const plain = /[^ -~]/.test(value) ? quoted : dump(value, { lineWidth: -1 }).trimEnd();
+  const asJson = (one: string): string => escapeControls(JSON.stringify(one));
+  const quoted = Array.isArray(value) ? `[${value.map(asJson).join(', ')}]` : asJson(value);
+  const plain = Array.isArray(value) || /[^ -~]/.test(value) ? quoted : dump(value, { lineWidth: -1 }).trimEnd();
   const name = (word: string): string => (IS_JSON.test(text) ? `"${word}"` : word);
   const braceOf = ({ start }: Span): number | undefined => {
     const opening = OPENS_FLOW.exec(yaml.slice(start));

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { pruneGoals } from '../ea/disk/prune-goals';
 import * as changes from '../ea/operations/changes';
 import * as choices from '../ea/operations/choices';
 import { computerOperations } from '../ea/operations/computer';
@@ -50,6 +51,7 @@ export const catalogue = [
   trustFolder,
   ...Object.values(setup),
   pruneRuns,
+  pruneGoals,
   resumeInterrupted,
   scheduleRun,
   handOverAgent,

@@ -14,6 +14,7 @@ import type { Problem } from '../config/problem';
 import { withoutSlackTokens } from '../config/slack';
 import { Calendar } from '../ea/calendar';
 import { watchConflicts } from '../ea/conflict-watch';
+import { cleanCaches } from '../ea/disk/caches';
 import { GoalWork } from '../ea/goals/goal-work';
 import { trackGoals } from '../ea/goals/tracker';
 import { GoalWatch } from '../ea/goals/watch';
@@ -199,9 +200,10 @@ export class Controller {
     this.goalWatch.start();
     if (this.host.attended) {
       this.landings.resume();
-      this.clocks.add(watchConflicts(org.changes, () => org.agents.some((agent) => org.member(agent).busy)));
+      this.clocks.add(watchConflicts(org.changes, () => org.presentMembers.some(({ busy }) => busy)));
     }
     this.slack.start();
+    if (this.host.attended) org.changes.inBackground(() => cleanCaches(org));
     this.clocks.add(new Calendar(this.org, this.host.isBrief ?? false, (event) => this.scheduled.start(event)));
     this.clocks.add(monitorAgents(this.org, this.watchdog));
   }

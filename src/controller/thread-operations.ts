@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { attachmentSchema } from '../agents/events';
-import { isEa, isLive, readerOf, seatOf, subtree, threadAgentsOf } from '../agents/hierarchy';
+import { isEa, isLive, readerOf, seatOf, liveSubtree, threadAgentsOf } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import { openThread } from '../agents/open-thread';
 import type { AgentRecord } from '../agents/state';
@@ -82,7 +82,7 @@ const listThreads = operation({
   input: z.strictObject({ name: agentName.default('ea') }),
   run({ name }, { org, scope }) {
     const top = seatOf(org.state, scope.find(name));
-    const threads = [...subtree(org.state, top), ...threadAgentsOf(org.state, top)]
+    const threads = [...liveSubtree(org.state, top), ...threadAgentsOf(org.state, top)]
       .filter(isLive)
       .flatMap((agent) => [agent.run && agent.thread, ...agent.mailbox.map(({ mail }) => mail.thread)]);
     return { threads: [...new Set(threads.filter((each) => each !== undefined))] };

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { landingRules } from '../config/landing';
+import { landingSettings } from '../config/landing';
 import { operationsOn, type CallContext } from '../operations/operation';
 import type { Fold } from '../store/journal';
 
 const trustEvent = z.object({
   trusted: z.boolean().optional(),
   /** The lines that the user has agreed to. They count in the folder's settings though it is not trusted. */
-  approved: landingRules.pick({ setup: true, verify: true }).partial().optional(),
+  approved: landingSettings.pick({ setup: true, setupInputs: true, verify: true }).partial().optional(),
   /** The user has said no when Cadre offered to find those lines. */
   hasDeclinedSetUp: z.boolean().optional(),
 });

@@ -9,14 +9,14 @@ const REST_FACTOR = 5;
 
 /** Looks for conflicts between changes, for as long as one of them is being worked on. */
 export function watchConflicts(changes: Changes, isAnyoneAtWork: () => boolean): Disposable {
-  let isLooking = false;
+  let [isLooking, changedAt] = [false, 0];
 
   async function look(signal: AbortSignal): Promise<void> {
     let [rest, isActive] = [LOOK_MS, true];
     while (isActive) {
       await sleep(rest, undefined, { signal, ref: false });
       const began = Date.now();
-      const open = changes.all.filter(
+      const open = changes.active.filter(
         (change) => !isClosed(change) && change.status !== 'failed' && change.status !== 'stopped',
       );
       const ids = await changes.conflictDetector.round(
@@ -24,11 +24,12 @@ export function watchConflicts(changes: Changes, isAnyoneAtWork: () => boolean):
       );
       for (const id of ids) changes.onChange.emit(changes.get(id));
       rest = Math.max(LOOK_MS, REST_FACTOR * (Date.now() - began));
-      isActive = changes.all.some(({ status, at }) => at >= began || (status === 'working' && isAnyoneAtWork()));
+      isActive = changedAt >= began || (changes.active.some(({ status }) => status === 'working') && isAnyoneAtWork());
     }
   }
 
   return changes.onChange.on(({ at }) => {
+    changedAt = Math.max(changedAt, at);
     if (isLooking || Date.now() - at >= LOOK_MS) return;
     isLooking = true;
     changes.inBackground((signal) => look(signal).finally(() => (isLooking = false)));

@@ -9,6 +9,7 @@ import { isClosed, isInQueue, type Change, type Landing } from '../changes/state
 import { undo } from '../changes/undo';
 import type { Verdict } from '../changes/verdict';
 import { Refusal } from '../operations/refusal';
+import { Deferred } from '../system/deferred';
 import type { Lifecycle } from '../tasks/lifecycle';
 import type { Task } from '../tasks/task';
 import { reportedTask } from '../tasks/worker-task';
@@ -66,6 +67,22 @@ export class Landings {
     return changes.track((signal) => this.offer(change, signal, services.attended ?? false));
   }
 
+  /** Lands each as `land` does. They enter the queue in this order, and share its verifications. Gives how each has ended. */
+  async landAll(approvals: [Change, Approval][]): Promise<PromiseSettledResult<Verdict & { unseen?: string }>[]> {
+    const { onChange, turns } = this.org.changes;
+    const landings = [];
+    for (const [change] of approvals) turns.announced.add(change);
+    for (const [change, approval] of approvals) {
+      const entered = new Deferred();
+      const listening = onChange.on((other) => other === change && isInQueue(change) && entered.resolve());
+      const landing = Promise.allSettled([this.land(change, approval)]).finally(() => turns.announced.delete(change));
+      landings.push(landing);
+      await Promise.race([entered.promise, landing]);
+      listening.dispose();
+    }
+    return (await Promise.all(landings)).flat();
+  }
+
   /** Takes back all of these landings on `ref`, or none, and gives the last commit that does so. */
   async undo(ref: string, landings: Landing[]): Promise<string> {
     const { changes } = this.org;
@@ -110,7 +127,9 @@ export class Landings {
   /** Ends its verification, or its wait to land. Its work stays, for the user to decide. */
   async cancel(change: Change): Promise<void> {
     const { id, status, run, commit } = change;
-    if (!(await this.lifecycle.offers.cancel(change))) {
+    const wasOffered = await this.lifecycle.offers.cancel(change);
+    // A team's task is offered as a step of its attempt, and a worker's is stopped with its author.
+    if (!wasOffered && (run === undefined || (await this.org.changes.turns.cancel(change)).length === 0)) {
       if (status !== 'blocked' && !isInQueue({ status })) throw new Refusal(`${id} is not about to land.`);
       if (run !== undefined && (status !== 'blocked' || this.isClaimed(change)))
         throw new Refusal(`${id} lands as a step of its team's run. Cancel the run instead.`);

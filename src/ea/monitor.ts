@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import { diagnose } from '../agents/health';
-import { isLive } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
 import type { OrgState } from '../agents/state';
@@ -29,7 +28,7 @@ function isDue(state: OrgState, { agent, session, busy, questions }: Member, has
 
 /** Looks in on the agents twice a second: judges their health, ends their waits and silent turns, calls the watchdog, and parks those that are idle. */
 export function monitorAgents(
-  org: Pick<Org, 'admission' | 'agents' | 'member' | 'onVacated' | 'services' | 'state' | 'waitingInTurn'>,
+  org: Pick<Org, 'admission' | 'liveAgents' | 'member' | 'onVacated' | 'services' | 'state' | 'waitingInTurn'>,
   watchdog: Watchdog,
 ): Disposable {
   const nextParking = new WeakMap<Member, number>();
@@ -59,9 +58,8 @@ export function monitorAgents(
   }
 
   function round(): void {
-    for (const agent of org.agents) if (agent.hold?.kind === 'limited') reviewLimit(org.member(agent));
-    const members = org.agents
-      .filter(isLive)
+    for (const agent of org.liveAgents) if (agent.hold?.kind === 'limited') reviewLimit(org.member(agent));
+    const members = org.liveAgents
       .map((agent) => org.member(agent))
       .filter((member) => member.lastActive > 0 && !member.closed);
     if (members.length === 0) return;

@@ -51,7 +51,7 @@ export class Watchdog {
   }
 
   private dogOf(ea: number): AgentRecord | undefined {
-    return this.org.agents.find((agent) => agent.ea === ea && agent.watchdog && isLive(agent));
+    return this.org.liveAgents.find((agent) => agent.ea === ea && agent.watchdog);
   }
 
   private brief(ea: number, backend: string, text: string): Promise<void> {

@@ -1,8 +1,14 @@
 import { isAtWork, isLive } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
+import { clear } from '../changes/clearing';
 import { isClosed, type Change } from '../changes/state';
+import type { ChangeWorkspace } from '../changes/workspace';
 import { Admission } from '../system/admission';
+import { Disposables } from '../system/disposable';
+
+/** So many are cleared together, which saves git commands. */
+const AT_ONCE = 16;
 
 /** Removes the worktrees that are no longer needed. */
 export class WorktreeCleaner {
@@ -44,24 +50,43 @@ export class WorktreeCleaner {
     return this.sweeping.run(async () => {
       this.isSweepDue = false;
       // Newest first, so that a child goes before the parent that it holds up.
-      for (const change of this.org.changes.all.reverse())
-        await this.tidy(change, all).catch((error: unknown) => this.org.services.onError(error));
+      const changes = this.org.changes.active.reverse();
+      for (let at = 0; at < changes.length; at += AT_ONCE) {
+        const turns = new Disposables();
+        await this.tidy(changes.slice(at, at + AT_ONCE), all, turns)
+          .catch((error: unknown) => this.org.services.onError(error))
+          .finally(() => turns.dispose());
+      }
     });
   }
 
-  private async tidy(change: Change, all: boolean): Promise<void> {
+  /** No author takes a turn on one that is spare, until `turns` is disposed of. */
+  private async tidy(changes: Change[], all: boolean, turns: Disposables): Promise<void> {
     const { org } = this;
-    const isOrphaned = (): boolean =>
-      (change.status === 'working' || change.status === 'returned') && !this.isClaimed(change);
-    const isSpare = (): boolean => change.hasWorktree && (all || (isClosed(change) && !this.isInUse(change)));
-    if (!isOrphaned() && !isSpare()) return;
-    const workspace = await org.changes.workspaceOf(change);
-    await Promise.all(this.membersIn(change).map(({ session }) => session.ended));
-    await workspace.turn.run(async () => {
-      if (isOrphaned()) await workspace.abandon('Its author was ended before it had finished.');
-      if (isSpare()) await workspace.refresh();
-      if (isSpare()) await workspace.clear();
-    });
+    const spare: ChangeWorkspace[] = [];
+    for (const change of changes) {
+      const isOrphaned = (): boolean =>
+        (change.status === 'working' || change.status === 'returned') && !this.isClaimed(change);
+      const isSpare = (): boolean => change.hasWorktree && (all || (isClosed(change) && !this.isInUse(change)));
+      if (!isOrphaned() && !isSpare()) continue;
+      const workspace = await org.changes.workspaceOf(change);
+      await Promise.all(this.membersIn(change).map(({ session }) => session.ended));
+      // It waits for one turn only while it holds no other, since whoever has that one may want those.
+      if (!workspace.turn.isFree) {
+        await clear(spare.splice(0));
+        turns.dispose();
+      }
+      const turn = await workspace.turn.enter();
+      if (turn) turns.add(turn);
+      try {
+        if (isOrphaned()) await workspace.abandon('Its author was ended before it had finished.');
+        if (isSpare()) await workspace.refresh();
+        if (isSpare()) spare.push(workspace);
+      } catch (error) {
+        org.services.onError(error);
+      }
+    }
+    await clear(spare);
   }
 
   private isInUse(change: Change): boolean {
@@ -70,12 +95,11 @@ export class WorktreeCleaner {
       isLive(agent) && (isAtWork(org.state, agent) || (!closed && (busy || session.conversation !== undefined)));
     return (
       this.membersIn(change).some(needsIt) ||
-      org.changes.all.some((other) => other.parent === change.id && !isClosed(other))
+      org.changes.active.some((other) => other.parent === change.id && !isClosed(other))
     );
   }
 
   private membersIn(change: Change): Member[] {
-    const { org } = this;
-    return org.agents.map((agent) => org.member(agent)).filter(({ workplace }) => workplace === change);
+    return this.org.presentMembers.filter(({ workplace }) => workplace === change);
   }
 }

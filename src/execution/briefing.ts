@@ -1,7 +1,7 @@
 import { healthOf } from '../agents/describe';
 import { eventViewsOf } from '../agents/describe-overview';
 import { goalOf } from '../agents/goal-of';
-import { chainOfCommand, isEa, isLive, parentOf, seatOf, subtree } from '../agents/hierarchy';
+import { chainOfCommand, isEa, parentOf, seatOf, liveSubtree } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
 import type { AgentRecord } from '../agents/state';
@@ -18,7 +18,7 @@ export function briefingFor(
   ea: AgentRecord,
 ): string | undefined {
   const eaState = org.eaStateOf(ea);
-  const workers = subtree(org.state, seatOf(org.state, ea)).slice(1).filter(isLive);
+  const workers = liveSubtree(org.state, seatOf(org.state, ea)).slice(1);
   const goal = goalOf(org, ea);
   const others = org.changes.goals.all.filter((each) => each.ea === ea.ea && each !== goal && each.requests.length > 0);
   const sections = [

@@ -39,7 +39,7 @@ export class Snapshots {
       const place = await placeOf(member);
       if (!place) return false;
       const { git, change } = place;
-      const tree = await this.capture(place);
+      const tree = (moment === 'before' && place.pristine) || (await this.capture(place));
       const last = this.latest.get(member);
       const earlier = last?.change === change?.id ? last?.tree : undefined;
       if (member.closed || (moment === 'before' && tree === earlier)) return false;
@@ -97,16 +97,21 @@ export class Snapshots {
   }
 }
 
-async function placeOf({ org, workplace: change, workdir }: Member): Promise<Place | undefined> {
+async function placeOf({ org, workplace: change, change: own, workdir }: Member): Promise<Place | undefined> {
   if (!change && !isInside(org.services.folder, workdir)) return undefined;
   const repository = await org.changes.repository();
   if (typeof repository === 'string') return undefined;
   if (!change) return { git: repository.aside, prefix: repository.prefix };
-  return { git: (await org.changes.workspaceOf(change)).worktree.aside, prefix: '', change };
+  const { worktree } = await org.changes.workspaceOf(change);
+  const pristine =
+    worktree.isPristine && change === own ? await repository.git.treeOf(await worktree.head()) : undefined;
+  return { git: worktree.aside, prefix: '', change, pristine };
 }
 
 interface Place {
   git: Git;
   prefix: string;
   change?: Change;
+  /** The tree of a worktree in which nobody has worked yet. */
+  pristine?: string;
 }

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
-import { childrenOf, isEa, isLive } from '../agents/hierarchy';
+import { childrenOf, isEa } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import { mailPrompt, recapFor, typedPrompt } from '../agents/prompts';
 import { slashCommandIn } from '../backends/slash-command';
@@ -39,7 +39,7 @@ export async function promptFor(member: Member, sent: Envelope[], fresh: boolean
     return { content: typedPrompt(batch), postponed: [] };
 
   const notes = agent.notes ?? [];
-  const recap = fresh && !isEa(agent) ? recapFor(agent, childrenOf(org.state, agent).filter(isLive)) : undefined;
+  const recap = fresh && !isEa(agent) ? recapFor(agent, childrenOf(org.state, agent)) : undefined;
   const command = batch.find(isSlashCommand);
   if (command) {
     const content = await withImages(member, batch, mailPrompt([{ ...command, stage: 'waiting' }]));

@@ -76,7 +76,7 @@ async function noticingEdits(
   if (!member.session.knownBackend?.showsWork) return run();
   const tree = (): Promise<string | undefined> =>
     unlessAborted(
-      worktree.tree({ aside: true }).catch(() => undefined),
+      worktree.treeId().catch(() => undefined),
       signal,
     );
   const before = await tree();

@@ -34,6 +34,8 @@ export async function withCaches(
   project: string,
 ): Promise<Environment> {
   await fs.promises.mkdir(folder, PRIVATE_DIR);
+  // One that has not been used for a month is deleted.
+  await fs.promises.utimes(folder, new Date(), new Date());
   const folders: Environment = { ...FOLDERS };
   // npm warns of a setting that it does not know.
   if (fs.existsSync(path.join(project, 'pnpm-lock.yaml')))

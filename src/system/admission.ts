@@ -11,10 +11,14 @@ export class Admission {
     private readonly lent: () => number = () => 0,
   ) {}
 
+  /** Whether `enter` would not have to wait. */
+  get isFree(): boolean {
+    return this.waiting.size === 0 && this.hasRoom(this.capacity());
+  }
+
   /** Resolves to the slot, or to nothing if `signal` aborts first. */
   enter(signal?: AbortSignal): Promise<Disposable | undefined> {
-    if (this.waiting.size === 0 && !signal?.aborted && this.hasRoom(this.capacity()))
-      return Promise.resolve(this.take());
+    if (!signal?.aborted && this.isFree) return Promise.resolve(this.take());
     return new Promise((resolve) => {
       const settle = (slot?: Disposable): void => {
         this.waiting.delete(settle);

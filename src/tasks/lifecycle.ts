@@ -1,5 +1,5 @@
 import type { Attempt } from '../agents/attempt';
-import { childrenOf, hasChildAtWork, hasFault, isLive, subtree } from '../agents/hierarchy';
+import { childrenOf, hasChildAtWork, hasFault, liveSubtree } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
 import type { Change } from '../changes/state';
@@ -29,7 +29,7 @@ export class Lifecycle {
 
   /** Sends the reports that the last controller left due. It starts no turn and no verification. */
   recover(): void {
-    for (const agent of this.org.agents.filter(isLive).reverse()) {
+    for (const agent of this.org.liveAgents.reverse()) {
       const member = this.org.member(agent);
       const task = new WorkerTask(member);
       const step = stepFor(member, task);
@@ -163,7 +163,7 @@ function isReport({ mail }: Envelope): boolean {
 function obstacleTo(member: Member): string | undefined {
   const { org, agent } = member;
   if (member.waitsOutLimit || member.hasDeliverableMail()) return undefined;
-  const [, ...workers] = subtree(org.state, agent).filter(isLive);
+  const [, ...workers] = liveSubtree(org.state, agent);
   if (workers.some((worker) => org.member(worker).hasTurnToTake)) return undefined;
   return (org.blockerFor(agent) ?? [agent, ...workers].find(({ hold }) => hold)?.hold)?.message;
 }
@@ -173,9 +173,7 @@ async function callOffWorkers(member: Member): Promise<void> {
   const { org, agent } = member;
   const reports = agent.mailbox.filter(isReport);
   await Promise.all([
-    ...childrenOf(org.state, agent)
-      .filter(isLive)
-      .map((child) => org.kill(child, agent)),
+    ...childrenOf(org.state, agent).map((child) => org.kill(child, agent)),
     ...reports.map(({ mail }) => member.record({ kind: 'withdrawn', key: agent.key, id: mail.id })),
   ]);
 }

@@ -2,7 +2,7 @@ import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
 import { offer, outwait } from '../changes/offer';
 import { allFlags, type Change } from '../changes/state';
-import type { Verdict } from '../changes/verdict';
+import { CANCELLED, type Verdict } from '../changes/verdict';
 import { verdictText } from '../changes/wording';
 import { CADRE } from '../chat/mail';
 import { displayOf } from '../execution/workplace';
@@ -11,8 +11,6 @@ import { StoreError } from '../store/journal';
 import { messageOf } from '../system/errors';
 import { nextStep, type Step } from './next-step';
 import type { Task } from './task';
-
-export const LANDING_CANCELLED = 'It was cancelled, and the branch has not moved.';
 
 interface Terms {
   signal: AbortSignal;
@@ -63,7 +61,7 @@ export class Offers {
     try {
       return await entry.done;
     } catch (error) {
-      throw signal.aborted && !(error instanceof StoreError) ? new Refusal(LANDING_CANCELLED) : error;
+      throw signal.aborted && !(error instanceof StoreError) ? new Refusal(CANCELLED) : error;
     } finally {
       this.underWay.delete(entry);
     }

@@ -46,6 +46,7 @@ describe('the merge queue under stress', () => {
     ];
     const roll = () => dice[dice.push(dice.shift()) - 1];
     // No change is offered until all fifty are in their worktrees, so all start from one commit.
+    const passed = path.join(repository.stage, 'passed');
     const [arrived, go] = [scratchDir(), path.join(repository.stage, 'go')];
     const lines = order.map(({ id, line }) => [
       id,
@@ -53,7 +54,10 @@ describe('the merge queue under stress', () => {
     ]);
     const team = writeTeam(
       repository,
-      teamOf(Object.fromEntries(lines), { verify: 'sh verify.sh', maxConcurrency: 50 }),
+      teamOf(Object.fromEntries(lines), {
+        verify: `sh verify.sh && git rev-parse HEAD^{tree} >> ${passed}`,
+        maxConcurrency: 50,
+      }),
       '../team.yaml',
     );
 
@@ -96,6 +100,10 @@ describe('the merge queue under stress', () => {
       env: { ...repository.env, FROM: repository.folder },
     });
     assert.equal(checked.stdout, '');
+
+    const moves = repository.lines('reflog', '--format=%T %gs', 'main').filter((move) => move.endsWith(' cadre'));
+    const untested = moves.filter((move) => !fs.readFileSync(passed, 'utf8').includes(move.split(' ')[0]));
+    assert.deepEqual([untested, moves.length > 0 && moves.length < 38], [[], true]);
 
     const landed = CHANGES.filter(({ id }) => by[id].landing === 'landed');
     for (const { id, rivalry, isBad } of CHANGES) {

@@ -20,7 +20,7 @@ export async function findingsOn(workspace: ChangeWorkspace, base: string, head:
   const committed = uncommitted === undefined ? base : ((await git.resolve(change.ref)) ?? `${uncommitted}^`);
   const [files, isForeign, secrets] = await Promise.all([
     diff(git, base, head),
-    hasForeignCommits(git, base, head),
+    hasForeignCommits(git, change, base, head),
     copiedSecrets(shared.repository, rules.copy),
   ]);
   const told = await newSecretIn(git, committed, Buffer.from(draftMessage(change)), secrets);

@@ -56,7 +56,7 @@ async function withOldParts(git: Git, file: ChangedPath): Promise<Side | undefin
   const restore = restorerOf(file.path);
   if (!restore) return undefined;
   const textOf = async (side: Side | undefined): Promise<string> =>
-    side?.mode.startsWith('100') ? decodeForDisplay((await git.run(['cat-file', 'blob', side.object])).stdout) : '';
+    side?.mode.startsWith('100') ? decodeForDisplay(await git.read(side.object)) : '';
   const [before, after] = await Promise.all([textOf(file.old), textOf(file.new)]);
   const input = restore(before, after);
   if (input === after) return undefined;

@@ -18,9 +18,9 @@ const TASK_FILES: Record<string, string[]> = {
 
 /** The files of a commit that `verify` runs: those that it names, and those that its shell and package scripts name in turn. */
 export async function scriptsBehind(git: Git, commit: string, verify: string[]): Promise<Set<string>> {
-  const files = await git.list('ls-tree', '-r', '-z', '--name-only', '--full-tree', commit);
+  const objects = new Map((await git.filesOf(commit)).map(({ path: file, object }) => [file, object]));
   const byName = new Map<string, string[]>();
-  for (const file of files) {
+  for (const file of objects.keys()) {
     const name = path.posix.basename(file);
     if (!byName.get(name)?.push(file)) byName.set(name, [file]);
   }
@@ -29,8 +29,7 @@ export async function scriptsBehind(git: Git, commit: string, verify: string[]):
     const end = `/${word.replace(/^.*(?:\$\{?\w+\}?|\.\.?)\/|^\//, '')}`;
     return (byName.get(path.posix.basename(word)) ?? []).filter((file) => `/${file}`.endsWith(end));
   };
-  const read = async (file: string): Promise<string> =>
-    decodeForDisplay((await git.run(['cat-file', 'blob', `${commit}:${file}`])).stdout);
+  const read = async (file: string): Promise<string> => decodeForDisplay(await git.read(objects.get(file) ?? ''));
   let packageScripts: Promise<[string, unknown][]> | undefined;
   async function readPackageScripts(): Promise<[string, unknown][]> {
     const all: [string, unknown][][] = [];

@@ -10,7 +10,7 @@ import { runScript } from '../script';
 import { branchOf } from '../state';
 import type { Scratch } from '../verifier';
 import type { ChangeWorkspace } from '../workspace';
-import { installHooks, usersHooks, type HookName, type UsersHooks } from './hook-files';
+import { installHooks, type HookName, type UsersHooks } from './hook-files';
 import { changeIn, draftMessage, trailerOf } from './message';
 
 /** How shells, Node.js, npx and Python say that a program is not installed. */
@@ -28,16 +28,16 @@ interface Passed {
 /** Runs the user's commit hooks on a sealed change, once for each content and message. Their edits join the change. */
 export async function runHooks(
   workspace: ChangeWorkspace,
+  hooks: UsersHooks,
   tip: string,
   watcher: Watcher,
 ): Promise<HookFailure | undefined> {
   const { change, shared, rules } = workspace;
-  if (!shared.services.settings.current.landing.hooks) return undefined;
+  if (hooks.names.length === 0) return undefined;
   const { head } = change;
   const draft = draftMessage(change);
   if (change.hooked?.head === head && change.hooked.draft === draft) return undefined;
-  const hooks = await usersHooks(shared.repository);
-  if (hooks.names.length === 0) return undefined;
+
   const result = await shared.verifier.orOutside(rules, watcher.signal, () =>
     shared.verifier.inScratch(head, rules, watcher, (scratch) =>
       new HookRun(workspace, scratch, watcher).run(hooks, tip, draft),
@@ -46,7 +46,7 @@ export async function runHooks(
   if ('evidence' in result) return result;
   const hooked = await workspace.amend(head, result.tree, 'Apply the commit hooks');
   // Its author's program has written more meanwhile, which the hooks have yet to see.
-  if (hooked === undefined) return runHooks(workspace, tip, watcher);
+  if (hooked === undefined) return runHooks(workspace, hooks, tip, watcher);
   await shared.record({ kind: 'hooked', id: change.id, head: hooked, draft, message: result.message });
   return undefined;
 }
@@ -66,7 +66,14 @@ class HookRun {
     const { base, head } = change;
     const { worktree, env, runner } = this.scratch;
     const { git } = worktree;
-    const place = { ...this.watcher, services: shared.services, env, runner, isSetUpOnly: true } as const;
+    const place = {
+      ...this.watcher,
+      services: shared.services,
+      installs: shared.verifier.installs,
+      env,
+      runner,
+      isSetUpOnly: true,
+    } as const;
     const notSetUp = rules.setup === '' ? undefined : await runCommands(worktree, rules, place);
     if (notSetUp) return notSetUp;
     // What the set-up did to tracked files is no part of the change.

@@ -9,20 +9,23 @@ const REST_FACTOR = 10;
 const SHORTEST_REST_MS = 2000;
 
 export async function signsCommits(git: Git): Promise<boolean> {
-  const { stdout } = await git.run(['config', '--type=bool', 'commit.gpgSign'], { accept: [1] });
-  return stdout.toString().trim() === 'true';
+  return (await git.text('config', '--type=bool', '--default=false', 'commit.gpgSign')) === 'true';
 }
 
-/** Whether a commit has to be made again, because the user signs theirs and it is not signed. */
-export async function lacksSignature(git: Git, commit: string): Promise<boolean> {
-  if (!(await signsCommits(git))) return false;
-  const [header = ''] = (await git.text('cat-file', 'commit', commit)).split('\n\n', 1);
-  return !/^gpgsig/m.test(header);
+export async function isSigned(git: Git, commit: string): Promise<boolean> {
+  const [header = ''] = (await git.read(commit)).toString().split('\n\n', 1);
+  return /^gpgsig/m.test(header);
 }
 
-/** A commit for the user's history, signed if theirs are. Throws an `Obstacle` if the key needs a person. */
-export async function finalCommit(git: Git, tree: string, parent: string, message: string): Promise<string> {
-  if (!(await signsCommits(git))) return git.commit(tree, [parent], message);
+/** A commit for the user's history, signed if theirs are, which `signs` says. Throws an `Obstacle` if the key needs a person. */
+export async function finalCommit(
+  git: Git,
+  tree: string,
+  parent: string,
+  message: string,
+  signs: boolean,
+): Promise<string> {
+  if (!signs) return git.commit(tree, [parent], message);
   let nextTry = 0;
   async function sign(): Promise<{ commit: string } | { failure: string }> {
     const [began, timeout] = [Date.now(), AbortSignal.timeout(PATIENCE_MS)];

@@ -1,12 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { advance } from '../advance';
 import { DETACHED, obstacleTo, refOf } from '../checkout';
+import { signsCommits } from '../commits/signing';
 import { hasHadFilesOf } from '../history';
 import { join, merge } from '../merge';
+import { bisect } from '../queue/bisect';
 import { branchName } from '../repository';
 import type { Shared } from '../shared';
 import { holdOf, isClosed, isInQueue, type Change, type Rules } from '../state';
-import { Obstacle } from '../verdict';
+import { Obstacle, type Verdict } from '../verdict';
 import type { Watcher } from '../verifier';
 import { listed } from '../wording';
 import { registry } from '../worktree';
@@ -64,6 +66,16 @@ export class GoalBranch {
     return rulesOfAll(changes, this.shared.services.settings.current.landing);
   }
 
+  /** Gives `work` the queue's turn and the tip of the user's branch. Gives what is in its way. */
+  inTurn(watcher: Watcher, work: (tip: string, turn: Watcher) => Promise<unknown>): Promise<Verdict | undefined> {
+    const { shared, goal, target } = this;
+    return shared.queue.inTurn(
+      target.ref,
+      { ...watcher, changes: shared.goals.changesOf(goal).filter((change) => !isClosed(change)) },
+      work,
+    );
+  }
+
   /** All that the goal has so far, with what the user has committed since if that merges cleanly. */
   async floor(usersTip: string): Promise<Floor> {
     const { git } = this.shared.repository;
@@ -76,9 +88,9 @@ export class GoalBranch {
 
   /**
    * Brings the branch up to date with the user's, without the changes that no longer fit, and without an earlier version
-   * of the one that is `offered`. Those that it drops still wait, and are offered again.
+   * of those that are `offered`. Those that it drops still wait, and are offered again.
    */
-  async settle(usersTip: string, watcher: Watcher, offered?: Change): Promise<Stack> {
+  async settle(usersTip: string, watcher: Watcher, offered: Change[] = []): Promise<Stack> {
     const head = this.target.ref === DETACHED ? await refOf(this.shared.repository.git) : undefined;
     if (head === this.ref)
       throw await this.obstacle(
@@ -92,17 +104,20 @@ export class GoalBranch {
     const before = this.goal.stack;
     for (let last = stack.commits.at(-1); last; last = stack.commits.at(-1)) {
       const rules = this.rulesFor(this.changesIn(stack.commits));
-      const isKnown =
-        before && last.commit === tipOf(before) && isDeepStrictEqual(before.evidence?.commands, rules.verify);
-      const failure = isKnown ? undefined : await verifier.failureOf(last.commit, rules, watcher);
+      if (before?.evidence) await verifier.recall(tipOf(before), rules, before.evidence);
+      // No commit of the user's is ever dropped, so only those after their last are in question.
+      const kept = stack.commits.findLastIndex(({ change }) => change === undefined) + 1;
+      const suspects = stack.commits.slice(Math.min(kept, stack.commits.length - 1)).map(({ commit }) => commit);
+      const { passed, failure } = await bisect(verifier, suspects, rules, watcher);
+      if (!failure && passed < suspects.length) continue;
       if (!failure) {
-        stack.evidence = isKnown ? before.evidence : await verifier.evidenceOf(last.commit, rules);
+        stack.evidence = await verifier.evidenceOf(last.commit, rules);
         break;
       }
       if (failure.advice !== undefined)
         throw new Obstacle(`It cannot be verified. ${failure.advice} ${failure.evidence}`);
-      // The offered change may be what mends it. The branch then moves when the two have passed together.
-      const mayMend = offered !== undefined && !isOnBranch(offered, this.goal);
+      // An offered change may be what mends it. The branch then moves when they have passed together.
+      const mayMend = offered.some((change) => !isOnBranch(change, this.goal));
       if (mayMend && (last.change === undefined || (await verifier.failureOf(stack.base, rules, watcher))))
         return stack;
       if (last.change === undefined)
@@ -117,24 +132,25 @@ export class GoalBranch {
           this.target.ref,
           `${branchName(this.target.ref)} has moved on, and fails \`verify\` by itself. ${failure.evidence}`,
         );
-      stack.commits.pop();
+      stack.commits.length = kept + passed;
     }
     await this.adopt(stack);
     return stack;
   }
 
   /** The commits that can stay, put on `base`. Nothing moves. */
-  async plan(base: string, offered?: Change): Promise<Stack> {
+  async plan(base: string, offered: Change[] = []): Promise<Stack> {
     const { goal, shared } = this;
     const { git } = shared.repository;
     const tip = await git.resolve(this.ref);
     const stack: Stack = { base, commits: [] };
+    const signs = tip !== undefined && (await signsCommits(git));
     for (const entry of tip === undefined ? [] : await entriesOf(git, tip, [base, goal.stack?.base ?? base])) {
       const change = shared.state.changes.get(entry.change ?? '');
       const known = goal.stack?.commits.find((each) => change !== undefined && each.change === change.id);
       const isOurs = change !== undefined && (change.goal === goal.id || known !== undefined);
       if (isOurs && !(known && (await this.stays(change, stack, offered)))) continue;
-      const put = await putOn(git, tipOf(stack), entry);
+      const put = await putOn(git, tipOf(stack), entry, signs);
       if ('conflicts' in put) {
         if (isOurs) continue;
         const which = `Your commit ${entry.commit.slice(0, 8)} on ${this.target.branch}`;
@@ -210,10 +226,10 @@ export class GoalBranch {
   }
 
   /** An earlier version of a change stays while its author is at work on the next. */
-  private async stays(change: Change, below: Stack, offered: Change | undefined): Promise<boolean> {
+  private async stays(change: Change, below: Stack, offered: Change[]): Promise<boolean> {
     const isReworked = change.status === 'working' || change.status === 'returned' || isInQueue(change);
     const isWanted =
-      isOnBranch(change, this.goal) || (isReworked && change !== offered && holdOf(change) === undefined);
+      isOnBranch(change, this.goal) || (isReworked && !offered.includes(change) && holdOf(change) === undefined);
     return (
       isWanted &&
       change.goal === this.goal.id &&

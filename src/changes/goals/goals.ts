@@ -42,16 +42,15 @@ export class Goals {
 
   /** Those that are for the user's branch, oldest first. One that merges into its parent's is part of that. */
   changesOf({ id }: Goal): Change[] {
-    const { former, changes } = this.landing;
-    return [...former, ...changes.values()].filter(({ goal, parent }) => goal === id && parent === undefined);
+    return this.landing.byGoal.get(id)?.filter(({ parent }) => parent === undefined) ?? [];
   }
 
   /** The open changes that were to merge into the worktree of another, which has not been given up. */
   unmergedOf({ id }: Goal): Change[] {
-    const { changes } = this.landing;
+    const { changes, byGoal } = this.landing;
     const isWanted = ({ parent }: Change): boolean =>
       parent !== undefined && changes.get(parent)?.status !== 'discarded';
-    return [...changes.values()].filter((change) => change.goal === id && !isClosed(change) && isWanted(change));
+    return byGoal.get(id)?.filter((change) => !isClosed(change) && isWanted(change)) ?? [];
   }
 
   /** Whether it had work, and all of that was landed or discarded. */

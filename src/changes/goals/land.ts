@@ -11,11 +11,9 @@ import type { Stack } from './state';
 
 /** Brings a goal's branch up to date with the user's, which a landing begins with. Gives what is in the way. */
 export function bringUpToDate(branch: GoalBranch, watcher: Watcher): Promise<Verdict | undefined> {
-  const { shared, target } = branch;
-  return shared.queue.inTurn(target.ref, watcher.signal, async (tip) => {
-    if (branch.start !== undefined) await leaveStart(branch, tip, watcher);
-    await branch.settle(tip, watcher);
-    return undefined;
+  return branch.inTurn(watcher, async (tip, turn) => {
+    if (branch.start !== undefined) await leaveStart(branch, tip, turn);
+    await branch.settle(tip, turn);
   });
 }
 
@@ -25,10 +23,7 @@ export async function prepareToLandAlone(
   watcher: Watcher,
 ): Promise<Verdict | undefined> {
   if (branch?.start === undefined) return undefined;
-  return branch.shared.queue.inTurn(branch.target.ref, watcher.signal, async (tip) => {
-    await leaveStart(branch, tip, watcher, change);
-    return undefined;
-  });
+  return branch.inTurn(watcher, (tip, turn) => leaveStart(branch, tip, turn, change));
 }
 
 /** Whether the goal, or `only` that change of it, needs work that the user has still not committed. */
@@ -71,15 +66,15 @@ export function landTogether(branch: GoalBranch, workspaces: ChangeWorkspace[], 
 
   async function land(): Promise<Verdict> {
     const verdict = await shared.queue.enter({
-      ...{ ...watcher, ref: target.ref, rules: branch.rulesFor(changes) },
-      async build(tip) {
-        stack = await branch.settle(tip, watcher);
+      ...{ ...watcher, changes, ref: target.ref, rules: branch.rulesFor(changes) },
+      async build(tip, turn) {
+        stack = await branch.settle(tip, turn);
         const present = branch.changesIn(stack.commits);
         const differing = [
           ...changes.filter((change, at) => !isOnBranch(change, goal) || change.head !== heads[at]),
           ...present.filter((change) => !changes.includes(change)),
         ];
-        if (differing.length === 0) return { tip, commit: tipOf(stack) };
+        if (differing.length === 0) return { commit: tipOf(stack) };
         const ids = listed(differing.map(({ id }) => id));
         throw new Obstacle(`${ids} or ${branchName(target.ref)} has changed meanwhile. Land the goal again.`);
       },
@@ -94,7 +89,6 @@ export function landTogether(branch: GoalBranch, workspaces: ChangeWorkspace[], 
         }));
         await Promise.all(moves.map((move) => shared.record({ kind: 'intended', ...move })));
       },
-      onBaseChecked: (tip, failure) => changes[0] && shared.onBaseChecked(changes[0], tip, failure),
     });
     if (verdict.kind !== 'landed') return verdict;
     const { verified } = verdict;

@@ -34,8 +34,9 @@ export async function missingFor(
   { repository, state }: Shared,
 ): Promise<Dependency[]> {
   const missing: Dependency[] = [];
+  const ids = new Set(present.map(({ id }) => id));
   for (const work of change.after) {
-    const isThere = present.some(({ id }) => id === work.id) || isGivenUp(state, work);
+    const isThere = ids.has(work.id) || isGivenUp(state, work);
     if (!isThere && !(await hasLanded(repository.git, state, work))) missing.push(work);
   }
   return missing;

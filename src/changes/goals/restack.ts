@@ -1,5 +1,5 @@
 import { changeIn, UNCOMMITTED_TRAILER } from '../commits/message';
-import { finalCommit, lacksSignature } from '../commits/signing';
+import { finalCommit, isSigned } from '../commits/signing';
 import type { Git } from '../git';
 import { replay } from '../merge';
 
@@ -32,9 +32,13 @@ export async function putOn(
   git: Git,
   tip: string,
   { commit, parent, message, author }: Entry,
+  signs: boolean,
 ): Promise<{ commit: string; isEmpty: boolean } | { conflicts: string[] }> {
-  if (parent === tip && !(await lacksSignature(git, commit))) return { commit, isEmpty: false };
+  if (parent === tip && (!signs || (await isSigned(git, commit)))) return { commit, isEmpty: false };
   const { tree, conflicts } = await replay(git, { from: parent, to: commit, onto: tip });
   if (conflicts.length > 0) return { conflicts };
-  return { commit: await finalCommit(git.with(author), tree, tip, message), isEmpty: tree === (await git.treeOf(tip)) };
+  return {
+    commit: await finalCommit(git.with(author), tree, tip, message, signs),
+    isEmpty: tree === (await git.treeOf(tip)),
+  };
 }

@@ -69,7 +69,12 @@ const stacked = z.object({
 });
 export type Stacked = z.infer<typeof stacked>;
 
-const evidence = z.object({ commands: z.array(z.string()), output: z.string(), seconds: z.number() });
+const evidence = z.object({
+  commands: z.array(z.string()),
+  setup: z.string().optional(),
+  output: z.string(),
+  seconds: z.number(),
+});
 
 const stack = z.object({
   base: commit,

@@ -22,6 +22,5 @@ export async function openTrial(branch: GoalBranch, signal: AbortSignal): Promis
 /** Removes that checkout, unless it has uncommitted work of the user's. */
 export async function closeTrial(branch: GoalBranch): Promise<void> {
   const worktree = trialOf(branch);
-  if (worktree.exists && (await worktree.tree({ aside: true })) === (await worktree.git.treeOf('HEAD')))
-    await worktree.remove();
+  if (worktree.exists && (await worktree.treeId()) === (await worktree.git.treeOf('HEAD'))) await worktree.remove();
 }

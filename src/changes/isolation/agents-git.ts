@@ -18,7 +18,7 @@ const TIMEOUT_MS = 60_000;
  * there. The sandbox does the copying, since from outside it would follow any link that an agent has left.
  */
 export async function refreshAgentsGit(worktree: Worktree, branch: string, sandbox: Sandbox): Promise<void> {
-  const state = [await worktree.git.text('rev-parse', 'HEAD'), readGitFile(worktree.gitDir, 'MERGE_HEAD') ?? '-'];
+  const state = [await worktree.head(), readGitFile(worktree.gitDir, 'MERGE_HEAD') ?? '-'];
   if (String(worktree.note(NOTE)) === String(state)) return;
   const template = path.join(worktree.own, 'git-template');
   // The user's hooks run later, on the whole change.

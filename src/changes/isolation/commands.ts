@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { Environment } from '../../system/child';
+import type { Installs } from '../installs/installs';
 import { runScript, type Display } from '../script';
 import type { LandingServices } from '../services';
 import type { Rules } from '../state';
@@ -11,6 +12,8 @@ import { withPrivateGit } from './private-git';
 export interface Watcher {
   signal: AbortSignal;
   display?: Display;
+  /** `verify` has passed on files on which it had failed like this. */
+  onFlaky?: (evidence: string) => Promise<void>;
 }
 
 export interface Failure {
@@ -19,17 +22,21 @@ export interface Failure {
   advice?: string;
 }
 
+interface Place extends Watcher {
+  services: LandingServices;
+  runner: Runner;
+  env: Environment;
+  isSetUpOnly?: true;
+  /** With this, an earlier output of `setup` may serve instead. `onReuse` is told which. */
+  installs?: Installs;
+  onReuse?: (key: string) => void;
+}
+
 /** Runs `setup` and then each `verify` line of the rules in a worktree, until one fails. Rejects on abort. */
 export async function runCommands(
   worktree: Worktree,
   rules: Rules,
-  {
-    services,
-    runner,
-    env,
-    isSetUpOnly,
-    ...watcher
-  }: Watcher & { services: LandingServices; runner: Runner; env: Environment; isSetUpOnly?: true },
+  { services, runner, env, isSetUpOnly, installs, onReuse, ...watcher }: Place,
 ): Promise<Failure | undefined> {
   const { timeoutSeconds } = services.settings.current.landing;
   const place = { ...watcher, processes: runner, cwd: worktree.folder, env, timeoutSeconds };
@@ -40,8 +47,13 @@ export async function runCommands(
     return { evidence: '', advice };
   }
   const python = { named: worktree.lines.pythonIn(lines), layer: env.VIRTUAL_ENV };
+  const reuse = rules.setup === '' ? undefined : await installs?.provide(worktree, rules, watcher);
+  if (reuse && 'evidence' in reuse) return reuse;
+  if (reuse) onReuse?.(reuse.key);
+  const due = [...(reuse ? [] : [rules.setup]), ...(isSetUpOnly ? [] : rules.verify)].filter(Boolean);
+  if (due.length === 0) return undefined;
   return withPrivateGit(worktree, runner, async () => {
-    for (const line of isSetUpOnly ? [rules.setup] : lines) {
+    for (const line of due) {
       const output = await runScript(worktree.lines.turn(line, python), place);
       if (output !== undefined) {
         // Paths in the evidence must not lead the author to a folder that is gone.

@@ -20,9 +20,12 @@ interface Copying {
 
 /** The ignored files of the checkout that pathspecs name, from the repository's root. */
 export async function ignoredFiles({ git, root, prefix }: Repository, pathspecs: string[]): Promise<string[]> {
-  if (pathspecs.length === 0) return [];
+  const folder = path.resolve(root, prefix);
+  const mayMatch = (spec: string): boolean =>
+    /^:|[*?[\\]/.test(spec) || fs.lstatSync(path.join(folder, spec), { throwIfNoEntry: false }) !== undefined;
+  if (!pathspecs.some(mayMatch)) return [];
   const args = ['ls-files', '-z', '--full-name', '--others', '--ignored', '--exclude-standard', '--', ...pathspecs];
-  return git.at(path.resolve(root, prefix)).list(...args);
+  return git.at(folder).listOnce(...args);
 }
 
 /** Brings files of the checkout into a worktree, so that nothing in them leads back. */

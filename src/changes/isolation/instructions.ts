@@ -14,7 +14,7 @@ const RULE = /\.mdc?$/;
 /** The user's ignored instruction files, from the repository's root. */
 export async function ignoredInstructions({ git, root }: Repository): Promise<string[]> {
   // With `--directory`, git names an ignored folder such as node_modules and does not look into it.
-  const ignored = await git.list('ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory');
+  const ignored = await git.listOnce('ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory');
   const found = await Promise.all(ignored.map((entry) => candidatesAt(root, entry.replace(/\/$/, ''))));
   return [...new Set(found.flat())].filter(
     (file) => isInstruction(file) && isFile(path.join(root, file)) && !isInDependencies(root, file),

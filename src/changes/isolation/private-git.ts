@@ -57,7 +57,7 @@ export async function makePrivateGit(
   const { commonDir } = repository;
   const settings = path.join(commonDir, 'config');
   const [head, refs, clean] = await Promise.all([
-    git.text('rev-parse', 'HEAD'),
+    worktree.head(),
     git.run(['for-each-ref', '--format=%(objectname) %(refname)']),
     isConfined ? withoutSecretLines(settings) : undefined,
     fs.promises.rm(own, { recursive: true, force: true }),

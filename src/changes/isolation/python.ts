@@ -40,9 +40,9 @@ export async function preparePython(
   env: Environment,
   runner: Runner,
 ): Promise<Python | undefined> {
-  const { git, paths, lines } = worktree;
+  const { repository, paths, lines } = worktree;
   const chosen = lines.pythonIn([rules.setup, ...rules.verify]) ?? env.VIRTUAL_ENV;
-  if (!chosen && (await git.list('ls-files', '-z', '--', ...MANIFESTS)).length === 0) return undefined;
+  if (!chosen && (await repository.git.filesOf(await worktree.head(), MANIFESTS)).length === 0) return undefined;
   const modules = path.join(worktree.own, 'python-modules');
   await fs.promises.mkdir(modules, { recursive: true });
   await fs.promises.writeFile(path.join(modules, 'sitecustomize.py'), siteCustomize(paths));

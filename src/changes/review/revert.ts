@@ -23,7 +23,7 @@ export async function withoutHunks(git: Git, head: string, files: ChangedFile[],
 
 async function without(git: Git, file: ChangedFile, hunks: Hunk[]): Promise<string> {
   const linesOf = async (object = ''): Promise<string[]> =>
-    (await git.run(['cat-file', 'blob', object])).stdout.toString('latin1').match(/[^\n]*\n|[^\n]+/g) ?? [];
+    (await git.read(object)).toString('latin1').match(/[^\n]*\n|[^\n]+/g) ?? [];
   const [before, after] = await Promise.all([linesOf(file.old?.object), linesOf(file.new?.object)]);
   let lines = after;
   for (const hunk of hunks.toSorted((a, b) => b.new.start - a.new.start)) {

@@ -2,7 +2,6 @@ import path from 'node:path';
 import type { Environment } from '../../system/child';
 import { findProgram } from '../../system/find-program';
 import { decodeForDisplay } from '../../system/text';
-import type { Git } from '../git';
 import type { Repository } from '../repository';
 import { PROGRAMS, type Project } from './project';
 import { PYTHON_TEST, REQUIREMENTS } from './python';
@@ -10,7 +9,7 @@ import { commandsOf, WORKFLOW } from './workflows';
 
 /** The files whose text detection reads. */
 const MANIFEST =
-  /^(?:[^/]+\/){0,2}package\.json$|^(?:[^/]+\/)?(?:(?:yarn|uv|poetry)\.lock|(?:pyproject|Cargo)\.toml|setup\.(?:py|cfg)|tox\.ini|\.yarnrc\.yml)$|^(?:GNUm|[Mm])akefile$/;
+  /^(?:[^/]+\/){0,3}package\.json$|^(?:[^/]+\/)?(?:(?:yarn|uv|poetry)\.lock|(?:pyproject|Cargo)\.toml|setup\.(?:py|cfg)|tox\.ini|\.yarnrc\.yml)$|^(?:GNUm|[Mm])akefile$/;
 /** Enough to tell which runner they are written for. */
 const PYTHON_TESTS_READ = 20;
 const LARGEST_READ = 5_000_000;
@@ -32,7 +31,8 @@ export async function readProject(repository: Repository, commit: string, env: E
     ...entries.filter(({ file }) => describesProject(file)),
     ...entries.filter(({ file }) => PYTHON_TEST.test(file)).slice(0, PYTHON_TESTS_READ),
   ].filter(({ size }) => size <= LARGEST_READ);
-  const texts = await textsOf(git, wanted);
+  const texts = new Map<string, string>();
+  for (const { object } of wanted) texts.set(object, decodeForDisplay(await git.read(object)));
   const files = new Map(
     entries.map(({ file, object, isExecutable }) => [file, { text: texts.get(object) ?? '', isExecutable }]),
   );
@@ -43,19 +43,4 @@ export async function readProject(repository: Repository, commit: string, env: E
 function describesProject(file: string): boolean {
   const inSubfolder = file.slice(file.indexOf('/') + 1);
   return MANIFEST.test(file) || WORKFLOW.test(file) || REQUIREMENTS.test(file) || REQUIREMENTS.test(inSubfolder);
-}
-
-/** By object. */
-async function textsOf(git: Git, blobs: { object: string; size: number }[]): Promise<Map<string, string>> {
-  const input = blobs.map(({ object }) => `${object}\n`).join('');
-  const { stdout } = await git.run(['cat-file', '--batch'], { input });
-  const texts = new Map<string, string>();
-  let end = -1;
-  for (const { object, size } of blobs) {
-    // Each comes as a line of header, its bytes, and a line break.
-    const start = stdout.indexOf('\n', end + 1) + 1;
-    end = start + size;
-    texts.set(object, decodeForDisplay(stdout.subarray(start, end)));
-  }
-  return texts;
 }

@@ -35,12 +35,21 @@ export function readFolderFile({ folder, settings }: Services): { text: string; 
 }
 
 /** The text of the folder's settings with these lines, or nothing if it has them already. */
-export function folderFileWith(services: Services, lines: LandingLines): string | undefined {
+export function folderFileWith(
+  services: Services,
+  lines: LandingLines & { setupInputs: string[] },
+): string | undefined {
   const { settings, buffers } = services;
   const { text, layer } = readFolderFile(services);
   // An empty line is written only to override another. New keys go on top, so `setup` ends up first.
-  const changes = (['verify', 'setup'] as const)
-    .filter((key) => lines[key] !== (layer.landing?.[key] ?? (lines[key] === '' ? settings.current.landing[key] : '')))
+  const changes = (['verify', 'setupInputs', 'setup'] as const)
+    .filter(
+      (key) =>
+        !isDeepStrictEqual(
+          lines[key],
+          layer.landing?.[key] ?? (lines[key].length === 0 ? settings.current.landing[key] : ''),
+        ),
+    )
     .map((key) => [key, lines[key]] as const);
   if (changes.length === 0) return undefined;
   if (buffers?.unsavedText(settings.folderFile) !== undefined)

@@ -1,6 +1,7 @@
 import type { Org } from '../../agents/org';
 import { readProject } from '../../changes/set-up/committed';
 import { detect, type Candidate } from '../../changes/set-up/detect';
+import { inputsFor, sourceStepOf } from '../../changes/set-up/inputs';
 import type { Line } from '../../changes/set-up/project';
 import { candidatesFor } from '../../changes/set-up/proposal';
 import { rulesOf } from '../../changes/state';
@@ -21,7 +22,7 @@ export interface Proposal {
 }
 
 export type Trial =
-  | { passed: true; notes: string[] }
+  | { passed: true; setupInputs: string[]; notes: string[] }
   /** With `inSetup`, the tests were not reached. */
   | ({ passed: false; inSetup: boolean } & Failure);
 
@@ -62,24 +63,35 @@ export async function tryAndSave(lines: LandingLines, context: TrustContext & { 
   const { changes, services } = context.org;
   const { settings } = services;
   // What would keep them from being saved is said before the wait.
-  folderFileWith(services, lines);
+  folderFileWith(services, { ...lines, setupInputs: [] });
   const { repository, verifier } = await changes.shared();
   const commit = await repository.git.text('rev-parse', 'HEAD');
-  const rules = rulesOf({ rules: lines }, settings.current.landing);
-  const failure = await changes.track(async (stopping) => {
-    const signal = AbortSignal.any([context.signal, stopping]);
-    try {
-      return await verifier.failureOf(commit, rules, { signal });
-    } catch (error) {
-      throw signal.aborted ? new Error('The trial was stopped, and nothing was saved.') : error;
-    }
-  });
-  if (failure) return { passed: false, inSetup: failure.evidence.startsWith(`\`${rules.setup}\` `), ...failure };
+  const { setup: oldSetup, setupInputs: oldInputs } = readFolderFile(services).layer.landing ?? {};
+  const project = await readProject(repository, commit, await services.environment());
+  const found = oldSetup === lines.setup && oldInputs ? oldInputs : inputsFor(project, lines.setup);
+  const tryWith = (setupInputs: string[]): Promise<Trial> =>
+    changes.track(async (stopping) => {
+      const signal = AbortSignal.any([context.signal, stopping]);
+      const rules = { ...rulesOf({ rules: lines }, settings.current.landing), setupInputs };
+      const failure = await verifier.failureOf(commit, rules, { signal }).catch((error: unknown) => {
+        throw signal.aborted ? new Error('The trial was stopped, and nothing was saved.') : error;
+      });
+      return failure
+        ? { passed: false, inSetup: failure.evidence.startsWith(`\`${rules.setup}\` `), ...failure }
+        : { passed: true, setupInputs, notes: [] };
+    });
+  const first = await tryWith(found);
+  // The tests ran on a copy of the install, which may be all that they failed for.
+  const trial = first.passed || first.inSetup || found.length === 0 ? first : await tryWith([]);
+  if (!trial.passed) return trial;
 
-  const edited = folderFileWith(services, lines);
+  const approved = { ...lines, setupInputs: trial.setupInputs };
+  const edited = folderFileWith(services, approved);
   if (edited !== undefined) await writeText(settings.folderFile, edited);
-  await context.setTrust({ approved: lines });
+  await context.setTrust({ approved });
   const hidden = (['setup', 'verify'] as const).filter((key) => settings.current.landing[key] !== lines[key]);
   const notes = hidden.map((key) => `The editor's setting cadre.landing.${key} wins over the file. Remove it there.`);
-  return { passed: true, notes };
+  const step = sourceStepOf(project, lines.setup);
+  if (step !== undefined) notes.push(`Every worktree runs \`setup\` for itself, because ${step}.`);
+  return { ...trial, notes };
 }

@@ -160,7 +160,7 @@ export class GoalWork {
       this.busyWith(goal, async () => {
         const branch = await this.branchOf(goal);
         if (!branch) return;
-        await branch.shared.queue.inTurn(branch.target.ref, signal, (tip) => branch.settle(tip, { signal }));
+        await branch.inTurn({ signal }, (tip, turn) => branch.settle(tip, turn));
         await branch.retire();
         await this.offerDropped(goal, signal);
       });

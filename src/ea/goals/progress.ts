@@ -1,6 +1,6 @@
 import { limitsOf, spentGoalBudget } from '../../agents/goal-budget';
 import { goalOf } from '../../agents/goal-of';
-import { hasFault, isLive, readerOf } from '../../agents/hierarchy';
+import { hasFault, readerOf } from '../../agents/hierarchy';
 import type { Member } from '../../agents/member';
 import type { Org } from '../../agents/org';
 import type { GoalSummary } from '../../agents/overview';
@@ -31,9 +31,7 @@ export class GoalProgress {
     private readonly isBusy: boolean,
   ) {
     this.changes = org.changes.goals.changesOf(goal);
-    this.members = org.agents
-      .filter((agent) => isLive(agent) && goalOf(org, agent) === goal)
-      .map((agent) => org.member(agent));
+    this.members = org.liveAgents.filter((agent) => goalOf(org, agent) === goal).map((agent) => org.member(agent));
     this.run = goal.run !== undefined && runs.has(goal.run) ? runs.summary(goal.run) : undefined;
   }
 
@@ -115,7 +113,7 @@ export class GoalProgress {
     const { org, goal } = this;
     const root = org.state.agents.get(org.state.eaStates.get(goal.ea)?.key ?? -1);
     if (goal.thread !== undefined) return root && readerOf(org.state, root, goal.thread || undefined);
-    return goal.run === undefined ? org.agents.find((agent) => agent.goal === goal.id) : undefined;
+    return goal.run === undefined ? org.state.agents.get(org.state.firstWorkers.get(goal.id) ?? -1) : undefined;
   }
 
   private statusOf(isAtWork: boolean, hasProblems: boolean): GoalStatus {

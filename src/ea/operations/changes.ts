@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { goalOf } from '../../agents/goal-of';
+import { blockedFor } from '../../changes/conditions';
 import { changeViewOf } from '../../changes/describe';
 import { branchOf, isClosed, type Change } from '../../changes/state';
+import type { Verdict } from '../../changes/verdict';
 import { verdictText } from '../../changes/wording';
 import { Refusal } from '../../operations/refusal';
 import { oneLine } from '../../system/excerpt';
@@ -20,24 +22,54 @@ export const listChanges = operation({
   }),
 });
 
+const approval = z.strictObject({
+  change: changeId,
+  tree: objectId.optional().describe('From get_change. If its files are no longer those, it does not land.'),
+  unless_held: z.boolean().optional().describe('Leave it if it turns out to be held for a person.'),
+});
+
 export const landChange = operation({
   name: 'land_change',
   description: 'Merge a change with the branch that it began from, verify the result, and move that branch to it.',
   for: 'people',
   needsHost: true,
-  input: z.strictObject({
-    change: changeId,
-    tree: objectId.optional().describe('From get_change. If its files are no longer those, it does not land.'),
-    unless_held: z.boolean().optional().describe('Leave it if it turns out to be held for a person.'),
-  }),
+  input: approval,
   async run(input, { org, landings }) {
     const change = findChange(org, input.change);
-    const verdict = await landings.land(change, { tree: input.tree, unlessHeld: input.unless_held });
-    const { id, status, commit } = change;
-    const { unseen = verdict.kind === 'pending' && change.lapsedApproval ? verdict.reason : undefined } = verdict;
-    return { id, status, landed: verdict.kind === 'landed', commit, message: verdictText(change, verdict), unseen };
+    return landingResult(change, await landings.land(change, { tree: input.tree, unlessHeld: input.unless_held }));
   },
 });
+
+export const landChanges = operation({
+  name: 'land_changes',
+  description: 'Land several changes in this order, as land_change does, and verify them together.',
+  for: 'people',
+  needsHost: true,
+  input: z.strictObject({ changes: z.array(approval) }),
+  async run(input, { org, landings }) {
+    const chosen = new Map(
+      input.changes.map(({ change, tree, unless_held }) => [
+        findChange(org, change),
+        { tree, unlessHeld: unless_held },
+      ]),
+    );
+    const endings = await landings.landAll([...chosen]);
+    const results = [...chosen.keys()].map((change, at) => {
+      const ending = endings[at];
+      if (ending?.status === 'fulfilled') return landingResult(change, ending.value);
+      // One that is refused or cancelled must not hide what became of the others.
+      if (chosen.size === 1 || !(ending?.reason instanceof Refusal)) throw ending?.reason;
+      return landingResult(change, blockedFor(ending.reason.message));
+    });
+    return { changes: results };
+  },
+});
+
+function landingResult(change: Change, verdict: Verdict & { unseen?: string }) {
+  const { id, status, commit } = change;
+  const { unseen = verdict.kind === 'pending' && change.lapsedApproval ? verdict.reason : undefined } = verdict;
+  return { id, status, landed: verdict.kind === 'landed', commit, message: verdictText(change, verdict), unseen };
+}
 
 export const cancelLanding = operation({
   name: 'cancel_landing',
@@ -48,6 +80,19 @@ export const cancelLanding = operation({
     const change = findChange(org, input.change);
     await landings.cancel(change);
     return { id: change.id, status: change.status };
+  },
+});
+
+export const cancelVerify = operation({
+  name: 'cancel_verify',
+  description:
+    'End the `setup`, `verify` or hook that runs in the merge queue. The changes that it was for leave the queue, and their work stays.',
+  for: 'people',
+  input: z.strictObject({}),
+  async run(_input, { org }) {
+    const changes = await org.changes.turns.cancel();
+    if (changes.length === 0) throw new Refusal('Nothing is being verified.');
+    return { changes };
   },
 });
 

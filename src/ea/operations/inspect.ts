@@ -89,7 +89,7 @@ export const getAgentSummary = operation({
   run({ name }, { org, scope }) {
     const agent = scope.findLive(name);
     const { id, health, task, status, problem } = listing(org, agent);
-    const children = workersOf(org.state, agent).filter(isLive);
+    const children = workersOf(org.state, agent);
     return { id, health, task, status, children: children.map((child) => child.name), ...(problem && { problem }) };
   },
 });

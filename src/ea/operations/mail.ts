@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { shortfallOf } from '../../agents/attempt';
 import { attachmentSchema } from '../../agents/events';
 import { goalOf } from '../../agents/goal-of';
-import { agentWithKey, isEa, isLive, readerOf, seatOf, subtree, threadAgentsOf } from '../../agents/hierarchy';
+import { agentWithKey, isEa, isLive, readerOf, seatOf, liveSubtree, threadAgentsOf } from '../../agents/hierarchy';
 import type { AgentRecord } from '../../agents/state';
 import { holderOf } from '../../agents/threads';
 import { clearInput } from '../../agents/typed-input';
@@ -70,7 +70,7 @@ export const awaitAnswer = operation({
     const top = thread === undefined ? agentWithKey(state, eaState.key) : named;
     const counts = (on: { thread?: string }): boolean =>
       thread === undefined || on.thread === thread || (on.thread === undefined && !only_thread);
-    const agents = (): AgentRecord[] => [...subtree(state, top), ...threadAgentsOf(state, top)].filter(isLive);
+    const agents = (): AgentRecord[] => [...liveSubtree(state, top), ...threadAgentsOf(state, top).filter(isLive)];
     const hasMail = (agent: AgentRecord): boolean => agent.mailbox.some(({ mail }) => counts(mail));
     const isAtWork = (agent: AgentRecord): boolean => {
       if (!hasMail(agent) && !counts(agent)) return false;

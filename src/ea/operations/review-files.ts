@@ -84,9 +84,9 @@ export const editFile = operation({
   }),
   async run({ changes: names, path, blob, base64 }, { org, landings, goals, signal }) {
     const { aside } = (await org.changes.shared()).repository;
-    if (Number(await aside.text('cat-file', '-s', blob)) > LARGEST_SHOWN)
+    if (((await aside.describe(blob))?.size ?? 0) > LARGEST_SHOWN)
       throw new Refusal(`${path} is too large to edit here.`);
-    const [before, after] = [(await aside.run(['cat-file', 'blob', blob])).stdout, Buffer.from(base64, 'base64')];
+    const [before, after] = [await aside.read(blob), Buffer.from(base64, 'base64')];
     if (before.equals(after)) return { blob };
 
     async function edit(change: Change): Promise<boolean> {

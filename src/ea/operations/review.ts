@@ -105,16 +105,10 @@ export const readBlob = operation({
     const repository = await org.changes.repository();
     if (typeof repository === 'string') throw new Refusal(`The file cannot be read: ${repository}.`);
     const { aside } = repository;
-    const [, type, size] = (await aside.run(['cat-file', '--batch-check'], { input: `${blob}\n` })).stdout
-      .toString()
-      .split(/\s/);
+    const { type, size = 0 } = (await aside.describe(blob)) ?? {};
     const standIn =
-      type !== 'blob'
-        ? `Commit ${blob}\n`
-        : Number(size) > LARGEST_SHOWN
-          ? `${String(size)} bytes, too many to show.\n`
-          : undefined;
-    const bytes = standIn === undefined ? (await aside.run(['cat-file', 'blob', blob])).stdout : Buffer.from(standIn);
+      type !== 'blob' ? `Commit ${blob}\n` : size > LARGEST_SHOWN ? `${size} bytes, too many to show.\n` : undefined;
+    const bytes = standIn === undefined ? await aside.read(blob) : Buffer.from(standIn);
     return { base64: bytes.toString('base64') };
   },
 });

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
+import { CANCELLED } from '../../changes/verdict';
 import type { ChangeView } from '../../changes/view';
 import { Refusal } from '../../operations/refusal';
 import { messageOf } from '../../system/errors';
 import { oneLine } from '../../system/excerpt';
-import { LANDING_CANCELLED } from '../../tasks/offers';
 import type { Folder } from '../folder';
 import { reportDone, unlessCancelled } from '../progress';
 import { Dismissed } from '../questions';
@@ -158,7 +158,7 @@ async function withProgress<T>(folder: Folder, change: string, title: string, wo
   try {
     return await work();
   } catch (error) {
-    throw messageOf(error) === LANDING_CANCELLED ? new Dismissed() : error;
+    throw messageOf(error) === CANCELLED ? new Dismissed() : error;
   } finally {
     item.dispose();
   }
@@ -171,11 +171,15 @@ async function land(
   changes: (ChangeView & { tree: string })[],
   isAll: boolean,
 ): Promise<void> {
-  for (const [index, { id, agent, target, tree }] of changes.entries()) {
-    const title = `Landing the change of ${agent}${changes.length > 1 ? ` (${index + 1} of ${changes.length})` : ''}`;
-    const { status, landed, message, unseen } = await withProgress(folder, id, title, () =>
-      folder.client.call('land_change', { change: id, tree, unless_held: isAll }),
-    );
+  const [first] = changes;
+  if (!first) return;
+  const title = changes.length > 1 ? `Landing ${changes.length} changes` : `Landing the change of ${first.agent}`;
+  const approvals = changes.map(({ id, tree }) => ({ change: id, tree, unless_held: isAll }));
+  const results = await withProgress(folder, first.id, title, () =>
+    folder.client.call('land_changes', { changes: approvals }),
+  );
+  for (const [at, { id, status, landed, message, unseen }] of results.changes.entries()) {
+    const { agent, target } = changes[at] ?? first;
     if (landed) reportDone(`The change of ${agent} has landed on ${target}.`);
     else if (unseen !== undefined) {
       views.details.forget(folder, id);

@@ -108,6 +108,8 @@ describe('reviewing a change', () => {
     });
     await ended();
     await cadre.call('send_review', { change: 'code', text: 'Polish it' });
+    // What builds on it is verified again after it.
+    await cadre.call('await_goal', { goal: (await cadre.changeOf('code')).goal });
     const { success, tasks } = await ended();
     assert.deepEqual(
       [success, tasks.map(({ attempts, landing }) => [attempts, landing])],

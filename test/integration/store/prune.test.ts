@@ -24,8 +24,8 @@ describe('pruning', () => {
     await assert.rejects(first.call('prune_runs', { run_id: cut.run_id }), /still going/);
     await first.close();
 
-    const printed = async (...args: string[]) => (await cli(workspace, 'prune', ...args)).stdout;
-    assert.equal(await printed(), 'No finished run is that old.\n');
+    const printed = async (...args: string[]) => (await cli(workspace, 'prune', ...args)).stdout.split('\nOn disk')[0];
+    assert.equal(await printed(), 'No finished run or goal is that old.\n');
     assert.equal(await printed('--days', '0', '--dry-run'), `Would delete ${done.run_id}.\n`);
     assert.equal(stored('runs').length, 2);
 

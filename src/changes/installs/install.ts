@@ -1,0 +1,141 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { z } from 'zod';
+import { readIfPresent, replaceFile } from '../../store/files';
+import { PRIVATE_DIR } from '../../store/layout';
+import { Admission } from '../../system/admission';
+import { parseJson } from '../../system/json';
+import { statsIn } from '../checkout';
+import type { Worktree } from '../worktree';
+import { copyFolder, erase, moveFolder, type Copier } from './folders';
+import { placeIn, type Output } from './output';
+
+const manifest = z.union([
+  z.object({ reason: z.string() }),
+  z.object({ root: z.string(), entries: z.array(z.string()), placed: z.array(z.string()) }),
+]);
+
+/**
+ * What `setup` made of one content of its inputs, in a folder of Cadre's. Each worktree gets a copy, and never a link, so
+ * nothing that runs there can alter it. One spare copy is kept ready.
+ */
+export class Install {
+  /** Held while it is built, and while its spare copy is made or taken. */
+  readonly lock = new Admission();
+  /** How many are using it. */
+  users = 0;
+  private readonly manifest: string;
+  private readonly files: string;
+  private readonly spare: string;
+
+  constructor(
+    readonly folder: string,
+    private readonly copier: Copier,
+  ) {
+    this.manifest = path.join(folder, 'manifest.json');
+    this.files = path.join(folder, 'files');
+    this.spare = path.join(folder, 'spare');
+  }
+
+  /** Nothing if it has not been built in full. */
+  async read(): Promise<Output | { reason: string } | undefined> {
+    return manifest.safeParse(parseJson((await readIfPresent(this.manifest)).toString())).data;
+  }
+
+  /** Takes the output out of the worktree in which it was made, or only notes why it cannot be reused. */
+  async store(output: Output | { reason: string }, from: Worktree, signal: AbortSignal): Promise<void> {
+    await this.remove();
+    await fs.promises.mkdir(this.spare, PRIVATE_DIR);
+    if ('entries' in output) {
+      for (const [at, entry] of output.entries.entries())
+        await moveFolder(this.copier, placeIn(from, entry), path.join(this.spare, String(at)), signal);
+      // The original may be hard-linked to a package manager's store, which agents write to.
+      await copyFolder(this.copier, this.spare, this.files, signal);
+    }
+    await replaceFile(this.manifest, Buffer.from(JSON.stringify(output)));
+  }
+
+  /** Says no, and changes nothing, if the worktree has files of its own in the way. `isReplaceable` says which may go. */
+  async putInto(
+    worktree: Worktree,
+    output: Output,
+    isReplaceable: (entry: string) => boolean,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    if (!output.entries.every((entry) => hasRoomFor(worktree, entry, isReplaceable(entry)))) return false;
+    const copy = await this.takeCopy(signal);
+    try {
+      for (const [at, entry] of output.entries.entries()) {
+        await erase(placeIn(worktree, entry));
+        await moveFolder(this.copier, path.join(copy, String(at)), placeIn(worktree, entry), signal);
+      }
+    } finally {
+      await erase(copy);
+    }
+    for (const file of output.placed) await relocate(placeIn(worktree, file), output.root, worktree.root);
+    await fs.promises.utimes(this.folder, new Date(), new Date());
+    return true;
+  }
+
+  /** The manifest goes first, so that half of it is never taken for the whole. */
+  async remove(): Promise<void> {
+    await erase(this.manifest);
+    await erase(this.folder);
+  }
+
+  async makeSpare(signal: AbortSignal): Promise<void> {
+    await this.lock.run(async () => {
+      if (!fs.existsSync(this.spare)) await fs.promises.rename(await this.newCopy(signal), this.spare);
+    }, signal);
+  }
+
+  private async takeCopy(signal: AbortSignal): Promise<string> {
+    const taken = await this.lock.run(async () => {
+      if (!fs.existsSync(this.spare)) return undefined;
+      const copy = await this.newName();
+      await fs.promises.rename(this.spare, copy);
+      return copy;
+    }, signal);
+    return taken ?? this.newCopy(signal);
+  }
+
+  private async newCopy(signal: AbortSignal): Promise<string> {
+    const copy = await this.newName();
+    await copyFolder(this.copier, this.files, copy, signal).catch(async (error: unknown) => {
+      await erase(copy);
+      throw error;
+    });
+    return copy;
+  }
+
+  private async newName(): Promise<string> {
+    const name = await fs.promises.mkdtemp(path.join(this.folder, UNFINISHED));
+    await fs.promises.rmdir(name);
+    return name;
+  }
+}
+
+/** What the names of copies that are not in use yet begin with. A killed controller leaves them behind. */
+export const UNFINISHED = 'copy-';
+
+/** A link on the way to it could lead out of the worktree. */
+function hasRoomFor(worktree: Worktree, entry: string, isReplaceable: boolean): boolean {
+  if (entry.startsWith('/')) return true;
+  const folder = path.posix.dirname(entry);
+  const isReachable = folder === '.' || statsIn(worktree.root, folder)?.isDirectory() === true;
+  return isReachable && (isReplaceable || !statsIn(worktree.root, entry));
+}
+
+/** Makes a text file or a link that names the place where it was built name its new one. */
+async function relocate(file: string, from: string, to: string): Promise<void> {
+  const stats = await fs.promises.lstat(file);
+  const [was, now] = [from, to].map((place) => Buffer.from(place).toString('latin1'));
+  const before = await (stats.isSymbolicLink()
+    ? fs.promises.readlink(file, 'latin1')
+    : fs.promises.readFile(file, 'latin1'));
+  const after = Buffer.from(before.split(was ?? '').join(now), 'latin1');
+  await fs.promises.rm(file);
+  await (stats.isSymbolicLink()
+    ? fs.promises.symlink(after, file, 'junction')
+    : fs.promises.writeFile(file, after, { mode: stats.mode }));
+}

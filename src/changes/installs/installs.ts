@@ -1,0 +1,154 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { unlessMissing } from '../../store/files';
+import { findProgram } from '../../system/find-program';
+import { realPath } from '../../system/paths';
+import type { Failure, Watcher } from '../isolation/commands';
+import { ignoredFiles } from '../isolation/copies';
+import type { Repository } from '../repository';
+import type { LandingServices } from '../services';
+import { readProject } from '../set-up/committed';
+import { sourceStepOf } from '../set-up/inputs';
+import type { Rules } from '../state';
+import type { Worktree } from '../worktree';
+import { erase } from './folders';
+import { Install, UNFINISHED } from './install';
+import { outputIn } from './output';
+
+/** So many are kept, the most recently used first, and none for longer than this after its last use. */
+const KEPT = 3;
+const KEPT_MS = 14 * 86_400_000;
+/** What an install was compiled for, whatever its line names. */
+const RUNTIMES = ['node', 'python3'];
+
+interface Context {
+  repository: Repository;
+  services: LandingServices;
+  isConfined(rules: Rules): boolean;
+  /** Runs `setup` in a new worktree of a commit, and then `keep` on that. */
+  setUp(
+    commit: string,
+    rules: Rules,
+    watcher: Watcher,
+    keep: (worktree: Worktree) => Promise<void>,
+  ): Promise<Failure | undefined>;
+  inBackground(work: (signal: AbortSignal) => Promise<unknown>): void;
+}
+
+export function installsIn(stateDir: string): string {
+  return path.join(stateDir, 'installs');
+}
+
+/** Runs `setup` once for each content of `landing.setupInputs`, in a worktree that no agent has, and copies what it made. */
+export class Installs {
+  private readonly known = new Map<string, Install>();
+
+  constructor(private readonly context: Context) {}
+
+  /** Gives a new worktree the output of `setup`. Gives nothing if `setup` has to run there. */
+  async provide(worktree: Worktree, rules: Rules, watcher: Watcher): Promise<Failure | { key: string } | undefined> {
+    const { repository, services } = this.context;
+    const { signal, display } = watcher;
+    const head = await worktree.head();
+    const inputs = rules.setupInputs.length > 0 ? await this.inputsAt(head, rules) : [];
+    if (inputs.length === 0) return undefined;
+    const origin = await this.originOf(head, inputs, rules);
+    const copied = await ignoredFiles(repository, rules.copy);
+    const key = await this.keyOf(inputs, copied, origin.rules);
+    const install = this.installFor(key);
+    const paths = inputs.map((input) => input.path);
+    return this.using(install, async () => {
+      const failure = (await install.read())
+        ? undefined
+        : await install.lock.run(async () => {
+            if (await install.read()) return undefined;
+            const project = await readProject(repository, origin.commit, await services.environment());
+            const reason = sourceStepOf(project, rules.setup);
+            if (reason !== undefined) return void (await install.store({ reason }, worktree, signal));
+            return this.context.setUp(origin.commit, origin.rules, watcher, async (built) =>
+              install.store(await outputIn(built, paths), built, signal),
+            );
+          }, signal);
+      const output = await install.read();
+      if (failure) return failure;
+      if (!output || 'reason' in output) {
+        display?.print(`The output of \`setup\` is not reused, because ${output?.reason ?? 'it is gone'}.\r\n`);
+        return undefined;
+      }
+      const tracked = (await repository.git.filesOf(head)).map((file) => `${file.path}/`);
+      const isReplaceable = (entry: string): boolean =>
+        paths.includes(entry) || !tracked.some((file) => file.startsWith(`${entry}/`));
+      if (!(await install.putInto(worktree, output, isReplaceable, signal))) return undefined;
+      this.context.inBackground((own) => this.using(install, () => install.makeSpare(own)).then(() => this.expire()));
+      return { key };
+    });
+  }
+
+  /** Deletes all but the `kept` most recently used, and what a killed controller has left. */
+  async expire(kept = KEPT): Promise<void> {
+    const place = installsIn(this.context.services.stateDir);
+    const found = (await unlessMissing(fs.promises.readdir(place), [])).map((key) => ({
+      install: this.installFor(key),
+      usedAt: fs.statSync(path.join(place, key), { throwIfNoEntry: false })?.mtimeMs ?? 0,
+    }));
+    for (const [at, { install, usedAt }] of found.sort((a, b) => b.usedAt - a.usedAt).entries()) {
+      await install.lock.run(async () => {
+        if (install.users > 0) return;
+        if (at >= kept || Date.now() - usedAt > KEPT_MS) return install.remove();
+        for (const name of await unlessMissing(fs.promises.readdir(install.folder), []))
+          if (name.startsWith(UNFINISHED) && install.users === 0) await erase(path.join(install.folder, name));
+      });
+    }
+  }
+
+  private async using<T>(install: Install, work: () => Promise<T>): Promise<T> {
+    install.users++;
+    return work().finally(() => install.users--);
+  }
+
+  private installFor(key: string): Install {
+    const { stateDir, processes } = this.context.services;
+    const install = this.known.get(key) ?? new Install(path.join(installsIn(stateDir), key), processes);
+    this.known.set(key, install);
+    return install;
+  }
+
+  private inputsAt(commit: string, { setupInputs }: Rules): Promise<{ path: string; object: string }[]> {
+    const { git, root, prefix } = this.context.repository;
+    return git.at(path.resolve(root, prefix)).filesOf(commit, setupInputs);
+  }
+
+  /** Inputs that no sandboxed agent has changed are installed from the commit before its work, as the user's own. */
+  private async originOf(head: string, inputs: object, rules: Rules): Promise<{ commit: string; rules: Rules }> {
+    const base = rules.confinement?.base;
+    const isUsers = base !== undefined && JSON.stringify(await this.inputsAt(base, rules)) === JSON.stringify(inputs);
+    return isUsers ? { commit: base, rules: { ...rules, confinement: undefined } } : { commit: head, rules };
+  }
+
+  private async keyOf(inputs: object, copied: string[], rules: Rules): Promise<string> {
+    const { repository, services } = this.context;
+    const { root, prefix } = repository;
+    const env = await services.environment();
+    const words = [...new Set([...RUNTIMES, ...(rules.setup.match(/(?<=^|[;&|(]\s*)[\w-]+/g) ?? [])])];
+    const programs = await Promise.all(words.map((word) => findProgram(word, { cwd: root, env })));
+    const stamps = [
+      ...programs.flatMap((program) => program ?? []),
+      ...copied.map((file) => path.join(root, file)),
+    ].map((file) => {
+      const stats = fs.statSync(file, { throwIfNoEntry: false });
+      return [realPath(file), stats?.size, stats?.mtimeMs];
+    });
+    const all = [
+      rules.setup,
+      root,
+      prefix,
+      inputs,
+      stamps,
+      env.VIRTUAL_ENV,
+      env.NODE_ENV,
+      this.context.isConfined(rules),
+    ];
+    return createHash('sha256').update(JSON.stringify(all)).digest('hex').slice(0, 16);
+  }
+}

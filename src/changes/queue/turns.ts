@@ -1,0 +1,223 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { LandingSettings } from '../../config/landing';
+import { Refusal } from '../../operations/refusal';
+import { onAbort } from '../../system/abort';
+import { Deferred } from '../../system/deferred';
+import type { Change } from '../state';
+import { CANCELLED } from '../verdict';
+import type { Watcher } from '../verifier';
+import type { QueueView } from '../view';
+import { RunningCommand } from './running-command';
+
+/** A batch that has room waits for changes that are on their way, until none has made progress for a moment. */
+const MOMENT_MS = 1000;
+const LONGEST_WAIT_MS = 15_000;
+const POLL_MS = 25;
+
+/** Work that waits for the queue's turn. */
+export interface Ticket extends Watcher {
+  /** What it is for. */
+  changes: Change[];
+  /** Tickets that have the same one can share a turn. */
+  readonly batchKey?: string;
+  /** Whether another change will soon be able to share its turn. */
+  expects?(other: Change): boolean;
+  /** Called for the first ticket of a turn. It may be aborted, and is then called again in a later one. */
+  run(turn: Turn): Promise<void>;
+}
+
+/** A ticket that does not end keeps its place. */
+export interface Turn extends Watcher {
+  tickets: Ticket[];
+  end(ticket: Ticket): void;
+  /** It takes no further part in this turn. */
+  defer(ticket: Ticket): void;
+}
+
+interface Place {
+  done: Deferred;
+  enteredAt: number;
+  /** How often its turn was ended because a command was overdue. */
+  overruns: number;
+  /** Why it is to leave, once its turn has ended. */
+  error?: Error;
+}
+
+interface Context {
+  settings(): LandingSettings;
+  /** The changes that are open. */
+  changes(): Iterable<Change>;
+  onChange(): void;
+  onFlaky(change: Change, evidence: string): Promise<void>;
+}
+
+/**
+ * Gives out the queue's turn. There is one at a time, because many test suites use a fixed port or a shared database. A
+ * command that hangs while another goal waits is ended, and is run again afterwards with twice the patience.
+ */
+export class Turns {
+  /** Those that are about to be offered together. */
+  readonly announced = new Set<Change>();
+  /** First come, first served. */
+  private readonly places = new Map<Ticket, Place>();
+  private current: { tickets: Set<Ticket>; abort: AbortController } | undefined;
+  private isPumping = false;
+  private progressAt = 0;
+  private readonly command = new RunningCommand(
+    () => this.context.settings().timeoutSeconds * 1000,
+    () => this.giveWay(),
+  );
+
+  constructor(private readonly context: Context) {}
+
+  /** Nothing while the queue is empty. */
+  get view(): QueueView | undefined {
+    if (this.places.size === 0) return undefined;
+    const idsOf = (tickets: Iterable<Ticket>): string[] => [
+      ...new Set([...tickets].flatMap(({ changes }) => changes.map(({ id }) => id))),
+    ];
+    const running = idsOf(this.current?.tickets ?? []);
+    const waiting = idsOf(this.places.keys()).filter((id) => !running.includes(id));
+    return { running, waiting, command: this.command.view };
+  }
+
+  /** Call it whenever something happens to a change. */
+  noteProgress(): void {
+    this.progressAt = Date.now();
+  }
+
+  /** Resolves when the ticket has ended. Rejects on abort, once nothing runs for it any more. */
+  async take(ticket: Ticket): Promise<void> {
+    const { signal } = ticket;
+    signal.throwIfAborted();
+    const done = new Deferred();
+    this.places.set(ticket, { done, enteredAt: Date.now(), overruns: 0 });
+    const stopListening = onAbort(signal, () => this.withdraw(ticket, new Error('It was stopped.')));
+    this.noteProgress();
+    this.giveWay();
+    this.context.onChange();
+    void this.pump();
+    try {
+      await done.promise;
+    } catch (error) {
+      signal.throwIfAborted();
+      throw error;
+    } finally {
+      stopListening();
+    }
+  }
+
+  /** Takes a change out of the queue, or with none, all that have the turn. Gives the ids of the changes that this ends. */
+  async cancel(change?: Change): Promise<string[]> {
+    const chosen = [...this.places].filter(([ticket]) =>
+      change ? ticket.changes.includes(change) : this.current?.tickets.has(ticket),
+    );
+    for (const [ticket] of chosen) this.withdraw(ticket, new Refusal(CANCELLED));
+    await Promise.allSettled(chosen.map(([, { done }]) => done.promise));
+    return [...new Set(chosen.flatMap(([{ changes }]) => changes.map(({ id }) => id)))];
+  }
+
+  private withdraw(ticket: Ticket, error: Error): void {
+    const place = this.places.get(ticket);
+    if (!place || !this.current?.tickets.has(ticket)) return this.leave(ticket, error);
+    place.error = error;
+    this.current.abort.abort();
+  }
+
+  private leave(ticket: Ticket, error?: Error): void {
+    const done = this.places.get(ticket)?.done;
+    this.places.delete(ticket);
+    this.current?.tickets.delete(ticket);
+    if (error) done?.reject(error);
+    else done?.resolve();
+    this.context.onChange();
+  }
+
+  private async pump(): Promise<void> {
+    if (this.isPumping) return;
+    this.isPumping = true;
+    for (let tickets = this.next(); tickets[0]; tickets = this.next())
+      await (this.isWorthWaiting(tickets) ? sleep(POLL_MS) : this.give(tickets[0], new Set(tickets)));
+    this.isPumping = false;
+  }
+
+  /** The first ticket, and those that can share its turn. After an overrun, that is only those of its own goal. */
+  private next(): Ticket[] {
+    const keyOf = (ticket: Ticket): string | undefined =>
+      ticket.batchKey && ticket.batchKey + (this.places.get(ticket)?.overruns ? goalOf(ticket) : '');
+    const [first, ...later] = this.places.keys();
+    const key = first && keyOf(first);
+    const peers = key === undefined ? [] : later.filter((ticket) => keyOf(ticket) === key);
+    return first ? [first, ...peers].slice(0, this.context.settings().batch) : [];
+  }
+
+  private isWorthWaiting(tickets: Ticket[]): boolean {
+    const [first] = tickets;
+
+    if (first?.batchKey === undefined || tickets.length >= this.context.settings().batch) return false;
+    const present = new Set(tickets.flatMap(({ changes }) => changes));
+    return (
+      Date.now() - this.progressAt < MOMENT_MS &&
+      Date.now() - (this.places.get(first)?.enteredAt ?? 0) < LONGEST_WAIT_MS &&
+      [...this.context.changes()].some(
+        (change) => !present.has(change) && (this.announced.has(change) || first.expects?.(change)),
+      )
+    );
+  }
+
+  private async give(first: Ticket, tickets: Set<Ticket>): Promise<void> {
+    const { command, context, places } = this;
+    const abort = new AbortController();
+    const patience = 2 ** (places.get(first)?.overruns ?? 0);
+    this.current = { tickets, abort };
+    const turn: Turn = {
+      tickets: [...tickets],
+      signal: abort.signal,
+      display: {
+        announce(line) {
+          command.begin(line, patience);
+          for (const { display } of tickets) display?.announce(line);
+          context.onChange();
+        },
+        print(text) {
+          command.print(text);
+          for (const { display } of tickets) display?.print(text);
+          context.onChange();
+        },
+      },
+      onFlaky: async (evidence) => first.changes[0] && context.onFlaky(first.changes[0], evidence),
+      end: (ticket) => this.leave(ticket),
+
+      defer: (ticket) => void tickets.delete(ticket),
+    };
+    try {
+      await first.run(turn);
+    } catch (error) {
+      if (!abort.signal.aborted) for (const ticket of tickets) this.leave(ticket, asError(error));
+    }
+    command.end({ wasStopped: abort.signal.aborted });
+    this.current = undefined;
+    for (const [ticket, { error }] of places) if (error) this.leave(ticket, error);
+  }
+
+  /** Ends the turn of an overdue command, if it holds up another goal, and sends its tickets to the back. */
+  private giveWay(): void {
+    const { current, places } = this;
+    if (!current || current.abort.signal.aborted || !this.command.isOverdue) return;
+    if (new Set([...places.keys()].map(goalOf)).size < 2) return;
+    for (const [ticket, place] of [...places].filter(([each]) => current.tickets.has(each))) {
+      ticket.display?.print('\nThis takes far longer than usual, so other goals go first. It will be run again.\n');
+      places.delete(ticket);
+      places.set(ticket, { ...place, overruns: place.overruns + 1 });
+    }
+    current.abort.abort();
+  }
+}
+
+function goalOf({ changes: [change] }: Ticket): string {
+  return change?.goal ?? change?.id ?? '';
+}
+
+function asError(error: unknown): Error {
+  return error instanceof Error ? error : new Error(String(error));
+}
