@@ -36,8 +36,8 @@ async function explain(member: Member, text: string): Promise<void> {
   const mail = { ...mailFrom(undefined, 'message', text), thread: agent.thread, isAside: true };
   org.exchanges.reset(agent.key);
   const mailed = org.record({ kind: 'mailed', key: agent.key, mail });
-  // An interruption would end a team's task. The turn cannot end before this question does, so that is not awaited.
-  if (member.phase === 'running' && !agent.isAssigned && !member.inTerminal) void member.stop('newer-mail');
+  // The turn cannot end before this question does, so that is not awaited.
+  if (member.phase === 'running' && !member.inTerminal) void member.stop('newer-mail');
   await mailed;
 }
 

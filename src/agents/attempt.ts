@@ -27,6 +27,8 @@ export interface Attempt extends Ending {
   denials: string[];
   /** How it was left with half-done work, which a reply to other mail does not make up for. */
   unfinished?: Ending;
+  /** Its last turn was stopped only so that it would read newer mail. */
+  wasInterrupted?: boolean;
 }
 
 const OUTCOMES: Record<TurnOutcome['end'], Outcome> = {
@@ -83,18 +85,17 @@ function resumes(agent: AgentRecord, { outcome }: Ending, { purpose, from, isAsi
 
 /** The agent's attempt after one more turn. */
 export function attemptAfter(agent: AgentRecord, batch: Mail[], turn: TurnOutcome): Attempt {
-  const { end, declared, fault, answer, denials } = turn;
+  const { end, declared, fault, answer, denials, wasInterrupted } = turn;
   const own = { outcome: end === 'end_turn' ? (declared ?? 'done') : OUTCOMES[end], shortfall: shortfallOf(turn) };
   const before = agent.attempt;
   const left = before?.unfinished;
   const stands = left && declared !== 'done' && !batch.some((mail) => resumes(agent, left, mail)) ? left : undefined;
   // After a fault its mail is delivered again, and some agents end their turn at a denial, to go on when they know why.
-  const goesOn =
-    own.outcome === 'done' || end === 'fault' || end === 'cancelled' || turn.wasInterrupted || turn.isRepeated;
+  const goesOn = own.outcome === 'done' || end === 'fault' || end === 'cancelled' || wasInterrupted || turn.isRepeated;
   const unfinished = goesOn ? stands : own;
   const { outcome, shortfall } = (own.outcome === 'done' ? stands : undefined) ?? own;
   if (!before || !addsToAnswer(agent, batch))
-    return { outcome, shortfall, fault, answer, replies: [], denials, unfinished };
+    return { outcome, shortfall, fault, answer, replies: [], denials, unfinished, wasInterrupted };
   const replies = answer === '' || fault || turn.isRepeated ? before.replies : [...before.replies, answer];
   return {
     outcome,
@@ -104,6 +105,7 @@ export function attemptAfter(agent: AgentRecord, batch: Mail[], turn: TurnOutcom
     replies,
     denials: [...before.denials, ...denials],
     unfinished,
+    wasInterrupted,
   };
 }
 

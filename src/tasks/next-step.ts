@@ -85,7 +85,7 @@ function afterTurn(task: TaskState, event: TaskEvent & { kind: 'rested' }): Step
     if (outcome === 'done' && task.hasChange && hold) return WAIT;
   } else if (fault?.kind === 'limited') {
     return obstacle === undefined ? WAIT : { kind: 'finish', outcome: 'cancelled' };
-  } else if (!task.isCommand && outcome !== 'failed' && outcome !== 'cancelled') {
+  } else if (!task.isCommand && outcome !== 'failed' && (outcome !== 'cancelled' || attempt.wasInterrupted)) {
     if (mail === 'readable') return WAIT;
     if (outcome === 'done' && awaitsWorkers) return obstacle === undefined ? WAIT : afterFailure(task, obstacle);
   }

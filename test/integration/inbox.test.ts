@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
 import { CLI } from '../support/cli';
 import { closeHosts, host, spawn } from '../support/host';
+import { hostRepository } from '../support/landing';
+import { createRepository } from '../support/repository';
+import { task } from '../support/teams';
 import { until } from '../support/until';
 import { createWorkspace } from '../support/workspace';
 
@@ -67,6 +70,28 @@ describe('the permission inbox', () => {
     assert.deepEqual(workspace.prompts('ea').slice(1), [
       '[Report from w]\nSwitched.\n\nIt was denied:\n- npm i: use pnpm',
     ]);
+  });
+
+  it("brings that reason once to an agent on a team's task, whose task goes on in the same attempt", async () => {
+    const repository = createRepository({}, { landing: { land: 'auto' }, permissions: { default: 'ask' } });
+    repository.script({
+      'do a': [{ run: 'npm i' }, { run: 'yarn' }],
+      'use pnpm': [{ write: 'lock.yaml', text: 'pnpm\n' }, { say: 'Switched.' }],
+    });
+    const cadre = await hostRepository(repository);
+    const run = await cadre.run({
+      isolation: 'worktree',
+      agents: [{ name: 'coder', backend: 'scripted' }],
+      tasks: [task('a', 'coder', { maxRetries: 0 })],
+    });
+    const { id } = await cadre.request('coder');
+    await cadre.call('answer_request', { id, answer: 'deny', reason: 'use pnpm' });
+    const next = await cadre.request('coder');
+    assert.match(next.title, /lock\.yaml/);
+    await cadre.call('answer_request', { id: next.id, answer: 'once' });
+    const { success, output } = await run.ended();
+    assert.deepEqual([success, output, repository.read('lock.yaml')], [true, 'Switched.', 'pnpm\n']);
+    assert.deepEqual(repository.prompts('ea').slice(1), ['I denied "npm i": use pnpm']);
   });
 
   it('judges a worker by the strictest policy above it', async () => {

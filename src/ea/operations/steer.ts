@@ -44,9 +44,7 @@ export const deliverNow = operation({
     while (member.phase === 'starting' && waits() && !signal.aborted) await org.nextChange(signal);
     if (member.phase !== 'running' || !waits()) return { interrupted: false };
     if (member.agent.isAssigned) {
-      throw new Refusal(
-        `"${member.agent.name}" is on a task of its team, which an interruption would end. It reads the mail after that.`,
-      );
+      throw new Refusal(`"${member.agent.name}" is on a task of its team, so it reads the mail after this turn.`);
     }
     await member.stop('newer-mail');
     return { interrupted: true };
