@@ -31,21 +31,20 @@ export function addGoalCommands(program: Command): void {
 
 function status(all: boolean | undefined, flags: Flags): Promise<number> {
   return withController(flags, undefined, async (client) => {
+    // This comes first, because it notices a goal that the user has merged by hand.
+    const { goals } = await client.call('list_goals', { all });
     const mirror = new Mirror();
     const watching = client.subscribe('org', { since: Date.now() }, (message) => mirror.apply(message));
     // The host answers in order, so the snapshot has come by then.
-    const { goals, summaries } = await client.call('list_goals', { all });
+    await client.call('list_requests', {});
     watching.dispose();
-    const { agents, requests, runs, problems, overview } = mirror;
-    // A folder that nobody holds has no summaries of its own.
-    const known = overview?.goals.length ? overview.goals : summaries.toReversed();
-    const needs = needsIn({
-      agents,
-      requests,
-      runs,
-      problems,
-      overview: overview && { ...overview, goals: known },
-    }).map(({ kind, subject, summary, detail, goal }) => ({ kind, subject, summary, detail, goal }));
+    const needs = needsIn(mirror).map(({ kind, subject, summary, detail, goal }) => ({
+      kind,
+      subject,
+      summary,
+      detail,
+      goal,
+    }));
     const lines = needs.map(({ subject, summary }) => `  ${oneLine(subject, 60)}: ${summary}`);
     if (flags.json) printJson({ goals, needs });
     else print([goalsText({ goals }), ...(needs.length > 0 ? ['', `${needsText(needs)}:`, ...lines] : [])].join('\n'));

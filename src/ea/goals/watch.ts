@@ -43,9 +43,10 @@ export class GoalWatch implements Disposable {
     this.budgets = new BudgetQuestions(org, runs, work);
   }
 
-  /** Oldest first. */
+  /** Oldest first. On stored state that nobody hosts, no goal is followed, so they are worked out for each call. */
   get summaries(): GoalSummary[] {
-    return [...this.shown].sort(([a], [b]) => a.askedAt - b.askedAt).map(([, summary]) => summary);
+    const goals = this.isOn ? [...this.shown.keys()] : this.recentAndOpen();
+    return goals.sort((a, b) => a.askedAt - b.askedAt).map((goal) => this.shown.get(goal) ?? this.summaryOf(goal));
   }
 
   start(): void {
@@ -69,9 +70,7 @@ export class GoalWatch implements Disposable {
         if (goal) this.stopped[event.outcome.end === 'stopped' ? 'add' : 'delete'](goal);
       }),
     );
-    for (const goal of goals.all.slice(-RECENT)) this.reviewSoon(goal);
-    for (const change of org.changes.all) if (!isClosed(change)) this.reviewSoon(goals.find(change.goal));
-    for (const { key, mailbox } of org.agents) if (mailbox.length > 0) this.dueAgents.add(key);
+    for (const goal of this.recentAndOpen()) this.reviewSoon(goal);
   }
 
   /** Resolves once nothing of the goal goes on by itself. With `isAttended`, it also waits for the answer about its budget. */
@@ -90,6 +89,22 @@ export class GoalWatch implements Disposable {
     clearTimeout(this.timer);
     this.disposables.dispose();
     this.budgets.withdrawAll();
+  }
+
+  private recentAndOpen(): Goal[] {
+    const { org } = this;
+    const { goals } = org.changes;
+    const found = new Set([
+      ...goals.all.slice(-RECENT),
+      ...org.changes.all.flatMap((change) => (isClosed(change) ? [] : (goals.find(change.goal) ?? []))),
+      ...org.agents.flatMap((agent) => (agent.mailbox.length > 0 ? (goalOf(org, agent) ?? []) : [])),
+    ]);
+    return [...found].filter(({ requests, ea }) => requests.length > 0 && org.state.eaStates.has(ea));
+  }
+
+  private summaryOf(goal: Goal): GoalSummary {
+    const progress = this.work.progressOf(goal);
+    return progress.summaryOf(progress.view);
   }
 
   private reviewSoon(goal?: Goal): void {

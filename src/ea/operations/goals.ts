@@ -98,7 +98,7 @@ export const listGoals = operation({
       .filter(({ id }, at) => all === true || at < RECENT || open.has(id));
     const goals = [];
     for (const goal of listed) goals.push(await work.viewOf(goal));
-    return { goals, summaries: goals.map((view) => work.progressOf(findGoal(org, view.id)).summaryOf(view)) };
+    return { goals };
   },
 });
 
