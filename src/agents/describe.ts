@@ -38,11 +38,16 @@ function unansweredMessages({ mailbox }: AgentRecord): string[] {
     .map(({ mail }) => mail.id);
 }
 
-export function viewOf(org: Pick<Org, 'backends' | 'eaStateOf' | 'member' | 'state'>, agent: AgentRecord): AgentView {
+export function viewOf(
+  org: Pick<Org, 'backends' | 'blockerFor' | 'eaStateOf' | 'member' | 'state'>,
+  agent: AgentRecord,
+): AgentView {
   const member = org.member(agent);
   const { key, name, parent, model, task, status, killed, used, hold, run, ea, project } = agent;
   const backend = org.backends.backendOf(agent);
   const superior = superiorOf(org.state, agent);
+  const health = healthOf(member);
+  const blocker = health === 'queued' && !member.busy ? org.blockerFor(agent) : undefined;
   return {
     ...{ key, name, parent, model, task, status, killed, used, hold, run, ea, project, backend },
     title: parent === undefined && org.state.eaStates.size > 1 ? org.eaStateOf(agent).name : undefined,
@@ -56,7 +61,8 @@ export function viewOf(org: Pick<Org, 'backends' | 'eaStateOf' | 'member' | 'sta
     backendLabel: member.session.knownBackend?.label ?? backend,
     workdir: member.workdir,
     sandbox: member.sandbox,
-    health: healthOf(member),
+    health,
+    blockedBy: blocker && (blocker.budget ? 'budget' : 'settings'),
     activity: member.phase === 'running' ? member.chat.activity : member.phase === 'landing' ? 'Verifying' : undefined,
     change: agent.change,
     busy: member.busy && !killed,

@@ -78,6 +78,8 @@ export interface AgentView {
   /** It has had mail at least once. */
   used: boolean;
   hold?: Hold;
+  /** What keeps it from its mail, though it has no hold: a spent budget, or a mistake in the settings. */
+  blockedBy?: 'budget' | 'settings';
   /** Mail that is not in its chat yet. */
   queued: Mail[];
   /** The ids of the user's messages whose turn failed or was cut off. They are delivered again unless they are withdrawn. */

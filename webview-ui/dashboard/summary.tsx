@@ -30,7 +30,7 @@ export function Summary({ state, overview, now, keepsHeight }: SummaryProps): Re
   const live = cards.filter(({ killed }) => !killed);
   const calm = live.filter(({ needsYou }) => !needsYou);
   const working = calm.filter(({ busy, health }) => busy && health !== 'queued').length;
-  const queued = calm.filter(({ health }) => health === 'queued').length;
+  const queued = calm.filter(({ health, blockedBy }) => health === 'queued' && !blockedBy).length;
   const waiting = needs[overview.activeEa] ?? 0;
   const ea = overview.eas.find(({ id }) => id === overview.activeEa);
   const [next] = overview.events;

@@ -96,7 +96,8 @@ export class GoalFeed {
 function partOf(worker: AgentView, { changes }: GoalResult): Part {
   const { key, name, task = '', busy, hold, activity, health } = worker;
   const change = changes.find(({ id }) => id === worker.change);
-  const isOwnState = (busy && activity !== 'Verifying') || hold !== undefined || !change;
+  const isOwnState =
+    (busy && activity !== 'Verifying') || hold !== undefined || worker.blockedBy !== undefined || !change;
   const own = isOwnState ? stateOf(worker) : changeLook(change);
   return {
     ...{ key, name, task: oneLine(task, TASK_LENGTH) },

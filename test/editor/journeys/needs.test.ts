@@ -24,6 +24,7 @@ journeys('an agent that needs the user', () => {
     await editor.toast('Its budget is spent').getByRole('button', { name: 'Show' }).click();
     const card = editor.chat.getByRole('group', { name: 'Permission request' });
     await card.getByText('another $25').waitFor();
+    await editor.chat.getByRole('banner').getByText('Out of budget').waitFor();
     await editor.screenshot('goal-out-of-budget');
     // With its chat on screen, the goal's own card would tell that it is ready.
     await editor.runCommand('View: Close All Editors');

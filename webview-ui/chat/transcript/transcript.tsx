@@ -35,9 +35,9 @@ const components: Components<Row, Ends> = {
   ),
 };
 
-function progressOf(view: ChatView, last: Row | undefined, onHold: boolean): string | undefined {
+function progressOf(view: ChatView, last: Row | undefined): string | undefined {
   if (view.health === 'starting') return `Starting ${view.backendLabel ?? 'the agent'}`;
-  if (view.health === 'queued') return onHold ? undefined : 'Waiting for another agent to finish its turn';
+  if (view.health === 'queued') return view.blockedBy ? undefined : 'Waiting for another agent to finish its turn';
   if (view.health !== 'running' || last?.entry.kind === 'thought') return undefined;
   const toolRuns = last?.entry.kind === 'tool' && ['pending', 'in_progress'].includes(last.entry.status);
   return toolRuns ? undefined : 'Working';
@@ -99,7 +99,7 @@ export function Transcript({
         data={rows}
         context={{
           hasEarlier: earlier !== undefined,
-          progress: excerpt ? 'Loading later messages' : progressOf(view, last, state.problems.length > 0),
+          progress: excerpt ? 'Loading later messages' : progressOf(view, last),
         }}
         components={components}
         firstItemIndex={FIRST_INDEX - prepended}

@@ -54,7 +54,15 @@ const HOLDS: Record<Hold['kind'], StateLook & { remedy: string }> = {
   paused: { label: 'Paused', icon: 'debug-pause', tone: 'warning', remedy: 'Resume' },
 };
 
-type Condition = Pick<AgentView, 'killed' | 'signingIn' | 'hold' | 'delegating' | 'health' | 'quietSince' | 'symptom'>;
+const BLOCKED: Record<'budget' | 'settings', StateLook> = {
+  budget: { label: 'Out of budget', icon: 'debug-pause', tone: 'warning' },
+  settings: { label: 'Blocked by settings', icon: 'debug-pause', tone: 'warning' },
+};
+
+type Condition = Pick<
+  AgentView,
+  'killed' | 'signingIn' | 'hold' | 'blockedBy' | 'delegating' | 'health' | 'quietSince' | 'symptom'
+>;
 
 /** There is nothing to install: it lacks a choice, such as a backend or a model. */
 function isUnset(hold: Hold): boolean {
@@ -90,6 +98,7 @@ export function stateOf(view: Condition): StateLook {
   if (view.killed) return { label: 'Ended', icon: 'dash' };
   if (view.signingIn) return { label: 'Signing in', icon: 'loading', tone: 'info' };
   if (view.hold) return holdLook(view.hold);
+  if (view.blockedBy) return BLOCKED[view.blockedBy];
   if (isAiling(view)) return HEALTH[view.health];
   if (view.health === 'running' && view.quietSince !== undefined)
     return { label: 'Quiet', icon: 'ellipsis', tone: 'info' };
