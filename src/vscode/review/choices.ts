@@ -7,7 +7,7 @@ import { NothingToDo, type Views } from '../commands/command';
 import { chooseFolder } from '../commands/targets';
 import type { Folder } from '../folder';
 import { answered, consented } from '../questions';
-import { changeLook, inert } from '../wording';
+import { changeLook, goalLook, inert } from '../wording';
 import { addressOf, liveAddressOf, subjectInActiveTab, type Subject } from './addresses';
 import { changeIn, changesIn, fileAt, linesOf } from './details';
 
@@ -101,7 +101,7 @@ export async function chooseGoal(
   async function pick(): Promise<string> {
     const items = (folder.overview?.goals ?? [])
       .filter(({ id }) => changesIn(folder, { kind: 'goal', id }).length > 0)
-      .map(({ id, title, status }) => ({ label: inert(title), description: status.replace('-', ' '), id }));
+      .map((goal) => ({ label: inert(goal.title), description: goalLook(goal).label, id: goal.id }));
     if (items.length === 0) throw new NothingToDo('No goal has changed a file yet. Give one in the chat.');
     return (await answered(vscode.window.showQuickPick(items.reverse(), { placeHolder: question }))).id;
   }

@@ -1,13 +1,15 @@
 import type { GoalResult } from '../../ea/goals/view';
-import { count } from '../wording';
+import { count, goalLook } from '../wording';
 import type { Look } from './details';
 
 const OUTPUT_LINES = 12;
+const NEXT_STEPS =
+  '## Next\nTo change a file, type on its right-hand side and save. Then press Land Goal, the merge icon beside the tabs.';
 
-/** The open changes of a goal that its branch lacks, and that landing it would leave out. */
+/** The open changes of a goal that landing it would leave out. A landing waits for those that are being verified. */
 export function leftOut({ changes }: GoalResult): GoalResult['changes'] {
   return changes.filter(({ status, held, waits }) =>
-    ['landed', 'undone', 'discarded'].includes(status) ? false : !waits || held !== undefined,
+    ['landed', 'undone', 'discarded', 'queued', 'verifying'].includes(status) ? false : !waits || held !== undefined,
   );
 }
 
@@ -17,17 +19,28 @@ function section(title: string, lines: string[]): string[] {
     : [];
 }
 
-function evidenceOf({ evidence, verified }: GoalResult): string {
-  if (!evidence) return verified ? 'It has passed `verify`.' : 'It is not verified as it is now.';
+function evidenceOf({ evidence, verified, changes }: GoalResult, isAhead = false): string {
+  if (changes.some(({ status }) => status === 'queued' || status === 'verifying')) return 'It is being verified.';
+  if (!evidence) return verified && !isAhead ? 'It has passed `verify`.' : 'It is not verified as it is now.';
   const output = evidence.output.trim().split('\n').slice(-OUTPUT_LINES).filter(Boolean);
   const commands = evidence.commands.map((command) => `\`${command}\``).join(' and ');
-  return [`${commands} passed in ${evidence.seconds.toFixed(1)} s.`, ...output.map((line) => `    ${line}`)].join('\n');
+  return [
+    ...(isAhead && verified
+      ? ["Some of this diff is not on the goal's branch, and is not verified yet. On the branch:"]
+      : []),
+    `${commands} passed in ${evidence.seconds.toFixed(1)} s.`,
+    ...output.map((line) => `    ${line}`),
+  ].join('\n');
 }
 
 /** The page that stands above a goal's files, in Markdown. */
 export function summaryOf(goal: GoalResult, { files, apart, isAhead }: Look): string {
-  const { title, status, target, commits, summary, problems, flags, edits } = goal;
-  const state = [status.replace('-', ' '), count(files.length, 'file'), target && `for ${target}`].filter(Boolean);
+  const { title, target, commits, summary, problems, flags, edits } = goal;
+  const state = [
+    goalLook({ ...goal, verified: goal.verified && !isAhead }).label,
+    count(files.length, 'file'),
+    target && `for ${target}`,
+  ].filter(Boolean);
   const notes = [
     ...problems,
     ...leftOut(goal).map(({ id }) => `${id} is shown here, but would not land with the goal as it is now.`),
@@ -41,12 +54,13 @@ export function summaryOf(goal: GoalResult, { files, apart, isAhead }: Look): st
     summary.trim(),
     ...section('Needs attention', notes),
     ...section('Flags', flags),
-    `## Evidence\n${isAhead && goal.verified ? "Some of this diff is not on the goal's branch, and is not verified yet. On the branch:\n" : ''}${evidenceOf(goal)}`,
+    `## Evidence\n${evidenceOf(goal, isAhead)}`,
     ...section(
       'Commits',
       commits.map(({ commit, subject }) => `${commit.slice(0, 8)} ${subject}`),
     ),
     ...section('Changed in your own folder, and not verified', edits),
+    goal.branch !== undefined && NEXT_STEPS,
   ];
   return parts.filter(Boolean).join('\n\n');
 }
