@@ -12,8 +12,9 @@ import type { OrgMessage } from '../controller/topics';
 import type { PermissionRequest } from '../permissions/action';
 import { realPath } from '../system/paths';
 import type { RunSummary } from '../teams/view';
+import { needsOfFolder, type Need } from './needs';
 import { RowMoves } from './reading-time';
-import { shownAgents } from './shown-agents';
+import { isChatThread, shownAgents } from './shown-agents';
 
 /** One workspace folder as this window sees it, whichever process hosts its controller. */
 export class Folder {
@@ -24,6 +25,7 @@ export class Folder {
   readonly changeRows = new RowMoves();
   private readonly connection: LastingConnection;
   private readonly mirror = new Mirror();
+  private knownNeeds: Need[] | undefined;
   private readonly changed = new vscode.EventEmitter<OrgMessage>();
   /** Fires after `agents`, `requests` and `problems` have taken the message in. */
   readonly onDidChange = this.changed.event;
@@ -36,12 +38,12 @@ export class Folder {
     this.path = realPath(owningFolder(host.home, uri.fsPath));
     this.connection = new LastingConnection(this.path, host);
     this.client = typed(this.connection);
-    this.connection.onChange.on(() => this.changed.fire({ kind: 'problems', problems: this.problems }));
+    this.connection.onChange.on(() => this.announce({ kind: 'problems', problems: this.problems }));
     this.client.subscribe('org', { attending: true }, (message) => {
       this.mirror.apply(message);
       if (message.kind === 'overview' || message.kind === 'snapshot')
         this.changeRows.update(this.overview?.changes ?? []);
-      this.changed.fire(message);
+      this.announce(message);
     });
   }
 
@@ -61,6 +63,11 @@ export class Folder {
     return this.mirror.overview;
   }
 
+  /** What waits for a person. It is worked out once after each change, however many views ask. */
+  get needs(): readonly Need[] {
+    return (this.knownNeeds ??= needsOfFolder(this));
+  }
+
   /** The agent of the EA with this id; by default, of the active one. */
   ea(id = this.overview?.activeEa): AgentView | undefined {
     return this.agents.get(this.overview?.eas.find((ea) => ea.id === id)?.key ?? -1);
@@ -69,6 +76,11 @@ export class Folder {
   /** The active EA, its current threads and its workers. */
   get team(): AgentView[] {
     return shownAgents(this).filter(({ ea }) => ea === this.overview?.activeEa);
+  }
+
+  /** The active EA in each chat that has been used: its main one, and those that New Goal has opened. */
+  get chatEas(): AgentView[] {
+    return this.team.filter((agent) => agent.used && (agent.parent === undefined || isChatThread(agent)));
   }
 
   /** Why the folder could not be opened. */
@@ -125,5 +137,10 @@ export class Folder {
   close(): Promise<void> {
     this.changed.dispose();
     return this.connection.close();
+  }
+
+  private announce(message: OrgMessage): void {
+    this.knownNeeds = undefined;
+    this.changed.fire(message);
   }
 }

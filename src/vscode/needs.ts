@@ -22,7 +22,9 @@ export function needsOfFolder(folder: Folder): Need[] {
 
 /** All that waits for a person, with permission requests first. */
 export function allNeeds(folders: Pick<Folders, 'all'>): Need[] {
-  return folders.all.flatMap(needsOfFolder).sort((a, b) => Number(b.kind === 'request') - Number(a.kind === 'request'));
+  return folders.all
+    .flatMap(({ needs }) => needs)
+    .sort((a, b) => Number(b.kind === 'request') - Number(a.kind === 'request'));
 }
 
 /** What agents wait for. */

@@ -9,3 +9,10 @@ export function shownAgents({ agents, overview }: Pick<Folder, 'agents' | 'overv
       ownThread === undefined || recent.has(key) || busy || delegating || hold !== undefined || queued.length > 0,
   );
 }
+
+/** The start of the name of each thread that New Goal opens. */
+export const CHAT_THREAD = 'chat:';
+
+export function isChatThread({ ownThread }: AgentView): boolean {
+  return ownThread?.startsWith(CHAT_THREAD) === true;
+}

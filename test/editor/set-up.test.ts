@@ -7,7 +7,7 @@ journeys('setting up tests', () => {
   it('is offered at the first goal, can be cancelled, and saves the lines that pass', async () => {
     const repository = createRepository({ Makefile: 'test:\n\tsleep 600\n' });
     const editor = await openFolder(repository);
-    await editor.runCommand('Cadre: Open Chat');
+    await editor.runCommand('Cadre: New Goal');
     await editor.say('Hello');
     await editor.toast('no test command').getByRole('button', { name: 'Set Up Tests' }).click();
     await editor.quickPickRow('make test').waitFor();

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { allNeeds, noticeOf, sortOf } from '../../src/vscode/needs';
+import { allNeeds, needsOfFolder, noticeOf, sortOf } from '../../src/vscode/needs';
 import { statusOf } from '../../src/vscode/status';
 
 const uri = { toString: () => 'file:///project' };
@@ -19,7 +19,7 @@ function look(workers: object[], { requests = [], changes = [], runs = [], probl
     overview: { changes, goals },
     problems,
   };
-  const needs = allNeeds({ all: [folder] });
+  const needs = allNeeds({ all: [{ needs: needsOfFolder(folder) }] });
   return { needs, status: statusOf([folder], needs) };
 }
 

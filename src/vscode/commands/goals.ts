@@ -6,6 +6,7 @@ import { spentText } from '../../ea/goals/wording';
 import { Refusal } from '../../operations/refusal';
 import type { Folder } from '../folder';
 import { answered } from '../questions';
+import { CHAT_THREAD, isChatThread } from '../shown-agents';
 import { goalLook, inert, timeOfDay } from '../wording';
 import { NothingToDo, type Command, type Views } from './command';
 import { chooseFolder, currentEa } from './targets';
@@ -14,10 +15,10 @@ const goalNode = z.object({ kind: z.literal('goal'), id: z.string() });
 
 export const newGoal: Command = async (views, argument) => {
   const { folder, agent: root, name } = await currentEa(views, argument);
-  const isBlank = ({ parent, ownThread, used }: typeof root): boolean =>
-    parent === root.key && !used && ownThread?.startsWith('chat:') === true;
+  const isBlank = (agent: typeof root): boolean => agent.parent === root.key && !agent.used && isChatThread(agent);
   const blank = [...folder.agents.values()].find((agent) => isBlank(agent) && agent.backend === root.backend);
-  const key = blank?.key ?? (await folder.client.call('open_thread', { name, thread: `chat:${randomUUID()}` })).agent;
+  const key =
+    blank?.key ?? (await folder.client.call('open_thread', { name, thread: CHAT_THREAD + randomUUID() })).agent;
   await folder.shows(key);
   await views.chats.open(folder, key);
 };

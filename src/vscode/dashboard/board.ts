@@ -1,5 +1,4 @@
 import type { AgentView } from '../../agents/view';
-import { needsIn } from '../../controller/needs';
 import { oneLine } from '../../system/excerpt';
 import type { RunSummary } from '../../teams/view';
 import type { Question } from '../chat/questions';
@@ -13,9 +12,8 @@ export const PREVIEW = 300;
 export const RECENT_RUNS = 4;
 
 export function cardsOf(folder: Folder): Card[] {
-  const needs = needsIn(folder);
   return folder.team.map((agent) => {
-    const own = needs.filter((need) =>
+    const own = folder.needs.filter((need) =>
       'agent' in need
         ? need.agent === agent
         : need.kind === 'change' && need.change !== undefined && need.change === agent.change,
@@ -53,7 +51,7 @@ export function boardOf(folder: Folder, past: RunSummary[]): Partial<Board> {
   const known = new Map([...past, ...folder.runs.values()].map((run) => [run.id, run]));
   const runs = [...known.values()].filter(({ ea }) => ea === active).sort((a, b) => b.startedAt - a.startedAt);
   const needs: Board['needs'] = {};
-  for (const { ea = overview.activeEa } of needsIn(folder)) needs[ea] = (needs[ea] ?? 0) + 1;
+  for (const { ea = overview.activeEa } of folder.needs) needs[ea] = (needs[ea] ?? 0) + 1;
   const events = queuedEvents(folder).map((event) => ({ ...event, payload: oneLine(event.payload, PREVIEW) }));
   return {
     overview: { ...overview, projects: openProjects(folder), events },

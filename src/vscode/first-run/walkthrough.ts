@@ -44,8 +44,7 @@ export function guideFirstRun(folders: Folders, log: vscode.LogOutputChannel): D
 }
 
 function tickProgress(folder: Folder): void {
-  const ea = folder.ea();
-  if (ea?.used && ea.health === 'running') {
+  if (folder.chatEas.some(({ health }) => health === 'running')) {
     tick('agent');
     tick('goal');
   }

@@ -4,7 +4,7 @@ import type { Disposable } from '../../system/disposable';
 import { oneLine } from '../../system/excerpt';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
-import { needsOfFolder, type Need } from '../needs';
+import type { Need } from '../needs';
 import { overviewView, type Row } from '../overview/overview-view';
 import { stateIcon } from '../tree/state-icon';
 import { goalLook, inert } from '../wording';
@@ -49,7 +49,7 @@ function goalRow(owner: Folder, goal: GoalSummary, needs: Need[]): Row {
 }
 
 function rowsOf(folder: Folder): Row[] {
-  const needs = needsOfFolder(folder).filter(({ kind }) => kind !== 'goal');
+  const needs = folder.needs.filter(({ kind }) => kind !== 'goal');
   const goals = folder.overview?.goals.toReversed() ?? [];
   const rank = ({ id, status }: GoalSummary): number =>
     needs.some(({ goal }) => goal === id) ? 0 : OPEN.indexOf(status);
@@ -71,9 +71,6 @@ function rowsOf(folder: Folder): Row[] {
 export function goalsView(folders: Folders): Disposable {
   return overviewView('cadre.goals', folders, {
     rowsOf,
-    stateOf: (folder) => [
-      folder.overview?.goals,
-      needsOfFolder(folder).map(({ id, goal, summary }) => [id, goal, summary]),
-    ],
+    stateOf: (folder) => [folder.overview?.goals, folder.needs.map(({ id, goal, summary }) => [id, goal, summary])],
   });
 }

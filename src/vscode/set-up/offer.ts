@@ -11,8 +11,7 @@ const [ACCEPT, DECLINE] = ['Set Up Tests', "Don't Ask Again"];
 export function offerSetUp(folders: Folders, log: vscode.LogOutputChannel): Disposable {
   const considered = new WeakSet<Folder>();
   return folders.onDidUpdate((folder) => {
-    const ea = folder.ea();
-    if (considered.has(folder) || !ea?.used || !ea.busy) return;
+    if (considered.has(folder) || !folder.chatEas.some(({ busy }) => busy)) return;
     considered.add(folder);
     offer(folder).catch((error: unknown) => log.error(messageOf(error)));
   });

@@ -205,7 +205,7 @@ describe('the dashboard', () => {
     assert.ok((await region('Inbox').boundingBox()).x < (await region('Agents').boundingBox()).x);
   });
 
-  it('leads from a team run to its view', async () => {
+  it('tells of a team run that has ended, and leads to its view', async () => {
     await open();
     const team = {
       name: 'nightly',
@@ -213,6 +213,7 @@ describe('the dashboard', () => {
       tasks: [{ id: 'check', assignee: 'checker', description: 'Lint it all.' }],
     };
     const { run_id: run } = await cadre.call('run_team', { team });
+    await region('Since you left').getByText('nightly ran to its end').waitFor();
     await region('Team runs')
       .getByRole('button', { name: /nightly Completed · 1\/1 task/ })
       .press('Enter');
