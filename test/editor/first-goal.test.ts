@@ -45,9 +45,9 @@ journeys('a new user', () => {
     await until('every tab to close', async () => (await editor.page.locator('.tab').count()) === 0);
     await editor.runCommand('Cadre: Get Started');
     await ticked(editor, 'example');
-    await press(editor, 'review', 'Review a Change');
-    await editor.pick('reference');
-    await editor.activeTab(/^Review reference/).waitFor();
+    await press(editor, 'review', 'Review a Goal');
+    await editor.page.locator('.quick-input-list .monaco-list-row', { hasText: 'Landed, verified' }).click();
+    await editor.activeTab(/^Review .* \(3 files\)/).waitFor();
     await editor.runCommand('Cadre: Get Started');
     await press(editor, 'goal', 'Open Chat');
     await editor.say('Hello');

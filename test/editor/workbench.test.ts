@@ -24,6 +24,26 @@ describe('the workbench', function () {
 
   after(() => editor?.stop());
 
+  it('has no command in the palette that has nothing to act on', async () => {
+    const input = editor.page.locator('.quick-input-box input');
+    await editor.page.keyboard.press('F1');
+    for (const [typed, listed, unlisted] of [
+      ['Goal', 'New Goal', 'Land Goal'],
+      ['Worker', 'Spawn Worker…', 'Kill Worker…'],
+      ['Run', 'Run Team…', 'Cancel Run'],
+    ]) {
+      await input.fill(`>Cadre: ${typed}`);
+      await editor.quickPickRow(`Cadre: ${listed}`).waitFor();
+      assert.equal(await editor.quickPickRow(`Cadre: ${unlisted}`).count(), 0);
+    }
+    await input.press('Escape');
+  });
+
+  it('says that there is nothing to do, as news and not as an error', async () => {
+    await editor.runCommand('Cadre: Show Goal History…');
+    await editor.toast('There is no goal yet.').locator('.codicon-info').waitFor();
+  });
+
   it("adds the editor's rules to the file's", async () => {
     workspace.script({ rules: ['by-file', 'by-editor', 'allowed'].map((name) => ({ run: `touch ${name}` })) });
     await until(
@@ -115,10 +135,5 @@ describe('the workbench', function () {
       .getByText(/config.yaml:\d+: "limits.maxDepth" must be a number/)
       .click();
     await editor.activeTab('config.yaml').waitFor();
-  });
-
-  it('says that there is nothing to do, as news and not as an error', async () => {
-    await editor.runCommand('Cadre: Hand Over to Another Agent…');
-    await editor.toast('No agent is rate limited.').locator('.codicon-info').waitFor();
   });
 });

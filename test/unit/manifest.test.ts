@@ -37,9 +37,17 @@ describe('the manifest', () => {
   it('tests only context keys that the code sets', () => {
     const clauses = entries.map(({ when }) => when).join('\n');
     assert.deepEqual(
-      outside(found(/(?<!== )\b(cadre\.\w+)/g, clauses), found(/setContext\(\s*'([\w.]+)'/g, source)),
+      outside(found(/(?<!== )\b(cadre\.\w+)/g, clauses), found(/(?:setContext\(|^ {2})'(cadre\.\w+)'[,:] /gm, source)),
       [],
     );
+  });
+
+  it('leaves out of the palette only commands that a menu or a row leads to', () => {
+    const { commandPalette, ...others } = menus;
+    const hidden = commandPalette.flatMap(({ command, when }) => (when === 'false' ? command : []));
+    const inMenus = Object.values(others).flatMap((menu) => menu.map(({ command }) => command));
+    assert.deepEqual(outside(hidden, inMenus), ['cadre.openChangedFile']);
+    assert.ok(!commandPalette.some(({ command }) => command === 'cadre.openChat'));
   });
 
   it('gives each command the category Cadre and a title of its own, and each button an icon that exists', () => {
