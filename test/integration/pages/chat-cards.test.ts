@@ -29,6 +29,7 @@ describe('the cards of a chat', () => {
     const card = chat.card('Executive assistant');
     await card.getByRole('heading', { name: 'Add a cache' }).waitFor();
     assert.deepEqual(await card.getByRole('listitem').allTextContents(), ['Measure first.', 'Cache lookup.']);
+    await card.getByRole('button', { name: 'Approve plan' }).waitFor();
     await assertAccessible(chat.page);
     await chat.tab.setTheme('light');
     await chat.page.setViewportSize({ width: 400, height: 800 });

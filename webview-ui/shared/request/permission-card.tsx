@@ -56,6 +56,7 @@ function wish(question: Question): string {
 export function PermissionCard({ question, gone, children, onAnswer, onOpenDiff }: PermissionCardProps): ReactNode {
   const { workdir } = useWorkbench();
   const { id, asker, always, worktree: root = workdir } = question;
+  const isPlan = Boolean(planIn(question));
   const alwaysId = useId();
   const [answering, setAnswering] = useState(false);
   const [reason, setReason] = useState<string>();
@@ -81,7 +82,8 @@ export function PermissionCard({ question, gone, children, onAnswer, onOpenDiff 
         <Icon name="shield" tone="warning" />
         <span>
           {children} {asker.backendLabel && <span className="dim">({asker.backendLabel}) </span>}
-          wants to {wish(question)}. <span className="dim small why">{withRelativePaths(root, question.reason)}</span>
+          wants to {wish(question)}.{' '}
+          {!isPlan && <span className="dim small why">{withRelativePaths(root, question.reason)}</span>}
         </span>
       </div>
       <PathRoot value={root}>
@@ -104,7 +106,7 @@ export function PermissionCard({ question, gone, children, onAnswer, onOpenDiff 
       )}
       <ConsentButtons>
         <button className="primary" {...button('once')}>
-          Allow once
+          {isPlan ? 'Approve plan' : 'Allow once'}
         </button>
         {always && (
           <button className="secondary" aria-describedby={alwaysId} {...button('always')}>
