@@ -38,6 +38,8 @@ export function announceGoals(
   }
 
   return folders.onDidUpdate((folder) => {
+    // A window in which a goal is tried would repeat what the folder's own window has told.
+    if (folder.isWorktree) return;
     for (const goal of folder.overview?.goals ?? []) {
       const { id, news } = goal;
       if (!news || told.has(`${id} ${news.id}`)) continue;

@@ -85,6 +85,52 @@ journeys('a goal in the editor', () => {
     await screenshots(editor, 'goal-landed');
   });
 
+  it('is tried in a window of its own, and is then discarded from its card', async () => {
+    const repository = confinedRepository({}, { landing: { setup: 'touch installed', verify: 'true' } });
+    plan(repository, 'Write a file', { writer: [{ write: 'tried.txt', text: 'Try me.\n' }] });
+    const editor = await openFolder(repository);
+    await editor.runCommand('Cadre: Open Chat');
+    await editor.say('Write a file');
+    const card = editor.chat.getByRole('region', { name: 'Goal: Write a file' });
+    const press = (name: string) => card.locator('.buttons[aria-disabled=false]').getByRole('button', { name }).click();
+    await press('Try It');
+    const trial = await editor.newWindow(() => editor.pick('Open a New Window'));
+    await trial.getByRole('treeitem', { name: 'tried.txt' }).waitFor();
+    await trial.locator('.statusbar').getByText('cadre/goal/write-a-file').waitFor();
+    await trial.locator('.statusbar').getByText('1 needs you').waitFor();
+    assert.equal(await trial.locator('.notification-toast').count(), 0);
+    await editor.toast('To set it up, run: touch installed').waitFor();
+    await editor.page.bringToFront();
+
+    await press('Discard…');
+    await editor.page.getByRole('dialog').filter({ hasText: 'Discard "Write a file"?' }).waitFor();
+    await editor.screenshot('goal-discard');
+    await editor.confirm('Discard');
+    await card.getByRole('status').getByText('Discarded').waitFor();
+    await until('the worktrees to go', () => repository.worktrees().length === 0);
+    assert.deepEqual(repository.history(), ['First']);
+    assert.match(repository.git('log', '-p', '--branches=cadre/*'), /\+Try me\./);
+    await editor.page.locator('.statusbar').getByText('needs you').waitFor({ state: 'detached' });
+    await editor.screenshot('goal-discarded');
+    await trial.screenshot({ path: 'test-results/zz-trial.png' });
+  });
+
+  it('says of an agent that is not sandboxed why it is not', async () => {
+    const repository = confinedRepository();
+    plan(repository, 'Write a file', { writer: [{ waitFor: 'never' }] }, { backend: 'loose' });
+    const editor = await openFolder(repository);
+    await editor.runCommand('View: Show Cadre');
+    await editor.runCommand('Cadre: Open Chat');
+    await editor.say('Write a file');
+    await editor.rowSays('writer', 'not sandboxed');
+    for (const theme of ['light', 'high-contrast', 'dark'] as const) {
+      await editor.setTheme(theme);
+      await editor.treeRow('writer').getByText('not sandboxed').hover();
+      await editor.page.locator('.monaco-hover').getByText('It is not in the sandbox').waitFor();
+      await editor.screenshot(`not-sandboxed-${theme}`);
+    }
+  });
+
   it('counts once in the status bar and the dashboard, however many changes it has', async () => {
     const repository = confinedRepository();
     plan(repository, 'Write two files', { a: [{ write: 'a', text: 'a' }], b: [{ write: 'b', text: 'b' }] });

@@ -45,7 +45,10 @@ export const params = {
   restore: z.object({ entry: z.int() }),
   readEarlier: z.object({ before: z.int() }),
   command: z.object({ name: commandName }),
-  goalCommand: z.object({ name: z.enum(['reviewGoal', 'landGoal', 'tryGoal', 'resumeGoal']), id: z.string() }),
+  goalCommand: z.object({
+    name: z.enum(['reviewGoal', 'landGoal', 'tryGoal', 'resumeGoal', 'discardGoal']),
+    id: z.string(),
+  }),
   steerWorker: z.object({ key: z.int(), to: z.enum(['stop', 'resume']) }),
   showAgent: z.object({ key: z.int() }),
   showRun: z.object({ id: z.string() }),

@@ -43,10 +43,13 @@ export const tryGoal: Command = async (views, argument) => {
   const message =
     trial.setup === ''
       ? undefined
-      : `This is a fresh checkout. To set it up, run: ${oneLine(trial.setup.replace(/\p{Cc}/gu, ' '), 500)}`;
-  if (isWindow)
-    await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(trial.folder), { forceNewWindow: true });
-  else vscode.window.createTerminal({ name: goal.id, cwd: trial.folder, message }).show();
+      : `The goal is in a fresh checkout. To set it up, run: ${oneLine(trial.setup.replace(/\p{Cc}/gu, ' '), 500)}`;
+  if (isWindow) {
+    if (message !== undefined) void vscode.window.showInformationMessage(inert(message));
+    // The folder goes with the goal, so it has no place among the recent ones.
+    const options = { forceNewWindow: true, noRecentEntry: true };
+    await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(trial.folder), options);
+  } else vscode.window.createTerminal({ name: goal.id, cwd: trial.folder, message }).show();
 };
 
 export const landGoal: Command = async (views, argument) => {
@@ -55,8 +58,10 @@ export const landGoal: Command = async (views, argument) => {
   if (chosen.status === 'working' && chosen.changes.some(isWithAuthor))
     throw new NothingToDo('That goal is still at work. Land it once it is ready.');
   const hadEdits = await saveEdits(folder, subject);
+  // An edit that was just saved has the goal at work before its change is in the queue.
+  const isVerifying = chosen.changes.some(isLanding) || (chosen.status === 'working' && chosen.working.length === 0);
   const goal =
-    hadEdits || chosen.changes.some(isLanding)
+    hadEdits || isVerifying
       ? await unlessCancelled('Verifying the goal', folder.client.call('await_goal', { goal: chosen.id }))
       : chosen;
   const look = await details.recheck(folder, subject);
@@ -78,7 +83,7 @@ export const landGoal: Command = async (views, argument) => {
   const { landed, message } = await during('Landing the goal', () =>
     folder.client.call('land_goal', { goal: goal.id, ...(isSeen ? { tree: look.tree } : { tip: goal.tip }) }),
   );
-  if (landed) reportDone(message);
+  if (landed) reportDone(message.replaceAll('`', ''));
   else void vscode.window.showWarningMessage(inert(oneLine(message, 500)));
 };
 

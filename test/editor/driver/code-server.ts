@@ -120,9 +120,13 @@ async function openWindow(page: Page, origin: string, server: number, workspace?
     },
     async close() {
       if (page.isClosed()) return;
-      await page.evaluate(() => dispatchEvent(new Event('pagehide')));
+      const windows = page
+        .context()
+        .pages()
+        .filter((each) => each.url().startsWith(origin));
+      for (const each of windows) await each.evaluate(() => dispatchEvent(new Event('pagehide')));
       await hostEnded();
-      await page.close();
+      for (const each of windows) await each.close();
     },
   };
 }

@@ -242,6 +242,13 @@ export class Editor {
     await workbenchShown(this.page);
   }
 
+  /** The further window that `cause` opens. It closes with this one. */
+  async newWindow(cause: () => Promise<void>): Promise<Page> {
+    const [page] = await Promise.all([this.page.context().waitForEvent('page'), cause()]);
+    await workbenchShown(page);
+    return page;
+  }
+
   /** Writes `test-results/<name>.png`. */
   async screenshot(name: string): Promise<void> {
     await this.page.screenshot({ path: path.join(SCREENSHOTS, `${name}.png`) });

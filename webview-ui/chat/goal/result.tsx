@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { ChatGoal } from '../../../src/vscode/chat/goal-feed';
+import type { Calls } from '../../../src/vscode/chat/protocol';
 import { ConsentButtons } from '../../shared/consent-buttons';
 import { Icon } from '../../shared/icon';
 import { duration } from '../../shared/wording/figures';
@@ -43,11 +44,7 @@ export function Result({ goal: { problems, flags, edits, commits, evidence } }: 
 
 export function GoalActions({ goal: { id, status, branch, target } }: { goal: ChatGoal }): ReactNode {
   const chat = useChat();
-  const button = (
-    name: 'reviewGoal' | 'landGoal' | 'tryGoal' | 'resumeGoal',
-    label: string,
-    isFirst = false,
-  ): ReactNode => (
+  const button = (name: Calls['goalCommand']['params']['name'], label: string, isFirst = false): ReactNode => (
     <button className={isFirst ? 'primary' : 'secondary'} onClick={() => chat.act('goalCommand', { name, id })}>
       {label}
     </button>
@@ -60,6 +57,7 @@ export function GoalActions({ goal: { id, status, branch, target } }: { goal: Ch
       {branch !== undefined && button('reviewGoal', 'Review', !isStuck)}
       {branch !== undefined && button('tryGoal', 'Try It')}
       {branch !== undefined && !isStuck && button('landGoal', `Land on ${target ?? 'Your Branch'}`)}
+      {button('discardGoal', 'Discard…')}
     </ConsentButtons>
   );
 }
