@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { ChatGoal } from '../../../src/vscode/chat/goal-feed';
 import type { Calls } from '../../../src/vscode/chat/protocol';
 import { ConsentButtons } from '../../shared/consent-buttons';
-import { Icon } from '../../shared/icon';
+import { Icon, IconButton } from '../../shared/icon';
 import { duration } from '../../shared/wording/figures';
 import { useChat } from '../chat-context';
 
@@ -57,7 +57,11 @@ export function GoalActions({ goal: { id, status, branch, target } }: { goal: Ch
       {branch !== undefined && button('reviewGoal', 'Review', !isStuck)}
       {branch !== undefined && button('tryGoal', 'Try It')}
       {branch !== undefined && !isStuck && button('landGoal', `Land on ${target ?? 'Your Branch'}`)}
-      {button('discardGoal', 'Discard…')}
+      <IconButton
+        icon="trash"
+        label="Discard Goal…"
+        onClick={() => chat.act('goalCommand', { name: 'discardGoal', id })}
+      />
     </ConsentButtons>
   );
 }

@@ -47,7 +47,7 @@ function wish(question: Question): string {
     case 'host':
       return 'connect to a host';
     case 'budget':
-      return 'go on past the budget of its goal, with';
+      return `go on past the budget of its goal, with ${question.title}`;
     case 'tool':
       return 'use a tool';
   }
@@ -145,7 +145,8 @@ function Subject({
   const { id, title, action, diffs = [], detail } = question;
   const paths = 'paths' in action ? action.paths : action.kind === 'workdir' ? [action.path] : [];
   const undiffed = paths.filter((path) => !diffs.some((diff) => diff.path === path));
-  const unexplained = action.kind === 'tool' || (action.kind !== 'command' && paths.length + diffs.length === 0);
+  const isSaid = action.kind === 'command' || action.kind === 'budget';
+  const unexplained = action.kind === 'tool' || (!isSaid && paths.length + diffs.length === 0);
   return (
     <div className="subject">
       {action.kind === 'command' && <pre className="command">{revealHidden(action.command)}</pre>}
