@@ -5,8 +5,8 @@ import { call, endCommands } from '../support/cli';
 import { plan } from '../support/goals';
 import { createRepository, numbered, type Repository } from '../support/repository';
 import { until } from '../support/until';
-import { startEditor, type Editor } from './driver/editor';
-import { newSide, noNotifications, row, showChanges } from './driver/review';
+import { folderHeld, startEditor, type Editor } from './driver/editor';
+import { goalRow, newSide, noNotifications, row, showChanges } from './driver/review';
 
 const VERIFY = 'if [ -e broken ]; then echo The base is broken.; exit 1; fi; echo 3 tests passed';
 
@@ -25,6 +25,7 @@ describe('reviewing a goal in the editor', function () {
     repository = createRepository(files, { landing: { verify: VERIFY } });
     editor = await startEditor({ workspace: repository.folder, env: { CADRE_HOME: repository.home } });
     await showChanges(editor);
+    await folderHeld(repository);
     plan(repository, 'Greet politely', {
       greeter: [{ write: 'greet.txt', text: 'hello\n' }],
       mover: [{ run: 'mv old.txt new.txt' }],
@@ -44,10 +45,12 @@ describe('reviewing a goal in the editor', function () {
   });
 
   it('opens a goal as one diff under its summary, with a rename as one file, and marks a file as viewed', async () => {
+    // Until the side bar has caught up, its rows move.
+    await goalRow(editor, 'Goal: Greet politely, Ready, verified').waitFor();
+    await row(editor, /^new\.txt, renamed from old\.txt/).waitFor();
     await row(editor, /^Goal Greet politely, 2 changes/).click();
     await editor.activeTab(/^Review greet-politely-\w+ \(3 files\)/).waitFor();
     await shown('3 tests passed').waitFor();
-    await row(editor, /^new\.txt, renamed from old\.txt/).waitFor();
     await editor.runFromMenu(shown('hello'), 'Mark File as Viewed');
     await viewed(/^greet\.txt/, true).waitFor();
     await editor.runCommand('Notifications: Clear All Notifications');

@@ -4,7 +4,7 @@ import { plan } from '../support/goals';
 import { confinedRepository } from '../support/sandbox';
 import { until } from '../support/until';
 import { chatOf } from './driver/chat';
-import type { Editor } from './driver/editor';
+import { succeeds, type Editor } from './driver/editor';
 import { journeys, openFolder } from './driver/journey';
 import { goalRow, newSide } from './driver/review';
 
@@ -94,15 +94,17 @@ journeys('a goal in the editor', () => {
     const card = editor.chat.getByRole('region', { name: 'Goal: Write a file' });
     const press = (name: string) => card.locator('.buttons[aria-disabled=false]').getByRole('button', { name }).click();
     await press('Try It');
-    const trial = await editor.newWindow(() => editor.pick('Open a New Window'));
+    const trial = await editor.newWindow(async () => {
+      await editor.pick('Open a New Window');
+      await editor.toast('To set it up, run: touch installed').waitFor();
+    });
     await trial.getByRole('treeitem', { name: 'tried.txt' }).waitFor();
     await trial.locator('.statusbar').getByText('cadre/goal/write-a-file').waitFor();
     await trial.locator('.statusbar').getByText('1 needs you').waitFor();
     assert.equal(await trial.locator('.notification-toast').count(), 0);
-    await editor.toast('To set it up, run: touch installed').waitFor();
     await editor.page.bringToFront();
 
-    await press('Discard…');
+    await press('Discard Goal…');
     await editor.page.getByRole('dialog').filter({ hasText: 'Discard "Write a file"?' }).waitFor();
     await editor.screenshot('goal-discard');
     await editor.confirm('Discard');
@@ -112,7 +114,6 @@ journeys('a goal in the editor', () => {
     assert.match(repository.git('log', '-p', '--branches=cadre/*'), /\+Try me\./);
     await editor.page.locator('.statusbar').getByText('needs you').waitFor({ state: 'detached' });
     await editor.screenshot('goal-discarded');
-    await trial.screenshot({ path: 'test-results/zz-trial.png' });
   });
 
   it('says of an agent that is not sandboxed why it is not', async () => {
@@ -125,8 +126,17 @@ journeys('a goal in the editor', () => {
     await editor.rowSays('writer', 'not sandboxed');
     for (const theme of ['light', 'high-contrast', 'dark'] as const) {
       await editor.setTheme(theme);
-      await editor.treeRow('writer').getByText('not sandboxed').hover();
-      await editor.page.locator('.monaco-hover').getByText('It is not in the sandbox').waitFor();
+      // A row that is drawn again under the pointer shows no tooltip.
+      await until('the tooltip', async () => {
+        await editor.page.mouse.move(0, 0);
+        await editor
+          .treeRow('writer')
+          .first()
+          .hover({ position: { x: 90, y: 10 } });
+        return succeeds(
+          editor.page.locator('.monaco-hover').getByText('It is not in the sandbox').waitFor({ timeout: 4000 }),
+        );
+      });
       await editor.screenshot(`not-sandboxed-${theme}`);
     }
   });

@@ -131,7 +131,7 @@ describe('the workbench', function () {
   it('shows a mistake in the settings file, and opens the file from there', async () => {
     workspace.configure({ limits: { maxDepth: 'deep' } });
     await editor.page
-      .locator('.sidebar')
+      .getByRole('tree', { name: 'Agents' })
       .getByText(/config.yaml:\d+: "limits.maxDepth" must be a number/)
       .click();
     await editor.activeTab('config.yaml').waitFor();

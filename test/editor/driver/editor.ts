@@ -1,6 +1,8 @@
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errors, type FrameLocator, type Locator, type Page } from 'playwright-core';
+import { latestClaim } from '../../../src/controller/ownership';
+import { stateDirOf } from '../../../src/store/layout';
 import { READING_MS } from '../../../src/vscode/reading-time';
 import { until } from '../../support/until';
 import { startApplication, type Application, type ApplicationOptions, type WindowOptions } from './application';
@@ -40,6 +42,15 @@ export async function openEditor(application: Application, options: WindowOption
   const window = await application.open(options);
   await workbenchShown(window.page);
   return new Editor(application, window);
+}
+
+/** Waits until a controller holds the folder, which is some time after its window shows. */
+export async function folderHeld({ folder, home }: { folder: string; home: string }): Promise<void> {
+  await until(
+    'the folder to be held',
+    async () => (await latestClaim(stateDirOf(home, folder))).address,
+    START_TIMEOUT_MS,
+  );
 }
 
 export class Editor {

@@ -1,12 +1,9 @@
 import path from 'node:path';
-import { latestClaim } from '../../../src/controller/ownership';
-import { stateDirOf } from '../../../src/store/layout';
 import { endCommands } from '../../support/cli';
 import { scratchDir } from '../../support/scratch';
-import { until } from '../../support/until';
 import type { Workspace } from '../../support/workspace';
 import { startApplication, type Application, type WindowOptions } from './application';
-import { openEditor, type Editor } from './editor';
+import { folderHeld, openEditor, type Editor } from './editor';
 
 const EXTENSIONS = ['../builtin-model-extension', '../chat-tools-extension'];
 /** Other tests run beside these, so a step can take many times as long as it does alone. */
@@ -48,7 +45,7 @@ export async function openFolder(
   { env, ...options }: WindowOptions = {},
 ): Promise<Editor> {
   const opened = await openWindow({ workspace: folder, env: { CADRE_HOME: home, ...env }, ...options });
-  await until('the folder to be held', async () => (await latestClaim(stateDirOf(home, folder))).address, 90_000);
+  await folderHeld({ folder, home });
   return opened;
 }
 

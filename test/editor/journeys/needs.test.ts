@@ -23,7 +23,7 @@ journeys('an agent that needs the user', () => {
     await editor.page.locator('.statusbar').getByText('$26.00 of $25').waitFor();
     await editor.toast('Its budget is spent').getByRole('button', { name: 'Show' }).click();
     const card = editor.chat.getByRole('group', { name: 'Permission request' });
-    await card.getByText('another $25').waitFor();
+    await card.getByText('past the budget of its goal, with another $25.').waitFor();
     await editor.chat.getByRole('banner').getByText('Out of budget').waitFor();
     await editor.screenshot('goal-out-of-budget');
     // With its chat on screen, the goal's own card would tell that it is ready.
