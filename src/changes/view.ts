@@ -59,7 +59,7 @@ export interface BrokenBase {
 
 /** The merge queue, by the ids of its changes. */
 export interface QueueView {
-  /** Those that have the turn. One that is still being worked on is there for the commit that it started from. */
+  /** Those that have the turn. There are none while a commit that work starts from is tested. */
   running: string[];
   /** In order. */
   waiting: string[];

@@ -67,10 +67,11 @@ function status(all: boolean | undefined, flags: Flags): Promise<number> {
 function queueLines(queue: QueueView): string[] {
   const { running, waiting, command } = queue;
   const places = [...running, ...waiting].map((id) => `  ${id}: ${placeText(queue, id) ?? ''}`);
-  if (!command) return ['In the merge queue:', ...places];
+  const listed = places.length > 0 ? ['In the merge queue:', ...places] : [];
+  if (!command) return listed;
   const seconds = Math.round((Date.now() - command.startedAt) / 1000);
   return [
-    ...['In the merge queue:', ...places],
+    ...listed,
     `Running for ${seconds} s ("cadre land --cancel" ends it): ${oneLine(command.line, 200)}`,
     ...latestLines(queue, SHOWN_LINES).map((line) => `  ${line}`),
   ];

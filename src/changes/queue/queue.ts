@@ -11,7 +11,7 @@ import { type ChangeJob, LATE_EDITS_BORNE } from './change-job';
 import { moveBranch, tipOfBranch } from './move';
 import type { Ticket, Turn, Turns } from './turns';
 
-type Errand = Pick<Ticket, 'changes' | 'signal' | 'display'>;
+type Errand = Pick<Ticket, 'changes' | 'signal' | 'display' | 'isForBase'>;
 
 /** One move of the user's branch that is no offer of a change, such as the landing of a whole goal. */
 export interface Job extends Errand {
@@ -55,7 +55,7 @@ export class MergeQueue {
   /** Tests a commit that a change starts from, ahead of every verdict on it. */
   checkBase(change: Change, tip: string, rules: Rules, signal: AbortSignal): Promise<void> {
     const since = this.base.now;
-    return this.alone({ changes: [change], signal }, async (watcher) =>
+    return this.alone({ changes: [change], signal, isForBase: true }, async (watcher) =>
       this.shared.onBaseChecked(change, tip, await this.base.failureOf(tip, rules, watcher, since)),
     );
   }
@@ -73,10 +73,13 @@ export class MergeQueue {
     );
   }
 
-  private async alone<T>({ changes, signal, display }: Errand, work: (watcher: Watcher) => Promise<T>): Promise<T> {
+  private async alone<T>(
+    { changes, signal, display, isForBase }: Errand,
+    work: (watcher: Watcher) => Promise<T>,
+  ): Promise<T> {
     const result = new Deferred<T>();
     const ticket: Ticket = {
-      ...{ changes, signal, display },
+      ...{ changes, signal, display, isForBase },
       async run(turn) {
         result.resolve(await work(watcherOf(turn)));
         turn.end(ticket);

@@ -18,6 +18,8 @@ const POLL_MS = 25;
 export interface Ticket extends Watcher {
   /** What it is for. */
   changes: Change[];
+  /** It only tests the commit that its change has started from. */
+  isForBase?: boolean;
   /** Tickets that have the same one can share a turn. */
   readonly batchKey?: string;
   /** Whether another change will soon be able to share its turn. */
@@ -74,7 +76,7 @@ export class Turns {
   get view(): QueueView | undefined {
     if (this.places.size === 0) return undefined;
     const idsOf = (tickets: Iterable<Ticket>): string[] => [
-      ...new Set([...tickets].flatMap(({ changes }) => changes.map(({ id }) => id))),
+      ...new Set([...tickets].flatMap(({ changes, isForBase }) => (isForBase ? [] : changes.map(({ id }) => id)))),
     ];
     const running = idsOf(this.current?.tickets ?? []);
     const waiting = idsOf(this.places.keys()).filter((id) => !running.includes(id));

@@ -147,13 +147,22 @@ function shownTree({ details, reading }: Views, folder: Folder, id: string): str
 }
 
 /** Shows in the status bar while `verify` runs, where a click offers to cancel it. That ends the command. */
-async function withProgress<T>(folder: Folder, change: string, title: string, work: () => Promise<T>): Promise<T> {
+async function withProgress<T>(
+  folder: Folder,
+  change: string | undefined,
+  title: string,
+  work: () => Promise<T>,
+): Promise<T> {
   const item = vscode.window.createStatusBarItem('cadre.landing', vscode.StatusBarAlignment.Left, -2);
   const argument = { folder: folder.uri.toString(), change };
   item.name = 'Cadre Landing';
   item.text = `$(loading~spin) ${inert(title)}`;
   item.tooltip = 'Click to cancel';
-  item.command = { command: 'cadre.cancelLanding', title: 'Cancel', arguments: [argument] };
+  item.command = {
+    command: change === undefined ? 'cadre.cancelVerify' : 'cadre.cancelLanding',
+    title: 'Cancel',
+    arguments: [argument],
+  };
   item.show();
   try {
     return await work();
@@ -175,7 +184,7 @@ async function land(
   if (!first) return;
   const title = changes.length > 1 ? `Landing ${changes.length} changes` : `Landing the change of ${first.agent}`;
   const approvals = changes.map(({ id, tree }) => ({ change: id, tree, unless_held: isAll }));
-  const results = await withProgress(folder, first.id, title, () =>
+  const results = await withProgress(folder, changes.length > 1 ? undefined : first.id, title, () =>
     folder.client.call('land_changes', { changes: approvals }),
   );
   for (const [at, { id, status, landed, message, unseen }] of results.changes.entries()) {

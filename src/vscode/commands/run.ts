@@ -18,6 +18,7 @@ import * as landing from './landing';
 import * as models from './models';
 import * as needs from './needs';
 import * as projects from './projects';
+import * as queue from './queue';
 import * as review from './review';
 import * as settings from './settings';
 import * as slack from './slack';
@@ -39,6 +40,7 @@ const commands: Record<string, Command> = {
   ...models,
   ...needs,
   ...projects,
+  ...queue,
   ...review,
   ...settings,
   ...slack,

@@ -18,6 +18,8 @@ interface Source {
   rowsOf(folder: Folder): Row[];
   /** The rows are drawn again only when this changes, since a redraw closes tooltips and asks for children again. */
   stateOf(folder: Folder): unknown;
+  /** For the view's title bar, where it can change often without a redraw. */
+  newsOf?(folder: Folder): string | undefined;
   /** What else may change that state. */
   events?: Emitter[];
 }
@@ -56,10 +58,12 @@ export function overviewView(id: `cadre.${string}`, folders: Folders, source: So
   let drawn = '';
   const refresh = () => {
     const { all } = folders;
+    const news = all.map((folder) => source.newsOf?.(folder)).find(Boolean);
+    const description = news ?? (all.length === 1 ? all[0]?.ea()?.title : undefined);
+    if (view.description !== description) view.description = description;
     const state = JSON.stringify(all.map((folder) => [folder.name, folder.ea()?.title, source.stateOf(folder)]));
     if (state === drawn) return;
     drawn = state;
-    view.description = all.length === 1 ? all[0]?.ea()?.title : undefined;
     setContext(`${id}.hasRows`, roots().length > 0);
     changed.fire(undefined);
   };

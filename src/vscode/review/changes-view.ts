@@ -1,5 +1,7 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { latestLines, placeText } from '../../changes/queue/wording';
+import { isInQueue } from '../../changes/state';
 import type { ChangeView } from '../../changes/view';
 import type { Disposable } from '../../system/disposable';
 import { oneLine } from '../../system/excerpt';
@@ -26,7 +28,11 @@ const HUNKS_UNFOLDED = 12;
 
 export function changesView(folders: Folders, details: Details, reading: Reading): Disposable {
   return overviewView('cadre.changes', folders, {
-    stateOf: ({ overview }) => [overview?.changes, overview?.brokenBase, details.edits, reading.marks],
+    stateOf({ overview }) {
+      const { running, waiting, command } = overview?.queue ?? {};
+      return [overview?.changes, overview?.brokenBase, details.edits, reading.marks, running, waiting, command?.line];
+    },
+    newsOf: ({ overview }) => overview?.queue && latestLines(overview.queue, 1).map((line) => oneLine(line, 200))[0],
     events: [details.onChange, reading.onChange],
     rowsOf(folder) {
       const { changes = [], brokenBase } = folder.overview ?? {};
@@ -36,11 +42,29 @@ export function changesView(folders: Folders, details: Details, reading: Reading
       ];
       const warning = brokenBase && `${brokenBase.branch} fails verify by itself, at ${brokenBase.commit.slice(0, 8)}`;
       return [
+        ...testRows(folder),
         ...(warning ? [noteRow(folder, warning, { icon: 'error', tone: 'error' }, '')] : []),
         ...underGoals(folder, ordered, (change) => changeRow(folder, change, details, reading)),
       ];
     },
   });
+}
+
+/** What runs in the merge queue, if anything does. */
+function testRows({ uri, overview }: Folder): Row[] {
+  const line = overview?.queue?.command?.line;
+  if (line === undefined) return [];
+  const row = { folder: uri.toString() };
+  const item = {
+    id: `${row.folder}#test`,
+    label: inert(`Running ${oneLine(line, 200)}`),
+    tooltip: 'Click to follow its output',
+    accessibilityInformation: { label: `Running ${oneLine(line, 200)}` },
+    iconPath: stateIcon({ label: '', icon: 'beaker', tone: 'info' }),
+    contextValue: 'test',
+    command: { command: 'cadre.showTestOutput', title: 'Show Output', arguments: [row] },
+  };
+  return [{ ...row, item }];
 }
 
 /** The changes of a goal that has several stand under a row of that goal. */
@@ -72,8 +96,10 @@ function underGoals(folder: Folder, changes: ChangeView[], rowOf: (change: Chang
 function changeRow(folder: Folder, change: ChangeView, details: Details, reading: Reading): ChangeRow {
   const { id, agent, task, title, branch, target, comments, status } = change;
   const look = changeLook(change);
+  const { queue } = folder.overview ?? {};
+  const place = queue && isInQueue(change) ? placeText(queue, id) : undefined;
   const description = [
-    look.label,
+    place?.replace(/^./, (letter) => letter.toUpperCase()) ?? look.label,
     comments.length > 0 && count(comments.length, 'comment'),
     change.files > 0 && count(change.files, 'file'),
   ];
