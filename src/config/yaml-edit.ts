@@ -25,10 +25,11 @@ export function withSetting(text: string, section: string, key: string, value: s
   const newline = /\r\n?|\n/.exec(text)?.[0] ?? '\n';
   const splice = (from: number, to: number, put: string): string => text.slice(0, from) + put + text.slice(to);
   const indentAt = (at: number): string => /(?:^|[\r\n])( *).*$/.exec(yaml.slice(0, at))?.[1] ?? '';
-  const quoted = escapeControls(JSON.stringify(value));
-  const plain = /[^ -~]/.test(typeof value === 'string' ? value : JSON.stringify(value))
-    ? quoted
-    : dump(value, { lineWidth: -1, flowLevel: typeof value === 'string' ? -1 : 0 }).trimEnd();
+  const asJson = (one: unknown): string => escapeControls(JSON.stringify(one));
+  const quoted = Array.isArray(value) ? `[${value.map(asJson).join(', ')}]` : asJson(value);
+  const isText = typeof value === 'string';
+  const needsQuotes = Array.isArray(value) || /[^ -~]/.test(isText ? value : JSON.stringify(value));
+  const plain = needsQuotes ? quoted : dump(value, { lineWidth: -1, flowLevel: isText ? -1 : 0 }).trimEnd();
   const name = (word: string): string => (IS_JSON.test(text) ? `"${word}"` : word);
   const braceOf = ({ start }: Span): number | undefined => {
     const opening = OPENS_FLOW.exec(yaml.slice(start));

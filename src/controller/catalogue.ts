@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { pruneGoals } from '../ea/disk/prune-goals';
 import * as changes from '../ea/operations/changes';
 import * as choices from '../ea/operations/choices';
 import { computerOperations } from '../ea/operations/computer';
@@ -52,6 +53,7 @@ export const catalogue = [
   ...Object.values(setup),
   ...Object.values(connections),
   pruneRuns,
+  pruneGoals,
   resumeInterrupted,
   scheduleRun,
   handOverAgent,

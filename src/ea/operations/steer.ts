@@ -52,9 +52,7 @@ export const deliverNow = operation({
     await whenStarted(member, id, signal);
     if (member.phase !== 'running' || !isWaiting(member, id)) return { interrupted: false };
     if (member.agent.isAssigned) {
-      throw new Refusal(
-        `"${member.agent.name}" is on a task of its team, which an interruption would end. It reads the mail after that.`,
-      );
+      throw new Refusal(`"${member.agent.name}" is on a task of its team, so it reads the mail after this turn.`);
     }
     await member.stop('newer-mail');
     return { interrupted: true };

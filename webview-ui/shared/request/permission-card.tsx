@@ -47,7 +47,7 @@ function wish(question: Question): string {
     case 'host':
       return 'connect to a host';
     case 'budget':
-      return 'go on past the budget of its goal, with';
+      return `go on past the budget of its goal, with ${question.title}`;
     case 'tool':
       return 'use a tool';
   }
@@ -56,6 +56,7 @@ function wish(question: Question): string {
 export function PermissionCard({ question, gone, children, onAnswer, onOpenDiff }: PermissionCardProps): ReactNode {
   const { workdir } = useWorkbench();
   const { id, asker, always, worktree: root = workdir } = question;
+  const isPlan = Boolean(planIn(question));
   const alwaysId = useId();
   const [answering, setAnswering] = useState(false);
   const [reason, setReason] = useState<string>();
@@ -81,7 +82,8 @@ export function PermissionCard({ question, gone, children, onAnswer, onOpenDiff 
         <Icon name="shield" tone="warning" />
         <span>
           {children} {asker.backendLabel && <span className="dim">({asker.backendLabel}) </span>}
-          wants to {wish(question)}. <span className="dim small why">{withRelativePaths(root, question.reason)}</span>
+          wants to {wish(question)}.{' '}
+          {!isPlan && <span className="dim small why">{withRelativePaths(root, question.reason)}</span>}
         </span>
       </div>
       <PathRoot value={root}>
@@ -104,7 +106,7 @@ export function PermissionCard({ question, gone, children, onAnswer, onOpenDiff 
       )}
       <ConsentButtons>
         <button className="primary" {...button('once')}>
-          Allow once
+          {isPlan ? 'Approve plan' : 'Allow once'}
         </button>
         {always && (
           <button className="secondary" aria-describedby={alwaysId} {...button('always')}>
@@ -143,7 +145,8 @@ function Subject({
   const { id, title, action, diffs = [], detail } = question;
   const paths = 'paths' in action ? action.paths : action.kind === 'workdir' ? [action.path] : [];
   const undiffed = paths.filter((path) => !diffs.some((diff) => diff.path === path));
-  const unexplained = action.kind === 'tool' || (action.kind !== 'command' && paths.length + diffs.length === 0);
+  const isSaid = action.kind === 'command' || action.kind === 'budget';
+  const unexplained = action.kind === 'tool' || (!isSaid && paths.length + diffs.length === 0);
   return (
     <div className="subject">
       {action.kind === 'command' && <pre className="command">{revealHidden(action.command)}</pre>}
