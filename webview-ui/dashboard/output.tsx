@@ -83,7 +83,7 @@ const Line = memo(function Line({ entry }: { entry: Entry }): ReactNode {
     case 'decision':
       return (
         <Remark icon={entry.allowed ? 'shield' : 'circle-slash'}>
-          {entry.allowed ? 'Allowed' : 'Denied'}: {entry.title}
+          {(entry.isQuestion ? ['Declined', 'Answered'] : ['Denied', 'Allowed'])[Number(entry.allowed)]}: {entry.title}
         </Remark>
       );
     case 'snapshot':

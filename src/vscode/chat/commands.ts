@@ -6,7 +6,7 @@ import { titleOf } from '../wording';
 import { agentOnScreen } from './targets';
 
 export { addFiles, addProblem, addSelection } from './add-to-draft';
-export { setMode, setModel } from './pickers';
+export { setMode, setModel, setOption } from './pickers';
 
 export const searchChat: Command = async (views, argument) => {
   const { folder, agent } = await agentOnScreen(views, argument);

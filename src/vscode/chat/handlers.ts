@@ -53,6 +53,7 @@ const handlers: Handlers<Calls, CallContext> = {
     ),
   search: ({ query }, { folder, name }) => folder.client.call('search_transcript', { name, query }),
   stop: (_params, { folder, name }) => folder.client.call('stop_agent', { name }),
+  steer: ({ id }, { folder, name }) => folder.client.call('steer_agent', { name, id }),
   withdraw: ({ id }, { folder, name }) => folder.client.call('withdraw_mail', { name, id }),
   answer: (answer, { folder }) => folder.client.call('answer_request', answer),
   restore: ({ entry }, { folder, name }) => restore(folder.client, name, entry),

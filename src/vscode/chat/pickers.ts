@@ -56,3 +56,27 @@ export const setModel: Command = async (views, argument) => {
   const { models, model: current } = await choicesOf(target);
   return folder.client.call('set_model', { name, model: (await pick('model', agent, models, current)).id });
 };
+
+const ON_OR_OFF = [
+  { id: 'true', name: 'On' },
+  { id: 'false', name: 'Off' },
+];
+
+export const setOption: Command = async (views, argument) => {
+  const target = await chooseAgent(views, argument, {
+    fits: (agent) => !agent.killed && (agent.hasOptions ?? mayOffer(agent)),
+    question: 'Whose option?',
+    none: 'No agent has options.',
+  });
+  const { folder, agent, name } = target;
+  const items = (await choicesOf(target)).options.map((option) => ({
+    option,
+    label: inert(option.name),
+    description: inert((option.choices ?? ON_OR_OFF).find(({ id }) => id === String(option.value))?.name ?? ''),
+    detail: inert(option.description ?? ''),
+  }));
+  if (items.length === 0) throw new Refusal(`${agent.backendLabel ?? titleOf(agent)} offers no options.`);
+  const { option } = await answered(vscode.window.showQuickPick(items, { placeHolder: 'Set which option?' }));
+  const { id } = await pick(option.name.toLowerCase(), agent, option.choices ?? ON_OR_OFF, String(option.value));
+  await folder.client.call('set_option', { name, option: option.id, value: option.choices ? id : id === 'true' });
+};

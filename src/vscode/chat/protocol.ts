@@ -6,6 +6,7 @@ import type { Attachment } from '../../chat/mail';
 import type { Matches } from '../../chat/transcript-search';
 import type { Problem } from '../../config/problem';
 import type { TranscriptMessage } from '../../controller/topics';
+import { answerValue } from '../../permissions/form';
 import type { TranscriptPage } from '../../store/transcript-record';
 import { workbenchParams, type CallsOf, type WorkbenchAnswers } from '../pages/protocol';
 import type { ChatView } from './chat-view';
@@ -27,13 +28,14 @@ export type Draft = z.infer<typeof draft>;
 const commandName = z.enum([
   ...['fixAgent', 'handOver', 'resetBudget', 'openSettings', 'showTerminal'],
   ...['newGoal', 'openGoal'],
-  ...['chooseBackend', 'setMode', 'setModel', 'exportChat', 'reviewChange'],
+  ...['chooseBackend', 'setMode', 'setModel', 'setOption', 'exportChat', 'reviewChange'],
 ] as const);
 
 export const params = {
   ...workbenchParams,
   send: draft,
   deliverNow: z.object({ id: z.string() }),
+  steer: z.object({ id: z.string() }),
   storeImage: z.object({ data: z.string() }),
   readImage: z.object({ path: z.string() }),
   listCommands: z.object({}),
@@ -41,7 +43,12 @@ export const params = {
   stop: z.object({}),
   withdraw: z.object({ id: z.string() }),
   dropFailed: z.object({}),
-  answer: z.object({ id: z.string(), answer: z.enum(['once', 'always', 'deny']), reason: z.string().optional() }),
+  answer: z.object({
+    id: z.string(),
+    answer: z.enum(['once', 'always', 'deny']),
+    reason: z.string().optional(),
+    answers: z.record(z.string(), answerValue).optional(),
+  }),
   restore: z.object({ entry: z.int() }),
   readEarlier: z.object({ before: z.int() }),
   command: z.object({ name: commandName }),

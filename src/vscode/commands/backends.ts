@@ -7,6 +7,7 @@ import { saveSetting } from '../settings';
 import { inert } from '../wording';
 import type { Command, Views } from './command';
 import { pickBackend } from './pick-backend';
+import { addFromRegistry } from './registry';
 import { eaOrThreadIn, inAnyFolder, type Target } from './targets';
 
 /** With the argument `builtin`, as from the walkthrough, the only question is its model. */
@@ -19,6 +20,14 @@ export const chooseBackend: Command = (views, argument) =>
     }
     const question = 'Which agent is your executive assistant?';
     return useBackend(views, ea, await pickBackend(views, folder, { question, current: ea.agent.backend }));
+  });
+
+export const addRegistryAgent: Command = (views, argument) =>
+  inAnyFolder(views, argument, async (folder) => {
+    const backend = await addFromRegistry(folder);
+    const news = `The backend "${backend}" is ready for workers and teams.`;
+    await answered(vscode.window.showInformationMessage(news, 'Use as Executive Assistant'));
+    await useBackend(views, eaOrThreadIn(folder, argument), backend);
   });
 
 /** Puts an EA on `backend`. In a window with no folder, that becomes the default for all. */

@@ -8,6 +8,7 @@ import { openWalkthrough } from '../first-run/walkthrough';
 import { during } from '../progress';
 import { useBackend } from './backends';
 import type { Command, Views } from './command';
+import { signInToMcpServer } from './mcp-sign-in';
 import { setApiKey } from './models';
 import { eaIn, inAnyFolder } from './targets';
 
@@ -38,7 +39,8 @@ export const checkSetUp: Command = (views, argument) =>
 
 /** Resolves to whether the fix is over, so that the list can show its effect. Others are for the user to finish. */
 async function fix(views: Views, { state, fix }: SetupCheck): Promise<boolean> {
-  const { command, keyAddress, setting, file, url } = fix ?? {};
+  const { command, keyAddress, mcpServer, setting, file, url } = fix ?? {};
+  if (mcpServer !== undefined) return signInToMcpServer(views, mcpServer).then(() => true);
   const isSlack = setting?.startsWith('slack.') ?? false;
   if (command !== undefined && !isSlack) return runFix(state === 'sign-in' ? 'Sign In' : 'Install', command);
   if (keyAddress !== undefined || setting === 'builtin.model') {

@@ -6,8 +6,15 @@ import type { Folder } from '../folder';
 import { answered, Dismissed } from '../questions';
 import { saveSetting } from '../settings';
 import { Obstacle, type Views } from './command';
+import { addFromRegistry } from './registry';
 
 type Item = vscode.QuickPickItem & { backend?: BackendStatus };
+
+const FROM_REGISTRY: Item = {
+  label: 'An agent from the ACP registry…',
+  detail: 'Cadre downloads it and saves it in your settings.',
+  iconPath: new vscode.ThemeIcon('cloud-download'),
+};
 
 const ANOTHER: Item = {
   label: 'Another ACP agent…',
@@ -50,9 +57,12 @@ export async function pickBackend(
         iconPath: new vscode.ThemeIcon(icon),
         backend,
       })),
+    FROM_REGISTRY,
     ANOTHER,
   ]);
-  const { backend } = await answered(vscode.window.showQuickPick(items, { placeHolder: question }));
+  const picked = await answered(vscode.window.showQuickPick(items, { placeHolder: question }));
+  if (picked === FROM_REGISTRY) return addFromRegistry(folder);
+  const { backend } = picked;
   if (!backend) {
     await vscode.commands.executeCommand('workbench.action.openSettings', 'cadre.backends');
     throw new Dismissed();

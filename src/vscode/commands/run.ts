@@ -5,7 +5,7 @@ import { Dismissed } from '../questions';
 import { setUpTests } from '../set-up/command';
 import { inert } from '../wording';
 import * as agents from './agents';
-import { chooseBackend } from './backends';
+import { addRegistryAgent, chooseBackend } from './backends';
 import * as background from './background';
 import { NothingToDo, Obstacle, type Command, type Views } from './command';
 import * as eas from './eas';
@@ -15,6 +15,7 @@ import * as fix from './fix';
 import * as goals from './goals';
 import * as goalReview from './goal-review';
 import * as landing from './landing';
+import * as mcpSignIn from './mcp-sign-in';
 import * as models from './models';
 import * as needs from './needs';
 import * as projects from './projects';
@@ -37,6 +38,7 @@ const commands: Record<string, Command> = {
   ...goals,
   ...goalReview,
   ...landing,
+  ...mcpSignIn,
   ...models,
   ...needs,
   ...projects,
@@ -46,6 +48,7 @@ const commands: Record<string, Command> = {
   ...slack,
   ...spawn,
   ...teams,
+  addRegistryAgent,
   chooseBackend,
   setUpTests,
 };

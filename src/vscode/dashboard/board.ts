@@ -23,7 +23,7 @@ export function cardsOf(folder: Folder): Card[] {
       title: titleOf(agent),
       task: agent.task && oneLine(agent.task, PREVIEW),
       hold: agent.hold && !agent.busy ? { ...agent.hold, message: oneLine(agent.hold.message, PREVIEW) } : undefined,
-      asks: own.some(({ kind }) => kind === 'request'),
+      asks: own.some(({ kind, id }) => kind === 'request' && folder.requests.get(id)?.action.kind !== 'question'),
       needsYou: own.length > 0,
     };
     delete card.queued;

@@ -36,10 +36,10 @@ function lookOf(agent: AgentView, asks: boolean, change: ChangeView | undefined)
 export function agentRow(
   node: AgentNode,
   agent: AgentView,
-  facts: { asks: boolean; hasChildren: boolean; inActiveTeam: boolean; change?: ChangeView },
+  facts: { asks: boolean; hasQuestion?: boolean; hasChildren: boolean; inActiveTeam: boolean; change?: ChangeView },
 ): vscode.TreeItem {
   const { Expanded, None } = vscode.TreeItemCollapsibleState;
-  const look = lookOf(agent, facts.asks, facts.change);
+  const look = lookOf(agent, facts.asks && !facts.hasQuestion, facts.change);
   const rivals = facts.change?.conflicts.map((conflict) => conflict.agent) ?? [];
   const spend = spendText(agent.spend);
   const title = titleOf(agent);

@@ -71,11 +71,12 @@ function rowOf(folder: Folder, node: TreeNode): vscode.TreeItem | undefined {
     }
     case 'agent': {
       const agent = folder.agents.get(node.agent);
-      const asks = [...folder.requests.values()].some((request) => request.agent === node.agent);
+      const request = [...folder.requests.values()].find((each) => each.agent === node.agent);
       return (
         agent &&
         agentRow(node, agent, {
-          asks,
+          asks: request !== undefined,
+          hasQuestion: request?.action.kind === 'question',
           hasChildren,
           change: changeIn(folder, agent.change ?? ''),
           inActiveTeam: agent.ea === folder.overview?.activeEa,

@@ -12,7 +12,7 @@ import { useMatchingCommands } from './command-suggestions';
 import { useDroppedImages } from './drops';
 import { useMatchingFiles } from './file-suggestions';
 import { Suggestions, SUGGESTIONS_ID, type Suggestion } from './suggestions';
-import { canInterrupt, Toolbar } from './toolbar';
+import { canInterrupt, canSteer, Toolbar, type Haste } from './toolbar';
 import { commandAt, mentionAt } from './words';
 
 /** Safari ends a composition before it sends the Enter that confirms it, and marks that key only by this code. */
@@ -58,7 +58,7 @@ export function Prompt({ view, selection, focusWanted }: Props): ReactNode {
     setPage({ focusWanted: false });
   }, [focusWanted]);
 
-  const send = async (interrupt: boolean) => {
+  const send = async (haste?: Haste) => {
     const attaching = chat.attaching.get();
     if (attaching && !(await attaching)) return;
     const unsent = store.get();
@@ -69,7 +69,7 @@ export function Prompt({ view, selection, focusWanted }: Props): ReactNode {
     setPage({ failure: undefined });
     const sent = await chat.ask('send', { ...unsent, text: wordsOf(unsent) });
     if (!sent) store.update((since) => joined(unsent, since));
-    else if (interrupt) chat.act('deliverNow', sent.result);
+    else if (haste) chat.act(haste, sent.result);
   };
 
   const replace = (start: number, end: number, insertion: string) => {
@@ -96,7 +96,9 @@ export function Prompt({ view, selection, focusWanted }: Props): ReactNode {
     if (event.nativeEvent.isComposing || event.keyCode === IME_KEY_CODE || event.shiftKey) return;
     const submit = () => {
       // The keyboard comes here after a request is answered, perhaps with Enter still down.
-      if (!event.repeat) void send((event.ctrlKey || event.metaKey) && canInterrupt(view));
+      if (event.repeat) return;
+      const interrupts = (event.ctrlKey || event.metaKey) && canInterrupt(view);
+      void send(interrupts ? 'deliverNow' : event.altKey && canSteer(view) ? 'steer' : undefined);
     };
     const keys: Partial<Record<string, () => void>> = suggested
       ? {
@@ -153,7 +155,7 @@ export function Prompt({ view, selection, focusWanted }: Props): ReactNode {
         view={view}
         canSend={wordsOf(draft) !== ''}
         onMention={startMention}
-        onSend={(interrupt) => void send(interrupt)}
+        onSend={(haste) => void send(haste)}
       />
     </div>
   );

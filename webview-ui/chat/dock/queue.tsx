@@ -4,7 +4,7 @@ import type { ChatView } from '../../../src/vscode/chat/chat-view';
 import { Icon, IconButton } from '../../shared/icon';
 import { PURPOSES, senderTitle } from '../../shared/wording/mail';
 import { useChat } from '../chat-context';
-import { canInterrupt } from './toolbar';
+import { canInterrupt, canSteer } from './toolbar';
 
 const ROWS_IN_VIEW = 3;
 
@@ -13,19 +13,13 @@ export function Queue({ view }: { view: ChatView }): ReactNode {
   return (
     <ul className="queue" aria-label="Queued messages" tabIndex={view.queued.length > ROWS_IN_VIEW ? 0 : undefined}>
       {view.queued.map((mail) => (
-        <QueuedMail key={mail.id} mail={mail} interruptible={canInterrupt(view)} />
+        <QueuedMail key={mail.id} mail={mail} view={view} />
       ))}
     </ul>
   );
 }
 
-function QueuedMail({
-  mail: { id, from, purpose, text },
-  interruptible,
-}: {
-  mail: Mail;
-  interruptible: boolean;
-}): ReactNode {
+function QueuedMail({ mail: { id, from, purpose, text }, view }: { mail: Mail; view: ChatView }): ReactNode {
   const chat = useChat();
   return (
     <li>
@@ -35,7 +29,10 @@ function QueuedMail({
         {from.kind !== 'user' && `${PURPOSES[purpose].label} from ${senderTitle(from)}: `}
         {text}
       </span>
-      {from.kind === 'user' && interruptible && (
+      {from.kind === 'user' && canSteer(view) && (
+        <IconButton icon="git-merge" label="Add to This Turn" onClick={() => chat.act('steer', { id })} />
+      )}
+      {from.kind === 'user' && canInterrupt(view) && (
         <IconButton
           icon="debug-step-into"
           label="Interrupt and Send Now"

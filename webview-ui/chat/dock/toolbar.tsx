@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { ChatView } from '../../../src/vscode/chat/chat-view';
 import { Icon, IconButton } from '../../shared/icon';
-import { chord } from '../../shared/platform';
+import { chord, isMac } from '../../shared/platform';
 import { mayOffer } from '../../shared/wording/agents';
 import { useChat } from '../chat-context';
 import { ContextMeter } from './context-meter';
@@ -11,11 +11,18 @@ export function canInterrupt({ busy, signingIn, run }: ChatView): boolean {
   return busy && !signingIn && run === undefined;
 }
 
+export function canSteer({ busy, signingIn, canBeSteered }: ChatView): boolean {
+  return busy && !signingIn && canBeSteered === true;
+}
+
+/** What happens to a message that is sent during a turn, if it is not to wait. */
+export type Haste = 'deliverNow' | 'steer';
+
 interface Props {
   view: ChatView;
   canSend: boolean;
   onMention: () => void;
-  onSend: (interrupt: boolean) => void;
+  onSend: (haste?: Haste) => void;
 }
 
 export function Toolbar({ view, canSend, onMention, onSend }: Props): ReactNode {
@@ -29,20 +36,29 @@ export function Toolbar({ view, canSend, onMention, onSend }: Props): ReactNode 
       {(view.modelName !== undefined || unasked || view.modelIsSetting) && (
         <Picker what="Model" value={view.modelName} command="setModel" />
       )}
+      {view.hasOptions && <Picker what="Options" command="setOption" />}
       <span className="spacer" />
       {view.context && <ContextMeter {...view.context} />}
       {view.busy && (
         <IconButton className="secondary" icon="stop-circle" label="Stop" onClick={() => chat.act('stop', {})} />
+      )}
+      {canSteer(view) && canSend && (
+        <IconButton
+          className="secondary"
+          icon="git-merge"
+          label={`Steer (${isMac ? '⌥Enter' : 'Alt+Enter'})`}
+          onClick={() => onSend('steer')}
+        />
       )}
       {canInterrupt(view) && canSend && (
         <IconButton
           className="secondary"
           icon="debug-step-into"
           label={`Interrupt and Send (${chord('Enter')})`}
-          onClick={() => onSend(true)}
+          onClick={() => onSend('deliverNow')}
         />
       )}
-      <IconButton className="primary" icon="arrow-up" label="Send" disabled={!canSend} onClick={() => onSend(false)} />
+      <IconButton className="primary" icon="arrow-up" label="Send" disabled={!canSend} onClick={() => onSend()} />
     </div>
   );
 }
@@ -54,7 +70,7 @@ function Picker({
 }: {
   what: string;
   value?: string;
-  command: 'setMode' | 'setModel';
+  command: 'setMode' | 'setModel' | 'setOption';
 }): ReactNode {
   const chat = useChat();
   return (

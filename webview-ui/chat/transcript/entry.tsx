@@ -111,7 +111,18 @@ function Plan({ steps }: { steps: PlanEntry[] }): ReactNode {
 }
 
 function Decision({ decision }: { decision: Entry & { kind: 'decision' } }): ReactNode {
-  const { allowed, by, title, text } = decision;
+  const { allowed, by, title, text, isQuestion } = decision;
+  if (isQuestion) {
+    return (
+      <div className="remark dim">
+        <Icon name="question" />
+        <span className="verbatim">
+          {allowed ? 'You answered' : by === 'person' ? 'You declined' : 'Nobody answered'}: {title}
+          {text && `\n${text}`}
+        </span>
+      </div>
+    );
+  }
   return (
     <div className="remark dim">
       <Icon name={allowed ? 'shield' : 'circle-slash'} tone={allowed ? undefined : 'error'} />

@@ -33,7 +33,8 @@ export function Inbox({ questions, problems, onPointed }: InboxProps): ReactNode
         {waiting > 0 && <span className="badge">{waiting}</span>}
       </div>
       <span className="screen-reader-only" role="status">
-        {questions.length > 0 && `${questions.at(-1)?.asker.title} is waiting for your permission.`}
+        {questions.length > 0 &&
+          `${questions.at(-1)?.asker.title} is waiting for your ${questions.at(-1)?.action.kind === 'question' ? 'answer' : 'permission'}.`}
       </span>
       {cards.length + problems.length === 0 && <p className="dim small">No request is waiting.</p>}
       <div className="requests" {...pointerEvents}>

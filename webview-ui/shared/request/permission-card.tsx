@@ -11,11 +11,12 @@ import { Scrollable } from '../scrollable';
 import { useWorkbench } from '../workbench';
 import { Diff } from './diff';
 import { revealHidden } from './hidden';
+import { QuestionCard } from './question-card';
 
 type Reply = Calls['answer']['params'];
 type Answer = Reply['answer'];
 
-interface PermissionCardProps {
+export interface PermissionCardProps {
   question: Question;
   /** The request has ended, and its card only keeps its room. */
   gone: boolean;
@@ -48,12 +49,19 @@ function wish(question: Question): string {
       return 'connect to a host';
     case 'budget':
       return `go on past the budget of its goal, with ${question.title}`;
+    case 'question':
+      return 'ask you';
     case 'tool':
       return 'use a tool';
   }
 }
 
-export function PermissionCard({ question, gone, children, onAnswer, onOpenDiff }: PermissionCardProps): ReactNode {
+export function PermissionCard(props: PermissionCardProps): ReactNode {
+  const { action } = props.question;
+  return action.kind === 'question' ? <QuestionCard {...props} action={action} /> : <ActionCard {...props} />;
+}
+
+function ActionCard({ question, gone, children, onAnswer, onOpenDiff }: PermissionCardProps): ReactNode {
   const { workdir } = useWorkbench();
   const { id, asker, always, worktree: root = workdir } = question;
   const isPlan = Boolean(planIn(question));
