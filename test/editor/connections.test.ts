@@ -59,8 +59,13 @@ journeys('agents and servers that the user connects', () => {
     await editor.runCommand('Cadre: Sign In to MCP Server…');
     const opened = editor.page.context().waitForEvent('page');
     await editor.pick('issues');
-    await (await opened).getByText('Cadre is signed in to "issues"').waitFor();
-    await (await opened).close();
+    const tab = await opened;
+    // code-server rewrites a link to loopback, where only a test has its authorization server. The query is as it was.
+    const query = await until('the link', () => /\/authorize(\?.*)/.exec(tab.url())?.[1]);
+    await tab.close();
+    await editor.answerTo('paste its address', 'nonsense');
+    await editor.page.getByText('That is not the address').first().waitFor();
+    assert.match(await (await fetch(new URL(`/authorize${query}`, server.url))).text(), /signed in to "issues"/);
     await editor.page.locator('.statusbar').getByText('Signed in to issues.').waitFor();
     assert.deepEqual(
       stored().map((file) => path.extname(file)),
