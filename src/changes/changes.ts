@@ -29,7 +29,7 @@ import { branchName, findRepository, type Repository } from './repository';
 import type { LandingServices } from './services';
 import type { Shared } from './shared';
 import { leftOut, startingPoint } from './starting-point';
-import { branchOf, isClosed, rulesOf, type Change, type LandingState } from './state';
+import { branchOf, rulesOf, type Change, type LandingState } from './state';
 import { Unsaved } from './unsaved';
 import { CANCELLED } from './verdict';
 import { Verifier, type Failure } from './verifier';

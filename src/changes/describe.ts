@@ -9,6 +9,8 @@ export function changeViewOf(changes: Changes, change: Change): ChangeView {
   const { id, title, agent, ea, run, task, status, at, reason, verified, parent, commit } = change;
   const sight = isClosed(change) ? undefined : changes.conflictDetector.sightOf(change);
   const conflicts = isClosed(change) ? [] : changes.conflictDetector.conflictsOf(id);
+  const goal = changes.goals.find(change.goal);
+  const isOnGoalBranch = isOnBranch(change, goal);
   const seen = [
     change.base,
     change.head,
@@ -20,7 +22,8 @@ export function changeViewOf(changes: Changes, change: Change): ChangeView {
   return {
     ...{ id, title, agent, ea, run, task, status, at, reason, verified, parent, commit },
     goal: change.goal,
-    isOnGoalBranch: isOnBranch(change, changes.goals.find(change.goal)),
+    isOnGoalBranch,
+    placeOnGoalBranch: isOnGoalBranch ? goal?.stack?.commits.findIndex((each) => each.change === id) : undefined,
     changedTests: change.oldTests !== undefined,
     held: isClosed(change) ? undefined : holdOf(change),
     waits: status === 'pending' || status === 'blocked' || (status === 'stopped' && change.isFinished),

@@ -63,7 +63,8 @@ export class Verifier {
       setUp: (commit, rules, watcher, keep) =>
         this.inScratch(commit, rules, watcher, async ({ worktree, env, runner }) => {
           const failure = await runCommands(worktree, rules, { ...watcher, services, env, runner, isSetUpOnly: true });
-          return failure ?? void (await keep(worktree));
+          if (!failure) await keep(worktree);
+          return failure;
         }),
     });
   }

@@ -167,7 +167,7 @@ function inOrderOfLanding(changes: ChangeView[]): ChangeView[] {
     (a, b) =>
       placeOf(a) - placeOf(b) ||
       Number(b.isOnGoalBranch) - Number(a.isOnGoalBranch) ||
-      (a.isOnGoalBranch ? a.at - b.at : 0),
+      (a.placeOnGoalBranch ?? 0) - (b.placeOnGoalBranch ?? 0),
   );
 }
 

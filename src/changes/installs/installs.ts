@@ -65,10 +65,11 @@ export class Installs {
             if (await install.read()) return undefined;
             const project = await readProject(repository, origin.commit, await services.environment());
             const reason = sourceStepOf(project, rules.setup);
-            if (reason !== undefined) return void (await install.store({ reason }, worktree, signal));
-            return this.context.setUp(origin.commit, origin.rules, watcher, async (built) =>
-              install.store(await outputIn(built, paths), built, signal),
-            );
+            const build = async (built: Worktree): Promise<void> =>
+              install.store(await outputIn(built, paths), built, signal);
+            if (reason === undefined) return this.context.setUp(origin.commit, origin.rules, watcher, build);
+            await install.store({ reason }, worktree, signal);
+            return undefined;
           }, signal);
       const output = await install.read();
       if (failure) return failure;

@@ -34,7 +34,7 @@ export async function obstacleVerdict({ repository, isUnsaved }: Place, move: Mo
 export async function moveBranch(
   place: Place,
   move: Move,
-  { signal, verified, intend }: { signal: AbortSignal; verified: boolean; intend(): Promise<unknown> },
+  { signal, verified, intend }: { signal: AbortSignal; verified: boolean; intend: () => Promise<unknown> },
 ): Promise<Verdict | undefined> {
   const hasMoved = async (): Promise<boolean> => (await place.repository.git.resolve(move.ref)) !== move.tip;
   for (let refusals = 1; !(await hasMoved()); refusals++) {

@@ -17,7 +17,7 @@ import { until } from '../../support/until';
 async function together(
   lines: Record<string, string>,
   { check = 'true', land = 'auto', files = {}, ...landing } = {},
-  before = (_repository) => {},
+  before?,
 ) {
   const repository = countingRepository({}, files);
   const { stage, settings } = repository;
@@ -28,7 +28,7 @@ async function together(
     limits: { maxWorking: 16 },
     landing: { ...settings, verify, snapshots: false, ...landing },
   });
-  before(repository);
+  before?.(repository);
   const cadre = await hostRepository(repository, { attended: false });
   const held = Object.entries(lines).map(([id, line]) => [id, `${line}; ${waitFor(`offer-${id}`)}`]);
   const run = await cadre.run(teamOf(Object.fromEntries(held), { land, maxConcurrency: 16 }));
