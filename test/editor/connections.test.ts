@@ -52,20 +52,18 @@ journeys('agents and servers that the user connects', () => {
   });
 
   it('signs in to an MCP server, seals its tokens, and signs out', async () => {
-    const server = await serveWithOAuth();
+    // code-server would rewrite a link to 127.0.0.1. The browser can look up no name, so the test follows the link for it.
+    const server = await serveWithOAuth({ pageHost: 'sign-in.localhost' });
     const workspace = createWorkspace({ mcp: { servers: { issues: { url: server.url } } } });
     const editor = await openFolder(workspace);
     const stored = () => fs.readdirSync(path.join(workspace.home, 'secrets'));
     await editor.runCommand('Cadre: Sign In to MCP Server…');
-    const opened = editor.page.context().waitForEvent('page');
+    const opened = editor.page.context().waitForEvent('request', (request) => request.url().includes('/authorize?'));
     await editor.pick('issues');
-    const tab = await opened;
-    // code-server rewrites a link to loopback, where only a test has its authorization server. The query is as it was.
-    const query = await until('the link', () => /\/authorize(\?.*)/.exec(tab.url())?.[1]);
-    await tab.close();
-    await editor.answerTo('paste its address', 'nonsense');
-    await editor.page.getByText('That is not the address').first().waitFor();
-    assert.match(await (await fetch(new URL(`/authorize${query}`, server.url))).text(), /signed in to "issues"/);
+    const link = (await opened).url().replace('sign-in.localhost', '127.0.0.1');
+    await editor.page.bringToFront();
+    await editor.page.getByText('Sign in to issues in your browser').waitFor();
+    assert.match(await (await fetch(link)).text(), /signed in to "issues"/);
     await editor.page.locator('.statusbar').getByText('Signed in to issues.').waitFor();
     assert.deepEqual(
       stored().map((file) => path.extname(file)),

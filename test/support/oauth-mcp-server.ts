@@ -1,6 +1,6 @@
 import { InvalidGrantError, InvalidTokenError } from '@modelcontextprotocol/sdk/server/auth/errors.js';
 import { requireBearerAuth } from '@modelcontextprotocol/sdk/server/auth/middleware/bearerAuth.js';
-import { mcpAuthRouter } from '@modelcontextprotocol/sdk/server/auth/router.js';
+import { createOAuthMetadata, mcpAuthRouter } from '@modelcontextprotocol/sdk/server/auth/router.js';
 import { createMcpExpressApp } from '@modelcontextprotocol/sdk/server/express.js';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
@@ -11,7 +11,7 @@ import { serveHttp } from './plugin-rig';
  * An MCP server with the tool `whoami`, behind the MCP SDK's own authorization server, which checks clients, redirects and
  * PKCE. Its user agrees at once. A refresh token is good once, and every token starts with "tok-".
  */
-export async function serveWithOAuth({ registers = true, seconds = 3600 } = {}) {
+export async function serveWithOAuth({ registers = true, pageHost = '127.0.0.1' } = {}) {
   const app = createMcpExpressApp();
   const server = await serveHttp(app);
   const url = `${server.url}/mcp`;
@@ -22,7 +22,7 @@ export async function serveWithOAuth({ registers = true, seconds = 3600 } = {}) 
     const [access_token, refresh_token] = [`tok-${randomUUID()}`, `tok-${randomUUID()}`];
     state.access.add(access_token);
     state.refresh.add(refresh_token);
-    return { access_token, refresh_token, token_type: 'Bearer', expires_in: seconds };
+    return { access_token, refresh_token, token_type: 'Bearer', expires_in: 3600 };
   };
   const provider = {
     clientsStore: {
@@ -47,7 +47,12 @@ export async function serveWithOAuth({ registers = true, seconds = 3600 } = {}) 
       return { token, clientId: '', scopes: [], expiresAt: Date.now() / 1000 + 60 };
     },
   };
-  app.use(mcpAuthRouter({ provider, issuerUrl: new URL(server.url), resourceServerUrl: new URL(url) }));
+  const options = { provider, issuerUrl: new URL(server.url), resourceServerUrl: new URL(url) };
+  const authorization_endpoint = `${server.url.replace('127.0.0.1', pageHost)}/authorize`;
+  app.get('/.well-known/oauth-authorization-server', (_request, response) =>
+    response.json({ ...createOAuthMetadata(options), authorization_endpoint }),
+  );
+  app.use(mcpAuthRouter(options));
   const resourceMetadataUrl = `${server.url}/.well-known/oauth-protected-resource/mcp`;
   app.all('/mcp', requireBearerAuth({ verifier: provider, resourceMetadataUrl }), async (request, response) => {
     if (request.method !== 'POST') return void response.writeHead(405).end();
