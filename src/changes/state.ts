@@ -1,5 +1,5 @@
 import type { LandingSettings } from '../config/landing';
-import { type ChangeStatus, type Intent, type OldTestsFailure, type Opening, type ReviewComment } from './events';
+import type { ChangeStatus, Intent, OldTestsFailure, Opening, ReviewComment } from './events';
 
 /** The work of one worker or one task: a branch, and a worktree while it is needed. */
 export interface Change extends Opening {

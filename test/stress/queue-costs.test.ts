@@ -44,7 +44,12 @@ describe('what the queue costs', function () {
     const cadre = await hostRepository(repository);
     const hanging = await cadre.run(teamOf({ hangs: 'touch hangs' }));
     await until('the test to hang', () => cadre.mirror.overview.queue?.command?.output === 'waiting');
-    assert.equal((await (await cadre.run(teamOf({ other: 'touch other' }))).ended()).success, true);
+    const chain = teamOf({
+      one: 'touch one',
+      two: { run: 'touch two', dependsOn: ['one'] },
+      three: { run: 'touch three', dependsOn: ['two'] },
+    });
+    assert.equal((await (await cadre.run(chain)).ended()).success, true);
     assert.equal(repository.has('hangs'), false);
     fs.writeFileSync(release, '');
     const { tasks, warnings } = await hanging.ended();

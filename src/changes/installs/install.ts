@@ -42,17 +42,21 @@ export class Install {
     return manifest.safeParse(parseJson((await readIfPresent(this.manifest)).toString())).data;
   }
 
-  /** Takes the output out of the worktree in which it was made, or only notes why it cannot be reused. */
-  async store(output: Output | { reason: string }, from: Worktree, signal: AbortSignal): Promise<void> {
+  /** Takes the output out of the worktree in which it was made. */
+  async store(output: Output, from: Worktree, signal: AbortSignal): Promise<void> {
     await this.remove();
     await fs.promises.mkdir(this.spare, PRIVATE_DIR);
-    if ('entries' in output) {
-      for (const [at, entry] of output.entries.entries())
-        await moveFolder(this.copier, placeIn(from, entry), path.join(this.spare, String(at)), signal);
-      // The original may be hard-linked to a package manager's store, which agents write to.
-      await copyFolder(this.copier, this.spare, this.files, signal);
-    }
+    for (const [at, entry] of output.entries.entries())
+      await moveFolder(this.copier, placeIn(from, entry), path.join(this.spare, String(at)), signal);
+    // The original may be hard-linked to a package manager's store, which agents write to.
+    await copyFolder(this.copier, this.spare, this.files, signal);
     await replaceFile(this.manifest, Buffer.from(JSON.stringify(output)));
+  }
+
+  /** Notes why it cannot be reused, so that it is not built again. */
+  async refuse(reason: string): Promise<void> {
+    await fs.promises.mkdir(this.folder, PRIVATE_DIR);
+    await replaceFile(this.manifest, Buffer.from(JSON.stringify({ reason })));
   }
 
   /** Says no, and changes nothing, if the worktree has files of its own in the way. `isReplaceable` says which may go. */

@@ -36,7 +36,13 @@ interface Context {
   inBackground(work: (signal: AbortSignal) => Promise<unknown>): void;
 }
 
-export function installsIn(stateDir: string): string {
+/** Where an install is made. */
+interface Origin {
+  commit: string;
+  rules: Rules;
+}
+
+function installsIn(stateDir: string): string {
   return path.join(stateDir, 'installs');
 }
 
@@ -48,7 +54,7 @@ export class Installs {
 
   /** Gives a new worktree the output of `setup`. Gives nothing if `setup` has to run there. */
   async provide(worktree: Worktree, rules: Rules, watcher: Watcher): Promise<Failure | { key: string } | undefined> {
-    const { repository, services } = this.context;
+    const { repository } = this.context;
     const { signal, display } = watcher;
     const head = await worktree.head();
     const inputs = rules.setupInputs.length > 0 ? await this.inputsAt(head, rules) : [];
@@ -59,18 +65,9 @@ export class Installs {
     const install = this.installFor(key);
     const paths = inputs.map((input) => input.path);
     return this.using(install, async () => {
-      const failure = (await install.read())
-        ? undefined
-        : await install.lock.run(async () => {
-            if (await install.read()) return undefined;
-            const project = await readProject(repository, origin.commit, await services.environment());
-            const reason = sourceStepOf(project, rules.setup);
-            const build = async (built: Worktree): Promise<void> =>
-              install.store(await outputIn(built, paths), built, signal);
-            if (reason === undefined) return this.context.setUp(origin.commit, origin.rules, watcher, build);
-            await install.store({ reason }, worktree, signal);
-            return undefined;
-          }, signal);
+      // So that the queue shows what it waits for, and notices if that hangs.
+      if (!install.lock.isFree && !(await install.read())) display?.announce(rules.setup);
+      const failure = await install.lock.run(() => this.build(install, origin, paths, watcher), signal);
       const output = await install.read();
       if (failure) return failure;
       if (!output || 'reason' in output) {
@@ -86,21 +83,41 @@ export class Installs {
     });
   }
 
-  /** Deletes all but the `kept` most recently used, and what a killed controller has left. */
-  async expire(kept = KEPT): Promise<void> {
+  /** Deletes all but the most recently used, and what a killed controller has left. */
+  async expire(): Promise<void> {
     const place = installsIn(this.context.services.stateDir);
     const found = (await unlessMissing(fs.promises.readdir(place), [])).map((key) => ({
       install: this.installFor(key),
       usedAt: fs.statSync(path.join(place, key), { throwIfNoEntry: false })?.mtimeMs ?? 0,
     }));
     for (const [at, { install, usedAt }] of found.sort((a, b) => b.usedAt - a.usedAt).entries()) {
+      if (install.users > 0) continue;
       await install.lock.run(async () => {
         if (install.users > 0) return;
-        if (at >= kept || Date.now() - usedAt > KEPT_MS) return install.remove();
+        if (at >= KEPT || Date.now() - usedAt > KEPT_MS) return install.remove();
         for (const name of await unlessMissing(fs.promises.readdir(install.folder), []))
           if (name.startsWith(UNFINISHED) && install.users === 0) await erase(path.join(install.folder, name));
       });
     }
+  }
+
+  /** Unless it is there already. */
+  private async build(
+    install: Install,
+    { commit, rules }: Origin,
+    inputs: string[],
+    watcher: Watcher,
+  ): Promise<Failure | undefined> {
+    const { repository, services } = this.context;
+    if (await install.read()) return undefined;
+    const reason = sourceStepOf(await readProject(repository, commit, await services.environment()), rules.setup);
+    const keep = async (built: Worktree): Promise<void> => {
+      const output = await outputIn(built, inputs);
+      await ('reason' in output ? install.refuse(output.reason) : install.store(output, built, watcher.signal));
+    };
+    if (reason === undefined) return this.context.setUp(commit, rules, watcher, keep);
+    await install.refuse(reason);
+    return undefined;
   }
 
   private async using<T>(install: Install, work: () => Promise<T>): Promise<T> {
@@ -121,7 +138,7 @@ export class Installs {
   }
 
   /** Inputs that no sandboxed agent has changed are installed from the commit before its work, as the user's own. */
-  private async originOf(head: string, inputs: object, rules: Rules): Promise<{ commit: string; rules: Rules }> {
+  private async originOf(head: string, inputs: object, rules: Rules): Promise<Origin> {
     const base = rules.confinement?.base;
     const isUsers = base !== undefined && JSON.stringify(await this.inputsAt(base, rules)) === JSON.stringify(inputs);
     return isUsers ? { commit: base, rules: { ...rules, confinement: undefined } } : { commit: head, rules };

@@ -7,7 +7,7 @@ import type { Watcher } from '../verifier';
 import { BaseCheck } from './base-check';
 import { Batch } from './batch';
 import { bisect } from './bisect';
-import { type ChangeJob, LATE_EDITS_BORNE } from './change-job';
+import { LATE_EDITS_BORNE, type ChangeJob } from './change-job';
 import { moveBranch, tipOfBranch } from './move';
 import type { Ticket, Turn, Turns } from './turns';
 
@@ -53,8 +53,9 @@ export class MergeQueue {
   }
 
   /** Tests a commit that a change starts from, ahead of every verdict on it. */
-  checkBase(change: Change, tip: string, rules: Rules, signal: AbortSignal): Promise<void> {
+  async checkBase(change: Change, tip: string, rules: Rules, signal: AbortSignal): Promise<void> {
     const since = this.base.now;
+    if (await this.shared.verifier.evidenceOf(tip, rules)) return this.shared.onBaseChecked(change, tip, undefined);
     return this.alone({ changes: [change], signal, isForBase: true }, async (watcher) =>
       this.shared.onBaseChecked(change, tip, await this.base.failureOf(tip, rules, watcher, since)),
     );

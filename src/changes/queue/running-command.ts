@@ -28,6 +28,10 @@ export class RunningCommand {
     return { line: redact(line), startedAt, output: readable(output.text).slice(-SHOWN).trimEnd() };
   }
 
+  get elapsedMs(): number {
+    return Date.now() - (this.current?.startedAt ?? Date.now());
+  }
+
   /** `patience` multiplies the time after which it is overdue. */
   begin(line: string, patience: number): void {
     this.end({ wasStopped: false });
@@ -46,8 +50,8 @@ export class RunningCommand {
 
   end({ wasStopped }: { wasStopped: boolean }): void {
     if (!this.current) return;
-    const { line, startedAt, timer } = this.current;
-    const ms = Date.now() - startedAt;
+    const { line, timer } = this.current;
+    const ms = this.elapsedMs;
     if (!wasStopped && ms < this.timeoutMs()) this.usualMs.set(line, Math.max(ms, this.usualMs.get(line) ?? 0));
     timer.dispose();
     [this.current, this.isOverdue] = [undefined, false];

@@ -13,6 +13,9 @@ import { RunningCommand } from './running-command';
 const MOMENT_MS = 1000;
 const LONGEST_WAIT_MS = 15_000;
 const POLL_MS = 25;
+const GIVES_WAY = 'This takes far longer than usual, so other goals go first. It will be run again.';
+/** After an overrun, a ticket lets others go first for this many times as long as its command had run. */
+const YIELD_FACTOR = 4;
 
 /** Work that waits for the queue's turn. */
 export interface Ticket extends Watcher {
@@ -41,6 +44,8 @@ interface Place {
   enteredAt: number;
   /** How often its turn was ended because a command was overdue. */
   overruns: number;
+  /** Until then it gets the turn only while nobody else wants it. */
+  yieldsUntil: number;
   /** Why it is to leave, once its turn has ended. */
   error?: Error;
 }
@@ -55,14 +60,15 @@ interface Context {
 
 /**
  * Gives out the queue's turn. There is one at a time, because many test suites use a fixed port or a shared database. A
- * command that hangs while another goal waits is ended, and is run again afterwards with twice the patience.
+ * command that hangs while another goal waits is ended. For a while it then runs only when the queue is idle, and after
+ * that with twice the patience, so that one which is only slow still gets to its end.
  */
 export class Turns {
   /** Those that are about to be offered together. */
   readonly announced = new Set<Change>();
   /** First come, first served. */
   private readonly places = new Map<Ticket, Place>();
-  private current: { tickets: Set<Ticket>; abort: AbortController } | undefined;
+  private current: { tickets: Set<Ticket>; abort: AbortController; yields: boolean } | undefined;
   private isPumping = false;
   private progressAt = 0;
   private readonly command = new RunningCommand(
@@ -93,7 +99,7 @@ export class Turns {
     const { signal } = ticket;
     signal.throwIfAborted();
     const done = new Deferred();
-    this.places.set(ticket, { done, enteredAt: Date.now(), overruns: 0 });
+    this.places.set(ticket, { done, enteredAt: Date.now(), overruns: 0, yieldsUntil: 0 });
     const stopListening = onAbort(signal, () => this.withdraw(ticket, new Error('It was stopped.')));
     this.noteProgress();
     this.giveWay();
@@ -147,15 +153,18 @@ export class Turns {
   private next(): Ticket[] {
     const keyOf = (ticket: Ticket): string | undefined =>
       ticket.batchKey && ticket.batchKey + (this.places.get(ticket)?.overruns ? goalOf(ticket) : '');
-    const [first, ...later] = this.places.keys();
+    const [first, ...later] = [...this.places.keys()].sort((a, b) => Number(this.yields(a)) - Number(this.yields(b)));
     const key = first && keyOf(first);
     const peers = key === undefined ? [] : later.filter((ticket) => keyOf(ticket) === key);
     return first ? [first, ...peers].slice(0, this.context.settings().batch) : [];
   }
 
+  private yields(ticket: Ticket): boolean {
+    return Date.now() < (this.places.get(ticket)?.yieldsUntil ?? 0);
+  }
+
   private isWorthWaiting(tickets: Ticket[]): boolean {
     const [first] = tickets;
-
     if (first?.batchKey === undefined || tickets.length >= this.context.settings().batch) return false;
     const present = new Set(tickets.flatMap(({ changes }) => changes));
     return (
@@ -171,7 +180,7 @@ export class Turns {
     const { command, context, places } = this;
     const abort = new AbortController();
     const patience = 2 ** (places.get(first)?.overruns ?? 0);
-    this.current = { tickets, abort };
+    this.current = { tickets, abort, yields: this.yields(first) };
     const turn: Turn = {
       tickets: [...tickets],
       signal: abort.signal,
@@ -189,7 +198,6 @@ export class Turns {
       },
       onFlaky: async (evidence) => first.changes[0] && context.onFlaky(first.changes[0], evidence),
       end: (ticket) => this.leave(ticket),
-
       defer: (ticket) => void tickets.delete(ticket),
     };
     try {
@@ -202,16 +210,20 @@ export class Turns {
     for (const [ticket, { error }] of places) if (error) this.leave(ticket, error);
   }
 
-  /** Ends the turn of an overdue command, if it holds up another goal, and sends its tickets to the back. */
+  /** Ends the turn if it holds up another goal, and its command is overdue or has lately been. */
   private giveWay(): void {
-    const { current, places } = this;
-    if (!current || current.abort.signal.aborted || !this.command.isOverdue) return;
-    if (new Set([...places.keys()].map(goalOf)).size < 2) return;
-    for (const [ticket, place] of [...places].filter(([each]) => current.tickets.has(each))) {
-      ticket.display?.print('\nThis takes far longer than usual, so other goals go first. It will be run again.\n');
-      places.delete(ticket);
-      places.set(ticket, { ...place, overruns: place.overruns + 1 });
-    }
+    const { current, places, command } = this;
+    if (!current || current.abort.signal.aborted) return;
+    const [first] = current.tickets;
+    const others = [...places.keys()].filter((ticket) => first && goalOf(ticket) !== goalOf(first));
+    if (others.length > 0 && command.isOverdue) {
+      const yieldsUntil = Date.now() + YIELD_FACTOR * command.elapsedMs;
+      for (const [ticket, place] of [...places].filter(([each]) => current.tickets.has(each))) {
+        places.delete(ticket);
+        places.set(ticket, { ...place, overruns: place.overruns + 1, yieldsUntil });
+      }
+    } else if (!current.yields || others.every((ticket) => this.yields(ticket))) return;
+    for (const { display } of current.tickets) display?.print(`\r\n${GIVES_WAY}\r\n`);
     current.abort.abort();
   }
 }

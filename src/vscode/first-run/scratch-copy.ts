@@ -1,7 +1,6 @@
 import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
-import { Git } from '../../changes/git';
 import { Refusal } from '../../operations/refusal';
 import { codeOf } from '../../system/errors';
 import { plainEnvironment } from '../../system/shell-env';
@@ -51,6 +50,7 @@ async function useEditorAsNode(folder: string): Promise<void> {
 }
 
 async function commitAll(folder: string): Promise<void> {
+  const { Git } = await import('../../changes/git');
   const git = Git.in(folder, plainEnvironment(process.env));
   await git.run(['init', '-q', '-b', 'main']).catch((error: unknown) => {
     throw codeOf(error) === 'ENOENT'
