@@ -1,7 +1,9 @@
+import type { WindowsShell } from './shell/windows-shells';
+
 /** What an agent wants to do. Paths are absolute. */
 export type Action =
-  /** `command` is a shell line. `needsPerson` says why no rule can allow it. */
-  | { kind: 'command'; command: string; cwd: string; needsPerson?: string }
+  /** `command` is a line for `shell`, or else for Bash. `needsPerson` says why no rule can allow it. */
+  | { kind: 'command'; command: string; cwd: string; shell?: WindowsShell; needsPerson?: string }
   /** Creating, changing, moving or deleting files. */
   | { kind: 'edit'; paths: string[] }
   | { kind: 'read'; paths: string[] }
@@ -20,6 +22,11 @@ export type Action =
       /** Why `auto-approve` does not cover it. A person decides, and may say "always". */
       needsConsent?: string;
     };
+
+/** Running a line through `shellLaunch`. */
+export function lineAction(command: string, cwd: string): Extract<Action, { kind: 'command' }> {
+  return { kind: 'command', command, cwd, ...(process.platform === 'win32' && { shell: 'cmd' }) };
+}
 
 /**
  * Stands for a command that the agent did not spell out. To the gate it could be any program: no allow rule or

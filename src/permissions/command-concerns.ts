@@ -1,6 +1,6 @@
 import type { PermissionMode } from '../config/backends';
 import { quoteCommand } from '../system/shell-line';
-import type { Grant } from './action';
+import type { Action, Grant } from './action';
 import type { Concern } from './concern';
 import {
   editConcern,
@@ -38,13 +38,13 @@ const UNCOVERED: Cover = { whole: false, rules: [] };
 const SHOWN_LENGTH = 120;
 
 export function commandConcerns(
-  { command, cwd }: { command: string; cwd: string },
+  { command, cwd, shell }: Extract<Action, { kind: 'command' }>,
   policy: { default: PermissionMode; allow: string[]; deny: string[]; grants: Grant[] },
   place: Place,
 ): Concern[] {
   const granted = policy.grants.flatMap((grant) => (grant.kind === 'command' ? [exactRule(grant.words)] : []));
   const deny = policy.deny.filter((text) => text.trim()).map(parseRule);
-  const steps = stepsOf(command, cwd);
+  const steps = stepsOf(command, cwd, shell);
   const readsIn = policy.default === 'sandbox' && staysIn(cwd, steps) ? cwd : undefined;
   const context = { allow: [...policy.allow.map(parseRule), ...granted], deny, place, readsIn };
   // Starting somewhere else is no different from going there.

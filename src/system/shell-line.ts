@@ -28,3 +28,9 @@ export function shellLaunch(line: string, { cwd, env }: Pick<Launch, 'cwd' | 'en
   // Bash reads ~/.bashrc when its input is a socket, as a child's is here, taking that for a remote login.
   return { command: bash ?? '/bin/sh', args: [...(bash ? ['--norc'] : []), '-c', '--', line], cwd, env };
 }
+
+/** As `shellLaunch`, for a line that rules have judged. cmd.exe would take an agent's own `git.bat` for `git`. */
+export function judgedLaunch(line: string, { cwd, env }: Pick<Launch, 'cwd' | 'env'>): Launch {
+  const onlyPath = process.platform === 'win32' && { NoDefaultCurrentDirectoryInExePath: '1' };
+  return shellLaunch(line, { cwd, env: { ...env, ...onlyPath } });
+}

@@ -3,7 +3,7 @@ import { questionsAboutOptions } from '../backends/builtin/permissions';
 import { mayRunItsPrompt, programOf } from '../backends/definitions';
 import type { BackendDefinition } from '../config/backends';
 import type { Role, Team } from '../config/team';
-import type { PermissionQuestion } from '../permissions/action';
+import { lineAction, type PermissionQuestion } from '../permissions/action';
 import { isInside, realPath } from '../system/paths';
 import { ownOptions, workdirOf } from './roles';
 
@@ -12,9 +12,7 @@ export async function requireTeamPermissions(asker: Member, team: Team, signal: 
   const roles = [...team.agents, { name: 'coordinator', ...team.coordinator }];
   const scripts = (['setup', 'verify'] as const).flatMap((name): PermissionQuestion[] => {
     const command = team[name];
-    return command?.trim()
-      ? [{ title: `Run the team's ${name}`, action: { kind: 'command', command, cwd: asker.workdir } }]
-      : [];
+    return command?.trim() ? [{ title: `Run the team's ${name}`, action: lineAction(command, asker.workdir) }] : [];
   });
   const questions = [...roles.flatMap((role) => questionsAbout(role, team, asker)), ...scripts];
   for (const question of new Map(

@@ -5,7 +5,8 @@ import {
   type TerminalOutputResponse,
 } from '@agentclientprotocol/sdk';
 import path from 'node:path';
-import { quoteCommand, shellLaunch } from '../../system/shell-line';
+import { lineAction } from '../../permissions/action';
+import { judgedLaunch, quoteCommand } from '../../system/shell-line';
 import type { TerminalCommand } from '../../system/terminal/agent-terminal';
 import type { BackendContext } from '../contract';
 import type { Consent } from './consent';
@@ -45,11 +46,11 @@ export class ClientTerminals {
     const line = shellLine(program, args);
     // The gate has to see the variables: they can change what an allowed command does.
     const shown = [...variables.map(({ name, value }) => assignment(name, value)), line].join(' ');
-    const action = { kind: 'command', command: line, cwd } as const;
+    const action = args.length === 0 ? lineAction(line, cwd) : ({ kind: 'command', command: line, cwd } as const);
     await this.consent.require({ title: line, action: { ...action, command: shown } }, signal, action);
 
     const env = { ...context.env, ...NO_PAGER, ...Object.fromEntries(variables.map((v) => [v.name, v.value])) };
-    const launch = args.length === 0 ? shellLaunch(program, { cwd, env }) : { command: program, args, cwd, env };
+    const launch = args.length === 0 ? judgedLaunch(program, { cwd, env }) : { command: program, args, cwd, env };
     const output = new TerminalOutput(request.outputByteLimit);
     const card = { toolCallId: this.callOf(line) };
     const show = (text: string) => {

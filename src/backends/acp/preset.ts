@@ -1,6 +1,7 @@
 import type { McpServer, SessionUpdate, ToolCall } from '@agentclientprotocol/sdk';
 import type { SharedServer } from '../../builtin/plugins/mcp/shared';
 import type { PermissionQuestion } from '../../permissions/action';
+import type { WindowsShell } from '../../permissions/shell/windows-shells';
 import type { Needs } from '../../sandbox/sandboxes';
 import type { Child, Environment, Launch } from '../../system/child';
 import type { AgentPlace, BackendContext, CadreMcpServer, Fault } from '../contract';
@@ -130,12 +131,17 @@ export interface CadreCall {
 export interface ShellCommand {
   line: string;
   cwd?: string;
+  /** Absent: Bash. */
+  shell?: WindowsShell;
 }
 
 export interface TurnWatch {
   see(update: SessionUpdate): void;
   failure(): string | undefined;
 }
+
+/** The shell in which most agents run a command on this system. */
+export const AGENTS_SHELL = process.platform === 'win32' ? 'powershell' : undefined;
 
 export function standardMcpEntry({ name, command, args, env }: CadreMcpServer): McpServer {
   return { name, command, args, env: Object.entries(env).map(([key, value]) => ({ name: key, value })) };

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { UNKNOWN_COMMAND, type Action, type FileDiff, type PermissionQuestion } from '../../permissions/action';
 import { quoteCommand } from '../../system/shell-line';
 import { textOf } from '../tool-text';
-import type { Preset, ShellCommand } from './preset';
+import { AGENTS_SHELL, type Preset, type ShellCommand } from './preset';
 
 const optionalText = z.string().optional().catch(undefined);
 const commandInput = z.object({
@@ -22,7 +22,10 @@ export function commandOf(call: ToolCall, preset: Preset): ShellCommand | undefi
   if (preset.commandOf) return preset.commandOf(call);
   const input = commandInput.safeParse(call.rawInput).data;
   if (!input) return undefined;
-  return { line: shellLine(input.command, input.args ?? []), cwd: input.cwd ?? input.workdir };
+  // Claude Code has a tool for each shell. Separate words are joined as Bash would have them.
+  const isBash = call.name === 'Bash' || Array.isArray(input.command) || Boolean(input.args?.length);
+  const shell = isBash ? undefined : call.name === 'PowerShell' ? 'powershell' : AGENTS_SHELL;
+  return { line: shellLine(input.command, input.args ?? []), cwd: input.cwd ?? input.workdir, shell };
 }
 
 /** A `command` with no `args` is a shell line already. */
@@ -45,8 +48,8 @@ export function questionFor(call: ToolCall, preset: Preset, cwd: string): Permis
 
 function actionOf(call: ToolCall, diffs: FileDiff[], preset: Preset, cwd: string): Action {
   if (call.kind === 'execute') {
-    const command = commandOf(call, preset);
-    return { kind: 'command', command: command?.line ?? UNKNOWN_COMMAND, cwd: path.resolve(cwd, command?.cwd ?? '.') };
+    const { line = UNKNOWN_COMMAND, cwd: folder = '.', shell } = commandOf(call, preset) ?? {};
+    return { kind: 'command', command: line, cwd: path.resolve(cwd, folder), ...(shell && { shell }) };
   }
   const paths = pathsOf(call, diffs, cwd);
   const edits = call.kind === 'edit' || call.kind === 'delete' || call.kind === 'move' || diffs.length > 0;

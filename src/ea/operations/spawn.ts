@@ -11,6 +11,7 @@ import { terminalBackendFor } from '../../backends/terminal/backend';
 import { branchOf } from '../../changes/state';
 import { isolation } from '../../config/landing';
 import { Refusal } from '../../operations/refusal';
+import { lineAction } from '../../permissions/action';
 import { expandHome, isInside, realPath } from '../../system/paths';
 import { placeWorker } from '../place-worker';
 import { agentName, id, operation, projectName, prose, workerName } from './context';
@@ -79,10 +80,7 @@ export const spawnAgent = operation({
         );
       }
       if (command !== undefined)
-        await asker.require(
-          { title: `Start "${name}" in a terminal`, action: { kind: 'command', command, cwd } },
-          signal,
-        );
+        await asker.require({ title: `Start "${name}" in a terminal`, action: lineAction(command, cwd) }, signal);
       const target = {
         name,
         cwd,

@@ -3,6 +3,7 @@ import { forEachChild, parse, type AndOr, type Command, type Redirect, type Synt
 import { expandHome } from '../../system/paths';
 import { GUARDED } from '../file-concerns';
 import { evaluatesValue, holdsSubstitution, setsVariable } from './hidden-effects';
+import { asBash, labelOf, type WindowsShell } from './windows-shells';
 import { beforeExpansion, hiddenMatches, shellWord, type ShellWord } from './word';
 import { unwrap, type Nested } from './wrappers';
 import { changedBy, removedBy } from './writers';
@@ -40,8 +41,8 @@ const NOT_A_FILE = /^\/dev\/(?:null|stdin|stdout|stderr|fd\/\d+)$/;
 const CHANGES_DIRECTORY = new Set(['cd', 'pushd', 'popd']);
 
 /** Everything that a line might do, on any branch. */
-export function stepsOf(line: string, cwd: string): Step[] {
-  return new LineReader(cwd).read(line);
+export function stepsOf(line: string, cwd: string, shell?: WindowsShell): Step[] {
+  return new LineReader(cwd).read(line, shell);
 }
 
 class LineReader {
@@ -58,10 +59,10 @@ class LineReader {
     this.directories = [cwd];
   }
 
-  read(line: string): Step[] {
+  read(line: string, shell?: WindowsShell): Step[] {
     const { steps } = this;
     try {
-      this.visit(parse(line));
+      this.script(line, shell);
     } catch (error) {
       // A sum of thousands of terms is a tree deeper than the stack.
       if (!(error instanceof RangeError)) throw error;
@@ -71,6 +72,13 @@ class LineReader {
     if (line.includes('\0')) this.unclear('it holds a NUL character');
     if (this.evaluates && this.quotesCommand) this.unclear('it may evaluate quoted text as a command');
     return this.steps;
+  }
+
+  /** A line of another shell that is not understood is still read as Bash, for what deny rules can find in it. */
+  private script(text: string, shell: WindowsShell | undefined): void {
+    const bash = shell && asBash(text, shell);
+    if (shell && bash === undefined) this.unclear(`only plain commands of ${labelOf(shell)} are understood`);
+    this.visit(parse(bash ?? text));
   }
 
   private visit(node: SyntaxNode): void {
@@ -168,7 +176,7 @@ class LineReader {
         break;
       case 'script':
         if (nested.source.dynamic) this.unclear('a nested script is known only when it runs');
-        this.visit(parse(nested.source.text));
+        this.script(nested.source.text, nested.shell);
         break;
       case 'input':
         this.unclear('a shell takes commands from its input');

@@ -53,7 +53,7 @@ export function couldBe(word: ShellWord, text: string): boolean {
 /** A command's name without its folder, as a file system that ignores case would find it. */
 export function programName(name: string): string {
   const file = name.slice(Math.max(name.lastIndexOf('/'), name.lastIndexOf('\\')) + 1);
-  return file.toLowerCase().replace(/\.exe$/, '');
+  return file.toLowerCase().replace(/\.(?:exe|cmd|bat|ps1)$/, '');
 }
 
 /** Whether the part can break its word into several, which then share no start or end. */

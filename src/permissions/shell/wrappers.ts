@@ -1,9 +1,10 @@
+import type { WindowsShell } from './windows-shells';
 import { anyWords, programName, type ShellWord } from './word';
 
 /** What a command runs besides itself. */
 export type Nested =
   | { kind: 'command'; words: ShellWord[]; assigned?: boolean }
-  | { kind: 'script'; source: ShellWord }
+  | { kind: 'script'; source: ShellWord; shell?: WindowsShell }
   /** A shell that takes its commands from its input. */
   | { kind: 'input' }
   | { kind: 'unclear'; why: string };
@@ -80,15 +81,24 @@ const WRAPPERS = new Map(
 );
 
 const SHELLS = new Set(['sh', 'bash', 'dash', 'zsh', 'ksh', 'mksh', 'ash']);
-const FOREIGN_SHELLS = new Set(['fish', 'csh', 'tcsh', 'nu', 'pwsh', 'powershell', 'cmd']);
+const FOREIGN_SHELLS = new Set(['fish', 'csh', 'tcsh', 'nu']);
 /** Anywhere else, a file named `bash` may be anything. */
 const SYSTEM_PROGRAM = /^(?:(?:\/usr(?:\/local)?|\/opt\/homebrew)?\/bin\/)?[a-z]+$/;
+const WINDOWS_PROGRAM =
+  /^(?:c:\/(?:windows\/system32(?:\/windowspowershell\/v1\.0)?|program files\/(?:powershell\/[\w-]+|windowsapps\/microsoft\.powershell_[\w.]+))\/)?[a-z]+(?:\.exe)?$/i;
+/** For each shell of Windows: the option that its line follows, and those that may come before. */
+const WINDOWS_OPTIONS = {
+  powershell: { line: /^-c(?:ommand)?$/i, harmless: /^-no(?:profile|logo|ninteractive)$/i },
+  cmd: { line: /^\/c$/i, harmless: /^\/[dqs]$/i },
+};
 const HARMLESS_SHELL_OPTION = /^(?:-[celuxo]+|--login|--norc|--noprofile|--posix)$/;
 
 /** Looks through a command that runs other commands. Undefined for any other command. */
 export function unwrap(name: string, args: ShellWord[]): Wrapping | undefined {
   const program = programName(name);
   if (SHELLS.has(program)) return unwrapShell(name, args);
+  if (program === 'pwsh' || program === 'powershell') return unwrapWindowsShell(name, 'powershell', args);
+  if (program === 'cmd') return unwrapWindowsShell(name, 'cmd', args);
   if (FOREIGN_SHELLS.has(program)) return { nested: [{ kind: 'unclear', why: `${program} is not read as Bash` }] };
   if (program === 'source' || program === '.') return { nested: scriptFile(args[0]) };
   if (program === 'find') return unwrapFind(args);
@@ -114,6 +124,17 @@ function unwrapShell(name: string, args: ShellWord[]): Wrapping {
   const operand = args[index];
   if (letters.includes('c') && operand) return { nested: [{ kind: 'script', source: operand }], transparent };
   return { nested: letters.includes('s') ? [{ kind: 'input' }] : scriptFile(operand) };
+}
+
+function unwrapWindowsShell(name: string, shell: WindowsShell, args: ShellWord[]): Wrapping {
+  const { line, harmless } = WINDOWS_OPTIONS[shell];
+  const [option, ...words] = args.slice(args.findIndex(({ text }) => !harmless.test(text)));
+  // The words reach cmd.exe with quotes and escapes that it does not take off again.
+  const isAltered = shell === 'cmd' && words.some(({ text }) => (words.length > 1 ? /["\s]/ : /"/).test(text));
+  if (!option || !line.test(option.text) || words.length === 0 || isAltered)
+    return { nested: [{ kind: 'unclear', why: `${programName(name)} is not given a plain line` }] };
+  const transparent = SYSTEM_PROGRAM.test(name) || WINDOWS_PROGRAM.test(name.replaceAll('\\', '/'));
+  return { nested: [{ kind: 'script', source: joined(words), shell }], transparent };
 }
 
 /** A script in a file is a program like any other, unless the file is really a stream. */

@@ -1,10 +1,15 @@
 import path from 'node:path';
 import { programName, type ShellWord } from './word';
 
-/** These change every file that they name. */
-const CHANGES_ALL = new Set('chmod chown ed mkdir mv patch rm rmdir shred sponge tee touch truncate unlink'.split(' '));
+const REMOVES = new Set('rm del erase rd ri remove-item'.split(' '));
+/** These change every file that they name. The second line has those of cmd.exe and PowerShell. */
+const CHANGES_ALL = new Set([
+  ...'chmod chown ed mkdir mv patch rmdir shred sponge tee touch truncate unlink'.split(' '),
+  ...'md move ren ni new-item move-item rename-item set-content add-content clear-content out-file'.split(' '),
+  ...REMOVES,
+]);
 /** These change their last operand, or what `-t` names. */
-const CHANGES_LAST = new Set(['cp', 'install', 'ln', 'rsync']);
+const CHANGES_LAST = new Set(['cp', 'install', 'ln', 'rsync', 'copy', 'copy-item']);
 /** These change the files that they name only when given this. */
 const CHANGES_WITH = new Map([
   ['sed', /^(?:-[a-zA-Z]*i|--in-place)/],
@@ -44,7 +49,7 @@ export function changedBy(name: string, args: ShellWord[]): ShellWord[] {
 /** The arguments that a program would take away with all that is in them. */
 export function removedBy(name: string, args: ShellWord[]): ShellWord[] {
   const operands = args.filter(({ text }) => !text.startsWith('-'));
-  if (programName(name) !== 'mv') return programName(name) === 'rm' ? operands : [];
+  if (programName(name) !== 'mv') return REMOVES.has(programName(name)) ? operands : [];
   const [destination = operands.at(-1)] = valuesOf(['-t', '--target-directory'], args);
   return operands.filter((word) => word !== destination);
 }

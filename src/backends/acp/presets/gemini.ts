@@ -5,7 +5,7 @@ import type { Environment } from '../../../system/child';
 import { readText } from '../../project/config-file';
 import { geminiFolder, geminiProject } from '../../project/vendors';
 import { textOf } from '../../tool-text';
-import type { Preset } from '../preset';
+import { AGENTS_SHELL, type Preset } from '../preset';
 import { locate, type Distribution } from './locate';
 
 const distribution: Distribution = {
@@ -67,7 +67,7 @@ export const gemini: Preset = {
     return mcp && { title: call.title, action: { kind: 'tool', name: `${mcp.server_name}.${mcp.tool_name}` } };
   },
   // Gemini 0.72 sends no `rawInput`. Its shell tool's title is the exact line, and its text starts with the folder.
-  commandOf: (call) => ({ line: call.title, cwd: /^\[in (.*?)\](?: |$)/.exec(textOf(call))?.[1] }),
+  commandOf: (call) => ({ line: call.title, cwd: /^\[in (.*?)\](?: |$)/.exec(textOf(call))?.[1], shell: AGENTS_SHELL }),
   // Gemini 0.72 pads each line to the width of its own terminal.
   plainOutput: (text) =>
     text

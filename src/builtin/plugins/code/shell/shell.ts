@@ -1,15 +1,16 @@
 import fs from 'node:fs/promises';
+import { lineAction } from '../../../../permissions/action';
 import { PRIVATE_DIR } from '../../../../store/layout';
 import { settlesWithin } from '../../../../system/abort';
 import { Admission } from '../../../../system/admission';
 import { headAndTail } from '../../../../system/excerpt';
-import { shellLaunch } from '../../../../system/shell-line';
+import { judgedLaunch } from '../../../../system/shell-line';
 import type { ToolContext, ToolResult } from '../../../tool';
 import type { Workplace } from '../../../workplace';
 import { requirePermission } from '../../consent';
 import { unattended } from '../environment';
 import { OutputLog, withNote } from '../output-log';
-import { commandQuestion, opaqueQuestion } from '../questions';
+import { opaqueQuestion } from '../questions';
 import type { CodeSettings } from '../settings';
 import { commandTitle, INTERRUPT, type BashInput, type Runner } from '../tools';
 import { Carried } from './carried';
@@ -87,12 +88,12 @@ export class Shell implements Runner<BashInput> {
       this.carried.cwd = this.workdir;
       throw new Error(`The command was not run: ${cwd} no longer exists. The next one starts in ${this.workdir}.`);
     }
-    await requirePermission(workplace, commandQuestion(line, cwd), signal);
+    await requirePermission(workplace, { title: commandTitle(line), action: lineAction(line, cwd) }, signal);
 
     await fs.mkdir(workplace.stateDir, PRIVATE_DIR);
     const scratch = workplace.sandbox?.temporary ?? workplace.stateDir;
     const snapshots = process.platform === 'win32' ? undefined : new SnapshotFiles(scratch, workplace.files.disk);
-    const launch = shellLaunch((await snapshots?.wrap(line)) ?? line, { cwd, env });
+    const launch = judgedLaunch((await snapshots?.wrap(line)) ?? line, { cwd, env });
     const log = new OutputLog(workplace.stateDir, settings.maxOutputCharacters);
     const maxSeconds = settings.maxCommandSeconds;
     const command = await Command.start(workplace.terminal, { line, launch, log, maxSeconds });
