@@ -6,6 +6,8 @@ import { presets } from '../../src/backends/acp/presets';
 import type { Processes } from '../../src/system/child';
 import { ask, Host, startProcesses } from '../support/acp-host';
 import { scratchDir } from '../support/scratch';
+import { dependencies } from './package.json';
+import { startRegistry } from './registry';
 import { AGENT_MODULES, agentNode, createSandbox, writeFiles } from './sandbox';
 import { say, ScriptedModel, shell } from './scripted-model';
 
@@ -24,7 +26,8 @@ describe("Claude Code's adapter, where the usual Node.js is too old for it", () 
   });
 
   async function nodeOfItsCommands(install: (bin: string, host: Host) => void): Promise<string> {
-    const [old, newer] = [scratchDir(), scratchDir()];
+    const [old, newer] = [scratchDir(), path.join(scratchDir(), "Pat's programs")];
+    fs.mkdirSync(newer);
     // It runs `npx`, but not the adapter.
     const oldNode = `#!/bin/sh\ncase "$1" in\n--version) echo v20.19.0;;\n*claude-agent-acp*) exit 1;;\n*) exec '${process.execPath}' "$@";;\nesac\n`;
     writeFiles(old, { node: oldNode }, 0o755);
@@ -47,12 +50,17 @@ describe("Claude Code's adapter, where the usual Node.js is too old for it", () 
     assert.equal(version, 'v20.19.0');
   });
 
-  it('does the same through npx', async () => {
-    const version = await nodeOfItsCommands((bin, { cwd }) => {
-      fs.symlinkSync(path.join(path.dirname(process.execPath), 'npx'), path.join(bin, 'npx'));
-      // With the package among the folder's own, npx has nothing to download.
-      fs.symlinkSync(AGENT_MODULES, path.join(cwd, 'node_modules'));
-      fs.copyFileSync(path.join(__dirname, 'package.json'), path.join(cwd, 'package.json'));
+  it('does the same through npx, whatever npm and Node.js the project demands', async () => {
+    const name = '@agentclientprotocol/claude-agent-acp';
+    const manifest = { name, version: dependencies[name], bin: { 'claude-agent-acp': 'dist/index.js' } };
+    const files = { 'dist/index.js': `import(${JSON.stringify(path.join(AGENT_MODULES, name, 'dist/index.js'))});` };
+    const registry = await startRegistry({ manifest, files });
+    const version = await nodeOfItsCommands((bin, { cwd, env }) => {
+      // The agents' Node.js comes with an older npm than ours, if with any.
+      const npx = [agentNode(), process.execPath].map((node) => path.join(path.dirname(node), 'npx'));
+      fs.symlinkSync(npx.find(fs.existsSync), path.join(bin, 'npx'));
+      Object.assign(env, { npm_config_offline: 'false', npm_config_registry: registry.url });
+      writeFiles(cwd, { 'package.json': JSON.stringify({ devEngines: { packageManager: { name: 'pnpm' } } }) });
     });
     assert.equal(version, 'v20.19.0');
   });

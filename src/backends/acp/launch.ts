@@ -2,7 +2,7 @@ import fs from 'node:fs/promises';
 import type { SharedServer } from '../../builtin/plugins/mcp/shared';
 import type { Environment, Launch } from '../../system/child';
 import { BackendError, type BackendContext } from '../contract';
-import { isTrusted } from '../project/screening';
+import { stateFile } from '../state-file';
 import type { Additions, Preset, Program } from './preset';
 import type { Timeouts } from './timeouts';
 
@@ -25,10 +25,12 @@ export interface AgentLaunch extends Launch {
 export async function agentLaunch({ preset, context }: Setup, purpose: 'work' | 'account'): Promise<AgentLaunch> {
   const program = await preset.locate(context);
   if (program.kind === 'missing') throw new BackendError(program);
-  // npx takes its registry, its options and even the package from the folder that it starts in. A conversation is
+  // npx takes its registry, its options, the `devEngines` that it demands and even the package from the project that it
+  // starts in, so it gets an empty one. Its `--prefix` would also reach the npm that the agent runs. A conversation is
   // told its folder over ACP, wherever the process started.
-  const startsElsewhere = purpose === 'account' || (program.downloads && !isTrusted(context));
+  const startsElsewhere = purpose === 'account' || program.downloads;
   if (startsElsewhere) await fs.mkdir(context.stateDir, { recursive: true, mode: 0o700 });
+  if (program.downloads) await stateFile(context, 'package.json', '{}\n');
   const cwd = program.cwd ?? (startsElsewhere ? context.stateDir : context.cwd);
   const { command, args } = program;
   return extended({ program, command, args, cwd, env: { ...context.env, ...program.env } }, preset.prepare?.(context));

@@ -20,6 +20,9 @@ const RUN_SCRIPT = `data:text/javascript;base64,${Buffer.from(
   await import(url.pathToFileURL((process.argv[1] = fs.realpathSync(script))));`,
 ).toString('base64')}`;
 
+/** npm 10 puts the first word into its shell line unquoted, as npm 11 does on Windows, so a path cannot come first. */
+const RUN = process.platform === 'win32' ? 'call' : 'exec';
+
 const TIMEOUT_MS = 10_000;
 
 export interface NodeNeed {
@@ -36,8 +39,10 @@ export async function onNewerNode(
   program: Program,
   { label, npm }: Distribution,
   { major, entry }: NodeNeed,
-  where: Where,
+  folder: Where,
 ): Promise<Program | MissingFault> {
+  // npx starts outside the project, where a version manager may choose another Node.js.
+  const where = program.downloads ? { ...folder, cwd: path.parse(folder.cwd).root } : folder;
   const script = program.downloads
     ? path.join('..', npm.name, entry)
     : await nodeScript(program.command, npm.name, entry);
@@ -54,7 +59,11 @@ export async function onNewerNode(
   }
   const run = ['--import', RUN_SCRIPT, '--eval', '0', '--', script];
   return program.downloads
-    ? { ...program, args: ['--yes', `--package=${npm.name}@${npm.version}`, '--', node.command, ...run], env: node.env }
+    ? {
+        ...program,
+        args: ['--yes', `--package=${npm.name}@${npm.version}`, '--', RUN, node.command, ...run],
+        env: node.env,
+      }
     : { ...program, command: node.command, args: run, env: node.env };
 }
 
