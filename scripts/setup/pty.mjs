@@ -21,7 +21,7 @@ export function copyPty(target) {
   if (!target.startsWith('darwin')) return;
   if (process.platform === 'win32')
     throw new SetupError(`Build ${target} on Linux or macOS: Windows cannot mark node-pty's helper as executable.`);
-  fs.chmodSync(path.join(destination, binary, 'spawn-helper'), 0o755);
+  fs.chmodSync(path.join(destination, binary, 'prebuilds', target, 'spawn-helper'), 0o755);
 }
 
 /** npm installs only this machine's binary. Another's is fetched at the lockfile's version, and checked against it. */

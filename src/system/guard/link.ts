@@ -7,6 +7,7 @@ import type { Report, Request, Root } from './protocol';
 import { releaseStreams, StreamServer } from './stream-server';
 import { newTag, withTag } from './tags';
 import { Trees } from './trees';
+import { windowsTree } from './windows-processes';
 
 /** A fork takes time for each page and each region of memory, so the guard has few threads, one arena and no compiler. */
 export const SMALL = { MALLOC_ARENA_MAX: '1' };
@@ -142,9 +143,9 @@ export class GuardLink {
     return this.hold(gone.promise);
   }
 
-  private async members({ tag, listings }: Tree): Promise<TreeMember[] | undefined> {
+  private async members({ tag, root, listings }: Tree): Promise<TreeMember[] | undefined> {
     if (!this.trees.has(tag)) return [];
-    if (process.platform === 'win32') return undefined;
+    if (process.platform === 'win32') return root?.running ? windowsTree(root.pid) : [];
     const listing = new Deferred<TreeMember[]>();
     listings.push(listing);
     this.send({ kind: 'list', tag });

@@ -4,6 +4,7 @@ import { codeOf } from '../errors';
 import { trace, type Lineage } from './lineage';
 import { commandLineOf, processTable, type ProcessEntry } from './process-table';
 import type { Root } from './protocol';
+import { systemProgram } from './windows-processes';
 
 const GRACE_MS = 2000;
 /** A process of another user (sudo), or one stuck in the kernel, cannot be ended. */
@@ -158,6 +159,8 @@ function signal(pid: number, name: NodeJS.Signals): void {
 /** Windows has no sessions and hides environments, so only descendants of a running root can be found. */
 function endOnWindows({ root }: Lineage): void {
   if (!root?.running) return;
-  const taskkill = `${process.env.SystemRoot ?? 'C:\\Windows'}\\System32\\taskkill.exe`;
-  spawnSync(taskkill, ['/PID', String(root.pid), '/T', '/F'], { stdio: 'ignore', windowsHide: true });
+  spawnSync(systemProgram('taskkill.exe'), ['/PID', String(root.pid), '/T', '/F'], {
+    stdio: 'ignore',
+    windowsHide: true,
+  });
 }

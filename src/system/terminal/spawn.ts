@@ -11,6 +11,7 @@ import { findProgram } from '../find-program';
 import { Deferred } from '../deferred';
 import type { GuardLink } from '../guard/link';
 import { withTag } from '../guard/tags';
+import { followConpty } from './conpty';
 import { EndMarker } from './end-marker';
 
 type Output = (data: string) => void;
@@ -78,11 +79,16 @@ async function openPty(
   let terminal: NodePty.IPty;
   try {
     const options = { name: env.TERM ?? 'xterm-256color', cols: size.columns, rows: size.rows, cwd: path.resolve(cwd) };
-    terminal = pty.spawn(command, verbatim ? args.join(' ') : args, { ...options, env: withTag(env, tree.tag) });
+    terminal = pty.spawn(command, verbatim ? args.join(' ') : args, {
+      ...options,
+      env: withTag(env, tree.tag),
+      useConptyDll: true,
+    });
   } catch (error) {
     await tree.end();
     throw error;
   }
+  if (process.platform === 'win32') return followConpty(terminal, tree, onOutput);
   const { pid } = terminal;
   const exited = new Deferred<Exit>();
   let open = true;
@@ -110,9 +116,9 @@ async function openPty(
   };
 }
 
-/** The root is the wrapper that keeps the terminal open. */
+/** The root is the wrapper that keeps the terminal open, except on Windows. */
 function hasWork(members: TreeMember[] | undefined, root: number): boolean {
-  return members?.some(({ pid }) => pid !== root) ?? true;
+  return members?.some(({ pid }) => pid !== root || process.platform === 'win32') ?? true;
 }
 
 function signalName(signal: number): string {
