@@ -63,7 +63,7 @@ function goalSection({ org, agent, change }: Member, goal: Goal): string {
 function worktreeSection(change: Change, checkout: string): string {
   return `## Your worktree
 
-You work in a git worktree of your own, on the branch ${branchOf(change)}. Change files only there, and never in the user's checkout, ${checkout}. Do not commit, merge or switch branches: when you have finished, Cadre commits your work, tests it and lands it, and tells you if that fails. If you cannot finish, call the tool finish_task with the status "blocked", so that half-done work does not land. A server that you start must listen on port ${change.port}, which is in $PORT.`;
+You work in a git worktree of your own, on the branch ${branchOf(change)}. Change files only there, and never in the user's checkout, ${checkout}. Do not commit, merge or switch branches: when you have finished, Cadre commits your work, tests it and lands it, and tells you if that fails. If you cannot finish, call the tool finish_task with the status "blocked", so that half-done work does not land. A server that you start must listen on port ${change.port}, which is in the variable PORT.`;
 }
 
 function fateSection({ org }: Member, change: Change): string {
@@ -77,7 +77,7 @@ function fateSection({ org }: Member, change: Change): string {
         : `Your change becomes one commit on the goal's branch, with the other changes of the goal. The user reviews that branch before it lands on ${target}.`;
   const tests =
     verify.length > 0
-      ? `The merged result has to pass this, so run it before you finish:\n\n${fenced(verify.join('\n'), 'sh')}`
+      ? `The merged result has to pass this, so run it before you finish:\n\n${fenced(verify.join('\n'), process.platform === 'win32' ? 'cmd' : 'sh')}`
       : 'No test command is set, so only your own checks cover it.';
   return `## What happens to your change\n\n${fate} A conflict, a failed test or a complaint of a commit hook comes back to you. ${tests}`;
 }

@@ -7,7 +7,7 @@ import type { Tool } from '../../tool';
 import { inside } from '../../workplace';
 import { Editor } from './editor/editor';
 import { Jupyter } from './jupyter/jupyter';
-import { CODE_ENVIRONMENT, environmentSection } from './prompt';
+import { CODE_ENVIRONMENT, environmentSection, LOCAL_SHELL, type ShellName } from './prompt';
 import { SandboxClient } from './sandbox/client';
 import { SandboxEditor } from './sandbox/editor';
 import { SandboxJupyter } from './sandbox/jupyter';
@@ -26,6 +26,7 @@ export class CodePlugin extends AgentPlugin {
   override environmentSection = CODE_ENVIRONMENT;
   override usageExamples = [{ name: 'execute_bash', arguments: { command: 'git status --short' } }];
   private readonly settings: CodeSettings;
+  private shell: ShellName = 'Bash';
   private runners: Runners | undefined;
 
   constructor(options: CodeOptions = {}) {
@@ -35,11 +36,12 @@ export class CodePlugin extends AgentPlugin {
 
   override async initialize(): Promise<void> {
     const url = this.settings.sandboxUrl || this.agent.workplace.env.AIO_SANDBOX_URL;
+    if (!url) this.shell = LOCAL_SHELL;
     this.runners = url ? await this.inSandbox(url) : this.onThisMachine();
   }
 
   override getTools(): Tool[] {
-    return codeTools(() => {
+    return codeTools(this.shell, () => {
       if (!this.runners) throw new Error('The code plugin is not running: it did not start, or its agent has ended.');
       return this.runners;
     });
@@ -58,7 +60,7 @@ export class CodePlugin extends AgentPlugin {
     if (!fs.statSync(workdir, { throwIfNoEntry: false })?.isDirectory()) {
       throw new Error(`The working folder ${workdir} is not a directory. Create it, or change "workdir".`);
     }
-    this.environmentSection = environmentSection(settings, workdir, 'local');
+    this.environmentSection = environmentSection(settings, workdir, 'local', LOCAL_SHELL);
     return {
       shell: new Shell(workplace, settings, workdir),
       python: new Jupyter(workplace, settings, workdir),
@@ -70,7 +72,7 @@ export class CodePlugin extends AgentPlugin {
     const { settings } = this;
     const sandbox = { client: new SandboxClient(url), workplace: this.agent.workplace, settings };
     if (!settings.ignoreSandboxCheck) await sandbox.client.check();
-    this.environmentSection = environmentSection(settings, settings.workdir ?? SANDBOX_HOME, 'sandbox');
+    this.environmentSection = environmentSection(settings, settings.workdir ?? SANDBOX_HOME, 'sandbox', 'Bash');
     return {
       shell: new SandboxShell(sandbox),
       python: new SandboxJupyter(sandbox),

@@ -2,11 +2,12 @@ import { z } from 'zod';
 import { seconds } from '../../../config/code';
 import { oneLine } from '../../../system/excerpt';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from '../../tool';
+import type { ShellName } from './prompt';
 
 const bashInput = z.object({
   command: z
     .string()
-    .describe('A Bash command. While one is running: empty to read more, C-c to interrupt, or a line to type into it.'),
+    .describe('A command. While one is running: empty to read more, C-c to interrupt, or a line to type into it.'),
   timeout: seconds.optional().describe('Seconds to wait for it. It keeps running after that.'),
 });
 
@@ -57,12 +58,12 @@ export function pythonTitle(code: string): string {
   return `Python: ${oneLine(code, TITLE_LENGTH)}`;
 }
 
-export function codeTools(runners: () => Runners): Tool[] {
+export function codeTools(shell: ShellName, runners: () => Runners): Tool[] {
   return [
     defineTool({
       name: 'execute_bash',
       description:
-        'Run a Bash command in a terminal, and get its output and exit code. Exit code -1 means that it is still ' +
+        `Run a ${shell} command in a terminal, and get its output and exit code. Exit code -1 means that it is still ` +
         'running: send an empty command to read more, or C-c to interrupt it.',
       parameters: bashInput,
       card: ({ command }) => ({ title: commandTitle(command), kind: 'execute' }),
