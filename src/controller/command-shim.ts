@@ -2,7 +2,8 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { readIfPresent } from '../store/files';
 import { PRIVATE_DIR } from '../store/layout';
-import type { Environment } from '../system/child';
+import type { Environment, Launch } from '../system/child';
+import { systemProgram } from '../system/guard/windows-processes';
 import { quoteCommand } from '../system/shell-line';
 import { variableName } from '../system/variables';
 
@@ -21,9 +22,21 @@ export async function withCadreCommand(env: Environment, stateDir: string, cli: 
   const variable = variableName(env, 'PATH');
   return {
     ...env,
-    ...(isWindows && { CADRE_NODE: process.execPath, CADRE_CLI: cli }),
+    ...mcpServerLaunch(stateDir, cli).env,
     [variable]: [env[variable], folder].filter(Boolean).join(path.delimiter),
   };
+}
+
+/**
+ * How an agent starts `cadre mcp-server`. In desktop VS Code, Node.js is the editor itself with ELECTRON_RUN_AS_NODE. The
+ * script sets that, because Gemini 0.72 removes it from a server's variables.
+ */
+export function mcpServerLaunch(stateDir: string, cli: string): Omit<Launch, 'cwd'> {
+  const script = path.join(stateDir, 'bin', 'cadre');
+  if (process.platform !== 'win32') return { command: script, args: ['mcp-server'], env: {} };
+  // Not every agent can start a batch file. Without `call`, cmd.exe may take the quotes off its path.
+  const args = ['/d', '/c', 'call', `${script}.cmd`, 'mcp-server'];
+  return { command: systemProgram('cmd.exe'), args, env: { CADRE_NODE: process.execPath, CADRE_CLI: cli } };
 }
 
 /** An agent may be running it, so it is left alone unless it has changed. */

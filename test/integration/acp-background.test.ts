@@ -64,9 +64,7 @@ describe("an ACP agent's background work", () => {
       member(16, 1, 10, 'bash'),
     ];
     const commands = (commandsLeaveGroup: boolean) =>
-      commandsAmong(members, { atStart: [agent], relay: { args: ['cli.js', 'mcp-server'] }, commandsLeaveGroup }).map(
-        ({ pid }) => pid,
-      );
+      commandsAmong(members, { atStart: [agent], commandsLeaveGroup }).map(({ pid }) => pid);
     assert.deepEqual(commands(true), [13, 15, 16]);
     assert.deepEqual(commands(false), [13, 14, 15, 16]);
   });

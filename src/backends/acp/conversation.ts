@@ -109,7 +109,7 @@ export class AcpConversation implements Conversation {
     if (await this.side.terminals.anyAtWork()) return true;
     if (!atStart) return false;
     const members = await this.link.process.members();
-    const agent = { atStart, relay: setup.context.mcp, commandsLeaveGroup: setup.preset.commandsLeaveGroup };
+    const agent = { atStart, commandsLeaveGroup: setup.preset.commandsLeaveGroup };
     return !members || commandsAmong(members, agent).length > 0;
   }
 
