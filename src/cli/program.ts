@@ -1,6 +1,7 @@
 import { CommanderError } from 'commander';
 import { Refusal } from '../operations/refusal';
 import { messageOf } from '../system/errors';
+import { routeFetch } from '../system/network';
 import { redact } from '../system/redact';
 import { createProgram } from './commands';
 import { printJson, tell } from './output';
@@ -16,6 +17,7 @@ function report(error: unknown): void {
   if (process.argv.includes('--json')) printJson({ success: false, error: message });
 }
 
+routeFetch(process.env);
 // A reader that has seen enough, such as `head`, closes the pipe.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 void createProgram()

@@ -7,6 +7,7 @@ import type { Host } from '../controller/host';
 import type { WindowSettings } from '../controller/window-settings';
 import { Refusal } from '../operations/refusal';
 import { messageOf } from '../system/errors';
+import { routeFetch } from '../system/network';
 import { loginShellEnvironment } from '../system/shell-env';
 import { tellOfGoals } from './notices';
 import { print, printJson, tell } from './output';
@@ -73,9 +74,10 @@ async function serveDetached(flags: Flags): Promise<number> {
 /** It stands in for a window: with its trust, its settings, its secrets and its way to the user's environment. */
 function asBackground(host: Host, first: WindowSettings): Host {
   const secrets = new Map<string, string | null>();
-  let { overrides } = first;
+  let { overrides, proxy = {} } = first;
   const useWindowSettings = (windowSettings: WindowSettings): void => {
-    ({ overrides } = windowSettings);
+    ({ overrides, proxy = {} } = windowSettings);
+    routeFetch({ ...process.env, ...proxy });
     for (const [name, value] of Object.entries(windowSettings.secrets)) secrets.set(name, value);
   };
   useWindowSettings(first);
@@ -86,6 +88,7 @@ function asBackground(host: Host, first: WindowSettings): Host {
     trustsFolder: true,
     overrides: () => overrides,
     environment: (processes) => loginShellEnvironment(process.env, processes),
+    proxy: () => proxy,
     abilities: { secret: (name) => Promise.resolve(secrets.get(name) ?? undefined) },
     useWindowSettings,
   };

@@ -46,7 +46,7 @@ import { acpSessionsFold, type AcpSessions } from './acp-sessions';
 import { boundOperations } from './agent-tools';
 import { catalogue } from './catalogue';
 import type { RawClient } from './client';
-import { withCadreCommand } from './command-shim';
+import { mcpServerLaunch, withCadreCommand } from './command-shim';
 import { Feed } from './feed';
 import { Handover } from './handover';
 import type { Host } from './host';
@@ -296,7 +296,7 @@ export class Controller {
           .environment(this.processes)
           .then((env) => folderEnvironment(env, { folder, isTrusted: this.trusted }, this.processes))
           .then((env) => withCadreCommand(withoutSlackTokens(env), stateDir, cli));
-      return this.environment;
+      return this.environment.then((env) => ({ ...env, ...host.proxy?.() }));
     };
     return {
       folder,
@@ -324,9 +324,8 @@ export class Controller {
       servicesFor: (token) => ({ [SOCKET_VARIABLE]: (socket) => void relayFromSandbox(socket, this.socket, token) }),
       access: (token) => {
         const identity = { [SOCKET_VARIABLE]: this.socket, [AGENT_VARIABLE]: token };
-        const args = [cli, 'mcp-server'];
-        // In desktop VS Code, execPath is the editor itself, which this variable turns into Node.
-        return { command: process.execPath, args, identity, env: { ...identity, ELECTRON_RUN_AS_NODE: '1' } };
+        const { command, args, env } = mcpServerLaunch(stateDir, cli);
+        return { command, args, identity, env: { ...identity, ...env } };
       },
       templateFolders: () => [
         ...(this.trusted ? [path.join(folder, '.cadre', 'prompts')] : []),

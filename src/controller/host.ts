@@ -36,6 +36,8 @@ export interface Host {
   trustsFolder: boolean;
   overrides(): Override[];
   environment(processes: Processes): Promise<Environment>;
+  /** The editor's proxy settings as they are now, as variables. They win over the environment's. */
+  proxy?(): Environment;
   buffers?: Buffers;
   /** What the host adds to the built-in agent. */
   abilities?: HostAbilities;

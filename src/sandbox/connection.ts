@@ -12,16 +12,16 @@ import { installationRoot } from '../system/installation';
 import { sendLine } from '../system/json';
 import { MAX_MESSAGE_BYTES } from '../system/json-lines';
 import { LogTail } from '../system/log-tail';
+import { proxiesIn } from '../system/network';
 import { rpcOver } from '../system/rpc';
 import { quoteCommand } from '../system/shell-line';
 import { OUTPUT, type HostOrder, type HostQuestion, type Requests } from './protocol';
 
 /** The guard's, but for the one that makes Node.js print a warning. */
 const FLAGS = SMALL_FLAGS.filter((flag) => flag !== '--jitless');
-const PROXY_VARIABLE = /^(?:https?|no|all)_proxy$/i;
 const output = z.object({ tag: z.string(), data: z.string() });
 
-export interface Start extends Omit<HostOrder, 'command'> {
+export interface Start extends Omit<HostOrder, 'proxies' | 'command'> {
   /** The folder of the sockets that are reachable from inside. */
   sockets: string;
   /** The user's own, with nothing in it that leads to an agent's files. */
@@ -91,6 +91,7 @@ export class Connection {
 
 async function startHost(processes: Processes, start: Start, address: string): Promise<{ host: Child; log: LogTail }> {
   const { folder, temporary, mounts, sockets, env } = start;
+  const proxies = proxiesIn(env);
   const script = (name: string): string => path.join(installationRoot(), 'dist', name);
   const asNode = { ...SMALL, ELECTRON_RUN_AS_NODE: '1' };
   // The library protects certain names in its working folder and its home, and would put empty files there.
@@ -101,19 +102,19 @@ async function startHost(processes: Processes, start: Start, address: string): P
     args: [...FLAGS, script('sandbox-host.js')],
     cwd: empty,
     env: {
-      ...Object.fromEntries(Object.entries(env).filter(([name]) => PROXY_VARIABLE.test(name))),
-      ...{
-        ...asNode,
-        PATH: env.PATH ?? '',
-        HOME: empty,
-        TMPDIR: sockets,
-        CADRE_JAVA_AGENT: script('sandbox-proxy.jar'),
-      },
+      ...asNode,
+      PATH: env.PATH ?? '',
+      HOME: empty,
+      TMPDIR: sockets,
+      CADRE_JAVA_AGENT: script('sandbox-proxy.jar'),
+      // For a proxy that is itself reached over TLS.
+      NODE_EXTRA_CA_CERTS: env.NODE_EXTRA_CA_CERTS || (env.SSL_CERT_FILE ?? ''),
+      NODE_USE_SYSTEM_CA: '1',
     },
   });
   const variables = Object.entries(asNode).map(([name, value]) => `${name}=${value}`);
   const command = quoteCommand(['env', ...variables, process.execPath, ...FLAGS, script('sandbox-inner.js'), address]);
-  const order: HostOrder = { folder, temporary, mounts, command: `cd / && ${command}` };
+  const order: HostOrder = { folder, temporary, mounts, proxies, command: `cd / && ${command}` };
   sendLine(
     host.stdin.on('error', () => undefined),
     order,

@@ -1,6 +1,7 @@
 // The controller talks to two processes for each sandbox. The host runs outside, with the proxy, and reads lines of JSON on
 // its standard input. The inner process starts programs inside, and speaks JSON-RPC. Nothing that it says is trusted.
 import type { Launch, TerminalSize } from '../system/child';
+import type { Proxies } from '../system/network';
 
 /** What the sandbox sees of the file system. All else is readable, and cannot be written. */
 export interface Mounts {
@@ -16,6 +17,8 @@ export interface HostOrder {
   folder: string;
   temporary: string;
   mounts: Mounts;
+  /** The user's own, through which the sandbox's proxy goes on. */
+  proxies: Proxies;
   /** The shell line that starts the inner process. */
   command: string;
 }

@@ -5,7 +5,7 @@ import { Disposables, type Disposable } from '../system/disposable';
 import { messageOf } from '../system/errors';
 import type { Folder } from './folder';
 import type { Folders } from './folders';
-import { editorSettings } from './settings';
+import { editorProxy, editorSettings } from './settings';
 
 /** The window's settings for `folder`, and its secrets: all that concern the folder, or those that `names` lists. */
 export async function windowSettingsFor(
@@ -18,7 +18,7 @@ export async function windowSettingsFor(
     if (name.startsWith(SLACK_SECRETS) && name !== slackSecretName(folder.path)) continue;
     secrets[name] = (await storage.get(name)) ?? null;
   }
-  return { overrides: editorSettings(folder.uri), secrets };
+  return { overrides: editorSettings(folder.uri), proxy: editorProxy(), secrets };
 }
 
 /** Shows which folders outlast this window, and keeps their background controllers' settings and secrets current. */
@@ -43,7 +43,8 @@ export class Background implements Disposable {
     disposables.add(folders.onDidUpdate((folder) => this.follow(folder)));
     disposables.add(
       vscode.workspace.onDidChangeConfiguration((change) => {
-        if (change.affectsConfiguration('cadre')) for (const folder of folders.all) this.useWindowSettings(folder, []);
+        if (['cadre', 'http'].some((section) => change.affectsConfiguration(section)))
+          for (const folder of folders.all) this.useWindowSettings(folder, []);
       }),
     );
     disposables.add(

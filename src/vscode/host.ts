@@ -7,7 +7,7 @@ import { cadreHome } from '../store/layout';
 import { realPath } from '../system/paths';
 import { loginShellEnvironment } from '../system/shell-env';
 import type { WindowSecrets } from './builtin/secrets';
-import { editorSettings } from './settings';
+import { editorProxy, editorSettings } from './settings';
 
 export const WINDOW = 'a VS Code window';
 
@@ -34,6 +34,7 @@ export function windowHost(
       await secrets.isConnected();
     },
     environment: (processes) => loginShellEnvironment(process.env, processes),
+    proxy: editorProxy,
     buffers: editorBuffers,
     serveMcp: async (...connection) => (await import('../bridges/mcp-server')).serveMcp(...connection),
   });

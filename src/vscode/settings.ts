@@ -1,5 +1,7 @@
 import * as vscode from 'vscode';
 import type { Override } from '../config/live-settings';
+import type { Environment } from '../system/child';
+import { proxyVariables } from '../system/network';
 
 /** Only what is set, and level by level, so that defaults hide no config.yaml and deny rules add up. */
 export function editorSettings(folder: vscode.Uri): Override[] {
@@ -9,6 +11,13 @@ export function editorSettings(folder: vscode.Uri): Override[] {
     { source: 'VS Code workspace settings', value: set?.workspaceValue },
     { source: 'VS Code folder settings', value: set?.workspaceFolderValue },
   ].filter(({ value }) => value !== undefined);
+}
+
+/** `http.proxy` and `http.noProxy`, which only the user's own settings can set. */
+export function editorProxy(): Environment {
+  const http = vscode.workspace.getConfiguration('http');
+  if (http.get('proxySupport') === 'off') return {};
+  return proxyVariables(http.get<string | null>('proxy')?.trim() ?? '', http.get('noProxy') ?? [], process.env);
 }
 
 /** In the user's settings, unless a narrower level sets it and would hide the new value. */

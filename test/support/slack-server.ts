@@ -38,7 +38,7 @@ export async function startSlack() {
     'auth.test': () => ({ user_id: BOT, bot_id: 'B1', team: 'Example', team_id: 'T1' }),
     'apps.connections.open'() {
       tickets.add(`/link/?ticket=${++counter}`);
-      return { url: `${origin.replace('http', 'ws')}/link/?ticket=${counter}` };
+      return { url: `${slack.linkAt}/link/?ticket=${counter}` };
     },
     'chat.postMessage'({ channel, thread_ts, text, blocks }) {
       const message = { channel: imOf(channel), ts: nextTs(), thread_ts, text, blocks: blocksOf(blocks) };
@@ -115,6 +115,8 @@ export async function startSlack() {
     /** Tokens never go anywhere without this address. */
     address: { CADRE_SLACK_API_URL: `${origin}/api/` },
     env: { CADRE_SLACK_API_URL: `${origin}/api/`, SLACK_BOT_TOKEN: TOKENS.bot, SLACK_APP_TOKEN: TOKENS.app },
+    /** Where it sends a client for Socket Mode. */
+    linkAt: origin.replace('http', 'ws'),
     mishap: (() => undefined) as (call) => Mishap,
     /** A message event; by default a direct one. Resolves to its payload, for `redeliver`, with its `ts`. */
     async write(user: string, text: string, fields = {}) {

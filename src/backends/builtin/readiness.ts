@@ -2,6 +2,7 @@ import { connectModel, EDITOR_PROVIDER, locateModel, modelLabel, parseModel } fr
 import { ModelError } from '../../builtin/models/model';
 import type { ModelDefinition } from '../../config/builtin';
 import { messageOf } from '../../system/errors';
+import { networkFailureOf } from '../../system/network-failure';
 import { causeAndFix, type Inquiry, type Readiness } from '../readiness';
 import { NO_MODEL } from './faults';
 
@@ -47,11 +48,11 @@ async function tryModel(definition: ModelDefinition, inquiry: Inquiry, setting: 
     signal: AbortSignal.any([context.signal, AbortSignal.timeout(ANSWER_MS)]),
   }).then(
     async (response) => (await response.body?.cancel(), response.status),
-    () => undefined,
+    (error: unknown) => networkFailureOf(error) ?? messageOf(error).replace(/\.$/, ''),
   );
-  if (status === undefined) {
+  if (typeof status === 'string') {
     const text = `Start that server, check your network, or correct the setting ${setting}.`;
-    return { state: 'missing', detail: `${uses}, which does not answer.`, fix: { text, setting } };
+    return { state: 'missing', detail: `${uses}, which does not answer: ${status}.`, fix: { text, setting } };
   }
   if (status === 401) {
     const variable = name.apiKeyEnv ?? provider.keyVariables?.[0] ?? 'a variable that "apiKeyEnv" names';

@@ -37,8 +37,12 @@ export interface SlackApi {
   identify(): Promise<Result<{ botUser: string; team: string }>>;
   /** Whether the app token may open a connection. */
   checkAppToken(): Promise<Result>;
-  /** One Socket Mode connection. Resolves when it has ended, which `signal` brings about. */
-  listen(on: { connected(): void; envelope(envelope: Envelope): void }, signal: AbortSignal): Promise<Result>;
+  /** One Socket Mode connection. Resolves when it has ended, which `signal` brings about. `env` names its proxy. */
+  listen(
+    on: { connected(): void; envelope(envelope: Envelope): void },
+    env: NodeJS.ProcessEnv,
+    signal: AbortSignal,
+  ): Promise<Result>;
   post(place: Place, content: Content): Promise<Result<{ posted: Posted }>>;
   update(posted: Posted, content: Content): Promise<Result<{ posted: Posted }>>;
   /** Looks among the messages since `since` (epoch milliseconds) for one with this block. */

@@ -14,7 +14,7 @@ import { accessFrom } from './tokens';
 /** A window has about five seconds to close. A post that takes longer is looked for by the next bridge. */
 const CLOSE_MS = 2000;
 
-type BridgeHost = Pick<Host, 'home' | 'abilities' | 'log'>;
+type BridgeHost = Pick<Host, 'home' | 'abilities' | 'proxy' | 'log'>;
 
 /** A client of the controller that keeps a link to Slack while the settings and the tokens call for one. */
 export class SlackBridge {
@@ -68,6 +68,7 @@ export class SlackBridge {
     this.link = new Link(access, {
       ...{ client, folder, home: host.home, log: host.log },
       settings: () => this.settings,
+      env: () => ({ ...this.env, ...host.proxy?.() }),
       heads: () => this.heads,
       report: (status) => this.report(status),
     });

@@ -15,6 +15,7 @@ const STEADY_MS = 10_000;
 export interface LinkOwner extends ReceptionOwner {
   home: string;
   folder: string;
+  env: () => NodeJS.ProcessEnv;
   heads: () => Letter[];
   report: (status: SlackStatus) => void;
 }
@@ -85,6 +86,7 @@ export class Link {
       const began = Date.now();
       const result = await api.listen(
         { connected: () => this.report({ state: 'connected', team }), envelope: (each) => reception.take(each) },
+        this.owner.env(),
         signal,
       );
       if (result.ok && Date.now() - began > STEADY_MS) failures = 0;

@@ -9,6 +9,8 @@ import {
 } from '@slack/web-api';
 import { onAbort, settlesWithin } from '../../system/abort';
 import { messageOf } from '../../system/errors';
+import { dispatcherFor } from '../../system/network';
+import { networkFailureOf } from '../../system/network-failure';
 import { redact } from '../../system/redact';
 import type { Failure, Result, SlackAccess, SlackApi } from './api';
 
@@ -31,7 +33,7 @@ function failureOf(error: unknown): Failure {
   if (error instanceof WebAPIPlatformError && /^\w{1,80}$/.test(error.data.error))
     return { ok: false, error: error.data.error, refused: true };
   const message = error === undefined ? 'the connection was closed' : redact(messageOf(error)).slice(0, 200);
-  return { ok: false, error: message, refused: false };
+  return { ok: false, error: networkFailureOf(error) ?? message, refused: false };
 }
 
 async function attempt<T extends object>(call: () => Promise<T>): Promise<Result<T>> {
@@ -65,11 +67,16 @@ export function slackApi({ bot, app, apiUrl }: SlackAccess): SlackApi {
       }),
     checkAppToken: () =>
       attempt(() => new WebClient(app, { ...clientOptions, logger: silent }).apps.connections.open()),
-    async listen(on, signal) {
+    async listen(on, env, signal) {
+      // A peer that has stalled never closes its end.
+      const hangUp = new AbortController();
+      const route = await attempt(async () => ({ dispatcher: await dispatcherFor(env, { signal: hangUp.signal }) }));
+      if (!route.ok) return route;
       // Its own reconnection ends in an unhandled rejection when the network is down (3.2).
       const socket = new SocketModeClient({
         appToken: app,
-        clientOptions,
+        clientOptions: { ...clientOptions, fetch },
+        dispatcher: route.dispatcher,
         logger: silent,
         autoReconnectEnabled: false,
       });
@@ -92,6 +99,7 @@ export function slackApi({ bot, app, apiUrl }: SlackAccess): SlackApi {
         return { ok: true };
       } finally {
         stopListening();
+        hangUp.abort();
       }
     },
     post: ({ channel, threadTs }, content) =>

@@ -1,7 +1,7 @@
 import { codeOf } from '../../system/errors';
 import { oneLine } from '../../system/excerpt';
 import { isRecord } from '../../system/json';
-import { networkFailureIn } from '../../system/network-failure';
+import { networkFailureOf } from '../../system/network-failure';
 import { redact } from '../../system/redact';
 import { ModelError, type Model } from './model';
 
@@ -32,7 +32,7 @@ export function modelFailure(error: unknown, { name, address }: Pick<Model, 'nam
     const wish = status === 403 ? `wants an API key that may use ${name}` : 'wants a valid API key';
     return new ModelError(`${address} ${wish}: ${said} ${advice}`, { kind: 'key', address });
   }
-  const unreachable = status === undefined ? networkFailureIn(`${cause ?? ''} ${message}`) : undefined;
+  const unreachable = status === undefined ? networkFailureOf(error) : undefined;
   if (unreachable !== undefined) {
     const advice = 'Check that the server runs and that you are online, or choose another model.';
     return new ModelError(`${address ?? name} could not be reached, because ${unreachable}. ${advice}`, {

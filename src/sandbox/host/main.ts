@@ -16,14 +16,14 @@ function ask({ host, port = 0 }: { host: string; port: number | undefined }): Pr
   return new Promise((resolve) => answers.set(question.id, resolve));
 }
 
-async function start({ folder, temporary, mounts, command }: HostOrder): Promise<void> {
+async function start({ folder, temporary, mounts, proxies, command }: HostOrder): Promise<void> {
   process.on('exit', () => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   process.env.CLAUDE_CODE_TMPDIR = temporary;
   await SandboxManager.initialize(
     {
       filesystem: mounts,
       // No host is listed, so that the controller decides on each by the settings and the answers of that moment.
-      network: { allowedDomains: [], deniedDomains: [], allowAllUnixSockets: true },
+      network: { allowedDomains: [], deniedDomains: [], allowAllUnixSockets: true, parentProxy: proxies },
       // The library would search for these, which takes time. It needs ripgrep only for its own folder, which is empty.
       ripgrep: { command: 'true' },
       seccomp: { argv0: 'unused', applyPath: '/unused' },
@@ -32,7 +32,6 @@ async function start({ folder, temporary, mounts, command }: HostOrder): Promise
     ask,
   );
   const line = await SandboxManager.wrapWithSandbox(command, 'bash', undefined, undefined, { commandId: 'cadre' });
-  // This process's variables may hold the password of the user's own proxy.
   spawn('bash', ['--norc', '-c', `exec ${line}`], {
     env: { PATH: process.env.PATH },
     stdio: ['ignore', 'ignore', 'inherit'],

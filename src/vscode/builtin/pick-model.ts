@@ -4,8 +4,8 @@ import { listModels } from '../../builtin/models/list';
 import { ModelError } from '../../builtin/models/model';
 import { PROVIDERS } from '../../builtin/models/providers';
 import type { ModelDefinition } from '../../config/builtin';
-import { codeOf, messageOf } from '../../system/errors';
-import { networkFailureIn } from '../../system/network-failure';
+import { messageOf } from '../../system/errors';
+import { networkFailureOf } from '../../system/network-failure';
 import { plainEnvironment } from '../../system/shell-env';
 import { during } from '../progress';
 import { answered, askLine } from '../questions';
@@ -54,7 +54,7 @@ async function providerItems(): Promise<Item[]> {
 }
 
 function whyUnlisted(error: unknown): string {
-  const cause = networkFailureIn((error instanceof Error && codeOf(error.cause)) || '');
+  const cause = networkFailureOf(error);
   return cause
     ? `The server could not be reached, because ${cause}.`
     : `The models could not be listed: ${messageOf(error)}`;

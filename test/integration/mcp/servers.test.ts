@@ -110,7 +110,7 @@ describe('the MCP plugin', () => {
         await until('the call to make progress', () => progressed);
         await stop();
         failsWith(await cutOff, /The MCP server "all" failed: .*closed/);
-        failsWith(await agent.call('mcp__all__echo', { message: 'x' }), /could not start.*ECONNREFUSED/);
+        failsWith(await agent.call('mcp__all__echo', { message: 'x' }), /could not start.*nothing is listening/);
         await everything(transport, port);
         assert.equal((await agent.call('mcp__all__get-sum', { a: 40, b: 2 })).text, 'The sum of 40 and 2 is 42.');
       });

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { McpOptions } from '../../../config/mcp';
+import { proxiesIn } from '../../../system/network';
 import { canBeSeen } from '../../images';
 import { defineTool, type Tool, type ToolContext, type ToolResult } from '../../tool';
 import type { Workplace } from '../../workplace';
@@ -50,7 +51,8 @@ export class LinkReader {
     }
     const { maxBytes, timeoutSeconds: seconds, maxCharacters } = { ...LIMITS, ...this.options.linkReader };
     if (offset === 0 || this.last?.link !== url.href) {
-      const file = await download(url, { maxBytes, seconds, signal, clear: (next) => this.clear(next, signal) });
+      const { env } = this.workplace;
+      const file = await download(url, { maxBytes, seconds, env, signal, clear: (next) => this.clear(next, signal) });
       if (canBeSeen(file.type, file.bytes.length)) {
         return {
           text: `The image at ${file.url}.`,
@@ -67,8 +69,13 @@ export class LinkReader {
   private async clear(url: URL, signal: AbortSignal): Promise<string[]> {
     const listed = this.isListed(url);
     if (listed || reachOfHost(url.hostname) === 'public') await this.askSite(url, signal);
-    const addresses = await addressesOf(url.hostname, signal);
-    const reach = addresses.map(reachOf).find((each) => each !== 'public');
+    const addresses = await addressesOf(url.hostname, signal).catch((error: unknown) => {
+      // On many networks only the proxy can look up a name.
+      if (signal.aborted || proxiesIn(this.workplace.env).https === '') throw error;
+      return [];
+    });
+    const reaches = addresses.length > 0 ? addresses.map(reachOf) : [reachOfHost(url.hostname)];
+    const reach = reaches.find((each) => each !== 'public');
     if (reach && !listed) {
       const needsConsent = `${url.host} has a ${reach} address.`;
       const action = { kind: 'tool', name: `LinkReader on the private host ${url.host}`, needsConsent } as const;

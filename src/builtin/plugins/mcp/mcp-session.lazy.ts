@@ -17,6 +17,7 @@ import { version } from '../../../../package.json';
 import { onAbort, settlesWithin } from '../../../system/abort';
 import { codeOf, messageOf } from '../../../system/errors';
 import { oneLine } from '../../../system/excerpt';
+import { networkFailureOf } from '../../../system/network-failure';
 import type { Workplace } from '../../workplace';
 import { ChildTransport } from './child-transport';
 import type { Endpoint } from './endpoint';
@@ -186,6 +187,8 @@ export class Session {
     if (error instanceof McpError && error.code === REQUEST_TIMEOUT)
       return `It did not answer in ${this.options.seconds} seconds. Its "timeout" sets that.`;
     if (hasStatus(error, 401, 403)) return 'It refused the credentials. Give it a valid key in its "headers".';
+    const unreachable = error instanceof McpError ? undefined : networkFailureOf(error);
+    if (unreachable) return `It could not be reached, because ${unreachable}.`;
     const cause = error instanceof Error && error.cause ? ` (${codeOf(error.cause) ?? messageOf(error.cause)})` : '';
     return oneLine(messageOf(error) + cause, 2000);
   }

@@ -1,0 +1,78 @@
+import type { LookupFunction } from 'node:net';
+import type { Dispatcher } from 'undici';
+import type { Environment } from './child';
+
+type Variables = Record<string, string | undefined>;
+
+/** An empty address stands for no proxy. */
+export interface Proxies {
+  http: string;
+  https: string;
+  noProxy: string;
+}
+
+/** For each connection that a dispatcher makes. */
+export interface Connecting {
+  /** Finds the address of a host that is reached without a proxy. */
+  lookup?: LookupFunction;
+  /** Closes it, even once it has become a WebSocket. */
+  signal?: AbortSignal;
+}
+
+/** The proxies that `env` names. Lower case wins, as it does for curl. */
+export function proxiesIn(env: Variables): Proxies {
+  const spelled = (name: string): string => (env[name.toLowerCase()]?.trim() ? name.toLowerCase() : name);
+  const addressIn = (name: string): string => proxyAddress(name, env[name]?.trim() ?? '');
+  const http = addressIn(spelled('HTTP_PROXY'));
+  return {
+    http,
+    https: addressIn(spelled('HTTPS_PROXY')) || http,
+    noProxy: withLoopback(env[spelled('NO_PROXY')] ?? ''),
+  };
+}
+
+/** The message leaves the value out, since it may hold a password. */
+function proxyAddress(variable: string, value: string): string {
+  const address = value === '' || value.includes('://') ? value : `http://${value}`;
+  if (address === '' || (/^(?:https?|socks5?):/i.test(address) && URL.canParse(address))) return address;
+  throw new Error(`${variable} is not a proxy's address. Write it as in http://proxy.example.com:8080.`);
+}
+
+/** To a proxy, `localhost` is the proxy's own machine. */
+function withLoopback(list: string): string {
+  const hosts = list.split(/[,\s]+/).filter(Boolean);
+  return hosts.includes('*') ? '*' : [...new Set([...hosts, 'localhost', '127.0.0.1', '::1'])].join(',');
+}
+
+/** An editor's proxy settings as the variables that other programs read. What it does not set is left to `env`. */
+export function proxyVariables(proxy: string, noProxy: string[], env: Variables): Environment {
+  const hosts = noProxy.join(',') || env.no_proxy || env.NO_PROXY || '';
+  const variables = Object.entries({
+    ...(proxy !== '' && { HTTP_PROXY: proxy, HTTPS_PROXY: proxy }),
+    ...((proxy !== '' || noProxy.length > 0) && { NO_PROXY: withLoopback(hosts) }),
+  });
+  return Object.fromEntries(
+    variables.flatMap(([name, value]) => [name, name.toLowerCase()].map((spelling) => [spelling, value])),
+  );
+}
+
+/** Makes requests through the proxies that `env` names, and trusts its certificate authorities besides the usual ones. */
+export async function dispatcherFor(env: Variables, connecting: Connecting = {}): Promise<Dispatcher> {
+  const certificates = ['NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE'].flatMap((name) => env[name] || []);
+  return (await import('./dispatcher.lazy')).newDispatcher(proxiesIn(env), certificates, connecting);
+}
+
+const nodeFetch = globalThis.fetch;
+/** The latest, also for a library that has kept an earlier `fetch`. */
+let route: { env: Variables; dispatcher?: Promise<Dispatcher> };
+
+/**
+ * Sends every `fetch` of this process through `dispatcherFor(env)`, whichever library calls it. This is for Cadre's own
+ * processes: VS Code does the same to its extension host, and a program that uses the library decides for itself.
+ */
+export function routeFetch(env: Variables): void {
+  route = { env };
+  // Not undici's `setGlobalDispatcher`, for which every command would have to load it.
+  globalThis.fetch = async (input, init) =>
+    nodeFetch(input, Object.assign({ dispatcher: await (route.dispatcher ??= dispatcherFor(route.env)) }, init));
+}
