@@ -47,7 +47,8 @@ const node = {
   external: ['vscode', '@lydell/node-pty'],
   supported: { 'dynamic-import': false },
   plugins: [keepLazy, dropLocales],
-  define: { 'process.env.CADRE_BUILD': JSON.stringify(buildId) },
+  inject: ['src/system/own-fetch.ts'],
+  define: { 'process.env.CADRE_BUILD': JSON.stringify(buildId), 'globalThis.fetch': 'ownGlobals.fetch' },
 };
 const page = { platform: 'browser', target: 'es2022', loader: { '.ttf': 'file' }, assetNames: '[name]', minify: true };
 

@@ -26,6 +26,7 @@ import { Details } from './vscode/review/details';
 import { Reading } from './vscode/review/reading';
 import { registerReview } from './vscode/review/review';
 import { offerSetUp } from './vscode/set-up/offer';
+import { trustExtraAuthorities } from './vscode/settings';
 import { registerTeamViews } from './vscode/team/team-views';
 import { Terminals } from './vscode/terminals';
 import { AgentsTree } from './vscode/tree/agents-tree';
@@ -37,6 +38,7 @@ export type { CadreApi } from './api';
 export function activate(context: vscode.ExtensionContext): api.CadreApi {
   const { extension, extensionUri, globalStorageUri, secrets, subscriptions, workspaceState } = context;
   const log = vscode.window.createOutputChannel('Cadre', { log: true });
+  trustExtraAuthorities();
   const plugins = new Map<string, () => AgentPlugin>();
   const backends = new Map<string, Backend>();
   const windowSecrets = new WindowSecrets(secrets);

@@ -4,14 +4,19 @@ import { EnvHttpProxyAgent, type Dispatcher } from 'undici';
 import { messageOf } from './errors';
 import type { Connecting, Proxies } from './network';
 
+interface Trust {
+  ca: string[];
+  secureContext: tls.SecureContext;
+}
+
 /** Each takes tens of milliseconds to make. */
-const contexts = new Map<string, tls.SecureContext>();
+const contexts = new Map<string, Trust>();
 
 /** `files` hold certificate authorities. */
 export function newDispatcher({ http, https, noProxy }: Proxies, files: string[], connecting: Connecting): Dispatcher {
-  const secureContext = contexts.get(files.join()) ?? trusting(files);
-  contexts.set(files.join(), secureContext);
-  return new EnvHttpProxyAgent({
+  const { ca, secureContext } = contexts.get(files.join()) ?? trusting(files);
+  contexts.set(files.join(), { ca, secureContext });
+  const dispatcher = new EnvHttpProxyAgent({
     httpProxy: http,
     httpsProxy: https,
     // undici 7 knows an IPv6 address only in brackets.
@@ -21,13 +26,16 @@ export function newDispatcher({ http, https, noProxy }: Proxies, files: string[]
     connect: { ...connecting, secureContext },
     proxyTls: { signal: connecting.signal, secureContext },
   });
+  // The `fetch` of VS Code 1.114 replaces a dispatcher with its own, and keeps only the authorities that it finds here.
+  return Object.assign(dispatcher, { [Symbol('options')]: { connect: { ca } } });
 }
 
-function trusting(files: string[]): tls.SecureContext {
+function trusting(files: string[]): Trust {
   // Node.js reads the system's store from version 22.15 on.
   const { getCACertificates } = tls as { getCACertificates?: (store: string) => string[] };
   const usual = ['default', 'system'].flatMap((store) => getCACertificates?.(store) ?? []);
-  return tls.createSecureContext({ ca: [...new Set([...tls.rootCertificates, ...usual]), ...files.flatMap(read)] });
+  const ca = [...new Set([...tls.rootCertificates, ...usual]), ...files.flatMap(read)];
+  return { ca, secureContext: tls.createSecureContext({ ca }) };
 }
 
 /** Node.js, too, only warns of a file that it cannot read. */

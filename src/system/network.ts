@@ -1,6 +1,7 @@
 import type { LookupFunction } from 'node:net';
 import type { Dispatcher } from 'undici';
 import type { Environment } from './child';
+import { setRoute } from './own-fetch';
 
 type Variables = Record<string, string | undefined>;
 
@@ -56,23 +57,18 @@ export function proxyVariables(proxy: string, noProxy: string[], env: Variables)
   );
 }
 
-/** Makes requests through the proxies that `env` names, and trusts its certificate authorities besides the usual ones. */
-export async function dispatcherFor(env: Variables, connecting: Connecting = {}): Promise<Dispatcher> {
-  const certificates = ['NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE'].flatMap((name) => env[name] || []);
-  return (await import('./dispatcher.lazy')).newDispatcher(proxiesIn(env), certificates, connecting);
+/** The files of further certificate authorities. */
+export function authoritiesIn(env: Variables): string[] {
+  return ['NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE'].flatMap((name) => env[name] || []);
 }
 
-const nodeFetch = globalThis.fetch;
-/** The latest, also for a library that has kept an earlier `fetch`. */
-let route: { env: Variables; dispatcher?: Promise<Dispatcher> };
+/** Makes requests through the proxies that `env` names, and trusts its certificate authorities besides the usual ones. */
+export async function dispatcherFor(env: Variables, connecting: Connecting = {}): Promise<Dispatcher> {
+  return (await import('./dispatcher.lazy')).newDispatcher(proxiesIn(env), authoritiesIn(env), connecting);
+}
 
-/**
- * Sends every `fetch` of this process through `dispatcherFor(env)`, whichever library calls it. This is for Cadre's own
- * processes: VS Code does the same to its extension host, and a program that uses the library decides for itself.
- */
+/** Sends every `fetch` of Cadre's through `dispatcherFor(env)`, which is made for the first one. */
 export function routeFetch(env: Variables): void {
-  route = { env };
-  // Not undici's `setGlobalDispatcher`, for which every command would have to load it.
-  globalThis.fetch = async (input, init) =>
-    nodeFetch(input, Object.assign({ dispatcher: await (route.dispatcher ??= dispatcherFor(route.env)) }, init));
+  let dispatcher: Promise<Dispatcher> | undefined;
+  setRoute(() => (dispatcher ??= dispatcherFor(env)));
 }

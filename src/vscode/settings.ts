@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Override } from '../config/live-settings';
 import type { Environment } from '../system/child';
-import { proxyVariables } from '../system/network';
+import { authoritiesIn, proxyVariables, routeFetch } from '../system/network';
 
 /** Only what is set, and level by level, so that defaults hide no config.yaml and deny rules add up. */
 export function editorSettings(folder: vscode.Uri): Override[] {
@@ -18,6 +18,15 @@ export function editorProxy(): Environment {
   const http = vscode.workspace.getConfiguration('http');
   if (http.get('proxySupport') === 'off') return {};
   return proxyVariables(http.get<string | null>('proxy')?.trim() ?? '', http.get('noProxy') ?? [], process.env);
+}
+
+/**
+ * VS Code's `fetch` finds the proxy by itself, also the system's, but it ignores NODE_EXTRA_CA_CERTS. With
+ * `http.proxySupport: on` it would leave the proxy out for a request that has a dispatcher.
+ */
+export function trustExtraAuthorities(): void {
+  const keepsProxy = vscode.workspace.getConfiguration('http').get('proxySupport') !== 'on';
+  if (keepsProxy && authoritiesIn(process.env).length > 0) routeFetch({ ...process.env, ...editorProxy() });
 }
 
 /** In the user's settings, unless a narrower level sets it and would hide the new value. */

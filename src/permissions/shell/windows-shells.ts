@@ -29,7 +29,7 @@ const SYNTAX: Record<WindowsShell, Syntax> = {
       [/^(?:;|\r\n?|\n)/, '\n'],
       [/^(?:[\d*]>&1|[\d*]?> *\$null)(?=[\s;|]|$)/i, '2>&1'],
     ],
-    word: /^(?:'(?:[^']|'')*'|"[^"`$]*"|(?![@#~])[^\s'"`$(){},;&|<>]+(?:'[^']*'|"[^"`$]*")?)(?=[\s;|&]|$)/,
+    word: /^(?:'(?:[^']|'')*'|"[^"`$]*"|(?![@#~\]]|\.['"])[^\s'"`$(){},;&|<>]+(?:'[^']*'|"[^"`$]*")?)(?=[\s;|&]|$)/,
     valueOf: (word) =>
       word.startsWith("'") ? word.slice(1, -1).replaceAll("''", "'") : word.replace(/(['"])(.*)\1$/s, '$2'),
     passesOn: (program, args) =>
@@ -37,6 +37,8 @@ const SYNTAX: Record<WindowsShell, Syntax> = {
         (arg) =>
           // Windows PowerShell hands these on unescaped, so they would split or join the arguments.
           !/"|\s.*\\$|^--%$/s.test(arg) &&
+          // A bracket ends an option and begins another argument.
+          !/^-(?!-).*[[\]]/.test(arg) &&
           // They name something other than a file of the current folder.
           !/^(?:env|function|alias|variable|cert|hk(?:lm|cu)|wsman|temp|-\w+):|^\w+::|^[a-z]:(?![\\/])/i.test(arg) &&
           // A batch file, which npm is, reads an argument with no space in it as more of its line.
@@ -80,13 +82,14 @@ export function asBash(line: string, shell: WindowsShell): string | undefined {
   for (let hasEnded = false; !hasEnded;) {
     hasEnded = take(/^$/) !== undefined;
     const operator = hasEnded ? '' : (take(/^(?:&&|\|\|?)/) ?? syntax.operators.find(([each]) => take(each))?.[1]);
+    if (operator === '2>&1' && words.length === 0) return undefined;
     if (operator === '2>&1') redirections.push(operator);
     else if (operator !== undefined) {
       const command = commandAsBash(words, syntax);
       if (command === undefined) return undefined;
       parts.push(command, ...redirections, operator);
       [words, redirections] = [[], []];
-    } else if (take(REDIRECTION)) {
+    } else if (words.length > 0 && take(REDIRECTION)) {
       const target = pathAsBash(syntax.valueOf(take(syntax.word) ?? ''));
       if (target === undefined) return undefined;
       redirections.push(`> ${target}`);
