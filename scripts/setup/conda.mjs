@@ -33,12 +33,17 @@ export async function kernelPython() {
   return path.join(prefix, process.platform === 'win32' ? 'python.exe' : 'bin/python');
 }
 
-function prefixOf(name, version) {
-  return path.join(CACHE, `${name}-${version}`);
+/** Node.js for Windows, to run in Wine. */
+export async function windowsNode() {
+  return path.join(await install('nodejs', AGENT_NODE, [], 'win-64'), 'node.exe');
 }
 
-function installed(name, version) {
-  const prefix = prefixOf(name, version);
+function prefixOf(name, version, platform) {
+  return path.join(CACHE, [name, version, platform].filter(Boolean).join('-'));
+}
+
+function installed(name, version, platform) {
+  const prefix = prefixOf(name, version, platform);
   return isRecorded(prefix, `${name}-${version}`) ? prefix : undefined;
 }
 
@@ -53,9 +58,9 @@ function canStart(program) {
   return spawnSync(program, ['--version']).status === 0;
 }
 
-async function install(name, version, extras = []) {
-  const prefix = prefixOf(name, version);
-  if (installed(name, version) && extras.every((extra) => isRecorded(prefix, extra))) return prefix;
+async function install(name, version, extras = [], platform) {
+  const prefix = prefixOf(name, version, platform);
+  if (installed(name, version, platform) && extras.every((extra) => isRecorded(prefix, extra))) return prefix;
   const installer = ['micromamba', process.env.MAMBA_EXE, 'mamba', 'conda'].filter(Boolean).find(canStart);
   if (!installer) {
     throw new SetupError(
@@ -70,6 +75,7 @@ async function install(name, version, extras = []) {
     '-q',
     '-p',
     prefix,
+    ...(platform ? ['--platform', platform] : []),
     '--override-channels',
     '-c',
     'conda-forge',

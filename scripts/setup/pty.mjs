@@ -8,8 +8,8 @@ import { CACHE, npm, readJson, ROOT, SetupError } from './programs.mjs';
 const PTY = '@lydell/node-pty';
 
 /** Puts node-pty into dist/, with the binary for `target` and no other. */
-export function copyPty(target) {
-  const destination = path.join(ROOT, 'dist', 'node_modules');
+export function copyPty(target, dist = path.join(ROOT, 'dist')) {
+  const destination = path.join(dist, 'node_modules');
   const binary = `${PTY}-${target}`;
   fs.rmSync(destination, { recursive: true, force: true });
   for (const name of [PTY, binary]) {
