@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Backup } from './backup';
 import { checkoutOf, refOf, type Move } from './checkout';
 import { GitError, type Git } from './git';
+import { caseOptions } from './letter-case';
 import type { Repository } from './repository';
 
 const INDEX_TRIES = 20;
@@ -63,7 +64,7 @@ async function fastForward(git: Git, { ref, tip, commit }: Move): Promise<void> 
       await backup.take();
       await refresh(git);
       reached.files = true;
-      await git.text(...BY_MTIME, 'read-tree', '-m', '-u', tip, commit);
+      await git.text(...BY_MTIME, ...caseOptions(git.cwd), 'read-tree', '-m', '-u', tip, commit);
       reached.index = true;
     });
   } catch (error) {
@@ -91,7 +92,7 @@ async function refresh(git: Git): Promise<void> {
 async function switchIndex(git: Git, reach: '-u' | '-i', from: string, to: string): Promise<void> {
   for (let tries = 0; tries < INDEX_TRIES; tries++) {
     try {
-      await git.text('read-tree', '-m', reach, from, to);
+      await git.text(...caseOptions(git.cwd), 'read-tree', '-m', reach, from, to);
       return;
     } catch (error) {
       if (!(error instanceof GitError)) throw error;

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Git } from './git';
+import { folded, ignoresCase } from './letter-case';
 import { branchName, gitDirOf, readGitFile, type Repository } from './repository';
 import { listed } from './wording';
 import { registry } from './worktree';
@@ -61,7 +62,10 @@ export async function obstacleTo(
   );
   if (theirs.length > 0)
     return `You have uncommitted work in ${listed(theirs)}, which it changes too. Commit or stash that.`;
-  const ignored = await ignoredInWay(git, added, new Set(paths));
+  // Where case is ignored, a file that the landing deletes also answers to the new spelling of its name.
+  const deleted = ignoresCase(checkout) ? await git.changedPaths(move.tip, move.commit, '--diff-filter=D') : [];
+  const leaving = new Set(deleted.map(folded));
+  const ignored = (await ignoredInWay(git, added, new Set(paths))).filter((file) => !leaving.has(folded(file)));
   return ignored.length > 0 ? `It would overwrite your ignored ${listed(ignored)}. Move that away.` : undefined;
 }
 

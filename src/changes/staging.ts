@@ -4,6 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { changedBy, SUBMODULE_MODE, undoInIndex, type ChangedPath } from './diff';
 import type { Git } from './git';
+import { caseOptions, stageRespellings } from './letter-case';
 
 /** Larger files are not read to see whether git has only converted them. */
 const LARGEST_COMPARED = 100_000_000;
@@ -17,11 +18,12 @@ export async function stageAll(index: Git, isOnlyLook: boolean): Promise<Changed
   const update = (option: string): Promise<void> => index.feed(['update-index', option, '-z', '--stdin'], submodules);
   // `git add` would otherwise run git in each submodule, under that one's own settings.
   await update('--assume-unchanged');
-  await index.run(['add', '--all', '--sparse', ...(isOnlyLook ? ['--ignore-errors'] : [])], {
+  await index.run([...caseOptions(index.cwd), 'add', '--all', '--sparse', ...(isOnlyLook ? ['--ignore-errors'] : [])], {
     accept: isOnlyLook ? [1] : [],
   });
   await update('--no-assume-unchanged');
   await update('--remove');
+  await stageRespellings(index);
 
   const changed = await changedBy(index, 'diff-index', '--cached', 'HEAD');
   const untouched = new Set(await unintended(index, await onlyConverted(index, changed)));

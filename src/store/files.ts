@@ -1,6 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { codeOf } from '../system/errors';
+import { rename } from '../system/rename';
 import { PRIVATE_FILE } from './layout';
 
 export async function unlessMissing<T>(reading: Promise<T>, otherwise: T): Promise<T> {
@@ -21,7 +22,7 @@ export async function replaceFile(file: string, bytes: Buffer): Promise<void> {
   const draft = path.join(path.dirname(file), `draft${path.extname(file)}`);
   try {
     await fs.writeFile(draft, bytes, { mode: PRIVATE_FILE, flush: true });
-    await fs.rename(draft, file);
+    await rename(draft, file);
   } finally {
     await fs.rm(draft, { force: true });
   }

@@ -1,6 +1,6 @@
 // What differs between Linux, macOS and Windows. It uses no POSIX tool, and runs in the dist/ of a copy of Cadre.
 import assert from 'node:assert/strict';
-import { execFile, spawn } from 'node:child_process';
+import { execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -27,7 +27,10 @@ const FAMILY = `const child = require('child_process').spawn(process.execPath, [
 function newPlace(files: Record<string, string> = {}) {
   const [cwd, home] = ["Pat's project", 'state of Cadre'].map((name) => path.join(scratchDir(), name));
   for (const folder of [cwd, home]) fs.mkdirSync(folder);
-  for (const [name, text] of Object.entries(files)) fs.writeFileSync(path.join(cwd, name), text, { mode: 0o755 });
+  for (const [name, text] of Object.entries(files)) {
+    fs.mkdirSync(path.dirname(path.join(cwd, name)), { recursive: true });
+    fs.writeFileSync(path.join(cwd, name), text, { mode: 0o755 });
+  }
   const env = { ...plainEnvironment(process.env), CADRE_HOME: home };
   const has = (name: string) => fs.existsSync(path.join(cwd, name));
   const read = (name: string) => fs.readFileSync(path.join(cwd, name), 'utf8');
@@ -189,4 +192,62 @@ describe('the command', () => {
     }
     await allGone(await pids());
   });
+});
+
+describe('landing', () => {
+  /** Has a script done as the one task of a team that lands by itself. */
+  async function land(files: Record<string, string>, script: string, rules = {}, ...settings: string[][]) {
+    const place = newPlace(files);
+    const git = (...args: string[]) => execFileSync('git', args, { ...place, encoding: 'utf8', stdio: 'pipe' }).trim();
+    git('init', '-b', 'main');
+    for (const setting of [['user.name', 'Pat'], ['user.email', 'pat@example.invalid'], ...settings])
+      git('config', ...setting);
+    git('add', '.');
+    git('commit', '-m', 'First');
+    const backend = { kind: 'process', command: process.execPath, args: ['-e', script], input: 'none' };
+    const tasks = [{ id: 'work', assignee: 'script', description: 'Work' }];
+    const team = {
+      name: 'one',
+      isolation: 'worktree',
+      land: 'auto',
+      agents: [{ name: 'script', backend }],
+      tasks,
+      ...rules,
+    };
+    fs.writeFileSync(path.join(place.home, 'team.yaml'), JSON.stringify(team));
+    await place.cadre('run', path.join(place.home, 'team.yaml'));
+    assert.equal(git('status', '--porcelain'), '');
+    const onDisk = (folder = '.') => fs.readdirSync(path.join(place.cwd, folder)).filter((name) => name !== '.git');
+    return { tracked: git('ls-tree', '-r', '--name-only', 'main').split('\n'), onDisk };
+  }
+
+  const RENAME = `fs.renameSync('README.md', 'Readme.md'); fs.renameSync('Src', 'src'); fs.writeFileSync('src/b', '')`;
+  for (const [how, settings] of Object.entries({ usual: [], 'core.ignoreCase off': [['core.ignoreCase', 'false']] })) {
+    it(`renames a file and a folder only by case (${how})`, notInWine('git'), async () => {
+      const { tracked, onDisk } = await land({ 'README.md': 'Hello', 'Src/a': 'a' }, RENAME, {}, ...settings);
+      assert.deepEqual(tracked, ['Readme.md', 'src/a', 'src/b']);
+      assert.deepEqual(onDisk().sort(), ['Readme.md', 'src']);
+    });
+  }
+
+  it('adds none of the hooks that Git LFS installs', notInWine('git'), async () => {
+    const files = { '.gitattributes': '*.bin filter=lfs -text\n', 'a.bin': 'old' };
+    const lfs = [
+      ['filter.lfs.process', 'git-lfs filter-process'],
+      ['filter.lfs.required', 'true'],
+    ];
+    const { tracked } = await land(files, `fs.writeFileSync('a.bin', 'new')`, {}, ...lfs);
+    assert.deepEqual(tracked, ['.gitattributes', 'a.bin']);
+  });
+
+  it(
+    'counts a verify that has passed, though a daemon of its tools still holds the folder',
+    notInWine('git'),
+    async () => {
+      const daemon = `require('child_process').spawn(process.execPath, ['-e', 'setTimeout(() => {}, 15000)'], { detached: true, stdio: 'ignore' }).unref()`;
+      const verify = quoteForShell([process.execPath, 'daemon.js']);
+      const { tracked } = await land({ 'daemon.js': daemon }, `fs.writeFileSync('made', '')`, { verify });
+      assert.deepEqual(tracked, ['daemon.js', 'made']);
+    },
+  );
 });
