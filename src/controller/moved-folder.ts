@@ -6,6 +6,7 @@ import { Refusal } from '../operations/refusal';
 import { unlessMissing } from '../store/files';
 import { stateDirOf } from '../store/layout';
 import { folderOfState, identityOf, noteFolder } from '../store/places';
+import { rename } from '../system/rename';
 import { latestClaim } from './ownership';
 
 /** State is found by its folder's path. Gives a folder that has none the state that it had before it was renamed or moved. */
@@ -27,7 +28,7 @@ export async function followMove(home: string, folder: string): Promise<void> {
         `Cadre still runs in this folder under its old name, ${former}. Close that window or end that command.`,
       );
     // Another process may have been quicker.
-    await unlessMissing(fs.promises.rename(old, stateDir), undefined);
+    await unlessMissing(rename(old, stateDir), undefined);
     await noteFolder(stateDir, folder, [former]);
     return;
   }

@@ -1,6 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { rename } from '../system/rename';
 import { replaceFile, syncFolder, unlessMissing } from './files';
 import { readLines, type Place, type StoredEvent } from './journal-lines';
 import { PRIVATE_DIR } from './layout';
@@ -54,7 +55,7 @@ export class History {
   /** One rename makes the journal's file the history's next. No step after it can lose a line. */
   async take(journal: string): Promise<void> {
     await fs.mkdir(this.folder, PRIVATE_DIR);
-    await fs.rename(journal, this.fileOf(this.length + 1));
+    await rename(journal, this.fileOf(this.length + 1));
     this.length++;
     await Promise.all([syncFolder(this.folder), syncFolder(path.dirname(journal))]);
     // A file that cannot be packed, as on a full disk, is read as it is and tried again next time.

@@ -6,6 +6,7 @@ import { message, type Message } from '../../builtin/message';
 import { PRIVATE_DIR, PRIVATE_FILE } from '../../store/layout';
 import { codeOf } from '../../system/errors';
 import { parseJson } from '../../system/json';
+import { rename } from '../../system/rename';
 
 const FORMAT = 1;
 const header = z.object({ format: z.literal(FORMAT) });
@@ -51,7 +52,7 @@ export class MemoryFile {
       const text = `${JSON.stringify({ format: FORMAT })}\n${JSON.stringify({ messages, usage })}\n`;
       await fs.mkdir(path.dirname(this.file), PRIVATE_DIR);
       await fs.writeFile(`${this.file}.new`, text, { mode: PRIVATE_FILE, flush: true });
-      await fs.rename(`${this.file}.new`, this.file);
+      await rename(`${this.file}.new`, this.file);
     }
     this.saved = messages;
   }
