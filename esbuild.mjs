@@ -39,6 +39,12 @@ const dropForge = {
     })),
 };
 
+/**
+ * Cadre's code and the libraries in it call this for `fetch`, so that `routeFetch` can send their requests through a proxy
+ * and leave those of other code in the process alone.
+ */
+const OWN_FETCH = 'globalThis.cadreFetch??=(...request)=>globalThis.fetch(...request);';
+
 const node = {
   platform: 'node',
   target: 'node20.19',
@@ -47,8 +53,12 @@ const node = {
   external: ['vscode', '@lydell/node-pty'],
   supported: { 'dynamic-import': false },
   plugins: [keepLazy, dropLocales],
-  inject: ['src/system/own-fetch.ts'],
-  define: { 'process.env.CADRE_BUILD': JSON.stringify(buildId), 'globalThis.fetch': 'ownGlobals.fetch' },
+  banner: { js: `"use strict";${OWN_FETCH}` },
+  define: {
+    'process.env.CADRE_BUILD': JSON.stringify(buildId),
+    fetch: 'globalThis.cadreFetch',
+    'globalThis.fetch': 'globalThis.cadreFetch',
+  },
 };
 const page = { platform: 'browser', target: 'es2022', loader: { '.ttf': 'file' }, assetNames: '[name]', minify: true };
 
@@ -71,7 +81,7 @@ async function buildEntries() {
   const { outputFiles } = await build({
     ...node,
     ...{ entryPoints: ENTRIES, outdir: 'dist', chunkNames: 'part-[hash]', write: false, sourcemap: 'inline' },
-    ...{ bundle: true, splitting: true, format: 'esm', supported: {} },
+    ...{ bundle: true, splitting: true, format: 'esm', supported: {}, banner: { js: OWN_FETCH } },
   });
   await Promise.all(outputFiles.map(writeAsCommonJs));
   const current = outputFiles.map((file) => path.basename(file.path));

@@ -1,7 +1,6 @@
 import type { LookupFunction } from 'node:net';
 import type { Dispatcher } from 'undici';
 import type { Environment } from './child';
-import { setRoute } from './own-fetch';
 
 type Variables = Record<string, string | undefined>;
 
@@ -34,7 +33,7 @@ export function proxiesIn(env: Variables): Proxies {
 
 /** The message leaves the value out, since it may hold a password. */
 function proxyAddress(variable: string, value: string): string {
-  const address = value === '' || value.includes('://') ? value : `http://${value}`;
+  const address = value === '' || value.includes('://') ? value.replace(/^socks5h:/i, 'socks5:') : `http://${value}`;
   if (address === '' || (/^(?:https?|socks5?):/i.test(address) && URL.canParse(address))) return address;
   throw new Error(`${variable} is not a proxy's address. Write it as in http://proxy.example.com:8080.`);
 }
@@ -67,8 +66,14 @@ export async function dispatcherFor(env: Variables, connecting: Connecting = {})
   return (await import('./dispatcher.lazy')).newDispatcher(proxiesIn(env), authoritiesIn(env), connecting);
 }
 
+/** The build rewrites `fetch` and `globalThis.fetch` to `globalThis.cadreFetch`, and does not see through this name. */
+const globals: typeof globalThis & { cadreFetch?: typeof globalThis.fetch } = globalThis;
+/** The latest, also for a library that has kept an earlier `fetch`. */
+let route: { env: Variables; dispatcher?: Promise<Dispatcher> };
+
 /** Sends every `fetch` of Cadre's through `dispatcherFor(env)`, which is made for the first one. */
 export function routeFetch(env: Variables): void {
-  let dispatcher: Promise<Dispatcher> | undefined;
-  setRoute(() => (dispatcher ??= dispatcherFor(env)));
+  route = { env };
+  globals.cadreFetch = async (input, init) =>
+    globals.fetch(input, Object.assign({ dispatcher: await (route.dispatcher ??= dispatcherFor(route.env)) }, init));
 }
