@@ -9,7 +9,8 @@ import { ObjectReader, type GitObject } from './object-reader';
 
 /** A hook could be an agent's code, and the rest would leave processes or files behind. */
 const CONFIG = [
-  'core.hooksPath=/dev/null',
+  // A file, in which nothing can be made. On Windows Git LFS would put its hooks into a `dev/null` of the checkout.
+  `core.hooksPath=${process.execPath}`,
   'core.fsmonitor=false',
   'core.splitIndex=false',
   'core.safecrlf=false',

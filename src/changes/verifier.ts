@@ -6,6 +6,7 @@ import QuickLRU from 'quick-lru';
 import { Refusal } from '../operations/refusal';
 import type { Environment } from '../system/child';
 import { isInside } from '../system/paths';
+import { unlessBusy } from '../system/rename';
 import { TextTail } from '../system/text-tail';
 import type { Confiner } from './confiner';
 import { Installs } from './installs/installs';
@@ -131,7 +132,7 @@ export class Verifier {
     } finally {
       // Deleting what was installed takes long, and the next verification need not wait for it.
       await scratch.remove(outside === undefined && rules.setupInputs.length > 0 ? this.inBackground : undefined);
-      if (outside !== undefined) await fs.promises.rm(outside, { recursive: true, force: true });
+      if (outside !== undefined) await unlessBusy(fs.promises.rm(outside, { recursive: true, force: true }));
     }
   }
 

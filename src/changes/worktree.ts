@@ -4,6 +4,7 @@ import path from 'node:path';
 import QuickLRU from 'quick-lru';
 import { unlessMissing } from '../store/files';
 import { Admission } from '../system/admission';
+import { rename, unlessBusy } from '../system/rename';
 import { entriesUnder, isDependencyFolder } from './dependency-folders';
 import { diff, undoInIndex, type ChangedPath } from './diff';
 import { GitError, type Git } from './git';
@@ -150,7 +151,7 @@ export class Worktree {
   async attach(gitDir = this.gitDir): Promise<void> {
     const entry = path.join(this.root, '.git');
     if (fs.lstatSync(entry, { throwIfNoEntry: false })?.isFile() === false)
-      await fs.promises.rename(entry, `${this.root}.left-${Date.now()}.git`);
+      await rename(entry, `${this.root}.left-${Date.now()}.git`);
     if (readGitFile(this.root, '.git') !== `gitdir: ${gitDir}`)
       await fs.promises.writeFile(entry, `gitdir: ${gitDir}\n`);
     if (readGitFile(this.gitDir, 'gitdir') !== entry)
@@ -161,8 +162,8 @@ export class Worktree {
   async putAside(): Promise<void> {
     if (!fs.existsSync(this.root)) return;
     const left = `${this.root}.left-${Date.now()}`;
-    await fs.promises.rename(this.root, left);
-    await unlessMissing(fs.promises.rename(this.own, `${left}.own`), undefined);
+    await rename(this.root, left);
+    await unlessMissing(rename(this.own, `${left}.own`), undefined);
   }
 
   /**
@@ -233,13 +234,15 @@ export class Worktree {
   async remove(later?: (work: () => Promise<unknown>) => void): Promise<void> {
     // In one step, so that a half-deleted worktree cannot be taken for an agent's deletions.
     const rubbish = scratchPath(path.dirname(this.root));
-    if (fs.existsSync(this.root)) await fs.promises.rename(this.root, rubbish);
+    const moved = fs.existsSync(this.root) ? rename(this.root, rubbish) : Promise.resolve();
+    // Scratch folders that a program still holds, as on Windows a build's daemon does, go at the next start.
+    await (path.basename(this.root).startsWith(SCRATCH) ? unlessBusy(moved) : moved);
     await registry.run(async () => {
       // Other git processes pass over an entry that lacks this file.
       await erase(path.join(this.gitDir, 'gitdir'));
       await erase(this.gitDir);
     });
-    const deleteFiles = (): Promise<unknown> => Promise.all([erase(rubbish), erase(this.own)]);
+    const deleteFiles = (): Promise<unknown> => unlessBusy(Promise.all([erase(rubbish), erase(this.own)]));
     if (later) later(deleteFiles);
     else await deleteFiles();
   }
@@ -252,7 +255,7 @@ export class Worktree {
   async writeNote(name: string, lines: string[]): Promise<void> {
     const file = path.join(this.gitDir, name);
     await fs.promises.writeFile(`${file}.new`, `\0${lines.join('\0')}\0`);
-    await fs.promises.rename(`${file}.new`, file);
+    await rename(`${file}.new`, file);
   }
 
   /** These stay out even if the agent has committed them itself, but not once the user has. */

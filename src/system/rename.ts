@@ -11,6 +11,13 @@ export function isBusy(error: unknown): boolean {
   return code === 'EBUSY' || (process.platform === 'win32' && (code === 'EPERM' || code === 'EACCES'));
 }
 
+/** For clearing up, which must not fail the work before it. */
+export async function unlessBusy(work: Promise<unknown>): Promise<void> {
+  await work.catch((error: unknown) => {
+    if (!isBusy(error)) throw error;
+  });
+}
+
 /** As `fs.rename`, but waits a little for what is busy. */
 export async function rename(from: string, to: string): Promise<void> {
   for (const pause of PAUSES_MS) {

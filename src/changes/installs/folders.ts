@@ -4,6 +4,7 @@ import { text } from 'node:stream/consumers';
 import { onAbort } from '../../system/abort';
 import { describeExit, type Processes } from '../../system/child';
 import { codeOf } from '../../system/errors';
+import { isBusy, rename } from '../../system/rename';
 
 export type Copier = Pick<Processes, 'spawn'>;
 
@@ -28,11 +29,11 @@ export async function copyFolder(copier: Copier, from: string, to: string, signa
   if (exit.code !== 0) throw new Error(`cp ${describeExit(exit)}: ${said.trim().slice(-1000)}`);
 }
 
-/** Also a file, and also to another disk. */
+/** Also a file, and also to another disk. What cannot be moved is copied. */
 export async function moveFolder(copier: Copier, from: string, to: string, signal: AbortSignal): Promise<void> {
   await fs.promises.mkdir(path.dirname(to), { recursive: true });
-  await fs.promises.rename(from, to).catch((error: unknown) => {
-    if (codeOf(error) !== 'EXDEV') throw error;
+  await rename(from, to).catch((error: unknown) => {
+    if (codeOf(error) !== 'EXDEV' && !isBusy(error)) throw error;
     return copyFolder(copier, from, to, signal);
   });
 }

@@ -7,6 +7,7 @@ import { Admission } from '../../system/admission';
 import { parseJson } from '../../system/json';
 import { statsIn } from '../checkout';
 import type { Worktree } from '../worktree';
+import { rename } from '../../system/rename';
 import { copyFolder, erase, moveFolder, type Copier } from './folders';
 import { placeIn, type Output } from './output';
 
@@ -85,7 +86,7 @@ export class Install {
 
   async makeSpare(signal: AbortSignal): Promise<void> {
     await this.lock.run(async () => {
-      if (!fs.existsSync(this.spare)) await fs.promises.rename(await this.newCopy(signal), this.spare);
+      if (!fs.existsSync(this.spare)) await rename(await this.newCopy(signal), this.spare);
     }, signal);
   }
 
@@ -93,7 +94,7 @@ export class Install {
     const taken = await this.lock.run(async () => {
       if (!fs.existsSync(this.spare)) return undefined;
       const copy = await this.newName();
-      await fs.promises.rename(this.spare, copy);
+      await rename(this.spare, copy);
       return copy;
     }, signal);
     return taken ?? this.newCopy(signal);

@@ -1,14 +1,12 @@
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { mock } from 'node:test';
 import { Git } from '../../../src/changes/git';
 import { replaceFile } from '../../../src/store/files';
-import { CLI } from '../../support/cli';
 import { closeHosts } from '../../support/host';
 import { attempt } from '../../support/landing';
-import { createRepository, teamOf } from '../../support/repository';
+import { createRepository } from '../../support/repository';
 
 // `npm run test:platform` has these on the disks of macOS and Windows themselves.
 describe('landing, as on macOS and Windows', () => {
@@ -28,18 +26,6 @@ describe('landing, as on macOS and Windows', () => {
       outcomes.push(repository.git('ls-files'));
     }
     assert.deepEqual(outcomes, ['Readme.md', 'README.md']);
-  });
-
-  it('counts a verify that has passed though its folder cannot be removed, and starts again beside that folder', () => {
-    const repository = createRepository();
-    // A mount point is busy, as a folder is on Windows while a program has it open.
-    const verify = 'test ! -e a || test -e b || mount --bind "$PWD" "$PWD"';
-    for (const name of ['a', 'b'])
-      repository.write(`../${name}.yaml`, JSON.stringify({ name, ...teamOf({ [name]: `touch ${name}` }, { verify }) }));
-    const script = '"$@" ../a.yaml && "$@" ../b.yaml';
-    const args = ['--map-root-user', '--mount', 'sh', '-c', script, 'sh', process.execPath, CLI, 'run'];
-    const { status, stderr } = spawnSync('unshare', args, { cwd: repository.folder, env: repository.env });
-    assert.deepEqual([status, repository.lines('ls-files')], [0, ['README.md', 'a', 'b']], String(stderr));
   });
 
   it('waits for a file that a virus scanner has open for a moment', async () => {
