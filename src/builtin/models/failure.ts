@@ -34,7 +34,7 @@ export function modelFailure(error: unknown, { name, address }: Pick<Model, 'nam
   }
   const unreachable = status === undefined ? networkFailureOf(error) : undefined;
   if (unreachable !== undefined) {
-    const advice = 'Check that the server runs and that you are online, or choose another model.';
+    const advice = 'Check the server, your network and any proxy, or choose another model.';
     return new ModelError(`${address ?? name} could not be reached, because ${unreachable}. ${advice}`, {
       kind: 'transient',
     });

@@ -8,6 +8,7 @@ import { select } from '../../../scripts/test/selection.mjs';
 import { createProgram } from '../../../src/cli/commands';
 import { SLACK_VARIABLES } from '../../../src/config/slack';
 import { catalogue } from '../../../src/controller/catalogue';
+import { authoritiesIn, proxiesIn } from '../../../src/system/network';
 import { ROOT } from './pages';
 
 class Parsed extends Error {}
@@ -46,7 +47,11 @@ const PROGRAMS: Record<string, (args: string[]) => unknown> = {
         ),
       ),
     ),
-  export: ([assignment]) => assert.ok(Object.values(SLACK_VARIABLES).includes(assignment.split('=')[0])),
+  export([assignment]) {
+    const [name, value] = assignment.split('=');
+    const network = (env) => JSON.stringify([proxiesIn(env), authoritiesIn(env)]);
+    assert.ok(Object.values(SLACK_VARIABLES).includes(name) || network({ [name]: value }) !== network({}));
+  },
   // test/agents/acpx.test.ts runs it.
   acpx: (args) => parseCadre(args[args.indexOf('--agent') + 1].split(' ').slice(1)),
   micromamba: (args) => assert.equal(args[args.indexOf('-c') + 1], 'conda-forge'),
