@@ -8,8 +8,8 @@ import { CACHE, npm, readJson, ROOT, SetupError } from './programs.mjs';
 const PTY = '@lydell/node-pty';
 
 /** Puts node-pty into dist/, with the binary for `target` and no other. */
-export function copyPty(target) {
-  const destination = path.join(ROOT, 'dist', 'node_modules');
+export function copyPty(target, dist = path.join(ROOT, 'dist')) {
+  const destination = path.join(dist, 'node_modules');
   const binary = `${PTY}-${target}`;
   fs.rmSync(destination, { recursive: true, force: true });
   for (const name of [PTY, binary]) {
@@ -21,7 +21,7 @@ export function copyPty(target) {
   if (!target.startsWith('darwin')) return;
   if (process.platform === 'win32')
     throw new SetupError(`Build ${target} on Linux or macOS: Windows cannot mark node-pty's helper as executable.`);
-  fs.chmodSync(path.join(destination, binary, 'spawn-helper'), 0o755);
+  fs.chmodSync(path.join(destination, binary, 'prebuilds', target, 'spawn-helper'), 0o755);
 }
 
 /** npm installs only this machine's binary. Another's is fetched at the lockfile's version, and checked against it. */
