@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { Refusal } from '../../../operations/refusal';
-import { codeOf, messageOf } from '../../../system/errors';
+import { messageOf } from '../../../system/errors';
 import { parseJson } from '../../../system/json';
-import { networkFailureIn } from '../../../system/network-failure';
+import { networkFailureOf } from '../../../system/network-failure';
 
 export const REGISTRY_URL = 'https://cdn.agentclientprotocol.com/registry/v1/latest/registry.json';
 const INDEX_MS = 30_000;
@@ -65,8 +65,7 @@ export async function download(url: string, signal: AbortSignal): Promise<Respon
   };
   requireTls(url);
   const response = await fetch(url, { signal }).catch((cause: unknown) => {
-    const why =
-      networkFailureIn((cause instanceof Error && codeOf(cause.cause)) || '') ?? `of this: ${messageOf(cause)}`;
+    const why = networkFailureOf(cause) ?? `of this: ${messageOf(cause)}`;
     throw new Error(`${url} could not be reached, because ${why}.`, { cause });
   });
   requireTls(response.url);

@@ -4,9 +4,9 @@ import http from 'node:http';
 import type { McpServerDefinition } from '../../../../config/mcp';
 import { Refusal } from '../../../../operations/refusal';
 import { Deferred } from '../../../../system/deferred';
-import { codeOf, messageOf } from '../../../../system/errors';
+import { messageOf } from '../../../../system/errors';
 import { oneLine } from '../../../../system/excerpt';
-import { networkFailureIn } from '../../../../system/network-failure';
+import { networkFailureOf } from '../../../../system/network-failure';
 import { redact } from '../../../../system/redact';
 import type { Account } from './account';
 
@@ -94,7 +94,7 @@ export class BrowserSignIn {
 
   private failure(cause: unknown): Error {
     const said = messageOf(cause);
-    const unreachable = networkFailureIn((cause instanceof Error && codeOf(cause.cause)) || '');
+    const unreachable = networkFailureOf(cause);
     const why = /dynamic client registration/i.test(said)
       ? 'It does not let clients register by themselves. Register an app with it, and set "oauth.clientId" and "oauth.callbackPort".'
       : unreachable
