@@ -37,11 +37,12 @@ export async function requireLeaveToRunOutside(member: Member, signal: AbortSign
   const { org, agent, session } = member;
   // The command of a terminal has been to the gate already.
   if (member.mayRunOutside || member.sandbox?.isConfined || agent.command !== undefined) return;
+  const readsOthersWork = agent.referee !== undefined && !session.knownBackend?.runsCommand;
   const isConfined = (other: AgentRecord): boolean =>
-    other !== agent && org.member(other).workplace?.confinement !== undefined;
+    (other !== agent || readsOthersWork) && org.member(other).workplace?.confinement !== undefined;
   if (!chainOfCommand(org.state, agent).some(isConfined) || !wantsSandbox(member)) return;
   const label = session.knownBackend?.label ?? agent.name;
-  const needsConsent = `A sandboxed agent has started it, and ${label} cannot be confined.`;
+  const needsConsent = `A sandboxed agent has ${agent.referee ? 'written its files' : 'started it'}, and ${label} cannot be confined.`;
   const action = { kind: 'tool', name: `${label} outside the sandbox`, needsConsent } as const;
   await member.require({ title: `Run ${label} outside the sandbox`, action }, signal);
   member.mayRunOutside = true;

@@ -38,6 +38,11 @@ function unansweredMessages({ mailbox }: AgentRecord): string[] {
     .map(({ mail }) => mail.id);
 }
 
+/** What an agent waits for while its change is offered. */
+export function landingActivity({ change }: Pick<Member, 'change'>): string {
+  return (change?.status === 'verifying' ? change.reason?.replace(/\.$/, '') : undefined) ?? 'Verifying';
+}
+
 export function viewOf(org: Pick<Org, 'backends' | 'eaStateOf' | 'member' | 'state'>, agent: AgentRecord): AgentView {
   const member = org.member(agent);
   const { key, name, parent, model, task, status, killed, used, hold, run, ea, project } = agent;
@@ -57,7 +62,12 @@ export function viewOf(org: Pick<Org, 'backends' | 'eaStateOf' | 'member' | 'sta
     workdir: member.workdir,
     sandbox: member.sandbox,
     health: healthOf(member),
-    activity: member.phase === 'running' ? member.chat.activity : member.phase === 'landing' ? 'Verifying' : undefined,
+    activity:
+      member.phase === 'running'
+        ? member.chat.activity
+        : member.phase === 'landing'
+          ? landingActivity(member)
+          : undefined,
     change: agent.change,
     busy: member.busy && !killed,
     signingIn: member.phase === 'signing-in',

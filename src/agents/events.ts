@@ -67,6 +67,8 @@ const workerSpec = z.object({
   command: z.string().optional(),
   project: z.int().optional(),
   watchdog: z.boolean().optional(),
+  /** It only gives its opinion of this change, or of the attempts at its task. */
+  referee: z.object({ role: z.enum(['reviewer', 'judge']), change: z.string() }).optional(),
   /** The thread that it works on. Its turns change that. */
   thread: z.string().optional(),
   model: z.string().optional(),

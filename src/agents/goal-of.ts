@@ -10,6 +10,7 @@ type Folder = Pick<Org, 'changes' | 'state'>;
 /** The goal that an agent works for now. Once its change is closed, a worker moves on with its thread. */
 export function goalOf({ changes, state }: Folder, agent: AgentRecord): Goal | undefined {
   const { goals } = changes;
+  if (agent.referee) return goals.find(changes.state.changes.get(agent.referee.change)?.goal);
   const change = changes.state.changes.get(agent.change ?? '');
   if (change && !isClosed(change)) return goals.find(change.goal);
   const links = ancestry(state, agent);

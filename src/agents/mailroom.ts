@@ -74,7 +74,7 @@ export class Mailroom {
   /** What the parent must hear if `worker` is killed now. One that did not ask for that would wait for ever. */
   reportOfKill(worker: AgentRecord, killer: AgentRecord | undefined): Mail | undefined {
     const parent = superiorOf(this.org.state, worker);
-    const isAwaited = worker.run === undefined && (worker.owesReport || worker.mailbox.length > 0);
+    const isAwaited = (worker.run ?? worker.referee) === undefined && (worker.owesReport || worker.mailbox.length > 0);
     if (!parent?.used || parent === killer || !isAwaited) return undefined;
     return mailFrom(worker, 'report', `Not finished. It was killed by ${killer?.name ?? 'the user'}.`);
   }

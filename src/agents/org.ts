@@ -205,8 +205,8 @@ export class Org {
     await recorded;
   }
 
-  /** Adds a member of a team run. The run assigns it tasks, and it owes no report for them. */
-  async enlist(spec: WorkerSpec & { run: string }, teamRole: TeamRole, spent?: Spend): Promise<Member> {
+  /** Adds a member of a team run, a reviewer or a judge. It is assigned its tasks, and owes no report for them. */
+  async enlist(spec: WorkerSpec, teamRole: TeamRole | undefined, spent?: Spend): Promise<Member> {
     const key = this.state.nextKey;
     const recorded = this.record({ kind: 'spawned', key, spec, spent });
     const member = this.member(agentWithKey(this.state, key));

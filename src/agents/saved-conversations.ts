@@ -10,8 +10,8 @@ export interface SavedConversation extends Pick<
 }
 
 /** Names the place of an agent's conversation, where that may outlast the agent. It is safe as a file name. */
-export function conversationKey({ change, run, name }: AgentRecord): string | undefined {
-  return change ?? (run === undefined ? undefined : `${run}-${name}`);
+export function conversationKey({ change, run, name, referee }: AgentRecord): string | undefined {
+  return change ?? (run === undefined || referee ? undefined : `${run}-${name}`);
 }
 
 export function saveConversation(agent: AgentRecord, { savedConversations }: OrgState): void {

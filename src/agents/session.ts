@@ -109,9 +109,10 @@ export class AgentSession {
   async systemPrompt(): Promise<string> {
     const { agent, teamRole, parentName, workdir } = this.owner;
     const values = { name: agent.name, parent: parentName, folder: this.services.folder, workdir };
-    const role = isEa(agent) ? 'ea' : agent.watchdog ? 'watchdog' : 'worker';
-    const own = teamRole?.systemPrompt ?? (await renderTemplate(this.services.templateFolders(), role, values));
-    return [own, ...(await this.owner.briefing())].filter(Boolean).join('\n\n');
+    const role = isEa(agent) ? 'ea' : agent.watchdog ? 'watchdog' : (agent.referee?.role ?? 'worker');
+    const hasTemplate = agent.referee ? !this.knownBackend?.runsCommand : !teamRole;
+    const template = hasTemplate && (await renderTemplate(this.services.templateFolders(), role, values));
+    return [template, teamRole?.systemPrompt, ...(await this.owner.briefing())].filter(Boolean).join('\n\n');
   }
 
   /** Resolves when the processes that it last began to end are gone. */

@@ -106,7 +106,7 @@ function advance(agent: AgentRecord, stage: Envelope['stage']): void {
     if (envelope.stage !== 'delivered') envelope.stage = stage;
     const { from, purpose } = envelope.mail;
     if (from.kind === 'agent' && from.key === agent.parent && !isEa(agent)) agent.owesReport = true;
-    if (purpose === 'task' && from.kind !== 'run') agent.owesReport = true;
+    if (purpose === 'task' && !isAssignment(envelope.mail)) agent.owesReport = true;
   }
 }
 

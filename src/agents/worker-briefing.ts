@@ -1,4 +1,5 @@
 import type { Goal } from '../changes/goals/state';
+import { reviewerOf, rivalsOf } from '../changes/opinions/state';
 import { branchName } from '../changes/repository';
 import { branchOf, rulesOf, type Change } from '../changes/state';
 import { fenced, oneLine } from '../system/excerpt';
@@ -18,6 +19,7 @@ export async function workerBriefing(member: Member): Promise<string[]> {
   const { org, agent, session, workplace, bounds, change } = member;
   const backend = session.knownBackend;
   if (isEa(agent) || backend?.runsCommand) return [];
+  if (agent.referee && workplace) return [copySection(workplace), member.sandbox?.isConfined ? SANDBOX_SECTION : ''];
   const worktree =
     workplace && bounds
       ? [worktreeSection(workplace, bounds.checkout), member.sandbox?.isConfined ? SANDBOX_SECTION : '']
@@ -35,12 +37,19 @@ export async function workerBriefing(member: Member): Promise<string[]> {
 function goalSection({ org, agent, change }: Member, goal: Goal): string {
   const { changes, state } = org;
   const above = ancestry(state, agent);
+  // Its rivals have the same task, and it must not leave that to them.
+  const rivals = new Set(change && rivalsOf(changes.state, change).map(({ id }) => id));
   const workers = org.agents.filter(
-    (other) => isLive(other) && other.task !== undefined && goalOf(org, other) === goal,
+    (other) =>
+      isLive(other) &&
+      other.task !== undefined &&
+      !other.referee &&
+      !rivals.has(other.change ?? '') &&
+      goalOf(org, other) === goal,
   );
   const others = changes.goals
     .changesOf(goal)
-    .filter((other) => other !== change && ['working', 'pending'].includes(other.status));
+    .filter((other) => other !== change && !rivals.has(other.id) && ['working', 'pending'].includes(other.status));
   const siblings = [
     ...workers
       .filter((other) => !above.includes(other))
@@ -66,20 +75,32 @@ function worktreeSection(change: Change, checkout: string): string {
 You work in a git worktree of your own, on the branch ${branchOf(change)}. Change files only there, and never in the user's checkout, ${checkout}. Do not commit, merge or switch branches: when you have finished, Cadre commits your work, tests it and lands it, and tells you if that fails. If you cannot finish, call the tool finish_task with the status "blocked", so that half-done work does not land. A server that you start must listen on port ${change.port}, which is in $PORT.`;
 }
 
+function copySection({ port }: Change): string {
+  return `## Your worktree
+
+You work in a git worktree of your own, where you can read and run the code. It is deleted when you have answered, so nothing that you write there lands. Change no file anywhere else. A server that you start must listen on port ${port}, which is in $PORT.`;
+}
+
 function fateSection({ org }: Member, change: Change): string {
-  const { verify, land } = rulesOf(change, org.services.settings.current.landing);
+  const { landing } = org.services.settings.current;
+  const { verify, land } = rulesOf(change, landing);
+  const isReviewed = reviewerOf(change, landing) !== undefined;
   const target = branchName(change.ref);
   const fate =
     change.parent !== undefined
       ? "Your change is merged into your parent's worktree, and is tested with your parent's work."
       : land === 'auto'
-        ? `Your change is merged with ${target}, and lands there as one commit as soon as it passes. Nobody reviews it first.`
+        ? `Your change is merged with ${target}, and lands there as one commit as soon as it passes. ${isReviewed ? 'No person' : 'Nobody'} reviews it first.`
         : `Your change becomes one commit on the goal's branch, with the other changes of the goal. The user reviews that branch before it lands on ${target}.`;
   const tests =
     verify.length > 0
       ? `The merged result has to pass this, so run it before you finish:\n\n${fenced(verify.join('\n'), 'sh')}`
       : 'No test command is set, so only your own checks cover it.';
-  return `## What happens to your change\n\n${fate} A conflict, a failed test or a complaint of a commit hook comes back to you. ${tests}`;
+  const opinions = [
+    change.rival && ' Others try the same task, each on their own, and only the best attempt is kept. Do all of it.',
+    isReviewed && ' Another agent must approve it, and may ask you for changes.',
+  ];
+  return `## What happens to your change\n\n${fate}${opinions.filter(Boolean).join('')} A conflict, a failed test or a complaint of a commit hook comes back to you. ${tests}`;
 }
 
 async function commitSection({ org }: Member, change: Change): Promise<string> {

@@ -166,8 +166,8 @@ export type Fault =
   | { kind: 'sign-in'; message: string; methods: SignInMethod[] }
   /** Its process ended or hung. */
   | { kind: 'crashed'; message: string }
-  /** It answered with an error. */
-  | { kind: 'failed'; message: string };
+  /** It answered with an error. A command does so by its `exit`. */
+  | { kind: 'failed'; message: string; exit?: { code: number; stderr: string } };
 
 export class BackendError extends Error {
   /** What the failed turn used, where that is known. */

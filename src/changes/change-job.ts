@@ -8,6 +8,7 @@ import { isOnBranch, missingFor, revisionOf } from './goals/membership';
 import type { Stack } from './goals/state';
 import { bridgeTo, hasHadFilesOf } from './history';
 import { merge } from './merge';
+import { awaitsOpinion } from './opinions/due';
 import type { Job } from './queue';
 import type { Display } from './script';
 import { hasWork, holdOf, isClosed, type Change, type Rules } from './state';
@@ -104,7 +105,7 @@ export class ChangeJob implements Job {
     if (!onGoal) return verdict;
     // The settings have changed meanwhile, and it is for the user's branch after all.
     if (verdict?.kind !== 'pending') return YIELDS;
-    if (!onGoal.isWhole || holdOf(change) !== undefined) return verdict;
+    if (!onGoal.isWhole || holdOf(change) !== undefined || awaitsOpinion(workspace)) return verdict;
     const { branch, stack } = onGoal;
     const commits = [...stack.commits, { commit: move.commit, change: change.id, revision: this.built?.revision }];
     await branch.adopt({ ...stack, commits, evidence: await workspace.shared.verifier.evidenceOf(move.commit, rules) });

@@ -16,6 +16,8 @@ import type { Goal, Target } from './goals/state';
 import { branchFolder } from './goals/target';
 import { newId } from './ids';
 import { expireKeptFiles } from './kept-files';
+import { removeCopy } from './opinions/copy';
+import { rivalsOf } from './opinions/state';
 import { claimWorktrees, worktreesIn } from './owner';
 import { freePort } from './ports';
 import { MergeQueue } from './queue';
@@ -65,9 +67,9 @@ export class Changes {
     return this.ledger.state;
   }
 
-  /** Oldest first. */
+  /** Oldest first, without the copies that reviewers and judges work in. */
   get all(): Change[] {
-    return [...this.state.changes.values()];
+    return [...this.state.changes.values()].filter(({ copyOf }) => copyOf === undefined);
   }
 
   get(id: string): Change {
@@ -130,28 +132,32 @@ export class Changes {
     const branch = target?.ref === ref && rules.land === 'review' ? branchOfGoal(goal, shared) : undefined;
     // A team's graph says what each of its tasks sees of the others.
     const seesGoal = origin.run === undefined || (branch?.changesIn() ?? []).some(({ run }) => run !== origin.run);
-    const point = await startingPoint(shared, { ref, after: from.after, seesGoal }, branch);
+    const [first] = rivalsOf(this.state, origin);
+    const point = first
+      ? { start: first.start, onto: first.onto, after: first.after }
+      : await startingPoint(shared, { ref, after: from.after, seesGoal }, branch);
     const [folder, { isConventional }, notes] = await Promise.all([
       branchFolder(git),
       this.styleAt(point.onto),
       parent || target?.hasUncommitted ? [] : leftOut({ ...repository, git: git.until(from.signal) }, rules.setup),
     ]);
-    const port = await freePort((candidate) => this.isPortTaken(candidate));
-    this.ports.add(port);
     const id = newId(origin.task ?? origin.agent, (candidate) => this.state.changes.has(candidate));
-    await this.record({
-      kind: 'opened',
-      id,
-      change: { ...origin, ...point, id, ref, port, land, isConventional, branch: `${folder}/${id}` },
-    });
-    this.ports.delete(port);
+    const opening = { ...origin, ...point, id, ref, land, isConventional, branch: `${folder}/${id}` };
+    await this.withPort((port) => this.record({ kind: 'opened', id, change: { ...opening, port } }));
 
     const change = this.get(id);
-    if (parent) return { change, notes };
+    if (parent ?? first) return { change, notes };
     const onBaseChecked = (tip: string, failure?: Failure): void => this.tellOfBase(change, tip, failure);
     if (rules.verify.length > 0 && !point.after.some(({ isStacked }) => isStacked))
       this.inBackground((signal) => queue.checkBase(point.onto, { rules, signal, onBaseChecked }));
     return { change, notes };
+  }
+
+  /** Keeps a free port for a change until `open` has stored that. */
+  async withPort(open: (port: number) => Promise<void>): Promise<void> {
+    const port = await freePort((candidate) => this.isPortTaken(candidate));
+    this.ports.add(port);
+    await open(port).finally(() => this.ports.delete(port));
   }
 
   /** Makes a closed change begin anew for another goal. Its worktree catches up with that goal at its next turn. */
@@ -182,6 +188,7 @@ export class Changes {
     const recorded = this.ledger.record(event);
     const change = this.state.changes.get(event.id);
     if (event.kind === 'moved' && event.verified && change?.parent === undefined) this.brokenBase = undefined;
+    if (event.kind === 'forgotten') this.workspaces.delete(event.id);
     if (change) this.onChange.emit(change);
     await recorded;
   }
@@ -212,9 +219,9 @@ export class Changes {
   async recover(): Promise<void> {
     const isInUse = (id: string): boolean => this.state.changes.get(id)?.hasWorktree ?? false;
     await expireKeptFiles(this.services.stateDir, isInUse).catch((error: unknown) => this.services.onError(error));
-    for (const change of this.all.filter(wasCutOff)) {
+    for (const change of [...this.state.changes.values()].filter((each) => each.copyOf ?? wasCutOff(each))) {
       await this.workspaceOf(change)
-        .then(recoverLanding)
+        .then(change.copyOf === undefined ? recoverLanding : removeCopy)
         .catch((error: unknown) => this.services.onError(error));
     }
   }
@@ -255,7 +262,9 @@ export class Changes {
   private isPortTaken(port: number): boolean {
     return (
       this.ports.has(port) ||
-      this.all.some((change) => change.port === port && (change.hasWorktree || !isClosed(change)))
+      [...this.state.changes.values()].some(
+        (change) => change.port === port && (change.hasWorktree || !isClosed(change)),
+      )
     );
   }
 

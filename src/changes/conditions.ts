@@ -1,6 +1,7 @@
 import type { Move } from './checkout';
 import { withOldTests } from './checks/old-tests';
 import { hasLanded, isGivenUp } from './history';
+import { awaitsOpinion } from './opinions/due';
 import { holdOf, isNamed, type Rules } from './state';
 import type { Verdict } from './verdict';
 import type { Failure, Watcher } from './verifier';
@@ -13,7 +14,8 @@ export function blockedFor(reason: string): Verdict {
 }
 
 /** Whether it is to land once it has passed, rather than wait for review. */
-export function isDueToLand({ change, rules }: ChangeWorkspace): boolean {
+export function isDueToLand({ change, rules, shared }: ChangeWorkspace): boolean {
+  if (awaitsOpinion({ change, shared })) return false;
   const isAutomatic = rules.land === 'auto' && change.lapsedApproval === undefined;
   return change.parent !== undefined || change.approval !== undefined || isAutomatic;
 }
@@ -67,7 +69,8 @@ export async function withholding(
     oldTests?.flag,
     evidence,
   ];
-  return { kind: 'pending', verified, reason: reasons.filter(Boolean).join(' ') || undefined };
+  const passed = awaitsOpinion(workspace) ? await shared.verifier.evidenceOf(move.commit, rules) : undefined;
+  return { kind: 'pending', verified, passed, reason: reasons.filter(Boolean).join(' ') || undefined };
 }
 
 async function runOldTests(

@@ -79,12 +79,15 @@ export class ConflictDetector {
     const merges = new Map<string, string[]>();
     const seen = workspaces.flatMap(({ change, shared }) => {
       const sight = this.sights.get(change.id);
-      return sight ? { ...sight, id: change.id, aside: shared.repository.aside } : [];
+      return sight
+        ? { ...sight, id: change.id, task: change.rival?.contest ?? change.id, aside: shared.repository.aside }
+        : [];
     });
     for (const [at, one] of seen.entries()) {
       for (const other of seen.slice(at + 1)) {
         const isShared = (file: string): boolean => one.paths.has(file) && other.paths.has(file);
-        if (![...one.paths].some(isShared)) continue;
+        // Of several attempts at one task, only one lands.
+        if (one.task === other.task || ![...one.paths].some(isShared)) continue;
         const pair = `${one.commit} ${other.commit}`;
         // A conflict elsewhere is with work that one of them has only caught up with.
         const files =

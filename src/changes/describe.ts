@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Changes } from './changes';
 import { isOnBranch } from './goals/membership';
+import { currentReview, hasLost } from './opinions/state';
 import { branchName } from './repository';
 import { allFlags, branchOf, holdOf, isClosed, type Change } from './state';
 import type { ChangeView } from './view';
@@ -17,6 +18,7 @@ export function changeViewOf(changes: Changes, change: Change): ChangeView {
     change.head,
     commit,
     sight?.revision,
+    ...change.reviews.map(({ head, verdict }) => head + verdict),
     ...change.accepted,
     ...change.comments.map((each) => each.id),
   ];
@@ -40,16 +42,27 @@ export function changeViewOf(changes: Changes, change: Change): ChangeView {
     flags: allFlags(change),
     conflicts: conflicts.map((conflict) => ({ ...conflict, agent: changes.get(conflict.change).agent })),
     comments: [...change.comments],
+    review: reviewViewOf(change),
+    rival: change.rival,
+    choice: change.choice,
   };
 }
 
-/** Oldest first: all that are open, and the latest that landed on the user's branch or were undone. */
+function reviewViewOf(change: Change): ChangeView['review'] {
+  const review = change.reviews.at(-1);
+  const round = change.reviews.filter((each) => each === review || each.verdict !== 'none').length;
+  return review && { ...review, round, isCurrent: review === currentReview(change) };
+}
+
+/** Oldest first: all that are open, the attempts that could take their place, and the latest that landed or were undone. */
 export function shownChanges(changes: Changes): ChangeView[] {
   const { all } = changes;
   const past = all.filter(({ status, parent }) => (status === 'landed' || status === 'undone') && parent === undefined);
   const last = changes.state.landings.at(-1)?.change;
   const recent = new Set(past.sort((a, b) => a.at - b.at).slice(-RECENT));
+  const isSpare = (change: Change): boolean =>
+    hasLost(change) && change.status === 'discarded' && !isClosed(changes.get(change.choice?.winner ?? ''));
   return all
-    .filter((change) => !isClosed(change) || recent.has(change) || change.id === last)
+    .filter((change) => !isClosed(change) || isSpare(change) || recent.has(change) || change.id === last)
     .map((change) => changeViewOf(changes, change));
 }

@@ -43,6 +43,10 @@ const origin = z.object({
   byCommand: z.boolean().optional(),
   /** From the team file. It wins over its author's. */
   commitMessage: z.string().optional(),
+  /** The agent of its team that reviews it. */
+  reviewer: z.string().optional(),
+  /** It is one of several attempts at a task. Those have the same `contest`, and `backend` says whose this one is. */
+  rival: z.object({ contest: z.string(), backend: z.string(), judge: z.string().optional() }).optional(),
 });
 export type Origin = z.infer<typeof origin>;
 
@@ -73,6 +77,8 @@ const opening = origin.extend({
   /** Its repository's subjects are written as "fix: …". */
   isConventional: z.boolean().optional(),
   port: z.int(),
+  /** It is only the worktree in which a reviewer or a judge looks at that change. */
+  copyOf: id.optional(),
 });
 export type Opening = z.infer<typeof opening>;
 
@@ -89,6 +95,33 @@ export const commentSchema = z.object({
   text: z.string(),
 });
 export type ReviewComment = z.infer<typeof commentSchema> & { id: string };
+
+const review = z.object({
+  /** The commit that was reviewed. */
+  head: commit,
+  reviewer: z.string(),
+  /** With `none`, the summary says what went wrong. */
+  verdict: z.enum(['approved', 'objected', 'none']),
+  summary: z.string(),
+  comments: z.array(commentSchema),
+  /** What the author had last said of its work. */
+  report: z.string(),
+});
+export type Review = z.infer<typeof review>;
+
+/** How one of several attempts did. One that passed has the count of its changed `lines`, and any other a `shortfall`. */
+const entry = z.object({
+  change: id,
+  backend: z.string(),
+  lines: z.int().optional(),
+  /** What the judge knew it as. */
+  label: z.string().optional(),
+  shortfall: z.string().optional(),
+});
+export type Entry = z.infer<typeof entry>;
+
+const choice = z.object({ winner: id, reasons: z.string(), entries: z.array(entry) });
+export type Choice = z.infer<typeof choice>;
 
 /**
  * `head` is what it brings of the change, and `undoes` the landings that it takes back. With `upTo` it lands with its whole
@@ -158,6 +191,13 @@ export const landingEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('intended'), id, move }),
   /** The intended move has happened. With no `commit`, the branch had the work already. */
   z.object({ kind: z.literal('moved'), id, commit: commit.optional(), verified: z.boolean() }),
+  /** What its author has said of it, for its reviewer. */
+  z.object({ kind: z.literal('reported'), id, report: z.string() }),
+  z.object({ kind: z.literal('reviewed'), id, review }),
+  /** It is the attempt that goes on, and the others at its task are discarded. */
+  z.object({ kind: z.literal('chosen'), id, choice }),
+  /** It was a copy, and is gone. */
+  z.object({ kind: z.literal('forgotten'), id }),
   z.object({ kind: z.literal('accepted'), id, hunks: z.array(z.string()), accepted: z.boolean() }),
   z.object({ kind: z.literal('commented'), id, comment: commentSchema.extend({ id: z.string() }) }),
   z.object({ kind: z.literal('uncommented'), id, comments: z.array(z.string()) }),

@@ -4,6 +4,7 @@ import { messageOf } from '../system/errors';
 import { ChangeJob, sealedVerdict, YIELDS } from './change-job';
 import { blockedFor } from './conditions';
 import { GitError } from './git';
+import { isDueForOpinion } from './opinions/due';
 import { clearResidue } from './seal';
 import { isInQueue, restingStatus, type Change } from './state';
 import { isMendable, type Mendable, type Verdict } from './verdict';
@@ -17,6 +18,8 @@ export interface OfferOptions extends Watcher {
   wayBack(verdict: Mendable): 'retry' | 'feedback' | undefined;
   /** The workspace of the change that it merges back into. */
   parent?: ChangeWorkspace;
+  /** Gets a review or a choice, outside the queue. With no verdict from that, the change goes through the queue again. */
+  consult(verdict: Verdict & { kind: 'pending' }): Promise<Verdict | undefined>;
 }
 
 /** Verifies a change, lands it if its rules or the user say so, and records what came of it. Rejects on abort. */
@@ -58,7 +61,8 @@ async function judge(workspace: ChangeWorkspace, terms: OfferOptions): Promise<V
     await workspace.setStatus('queued');
     await shared.repairs.awaitTurn(change, terms.signal);
     const verdict = await goThroughQueue(workspace, terms, wasWaiting);
-    if (verdict !== YIELDS) return verdict;
+    const next = isDueForOpinion(workspace, verdict) ? await terms.consult(verdict) : verdict;
+    if (next && next !== YIELDS) return next;
   }
 }
 
@@ -108,6 +112,8 @@ function conclude(workspace: ChangeWorkspace, verdict: Verdict, terms: OfferOpti
       return workspace.setStatus('pending', { verified: verdict.verified, reason: verdict.reason });
     case 'empty':
       return workspace.setStatus(restingStatus(change));
+    case 'lost':
+      return Promise.resolve();
     case 'blocked':
       return workspace.setStatus('blocked', { reason: verdict.reason });
   }

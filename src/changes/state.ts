@@ -3,12 +3,15 @@ import type { Fold } from '../store/journal';
 import {
   landingEvent,
   type ChangeStatus,
+  type Choice,
   type Intent,
   type LandingEvent,
   type OldTestsFailure,
   type Opening,
+  type Review,
   type ReviewComment,
 } from './events';
+import { addReview, choose, hasLost, opinionHold } from './opinions/state';
 
 /** The work of one worker or one task: a branch, and a worktree while it is needed. */
 export interface Change extends Opening {
@@ -60,6 +63,14 @@ export interface Change extends Opening {
   timesLanded: number;
   accepted: string[];
   comments: ReviewComment[];
+  /** What its author last said of it, if it has a reviewer. */
+  report?: string;
+  /** Its reviewer's, oldest first. */
+  reviews: Review[];
+  /** Its author has had a turn since the last of them. */
+  isReviewAnswered?: boolean;
+  /** Among the attempts at its task. */
+  choice?: Choice;
   /** Its worktree may hold code that a sandboxed agent wrote. */
   confinement?: Confinement;
 }
@@ -136,10 +147,11 @@ export function allFlags({ oldTests, flags, warnings }: Change): string[] {
 }
 
 /** Why it lands only if a person names it. */
-export function holdOf({ oldTests, holds, parent, isCutOff, reason }: Change): string | undefined {
+export function holdOf(change: Change): string | undefined {
+  const { oldTests, holds, parent, isCutOff, reason } = change;
   if (isCutOff) return reason;
   const reasons = parent === undefined ? [...(oldTests?.isHeld ? [oldTests.flag] : []), ...holds] : [];
-  return reasons.length > 0 ? reasons.join(' ') : undefined;
+  return reasons.length > 0 ? reasons.join(' ') : opinionHold(change);
 }
 
 /** Whether the user has chosen to land this very change, whatever holds it. */
@@ -205,6 +217,9 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
       onto: change.base,
       after: [],
       warnings: [],
+      reviews: [],
+      rival: undefined,
+      choice: undefined,
     };
     Object.assign(change, fresh, { goal, title, ref, land });
     // Its worktree still holds what its sandboxed agent has left there.
@@ -221,6 +236,8 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
   },
   warned: (change, { warning }) => void change.warnings.push(warning),
   status(change, { status: next, reason, feedback, verified = change.verified, isFree, isCutOff = false }) {
+    // Only a new choice brings it back.
+    if (hasLost(change)) return;
     const entersQueue = isInQueue({ status: next });
     const isUnderWay = next === 'working' || entersQueue;
     if (next === 'returned') change.returns += reason === undefined || isFree ? 0 : 1;
@@ -231,6 +248,7 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
     if (next === 'returned' && change.isUnfit) change.wasRefused = true;
     if (next === 'working' || next === 'returned')
       Object.assign(change, { isFinished: false, lapsedApproval: undefined });
+    if (next === 'working' && change.reviews.length > 0) change.isReviewAnswered = true;
     if (entersQueue) change.isFinished = true;
     Object.assign(change, { status: next, reason, verified, isCutOff, intent: undefined });
   },
@@ -274,6 +292,10 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
       onto: head,
     });
   },
+  reported: (change, { report }) => void (change.report = report),
+  reviewed: (change, { review }) => addReview(change, review),
+  chosen: (change, { choice }, state) => choose(change, choice, state),
+  forgotten: ({ id }, _event, state) => void state.changes.delete(id),
   accepted(change, { hunks, accepted }) {
     const changed = new Set(hunks);
     change.accepted = [...change.accepted.filter((hunk) => !changed.has(hunk)), ...(accepted ? changed : [])];
@@ -311,10 +333,11 @@ export const landingFold: Fold<LandingState, LandingEvent> = {
   apply(state, event, at) {
     if (event.kind === 'opened') {
       const flags = { verified: false, hasWorktree: false, isUnfit: false, wasRefused: false, isFinished: false };
-      const lists = { flags: [], holds: [], warnings: [], accepted: [], comments: [] };
+      const lists = { flags: [], holds: [], warnings: [], accepted: [], comments: [], reviews: [] };
       const { change } = event;
       const confinement =
-        state.confinements.get(change.goal ?? '') ?? state.changes.get(change.parent ?? '')?.confinement;
+        state.confinements.get(change.goal ?? '') ??
+        state.changes.get(change.parent ?? change.copyOf ?? '')?.confinement;
       state.changes.set(event.id, {
         ...change,
         ...flags,

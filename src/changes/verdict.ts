@@ -1,10 +1,12 @@
 import type { HookName } from './commits/hook-files';
+import type { Review } from './events';
+import type { Evidence } from './verifier';
 
 /** What came of offering a change. `verified` is false where there is no `verify`. */
 export type Verdict =
   | { kind: 'landed'; commit: string; verified: boolean }
   /** It waits for the user's review. `reason` is what they should read first. */
-  | { kind: 'pending'; verified: boolean; reason?: string; joined?: Joined }
+  | { kind: 'pending'; verified: boolean; reason?: string; joined?: Joined; passed?: Evidence }
   /** No file was changed. */
   | { kind: 'empty' }
   /** With `lostRace`, it conflicts with a change that has landed since its author last looked. */
@@ -13,8 +15,15 @@ export type Verdict =
   | { kind: 'failed'; evidence: string; baseFails: boolean; advice?: string; others?: string[]; hook?: HookName }
   /** It adds something, such as a secret, that its author is to take out. */
   | { kind: 'unfit'; reason: string }
-  /** Through no fault of its author's. `lasts` tells whether trying again would be in vain. */
-  | { kind: 'blocked'; reason: string; lasts(): Promise<boolean> };
+  /** Its reviewer asks for changes. */
+  | { kind: 'objected'; review: Review }
+  /** Another attempt at its task was chosen. */
+  | { kind: 'lost' }
+  /**
+   * Through no fault of its author's. `lasts` tells whether trying again would be in vain. With `opinion`, its reviewer has
+   * given none, or a reviewer or a judge cannot be asked yet.
+   */
+  | { kind: 'blocked'; reason: string; opinion?: 'missing' | 'postponed'; lasts(): Promise<boolean> };
 
 /** Its goal's branch, which has it now, and the `others` there: the changes that it was verified together with. */
 export interface Joined {
@@ -32,9 +41,9 @@ export class Obstacle extends Error {
   }
 }
 
-export type Mendable = Verdict & { kind: 'conflict' | 'failed' | 'unfit' };
+export type Mendable = Verdict & { kind: 'conflict' | 'failed' | 'unfit' | 'objected' };
 
 /** Whether its author could put it right. */
 export function isMendable(verdict: Verdict): verdict is Mendable {
-  return verdict.kind === 'conflict' || verdict.kind === 'failed' || verdict.kind === 'unfit';
+  return ['conflict', 'failed', 'unfit', 'objected'].includes(verdict.kind);
 }

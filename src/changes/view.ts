@@ -1,6 +1,6 @@
-import type { ChangeStatus, ReviewComment } from './events';
+import type { ChangeStatus, Choice, Review, ReviewComment } from './events';
 
-export type { ChangeStatus, ReviewComment };
+export type { ChangeStatus, Choice, Review, ReviewComment };
 
 /** A change as people see it. */
 export interface ChangeView {
@@ -48,6 +48,12 @@ export interface ChangeView {
   /** The unlanded changes that it would conflict with. */
   conflicts: { change: string; agent: string; files: string[] }[];
   comments: ReviewComment[];
+  /** Its reviewer's latest. `isCurrent`: it is of the change as that is now. */
+  review?: Review & { round: number; isCurrent: boolean };
+  /** It is one of several attempts at a task, which all have the same `contest`. */
+  rival?: { contest: string; backend: string };
+  /** Among those attempts, once one has been chosen. */
+  choice?: Choice;
 }
 
 /** A commit that work began from, or was to land on, and that does not pass `verify`. */

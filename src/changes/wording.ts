@@ -1,4 +1,6 @@
 import { oneLine } from '../system/excerpt';
+import { currentReview } from './opinions/state';
+import { bothSides, choiceText, reviewText } from './opinions/wording';
 import { branchName } from './repository';
 import { allFlags, branchOf, type Change } from './state';
 import type { Mendable, Verdict } from './verdict';
@@ -21,13 +23,14 @@ function targetOf({ parent, ref }: Change): string {
 
 /** What a change was merged with. */
 function mergedWith(change: Change, verdict: Mendable): string {
-  const others = verdict.kind === 'unfit' ? [] : (verdict.others ?? []);
+  const others = 'others' in verdict ? (verdict.others ?? []) : [];
   return targetOf(change) + (others.length > 0 ? ` and the goal's other work (${listed(others)})` : '');
 }
 
 /** Why it cannot land as it is. */
 export function reasonFor(change: Change, verdict: Mendable | (Verdict & { kind: 'blocked' })): string {
   if (verdict.kind === 'blocked' || verdict.kind === 'unfit') return verdict.reason;
+  if (verdict.kind === 'objected') return bothSides(verdict.review);
   if (verdict.kind === 'conflict')
     return `It conflicts with ${mergedWith(change, verdict)} in ${listed(verdict.files)}.`;
   if (verdict.hook) return `The repository's ${verdict.hook} hook refuses it. ${verdict.evidence}`;
@@ -42,6 +45,8 @@ const ADVICE = {
   baseFails: 'Mend what your task covers. If the failure has nothing to do with it, change nothing and say so.',
   'pre-commit': 'Mend what it complains of. Do not change the hook or its settings.',
   'commit-msg': 'Call the tool finish_task with a `commit_message` that it accepts. Your files need no change.',
+  objected:
+    'Address each point. Where you are sure that one is wrong, leave the code and say why: the reviewer reads your report.',
   unfit:
     'Take that out; to replace a commit message, call the tool finish_task with another. If your task really needs it, leave it and say why, and the user will decide.',
 };
@@ -52,10 +57,20 @@ export function feedbackFor(change: Change, verdict: Mendable): string {
     ADVICE[verdict.kind === 'failed' ? (verdict.hook ?? (verdict.baseFails ? 'baseFails' : 'failed')) : verdict.kind];
   const isLoser = verdict.kind === 'conflict' && verdict.lostRace;
   const end = isLoser ? 'End by saying how you resolved it.' : 'End with your whole report again.';
+  const reason =
+    verdict.kind === 'objected'
+      ? `Its reviewer asks for changes.\n\n${reviewText(verdict.review)}`
+      : reasonFor(change, verdict);
   return [
-    `Your change has not landed. ${reasonFor(change, verdict)}`,
+    `Your change has not landed. ${reason}`,
     `Your worktree has your work, merged with the latest ${mergedWith(change, verdict)}. ${advice} Do not commit. ${end}`,
   ].join('\n\n');
+}
+
+function opinionsOn(change: Change): string[] {
+  const review = currentReview(change);
+  const approval = review?.verdict === 'approved' ? [bothSides(review).replaceAll('\n', '\n  ')] : [];
+  return [...(change.choice ? [choiceText(change.choice)] : []), ...approval];
 }
 
 /** For the author's parent, a run's result and the user. */
@@ -63,13 +78,15 @@ export function verdictText(change: Change, verdict: Verdict): string {
   const passed = change.oldTests ? 'passed `verify` with changed tests' : 'passed `verify`';
   const checked = (verified: boolean): string => (verified ? passed : 'is unverified (no `verify` is set)');
   const reason = 'reason' in verdict ? (verdict.reason ?? '') : '';
-  const notes = [...allFlags(change), ...(change.kept === undefined ? [] : [change.kept])]
+  const notes = [...allFlags(change), ...opinionsOn(change), ...(change.kept === undefined ? [] : [change.kept])]
     .filter((note) => !reason.includes(note))
     .map((note) => `\n- ${note}`)
     .join('');
   switch (verdict.kind) {
     case 'empty':
       return change.kept === undefined ? 'It changed no file.' : `It changed no file that git tracks. ${change.kept}`;
+    case 'lost':
+      return `Another attempt at its task was chosen. Its own stays on the branch ${branchOf(change)}.`;
     case 'landed':
       return change.parent === undefined
         ? `Its change ${checked(verdict.verified)} and has landed on ${targetOf(change)} as ${verdict.commit.slice(0, 8)}.${notes}`

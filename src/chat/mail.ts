@@ -25,6 +25,8 @@ export interface Mail {
   thread?: string;
   /** It asks for no new answer, as the reason for a denial does not, so a reply to it adds to the answer before. */
   isAside?: boolean;
+  /** It is never stored, and whoever sent it waits for the answer. */
+  isAssigned?: boolean;
 }
 
 export interface Envelope {
@@ -35,7 +37,7 @@ export interface Envelope {
 
 export const CADRE: Sender = { kind: 'cadre', name: 'Cadre' };
 
-/** Whether it is the task that a team's run has given to a member. */
-export function isAssignment({ from, purpose }: Mail): boolean {
-  return from.kind === 'run' && purpose === 'task';
+/** Whether it is the task that a team's run has given to a member, or Cadre to a reviewer or a judge. */
+export function isAssignment({ from, purpose, isAssigned = from.kind === 'run' }: Mail): boolean {
+  return isAssigned && purpose === 'task';
 }

@@ -4,7 +4,7 @@ import { isolation, type Isolation } from '../config/landing';
 import type { OutputOf } from '../controller/catalogue';
 import { REASONING_EFFORTS } from '../ea/operations/spawn';
 import { oneLine } from '../system/excerpt';
-import { finish, permission, wholeNumber } from './command';
+import { bestOf, finish, judge, permission, wholeNumber } from './command';
 import { callAndShow } from './operations';
 import { table } from './output';
 import { send } from './send';
@@ -18,6 +18,8 @@ interface SpawnOptions {
   isolation?: Isolation;
   command?: string;
   project?: number;
+  bestOf?: string[];
+  judge?: string;
 }
 
 export function addAgentCommands(program: Command): void {
@@ -38,11 +40,15 @@ export function addAgentCommands(program: Command): void {
     .addOption(new Option('--isolation <mode>', 'default: the setting landing.isolation').choices(isolation.options))
     .option('--command <line>', 'instead of a backend: an interactive program to run in a terminal')
     .option('--project <id>', 'an open project', wholeNumber)
+    .addOption(bestOf('the task'))
+    .addOption(judge())
     .action(async (name: string, task: string, options: SpawnOptions) => {
-      const { reasoningEffort, project, ...rest } = options;
-      const input = { name, task: await textOf(task), reasoning_effort: reasoningEffort, project_id: project, ...rest };
+      const { reasoningEffort: reasoning_effort, project: project_id, bestOf: best_of, ...rest } = options;
+      const input = { name, task: await textOf(task), reasoning_effort, project_id, best_of, ...rest };
       return finish(program, (flags) =>
-        callAndShow(flags, 'spawn_agent', input, ({ backend }) => `Spawned "${name}" on ${backend}.`),
+        callAndShow(flags, 'spawn_agent', input, ({ agent_name, backend, estimate = '' }) =>
+          `Spawned "${agent_name}" on ${backend}. ${estimate}`.trim(),
+        ),
       );
     });
 

@@ -9,7 +9,7 @@ import { Refusal } from '../operations/refusal';
 import { afterAwake } from '../system/awake-timer';
 import { Disposables } from '../system/disposable';
 import { messageOf } from '../system/errors';
-import { finish, permission, seconds } from './command';
+import { bestOf, finish, judge, permission, seconds } from './command';
 import { findEa } from './eas';
 import { duration } from './figures';
 import { tellResult, watchGoal } from './follow-goal';
@@ -33,6 +33,8 @@ interface AskFlags extends Flags {
   model?: string;
   budget?: number;
   timeout?: number;
+  bestOf?: string[];
+  judge?: string;
 }
 
 /** Whom a goal's requests go to. `thread` is absent for the EA's own chat. */
@@ -57,6 +59,8 @@ export function addAskCommand(program: Command): void {
     )
     .option('--model <id>', 'for the executive assistant, and for its workers on the same backend')
     .option('--budget <usd>', 'stop and ask past this many US dollars (default: the setting limits.goalCost)', amount)
+    .addOption(bestOf('every task'))
+    .addOption(judge())
     .option('--timeout <duration>', 'stop the work after this long, such as 30m', seconds)
     .option('--ea <name>', 'which executive assistant (default: the active one)')
     .option('--agent <backend>', 'the backend that the executive assistant runs on')
@@ -107,10 +111,13 @@ function ask(text: string, flags: AskFlags): Promise<number> {
       land,
       model,
       budget,
+      best_of: flags.bestOf,
+      judge: flags.judge,
       continue: flags.continue,
       include_uncommitted: flags.includeUncommitted,
     };
-    const { id, name, thread } = await client.call('open_goal', { text, name: `#${ea.key}`, ...options });
+    const { id, name, thread, estimate } = await client.call('open_goal', { text, name: `#${ea.key}`, ...options });
+    if (estimate !== undefined) tell(estimate);
     const asked = { name, thread: thread || undefined };
     const watching = new Disposables();
     try {

@@ -24,3 +24,17 @@ export function seconds(text: string): number {
 export function permission(): Option {
   return new Option('--permission <mode>', 'what happens when no rule covers an action').choices(PERMISSION_MODES);
 }
+
+export function bestOf(what: string): Option {
+  const description = `have each of these try ${what}, as in claude,codex, and keep one attempt`;
+  return new Option('--best-of <backends>', description).argParser((text) => {
+    const names = text.split(/[\s,]+/).filter(Boolean);
+    if (names.length < 2 || names.length > MOST_ATTEMPTS)
+      throw new InvalidArgumentError(`It must name 2 to ${MOST_ATTEMPTS} backends, such as claude,codex.`);
+    return names;
+  });
+}
+
+export function judge(): Option {
+  return new Option('--judge <backend>', 'chooses among those attempts (default: the smallest diff that passes)');
+}

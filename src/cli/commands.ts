@@ -6,6 +6,7 @@ import { finish, permission } from './command';
 import { addDoctorCommand } from './doctor';
 import { addEaCommands } from './eas';
 import { addEventCommands } from './events';
+import { addAttemptCommands } from './attempts';
 import { addGoalCommands } from './goals';
 import { addInitCommand } from './init';
 import { addLandingCommands } from './landing';
@@ -61,6 +62,7 @@ export function createProgram(): Command {
   addEventCommands(program);
   addGoalCommands(program);
   addLandingCommands(program);
+  addAttemptCommands(program);
   addPruneCommand(program);
   addSlackCommands(program);
 

@@ -45,7 +45,8 @@ function showLiveLine(client: Client, id: string): Disposable {
       timer = setTimeout(draw, REDRAW_MS);
       if (asked.status === 'rejected') return;
       const { seconds, commits, changes, working } = asked.value;
-      const ready = changes.length > 0 && `${commits.length}/${changes.length} ready`;
+      const tasks = new Set(changes.map((change) => change.rival?.contest ?? change.id)).size;
+      const ready = tasks > 0 && `${commits.length}/${tasks} ready`;
       showStatus([duration(seconds), ready, spentText(asked.value), workingText(working)].filter(Boolean).join(' · '));
     });
   }

@@ -4,6 +4,7 @@ import type { GoalResult, GoalView } from '../ea/goals/view';
 import { spentText, STATUS_WORDS } from '../ea/goals/wording';
 import { oneLine } from '../system/excerpt';
 import { duration } from './figures';
+import { attemptLines, reviewLines } from './opinion-text';
 import { table } from './output';
 
 const OUTPUT_LINES = 8;
@@ -25,6 +26,8 @@ export function goalText(goal: GoalResult, { withSummary = false } = {}): string
     ...section(`Landed on ${target}`, commitLines(true)),
     ...section(`On ${branch ?? ''}, for ${target}`, commitLines(false)),
     ...evidenceLines(goal),
+    ...section('Attempts', attemptLines(goal.changes)),
+    ...section('Review', reviewLines(goal.changes)),
     ...section('Unverified edits in your folder', edits.length > 0 ? [listed(edits)] : []),
     ...section('Flagged', goal.flags),
     ...section(
@@ -75,6 +78,9 @@ function nextCommands(goal: GoalResult): string[] {
   const isStuck = open.some(({ status: now, held }) =>
     now === 'blocked' ? held === undefined : now === 'failed' || (now !== 'pending' && working.length === 0),
   );
+  const hasSpare = open.some(({ choice }) =>
+    choice?.entries.some(({ change, lines }) => change !== choice.winner && lines),
+  );
   const rows = [
     commits.length > 0 && branch !== undefined && [`cadre diff ${id}`, 'to see it'],
     (isStuck || isOutOfBudget) && [
@@ -82,6 +88,7 @@ function nextCommands(goal: GoalResult): string[] {
       isOutOfBudget ? 'to go on with one more budget' : 'to go on with what has failed, is blocked or is unfinished',
     ],
     ...single.map((change) => [`cadre land ${change.id}`, `to land this too, after "cadre diff ${change.id}"`]),
+    hasSpare && ['cadre pick CHANGE', 'to take another attempt, after "cadre diff CHANGE"'],
     (thread !== undefined || open.length > 0) && [
       `cadre ask --continue ${id}${isOutOfBudget ? ' --budget USD' : ''} "…"`,
       'to ask for more',

@@ -3,6 +3,9 @@ import { z } from 'zod';
 export const isolation = z.enum(['none', 'worktree']);
 export type Isolation = z.infer<typeof isolation>;
 
+/** How many attempts at one task may compete. */
+export const MOST_ATTEMPTS = 10;
+
 /** What a team file may set for itself. */
 export const landingRules = z.strictObject({
   setup: z.string().describe('A shell line that runs once in each new worktree, such as `npm ci`.'),
@@ -23,12 +26,19 @@ export const landingSettings = z.strictObject({
   ),
   ...landingRules.shape,
   hooks: z.boolean().describe('Run your `pre-commit` and `commit-msg` hooks on each change, before `verify`.'),
-  maxRetries: z.int().min(0).describe('How often a failed `verify` or a conflict goes back to a worker.'),
+  reviewer: z
+    .string()
+    .trim()
+    .describe('A backend, such as `codex`, that must approve each change once that has passed `verify`. Empty: none.'),
+  maxRetries: z
+    .int()
+    .min(0)
+    .describe("How often a failed `verify`, a conflict or a reviewer's objection goes back to a worker."),
   timeoutSeconds: z
     .number()
     .positive()
     .max(86_400)
-    .describe('Seconds after which `landing.setup` or `landing.verify` counts as failed.'),
+    .describe('Seconds after which `landing.setup`, `landing.verify`, a reviewer or a judge counts as failed.'),
   snapshots: z.boolean().describe('Keep a snapshot of the files after each turn, for **Restore to here**.'),
 });
 export type LandingSettings = z.infer<typeof landingSettings>;
@@ -40,6 +50,7 @@ export const DEFAULT_LANDING: LandingSettings = {
   land: 'review',
   copy: ['.env'],
   hooks: true,
+  reviewer: '',
   maxRetries: 2,
   timeoutSeconds: 1800,
   snapshots: true,

@@ -38,7 +38,7 @@ export function flawsOf(team: Team, backends?: string[]): Flaw[] {
 
 function* allFlaws(team: Team, backends?: string[]): Generator<Flaw> {
   const { agents, coordinator, tasks = [] } = team;
-  for (const key of ['setup', 'verify', 'land', 'copy'] as const) {
+  for (const key of ['setup', 'verify', 'land', 'copy', 'reviewer'] as const) {
     if (team[key] === undefined || team.isolation === 'worktree') continue;
     const message = `"${key}" needs "isolation: worktree". Without it, members change the folder itself and nothing is checked or landed.`;
     yield { path: [key], message };
@@ -71,6 +71,8 @@ function* allFlaws(team: Team, backends?: string[]): Generator<Flaw> {
     yield { path, message: `There is no backend "${backend}".${hint}` };
   }
 
+  yield* opinionFlaws(team, names);
+
   const ids = new Map<string, number>();
   for (const [index, { id }] of tasks.entries()) {
     if (ids.has(id))
@@ -79,8 +81,7 @@ function* allFlaws(team: Team, backends?: string[]): Generator<Flaw> {
   }
   for (const [index, { id, assignee, dependsOn = [] }] of tasks.entries()) {
     if (assignee !== undefined && !names.has(assignee)) {
-      const hint = didYouMean(assignee, names) || ` Agents: ${[...names].slice(0, 20).join(', ')}.`;
-      const message = `Task "${id}" is assigned to "${assignee}", who is not in the team.${hint}`;
+      const message = `Task "${id}" is assigned to "${assignee}", who is not in the team.${hintAt(assignee, names)}`;
       yield { path: ['tasks', index, 'assignee'], message };
     }
     for (const [place, needed] of dependsOn.entries()) {
@@ -95,6 +96,33 @@ function* allFlaws(team: Team, backends?: string[]): Generator<Flaw> {
     const chain = [first, ...(rest.length > 12 ? [...rest.slice(0, 12), '…'] : rest), first].join(' → ');
     const message = `The tasks depend on each other in a cycle: ${chain}. Remove one of these dependencies.`;
     yield { path: ['tasks', ids.get(first) ?? 0, 'dependsOn'], message };
+  }
+}
+
+function hintAt(name: string, agents: Set<string>): string {
+  return didYouMean(name, agents) || ` Agents: ${[...agents].slice(0, 20).join(', ')}.`;
+}
+
+function* opinionFlaws({ reviewer, isolation, tasks = [] }: Team, names: Set<string>): Generator<Flaw> {
+  function* ifUnknown(name: string | undefined, role: string, path: Flaw['path']): Generator<Flaw> {
+    if (name !== undefined && !names.has(name))
+      yield { path, message: `${role} "${name}", who is not in the team.${hintAt(name, names)}` };
+  }
+  yield* ifUnknown(reviewer, 'The reviewer is', ['reviewer']);
+  for (const [index, { id, assignee, bestOf, judge }] of tasks.entries()) {
+    if (judge !== undefined && !bestOf)
+      yield { path: ['tasks', index, 'judge'], message: `Task "${id}" has a judge, but no "bestOf" to choose from.` };
+    if (!bestOf) continue;
+    const path = ['tasks', index, 'bestOf'];
+    if (isolation !== 'worktree')
+      yield { path, message: '"bestOf" needs "isolation: worktree", so that each attempt has its own files.' };
+    if (assignee !== undefined) yield { path, message: `Task "${id}" has both "assignee" and "bestOf". Keep one.` };
+    yield* ifUnknown(judge, `Task "${id}" is judged by`, ['tasks', index, 'judge']);
+    for (const [place, name] of bestOf.entries()) {
+      yield* ifUnknown(name, `Task "${id}" is to be tried by`, [...path, place]);
+      const message = `Task "${id}" names "${name}" twice. For two attempts on one backend, define two agents.`;
+      if (bestOf.indexOf(name) < place) yield { path: [...path, place], message };
+    }
   }
 }
 

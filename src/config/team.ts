@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { backendDefinition, permissionMode } from './backends';
 import { builtinOptions, modelDefinition } from './builtin';
-import { isolation, landingRules } from './landing';
+import { isolation, landingRules, MOST_ATTEMPTS } from './landing';
 
 export const PRIORITIES = ['low', 'normal', 'high', 'critical'] as const;
 
@@ -38,6 +38,16 @@ const teamTask = z.strictObject({
   id: filled,
   description: filled.describe("What to do. The prompt also holds the output of the task's direct dependencies."),
   assignee: z.string().optional().describe('An agent of the team. Default: the free one that fits best.'),
+  bestOf: z
+    .array(z.string())
+    .min(2, 'name at least two agents, or use "assignee"')
+    .max(MOST_ATTEMPTS)
+    .optional()
+    .describe('Instead of an assignee: agents of the team that each try the task at once. Only one attempt lands.'),
+  judge: z
+    .string()
+    .optional()
+    .describe('With `bestOf`: the agent that chooses among the attempts that pass. Default: the smallest diff wins.'),
   dependsOn: z.array(z.string()).optional().describe('The ids of the tasks that must complete first.'),
   commitMessage: filled
     .optional()
@@ -49,7 +59,7 @@ const teamTask = z.strictObject({
     .int()
     .min(0)
     .optional()
-    .describe('How often a failed attempt, a failed `verify` or a conflict is tried again. Default: 0.'),
+    .describe('How often a failed attempt, a failed `verify`, a conflict or an objection is tried again. Default: 0.'),
   retryDelayMs: z
     .number()
     .min(0)
@@ -85,6 +95,10 @@ export const teamSchema = z
         '`none`, the default: members work in the folder itself. `worktree`: each task has a branch and a worktree. A team that an agent starts follows `landing.isolation`.',
       ),
     ...landingRules.partial().shape,
+    reviewer: z
+      .string()
+      .optional()
+      .describe('An agent of the team that must approve each change. Default: the setting `landing.reviewer`.'),
     agents: z.array(teamAgent).min(1, 'a team needs at least one agent'),
     tasks: z
       .array(teamTask)

@@ -13,6 +13,7 @@ import { getAgent, getAgentSummary, listAgents, updateAgentStatus } from '../ea/
 import { awaitAnswer, sendInput, withdrawMail } from '../ea/operations/mail';
 import * as notes from '../ea/operations/notes';
 import { runOutsideSandbox } from '../ea/operations/outside-sandbox';
+import * as pick from '../ea/operations/pick';
 import * as projects from '../ea/operations/projects';
 import { restore } from '../ea/operations/restore';
 import * as review from '../ea/operations/review';
@@ -56,6 +57,7 @@ export const catalogue = [
   restore,
   ...Object.values(goals),
   ...Object.values(changes),
+  ...Object.values(pick),
   ...Object.values(review),
   ...Object.values(reviewFiles),
   ...Object.values(eas),

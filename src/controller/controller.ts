@@ -44,7 +44,7 @@ import { Lifecycle } from '../tasks/lifecycle';
 import { interruptedWork, resumeWork } from '../teams/resumption';
 import { Runs } from '../teams/runs';
 import { acpSessionsFold, type AcpSessions } from './acp-sessions';
-import { boundOperations } from './agent-tools';
+import { boundOperations, mayCall } from './agent-tools';
 import { catalogue } from './catalogue';
 import type { RawClient } from './client';
 import { withCadreCommand } from './command-shim';
@@ -97,7 +97,7 @@ export class Controller {
     const controller = new Controller(folder, host, socket, journal, relocator(stateDir, paths));
     const { org, runs, handover } = controller;
     const handedOver = host.runsAgents ? await handover.take() : undefined;
-    await runs.recover();
+    await Promise.all([runs.recover(), controller.lifecycle.endReferees()]);
     await org.changes.recover();
     controller.lifecycle.recover();
     await holdCutOffWork(org);
@@ -240,6 +240,7 @@ export class Controller {
     const { org, runs, gate } = this;
     this.settings.refresh();
     const scope = new Scope(org, caller);
+    if (scope.self && !mayCall(scope.self, name)) throw new Refusal(`A reviewer or a judge may not call ${name}.`);
     // A person may mean another EA by an agent's key. Its mail then simply waits.
     const blocker = operation.needsHost && this.blocker(scope.eaState.id);
     if (blocker && (scope.self !== undefined || blocker.ea === undefined || org.state.eaStates.size === 1))

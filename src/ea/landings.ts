@@ -4,12 +4,14 @@ import { approve, type Approval } from '../changes/approval';
 import { refOf } from '../changes/checkout';
 import { blockedFor } from '../changes/conditions';
 import { prepareToLandAlone } from '../changes/goals/land';
+import { awaitsChoice, awaitsReview, hasLost, rivalsOf } from '../changes/opinions/state';
 import { reopen } from '../changes/review/reopen';
-import { isClosed, isInQueue, type Change, type Landing } from '../changes/state';
+import { hasWork, isClosed, isInQueue, type Change, type Landing } from '../changes/state';
 import { undo } from '../changes/undo';
 import type { Verdict } from '../changes/verdict';
 import { Refusal } from '../operations/refusal';
 import type { Lifecycle } from '../tasks/lifecycle';
+import { entryOf } from '../tasks/opinions/contests';
 import type { Task } from '../tasks/task';
 import { reportedTask } from '../tasks/worker-task';
 import type { Runs } from '../teams/runs';
@@ -21,7 +23,7 @@ export class Landings {
 
   constructor(
     private readonly org: Org,
-    private readonly lifecycle: Pick<Lifecycle, 'offers' | 'assignmentOn'>,
+    private readonly lifecycle: Pick<Lifecycle, 'offers' | 'opinions' | 'assignmentOn'>,
     private readonly runs: Runs,
   ) {}
 
@@ -50,6 +52,11 @@ export class Landings {
   /** It goes on if the person goes away. */
   async land(change: Change, approval: Approval): Promise<Verdict & { unseen?: string }> {
     const { changes, services } = this.org;
+    if (hasLost(change))
+      throw new Refusal(
+        `Another attempt was chosen over ${change.id}. To take it instead, run "cadre pick ${change.id}".`,
+      );
+    if (awaitsChoice(change) && !approval.unlessHeld) await this.pick(change);
     await this.reopen(change);
     if (isClosed(change) && change.status !== 'landed')
       throw new Refusal(`${change.id} ${change.status === 'empty' ? 'changes no file' : `was ${change.status}`}.`);
@@ -64,6 +71,26 @@ export class Landings {
     const unseen = hasNoTarget || change.status === 'landed' ? undefined : await approve(workspace, approval);
     if (unseen !== undefined) return { ...blockedFor(unseen), unseen };
     return changes.track((signal) => this.offer(change, signal, services.attended ?? false));
+  }
+
+  /** Makes it the one attempt at its task that can land. */
+  async pick(change: Change): Promise<void> {
+    const { changes } = this.org;
+    const rivals = rivalsOf(changes.state, change);
+    const check = (): void => {
+      const landed = rivals.find(({ timesLanded }) => timesLanded > 0);
+      if (landed)
+        throw new Refusal(`The attempt ${landed.id} has landed. Take that back first: cadre land --undo ${landed.id}`);
+      for (const rival of rivals) this.requireRest(rival);
+    };
+    check();
+    // One whose landing was undone has its work back, so that it can be picked again.
+    for (const rival of rivals) await this.reopen(rival);
+    await (await changes.workspaceOf(change)).trySeal();
+    if (!hasWork(change)) throw new Refusal(`${change.id} changes no file.`);
+    check();
+    const entries = change.choice?.entries ?? rivals.map((rival) => entryOf(rival));
+    await this.lifecycle.opinions.contests.record({ winner: change.id, reasons: 'You picked it.', entries });
   }
 
   /** Takes back all of these landings on `ref`, or none, and gives the last commit that does so. */
@@ -129,11 +156,12 @@ export class Landings {
       if (status === 'blocked') await changes.record({ kind: 'status', id, status: 'pending' });
   }
 
-  /** Goes on with the landings that the last controller left waiting. A failure starts no agent. */
+  /** Goes on with the landings that the last controller left waiting. It starts no agent, not even a reviewer. */
   resume(): void {
     const { changes } = this.org;
     for (const change of changes.all) {
-      const isWanted = change.approval !== undefined || change.run === undefined;
+      const needsAgent = awaitsChoice(change) || awaitsReview(change, this.org.services.settings.current.landing);
+      const isWanted = change.approval !== undefined || (change.run === undefined && !needsAgent);
       if (change.status === 'blocked' && isWanted) changes.inBackground((signal) => this.offer(change, signal, false));
     }
   }

@@ -3,7 +3,7 @@ import type { Org } from '../agents/org';
 import type { AgentRecord } from '../agents/state';
 import type { Backend } from '../backends/contract';
 import type { Goal } from '../changes/goals/state';
-import { isClosed } from '../changes/state';
+import { isClosed, type Change } from '../changes/state';
 import type { Isolation } from '../config/landing';
 import { Refusal } from '../operations/refusal';
 import { isolate, type Place } from '../tasks/isolate';
@@ -19,19 +19,25 @@ interface Wish {
   after: AgentRecord[];
   /** The agent that starts it. Absent for a person or an outside client. */
   asker: AgentRecord | undefined;
+  /** It is one of several attempts. `goal` is that of those that were placed before it. */
+  rival?: Change['rival'];
+  goal?: Goal;
+  /** What a new goal is named after. */
+  goalName: string;
 }
 
 /** Decides which goal a new worker is for, whether it gets a worktree, and what that starts from. */
 export async function placeWorker(
   org: Pick<Org, 'changes' | 'services' | 'member' | 'state'>,
   parent: AgentRecord,
-  { name, task, backend, cwd, isolation, after, asker }: Wish,
+  { name, task, backend, cwd, isolation, after, asker, rival, goalName, goal: shared }: Wish,
   signal: AbortSignal,
 ): Promise<Place & { goal: Goal }> {
   // The user may type into a terminal agent, and nothing tells when that work is finished.
   const usual = backend.typesInto ? 'none' : org.services.settings.current.landing.isolation;
-  const isRequired = isolation === 'worktree' || after.length > 0;
-  if (isolation === 'none' && isRequired) throw new Refusal('"builds_on" needs a worktree. Leave "isolation" out.');
+  const isRequired = isolation === 'worktree' || after.length > 0 || rival !== undefined;
+  if (isolation === 'none' && isRequired)
+    throw new Refusal(`"${rival ? 'best_of' : 'builds_on'}" needs a worktree. Leave "isolation" out.`);
 
   const above = org.member(parent).workplace?.id;
   const dependencies = after.flatMap((agent) => org.member(agent).change ?? []);
@@ -43,10 +49,12 @@ export async function placeWorker(
     throw new Refusal(`"${name}" cannot build on "${unfit.agent}", which ${cause}.`);
   }
   const { goals } = org.changes;
-  const goal = asker
-    ? await goalForWorkOf(org, asker, task)
-    : (goals.find(dependencies.find((change) => !isClosed(change))?.goal) ??
-      goals.ask(goals.open(name, { ea: parent.ea }), task));
+  const goal =
+    shared ??
+    (asker
+      ? await goalForWorkOf(org, asker, task)
+      : (goals.find(dependencies.find((change) => !isClosed(change))?.goal) ??
+        goals.ask(goals.open(goalName, { ea: parent.ea }), task)));
   if (!isRequired && (isolation ?? usual) === 'none') return { workdir: cwd, notes: [], goal };
   const origin = {
     title: task,
@@ -55,6 +63,7 @@ export async function placeWorker(
     goal: goal.id,
     parent: above,
     byCommand: backend.runsCommand,
+    rival,
   };
   return { ...(await isolate(org.changes, { origin, cwd, isRequired, after: dependencies }, signal)), goal };
 }

@@ -6,6 +6,7 @@ import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
 import type { AgentRecord } from '../agents/state';
 import type { Goal } from '../changes/goals/state';
+import { hasLost } from '../changes/opinions/state';
 import { isClosed } from '../changes/state';
 import { oneLine } from '../system/excerpt';
 
@@ -69,10 +70,15 @@ export async function wholePromptOf({ org, agent, session }: Member): Promise<st
 /** Nothing for a goal that has just begun in the usual way. */
 function goalFacts({ changes }: Pick<Org, 'changes'>, goal: Goal): string[] {
   const { target, land, requests } = goal;
-  const own = changes.goals.changesOf(goal).filter(({ status }) => status !== 'empty');
+  const own = changes.goals.changesOf(goal).filter((change) => change.status !== 'empty' && !hasLost(change));
   return [
     ...(own.length > 0
       ? requests.slice(0, -1).map((request) => `The user asked earlier: ${oneLine(request, 500)}`)
+      : []),
+    ...(goal.bestOf?.length
+      ? [
+          `The user wants every task tried by ${goal.bestOf.join(', ')}. Call spawn_agent once for a task, and Cadre sees to that.`,
+        ]
       : []),
     ...(target?.hasUncommitted ? ["Workers start from the user's files as they were, with the uncommitted work."] : []),
     ...(target?.base === undefined

@@ -10,12 +10,13 @@ import { Deferred } from '../system/deferred';
 import type { Disposable } from '../system/disposable';
 import { messageOf } from '../system/errors';
 import type { TaskEvent, TaskState } from './next-step';
-import type { AgentTask, Return } from './task';
+import type { AgentTask, Return, TaskTeam } from './task';
 
-/** What a team's run asks of one of its members. */
+/** What a team's run asks of one of its members, or Cadre of a reviewer or a judge. */
 export interface AttemptRequest {
   from: Sender;
   prompt: string;
+  team?: TaskTeam;
   retriesLeft: number;
   timeoutSeconds?: number;
   /** Cancels it. */
@@ -72,6 +73,10 @@ export class Assignment implements AgentTask {
     return this.isDecided ? AbortSignal.abort() : (this.over ??= new AbortController()).signal;
   }
 
+  get team(): TaskTeam | undefined {
+    return this.request.team;
+  }
+
   get state(): TaskState {
     const isCommand = this.member.session.knownBackend?.runsCommand ?? false;
     const { retriesLeft } = this.request;
@@ -106,7 +111,7 @@ export class Assignment implements AgentTask {
   /** Puts the task into the member's mailbox. */
   post(): void {
     const { from, prompt: text } = this.request;
-    const mail = { id: randomUUID(), from, purpose: 'task', text } as const;
+    const mail = { id: randomUUID(), from, purpose: 'task', text, isAssigned: true } as const;
     this.member.org.apply({ kind: 'mailed', key: this.member.agent.key, mail });
   }
 

@@ -34,6 +34,10 @@ export async function isolate(
   { origin, cwd, isRequired, after, ref, earlier }: Wish,
   signal: AbortSignal,
 ): Promise<Place> {
+  if (origin.rival && origin.parent !== undefined)
+    throw new Refusal(
+      'Several attempts cannot compete for an agent that has a worktree itself, since only its whole change is verified. Use one worker.',
+    );
   const repository = await changes.repository();
   const above = origin.parent === undefined ? [] : [changes.rootOf({ id: origin.parent })];
   const root =

@@ -1,7 +1,8 @@
-import type { Attempt } from '../agents/attempt';
-import { childrenOf, hasChildAtWork, hasFault, isLive, subtree } from '../agents/hierarchy';
+import { withReplies, type Attempt } from '../agents/attempt';
+import { childrenOf, hasChildAtWork, hasFault, isLive, subtree, superiorOf } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
+import { hasLost, rivalsOf } from '../changes/opinions/state';
 import type { Change } from '../changes/state';
 import { CADRE, type Envelope } from '../chat/mail';
 import { Snapshots } from '../execution/snapshots';
@@ -12,6 +13,8 @@ import { messageOf } from '../system/errors';
 import { Assignment, type AttemptRequest, type AttemptResult } from './assignment';
 import { nextStep, type Step, type TaskEvent } from './next-step';
 import { Offers } from './offers';
+import { Opinions } from './opinions/opinions';
+import { awaitsRivals, workerOn } from './opinions/rivals';
 import type { AgentTask, Task } from './task';
 import { WorkerTask } from './worker-task';
 
@@ -19,11 +22,14 @@ import { WorkerTask } from './worker-task';
 export class Lifecycle {
   readonly snapshots = new Snapshots();
   readonly offers: Offers;
+  readonly opinions: Opinions;
   private readonly assignments = new Map<Member, Assignment>();
 
   constructor(private readonly org: Org) {
-    this.offers = new Offers(org);
-    org.onDue.on((member) => this.advance(member));
+    this.opinions = new Opinions(org, (member, request) => this.attempt(member, request));
+    this.offers = new Offers(org, this.opinions);
+    org.onDue.on((member) => this.advanceWithRivals(member));
+    org.onClosing.on((member) => !org.isPaused && member.agent.killed && this.advanceWithRivals(member));
     org.onClosing.on((member) => this.assignments.get(member)?.end({ kind: 'cancelled' }));
   }
 
@@ -31,10 +37,18 @@ export class Lifecycle {
   recover(): void {
     for (const agent of this.org.agents.filter(isLive).reverse()) {
       const member = this.org.member(agent);
+      if (this.endIfLost(member)) continue;
       const task = new WorkerTask(member);
       const step = stepFor(member, task);
       if (step.kind === 'finish') this.conclude(task, step);
     }
+  }
+
+  /** Ends the last controller's reviewers and judges. New ones are asked when the changes are offered again. */
+  async endReferees(): Promise<void> {
+    const { org } = this;
+    const left = org.agents.filter((agent) => agent.referee && isLive(agent));
+    await Promise.all(left.map((agent) => org.kill(agent, undefined)));
   }
 
   /** The team's task whose attempt has this change, while that is under way. */
@@ -87,9 +101,29 @@ export class Lifecycle {
     });
   }
 
+  /** Workers whose attempts have failed may have waited for this one's to end. */
+  private advanceWithRivals(member: Member): void {
+    const { org } = this;
+    const { change } = member;
+    this.advance(member);
+    for (const rival of change?.rival ? rivalsOf(org.changes.state, change) : []) {
+      const worker = workerOn(org, rival);
+      if (worker && worker !== member) this.advance(worker);
+    }
+  }
+
+  /** Its parent hears of its attempt in the winner's report. */
+  private endIfLost({ agent, change }: Member): boolean {
+    const { org } = this;
+    if (!change || !hasLost(change) || change.run !== undefined) return false;
+    org.kill(agent, superiorOf(org.state, agent)).catch((error: unknown) => org.services.onError(error));
+    return true;
+  }
+
   private advance(member: Member): void {
     const assignment = this.assignments.get(member);
     if (member.busy || member.closed || assignment?.isDecided || assignment?.hasStarted === false) return;
+    if (this.endIfLost(member)) return;
     const task = assignment ?? new WorkerTask(member);
     const step = stepFor(member, task);
     if (step.kind === 'offer') void member.begin('landing', (signal) => this.offer(member, task, signal));
@@ -120,6 +154,8 @@ export class Lifecycle {
     const { change } = task;
     if (!change) return task.finish('failed', 'Its change is gone.');
     try {
+      const { attempt } = task;
+      if (attempt) await this.opinions.noteReport(change, withReplies(attempt.answer, attempt.replies));
       await task.onOffer?.();
       await this.offers.offer(task, change, { signal, mayStartAgent: true });
     } catch (error) {
@@ -152,7 +188,15 @@ function restOf(member: Member, attempt: Attempt): TaskEvent {
   const awaitsWorkers = hasChildAtWork(org.state, agent) || agent.mailbox.some(isReport);
   const hold = agent.hold && (hasFault(agent) ? 'fault' : 'pause');
   const obstacle = (mail ?? awaitsWorkers) ? obstacleTo(member) : undefined;
-  return { kind: 'rested', attempt, mail, awaitsWorkers, hold, obstacle };
+  return {
+    kind: 'rested',
+    attempt,
+    mail,
+    awaitsWorkers,
+    hold,
+    obstacle,
+    awaitsRivals: awaitsRivals(org, member.change),
+  };
 }
 
 function isReport({ mail }: Envelope): boolean {

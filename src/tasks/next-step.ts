@@ -28,6 +28,8 @@ export type TaskEvent =
       hold?: 'fault' | 'pause';
       /** Why neither it nor any of its workers can take a turn. */
       obstacle?: string;
+      /** Other workers are still at their attempts at the same task. */
+      awaitsRivals?: boolean;
     }
   | { kind: 'timed-out'; seconds: number }
   /** Its turn was stopped for showing no sign of life. */
@@ -56,6 +58,8 @@ export type Step =
   | { kind: 'repeat' }
   /** The change is offered again once that might succeed. With `finishes`, the task does not wait for that. */
   | { kind: 'wait-to-land'; finishes: boolean }
+  /** Its reviewer or its judge cannot be asked yet, so the change is offered again when its agent is resumed. */
+  | { kind: 'postpone' }
   | { kind: 'finish'; outcome: Outcome; error?: string };
 
 const WAIT: Step = { kind: 'wait' };
@@ -83,6 +87,7 @@ function afterTurn(task: TaskState, event: TaskEvent & { kind: 'rested' }): Step
     const isHalted = hold === 'fault' || (hold === 'pause' && outcome === 'cancelled');
     if ((mail ?? awaitsWorkers) && !isHalted) return WAIT;
     if (outcome === 'done' && task.hasChange && hold) return WAIT;
+    if (event.awaitsRivals && !(outcome === 'done' && task.hasChange)) return WAIT;
   } else if (fault?.kind === 'limited') {
     return obstacle === undefined ? WAIT : { kind: 'finish', outcome: 'cancelled' };
   } else if (!task.isCommand && outcome !== 'failed' && outcome !== 'cancelled') {
@@ -99,7 +104,9 @@ function afterFailure({ isSupervised, retriesLeft }: TaskState, error?: string):
 
 function afterVerdict(task: TaskState, event: TaskEvent & { kind: 'verdict' }): Step {
   const { verdict, wasReturned, mayStartAgent, mayWait } = event;
-  if (verdict.kind === 'blocked' && mayWait) return { kind: 'wait-to-land', finishes: task.isSupervised };
+  if (verdict.kind === 'blocked' && verdict.opinion === 'postponed' && task.isSupervised) return { kind: 'postpone' };
+  if (verdict.kind === 'blocked' && mayWait && !verdict.opinion)
+    return { kind: 'wait-to-land', finishes: task.isSupervised };
   const step = isMendable(verdict) && mayStartAgent ? wayBack(task, verdict, wasReturned) : undefined;
   return step ?? { kind: 'finish', outcome: isMendable(verdict) || verdict.kind === 'blocked' ? 'failed' : 'done' };
 }

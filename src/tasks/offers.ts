@@ -10,6 +10,7 @@ import { Refusal } from '../operations/refusal';
 import { StoreError } from '../store/journal';
 import { messageOf } from '../system/errors';
 import { nextStep, type Step } from './next-step';
+import type { Consult, Opinions } from './opinions/opinions';
 import type { Task } from './task';
 
 export const LANDING_CANCELLED = 'It was cancelled, and the branch has not moved.';
@@ -32,17 +33,31 @@ export class Offers {
   private readonly waiting = new Map<Change, Wait>();
   private readonly underWay = new Set<{ change: Change; own: AbortController; done: Promise<unknown> }>();
 
-  constructor(private readonly org: Pick<Org, 'changes' | 'services' | 'authorOf'>) {}
+  constructor(
+    private readonly org: Pick<Org, 'changes' | 'services' | 'authorOf'>,
+    private readonly opinions: Pick<Opinions, 'during'>,
+  ) {}
 
   /** Rejects on abort. */
-  async offer(task: Task, change: Change, { signal, mayStartAgent }: Terms): Promise<Verdict> {
+  offer(task: Task, change: Change, terms: Terms): Promise<Verdict> {
+    return this.opinions.during(change, (consult) => this.offerWith(consult, task, change, terms));
+  }
+
+  private async offerWith(
+    consult: Consult,
+    task: Task,
+    change: Change,
+    { signal, mayStartAgent }: Terms,
+  ): Promise<Verdict> {
     const { changes, services } = this.org;
     const { state } = task;
     const facts = { wasReturned: change.returns > 0, mayStartAgent, mayWait: services.attended ?? false };
     const stepAfter = (verdict: Verdict): Step => nextStep(state, { kind: 'verdict', verdict, ...facts });
     const author = this.org.authorOf(change);
-    const verdict = await offer(await changes.workspaceOf(change), {
+    const workspace = await changes.workspaceOf(change);
+    const verdict = await offer(workspace, {
       signal,
+      consult: ({ passed: evidence }) => consult({ task, workspace, evidence, signal }),
       display: author && displayOf(author),
       parent: change.parent === undefined ? undefined : await changes.workspaceOf(changes.get(change.parent)),
       wayBack(mendable) {
@@ -96,6 +111,7 @@ export class Offers {
       }
     }
     announce(this.org.authorOf(change), change, verdict);
+    if (step.kind === 'postpone' && task.postpone) return task.postpone(change.reason ?? words);
     if (step.kind !== 'wait-to-land') return task.finish(step.kind === 'finish' ? step.outcome : 'failed', words);
     if (step.finishes) await task.finish('done', words);
     if (verdict.kind === 'blocked') this.keepTrying(change, { task, blocked: verdict, mayStartAgent });
@@ -131,6 +147,6 @@ export class Offers {
 /** Tells of a verdict in the author's chat. */
 function announce(author: Member | undefined, change: Change, verdict: Verdict): void {
   if (verdict.kind === 'empty' && change.kept === undefined) return;
-  const isWell = ['landed', 'pending', 'empty'].includes(verdict.kind) && allFlags(change).length === 0;
+  const isWell = ['landed', 'pending', 'empty', 'lost'].includes(verdict.kind) && allFlags(change).length === 0;
   author?.chat.notice(isWell ? 'info' : 'warning', verdictText(change, verdict));
 }

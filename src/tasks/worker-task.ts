@@ -33,6 +33,11 @@ export class WorkerTask implements AgentTask {
     return change ? mailFeedback(org, change, terms) : Promise.resolve();
   }
 
+  postpone(message: string): Promise<void> {
+    const { member } = this;
+    return member.record({ kind: 'held', keys: [member.agent.key], hold: { kind: 'interrupted', message } });
+  }
+
   /** A verdict is stored first, since mail may have come meanwhile. The report follows when the agent is next at rest. */
   async finish(_outcome: Outcome, verdict?: string): Promise<void> {
     const { member, attempt } = this;

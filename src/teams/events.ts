@@ -88,10 +88,12 @@ export const runEvent = z.discriminatedUnion('kind', [
     task,
     status: z.enum(['completed', 'failed', 'cancelled', 'retrying']),
     result: attemptResult,
+    /** Whose attempt was chosen, if several have tried the task. */
+    agent: z.string().optional(),
     at,
   }),
-  /** The member has finished in its worktree. The attempt goes on with the offer of its change. */
-  z.object({ kind: z.literal('worked'), task, result: attemptResult }),
+  /** The member has finished in its worktree. The attempt goes on with the offer of its change, which is `rival` if several try the task. */
+  z.object({ kind: z.literal('worked'), task, result: attemptResult, rival: z.string().optional() }),
   z.object({ kind: z.literal('landing'), task, landing: taskLanding }),
   /** Decided without another attempt. `blockedBy` is the task that took them down. */
   z.object({

@@ -134,7 +134,10 @@ export class Execution {
   private executor(): Executor {
     const { ledger, members, budget } = this;
     const attempts = new Attempts(ledger, this.memory, members, this.org, budget);
-    const choose = chooseByFit(ledger.state.team.agents, {
+    const { agents, reviewer } = ledger.state.team;
+    // It would review its own work.
+    const authors = agents.filter(({ name }) => name !== reviewer || agents.length === 1);
+    const choose = chooseByFit(authors, {
       ignoresPrompt: (name) => members.backendOf(name)?.ignoresPrompt ?? false,
       isGone: (name) => members.isKilled(name),
     });

@@ -3,15 +3,16 @@ import path from 'node:path';
 import { agentWithKey, freeName, subtree } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
-import type { Spend } from '../agents/view';
+import type { TeamRole } from '../agents/team-role';
 import type { Backend } from '../backends/contract';
-import type { TeamAgent } from '../config/team';
+import type { TeamAgent, TeamTask } from '../config/team';
 import { Refusal } from '../operations/refusal';
 import type { Ledger } from '../store/journal';
 import { headAndTail } from '../system/excerpt';
 import { redact } from '../system/redact';
 import type { AttemptRequest, AttemptResult } from '../tasks/assignment';
 import type { Lifecycle } from '../tasks/lifecycle';
+import type { TaskTeam } from '../tasks/task';
 import { overBudget } from './budget';
 import type { RunEvent, StoredResult } from './events';
 import { cast, type Bindings } from './roles';
@@ -73,11 +74,7 @@ export class RunMembers {
       casting.map(async ({ agent: { name }, teamRole, ...spec }) => {
         const member = await org.enlist(
           { ...spec, name: freeName(name, taken), parent: owner.key, run: run.id, thread: order.thread },
-          {
-            ...teamRole,
-            onSpend: (spend) => this.book(name, spend),
-            spentBudget: (more) => overBudget(ledger.state, more),
-          },
+          { ...teamRole, ...this.accountOf(name, () => this.tasks.get(name)) },
           ledger.state.members.get(name)?.spend,
         );
         this.members.set(name, member);
@@ -91,6 +88,27 @@ export class RunMembers {
         });
       }),
     );
+  }
+
+  /** A reviewer or a judge is no member, but a new agent with a member's role, whose spending counts for the task. */
+  teamOf({ id, description }: TeamTask, isAtWorkOn: TaskTeam['isAtWorkOn'] = () => false): TaskTeam {
+    const { org, ledger, run } = this;
+    return {
+      ...{ description, isAtWorkOn },
+      cast: (name) => {
+        const { order, team } = ledger.state;
+        const agent = team.agents.find((each) => each.name === name);
+        if (!agent) throw new Refusal(`The team no longer has an agent "${name}".`);
+        const owner = org.state.agents.get(order.owner);
+        const parent = owner && !owner.killed ? owner : agentWithKey(org.state, org.eaStateOf(order).key);
+        const base = org.member(parent).workdir;
+        const { teamRole, ...spec } = cast(org, { order, team, base }, agent, run.bindings.get(name));
+        return {
+          spec: { ...spec, parent: parent.key, run: run.id },
+          teamRole: { ...teamRole, ...this.accountOf(name, () => id) },
+        };
+      },
+    };
   }
 
   memberNamed(name: string): Member {
@@ -142,11 +160,16 @@ export class RunMembers {
     await this.kill(members);
   }
 
-  private book(member: string, spend: Spend): void {
-    const task = this.tasks.get(member);
-    this.ledger
-      .record({ kind: 'spent', member, task, spend })
-      .catch((error: unknown) => this.org.services.onError(error));
+  private accountOf(member: string, task: () => string | undefined): Pick<TeamRole, 'onSpend' | 'spentBudget'> {
+    const { ledger, org } = this;
+    return {
+      onSpend(spend) {
+        ledger
+          .record({ kind: 'spent', member, task: task(), spend })
+          .catch((error: unknown) => org.services.onError(error));
+      },
+      spentBudget: (more) => overBudget(ledger.state, more),
+    };
   }
 
   private async kill(members: Member[]): Promise<void> {

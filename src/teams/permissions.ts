@@ -36,8 +36,12 @@ function questionsAbout(role: Role & { name: string }, team: Team, asker: Member
   const { name } = role;
   const backend = typeof role.backend === 'string' ? commandNamed(role.backend, asker) : role.backend;
   const cwd = realPath(workdirOf(asker.workdir, backend));
-  const fed = team.tasks?.filter(({ assignee = name }) => assignee === name).map(({ description }) => description);
-  const input = [role.systemPrompt, ...(fed ?? ['Whatever the coordinator plans.'])].filter(Boolean).join('\n\n');
+  const own = team.tasks?.filter(({ assignee = name, bestOf = [assignee] }) => bestOf.includes(name));
+  const fed = own?.map(({ description }) => description) ?? ['Whatever the coordinator plans.'];
+  const isReferee = team.reviewer === name || team.tasks?.some(({ judge }) => judge === name);
+  const input = [role.systemPrompt, ...fed, isReferee && 'The tasks of the others, and whatever they write.']
+    .filter(Boolean)
+    .join('\n\n');
   const program = backend && programOf(backend, cwd, input);
   if (!program) {
     const layers = [{ model: team.defaultModel }, ownOptions(role), ownOptions(backend ?? {})];

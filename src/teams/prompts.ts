@@ -28,7 +28,13 @@ export function taskPrompt(
   ].join('\n\n');
 }
 
-export function planningPrompt(goal: string, { agents, isolation }: Team, about: (agent: TeamAgent) => string): string {
+export function planningPrompt(
+  goal: string,
+  { agents, isolation, reviewer }: Team,
+  about: (agent: TeamAgent) => string,
+): string {
+  const role = ({ name }: TeamAgent): string =>
+    name === reviewer ? ' It reviews every change unasked, so it needs no task.' : '';
   return `Plan the tasks that take a team of agents to this goal. Do none of the work yourself, and start no agent.
 
 ## Goal
@@ -37,7 +43,7 @@ ${goal}
 
 ## Team
 
-${agents.map((agent) => `- ${JSON.stringify(agent.name)}: ${about(agent)}`).join('\n')}
+${agents.map((agent) => `- ${JSON.stringify(agent.name)}: ${about(agent)}${role(agent)}`).join('\n')}
 
 ## Your answer
 

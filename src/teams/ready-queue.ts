@@ -76,14 +76,19 @@ export class ReadyQueue {
       if (--dependent.waitsFor === 0 && !dependent.hasCompleted) this.ready.push(dependent);
   }
 
-  /** The agent is busy until `release`. */
+  /** The agent is busy until `release`. A task with `bestOf` takes all of those at once. */
   take(): { task: TeamTask; agent: string } | undefined {
     while (this.free.size > 0) {
       const node = this.ready.pop();
       if (!node) break;
-      const { assignee } = node.task;
+      const { bestOf = [], assignee = bestOf.find((name) => !this.free.has(name)) ?? bestOf[0] } = node.task;
       const agent = assignee ?? this.choose(node.task, this.free);
-      if (agent !== undefined && this.free.delete(agent)) return { task: node.task, agent };
+      if (agent !== undefined && this.free.delete(agent)) {
+        for (const name of bestOf) this.free.delete(name);
+        return { task: node.task, agent };
+      }
+      // It may have been brought back for one of these, which another task can have meanwhile.
+      for (const name of bestOf) if (this.free.has(name)) this.bringBack(name);
       const queue = this.setAside.get(assignee) ?? newQueue();
       this.setAside.set(assignee, queue);
       queue.push(node);
@@ -93,10 +98,8 @@ export class ReadyQueue {
 
   release(agent: string): void {
     this.free.add(agent);
-    for (const assignee of [agent, undefined]) {
-      const node = this.setAside.get(assignee)?.pop();
-      if (node) this.ready.push(node);
-    }
+    this.bringBack(agent);
+    this.bringBack(undefined);
   }
 
   /** All that depend on a task, directly or not, as far as `wanted` lets the walk go. */
@@ -104,6 +107,11 @@ export class ReadyQueue {
     const found = new Set([this.node(id)]);
     for (const { dependents } of found) for (const node of dependents) if (wanted(node.task.id)) found.add(node);
     return [...found].slice(1).map(({ task }) => task.id);
+  }
+
+  private bringBack(assignee: string | undefined): void {
+    const node = this.setAside.get(assignee)?.pop();
+    if (node) this.ready.push(node);
   }
 
   private node(id: string): Node {

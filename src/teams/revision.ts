@@ -30,7 +30,7 @@ export async function followTeamFile(run: Run, org: Org, signal: AbortSignal): P
 
 /** What a run fixes each time it starts. */
 function structureOf({ agents, defaultModel, coordinator, isolation, tasks }: Team): object {
-  const graph = tasks?.map(({ id, assignee, dependsOn }) => ({ id, assignee, dependsOn }));
+  const graph = tasks?.map(({ id, assignee, bestOf, dependsOn }) => ({ id, assignee, bestOf, dependsOn }));
   return { agents, defaultModel, coordinator, isolation, graph };
 }
 

@@ -11,6 +11,7 @@ import { headAndTail } from '../system/excerpt';
 import { redact } from '../system/redact';
 import { didYouMean } from '../system/suggest';
 import type { Lifecycle } from '../tasks/lifecycle';
+import type { TaskTeam } from '../tasks/task';
 import { overBudget } from './budget';
 import { summaryOf } from './describe';
 import type { RunEvent } from './events';
@@ -94,6 +95,12 @@ export class Run {
 
   memberName(key: number): string | undefined {
     return this.execution?.members.nameOf(key);
+  }
+
+  /** For a task that no attempt is under way for. */
+  teamOf(id: string): TaskTeam | undefined {
+    const task = this.state.tasks.get(id)?.task;
+    return task && new RunMembers(this.identity, this.ledger, this.org, this.index.lifecycle).teamOf(task);
   }
 
   /** Sets it to work from wherever it stands. Resolves once that is stored. */

@@ -8,12 +8,13 @@ import { ReadyQueue, type Chooser } from './ready-queue';
 import { isHeld, isOpen, isUsable, type RunState, type TaskRecord } from './state';
 
 const DEFAULT_CONCURRENCY = 5;
-const DEFAULT_RETRY_DELAY_MS = 1000;
+export const DEFAULT_RETRY_DELAY_MS = 1000;
 const BACK_OFF_CAP_MS = 30_000;
 
 /** A task that is handed to an agent. */
 export interface Dispatch {
   task: TeamTask;
+  /** With `bestOf`, the first of those. */
   agent: string;
   /** Aborts at a cancel. */
   signal: AbortSignal;
@@ -21,7 +22,7 @@ export interface Dispatch {
   start: () => Promise<boolean>;
 }
 
-export type AttemptOutcome = Pick<RunEvent & { kind: 'attempt_ended' }, 'status' | 'result'>;
+export type AttemptOutcome = Pick<RunEvent & { kind: 'attempt_ended' }, 'status' | 'result' | 'agent'>;
 
 /** Where tasks really run. The scheduler knows nothing of that. */
 export interface Executor {
@@ -108,7 +109,7 @@ export class Scheduler {
       this.attempt(this.record(next.task.id).task, next.agent)
         .finally(() => {
           this.running--;
-          this.queue.release(next.agent);
+          for (const agent of next.task.bestOf ?? [next.agent]) this.queue.release(agent);
         })
         .then(() => this.pump(), this.drained.reject);
     }
@@ -136,10 +137,9 @@ export class Scheduler {
 
   /** Waits for no flush: whatever starts next is recorded after this in the same journal, and waits for that. */
   private settle({ id, retryDelayMs = DEFAULT_RETRY_DELAY_MS }: TeamTask, outcome: AttemptOutcome): void {
-    const { result } = outcome;
     const { failures } = this.record(id);
     const status = outcome.status === 'retrying' && this.ending ? 'failed' : outcome.status;
-    const recorded = this.ledger.record({ kind: 'attempt_ended', task: id, status, result, at: Date.now() });
+    const recorded = this.ledger.record({ kind: 'attempt_ended', task: id, ...outcome, status, at: Date.now() });
     if (status === 'failed' || status === 'cancelled' || isHeld(this.record(id))) {
       this.fail(id, recorded);
       return;

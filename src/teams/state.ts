@@ -17,6 +17,8 @@ export interface TaskRecord {
   result?: StoredResult;
   /** What the member has finished in its worktree and has not taken up again, whether or not that has landed. */
   worked?: StoredResult;
+  /** The same for each of several attempts, by its change. It may have been taken up again since. */
+  rivalsWorked?: Record<string, StoredResult>;
   landing?: TaskLanding;
   error?: string;
   blockedBy?: string;
@@ -114,19 +116,21 @@ const changes: { [Kind in RunEvent['kind']]: (state: RunState, event: RunEvent &
       record.attempts.push({ agent, startedAt: at });
       record.wasCutOff = true;
     }),
-  attempt_ended(state, { task, status, result, at }) {
+  attempt_ended(state, { task, status, result, agent, at }) {
     change(state, task, status, (record) => {
       const attempt = record.attempts.at(-1);
-      if (attempt) Object.assign(attempt, { endedAt: at, error: result.error });
+      if (attempt) Object.assign(attempt, { endedAt: at, error: result.error, agent: agent ?? attempt.agent });
       record.result = result;
       record.error = result.error;
       record.wasCutOff = status === 'cancelled' || result.budgetExceeded;
       if (status === 'failed' || status === 'retrying') record.failures++;
     });
   },
-  worked({ tasks }, { task, result }) {
+  worked({ tasks }, { task, result, rival }) {
     const record = tasks.get(task);
-    if (record) Object.assign(record, { worked: result, wasCutOff: false });
+    if (!record) return;
+    if (rival === undefined) Object.assign(record, { worked: result, wasCutOff: false });
+    else record.rivalsWorked = { ...record.rivalsWorked, [rival]: result };
   },
   landing(state, { task, landing }) {
     const record = state.tasks.get(task);

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Changes } from '../changes/changes';
+import { awaitsChoice, hasLost } from '../changes/opinions/state';
 import { allFlags, branchOf, type Change } from '../changes/state';
 import type { Task } from '../tasks/task';
 import { warnOnce } from './attempts';
@@ -24,9 +25,12 @@ export function followChanges(changes: Changes, runs: RunList, onError: (error: 
   changes.onChange.on((change) =>
     tell(change, async ({ ledger }) => {
       const { task = '' } = change;
+      // Of several attempts, only the chosen one is the task's.
+      if (awaitsChoice(change) || hasLost(change)) return;
       const known = ledger.state.tasks.get(task)?.landing;
       const landing = landingOf(change);
-      const isSuperseded = known !== undefined && known.change !== change.id && change.status !== 'working';
+      const isSuperseded =
+        known !== undefined && known.change !== change.id && change.status !== 'working' && !change.choice;
       if (!isSuperseded && !isDeepStrictEqual(known, landing)) await ledger.record({ kind: 'landing', task, landing });
     }),
   );
@@ -36,9 +40,11 @@ export function followChanges(changes: Changes, runs: RunList, onError: (error: 
 /** A team's task that no attempt is under way for. Sending its change back takes the task up again, with all its retries. */
 export async function endedTask(runs: RunList, change: Change): Promise<Task> {
   const { run = '', task = '', byCommand: isCommand = false } = change;
-  const retriesLeft = (runs.has(run) ? (await runs.open(run)).state.tasks.get(task)?.task.maxRetries : 0) ?? 0;
+  const opened = runs.has(run) ? await runs.open(run) : undefined;
+  const retriesLeft = opened?.state.tasks.get(task)?.task.maxRetries ?? 0;
   return {
     change,
+    team: opened?.teamOf(task),
     state: { isSupervised: true, retriesLeft, isCommand, hasChange: true },
     sendBack: async ({ prepare }) => (await runs.open(run)).revise(task, prepare),
     finish: () => Promise.resolve(),

@@ -31,7 +31,7 @@ async function connectMcp([server]) {
 async function open(client, id, { cwd, mcpServers, systemPrompt }, name) {
   if (fs.existsSync(onStage('signed-out'))) throw RequestError.authRequired();
   const prompt = systemPrompt?.content[0].text;
-  session = { id, cwd, name: name ?? /worker "([^"]+)"/.exec(prompt)?.[1] ?? 'ea' };
+  session = { id, cwd, name: name ?? /(?:worker|reviewer|judge) "([^"]+)"/.exec(prompt)?.[1] ?? 'ea' };
   fs.writeFileSync(onStage(`session-${id}`), session.name);
   log({ opened: name ? 'loaded' : 'new', cwd, systemPrompt: prompt });
   await connectMcp(mcpServers);

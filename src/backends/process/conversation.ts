@@ -115,6 +115,7 @@ export class ProcessConversation implements Conversation {
     return new BackendError({
       kind: 'failed',
       message: `"${this.program.command}" ${describeExit(exit)}.${said && `\n${said}`}`,
+      ...(exit.code !== null && { exit: { code: exit.code, stderr: said } }),
     });
   }
 }

@@ -41,6 +41,10 @@ const options = z.object({
   model: z.string().optional(),
   /** US dollars, over `limits.goalCost`. */
   budget: z.number().optional(),
+  /** The backends that each try every task that its EA hands out. Empty: one worker does. */
+  bestOf: z.array(z.string()).optional(),
+  /** The backend that chooses among their attempts. */
+  judge: z.string().optional(),
 });
 
 const target = z.object({
@@ -165,7 +169,8 @@ const appliers: { [Kind in GoalEvent['kind']]: Apply<Kind> } = {
   },
   configured(goal, event, state) {
     const { thread = goal.thread, land = goal.land, model = goal.model, budget = goal.budget } = event.options;
-    Object.assign(goal, { thread, land, model, budget });
+    const { bestOf, judge } = event.options;
+    Object.assign(goal, { thread, land, model, budget }, bestOf && { bestOf, judge });
     if (thread !== undefined) state.threads.set(threadKey(goal.ea, thread), goal.id);
   },
   asked(goal, { text }, _state, at) {

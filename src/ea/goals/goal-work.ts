@@ -121,7 +121,7 @@ export class GoalWork {
         const { id, status, feedback, isFinished } = change;
         if (status === 'failed')
           await landings.giveBack(change, () => changes.record({ kind: 'status', id, status: 'returned', feedback }));
-        else if (isFinished && (status === 'blocked' || status === 'stopped'))
+        else if (isFinished && (status === 'blocked' || status === 'stopped') && !org.authorOf(change)?.busy)
           changes.inBackground((signal) => this.busyWith(goal, () => landings.offer(change, signal, true)));
       }
       changes.inBackground((signal) => this.busyWith(goal, () => this.offerDropped(goal, signal)));

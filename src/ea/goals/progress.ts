@@ -1,3 +1,4 @@
+import { landingActivity } from '../../agents/describe';
 import { limitsOf, spentGoalBudget } from '../../agents/goal-budget';
 import { goalOf } from '../../agents/goal-of';
 import { hasFault, isLive, readerOf } from '../../agents/hierarchy';
@@ -7,6 +8,7 @@ import type { GoalSummary } from '../../agents/overview';
 import type { AgentRecord } from '../../agents/state';
 import { belongsOnBranch, isOnBranch } from '../../changes/goals/membership';
 import type { Goal } from '../../changes/goals/state';
+import { awaitsChoice, isDisputed } from '../../changes/opinions/state';
 import { branchName } from '../../changes/repository';
 import { holdOf, isClosed, isInQueue, type Change } from '../../changes/state';
 import { describeWish } from '../../permissions/describe';
@@ -60,7 +62,7 @@ export class GoalProgress {
       (goal.stack !== undefined || changes.every(({ status }) => status !== 'landed'));
     const hasWork = isSettled
       ? mail.some(({ purpose }) => purpose === 'event')
-      : mail.length > 0 || run?.phase === 'failed';
+      : mail.length > 0 || run?.phase === 'failed' || members.some(({ agent }) => agent.unsettled);
     return hasWork ? spent.message : undefined;
   }
 
@@ -89,8 +91,8 @@ export class GoalProgress {
         onBranch.length > 0
           ? isCurrent === true && stack?.evidence !== undefined
           : landed.length > 0 && landed.every(({ verified }) => verified),
-      working: this.members.flatMap(({ busy, agent, phase, chat }) =>
-        busy ? { name: agent.name, activity: phase === 'landing' ? 'Verifying' : chat.activity } : [],
+      working: this.members.flatMap(({ busy, agent, phase, chat, change }) =>
+        busy ? { name: agent.name, activity: phase === 'landing' ? landingActivity({ change }) : chat.activity } : [],
       ),
       problems: [...faults, ...waits],
       spend: goal.spend,
@@ -129,7 +131,8 @@ export class GoalProgress {
     if (isOver && goal.stack) return 'landed';
     const hasNothing = changes.every(isClosed) && (goal.answer?.error !== undefined || this.wasRefused);
     const isPaused = this.members.some(({ agent }) => agent.hold !== undefined && !hasFault(agent));
-    if (has('failed') || run?.phase === 'failed' || run?.phase === 'cancelled' || (hasNothing && !isPaused))
+    const hasFailure = changes.some((change) => change.status === 'failed' && !isDisputed(change));
+    if (hasFailure || run?.phase === 'failed' || run?.phase === 'cancelled' || (hasNothing && !isPaused))
       return 'failed';
     if (hasProblems) return 'needs-you';
     return has('pending') ? 'ready' : isOver ? 'landed' : 'answered';
@@ -140,10 +143,10 @@ export class GoalProgress {
     const { id, status, reason = '' } = change;
     const why = reason.split('\n', 1)[0] ?? '';
     const hold = holdOf(change);
-    if (isClosed(change) || isInQueue(change)) return undefined;
+    if (isClosed(change) || isInQueue(change) || (isAtWork && awaitsChoice(change))) return undefined;
     if (status === 'working' || status === 'returned')
       return isAtWork ? undefined : `${id} is not finished. ${why}`.trim();
-    if (status === 'failed') return `${id} has failed. ${why}`;
+    if (status === 'failed' && !isDisputed(change)) return `${id} has failed. ${why}`;
     if (hold !== undefined) return `${id} is held. ${hold}`;
     if (status !== 'pending') return `${id} is ${status === 'blocked' ? 'blocked' : 'not finished'}. ${why}`.trim();
     const isMissing =

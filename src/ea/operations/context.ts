@@ -3,7 +3,9 @@ import type { EaState } from '../../agents/ea-state';
 import type { Org } from '../../agents/org';
 import type { Scope } from '../../agents/scope';
 import type { Goal } from '../../changes/goals/state';
+import { hasLost } from '../../changes/opinions/state';
 import { isClosed, type Change } from '../../changes/state';
+import { MOST_ATTEMPTS } from '../../config/landing';
 import { boundedText } from '../../config/limits';
 import type { Snapshots } from '../../execution/snapshots';
 import { operationsOn, type CallContext } from '../../operations/operation';
@@ -53,6 +55,8 @@ export function projectName({ projects }: EaState, project: number): string {
   throw new Refusal(`There is no open project ${project}. ${open ? `Projects: ${open}.` : 'add_project opens one.'}`);
 }
 
+export const bestOf = z.array(z.string().min(1)).min(2, 'name at least two backends').max(MOST_ATTEMPTS);
+
 export const objectId = z.string().regex(/^[0-9a-f]{40,64}$/);
 
 export const goalId = z.string().describe("A goal's id or branch, or the id of one of its runs.");
@@ -72,12 +76,12 @@ export const changeId = z.string().describe("A change's id or branch, or the nam
 
 export function findChange({ changes }: Pick<Org, 'changes'>, name: string): Change {
   const byId = changes.state.changes.get(name.replace(/^cadre\//, ''));
-  if (byId) return byId;
+  if (byId && byId.copyOf === undefined) return byId;
   const named = changes.all.filter(({ agent, task }) => agent === name || task === name);
   const open = named.filter((change) => !isClosed(change));
   if (open.length > 1)
     throw new Refusal(`"${name}" has several changes. Name one: ${open.map((change) => change.id).join(', ')}.`);
-  const found = open[0] ?? named.at(-1);
+  const found = open[0] ?? named.findLast((change) => !hasLost(change)) ?? named.at(-1);
   if (found) return found;
   const ids = [...changes.all, ...changes.goals.all].map((each) => each.id);
   throw new Refusal(`There is no change "${name}".${didYouMean(name, ids)}`);

@@ -8,8 +8,10 @@ import { startOf } from '../../changes/goals/target';
 import { isClosed } from '../../changes/state';
 import { landingRules } from '../../config/landing';
 import { Refusal } from '../../operations/refusal';
+import { estimateFor } from '../../tasks/opinions/estimate';
+import { checkLineUp } from '../best-of';
 import { landGoal } from '../goals/land-goal';
-import { agentName, findGoal, goalId, objectId, operation, prose, type EaContext } from './context';
+import { agentName, bestOf, findGoal, goalId, objectId, operation, prose, type EaContext } from './context';
 import { modelId } from './spawn';
 
 /** How many goals that are over a list has. */
@@ -50,15 +52,19 @@ export const openGoal = operation({
       .positive()
       .optional()
       .describe('US dollars that it may spend from now on, over `limits.goalCost`.'),
+    best_of: bestOf.optional().describe('The backends that each try every task that the EA hands out.'),
+    judge: z.string().optional().describe('The backend that chooses among their attempts.'),
   }),
   async run(input, context) {
     const { text, name, continue: earlier, base, include_uncommitted: includeUncommitted, land, model, budget } = input;
     const { org, scope } = context;
     const { changes } = org;
     const { goals } = changes;
+    const { best_of: rivals, judge } = input;
+    checkLineUp(org, rivals ?? [], judge);
     const hasStart = base !== undefined || includeUncommitted === true;
     const repository = await changes.repository();
-    if (typeof repository === 'string' && (hasStart || land !== undefined))
+    if (typeof repository === 'string' && (hasStart || (land ?? rivals) !== undefined))
       throw new Refusal(`A goal has no branch here: ${repository}.`);
     const start = typeof repository === 'string' ? undefined : await startOf(repository, { base, includeUncommitted });
     if (start?.start !== undefined && land === 'auto')
@@ -76,10 +82,14 @@ export const openGoal = operation({
     const latest = last?.thread === undefined ? undefined : goals.latestOn(ea, last.thread);
     const thread = (latest === last ? last?.thread : undefined) ?? `ask:${randomUUID()}`;
     const goal = isOpen ? last : goals.open(text, { ea, thread });
-    await goals.record({ kind: 'configured', id: goal.id, options: { thread, land, model, budget } });
+    await goals.record({
+      kind: 'configured',
+      id: goal.id,
+      options: { thread, land, model, budget, bestOf: rivals, judge },
+    });
     if (start && (thread !== MAIN_THREAD || hasStart)) await changes.aim(goal, start.ref, start);
     if (isOpen && budget !== undefined) await context.goalWatch.budgets.goOn(goal);
-    return { id: goal.id, thread, name: `#${key}` };
+    return { id: goal.id, thread, name: `#${key}`, estimate: rivals && estimateFor(org, rivals) };
   },
 });
 

@@ -59,7 +59,13 @@ export const getChange = operation({
       })),
     }));
     const comments = await placed(git, change.comments, changed);
-    return { change: changeViewOf(org.changes, change), base: await git.treeOf(base), tree, files, comments };
+    const said = change.reviews.at(-1)?.comments ?? [];
+    const remarks = await placed(
+      git,
+      said.map((comment, at) => ({ ...comment, id: `remark-${at}` })),
+      changed,
+    );
+    return { change: changeViewOf(org.changes, change), base: await git.treeOf(base), tree, files, comments, remarks };
   },
 });
 

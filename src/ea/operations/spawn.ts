@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
@@ -12,10 +13,15 @@ import { branchOf } from '../../changes/state';
 import { isolation } from '../../config/landing';
 import { Refusal } from '../../operations/refusal';
 import { expandHome, isInside, realPath } from '../../system/paths';
+import { estimateFor } from '../../tasks/opinions/estimate';
+import { clearJudge, lineUpFor } from '../best-of';
 import { placeWorker } from '../place-worker';
-import { agentName, id, operation, projectName, prose, workerName } from './context';
+import { agentName, bestOf, id, operation, projectName, prose, workerName } from './context';
 
 export const REASONING_EFFORTS = ['minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
+
+const ONE_REPORT =
+  'Only the worker whose attempt is chosen reports, and the others then end. If none passes, all report.';
 
 export const modelId = z.string().regex(/^\w[\w./:@[\]-]*$/, 'that is not a model id');
 
@@ -49,79 +55,108 @@ export const spawnAgent = operation({
       .array(agentName)
       .optional()
       .describe("Workers whose changes it needs, if those are not on the goal's branch, which it starts from."),
+    best_of: bestOf
+      .optional()
+      .describe(
+        'Instead of a backend: several that each try the task. It costs that many times as much, and one attempt is kept.',
+      ),
+    judge: z.string().optional().describe('With best_of: the backend that chooses. Default: the smallest diff wins.'),
   }),
   async run(input, { caller, org, scope, signal }) {
     const { name, task, command, reasoning_effort: reasoningEffort } = input;
     const parent = scope.seat;
     const project = input.project_id ?? parent.project;
+    const asker = caller.kind === 'agent' ? scope.self : undefined;
+    const { backends: rivals, judge } = lineUpFor(org, asker, input);
+    const names = rivals.length > 0 ? rivals.map((_backend, at) => `${name}-${at + 1}`) : [name];
     const check = (): string | undefined => {
-      if (org.liveNames(parent.ea).has(name)) {
-        throw new Refusal(`There is already an agent "${name}". Choose another name, or mail it with send_input.`);
+      const taken = names.find((each) => org.liveNames(parent.ea).has(each));
+      if (taken !== undefined) {
+        throw new Refusal(`There is already an agent "${taken}". Choose another name, or mail it with send_input.`);
       }
-      org.checkRoom(scope.seat, 1);
+      org.checkRoom(scope.seat, names.length);
       return project === undefined ? undefined : projectName(scope.eaState, project);
     };
     check();
     if (command !== undefined && input.backend !== undefined)
       throw new Refusal('Give "backend" or "command", not both.');
-    const backend = command === undefined ? await usableBackend(org, scope.ownEa, input.backend) : 'terminal';
+    const backends =
+      rivals.length > 0
+        ? rivals
+        : [command === undefined ? await usableBackend(org, scope.ownEa, input.backend) : 'terminal'];
+    const workers = backends.map((backend, at) => ({
+      name: names[at] ?? name,
+      backend,
+      chosen: command === undefined ? org.backends.named(backend) : terminalBackendFor(command),
+    }));
     const usual =
       parent === scope.ea
         ? existingFolder(org, parent, org.services.settings.current.agent.workdir)
         : org.member(parent).workdir;
     const cwd = input.workdir === undefined ? usual : existingFolder(org, parent, input.workdir);
     if (scope.self) {
-      const asker = org.member(scope.self);
+      const self = org.member(scope.self);
       if (![org.services.folder, usual].some((folder) => isInside(folder, cwd))) {
-        await asker.require(
+        await self.require(
           { title: `Start "${name}" in ${cwd}, outside the workspace folder`, action: { kind: 'workdir', path: cwd } },
           signal,
         );
       }
       if (command !== undefined)
-        await asker.require(
+        await self.require(
           { title: `Start "${name}" in a terminal`, action: { kind: 'command', command, cwd } },
           signal,
         );
-      const target = {
-        name,
-        cwd,
-        backend: command === undefined ? org.backends.named(backend) : terminalBackendFor(command),
-      };
-      await clearTyping(org, scope.self, target, task, signal);
+      for (const worker of workers)
+        await clearTyping(org, scope.self, { name: worker.name, cwd, backend: worker.chosen }, task, signal);
+      if (judge !== undefined && judge === input.judge) await clearJudge(self, judge, cwd, signal);
     }
-    const chosen = command === undefined ? org.backends.named(backend) : terminalBackendFor(command);
     const after = (input.builds_on ?? []).map((other) => scope.find(other));
-    const wish = {
-      name,
-      task,
-      cwd,
-      after,
-      backend: chosen,
-      isolation: input.isolation,
-      asker: caller.kind === 'agent' ? scope.self : undefined,
-    };
-    const place = await placeWorker(org, parent, wish, signal);
+    const contest = rivals.length > 0 ? randomUUID() : undefined;
+    const placed: ((typeof workers)[number] & Awaited<ReturnType<typeof placeWorker>>)[] = [];
     let project_name;
     try {
+      for (const worker of workers) {
+        const rival = contest === undefined ? undefined : { contest, backend: worker.backend, judge };
+        const own = { name: worker.name, backend: worker.chosen, rival, goalName: name, goal: placed[0]?.goal };
+        const wish = { ...own, task, cwd, after, asker, isolation: input.isolation };
+        placed.push({ ...worker, ...(await placeWorker(org, parent, wish, signal)) });
+      }
       // Others may have spawned, killed or completed while this call waited.
       project_name = check();
     } catch (error) {
-      if (place.change) await org.changes.record({ kind: 'status', id: place.change.id, status: 'empty' });
+      for (const { change } of placed)
+        if (change) await org.changes.record({ kind: 'status', id: change.id, status: 'empty' });
       throw error;
     }
-    const workdir = place.workdir === org.services.folder ? undefined : place.workdir;
-    // The model that the user chose for the goal is one of the EA's backend.
-    const model = input.model ?? (backend === org.backends.backendOf(scope.ownEa) ? place.goal.model : undefined);
-    const spec = { name, task, backend, command, project, model, reasoningEffort, workdir, change: place.change?.id };
-    await org.spawn({ ...spec, parent: parent.key, goal: place.goal.id }, scope.self, place.notes);
+    const estimate = contest === undefined ? undefined : estimateFor(org, rivals);
+    if (estimate !== undefined && asker) org.member(asker).chat.notice('info', estimate);
+    await Promise.all(
+      placed.map((worker) => {
+        const { backend, goal, change, notes } = worker;
+        const workdir = worker.workdir === org.services.folder ? undefined : worker.workdir;
+        // The model that the user chose for the goal is one of the EA's backend.
+        const isOwnBackend = backend === org.backends.backendOf(scope.ownEa);
+        const own = contest === undefined ? { model: input.model, reasoningEffort } : {};
+        const spec = { name: worker.name, task, backend, command, project, workdir, change: change?.id, ...own };
+        const model = own.model ?? (isOwnBackend ? goal.model : undefined);
+        return org.spawn({ ...spec, model, parent: parent.key, goal: goal.id }, scope.self, notes);
+      }),
+    );
+    const places = placed.map(
+      ({ change, workdir }) => change && { change: change.id, branch: branchOf(change), worktree: workdir },
+    );
+    const attempts =
+      contest && placed.map((worker, at) => ({ agent_name: worker.name, backend: worker.backend, ...places[at] }));
+    const notes = [...new Set(placed.flatMap((worker) => worker.notes)), ...(attempts ? [ONE_REPORT] : [])];
     return {
-      agent_name: name,
+      agent_name: names.join(', '),
       parent: parent.name,
-      backend,
+      backend: backends.join(', '),
       status: 'running',
-      ...(place.change && { change: place.change.id, branch: branchOf(place.change), worktree: place.workdir }),
-      ...(place.notes.length > 0 && { notes: place.notes }),
+      ...(!attempts && places[0]),
+      ...(attempts && { attempts, estimate }),
+      ...(notes.length > 0 && { notes }),
       ...(project !== undefined && { project_id: project, project_name }),
     };
   },
