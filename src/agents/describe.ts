@@ -77,6 +77,7 @@ export function viewOf(org: Pick<Org, 'backends' | 'eaStateOf' | 'member' | 'sta
     spend: { ...agent.spend },
     context: member.session.conversation ? (member.context ?? agent.context) : agent.context,
     mode: member.mode ?? agent.mode,
+    bestOf: agent.bestOf,
     ...viewOfChoices(member.choices.current),
     hasTerminal: member.terminal.scrollback !== '',
   };

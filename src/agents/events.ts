@@ -205,5 +205,7 @@ export const orgEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('status'), key, status: z.string() }),
   z.object({ kind: z.literal('mode'), key, mode: z.string() }),
   z.object({ kind: z.literal('model'), key, model: z.string() }),
+  /** These backends each try every task that this chat of an EA hands out. Empty: one worker does. */
+  z.object({ kind: z.literal('best_of'), key, bestOf: z.array(z.string()), judge: z.string().optional() }),
 ]);
 export type OrgEvent = z.infer<typeof orgEvent>;

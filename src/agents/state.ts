@@ -60,6 +60,9 @@ export interface AgentRecord extends Partial<WorkerSpec> {
   overDefault?: string;
   status?: string;
   mode?: string;
+  /** What the user has chosen for the tasks that an EA hands out in this chat. */
+  bestOf?: string[];
+  judge?: string;
   spend: Spend;
   costTotal?: number;
   context?: { used: number; size: number };
@@ -135,6 +138,7 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
   mode: (agent, { mode }) => void (agent.mode = mode),
   // An effort was chosen for the earlier model, and the new one may refuse it.
   model: (agent, { model }) => void Object.assign(agent, { model, reasoningEffort: undefined }),
+  best_of: (agent, { bestOf, judge }) => void Object.assign(agent, { bestOf, judge }),
   noted(agent, { text }) {
     if (!agent.notes?.includes(text)) agent.notes = [...(agent.notes ?? []), text];
   },

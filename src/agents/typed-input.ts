@@ -13,6 +13,8 @@ export function clearInput(
   signal: AbortSignal,
 ): Promise<void> {
   const { session, workdir, teamRole } = org.member(receiver);
+  if (sender && receiver.referee)
+    throw new Refusal(`"${receiver.name}" gives an independent opinion, so it takes no mail from agents.`);
   if (sender && teamRole?.backend.runsCommand) {
     throw new Refusal(
       `"${receiver.name}" is a command of a team, which runs only for its tasks. Mail would run it now.`,

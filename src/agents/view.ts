@@ -86,6 +86,8 @@ export interface AgentView {
   context?: { used: number; size: number };
   mode?: string;
   modes: readonly Mode[];
+  /** The backends that each try every task that it hands out. */
+  bestOf?: string[];
   /** What it calls the model in force, if it offers a choice. */
   modelName?: string;
   /** It has started since Cadre did, so its modes and models are known. */

@@ -103,7 +103,7 @@ const review = z.object({
   /** With `none`, the summary says what went wrong. */
   verdict: z.enum(['approved', 'objected', 'none']),
   summary: z.string(),
-  comments: z.array(commentSchema),
+  comments: z.array(commentSchema.extend({ id: z.string() })),
   /** What the author had last said of its work. */
   report: z.string(),
 });

@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { PERMISSION_MODES } from '../config/backends';
+import { MOST_ATTEMPTS } from '../config/landing';
 import type { Flags } from './session';
 
 /** Runs a command's body with its own options and the global ones, and keeps its exit code. */

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import * as attempts from '../ea/operations/attempts';
 import * as changes from '../ea/operations/changes';
 import * as choices from '../ea/operations/choices';
 import { computerOperations } from '../ea/operations/computer';
@@ -13,7 +14,6 @@ import { getAgent, getAgentSummary, listAgents, updateAgentStatus } from '../ea/
 import { awaitAnswer, sendInput, withdrawMail } from '../ea/operations/mail';
 import * as notes from '../ea/operations/notes';
 import { runOutsideSandbox } from '../ea/operations/outside-sandbox';
-import * as pick from '../ea/operations/pick';
 import * as projects from '../ea/operations/projects';
 import { restore } from '../ea/operations/restore';
 import * as review from '../ea/operations/review';
@@ -57,7 +57,7 @@ export const catalogue = [
   restore,
   ...Object.values(goals),
   ...Object.values(changes),
-  ...Object.values(pick),
+  ...Object.values(attempts),
   ...Object.values(review),
   ...Object.values(reviewFiles),
   ...Object.values(eas),

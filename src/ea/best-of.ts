@@ -16,15 +16,16 @@ interface Asked {
   isolation?: string;
 }
 
-/** The backends that compete for a new worker's task, or none. What the user has chosen for a goal binds its EA. */
+/** The backends that compete for a new worker's task, or none. What the user has chosen for a goal or a chat binds its EA. */
 export function lineUpFor(
   org: Org,
   asker: AgentRecord | undefined,
   asked: Asked,
 ): { backends: string[]; judge?: string } {
   const isOrdinary = asked.command === undefined && asked.isolation !== 'none';
-  const goal = asker && isEa(asker) && isOrdinary ? goalOf(org, asker) : undefined;
-  if (goal?.bestOf?.length) return { backends: goal.bestOf, judge: goal.judge };
+  const choices = asker && isEa(asker) && isOrdinary ? [goalOf(org, asker), asker] : [];
+  const chosen = choices.find((each) => each?.bestOf?.length);
+  if (chosen?.bestOf) return { backends: chosen.bestOf, judge: chosen.judge };
   const { best_of: backends = [], judge } = asked;
   const single = (['backend', 'command', 'model', 'reasoning_effort'] as const).find((key) => asked[key] !== undefined);
   if (backends.length > 0 && single)

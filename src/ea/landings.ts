@@ -4,7 +4,8 @@ import { approve, type Approval } from '../changes/approval';
 import { refOf } from '../changes/checkout';
 import { blockedFor } from '../changes/conditions';
 import { prepareToLandAlone } from '../changes/goals/land';
-import { awaitsChoice, awaitsReview, hasLost, rivalsOf } from '../changes/opinions/state';
+import { lacksOpinion } from '../changes/opinions/due';
+import { awaitsChoice, hasLost, rivalsOf } from '../changes/opinions/state';
 import { reopen } from '../changes/review/reopen';
 import { hasWork, isClosed, isInQueue, type Change, type Landing } from '../changes/state';
 import { undo } from '../changes/undo';
@@ -160,9 +161,9 @@ export class Landings {
   resume(): void {
     const { changes } = this.org;
     for (const change of changes.all) {
-      const needsAgent = awaitsChoice(change) || awaitsReview(change, this.org.services.settings.current.landing);
-      const isWanted = change.approval !== undefined || (change.run === undefined && !needsAgent);
-      if (change.status === 'blocked' && isWanted) changes.inBackground((signal) => this.offer(change, signal, false));
+      const isWanted = change.approval !== undefined || change.run === undefined;
+      if (change.status === 'blocked' && isWanted && !lacksOpinion(change, this.org.services.settings.current.landing))
+        changes.inBackground((signal) => this.offer(change, signal, false));
     }
   }
 

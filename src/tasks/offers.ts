@@ -1,6 +1,7 @@
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
 import { offer, outwait } from '../changes/offer';
+import { awaitsChoice } from '../changes/opinions/state';
 import { allFlags, type Change } from '../changes/state';
 import type { Verdict } from '../changes/verdict';
 import { verdictText } from '../changes/wording';
@@ -51,8 +52,11 @@ export class Offers {
   ): Promise<Verdict> {
     const { changes, services } = this.org;
     const { state } = task;
-    const facts = { wasReturned: change.returns > 0, mayStartAgent, mayWait: services.attended ?? false };
-    const stepAfter = (verdict: Verdict): Step => nextStep(state, { kind: 'verdict', verdict, ...facts });
+    const facts = { wasReturned: change.returns > 0, mayStartAgent };
+    // The other attempts at its task would have to wait with it.
+    const mayWait = (): boolean => services.attended === true && !awaitsChoice(change);
+    const stepAfter = (verdict: Verdict): Step =>
+      nextStep(state, { kind: 'verdict', verdict, ...facts, mayWait: mayWait() });
     const author = this.org.authorOf(change);
     const workspace = await changes.workspaceOf(change);
     const verdict = await offer(workspace, {

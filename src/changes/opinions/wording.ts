@@ -1,6 +1,7 @@
 import type { Choice, Entry, Review } from '../events';
+import type { ChangeView } from '../view';
 
-export function remarkText({ path, startLine, endLine, text }: Review['comments'][number]): string {
+function remarkText({ path, startLine, endLine, text }: Review['comments'][number]): string {
   return `${path}:${startLine}${endLine > startLine ? `-${endLine}` : ''}: ${text}`;
 }
 
@@ -15,7 +16,7 @@ const VERDICTS: Record<Review['verdict'], string> = {
   none: 'gave no verdict',
 };
 
-export function verdictLine({ reviewer, verdict }: Pick<Review, 'reviewer' | 'verdict'>): string {
+function verdictLine({ reviewer, verdict }: Pick<Review, 'reviewer' | 'verdict'>): string {
   return `Its reviewer, ${reviewer}, ${VERDICTS[verdict]}.`;
 }
 
@@ -26,8 +27,8 @@ export function bothSides(review: Review): string {
   return [verdictLine(review), reviewText(review), author].filter(Boolean).join('\n');
 }
 
-/** How one attempt did, as in "passed, 12 lines (B to the judge)". */
-export function entryText({ lines, label, shortfall }: Pick<Entry, 'lines' | 'label' | 'shortfall'>): string {
+/** How one attempt did. */
+function entryText({ lines, label, shortfall }: Pick<Entry, 'lines' | 'label' | 'shortfall'>): string {
   if (lines === undefined) return shortfall ?? '';
   return `It passed, with ${lines} changed ${lines === 1 ? 'line' : 'lines'}.${label ? ` The judge knew it as ${label}.` : ''}`;
 }
@@ -41,4 +42,39 @@ export function choiceText({ winner, reasons, entries }: Choice): string {
     'The others have ended, will not land, and need nothing more.',
     ...others,
   ].join('\n  ');
+}
+
+/** What the reviewer has said of each change that still counts, led by the change's `name`. */
+export function reviewsIn(changes: ChangeView[], name: 'id' | 'agent'): { text: string; verdict: Review['verdict'] }[] {
+  return changes.flatMap((change) => {
+    const { status, review } = change;
+    if (!review || status === 'discarded' || status === 'undone') return [];
+    const notes = [review.round > 1 && `round ${review.round}`, !review.isCurrent && 'worked on since'].filter(Boolean);
+    const text = `${change[name]}${notes.length > 0 ? ` (${notes.join(', ')})` : ''}: ${bothSides(review)}`;
+    return { text, verdict: review.verdict };
+  });
+}
+
+/** One task that several agents have tried. */
+export interface ContestText {
+  title: string;
+  attempts: { change: string; backend: string; isChosen: boolean; text: string }[];
+  /** Why one was chosen. */
+  reasons: string;
+}
+
+export function contestsIn(changes: ChangeView[]): ContestText[] {
+  const contests = new Set(changes.flatMap(({ rival }) => rival?.contest ?? []));
+  return [...contests].map((contest) => {
+    const own = changes.filter(({ rival }) => rival?.contest === contest);
+    const { title = '', choice } = own[0] ?? {};
+    const entries =
+      choice?.entries ??
+      own.map(({ id, rival, status }) => ({ change: id, backend: rival?.backend ?? '', shortfall: status }));
+    const attempts = entries.map((entry) => {
+      const { change, backend } = entry;
+      return { change, backend, isChosen: change === choice?.winner, text: entryText(entry) };
+    });
+    return { title, attempts, reasons: choice?.reasons ?? 'None has been chosen.' };
+  });
 }

@@ -26,7 +26,7 @@ export const getGoalFiles = operation({
     const goal = findGoal(org, input.goal);
     const branch = await goals.branchOf(goal);
     const look = branch && (await lookAtGoal(branch));
-    if (!branch || !look) return { files: [], comments: [], apart: [] };
+    if (!branch || !look) return { files: [], comments: [], remarks: [], apart: [] };
     const { base, tree, authors } = look;
     const all = org.changes.goals.changesOf(goal);
     const files = await filesBetween(org, base, tree);
@@ -37,8 +37,11 @@ export const getGoalFiles = operation({
       all.flatMap((change) => change.comments),
       files,
     );
+    const said = all.flatMap(({ status, reviews }) => (status === 'discarded' ? [] : (reviews.at(-1)?.comments ?? [])));
     return {
       ...{ base, tree, comments },
+      /** What the reviewer of each change has last said of its lines. */
+      remarks: await placed(aside, said, files),
       isAhead: onBranch !== undefined && onBranch !== tree,
       files: files.map((file) => ({ ...shownFile(file), changes: authors.get(file.path) ?? [] })),
       /** The open changes that conflict with the others, so that their latest work is not in this diff. */

@@ -59,12 +59,7 @@ export const getChange = operation({
       })),
     }));
     const comments = await placed(git, change.comments, changed);
-    const said = change.reviews.at(-1)?.comments ?? [];
-    const remarks = await placed(
-      git,
-      said.map((comment, at) => ({ ...comment, id: `remark-${at}` })),
-      changed,
-    );
+    const remarks = await placed(git, change.reviews.at(-1)?.comments ?? [], changed);
     return { change: changeViewOf(org.changes, change), base: await git.treeOf(base), tree, files, comments, remarks };
   },
 });

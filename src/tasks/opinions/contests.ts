@@ -139,12 +139,13 @@ export class Contests {
       // So would the trailers of their own commits.
       const commit = await git.commit(`${work.commit}^{tree}`, [work.base], `Attempt ${label}`);
       shown.set(label, { ...work, commit });
-      await shared.record({
-        kind: 'status',
-        id: candidate.change.id,
-        status: 'verifying',
-        reason: `${name} is judging it.`,
-      });
+      if (this.passed.has(candidate.change))
+        await shared.record({
+          kind: 'status',
+          id: candidate.change.id,
+          status: 'verifying',
+          reason: `${name} is judging it.`,
+        });
     }
     const brief = { ...briefOf(this.org, task, change), messages: [] };
     const reading = await this.referees.ask({

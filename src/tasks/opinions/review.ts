@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import type { Org } from '../../agents/org';
 import type { Review } from '../../changes/events';
@@ -87,7 +88,7 @@ async function located(
     }
     const startLine = line ?? 1;
     const lines = { side: 'new', startLine, endLine: Math.max(startLine, end ?? 0), quote: '' } as const;
-    found.push({ ...place, ...lines, text: headAndTail(redact(text).trim(), COMMENT_LENGTH) });
+    found.push({ id: randomUUID(), ...place, ...lines, text: headAndTail(redact(text).trim(), COMMENT_LENGTH) });
   }
   return found;
 }

@@ -25,7 +25,7 @@ describe('the best of several attempts, in harder cases,', function () {
     const judge = createReferee();
     const repository = contest({ judge: judge.backend, idle: command('true'), broken: command('exit 7') });
     judge.script({
-      'Choose the best': [{ call: 'list_changes' }, { run: 'git log' }, verdict({ winner: 'B', reasons: 'Neat.' })],
+      'Choose the best': [{ call: 'list_changes' }, verdict({ winner: 'B', reasons: 'Neat.' })],
     });
     const best_of = ['wordy', 'idle', 'broken', 'wrong', 'brief'];
     const cadre = await hostRepository(repository);
@@ -114,6 +114,18 @@ describe('the best of several attempts, in harder cases,', function () {
       assert.equal((await run(repository, 'land', '--undo')).code, 0);
       assert.deepEqual(filesOn(repository, 'main'), ['README.md']);
     }
+  });
+
+  it("does not keep a team's other attempts waiting for one that is held", async () => {
+    const repository = contest({ huge: command('head -c 30000000 /dev/zero > answer') });
+    const bestOf = ['huge', 'wordy'];
+    const run = await (
+      await hostRepository(repository)
+    ).run({
+      ...{ isolation: 'worktree', land: 'auto', agents: bestOf.map((name) => ({ name, backend: name })) },
+      tasks: [{ id: 'answer', description: 'Go.', bestOf }],
+    });
+    assert.deepEqual([(await run.ended()).success, repository.read('answer')], [true, '1\n2\n3\n']);
   });
 
   it('refuses a line-up that cannot be carried out, and starts nothing', async () => {

@@ -1,10 +1,12 @@
 import { z } from 'zod';
+import { isEa } from '../../agents/hierarchy';
 import { changeViewOf } from '../../changes/describe';
 import { rivalsOf } from '../../changes/opinions/state';
 import { verdictText } from '../../changes/wording';
 import { Refusal } from '../../operations/refusal';
 import { estimateFor } from '../../tasks/opinions/estimate';
-import { bestOf, changeId, findChange, goalNamed, operation } from './context';
+import { checkLineUp } from '../best-of';
+import { agentName, bestOf, changeId, findChange, goalNamed, operation } from './context';
 
 export const listAttempts = operation({
   name: 'list_attempts',
@@ -49,11 +51,26 @@ export const pickAttempt = operation({
   },
 });
 
-export const estimateAttempts = operation({
-  name: 'estimate_attempts',
-  description: 'Say what one task on each of these backends is likely to cost, if earlier tasks in this folder tell.',
+export const setBestOf = operation({
+  name: 'set_best_of',
+  description:
+    'Have several backends try every task that an EA hands out in one chat. The result has the likely cost of that, if it is known.',
   for: 'people',
-  readOnly: true,
-  input: z.strictObject({ best_of: bestOf }),
-  run: ({ best_of: backends }, { org }) => ({ estimate: estimateFor(org, backends) }),
+  input: z.strictObject({
+    name: agentName,
+    best_of: bestOf.optional().describe('Without it, each task goes to one worker again.'),
+    judge: z.string().optional().describe('The backend that chooses among their attempts.'),
+  }),
+  async run({ name, best_of: backends = [], judge }, { org, scope }) {
+    const agent = scope.findLive(name);
+    if (!isEa(agent)) throw new Refusal(`"${agent.name}" is a worker. Choose this in a chat with the EA.`);
+    const repository = await org.changes.repository();
+    if (typeof repository === 'string' && backends.length > 0)
+      throw new Refusal(`Each attempt needs a worktree of its own, but ${repository}.`);
+    checkLineUp(org, backends, judge);
+    await org.record({ kind: 'best_of', key: agent.key, bestOf: backends, judge });
+    const estimate = estimateFor(org, backends);
+    if (estimate !== undefined) org.member(agent).chat.notice('info', estimate);
+    return { estimate };
+  },
 });
