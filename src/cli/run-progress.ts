@@ -44,7 +44,9 @@ function stepsOf(task: TaskView, before: TaskView | undefined, since: number): s
     const isLast = index === attempts.length - 1;
     const end = error !== undefined ? 'failed' : isLast && status !== 'completed' ? 'stopped' : 'completed';
     return [
-      !known && startedAt >= since && `[${id}] started on ${agent}${index > 0 ? `, attempt ${index + 1}` : ''}`,
+      !known &&
+        startedAt >= since &&
+        `[${id}] started on ${isLast ? (task.assignee ?? agent) : agent}${index > 0 ? `, attempt ${index + 1}` : ''}`,
       endedAt !== undefined &&
         known?.endedAt === undefined &&
         startedAt >= since &&

@@ -126,6 +126,8 @@ export class Attempts {
         const { last } = await this.seeThrough(own, rival);
         rival.last = last ?? rival.last;
         if (last?.ending !== 'retry') return;
+        const cause = last.result.error?.split('\n', 1)[0] ?? '';
+        this.members.memberNamed(rival.agent).chat.notice('warning', `Its attempt is tried again. ${cause}`);
         const delay = backOff(task.retryDelayMs ?? DEFAULT_RETRY_DELAY_MS, rival.failures++);
         await unlessAborted(sleep(delay, undefined, { signal }), signal);
       }

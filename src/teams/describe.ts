@@ -86,11 +86,16 @@ export function headOf(id: string, state: RunState): RunHead {
   };
 }
 
+/** A task that several agents try belongs to all of them until it has completed. */
+function assigneeOf({ task, status, attempts }: Pick<TaskRecord, 'task' | 'status' | 'attempts'>): string | undefined {
+  return (status === 'completed' ? undefined : task.bestOf?.join(', ')) ?? attempts.at(-1)?.agent ?? task.assignee;
+}
+
 export function taskViewOf({ task, status, attempts, error, result, spend, landing }: TaskRecord): TaskView {
   const { id, description, dependsOn = [] } = task;
   return {
     ...{ id, description, dependsOn, status, error, spend, landing },
-    assignee: attempts.at(-1)?.agent ?? task.assignee,
+    assignee: assigneeOf({ task, status, attempts }),
     attempts: attempts.map((attempt) => ({ ...attempt })),
     preview:
       (error === undefined ? result?.output.slice(0, PREVIEW_LENGTH) : result?.output.slice(-PREVIEW_LENGTH)) ?? '',
@@ -118,7 +123,7 @@ function taskResultOf({ task, status, attempts, result, error, spend, landing }:
   const last = attempts.at(-1);
   return {
     id: task.id,
-    assignee: last?.agent ?? task.assignee ?? '',
+    assignee: assigneeOf({ task, status, attempts }) ?? '',
     status,
     output: result?.output ?? '',
     ...(result?.outputFile !== undefined && { outputFile: result.outputFile }),

@@ -27,8 +27,7 @@ export const listAttempts = operation({
 
 export const pickAttempt = operation({
   name: 'pick_attempt',
-  description:
-    'Make this the attempt that counts for its task, in place of the one that was chosen. It is then verified and reviewed as any change.',
+  description: 'Take this attempt at a task in place of the chosen one, and verify it.',
   for: 'people',
   needsHost: true,
   input: z.strictObject({ change: changeId }),

@@ -179,6 +179,6 @@ export function entryOf({ id, rival, status, reason }: Change, passed?: Pick<Can
   const cause = status === 'empty' ? 'It changed no file.' : status === 'working' ? undefined : reason;
   const outcome = passed
     ? { lines: passed.lines, label: passed.label }
-    : { shortfall: oneLine(cause ?? 'It did not finish.', 200) };
+    : { shortfall: oneLine(cause?.split('\n', 1)[0] ?? 'It did not finish.', 200) };
   return { change: id, backend: rival?.backend ?? '', ...outcome };
 }
