@@ -1,23 +1,18 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { withReplies } from '../agents/attempt';
 import { agentWithKey } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
-import { hasLost } from '../changes/opinions/state';
 import { allFlags, type Change } from '../changes/state';
-import { Refusal } from '../operations/refusal';
 import type { Ledger } from '../store/journal';
 import { unlessAborted } from '../system/abort';
-import { messageOf } from '../system/errors';
 import { isolate, type Place } from '../tasks/isolate';
-import { estimateFor } from '../tasks/opinions/estimate';
-import { lineUp, outcomeOf, progressOf, type Rival } from './best-of';
+import { BestOf, progressOf, type Rival } from './best-of';
 import type { RunBudget } from './budget';
 import type { RunEvent, StoredResult } from './events';
 import type { Performance, RunMembers } from './members';
 import type { SharedMemory } from './memory';
 import { taskPrompt } from './prompts';
-import { backOff, DEFAULT_RETRY_DELAY_MS, type AttemptOutcome, type Dispatch } from './scheduler';
+import type { AttemptOutcome, Dispatch } from './scheduler';
 import type { RunState } from './state';
 
 const STATUSES: Record<Performance['ending'], AttemptOutcome['status']> = {
@@ -37,9 +32,6 @@ export async function warnOnce(ledger: Ledger<RunState, RunEvent>, message: stri
 
 /** Puts a run's tasks into the lifecycle: gives each attempt its prompt and, in an isolated team, its worktree. */
 export class Attempts {
-  /** The changes of those attempts at a task with `bestOf` that are not over. */
-  private readonly competing = new Set<Change>();
-
   constructor(
     private readonly ledger: Ledger<RunState, RunEvent>,
     private readonly memory: SharedMemory,
@@ -76,66 +68,17 @@ export class Attempts {
     return { last };
   }
 
-  /** To the scheduler, the attempts of all its agents are one. Each has the task's retries for itself. */
   private async compete(dispatch: Dispatch): Promise<{ last?: Performance; agent?: string }> {
     const { task, signal } = dispatch;
+    const { org, members, ledger, budget } = this;
     if (!(await dispatch.start())) return {};
-    const rivals: Rival[] = [];
-    let outcome: ReturnType<typeof outcomeOf>;
-    try {
-      await this.open(dispatch, rivals);
-      for (const { change } of rivals) this.competing.add(change);
-      await Promise.all(rivals.map((rival) => this.tryAsRival(dispatch, rival)));
-      outcome = outcomeOf(rivals);
-    } catch (error) {
-      if (!(error instanceof Refusal) && !signal.aborted) throw error;
-      const result = { output: '', toolCalls: [], budgetExceeded: false, error: messageOf(error) };
-      outcome = { last: { ending: 'failed', result } };
-    }
-    for (const { agent, change, last } of rivals) {
-      const member = this.members.memberNamed(agent);
-      const isOver = hasLost(change) || last?.ending === 'done';
-      if (isOver && member.agent.change === change.id) await this.leave(member, agent, signal);
-    }
-    const { last } = outcome;
-    return {
-      ...outcome,
-      last: last.ending === 'done' || last.ending === 'cut-off' ? last : neverRepaired(last, signal),
-    };
-  }
-
-  /** All the changes exist before any attempt begins, so that they start from one commit and wait for each other. */
-  private async open({ task, signal }: Dispatch, rivals: Rival[]): Promise<void> {
-    const { org, members } = this;
-    const { contest, earlier } = lineUp(org.changes, members.run.id, task);
-    for (const [agent, known] of earlier) {
-      const rival = { contest, backend: agent, judge: task.judge };
-      const { change } = await this.place(task, agent, signal, known, rival);
-      if (change) rivals.push({ agent, change, failures: 0 });
-    }
-    const backends = rivals.map(({ agent }) => members.memberNamed(agent).agent.backend ?? agent);
-    const estimate = rivals.length > 1 ? estimateFor(org, backends) : undefined;
-    if (estimate !== undefined) await warnOnce(this.ledger, `Task "${task.id}": ${estimate}`);
-  }
-
-  private async tryAsRival(dispatch: Dispatch, rival: Rival): Promise<void> {
-    const { task, signal } = dispatch;
-    const own = { ...dispatch, agent: rival.agent, start: () => Promise.resolve(this.budget.admits()) };
-    try {
-      for (;;) {
-        const { last } = await this.seeThrough(own, rival);
-        rival.last = last ?? rival.last;
-        if (last?.ending !== 'retry') return;
-        const cause = last.result.error?.split('\n', 1)[0] ?? '';
-        this.members.memberNamed(rival.agent).chat.notice('warning', `Its attempt is tried again. ${cause}`);
-        const delay = backOff(task.retryDelayMs ?? DEFAULT_RETRY_DELAY_MS, rival.failures++);
-        await unlessAborted(sleep(delay, undefined, { signal }), signal);
-      }
-    } finally {
-      this.competing.delete(rival.change);
-      this.org.changes.repairs.release(rival.change);
-      this.org.changes.onChange.emit(rival.change);
-    }
+    const start = (): Promise<boolean> => Promise.resolve(budget.admits());
+    return new BestOf(org, members, task, signal, {
+      open: async (agent, earlier, rival) => (await this.place(task, agent, signal, earlier, rival)).change,
+      attempt: async (rival) => (await this.seeThrough({ task, signal, start, agent: rival.agent }, rival)).last,
+      leave: (agent) => this.leave(members.memberNamed(agent), agent, signal),
+      warn: (message) => warnOnce(ledger, `Task "${task.id}": ${message}`),
+    }).run();
   }
 
   /** `returned` is the result whose change has come back without using a retry. */
@@ -158,8 +101,7 @@ export class Attempts {
       signal,
       start,
       timeoutSeconds,
-      team:
-        team.isolation === 'worktree' ? this.members.teamOf(task, (change) => this.competing.has(change)) : undefined,
+      team: team.isolation === 'worktree' ? this.members.teamOf(task, rival?.isAtWorkOn) : undefined,
       retriesLeft: maxRetries - failures,
       isFinished: finished !== undefined,
       isolate: team.isolation === 'worktree' ? (own) => this.enter(task, agent, own, rival?.change) : undefined,

@@ -5,14 +5,18 @@ import { z } from 'zod';
 import { NO_BACKEND } from '../../agents/backend-list';
 import { involves } from '../../agents/ea-state';
 import { ancestry, isEa, subtree } from '../../agents/hierarchy';
+import type { Member } from '../../agents/member';
 import type { Org } from '../../agents/org';
 import type { AgentRecord } from '../../agents/state';
 import { clearTyping } from '../../agents/typed-input';
+import type { Backend } from '../../backends/contract';
 import { terminalBackendFor } from '../../backends/terminal/backend';
+import type { Goal } from '../../changes/goals/state';
 import { branchOf } from '../../changes/state';
 import { isolation } from '../../config/landing';
 import { Refusal } from '../../operations/refusal';
 import { expandHome, isInside, realPath } from '../../system/paths';
+import type { Place } from '../../tasks/isolate';
 import { estimateFor } from '../../tasks/opinions/estimate';
 import { clearJudge, lineUpFor } from '../best-of';
 import { placeWorker } from '../place-worker';
@@ -24,6 +28,13 @@ const ONE_REPORT =
   'Only the worker whose attempt is chosen reports, and the others then end. If none passes, all report.';
 
 export const modelId = z.string().regex(/^\w[\w./:@[\]-]*$/, 'that is not a model id');
+
+/** `backend` is the name of the one that is `chosen`. */
+interface Worker {
+  name: string;
+  backend: string;
+  chosen: Backend;
+}
 
 export const spawnAgent = operation({
   name: 'spawn_agent',
@@ -84,7 +95,7 @@ export const spawnAgent = operation({
       rivals.length > 0
         ? rivals
         : [command === undefined ? await usableBackend(org, scope.ownEa, input.backend) : 'terminal'];
-    const workers = backends.map((backend, at) => ({
+    const workers = backends.map((backend, at): Worker => ({
       name: names[at] ?? name,
       backend,
       chosen: command === undefined ? org.backends.named(backend) : terminalBackendFor(command),
@@ -94,26 +105,10 @@ export const spawnAgent = operation({
         ? existingFolder(org, parent, org.services.settings.current.agent.workdir)
         : org.member(parent).workdir;
     const cwd = input.workdir === undefined ? usual : existingFolder(org, parent, input.workdir);
-    if (scope.self) {
-      const self = org.member(scope.self);
-      if (![org.services.folder, usual].some((folder) => isInside(folder, cwd))) {
-        await self.require(
-          { title: `Start "${name}" in ${cwd}, outside the workspace folder`, action: { kind: 'workdir', path: cwd } },
-          signal,
-        );
-      }
-      if (command !== undefined)
-        await self.require(
-          { title: `Start "${name}" in a terminal`, action: { kind: 'command', command, cwd } },
-          signal,
-        );
-      for (const worker of workers)
-        await clearTyping(org, scope.self, { name: worker.name, cwd, backend: worker.chosen }, task, signal);
-      if (judge !== undefined && judge === input.judge) await clearJudge(self, judge, cwd, signal);
-    }
+    if (scope.self) await clearStart(org.member(scope.self), input, { workers, cwd, usual, judge }, signal);
     const after = (input.builds_on ?? []).map((other) => scope.find(other));
     const contest = rivals.length > 0 ? randomUUID() : undefined;
-    const placed: ((typeof workers)[number] & Awaited<ReturnType<typeof placeWorker>>)[] = [];
+    const placed: (Worker & Place & { goal: Goal })[] = [];
     let project_name;
     try {
       for (const worker of workers) {
@@ -191,6 +186,27 @@ export const listBackends = operation({
   input: z.strictObject({}),
   run: async (_input, { caller, org }) => ({ backends: await org.backends.detect(caller.kind === 'person') }),
 });
+
+/** Puts to the gate what an agent's new workers would do in its name. They would work in `usual` if it had named no folder. */
+async function clearStart(
+  asker: Member,
+  { name, task, command, judge: ownJudge }: { name: string; task: string; command?: string; judge?: string },
+  { workers, cwd, usual, judge }: { workers: Worker[]; cwd: string; usual: string; judge?: string },
+  signal: AbortSignal,
+): Promise<void> {
+  const { org, agent } = asker;
+  if (![org.services.folder, usual].some((folder) => isInside(folder, cwd))) {
+    await asker.require(
+      { title: `Start "${name}" in ${cwd}, outside the workspace folder`, action: { kind: 'workdir', path: cwd } },
+      signal,
+    );
+  }
+  if (command !== undefined)
+    await asker.require({ title: `Start "${name}" in a terminal`, action: { kind: 'command', command, cwd } }, signal);
+  for (const worker of workers)
+    await clearTyping(org, agent, { name: worker.name, cwd, backend: worker.chosen }, task, signal);
+  if (judge !== undefined && judge === ownJudge) await clearJudge(asker, judge, cwd, signal);
+}
 
 async function usableBackend(org: Org, ea: AgentRecord, asked: string | undefined): Promise<string> {
   const name = asked ?? (await org.backends.resolve(ea));
