@@ -67,6 +67,14 @@ export function addReview(change: Change, review: Review): void {
 
 /** One event gives up all the others, so that there is never a moment when two attempts could land. */
 export function choose(winner: Change, choice: Choice, state: LandingState): void {
+  const replaced = winner.choice?.winner;
+  const { id, head, timesLanded } = winner;
+  // What builds on the attempt that it replaces would fail, if that were verified before this one has joined.
+  for (const change of replaced === undefined ? [] : state.changes.values()) {
+    const others = change.after.filter((work) => work.id !== id || !work.isStacked);
+    if (change.after.some((work) => work.id === replaced))
+      change.after = [...others, { id, head, timesLanded, isStacked: true }];
+  }
   for (const change of rivalsOf(state, winner)) {
     const undecided = { approval: undefined, lapsedApproval: undefined, feedback: undefined, isCutOff: false };
     change.choice = choice;

@@ -105,9 +105,9 @@ export class Referees {
   /** An agent whose answer cannot be read is reminded once of its form. */
   private async converse<T>(member: Member, copy: ChangeWorkspace, question: Question<T>): Promise<Reading<T>> {
     const isCommand = member.session.knownBackend?.runsCommand ?? false;
-    const ask = async (prompt: string): Promise<Answer | { flaw: string }> => {
+    const ask = async (text: string): Promise<Answer | { flaw: string }> => {
       const result = await this.attempt(member, {
-        ...{ from: CADRE, prompt, retriesLeft: 0, signal: question.signal },
+        ...{ from: CADRE, prompt: text, retriesLeft: 0, signal: question.signal },
         timeoutSeconds: this.org.services.settings.current.landing.timeoutSeconds,
         start: () => Promise.resolve(true),
         async isolate(signal) {
@@ -119,11 +119,14 @@ export class Referees {
       });
       return answerIn(result, isCommand);
     };
-    const first = await ask(question.prompt(isCommand));
+    const prompt = question.prompt(isCommand);
+    const first = await ask(prompt);
     if ('flaw' in first) return first;
     const reading = question.read(first);
     if (isCommand || 'value' in reading) return reading;
-    const second = await ask(reminderPrompt(question.role, reading.flaw));
+    const reminder = reminderPrompt(question.role, reading.flaw);
+    // A backend that is only a function remembers nothing, and must not answer unseen.
+    const second = await ask(member.session.knownBackend?.showsWork ? reminder : `${prompt}\n\n${reminder}`);
     return 'flaw' in second ? second : question.read(second);
   }
 }

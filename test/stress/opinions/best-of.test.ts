@@ -128,6 +128,28 @@ describe('the best of several attempts, in harder cases,', function () {
     assert.deepEqual([(await run.ended()).success, repository.read('answer')], [true, '1\n2\n3\n']);
   });
 
+  it('keeps the work that built on the chosen attempt when the user picks another', async () => {
+    const repository = contest(
+      { next: command('touch next'), critic: command('true') },
+      { verify: 'test ! -e next || test -e answer', reviewer: 'critic' },
+    );
+    const cadre = await hostRepository(repository);
+    const { run_id, ended } = await cadre.run({
+      isolation: 'worktree',
+      agents: ['wordy', 'brief', 'next'].map((name) => ({ name, backend: name })),
+      tasks: [
+        { id: 'answer', description: 'Go.', bestOf: ['wordy', 'brief'] },
+        { id: 'next', description: 'Go on.', assignee: 'next', dependsOn: ['answer'] },
+      ],
+    });
+    await ended();
+    await cadre.call('pick_attempt', { change: 'wordy' });
+    const { status, problems } = await cadre.call('await_goal', { goal: run_id });
+    assert.deepEqual([status, problems], ['ready', []]);
+    assert.equal((await cadre.call('land_goal', { goal: run_id })).landed, true);
+    assert.deepEqual([repository.read('answer'), repository.has('next')], ['1\n2\n3\n', true]);
+  });
+
   it('refuses a line-up that cannot be carried out, and starts nothing', async () => {
     const repository = contest({});
     const cadre = await hostRepository(repository);

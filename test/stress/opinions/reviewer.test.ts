@@ -133,6 +133,43 @@ describe('a reviewer, when things go wrong,', function () {
     assert.deepEqual([changes[0].status, changes[0].review, repository.worktrees().length], ['stopped', undefined, 1]);
   });
 
+  it('is asked again after a window has closed in the middle of a review, and after an edit of the user', async () => {
+    const { repository, critic } = reviewed([{ waitFor: 'go' }, approval()]);
+    const first = await hostRepository(repository);
+    const goal = await begin(first, 'Write it.');
+    await critic.waiting('reviewer', 'go');
+    await first.close();
+    critic.signal('go');
+    const cadre = await hostRepository(repository);
+    await cadre.call('resume_interrupted', {});
+    assert.equal((await cadre.call('await_goal', { goal })).status, 'ready');
+
+    const [{ new: blob }] = (await cadre.call('get_change', { change: 'a' })).files;
+    await cadre.call('edit_file', { changes: ['a'], path: 'a', blob, base64: btoa('mine\n') });
+    const { status, branch } = await cadre.call('await_goal', { goal });
+    assert.deepEqual([status, repository.git('show', `${branch}:a`)], ['ready', 'mine']);
+    assert.match(critic.prompts('reviewer')[2], /\+mine/);
+  });
+
+  it("of a team has its role, spends the run's budget, and its objection reaches the author when the run is resumed", async () => {
+    const { repository, critic } = reviewed([]);
+    critic.script({ '+helo': [cost(0.5), objection('A typo.')], '+hello': [cost(0.25), approval()] });
+    const author = command('if grep -q "A typo"; then echo hello; else echo helo; fi > greeting');
+    const cadre = await hostRepository(repository);
+    const { run_id, ended } = await cadre.run({
+      ...{ isolation: 'worktree', reviewer: 'editor', tasks: [{ id: 'greet', description: 'Be an editor.' }] },
+      agents: [
+        { name: 'editor', backend: 'critic', systemPrompt: 'Mind the spelling.' },
+        { name: 'author', backend: author },
+      ],
+    });
+    assert.equal((await ended()).success, false);
+    await cadre.call('resume_run', { run_id });
+    const { success, tasks } = await ended();
+    assert.deepEqual([success, tasks[0].assignee, tasks[0].costUsd], [true, 'author', 0.75]);
+    assert.match(critic.log()[0].systemPrompt, /You are the reviewer[^]*Mind the spelling/);
+  });
+
   it("of the user's cannot be replaced by a team that an agent starts", async () => {
     const { repository } = reviewed([objection('No.')], { land: 'auto' });
     const team = teamOf({ t: 'touch t' });
