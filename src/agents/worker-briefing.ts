@@ -4,7 +4,7 @@ import { branchName } from '../changes/repository';
 import { branchOf, rulesOf, type Change } from '../changes/state';
 import { fenced, oneLine } from '../system/excerpt';
 import { goalOf } from './goal-of';
-import { ancestry, isEa, isLive } from './hierarchy';
+import { ancestry, isEa } from './hierarchy';
 import type { Member } from './member';
 
 const SIBLINGS_SHOWN = 20;
@@ -39,13 +39,9 @@ function goalSection({ org, agent, change }: Member, goal: Goal): string {
   const above = ancestry(state, agent);
   // Its rivals have the same task, and it must not leave that to them.
   const rivals = new Set(change && rivalsOf(changes.state, change).map(({ id }) => id));
-  const workers = org.agents.filter(
+  const workers = org.liveAgents.filter(
     (other) =>
-      isLive(other) &&
-      other.task !== undefined &&
-      !other.referee &&
-      !rivals.has(other.change ?? '') &&
-      goalOf(org, other) === goal,
+      other.task !== undefined && !other.referee && !rivals.has(other.change ?? '') && goalOf(org, other) === goal,
   );
   const others = changes.goals
     .changesOf(goal)

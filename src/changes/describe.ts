@@ -1,13 +1,10 @@
 import { createHash } from 'node:crypto';
 import type { Changes } from './changes';
 import { isOnBranch } from './goals/membership';
-import { currentReview, hasLost } from './opinions/state';
+import { currentReview, hasLost, rivalsOf } from './opinions/state';
 import { branchName } from './repository';
 import { allFlags, branchOf, holdOf, isClosed, type Change } from './state';
 import type { ChangeView } from './view';
-
-/** How many closed changes the views are given. */
-const RECENT = 10;
 
 export function changeViewOf(changes: Changes, change: Change): ChangeView {
   const { id, title, agent, ea, run, task, status, at, reason, verified, parent, commit } = change;
@@ -56,13 +53,14 @@ function reviewViewOf(change: Change): ChangeView['review'] {
 
 /** Oldest first: all that are open, the attempts that could take their place, and the latest that landed or were undone. */
 export function shownChanges(changes: Changes): ChangeView[] {
-  const { all } = changes;
-  const past = all.filter(({ status, parent }) => (status === 'landed' || status === 'undone') && parent === undefined);
-  const last = changes.state.landings.at(-1)?.change;
-  const recent = new Set(past.sort((a, b) => a.at - b.at).slice(-RECENT));
-  const isSpare = (change: Change): boolean =>
-    hasLost(change) && change.status === 'discarded' && !isClosed(changes.get(change.choice?.winner ?? ''));
-  return all
-    .filter((change) => !isClosed(change) || isSpare(change) || recent.has(change) || change.id === last)
+  const { active, recent, landings } = changes.state;
+  const past = recent.filter(({ status }) => status === 'landed' || status === 'undone');
+  const last = changes.state.changes.get(landings.at(-1)?.change ?? '');
+  const open = [...active].filter((change) => !isClosed(change));
+  const spare = open
+    .flatMap((change) => rivalsOf(changes.state, change))
+    .filter((rival) => hasLost(rival) && rival.status === 'discarded');
+  return [...new Set([...open, ...spare, ...past, ...(last ? [last] : [])])]
+    .sort((a, b) => a.number - b.number)
     .map((change) => changeViewOf(changes, change));
 }

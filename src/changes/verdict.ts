@@ -2,10 +2,12 @@ import type { HookName } from './commits/hook-files';
 import type { Review } from './events';
 import type { Evidence } from './verifier';
 
+export const CANCELLED = 'It was cancelled, and the branch has not moved.';
+
 /** What came of offering a change. `verified` is false where there is no `verify`. */
 export type Verdict =
   | { kind: 'landed'; commit: string; verified: boolean }
-  /** It waits for the user's review. `reason` is what they should read first. */
+  /** It waits for the user's review. `reason` is what they should read first, and `passed` is for a reviewer. */
   | { kind: 'pending'; verified: boolean; reason?: string; joined?: Joined; passed?: Evidence }
   /** No file was changed. */
   | { kind: 'empty' }
@@ -39,6 +41,12 @@ export class Obstacle extends Error {
   ) {
     super(reason);
   }
+}
+
+/** The verdict for an `Obstacle`. Any other error is thrown again. */
+export function blockedBy(error: unknown): Verdict {
+  if (error instanceof Obstacle) return { kind: 'blocked', reason: error.message, lasts: error.lasts };
+  throw error;
 }
 
 export type Mendable = Verdict & { kind: 'conflict' | 'failed' | 'unfit' | 'objected' };

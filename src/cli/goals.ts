@@ -1,4 +1,6 @@
 import type { Command } from 'commander';
+import { latestLines, placeText } from '../changes/queue/wording';
+import type { QueueView } from '../changes/view';
 import { Mirror } from '../controller/mirror';
 import { needsIn, needsText } from '../controller/needs';
 import { oneLine } from '../system/excerpt';
@@ -8,6 +10,8 @@ import { goalsText, goalText } from './goal-text';
 import { callAndShow } from './operations';
 import { print, printJson, tell } from './output';
 import { EXIT, withController, type Flags } from './session';
+
+const SHOWN_LINES = 10;
 
 export function addGoalCommands(program: Command): void {
   program
@@ -31,26 +35,46 @@ export function addGoalCommands(program: Command): void {
 
 function status(all: boolean | undefined, flags: Flags): Promise<number> {
   return withController(flags, undefined, async (client) => {
+    // This comes first, because it notices a goal that the user has merged by hand.
+    const { goals } = await client.call('list_goals', { all });
     const mirror = new Mirror();
     const watching = client.subscribe('org', { since: Date.now() }, (message) => mirror.apply(message));
     // The host answers in order, so the snapshot has come by then.
-    const { goals, summaries } = await client.call('list_goals', { all });
+    await client.call('list_requests', {});
     watching.dispose();
-    const { agents, requests, runs, problems, overview } = mirror;
-    // A folder that nobody holds has no summaries of its own.
-    const known = overview?.goals.length ? overview.goals : summaries.toReversed();
-    const needs = needsIn({
-      agents,
-      requests,
-      runs,
-      problems,
-      overview: overview && { ...overview, goals: known },
-    }).map(({ kind, subject, summary, detail, goal }) => ({ kind, subject, summary, detail, goal }));
+    const needs = needsIn(mirror).map(({ kind, subject, summary, detail, goal }) => ({
+      kind,
+      subject,
+      summary,
+      detail,
+      goal,
+    }));
     const lines = needs.map(({ subject, summary }) => `  ${oneLine(subject, 60)}: ${summary}`);
-    if (flags.json) printJson({ goals, needs });
-    else print([goalsText({ goals }), ...(needs.length > 0 ? ['', `${needsText(needs)}:`, ...lines] : [])].join('\n'));
+    const queue = overview?.queue;
+    if (flags.json) printJson({ goals, needs, queue });
+    else
+      print(
+        [
+          goalsText({ goals }),
+          ...(queue ? ['', ...queueLines(queue)] : []),
+          ...(needs.length > 0 ? ['', `${needsText(needs)}:`, ...lines] : []),
+        ].join('\n'),
+      );
     return EXIT.success;
   });
+}
+
+function queueLines(queue: QueueView): string[] {
+  const { running, waiting, command } = queue;
+  const places = [...running, ...waiting].map((id) => `  ${id}: ${placeText(queue, id) ?? ''}`);
+  const listed = places.length > 0 ? ['In the merge queue:', ...places] : [];
+  if (!command) return listed;
+  const seconds = Math.round((Date.now() - command.startedAt) / 1000);
+  return [
+    ...listed,
+    `Running for ${seconds} s ("cadre land --cancel" ends it): ${oneLine(command.line, 200)}`,
+    ...latestLines(queue, SHOWN_LINES).map((line) => `  ${line}`),
+  ];
 }
 
 function diff(name: string, flags: Flags): Promise<number> {

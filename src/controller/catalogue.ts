@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { pruneGoals } from '../ea/disk/prune-goals';
 import * as attempts from '../ea/operations/attempts';
 import * as changes from '../ea/operations/changes';
 import * as choices from '../ea/operations/choices';
@@ -51,6 +52,7 @@ export const catalogue = [
   trustFolder,
   ...Object.values(setup),
   pruneRuns,
+  pruneGoals,
   resumeInterrupted,
   scheduleRun,
   handOverAgent,

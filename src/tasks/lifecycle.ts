@@ -1,5 +1,5 @@
 import { withReplies, type Attempt } from '../agents/attempt';
-import { childrenOf, hasChildAtWork, hasFault, isLive, subtree, superiorOf } from '../agents/hierarchy';
+import { childrenOf, hasChildAtWork, hasFault, liveSubtree, superiorOf } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
 import { hasLost, rivalsOf } from '../changes/opinions/state';
@@ -35,7 +35,7 @@ export class Lifecycle {
 
   /** Sends the reports that the last controller left due. It starts no turn and no verification. */
   recover(): void {
-    for (const agent of this.org.agents.filter(isLive).reverse()) {
+    for (const agent of this.org.liveAgents.reverse()) {
       const member = this.org.member(agent);
       if (this.endIfLost(member)) continue;
       const task = new WorkerTask(member);
@@ -47,7 +47,7 @@ export class Lifecycle {
   /** Ends the last controller's reviewers and judges. New ones are asked when the changes are offered again. */
   async endReferees(): Promise<void> {
     const { org } = this;
-    const left = org.agents.filter((agent) => agent.referee && isLive(agent));
+    const left = org.liveAgents.filter(({ referee }) => referee);
     await Promise.all(left.map((agent) => org.kill(agent, undefined)));
   }
 
@@ -207,7 +207,7 @@ function isReport({ mail }: Envelope): boolean {
 function obstacleTo(member: Member): string | undefined {
   const { org, agent } = member;
   if (member.waitsOutLimit || member.hasDeliverableMail()) return undefined;
-  const [, ...workers] = subtree(org.state, agent).filter(isLive);
+  const [, ...workers] = liveSubtree(org.state, agent);
   if (workers.some((worker) => org.member(worker).hasTurnToTake)) return undefined;
   return (org.blockerFor(agent) ?? [agent, ...workers].find(({ hold }) => hold)?.hold)?.message;
 }
@@ -217,9 +217,7 @@ async function callOffWorkers(member: Member): Promise<void> {
   const { org, agent } = member;
   const reports = agent.mailbox.filter(isReport);
   await Promise.all([
-    ...childrenOf(org.state, agent)
-      .filter(isLive)
-      .map((child) => org.kill(child, agent)),
+    ...childrenOf(org.state, agent).map((child) => org.kill(child, agent)),
     ...reports.map(({ mail }) => member.record({ kind: 'withdrawn', key: agent.key, id: mail.id })),
   ]);
 }

@@ -3,7 +3,7 @@ import type { Org } from '../agents/org';
 import { offer, outwait } from '../changes/offer';
 import { awaitsChoice } from '../changes/opinions/state';
 import { allFlags, type Change } from '../changes/state';
-import type { Verdict } from '../changes/verdict';
+import { CANCELLED, type Verdict } from '../changes/verdict';
 import { verdictText } from '../changes/wording';
 import { CADRE } from '../chat/mail';
 import { displayOf } from '../execution/workplace';
@@ -13,8 +13,6 @@ import { messageOf } from '../system/errors';
 import { nextStep, type Step } from './next-step';
 import type { Consult, Opinions } from './opinions/opinions';
 import type { Task } from './task';
-
-export const LANDING_CANCELLED = 'It was cancelled, and the branch has not moved.';
 
 interface Terms {
   signal: AbortSignal;
@@ -82,7 +80,7 @@ export class Offers {
     try {
       return await entry.done;
     } catch (error) {
-      throw signal.aborted && !(error instanceof StoreError) ? new Refusal(LANDING_CANCELLED) : error;
+      throw signal.aborted && !(error instanceof StoreError) ? new Refusal(CANCELLED) : error;
     } finally {
       this.underWay.delete(entry);
     }

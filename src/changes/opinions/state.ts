@@ -42,8 +42,8 @@ export function hasLost({ id, choice }: Pick<Change, 'id' | 'choice'>): boolean 
 }
 
 /** All attempts at the same task, oldest first. None for a change that is the only one. */
-export function rivalsOf({ changes }: LandingState, { rival }: Pick<Change, 'rival'>): Change[] {
-  return rival ? [...changes.values()].filter((each) => each.rival?.contest === rival.contest) : [];
+export function rivalsOf({ byGoal }: LandingState, { rival, goal = '' }: Pick<Change, 'rival' | 'goal'>): Change[] {
+  return rival ? (byGoal.get(goal) ?? []).filter((each) => each.rival?.contest === rival.contest) : [];
 }
 
 /** Whether it has failed because its author and its reviewer do not agree. */
@@ -70,7 +70,7 @@ export function choose(winner: Change, choice: Choice, state: LandingState): voi
   const replaced = winner.choice?.winner;
   const { id, head, timesLanded } = winner;
   // What builds on the attempt that it replaces would fail, if that were verified before this one has joined.
-  for (const change of replaced === undefined ? [] : state.changes.values()) {
+  for (const change of replaced === undefined ? [] : state.active) {
     const others = change.after.filter((work) => work.id !== id || !work.isStacked);
     if (change.after.some((work) => work.id === replaced))
       change.after = [...others, { id, head, timesLanded, isStacked: true }];

@@ -1,4 +1,4 @@
-import { hasFault, isLive, subtree } from '../../agents/hierarchy';
+import { hasFault, liveSubtree } from '../../agents/hierarchy';
 import type { Member } from '../../agents/member';
 import type { Org } from '../../agents/org';
 import { awaitsChoice, rivalsOf } from '../../changes/opinions/state';
@@ -12,7 +12,7 @@ export function workerOn(org: Org, change: Change): Member | undefined {
 /** `suspended`: it has work left, which waits for a person or for a budget. */
 export function progressOf(org: Org, change: Change): 'running' | 'suspended' | 'over' {
   const worker = workerOn(org, change);
-  const members = (worker ? subtree(org.state, worker.agent) : []).filter(isLive).map((agent) => org.member(agent));
+  const members = (worker ? liveSubtree(org.state, worker.agent) : []).map((agent) => org.member(agent));
   const withWork = members.filter(({ agent }) => (agent.mailbox.length > 0 || agent.unsettled) && !hasFault(agent));
   const canGoOn = ({ agent, waitsOutLimit }: Member): boolean =>
     (!agent.hold || waitsOutLimit) && !org.blockerFor(agent);
