@@ -7,7 +7,7 @@ import { isEa } from './hierarchy';
 import type { OrgServices } from './services';
 import type { AgentRecord } from './state';
 
-export type BackendStatus = { name: string; label: string } & Detection;
+export type BackendStatus = { name: string; label: string; isTerminal?: true } & Detection;
 
 /** The backends that this folder can use, and which of them an EA runs on. */
 export class BackendList {
@@ -36,6 +36,7 @@ export class BackendList {
       [...this.backends].map(async ([name, backend]) => ({
         name,
         label: backend.label,
+        ...(backend.typesInto && { isTerminal: true as const }),
         ...(await backend.detect(where)),
       })),
     );

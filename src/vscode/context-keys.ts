@@ -6,7 +6,7 @@ import type { RunSummary } from '../teams/view';
 import type { Folder } from './folder';
 import type { Folders } from './folders';
 import { isInterrupted } from './needs';
-import { isActive, isEa, isResumable } from './wording';
+import { isActive, isEa, isResumable, isSpare } from './wording';
 
 const values = new Map<string, boolean>();
 
@@ -39,6 +39,7 @@ const KEYS: Record<string, (folder: Folder) => boolean | undefined> = {
   'cadre.canUndo': ({ overview }) => overview?.lastLanded !== undefined,
   'cadre.canResume': ({ needs }) => needs.some((need) => need.kind === 'hold' || isInterrupted(need)),
   'cadre.hasGoalWork': anyChange(({ goal }) => goal !== undefined),
+  'cadre.hasSpareAttempt': anyChange(isSpare),
   'cadre.hasWorker': anyAgent((agent) => !isEa(agent) && !agent.killed),
   'cadre.hasEndedWorker': anyAgent(({ killed }) => killed),
   'cadre.hasLimitedAgent': anyAgent(({ hold }) => hold?.kind === 'limited'),

@@ -1,9 +1,10 @@
 import type { AgentView } from '../../agents/view';
+import { contestsIn, reviewsIn, type ContestText } from '../../changes/opinions/wording';
 import type { GoalResult } from '../../ea/goals/view';
 import { spentText } from '../../ea/goals/wording';
 import { oneLine } from '../../system/excerpt';
 import type { Folder } from '../folder';
-import { changeLook, isEa, stateOf, type StateLook } from '../wording';
+import { changeLook, isEa, isSpare, stateOf, type StateLook } from '../wording';
 
 const TASK_LENGTH = 200;
 
@@ -24,6 +25,10 @@ export interface ChatGoal extends Pick<
 > {
   spent?: string;
   parts: Part[];
+  reviews: ReturnType<typeof reviewsIn>;
+  contests: ContestText[];
+  /** The user could pick another attempt. */
+  hasSpare: boolean;
 }
 
 /** Follows the goal that was last asked for in one chat. */
@@ -45,7 +50,7 @@ export class GoalFeed {
     const { result, folder } = this;
     const summary = folder.overview?.goals.findLast(({ agent }) => agent === this.agent);
     const changes = folder.overview?.changes.filter(({ goal }) => goal === summary?.id);
-    this.askIfStale(JSON.stringify([summary, changes?.map(({ id, status }) => [id, status])]));
+    this.askIfStale(JSON.stringify([summary, changes?.map(({ id, status, reason }) => [id, status, reason])]));
     if (!result) return undefined;
     const { id, title, status, verified, branch, target, problems, flags, edits, evidence, commits } = result;
     const workers = (summary?.members ?? [])
@@ -54,7 +59,7 @@ export class GoalFeed {
     const parts = [
       ...workers.map((worker) => partOf(worker, result)),
       ...result.changes
-        .filter((change) => !workers.some((worker) => worker.change === change.id))
+        .filter((change) => !isSpare(change) && !workers.some((worker) => worker.change === change.id))
         .map((change): Part => ({
           name: change.agent,
           task: oneLine(change.title, TASK_LENGTH),
@@ -75,6 +80,9 @@ export class GoalFeed {
       evidence,
       commits,
       parts,
+      reviews: reviewsIn(result.changes, 'agent'),
+      contests: contestsIn(result.changes),
+      hasSpare: changes?.some(isSpare) ?? false,
       spent: spentText(result),
     };
   }
@@ -97,7 +105,10 @@ function partOf(worker: AgentView, { changes }: GoalResult): Part {
   const { key, name, task = '', busy, hold, activity, health } = worker;
   const change = changes.find(({ id }) => id === worker.change);
   const isOwnState =
-    (busy && activity !== 'Verifying') || hold !== undefined || worker.blockedBy !== undefined || !change;
+    (busy && change?.status !== 'queued' && change?.status !== 'verifying' && activity !== 'Verifying') ||
+    hold !== undefined ||
+    worker.blockedBy !== undefined ||
+    !change;
   const own = isOwnState ? stateOf(worker) : changeLook(change);
   return {
     ...{ key, name, task: oneLine(task, TASK_LENGTH) },

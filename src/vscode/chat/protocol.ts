@@ -27,7 +27,7 @@ export type Draft = z.infer<typeof draft>;
 const commandName = z.enum([
   ...['fixAgent', 'handOver', 'resetBudget', 'openSettings', 'showTerminal'],
   ...['newGoal', 'openGoal'],
-  ...['chooseBackend', 'setMode', 'setModel', 'exportChat', 'reviewChange'],
+  ...['chooseBackend', 'setMode', 'setModel', 'setBestOf', 'exportChat', 'reviewChange'],
 ] as const);
 
 export const params = {
@@ -46,7 +46,7 @@ export const params = {
   readEarlier: z.object({ before: z.int() }),
   command: z.object({ name: commandName }),
   goalCommand: z.object({
-    name: z.enum(['reviewGoal', 'landGoal', 'tryGoal', 'resumeGoal', 'discardGoal']),
+    name: z.enum(['reviewGoal', 'landGoal', 'tryGoal', 'resumeGoal', 'discardGoal', 'compareAttempts']),
     id: z.string(),
   }),
   steerWorker: z.object({ key: z.int(), to: z.enum(['stop', 'resume']) }),

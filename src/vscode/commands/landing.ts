@@ -133,8 +133,12 @@ async function undo(folder: Folder, change: ChangeView): Promise<void> {
   reportDone(`The change of ${agent} is undone.`);
 }
 
-function doubtsAbout({ comments, flags, status, waits }: ChangeView): string[] {
+function doubtsAbout({ comments, flags, status, waits, review, rival, choice }: ChangeView): string[] {
   return [
+    ...(review && !(review.isCurrent && review.verdict === 'approved')
+      ? [`Its reviewer, ${review.reviewer}, has not approved it as it is now.`]
+      : []),
+    ...(rival && !choice ? ['The other attempts at its task will be given up.'] : []),
     ...(status === 'stopped' && !waits ? ['Its author has not finished it.'] : []),
     ...(comments.length > 0 ? [`${count(comments.length, 'comment')} of yours will not be sent.`] : []),
     ...flags,

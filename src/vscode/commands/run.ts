@@ -5,6 +5,7 @@ import { Dismissed } from '../questions';
 import { setUpTests } from '../set-up/command';
 import { inert } from '../wording';
 import * as agents from './agents';
+import * as attempts from './attempts';
 import { chooseBackend } from './backends';
 import * as background from './background';
 import { NothingToDo, Obstacle, type Command, type Views } from './command';
@@ -28,6 +29,7 @@ import * as teams from './teams';
 /** `openChat` is the command `cadre.openChat`. */
 const commands: Record<string, Command> = {
   ...agents,
+  ...attempts,
   ...background,
   ...chat,
   ...eas,

@@ -2,6 +2,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { latestLines, placeText } from '../../changes/queue/wording';
 import { isInQueue } from '../../changes/state';
+import { bothSides } from '../../changes/opinions/wording';
 import type { ChangeView } from '../../changes/view';
 import type { Disposable } from '../../system/disposable';
 import { oneLine } from '../../system/excerpt';
@@ -9,7 +10,7 @@ import type { Folder } from '../folder';
 import type { Folders } from '../folders';
 import { overviewView, type Row } from '../overview/overview-view';
 import { stateIcon } from '../tree/state-icon';
-import { changeLook, clashText, count, inert, isAtRest, type StateLook } from '../wording';
+import { changeLook, clashText, count, inert, isAtRest, isSpare, VERDICT_LOOKS, type StateLook } from '../wording';
 import { uriOf } from './addresses';
 import { awaitsDecision, isPast, linesOf, type Details, type FileDetail, type HunkDetail } from './details';
 import type { Reading } from './reading';
@@ -75,7 +76,7 @@ function underGoals(folder: Folder, changes: ChangeView[], rowOf: (change: Chang
     if (!goal || own.length === 1) return rowOf(change);
     if (own[0] !== change) return [];
     const row = { folder: folder.uri.toString(), goal: goal.id };
-    const description = count(own.length, 'change');
+    const description = count(own.filter(({ status }) => status !== 'discarded').length, 'change');
     const item = {
       id: `${row.folder}#${goal.id}`,
       label: inert(goal.title),
@@ -100,6 +101,7 @@ function changeRow(folder: Folder, change: ChangeView, details: Details, reading
   const place = queue && isInQueue(change) ? placeText(queue, id) : undefined;
   const description = [
     place?.replace(/^./, (letter) => letter.toUpperCase()) ?? look.label,
+    change.run === undefined && change.rival?.backend,
     comments.length > 0 && count(comments.length, 'comment'),
     change.files > 0 && count(change.files, 'file'),
   ];
@@ -111,6 +113,8 @@ function changeRow(folder: Folder, change: ChangeView, details: Details, reading
     awaitsDecision(change) && 'resting',
     change.worktree !== undefined && 'worktree',
     change.isOnGoalBranch && 'stacked',
+    change.choice && (isSpare(change) || !isPast(change)) && 'attempt',
+    isSpare(change) && 'spare',
   ];
   const label = task === undefined ? agent : `${task} (${agent})`;
   return {
@@ -136,13 +140,15 @@ function changeRow(folder: Folder, change: ChangeView, details: Details, reading
 }
 
 function notesOf(folder: Folder, change: ChangeView): Row[] {
-  const { id, reason, flags, after, kept } = change;
+  const { id, reason, flags, after, kept, review, choice } = change;
   const warning = { icon: 'warning', tone: 'warning' } as const;
   const others = flags.filter((flag) => !reason?.includes(flag));
   return [
     ...(reason === undefined
       ? []
       : [noteRow(folder, reason, others.length < flags.length ? warning : { icon: 'info' }, id)]),
+    ...(review?.verdict === 'approved' ? [noteRow(folder, bothSides(review), VERDICT_LOOKS.approved, id)] : []),
+    ...(choice?.winner === id ? [noteRow(folder, choice.reasons, { icon: 'star-full' }, id)] : []),
     ...(change.conflicts.length > 0 ? [noteRow(folder, clashText(change), warning)] : []),
     ...others.map((flag) => noteRow(folder, flag, warning)),
     ...(kept === undefined ? [] : [noteRow(folder, kept, { icon: 'archive' })]),

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import type { ReviewComment } from '../../changes/view';
+import type { Review, ReviewComment } from '../../changes/view';
 import { Disposables, type Disposable } from '../../system/disposable';
 import type { Folders } from '../folders';
 import { liveAddressOf, uriOf, type Subject } from './addresses';
-import { changesIn, type Details } from './details';
+import { changesIn, isPast, type Details } from './details';
 
 /** A comment is the argument of its own commands, so it says whose it is. */
 export interface Remark extends vscode.Comment {
@@ -17,9 +17,11 @@ interface Placed {
   folder: string;
   change: string;
   comment: ReviewComment;
+  /** It is part of this, and not the user's. */
+  review?: Review;
 }
 
-/** Shows the comments that wait to be sent. The controller keeps them, so they outlast a reload and show in every window. */
+/** Shows the comments that wait to be sent, and a reviewer's. The controller keeps them, so they outlast a reload and show in every window. */
 export function registerComments(folders: Folders, details: Details, onError: (error: unknown) => void): Disposable {
   const owned = new Disposables();
   const controller = owned.add(vscode.comments.createCommentController('cadre.review', 'Cadre'));
@@ -28,7 +30,10 @@ export function registerComments(folders: Folders, details: Details, onError: (e
     provideCommentingRanges({ uri, lineCount }) {
       const address = liveAddressOf(uri);
       const folder = folders.get(address?.folder ?? '');
-      const isOpen = address && folder && changesIn(folder, address).some(({ status }) => status !== 'landed');
+      const isOpen =
+        address &&
+        folder &&
+        changesIn(folder, address).some(({ status }) => status !== 'landed' && status !== 'discarded');
       return isOpen ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [];
     },
   };
@@ -36,17 +41,24 @@ export function registerComments(folders: Folders, details: Details, onError: (e
   const threads = new Map<string, vscode.CommentThread>();
   let round = 0;
 
-  function draw({ uri, folder, change, comment: { id, startLine, endLine, text } }: Placed): vscode.CommentThread {
+  function draw({
+    uri,
+    folder,
+    change,
+    review,
+    comment: { id, startLine, endLine, text },
+  }: Placed): vscode.CommentThread {
     const remark: Remark = {
       ...{ folder, change, id },
       body: text,
-      author: { name: 'You' },
-      label: 'Not sent yet',
+      author: { name: review?.reviewer ?? 'You' },
+      label: !review ? 'Not sent yet' : review.verdict === 'approved' ? 'A remark' : 'Asks for a change',
       mode: vscode.CommentMode.Preview,
     };
     const thread = controller.createCommentThread(uri, new vscode.Range(startLine - 1, 0, endLine - 1, 0), [remark]);
     const collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
-    return Object.assign(thread, { label: 'For the author', canReply: false, contextValue: 'draft', collapsibleState });
+    const kind = review ? { label: 'From the reviewer' } : { label: 'For the author', contextValue: 'draft' };
+    return Object.assign(thread, { ...kind, canReply: false, collapsibleState });
   }
 
   /** A comment shows in the open reviews of its change and of its goal, and with neither in that of its change. */
@@ -55,15 +67,21 @@ export function registerComments(folders: Folders, details: Details, onError: (e
     const all: Placed[] = [];
     for (const owner of folders.all) {
       const folder = owner.uri.toString();
-      for (const { id: change, goal, comments } of owner.overview?.changes ?? []) {
-        if (comments.length === 0) continue;
+      for (const view of owner.overview?.changes ?? []) {
+        const { id: change, goal, comments, review } = view;
+        // Drawing a comment opens the Comments panel, which a reviewer's must not do by itself.
+        const remarks = !isPast(view) && (open.has(change) || open.has(goal ?? change)) ? (review?.comments ?? []) : [];
+        if (comments.length + remarks.length === 0) continue;
         const subjects: Subject[] = goal !== undefined && open.has(goal) ? [{ folder, kind: 'goal', id: goal }] : [];
         if (subjects.length === 0 || open.has(change)) subjects.push({ folder, kind: 'change', id: change });
-        for (const subject of subjects)
-          for (const comment of (await details.of(owner, subject).look).comments) {
+        for (const subject of subjects) {
+          const look = await details.of(owner, subject).look;
+          for (const comment of [...look.comments, ...look.remarks]) {
             const uri = uriOf({ ...subject, side: comment.side, path: comment.path });
             if (comments.some(({ id }) => id === comment.id)) all.push({ uri, folder, change, comment });
+            if (remarks.some(({ id }) => id === comment.id)) all.push({ uri, folder, change, comment, review });
           }
+        }
       }
     }
     return all;

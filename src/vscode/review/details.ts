@@ -22,6 +22,8 @@ export interface Look {
   files: FileDetail[];
   /** At the lines where they belong in these files. */
   comments: ReviewComment[];
+  /** The same for the comments of a reviewer. */
+  remarks: ReviewComment[];
   /** The changes whose latest work is missing, because it conflicts with the rest. */
   apart: string[];
   /** It has work that its goal's branch lacks. */
@@ -42,7 +44,9 @@ type Named = Pick<Subject, 'kind' | 'id'>;
 /** The change itself, or those of the goal. */
 export function changesIn(folder: Folder, { kind, id }: Named): ChangeView[] {
   const { changes = [] } = folder.overview ?? {};
-  return changes.filter((change) => (kind === 'goal' ? change.goal === id && !change.parent : change.id === id));
+  return changes.filter((change) =>
+    kind === 'goal' ? change.goal === id && !change.parent && change.status !== 'discarded' : change.id === id,
+  );
 }
 
 /** Whether the user can land it or send it back now. */
@@ -70,7 +74,7 @@ export function hasFeedback({ comments, status }: ChangeView): boolean {
 
 /** Whether it is listed only as a record. */
 export function isPast({ status }: ChangeView): boolean {
-  return status === 'landed' || status === 'undone';
+  return status === 'landed' || status === 'undone' || status === 'discarded';
 }
 
 async function lookAt({ client }: Folder, { kind, id }: Named): Promise<Look> {
@@ -78,8 +82,8 @@ async function lookAt({ client }: Folder, { kind, id }: Named): Promise<Look> {
     const look = await client.call('get_goal_files', { goal: id });
     return { ...look, files: look.files.map((file) => ({ ...file, hunks: [] })) };
   }
-  const { base, tree, files, comments } = await client.call('get_change', { change: id });
-  return { base, tree, comments, apart: [], files: files.map((file) => ({ ...file, changes: [id] })) };
+  const { base, tree, files, comments, remarks } = await client.call('get_change', { change: id });
+  return { base, tree, comments, remarks, apart: [], files: files.map((file) => ({ ...file, changes: [id] })) };
 }
 
 function revisionOf(folder: Folder, subject: Named): string {

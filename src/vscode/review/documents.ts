@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { bothSides } from '../../changes/opinions/wording';
 import { Refusal } from '../../operations/refusal';
 import { Disposables, type Disposable } from '../../system/disposable';
 import type { Views } from '../commands/command';
@@ -16,15 +17,17 @@ interface Content {
 }
 
 function evidenceIn(folder: Folder, id: string): string {
-  return (
-    (id === '' ? folder.overview?.brokenBase?.evidence : changeIn(folder, id)?.reason) ??
-    'Nothing stands in the way now.'
-  );
+  const { reason = '', review, choice } = changeIn(folder, id) ?? {};
+  const said = review && !(review.isCurrent && review.verdict !== 'approved') && bothSides(review);
+  const parts = id === '' ? [folder.overview?.brokenBase?.evidence] : [reason, said, choice?.reasons];
+  return parts.filter(Boolean).join('\n\n') || 'Nothing stands in the way now.';
 }
 
 /** The changes that can take an edit of a file now. */
 function takers(folder: Folder, { isEditable, changes }: FileDetail): string[] {
-  const open = changes.flatMap((id) => changeIn(folder, id) ?? []).filter(({ status }) => status !== 'landed');
+  const open = changes
+    .flatMap((id) => changeIn(folder, id) ?? [])
+    .filter(({ status }) => status !== 'landed' && status !== 'discarded');
   return isEditable && !open.some(isWithAuthor) ? open.map(({ id }) => id) : [];
 }
 

@@ -3,7 +3,7 @@ import { Disposables, type Disposable } from '../../system/disposable';
 import { messageOf } from '../../system/errors';
 import type { Views } from '../commands/command';
 import { setContext } from '../context-keys';
-import { isAtRest, isLanding } from '../wording';
+import { isAtRest, isLanding, isSpare } from '../wording';
 import { subjectInActiveTab } from './addresses';
 import { changesView } from './changes-view';
 import { registerComments } from './comments';
@@ -35,6 +35,7 @@ export function registerReview(views: Views): Disposable {
     const isOpen = changes.some((change) => awaitsDecision(change) || isLanding(change));
     setContext('cadre.reviewing', shown?.kind === 'change' && changes.some(awaitsDecision));
     setContext('cadre.reviewingGoal', shown?.kind === 'goal' && isOpen);
+    setContext('cadre.reviewingSpare', changes.some(isSpare));
     setContext('cadre.canDiscard', changes.some(isAtRest));
     setContext('cadre.hasFeedback', changes.some(hasFeedback));
     setContext('cadre.hasEarlierLook', shown !== undefined && reading.earlierLook(shown) !== undefined);

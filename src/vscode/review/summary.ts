@@ -1,3 +1,4 @@
+import { contestsIn, reviewsIn } from '../../changes/opinions/wording';
 import type { GoalResult } from '../../ea/goals/view';
 import { count, goalLook } from '../wording';
 import type { Look } from './details';
@@ -54,6 +55,16 @@ export function summaryOf(goal: GoalResult, { files, apart, isAhead }: Look): st
     summary.trim(),
     ...section('Needs attention', notes),
     ...section('Flags', flags),
+    ...section(
+      'Review',
+      reviewsIn(goal.changes, 'agent').map(({ text }) => text),
+    ),
+    ...contestsIn(goal.changes).flatMap(({ title: task, attempts, reasons }) =>
+      section(`Attempts at "${task}"`, [
+        ...attempts.map(({ backend, isChosen, text }) => `${backend}${isChosen ? ' (chosen)' : ''}: ${text}`),
+        reasons,
+      ]),
+    ),
     `## Evidence\n${evidenceOf(goal, isAhead)}`,
     ...section(
       'Commits',

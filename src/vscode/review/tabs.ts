@@ -56,10 +56,14 @@ export async function openReview(views: Views, folder: Folder, subject: Subject)
   const look = await views.details.recheck(folder, subject);
   if (look.files.length === 0 && look.apart.length === 0) return false;
   const resources = look.files.map((file) => resourceOf(subject, file, () => false));
-  // A goal's summary, or the failure of a change's old tests, stands above the files.
+  // A goal's summary, a change's review, or the failure of its old tests, stands above the files.
   const change = changeIn(folder, subject.id);
-  const page = uriOf({ ...subject, side: 'evidence', path: change ? 'Changed tests.md' : 'Summary.md' });
-  if (subject.kind === 'goal' || (change?.changedTests && change.reason !== undefined))
+  const page = uriOf({
+    ...subject,
+    side: 'evidence',
+    path: change && !change.review ? 'Changed tests.md' : 'Summary.md',
+  });
+  if (subject.kind === 'goal' || change?.review || (change?.changedTests && change.reason !== undefined))
     resources.unshift([page, undefined, page]);
   listed.set(subject.id, { entries: new Set(look.files.map(entryOf)), lacksFiles: false });
   tick('review');
@@ -87,6 +91,23 @@ export async function openNews(views: Views, folder: Folder, subject: Subject): 
     resourceOf(subject, file, (side) => side === 'old' || !look.files.some(({ path }) => path === file.path)),
   );
   const title = reviewTitle(subject, 'since you last looked');
+  await show(title, resources, ({ label }) => label.startsWith(title));
+  return true;
+}
+
+/** Opens what differs between two attempts at one task, as a review of the `other`. Says whether anything does. */
+export async function openComparison(folder: Folder, chosen: string, other: string): Promise<boolean> {
+  const { client, uri } = folder;
+  const [left, right] = await Promise.all([
+    client.call('get_change', { change: chosen }),
+    client.call('get_change', { change: other }),
+  ]);
+  const since = { base: left.base, tree: left.tree };
+  const { files } = await client.call('compare_files', { base: right.base, tree: right.tree, since });
+  if (files.length === 0) return false;
+  const subject: Subject = { folder: uri.toString(), kind: 'change', id: other };
+  const title = reviewTitle(subject, `against ${chosen}`);
+  const resources = files.map((file) => resourceOf(subject, file, () => true));
   await show(title, resources, ({ label }) => label.startsWith(title));
   return true;
 }

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { ChatView } from '../../../src/vscode/chat/chat-view';
 import { Icon, IconButton } from '../../shared/icon';
 import { chord } from '../../shared/platform';
-import { mayOffer } from '../../shared/wording/agents';
+import { isEa, mayOffer } from '../../shared/wording/agents';
 import { useChat } from '../chat-context';
 import { ContextMeter } from './context-meter';
 
@@ -29,6 +29,7 @@ export function Toolbar({ view, canSend, onMention, onSend }: Props): ReactNode 
       {(view.modelName !== undefined || unasked || view.modelIsSetting) && (
         <Picker what="Model" value={view.modelName} command="setModel" />
       )}
+      {isEa(view) && <BestOf backends={view.bestOf ?? []} />}
       <span className="spacer" />
       {view.context && <ContextMeter {...view.context} />}
       {view.busy && (
@@ -44,6 +45,18 @@ export function Toolbar({ view, canSend, onMention, onSend }: Props): ReactNode 
       )}
       <IconButton className="primary" icon="arrow-up" label="Send" disabled={!canSend} onClick={() => onSend(false)} />
     </div>
+  );
+}
+
+function BestOf({ backends }: { backends: string[] }): ReactNode {
+  const chat = useChat();
+  const choose = (): void => chat.act('command', { name: 'setBestOf' });
+  if (backends.length === 0) return <IconButton icon="versions" label="Best of Several…" onClick={choose} />;
+  return (
+    <button className="quiet" title={`Each task is tried by ${backends.join(', ')}`} onClick={choose}>
+      <span className="ellipsis">Best of {backends.length}</span>
+      <Icon name="chevron-down" />
+    </button>
   );
 }
 

@@ -1,12 +1,14 @@
-import type { ReactNode } from 'react';
+import { Fragment, type ReactNode } from 'react';
 import type { ChatGoal } from '../../../src/vscode/chat/goal-feed';
 import type { Calls } from '../../../src/vscode/chat/protocol';
 import { ConsentButtons } from '../../shared/consent-buttons';
 import { Icon, IconButton } from '../../shared/icon';
+import { VERDICT_LOOKS } from '../../shared/wording/changes';
 import { duration } from '../../shared/wording/figures';
 import { useChat } from '../chat-context';
 
-export function Result({ goal: { problems, flags, edits, commits, evidence } }: { goal: ChatGoal }): ReactNode {
+export function Result({ goal }: { goal: ChatGoal }): ReactNode {
+  const { problems, flags, edits, commits, evidence } = goal;
   const edited =
     edits.length > 0 ? [`These were changed in your own folder, and are unverified: ${edits.join(', ')}`] : [];
   return (
@@ -38,11 +40,38 @@ export function Result({ goal: { problems, flags, edits, commits, evidence } }: 
           )}
         </li>
       )}
+      <Opinions goal={goal} />
     </ul>
   );
 }
 
-export function GoalActions({ goal: { id, status, branch, target } }: { goal: ChatGoal }): ReactNode {
+function Opinions({ goal: { reviews, contests } }: { goal: ChatGoal }): ReactNode {
+  return (
+    <>
+      {reviews.map(({ text, verdict }, at) => (
+        <li key={at}>
+          <Icon name={VERDICT_LOOKS[verdict].icon} tone={VERDICT_LOOKS[verdict].tone} />
+          <span className="said">{text}</span>
+        </li>
+      ))}
+      {contests.map(({ attempts, reasons }, at) => (
+        <Fragment key={at}>
+          {attempts.map(({ change, backend, isChosen, text }) => (
+            <li key={change}>
+              <Icon name={isChosen ? 'star-full' : 'git-pull-request-closed'} />
+              <strong>{backend}</strong>
+              <span className={isChosen ? 'said' : 'ellipsis dim'} title={text}>
+                {isChosen ? `Chosen. ${reasons}` : text}
+              </span>
+            </li>
+          ))}
+        </Fragment>
+      ))}
+    </>
+  );
+}
+
+export function GoalActions({ goal: { id, status, branch, target, hasSpare } }: { goal: ChatGoal }): ReactNode {
   const chat = useChat();
   const button = (name: Calls['goalCommand']['params']['name'], label: string, isFirst = false): ReactNode => (
     <button className={isFirst ? 'primary' : 'secondary'} onClick={() => chat.act('goalCommand', { name, id })}>
@@ -55,6 +84,7 @@ export function GoalActions({ goal: { id, status, branch, target } }: { goal: Ch
     <ConsentButtons>
       {isStuck && button('resumeGoal', 'Resume Goal', true)}
       {branch !== undefined && button('reviewGoal', 'Review', !isStuck)}
+      {hasSpare && button('compareAttempts', 'Compare Attempts')}
       {branch !== undefined && button('tryGoal', 'Try It')}
       {branch !== undefined && !isStuck && button('landGoal', `Land on ${target ?? 'Your Branch'}`)}
       <IconButton

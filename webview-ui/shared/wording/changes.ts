@@ -1,4 +1,4 @@
-import type { ChangeStatus, ChangeView } from '../../../src/changes/view';
+import type { ChangeStatus, ChangeView, Review } from '../../../src/changes/view';
 import type { StateLook } from './agents';
 
 const CHANGES: Record<ChangeStatus, StateLook> = {
@@ -19,12 +19,27 @@ const CHANGES: Record<ChangeStatus, StateLook> = {
 export function changeLook(change: Pick<ChangeView, 'status' | 'verified'> & Partial<ChangeView>): StateLook {
   const { status, verified, changedTests, held } = change;
   const look = CHANGES[status];
+  if (isSpare(change)) return { ...look, label: 'Not chosen' };
+  if (status === 'verifying' && change.reason !== undefined) return { ...look, label: 'Waits for an opinion' };
+  if (status === 'failed' && change.review?.isCurrent && change.review.verdict === 'objected')
+    return { label: 'Disputed by its reviewer', icon: 'request-changes', tone: 'warning' };
   if ((status === 'blocked' || status === 'stopped') && held !== undefined)
     return { ...CHANGES.blocked, label: 'Held for you' };
   if (status !== 'pending' && status !== 'landed') return look;
   const checked = verified ? `verified${changedTests ? ', with changed tests' : ''}` : 'unverified';
   return { ...look, label: `${look.label}, ${checked}` };
 }
+
+/** Whether it is an attempt that the user could pick in place of the chosen one. */
+export function isSpare({ status, files, choice }: Partial<ChangeView>): boolean {
+  return status === 'discarded' && choice !== undefined && files !== 0;
+}
+
+export const VERDICT_LOOKS: Record<Review['verdict'], Omit<StateLook, 'label'>> = {
+  approved: { icon: 'comment-discussion', tone: 'success' },
+  objected: { icon: 'request-changes', tone: 'warning' },
+  none: { icon: 'question', tone: 'warning' },
+};
 
 /** Whether the next step is the user's. */
 export function awaitsUser({ status, held }: Pick<ChangeView, 'status' | 'held'>): boolean {
