@@ -4,7 +4,7 @@ import { plan } from '../support/goals';
 import { approval, configure, createReferee, judgeFor, NO_BAD, objection, RIVALS } from '../support/opinions';
 import { createRepository } from '../support/repository';
 import { until } from '../support/until';
-import { answerCard, startChat } from './driver/chat';
+import { startChat } from './driver/chat';
 import type { Editor } from './driver/editor';
 import { newSide, row, showChanges } from './driver/review';
 
@@ -16,6 +16,9 @@ describe('a second opinion in the editor', function () {
   const card = () => editor.chat.getByRole('region', { name: /^Goal: / });
   const action = (name: string) => editor.page.locator('.editor-actions').getByRole('button', { name });
   const shown = (text: string) => newSide(editor).getByText(text).filter({ visible: true }).first();
+
+  const press = (name: string) =>
+    card().locator('.buttons[aria-disabled=false]').getByRole('button', { name, exact: true }).click();
 
   before(async () => {
     [repository, critic] = [createRepository(), createReferee()];
@@ -51,7 +54,12 @@ describe('a second opinion in the editor', function () {
     await card().getByRole('button', { name: 'Land on main' }).waitFor();
     await card().getByText('Its reviewer, critic, has approved it.').waitFor();
     await editor.screenshot('opinion-card');
-    await answerCard(card(), 'Review');
+    await press('Review');
+    await editor.page
+      .getByRole('treeitem', { name: /critic.*A capital would be nicer/ })
+      .first()
+      .waitFor();
+    await editor.runCommand('View: Toggle Panel Visibility');
     await shown('From the reviewer').waitFor();
     await editor.screenshot('opinion-review');
     await action('Land Goal').click();
@@ -74,7 +82,7 @@ describe('a second opinion in the editor', function () {
     await row(editor, /^Change of w-2, Not chosen, brief/).waitFor();
     await editor.screenshot('attempts-card');
 
-    await card().getByRole('button', { name: 'Compare Attempts' }).click();
+    await press('Compare Attempts');
     await editor.pick('w-2');
     await editor.activeTab(/^Review w-2-\w+ · against w-1-/).waitFor();
     await action('Pick This Attempt').waitFor();

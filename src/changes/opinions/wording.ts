@@ -36,7 +36,7 @@ function entryText({ lines, label, shortfall }: Pick<Entry, 'lines' | 'label' | 
 export function choiceText({ winner, reasons, entries }: Choice): string {
   const others = entries
     .filter(({ change }) => change !== winner)
-    .map((entry) => `${entry.change} (${entry.backend}): ${entryText(entry)}`);
+    .map((entry) => `- ${entry.change} (${entry.backend}): ${entryText(entry)}`);
   return [
     `It was chosen from ${entries.length} attempts. ${reasons}`,
     'The others have ended, will not land, and need nothing more.',
