@@ -4,6 +4,7 @@ import { awaitsChoice, reviewerOf } from '../../changes/opinions/state';
 import type { Change } from '../../changes/state';
 import type { Verdict } from '../../changes/verdict';
 import { headAndTail } from '../../system/excerpt';
+import { redact } from '../../system/redact';
 import type { AttemptRequest, AttemptResult } from '../assignment';
 import { Contests } from './contests';
 import { Referees } from './referees';
@@ -36,7 +37,7 @@ export class Opinions {
   async noteReport(change: Change, report: string): Promise<void> {
     const { changes, services } = this.org;
     if (reviewerOf(change, services.settings.current.landing))
-      await changes.record({ kind: 'reported', id: change.id, report: headAndTail(report, REPORT_LENGTH) });
+      await changes.record({ kind: 'reported', id: change.id, report: headAndTail(redact(report), REPORT_LENGTH) });
   }
 
   /** Runs one offer of a change. */

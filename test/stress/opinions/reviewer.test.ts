@@ -48,12 +48,15 @@ describe('a reviewer, when things go wrong,', function () {
 
   const failures: Record<string, [Step[], RegExp]> = {
     crashes: [[{ crash: 'Out of memory.' }], /Out of memory/],
-    'times out': [[{ waitFor: 'never' }], /timed out after 8 s/],
+    'times out': [[{ waitFor: 'never' }], /timed out after 1 s/],
     'is unclear twice': [[{ say: 'LGTM, I approve.' }], /does not end with a JSON object/],
   };
   for (const [name, [steps, cause]] of Object.entries(failures)) {
     it(`has not approved if it ${name}, and is asked again when the goal is resumed`, async () => {
-      const { repository, critic } = reviewed(steps, { land: 'auto', timeoutSeconds: 8 });
+      const { repository, critic } = reviewed(steps, {
+        land: 'auto',
+        ...(name === 'times out' && { verify: '', timeoutSeconds: 1 }),
+      });
       const first = await hostRepository(repository);
       const goal = await pursue(first, 'Write it.');
       assert.deepEqual([goal.status, goal.success, repository.history().length], ['needs-you', false, 1]);
@@ -62,6 +65,7 @@ describe('a reviewer, when things go wrong,', function () {
       await first.close();
 
       const asked = critic.log().length;
+      configure(repository, { backends: { critic: critic.backend }, landing: { reviewer: 'critic', land: 'auto' } });
       const second = await hostRepository(repository);
       await second.call('await_goal', { goal: goal.id });
       assert.equal(critic.log().length, asked);
