@@ -63,7 +63,7 @@ describe('a second opinion in the editor', function () {
     await shown('From the reviewer').waitFor();
     await editor.screenshot('opinion-review');
     await action('Land Goal').click();
-    await until('the landing', () => repository.has('greeting'));
+    await until('the landing', () => repository.history().length === 2);
     await editor.runCommand('View: Close All Editors');
   });
 
@@ -94,7 +94,7 @@ describe('a second opinion in the editor', function () {
     await shown('You picked it.').waitFor();
     await editor.screenshot('attempts-picked');
     await action('Land Goal').click();
-    await until('the landing', () => repository.has('answer'));
-    assert.deepEqual([repository.read('answer'), repository.history().length], ['1\n', 3]);
+    await until('the landing', () => repository.history().length === 3);
+    assert.equal(repository.read('answer'), '1\n');
   });
 });
