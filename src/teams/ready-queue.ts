@@ -81,7 +81,8 @@ export class ReadyQueue {
     while (this.free.size > 0) {
       const node = this.ready.pop();
       if (!node) break;
-      const { bestOf = [], assignee = bestOf.find((name) => !this.free.has(name)) ?? bestOf[0] } = node.task;
+      const { bestOf = [] } = node.task;
+      const assignee = node.task.assignee ?? bestOf.find((name) => !this.free.has(name)) ?? bestOf[0];
       const agent = assignee ?? this.choose(node.task, this.free);
       if (agent !== undefined && this.free.delete(agent)) {
         for (const name of bestOf) this.free.delete(name);

@@ -62,6 +62,11 @@ describe('a second opinion in the editor', function () {
     await editor.runCommand('View: Toggle Panel Visibility');
     await shown('From the reviewer').waitFor();
     await editor.screenshot('opinion-review');
+    await call(repository, 'add_comment', { change: 'greeter', path: 'greeting', start_line: 1, text: 'Mine.' });
+    await shown('Mine.').hover();
+    // Only the user's own comment has this button.
+    await newSide(editor).getByRole('button', { name: 'Delete Comment' }).click();
+    await shown('Mine.').waitFor({ state: 'hidden' });
     await action('Land Goal').click();
     await until('the landing', () => repository.history().length === 2);
     await editor.runCommand('View: Close All Editors');

@@ -53,6 +53,7 @@ export function registerComments(folders: Folders, details: Details, onError: (e
       body: text,
       author: { name: review?.reviewer ?? 'You' },
       label: !review ? 'Not sent yet' : review.verdict === 'approved' ? 'A remark' : 'Asks for a change',
+      contextValue: review ? undefined : 'draft',
       mode: vscode.CommentMode.Preview,
     };
     const thread = controller.createCommentThread(uri, new vscode.Range(startLine - 1, 0, endLine - 1, 0), [remark]);
