@@ -7,6 +7,7 @@ import { Admission } from '../../system/admission';
 import { parseJson } from '../../system/json';
 import { statsIn } from '../checkout';
 import type { Worktree } from '../worktree';
+import { rename } from '../../system/rename';
 import { copyFolder, erase, moveFolder, type Copier } from './folders';
 import { placeIn, type Output } from './output';
 
@@ -42,17 +43,21 @@ export class Install {
     return manifest.safeParse(parseJson((await readIfPresent(this.manifest)).toString())).data;
   }
 
-  /** Takes the output out of the worktree in which it was made, or only notes why it cannot be reused. */
-  async store(output: Output | { reason: string }, from: Worktree, signal: AbortSignal): Promise<void> {
+  /** Takes the output out of the worktree in which it was made. */
+  async store(output: Output, from: Worktree, signal: AbortSignal): Promise<void> {
     await this.remove();
     await fs.promises.mkdir(this.spare, PRIVATE_DIR);
-    if ('entries' in output) {
-      for (const [at, entry] of output.entries.entries())
-        await moveFolder(this.copier, placeIn(from, entry), path.join(this.spare, String(at)), signal);
-      // The original may be hard-linked to a package manager's store, which agents write to.
-      await copyFolder(this.copier, this.spare, this.files, signal);
-    }
+    for (const [at, entry] of output.entries.entries())
+      await moveFolder(this.copier, placeIn(from, entry), path.join(this.spare, String(at)), signal);
+    // The original may be hard-linked to a package manager's store, which agents write to.
+    await copyFolder(this.copier, this.spare, this.files, signal);
     await replaceFile(this.manifest, Buffer.from(JSON.stringify(output)));
+  }
+
+  /** Notes why it cannot be reused, so that it is not built again. */
+  async refuse(reason: string): Promise<void> {
+    await fs.promises.mkdir(this.folder, PRIVATE_DIR);
+    await replaceFile(this.manifest, Buffer.from(JSON.stringify({ reason })));
   }
 
   /** Says no, and changes nothing, if the worktree has files of its own in the way. `isReplaceable` says which may go. */
@@ -85,7 +90,7 @@ export class Install {
 
   async makeSpare(signal: AbortSignal): Promise<void> {
     await this.lock.run(async () => {
-      if (!fs.existsSync(this.spare)) await fs.promises.rename(await this.newCopy(signal), this.spare);
+      if (!fs.existsSync(this.spare)) await rename(await this.newCopy(signal), this.spare);
     }, signal);
   }
 
@@ -93,7 +98,7 @@ export class Install {
     const taken = await this.lock.run(async () => {
       if (!fs.existsSync(this.spare)) return undefined;
       const copy = await this.newName();
-      await fs.promises.rename(this.spare, copy);
+      await rename(this.spare, copy);
       return copy;
     }, signal);
     return taken ?? this.newCopy(signal);

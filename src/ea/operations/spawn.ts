@@ -15,6 +15,7 @@ import type { Goal } from '../../changes/goals/state';
 import { branchOf } from '../../changes/state';
 import { isolation } from '../../config/landing';
 import { Refusal } from '../../operations/refusal';
+import { lineAction } from '../../permissions/action';
 import { expandHome, isInside, realPath } from '../../system/paths';
 import type { Place } from '../../tasks/isolate';
 import { estimateFor } from '../../tasks/opinions/estimate';
@@ -202,7 +203,7 @@ async function clearStart(
     );
   }
   if (command !== undefined)
-    await asker.require({ title: `Start "${name}" in a terminal`, action: { kind: 'command', command, cwd } }, signal);
+    await asker.require({ title: `Start "${name}" in a terminal`, action: lineAction(command, cwd) }, signal);
   for (const worker of workers)
     await clearTyping(org, agent, { name: worker.name, cwd, backend: worker.chosen }, task, signal);
   if (judge !== undefined && judge === ownJudge) await clearJudge(asker, judge, cwd, signal);
