@@ -38,6 +38,11 @@ function unansweredMessages({ mailbox }: AgentRecord): string[] {
     .map(({ mail }) => mail.id);
 }
 
+/** What an agent waits for while its change is offered. */
+export function landingActivity({ change }: Pick<Member, 'change'>): string {
+  return (change?.status === 'verifying' ? change.reason?.replace(/\.$/, '') : undefined) ?? 'Verifying';
+}
+
 export function viewOf(
   org: Pick<Org, 'backends' | 'blockerFor' | 'eaStateOf' | 'member' | 'state'>,
   agent: AgentRecord,
@@ -63,7 +68,12 @@ export function viewOf(
     sandbox: member.sandbox,
     health,
     blockedBy: blocker && (blocker.budget ? 'budget' : 'settings'),
-    activity: member.phase === 'running' ? member.chat.activity : member.phase === 'landing' ? 'Verifying' : undefined,
+    activity:
+      member.phase === 'running'
+        ? member.chat.activity
+        : member.phase === 'landing'
+          ? landingActivity(member)
+          : undefined,
     change: agent.change,
     busy: member.busy && !killed,
     signingIn: member.phase === 'signing-in',
@@ -73,6 +83,7 @@ export function viewOf(
     spend: { ...agent.spend },
     context: member.session.conversation ? (member.context ?? agent.context) : agent.context,
     mode: member.mode ?? agent.mode,
+    bestOf: agent.bestOf,
     ...viewOfChoices(member.choices.current),
     ...(member.session.conversation?.takesSteering && { canBeSteered: true }),
     hasTerminal: member.terminal.scrollback !== '',

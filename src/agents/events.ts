@@ -68,6 +68,8 @@ const workerSpec = z.object({
   command: z.string().optional(),
   project: z.int().optional(),
   watchdog: z.boolean().optional(),
+  /** It only gives its opinion of this change, or of the attempts at its task. */
+  referee: z.object({ role: z.enum(['reviewer', 'judge']), change: z.string() }).optional(),
   /** The thread that it works on. Its turns change that. */
   thread: z.string().optional(),
   model: z.string().optional(),
@@ -208,5 +210,7 @@ export const orgEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('mode'), key, mode: z.string() }),
   z.object({ kind: z.literal('model'), key, model: z.string() }),
   z.object({ kind: z.literal('option'), key, id: z.string(), value: optionValue }),
+  /** These backends each try every task that this chat of an EA hands out. Empty: one worker does. */
+  z.object({ kind: z.literal('best_of'), key, bestOf: z.array(z.string()), judge: z.string().optional() }),
 ]);
 export type OrgEvent = z.infer<typeof orgEvent>;

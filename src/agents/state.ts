@@ -62,6 +62,9 @@ export interface AgentRecord extends Partial<WorkerSpec> {
   status?: string;
   mode?: string;
   options?: Record<string, string | boolean>;
+  /** What the user has chosen for the tasks that an EA hands out in this chat. */
+  bestOf?: string[];
+  judge?: string;
   spend: Spend;
   costTotal?: number;
   context?: { used: number; size: number };
@@ -112,7 +115,7 @@ function advance(agent: AgentRecord, stage: Envelope['stage']): void {
     if (envelope.stage !== 'delivered') envelope.stage = stage;
     const { from, purpose } = envelope.mail;
     if (from.kind === 'agent' && from.key === agent.parent && !isEa(agent)) agent.owesReport = true;
-    if (purpose === 'task' && from.kind !== 'run') agent.owesReport = true;
+    if (purpose === 'task' && !isAssignment(envelope.mail)) agent.owesReport = true;
   }
 }
 
@@ -152,6 +155,7 @@ const changes: { [Kind in OrgEvent['kind']]?: Change<Kind> } = {
   // An effort was chosen for the earlier model, and the new one may refuse it.
   model: (agent, { model }) => void Object.assign(agent, { model, reasoningEffort: undefined }),
   option: (agent, { id, value }) => void (agent.options = { ...agent.options, [id]: value }),
+  best_of: (agent, { bestOf, judge }) => void Object.assign(agent, { bestOf, judge }),
   noted(agent, { text }) {
     if (!agent.notes?.includes(text)) agent.notes = [...(agent.notes ?? []), text];
   },

@@ -88,6 +88,8 @@ export interface AgentView {
   context?: { used: number; size: number };
   mode?: string;
   modes: readonly Mode[];
+  /** The backends that each try every task that it hands out. */
+  bestOf?: string[];
   /** What it calls the model in force, if it offers a choice. */
   modelName?: string;
   /** Mail can be added to its turn. */

@@ -19,6 +19,8 @@ import type { Goal, Target } from './goals/state';
 import { branchFolder } from './goals/target';
 import { newId } from './ids';
 import { expireKeptFiles } from './kept-files';
+import { removeCopy } from './opinions/copy';
+import { rivalsOf } from './opinions/state';
 import { claimWorktrees, worktreesIn } from './owner';
 import { freePort } from './ports';
 import { MergeQueue } from './queue/queue';
@@ -83,9 +85,9 @@ export class Changes {
     return this.ledger.state;
   }
 
-  /** Oldest first. */
+  /** Oldest first, without the copies that reviewers and judges work in. */
   get all(): Change[] {
-    return [...this.state.changes.values()];
+    return [...this.state.changes.values()].filter(({ copyOf }) => copyOf === undefined);
   }
 
   /** Those that are open or have a worktree, oldest first. */
@@ -153,7 +155,10 @@ export class Changes {
     const branch = target?.ref === ref && rules.land === 'review' ? branchOfGoal(goal, shared) : undefined;
     // A team's graph says what each of its tasks sees of the others.
     const seesGoal = origin.run === undefined || (branch?.changesIn() ?? []).some(({ run }) => run !== origin.run);
-    const point = await startingPoint(shared, { ref, after: from.after, seesGoal }, branch);
+    const [first] = rivalsOf(this.state, origin);
+    const point = first
+      ? { start: first.start, onto: first.onto, after: first.after }
+      : await startingPoint(shared, { ref, after: from.after, seesGoal }, branch);
     const isRunTold =
       origin.run !== undefined && this.state.byGoal.get(goal?.id ?? '')?.some(({ run }) => run === origin.run);
     const [folder, { isConventional }, notes] = await Promise.all([
@@ -163,22 +168,22 @@ export class Changes {
         ? []
         : leftOut({ ...repository, git: git.until(from.signal) }, rules.setup),
     ]);
-    const port = await freePort((candidate) => this.isPortTaken(candidate));
-    this.ports.add(port);
     const id = newId(origin.task ?? origin.agent, (candidate) => this.state.changes.has(candidate));
-    await this.record({
-      kind: 'opened',
-      id,
-      change: { ...origin, ...point, id, ref, port, land, isConventional, branch: `${folder}/${id}` },
-    });
-    this.ports.delete(port);
+    const opening = { ...origin, ...point, id, ref, land, isConventional, branch: `${folder}/${id}` };
+    await this.withPort((port) => this.record({ kind: 'opened', id, change: { ...opening, port } }));
 
     const change = this.get(id);
-    if (parent) return { change, notes };
-
+    if (parent ?? first) return { change, notes };
     if (rules.verify.length > 0 && !point.after.some(({ isStacked }) => isStacked))
       this.inBackground((signal) => queue.checkBase(change, point.onto, rules, signal));
     return { change, notes };
+  }
+
+  /** Keeps a free port for a change until `open` has stored that. */
+  async withPort(open: (port: number) => Promise<void>): Promise<void> {
+    const port = await freePort((candidate) => this.isPortTaken(candidate));
+    this.ports.add(port);
+    await open(port).finally(() => this.ports.delete(port));
   }
 
   /** Makes a closed change begin anew for another goal. Its worktree catches up with that goal at its next turn. */
@@ -209,6 +214,7 @@ export class Changes {
     const recorded = this.ledger.record(event);
     const change = this.state.changes.get(event.id);
     if (event.kind === 'moved' && event.verified && change?.parent === undefined) this.brokenBase = undefined;
+    if (event.kind === 'forgotten') this.workspaces.delete(event.id);
     this.turns.noteProgress();
     if (change) this.onChange.emit(change);
     await recorded;
@@ -241,9 +247,9 @@ export class Changes {
   async recover(): Promise<void> {
     const isInUse = (id: string): boolean => this.state.changes.get(id)?.hasWorktree ?? false;
     await expireKeptFiles(this.services.stateDir, isInUse).catch((error: unknown) => this.services.onError(error));
-    for (const change of this.all.filter(wasCutOff)) {
+    for (const change of [...this.all.filter(wasCutOff), ...this.state.copies]) {
       await this.workspaceOf(change)
-        .then(recoverLanding)
+        .then(change.copyOf === undefined ? recoverLanding : removeCopy)
         .catch((error: unknown) => this.services.onError(error));
     }
   }
@@ -301,7 +307,8 @@ export class Changes {
   }
 
   private isPortTaken(port: number): boolean {
-    return this.ports.has(port) || this.active.some((change) => change.port === port);
+    const { active, copies } = this.state;
+    return this.ports.has(port) || [...active, ...copies].some((change) => change.port === port);
   }
 
   private tellOfBase(change: Change, commit: string, failure: Failure | undefined): void {

@@ -1,4 +1,5 @@
 import { hasLanded, isGivenUp } from './history';
+import { awaitsOpinion } from './opinions/due';
 import { holdOf, isNamed } from './state';
 import type { Verdict } from './verdict';
 import { listed } from './wording';
@@ -10,7 +11,8 @@ export function blockedFor(reason: string): Verdict {
 }
 
 /** Whether it is to land once it has passed, rather than wait for review. */
-export function isDueToLand({ change, rules }: ChangeWorkspace): boolean {
+export function isDueToLand({ change, rules, shared }: ChangeWorkspace): boolean {
+  if (awaitsOpinion({ change, shared })) return false;
   const isAutomatic = rules.land === 'auto' && change.lapsedApproval === undefined;
   return change.parent !== undefined || change.approval !== undefined || isAutomatic;
 }

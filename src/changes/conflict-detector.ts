@@ -18,6 +18,8 @@ interface Sight {
 /** A change as one round sees it. */
 interface Seen extends Sight {
   id: string;
+  /** The same for several attempts at one task, of which only one lands. */
+  task: string;
   /** It is made when it is first needed, and lasts only for the round. */
   commit: () => Promise<string>;
 }
@@ -68,6 +70,7 @@ export class ConflictDetector {
   private async look(workspace: ChangeWorkspace, git: Git): Promise<Seen[]> {
     const { change, shared } = workspace;
     const { id, head } = change;
+    const task = change.rival?.contest ?? id;
     const own = shared.repository.git;
     const sealed = { base: change.base, tree: await own.treeOf(head), parents: [head] };
     const { base, tree, parents } = change.status === 'working' ? await workspace.look(git) : sealed;
@@ -76,11 +79,11 @@ export class ConflictDetector {
     const commit = (): Promise<string> =>
       (made ??= isSealed ? Promise.resolve(head) : git.commit(tree, parents, 'look'));
     const [known, revision] = [this.sightOf(change), `${base} ${tree}`];
-    if (known?.revision === revision) return [{ ...known, id, commit }];
+    if (known?.revision === revision) return [{ ...known, id, task, commit }];
     // Of a sealed change, the checks have asked for this very diff.
     const changed = await (isSealed ? diff(own, base, head) : changedBy(git, 'diff-tree', base, tree));
     const files = await countFiles(git, base, tree, changed);
-    return [{ id, revision, head, commit, files, paths: new Set(changed.map(({ path }) => path)) }];
+    return [{ id, task, revision, head, commit, files, paths: new Set(changed.map(({ path }) => path)) }];
   }
 
   private async findConflicts(seen: Seen[], git: Git): Promise<Map<string, Conflict[]>> {
@@ -89,7 +92,7 @@ export class ConflictDetector {
     for (const [at, one] of seen.entries()) {
       for (const other of seen.slice(at + 1)) {
         const isShared = (file: string): boolean => one.paths.has(file) && other.paths.has(file);
-        if (![...one.paths].some(isShared)) continue;
+        if (one.task === other.task || ![...one.paths].some(isShared)) continue;
         const pair = `${one.head} ${one.revision} ${other.head} ${other.revision}`;
         // A conflict elsewhere is with work that one of them has only caught up with.
         const files =

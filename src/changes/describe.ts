@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Changes } from './changes';
 import { isOnBranch } from './goals/membership';
+import { currentReview, hasLost, rivalsOf } from './opinions/state';
 import { branchName } from './repository';
 import { allFlags, branchOf, holdOf, isClosed, type Change } from './state';
 import type { ChangeView } from './view';
@@ -16,6 +17,7 @@ export function changeViewOf(changes: Changes, change: Change): ChangeView {
     change.head,
     commit,
     sight?.revision,
+    ...change.reviews.map(({ head, verdict }) => head + verdict),
     ...change.accepted,
     ...change.comments.map((each) => each.id),
   ];
@@ -40,15 +42,28 @@ export function changeViewOf(changes: Changes, change: Change): ChangeView {
     flags: allFlags(change),
     conflicts: conflicts.map((conflict) => ({ ...conflict, agent: changes.get(conflict.change).agent })),
     comments: [...change.comments],
+    review: reviewViewOf(change),
+    rival: change.rival,
+    choice: change.choice,
   };
 }
 
-/** Oldest first: all that are open, and the latest that landed on the user's branch or were undone. */
+function reviewViewOf(change: Change): ChangeView['review'] {
+  const review = change.reviews.at(-1);
+  const round = change.reviews.filter((each) => each === review || each.verdict !== 'none').length;
+  return review && { ...review, round, isCurrent: review === currentReview(change) };
+}
+
+/** Oldest first: all that are open, the attempts that could take their place, and the latest that landed or were undone. */
 export function shownChanges(changes: Changes): ChangeView[] {
   const { active, recent, landings } = changes.state;
   const past = recent.filter(({ status }) => status === 'landed' || status === 'undone');
   const last = changes.state.changes.get(landings.at(-1)?.change ?? '');
-  return [...new Set([...[...active].filter((change) => !isClosed(change)), ...past, ...(last ? [last] : [])])]
+  const open = [...active].filter((change) => !isClosed(change));
+  const spare = open
+    .flatMap((change) => rivalsOf(changes.state, change))
+    .filter((rival) => hasLost(rival) && rival.status === 'discarded');
+  return [...new Set([...open, ...spare, ...past, ...(last ? [last] : [])])]
     .sort((a, b) => a.number - b.number)
     .map((change) => changeViewOf(changes, change));
 }

@@ -1,5 +1,6 @@
 import type { Fold } from '../store/journal';
 import { landingEvent, type LandingEvent } from './events';
+import { addReview, choose, hasLost, rivalsOf } from './opinions/state';
 import { isClosed, isInQueue, type Change, type LandingState } from './state';
 
 /** How many closed changes the views are given. */
@@ -15,6 +16,11 @@ function confine(change: Change, agent: number, { byGoal, confinements }: Landin
   if (goal === undefined || confinements.has(goal)) return;
   confinements.set(goal, confinement);
   for (const other of byGoal.get(goal) ?? []) other.confinement ??= confinement;
+}
+
+function noteActivity(change: Change, { changes, active, copies }: LandingState): void {
+  if (change.copyOf !== undefined) copies[changes.has(change.id) ? 'add' : 'delete'](change);
+  else active[change.hasWorktree || !isClosed(change) ? 'add' : 'delete'](change);
 }
 
 type Apply<Kind> = (change: Change, event: LandingEvent & { kind: Kind }, state: LandingState) => void;
@@ -48,6 +54,9 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
       onto: change.base,
       after: [],
       warnings: [],
+      reviews: [],
+      rival: undefined,
+      choice: undefined,
     };
     Object.assign(change, fresh, { goal, title, ref, land });
     enterGoal(change, state);
@@ -65,6 +74,8 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
   },
   warned: (change, { warning }) => void change.warnings.push(warning),
   status(change, { status: next, reason, feedback, verified = change.verified, isFree, isCutOff = false }) {
+    // Only a new choice brings it back.
+    if (hasLost(change)) return;
     const entersQueue = isInQueue({ status: next });
     const isUnderWay = next === 'working' || entersQueue;
     if (next === 'returned') change.returns += reason === undefined || isFree ? 0 : 1;
@@ -75,6 +86,7 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
     if (next === 'returned' && change.isUnfit) change.wasRefused = true;
     if (next === 'working' || next === 'returned')
       Object.assign(change, { isFinished: false, lapsedApproval: undefined });
+    if (next === 'working' && change.reviews.length > 0) change.isReviewAnswered = true;
     if (entersQueue) change.isFinished = true;
     Object.assign(change, { status: next, reason, verified, isCutOff, intent: undefined });
   },
@@ -118,6 +130,13 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
       onto: head,
     });
   },
+  reported: (change, { report }) => void (change.report = report),
+  reviewed: (change, { review }) => addReview(change, review),
+  chosen(change, { choice }, state) {
+    choose(change, choice, state);
+    for (const rival of rivalsOf(state, change)) if (state.changes.get(rival.id) === rival) noteActivity(rival, state);
+  },
+  forgotten: ({ id }, _event, state) => void state.changes.delete(id),
   accepted(change, { hunks, accepted }) {
     const changed = new Set(hunks);
     change.accepted = [...change.accepted.filter((hunk) => !changed.has(hunk)), ...(accepted ? changed : [])];
@@ -155,6 +174,7 @@ export const landingFold: Fold<LandingState, LandingEvent> = {
   initial: () => ({
     changes: new Map(),
     active: new Set(),
+    copies: new Set(),
     recent: [],
     byGoal: new Map(),
     landings: [],
@@ -163,13 +183,14 @@ export const landingFold: Fold<LandingState, LandingEvent> = {
   apply(state, event, at) {
     if (event.kind === 'opened') {
       const flags = { verified: false, hasWorktree: false, isUnfit: false, wasRefused: false, isFinished: false };
-      const lists = { flags: [], holds: [], warnings: [], accepted: [], comments: [] };
+      const lists = { flags: [], holds: [], warnings: [], accepted: [], comments: [], reviews: [] };
       const { change } = event;
       const confinement =
-        state.confinements.get(change.goal ?? '') ?? state.changes.get(change.parent ?? '')?.confinement;
+        state.confinements.get(change.goal ?? '') ??
+        state.changes.get(change.parent ?? change.copyOf ?? '')?.confinement;
       state.changes.set(event.id, {
         ...change,
-        number: state.changes.size,
+        number: state.changes.size - state.copies.size,
         ...flags,
         ...lists,
         status: 'working',
@@ -189,6 +210,6 @@ export const landingFold: Fold<LandingState, LandingEvent> = {
     if (event.kind === 'status' || event.kind === 'moved') change.at = at;
     if (event.kind === 'moved' && change.parent === undefined)
       state.recent = [...state.recent.filter((other) => other !== change), change].slice(-RECENT);
-    state.active[change.hasWorktree || !isClosed(change) ? 'add' : 'delete'](change);
+    noteActivity(change, state);
   },
 };

@@ -1,5 +1,6 @@
 import type { LandingSettings } from '../config/landing';
-import type { ChangeStatus, Intent, OldTestsFailure, Opening, ReviewComment } from './events';
+import type { ChangeStatus, Choice, Intent, OldTestsFailure, Opening, Review, ReviewComment } from './events';
+import { opinionHold } from './opinions/state';
 
 /** The work of one worker or one task: a branch, and a worktree while it is needed. */
 export interface Change extends Opening {
@@ -53,6 +54,14 @@ export interface Change extends Opening {
   timesLanded: number;
   accepted: string[];
   comments: ReviewComment[];
+  /** What its author last said of it, if it has a reviewer. */
+  report?: string;
+  /** Its reviewer's, oldest first. */
+  reviews: Review[];
+  /** Its author has had a turn since the last of them. */
+  isReviewAnswered?: boolean;
+  /** Among the attempts at its task. */
+  choice?: Choice;
   /** Its worktree may hold code that a sandboxed agent wrote. */
   confinement?: Confinement;
 }
@@ -83,6 +92,8 @@ export interface LandingState {
   changes: Map<string, Change>;
   /** Those that are open or have a worktree. A folder may have thousands of others. */
   active: Set<Change>;
+  /** Those that only a reviewer or a judge works in. They are not among the active ones. */
+  copies: Set<Change>;
   /** The latest that landed on the user's branch or were undone, oldest first. */
   recent: Change[];
   /** Each goal's own, oldest first. One that has left for another goal is there as it was then. */
@@ -137,10 +148,11 @@ export function allFlags({ oldTests, flags, warnings }: Change): string[] {
 }
 
 /** Why it lands only if a person names it. */
-export function holdOf({ oldTests, holds, parent, isCutOff, reason }: Change): string | undefined {
+export function holdOf(change: Change): string | undefined {
+  const { oldTests, holds, parent, isCutOff, reason } = change;
   if (isCutOff) return reason;
   const reasons = parent === undefined ? [...(oldTests?.isHeld ? [oldTests.flag] : []), ...holds] : [];
-  return reasons.length > 0 ? reasons.join(' ') : undefined;
+  return reasons.length > 0 ? reasons.join(' ') : opinionHold(change);
 }
 
 /** Whether the user has chosen to land this very change, whatever holds it. */

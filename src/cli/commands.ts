@@ -7,6 +7,7 @@ import { finish, permission } from './command';
 import { addDoctorCommand } from './doctor';
 import { addEaCommands } from './eas';
 import { addEventCommands } from './events';
+import { addAttemptCommands } from './attempts';
 import { addGoalCommands } from './goals';
 import { addInitCommand } from './init';
 import { addLandingCommands } from './landing';
@@ -65,6 +66,7 @@ export function createProgram(): Command {
   addEventCommands(program);
   addGoalCommands(program);
   addLandingCommands(program);
+  addAttemptCommands(program);
   addPruneCommand(program);
   addSlackCommands(program);
 

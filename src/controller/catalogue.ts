@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { pruneGoals } from '../ea/disk/prune-goals';
+import * as attempts from '../ea/operations/attempts';
 import * as changes from '../ea/operations/changes';
 import * as choices from '../ea/operations/choices';
 import { computerOperations } from '../ea/operations/computer';
@@ -60,6 +61,7 @@ export const catalogue = [
   restore,
   ...Object.values(goals),
   ...Object.values(changes),
+  ...Object.values(attempts),
   ...Object.values(review),
   ...Object.values(reviewFiles),
   ...Object.values(eas),

@@ -5,7 +5,8 @@ import type { Org } from '../agents/org';
 import { allFlags, type Change } from '../changes/state';
 import type { Ledger } from '../store/journal';
 import { unlessAborted } from '../system/abort';
-import { isolate } from '../tasks/isolate';
+import { isolate, type Place } from '../tasks/isolate';
+import { BestOf, progressOf, type Rival } from './best-of';
 import type { RunBudget } from './budget';
 import type { RunEvent, StoredResult } from './events';
 import type { Performance, RunMembers } from './members';
@@ -35,41 +36,63 @@ export class Attempts {
     private readonly ledger: Ledger<RunState, RunEvent>,
     private readonly memory: SharedMemory,
     private readonly members: RunMembers,
-    private readonly org: Pick<Org, 'changes' | 'state' | 'member' | 'onVacated'>,
+    private readonly org: Pick<Org, 'agents' | 'changes' | 'state' | 'member' | 'onVacated'>,
     private readonly budget: Pick<RunBudget, 'admits'>,
   ) {}
 
   async execute(dispatch: Dispatch): Promise<AttemptOutcome | undefined> {
     const { task, agent, signal } = dispatch;
     const member = this.members.memberNamed(agent);
-    let last = await this.attempt(dispatch);
+    const { last, agent: chosen } = task.bestOf ? await this.compete(dispatch) : await this.seeThrough(dispatch);
     if (!last) return undefined;
-    while (last.ending === 'feedback')
-      last = (await this.attempt(dispatch, last.result)) ?? neverRepaired(last, signal);
 
     const { ending, result } = last;
-    // If a spent budget has cut it off, the run fails.
-    if (result.budgetExceeded) this.budget.admits();
     const change = this.changeOf(task.id);
+    // If a spent budget has cut it off, or has kept its reviewer or its judge from starting, the run fails.
+    if (result.budgetExceeded || (ending === 'failed' && (task.bestOf ?? change?.status === 'blocked')))
+      this.budget.admits();
     if (change) this.org.changes.repairs.release(change);
     if (change && (ending === 'done' || ending === 'cut-off')) {
       for (const note of [...allFlags(change), change.kept])
         if (note !== undefined) await warnOnce(this.ledger, `Task "${task.id}": ${note}`);
       if (member.agent.change === change.id) await this.leave(member, agent, signal);
     }
-    return { result, status: STATUSES[ending] };
+    return { result, status: STATUSES[ending], ...(chosen !== undefined && { agent: chosen }) };
+  }
+
+  /** One attempt, with the repairs that use no retry. */
+  private async seeThrough(dispatch: Dispatch, rival?: Rival): Promise<{ last?: Performance; agent?: string }> {
+    let last = await this.attempt(dispatch, rival);
+    while (last?.ending === 'feedback')
+      last = (await this.attempt(dispatch, rival, last.result)) ?? neverRepaired(last, dispatch.signal);
+    return { last };
+  }
+
+  private async compete(dispatch: Dispatch): Promise<{ last?: Performance; agent?: string }> {
+    const { task, signal } = dispatch;
+    const { org, members, ledger, budget } = this;
+    if (!(await dispatch.start())) return {};
+    const start = (): Promise<boolean> => Promise.resolve(budget.admits());
+    return new BestOf(org, members, task, signal, {
+      open: async (agent, earlier, rival) => (await this.place(task, agent, signal, earlier, rival)).change,
+      attempt: async (rival) => (await this.seeThrough({ task, signal, start, agent: rival.agent }, rival)).last,
+      leave: (agent) => this.leave(members.memberNamed(agent), agent, signal),
+      warn: (message) => warnOnce(ledger, `Task "${task.id}": ${message}`),
+    }).run();
   }
 
   /** `returned` is the result whose change has come back without using a retry. */
   private async attempt(
     { task, agent, signal, start }: Dispatch,
+    rival: Rival | undefined,
     returned?: StoredResult,
   ): Promise<Performance | undefined> {
     const { ledger } = this;
     const { team, order, tasks } = ledger.state;
     const { id, maxRetries = 0, timeoutSeconds } = task;
-    const { failures = 0, worked, wasCutOff = false } = tasks.get(id) ?? {};
-    const earlier = this.changeOf(id);
+    const record = tasks.get(id);
+    const { failures = 0, worked, wasCutOff = false } = rival ? progressOf(rival, record) : (record ?? {});
+    const earlier = rival?.change ?? this.changeOf(id);
     // Work that is finished is not paid for again, whatever kept it from landing.
     const finished = earlier && earlier.feedback === undefined ? worked : undefined;
     const before = finished ?? returned;
@@ -78,40 +101,65 @@ export class Attempts {
       signal,
       start,
       timeoutSeconds,
+      team: team.isolation === 'worktree' ? this.members.teamOf(task, rival?.isAtWorkOn) : undefined,
       retriesLeft: maxRetries - failures,
       isFinished: finished !== undefined,
-      isolate: team.isolation === 'worktree' ? (own) => this.enter(task, agent, own) : undefined,
+      isolate: team.isolation === 'worktree' ? (own) => this.enter(task, agent, own, rival?.change) : undefined,
       onFinished: (product) =>
-        ledger.record({ kind: 'worked', task: id, result: added(before, { budgetExceeded: false, ...product }) }),
+        ledger.record({
+          kind: 'worked',
+          task: id,
+          rival: rival?.change.id,
+          result: added(before, { budgetExceeded: false, ...product }),
+        }),
     });
     return performance && before ? { ...performance, result: added(before, performance.result) } : performance;
   }
 
-  private async enter(task: Dispatch['task'], agent: string, signal: AbortSignal): Promise<Change | undefined> {
+  private async enter(
+    task: Dispatch['task'],
+    agent: string,
+    signal: AbortSignal,
+    earlier = this.changeOf(task.id),
+  ): Promise<Change | undefined> {
+    const member = this.members.memberNamed(agent);
+    const { workdir, change } = await this.place(task, agent, signal, earlier);
+    if (member.agent.change !== change?.id) await member.moveTo(workdir, change?.id);
+    return change;
+  }
+
+  private async place(
+    task: Dispatch['task'],
+    agent: string,
+    signal: AbortSignal,
+    earlier: Change | undefined,
+    rival?: Change['rival'],
+  ): Promise<Place> {
     const { org, ledger, members } = this;
     const { order, team, ref } = ledger.state;
-    const { setup, verify, land, copy } = team;
+    const { setup, verify, land, copy, reviewer } = team;
     const member = members.memberNamed(agent);
     const origin = {
       ...{ title: task.description, agent, ea: order.ea, run: members.run.id, task: task.id },
       goal: org.changes.goals.ofRun(members.run.id)?.id,
       commitMessage: task.commitMessage,
       parent: org.member(agentWithKey(org.state, order.owner)).workplace?.id,
+      ...{ reviewer, rival },
       rules: { setup, verify, land, copy },
       byAgent: order.startedBy !== 'person',
       byCommand: member.session.knownBackend?.runsCommand,
     };
     const wish = {
-      ...{ origin, ref, cwd: members.homeOf(agent), earlier: this.changeOf(task.id) },
+      ...{ origin, ref, cwd: members.homeOf(agent), earlier },
       isRequired: !order.isIsolatedByDefault,
       after: (task.dependsOn ?? []).flatMap((id) => this.latestChangeOf(id) ?? []),
     };
-    const { workdir, change, notes } = await isolate(org.changes, wish, signal);
+    const place = await isolate(org.changes, wish, signal);
+    const { change, notes } = place;
     for (const note of notes) await warnOnce(ledger, note);
     if (change && land === 'auto' && !origin.parent && (await org.changes.workspaceOf(change)).rules.land === 'review')
       await warnOnce(ledger, 'An agent started this run, so its work waits for your review, as `landing.land` says.');
-    if (member.agent.change !== change?.id) await member.moveTo(workdir, change?.id);
-    return change;
+    return place;
   }
 
   /** So that its worktree can be removed. The user may be talking to it there. */

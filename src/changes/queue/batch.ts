@@ -143,7 +143,8 @@ export class Batch {
     if (stands.some(({ moves }) => !moves)) {
       // A verdict says that a change has passed, so one that stays behind needs a run of its own.
       for (const [at, { job }] of links.entries()) if (!stands[at]?.moves) job.isAlone = true;
-      if (only) this.leave(only.job, stands[0]?.verdict);
+      const [verdict, passed] = [stands[0]?.verdict, only && (await shared.verifier.evidenceOf(only.commit, rules))];
+      if (only) this.leave(only.job, verdict?.kind === 'pending' ? { ...verdict, passed } : verdict);
       return false;
     }
     if (!goal) return this.land(links, rules);

@@ -9,6 +9,7 @@ import { isOnBranch, missingFor, revisionOf } from '../goals/membership';
 import type { Stack } from '../goals/state';
 import { bridgeTo, hasHadFilesOf, readCommit } from '../history';
 import { merge } from '../merge';
+import { awaitsOpinion } from '../opinions/due';
 import { hasWork, holdOf, isClosed, isNamed, type Change, type Rules } from '../state';
 import type { Verdict } from '../verdict';
 import type { Watcher } from '../verifier';
@@ -112,7 +113,7 @@ export class ChangeJob {
   get batchKey(): string | undefined {
     const { change, rules } = this;
     const target = isDueToLand(this.workspace) ? change.ref : this.goalBranch?.ref;
-    const isHeld = holdOf(change) !== undefined && !isNamed(change);
+    const isHeld = (holdOf(change) !== undefined && !isNamed(change)) || awaitsOpinion(this.workspace);
     return this.isAlone || isHeld || target === undefined ? undefined : JSON.stringify([target, rules]);
   }
 
@@ -184,7 +185,7 @@ export class ChangeJob {
     if (!onGoal) return { moves: !verdict, verdict };
     // The settings have changed meanwhile, and it is for the user's branch after all.
     if (verdict?.kind !== 'pending') return { moves: false };
-    return { moves: onGoal.isWhole && holdOf(this.change) === undefined, verdict };
+    return { moves: onGoal.isWhole && holdOf(this.change) === undefined && !awaitsOpinion(this.workspace), verdict };
   }
 
   private get mayReturn(): boolean {

@@ -59,7 +59,8 @@ export const getChange = operation({
       })),
     }));
     const comments = await placed(git, change.comments, changed);
-    return { change: changeViewOf(org.changes, change), base: await git.treeOf(base), tree, files, comments };
+    const remarks = await placed(git, change.reviews.at(-1)?.comments ?? [], changed);
+    return { change: changeViewOf(org.changes, change), base: await git.treeOf(base), tree, files, comments, remarks };
   },
 });
 
