@@ -22,6 +22,7 @@ const LAYERS = [
   'builtin',
   'permissions',
   'sandbox',
+  'forges',
   'operations',
   'config',
   'store',

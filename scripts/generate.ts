@@ -37,7 +37,7 @@ function withSettingLinks(description: string) {
 const PAGES = {
   Cadre: [],
   Permissions: ['permissions', 'computer'],
-  Landing: ['landing'],
+  Landing: ['landing', 'forge'],
   'Limits and Recovery': ['limits', 'recovery', 'health', 'watchdog', 'metrics'],
   'Built-in Agent': ['builtin'],
   'MCP and Search': ['mcp'],

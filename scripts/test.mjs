@@ -1,6 +1,6 @@
 // Sets up and runs the tests: `npm test -- [SUITE | FOLDER | FILE]... [MOCHA OPTION]...`.
 import path from 'node:path';
-import { agentNode, kernelPython } from './setup/conda.mjs';
+import { agentNode, forgeTools, kernelPython } from './setup/conda.mjs';
 import { installDependencies } from './setup/dependencies.mjs';
 import { editorForTests } from './setup/editors.mjs';
 import { build, packageExtension } from './setup/extension.mjs';
@@ -15,7 +15,7 @@ import { select } from './test/selection.mjs';
 const SUITES = {
   unit: { batch: 12, prepare: () => ({}) },
   integration: { batch: 12, prepare: python },
-  stress: { batch: 1, prepare: python },
+  stress: { batch: 1, prepare: async (files) => ({ ...(await python(files)), ...(await forges(files)) }) },
   agents: {
     batch: 1,
     offline: true,
@@ -71,6 +71,19 @@ async function python(files) {
   return variables;
 }
 
+async function forges(files) {
+  const variables = {};
+  if (!files.some(talksToForge)) return variables;
+  await attempt('gitea', async () => (variables.CADRE_TEST_FORGE_TOOLS = await forgeTools()));
+  await attempt('openapi', () => installDependencies('test/stress/pulls'));
+  return variables;
+}
+
+/** Such a test has no network but loopback, so that no mistake of its own or of Cadre's can reach a real forge. */
+function talksToForge(file) {
+  return file.startsWith(path.join('test', 'stress', 'pulls'));
+}
+
 async function realAgents() {
   const node = await agentNode();
   installDependencies('test/agents');
@@ -79,10 +92,10 @@ async function realAgents() {
 
 async function prepare(suite, files, common) {
   if (files.length === 0) throw new SetupError('There is no *.test.ts file to run.');
-  const { offline, heavy, prepare } = SUITES[suite];
+  const { heavy, prepare } = SUITES[suite];
   const variables = { ...common, ...(await prepare(files)) };
   const screen = { display: 'CADRE_TEST_VSCODE' in variables };
-  return { suite, files, heavy, variables, screen, prefix: offline ? loopbackOnly(screen) : [] };
+  return { suite, files, heavy, variables, screen };
 }
 
 function split(job) {
@@ -91,7 +104,8 @@ function split(job) {
 
 function runJob(job, mochaArgs, heading) {
   return attempt(job.suite, async () => {
-    const result = await runMocha(job, mochaArgs, heading);
+    const isOffline = SUITES[job.suite].offline || job.files.every(talksToForge);
+    const result = await runMocha({ ...job, prefix: isOffline ? loopbackOnly(job.screen) : [] }, mochaArgs, heading);
     passed += result.passed;
     failures.push(...result.failed.map(({ title, reason }) => `${job.suite}: ${title}\n    ${reason}`));
     if (result.failed.length === 0 && result.ending !== 0) {

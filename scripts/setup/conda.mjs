@@ -6,6 +6,7 @@ import { CACHE, run, SetupError } from './programs.mjs';
 const CODE_SERVER = '4.114.0';
 const AGENT_NODE = 22;
 const IPYKERNEL = 7;
+const GITEA = '1.25.5';
 
 /** The conda prefix that holds code-server and its Node.js. */
 export async function codeServer() {
@@ -31,6 +32,11 @@ export async function agentNode() {
 export async function kernelPython() {
   const prefix = await install('ipykernel', IPYKERNEL, ['matplotlib-base', 'pip', 'setuptools']);
   return path.join(prefix, process.platform === 'win32' ? 'python.exe' : 'bin/python');
+}
+
+/** The folder that holds Gitea, GitHub's `gh` and Git LFS. */
+export async function forgeTools() {
+  return path.join(await install('gitea', GITEA, ['gh', 'git-lfs']), 'bin');
 }
 
 function prefixOf(name, version) {

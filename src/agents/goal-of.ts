@@ -27,7 +27,8 @@ export async function goalForWorkOf(org: Folder, agent: AgentRecord, words: stri
   const target = agent.parent === undefined && known?.thread === MAIN_THREAD ? known.target : undefined;
   const repository = target && (await org.changes.repository());
   // An EA's own chat goes on for ever, and work that begins there is for the branch that the user is on by then.
-  const hasLeft = typeof repository === 'object' && (await refOf(repository.git)) !== target?.ref;
+  const hasLeft =
+    typeof repository === 'object' && (await refOf(repository.git)) !== (known?.pull?.route?.from ?? target?.ref);
   const goal = goalOf(org, agent);
   if (goal && !(hasLeft && goal === known)) return goal;
   const request = goal?.requests.at(-1) ?? words;

@@ -284,7 +284,7 @@ export class Org {
    * their slots to the others, and their silence is no fault.
    */
   waitingInTurn(): Set<Member> {
-    const keys = this.services.gate.requests.flatMap(({ agent, action }) => (action.kind === 'budget' ? [] : agent));
+    const keys = this.services.gate.requests.flatMap(({ agent, action }) => ('goal' in action ? [] : agent));
     for (const { agent, teamRole, closed, diagnosis } of this.members.values()) {
       if (diagnosis.health === 'waiting') keys.push(agent.key);
       if (teamRole?.answersToPerson === false && !closed) keys.push(superiorOf(this.state, agent)?.key ?? -1);

@@ -55,6 +55,8 @@ export interface GoalFacts {
   branch?: string;
   /** What is on its branch, or has landed, has passed `verify`. */
   verified: boolean;
+  /** The address of its pull request. For a remote on no known forge, the link that the push has printed. */
+  pullRequest?: string;
 }
 
 export interface GoalSummary extends GoalFacts {
@@ -62,6 +64,8 @@ export interface GoalSummary extends GoalFacts {
   members: number[];
   /** The first thing that is wrong, or waits for the user. */
   problem?: string;
+  /** Where its pull request stands. */
+  pullSummary?: string;
   /** "$1.20 of $25" */
   spent?: string;
   /** While it holds. A view tells each once. */

@@ -58,7 +58,7 @@ export function typedPrompt(batch: Envelope[]): ContentBlock[] {
 
 /** What a worker must be told again when its conversation is gone. */
 export function recapFor(agent: AgentRecord, workers: AgentRecord[]): string | undefined {
-  const taskIsInMail = agent.mailbox.some(({ mail }) => mail.purpose === 'task');
+  const taskIsInMail = agent.mailbox.some(({ mail }) => mail.purpose === 'task' || mail.text === agent.task);
   const parts = [
     agent.task && !taskIsInMail && `Your task:\n${agent.task}`,
     agent.task && agent.outcome?.answer && `Your last answer:\n${headAndTail(agent.outcome.answer, 4000)}`,

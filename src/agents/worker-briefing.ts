@@ -74,7 +74,9 @@ function fateSection({ org }: Member, change: Change): string {
       ? "Your change is merged into your parent's worktree, and is tested with your parent's work."
       : land === 'auto'
         ? `Your change is merged with ${target}, and lands there as one commit as soon as it passes. Nobody reviews it first.`
-        : `Your change becomes one commit on the goal's branch, with the other changes of the goal. The user reviews that branch before it lands on ${target}.`;
+        : land === 'pr'
+          ? "Your change becomes one commit in the goal's pull request. Cadre pushes it, so do not push or post anything yourself."
+          : `Your change becomes one commit on the goal's branch, with the other changes of the goal. The user reviews that branch before it lands on ${target}.`;
   const tests =
     verify.length > 0
       ? `The merged result has to pass this, so run it before you finish:\n\n${fenced(verify.join('\n'), 'sh')}`

@@ -1,4 +1,5 @@
 import path from 'node:path';
+import type { LandingSettings } from '../config/landing';
 import { Refusal } from '../operations/refusal';
 import type { Ledger } from '../store/journal';
 import { Emitter } from '../system/emitter';
@@ -114,7 +115,7 @@ export class Changes {
    */
   async open(
     origin: Origin,
-    from: { ref?: string; after: Change[]; signal: AbortSignal },
+    from: { ref?: string; after: Change[]; signal: AbortSignal; point?: Pick<Change, 'start' | 'onto'> },
   ): Promise<{ change: Change; notes: string[] }> {
     const shared = await this.shared();
     const { repository, queue } = shared;
@@ -124,17 +125,21 @@ export class Changes {
     await parent?.seal();
     const goal = this.goals.find(origin.goal);
     const target = goal && !parent ? await this.aim(goal, from.ref) : undefined;
-    const ref = parent ? `refs/heads/${branchOf(parent.change)}` : (from.ref ?? target?.ref ?? (await refOf(git)));
-    const land = landOf(goal, target);
+    // A team goes on where its goal does, also once that is a pull request.
+    const asked = from.ref === goal?.pull?.route?.from ? undefined : from.ref;
+    const ref = parent ? `refs/heads/${branchOf(parent.change)}` : (asked ?? target?.ref ?? (await refOf(git)));
+    const land = landOf(goal, target, landing);
     const rules = rulesOf({ ...origin, land }, landing);
-    const branch = target?.ref === ref && rules.land === 'review' ? branchOfGoal(goal, shared) : undefined;
+    const branch = target?.ref === ref && rules.land !== 'auto' ? branchOfGoal(goal, shared) : undefined;
     // A team's graph says what each of its tasks sees of the others.
     const seesGoal = origin.run === undefined || (branch?.changesIn() ?? []).some(({ run }) => run !== origin.run);
     const point = await startingPoint(shared, { ref, after: from.after, seesGoal }, branch);
     const [folder, { isConventional }, notes] = await Promise.all([
       branchFolder(git),
       this.styleAt(point.onto),
-      parent || target?.hasUncommitted ? [] : leftOut({ ...repository, git: git.until(from.signal) }, rules.setup),
+      parent || target?.hasUncommitted || goal?.pull?.head
+        ? []
+        : leftOut({ ...repository, git: git.until(from.signal) }, rules.setup),
     ]);
     const port = await freePort((candidate) => this.isPortTaken(candidate));
     this.ports.add(port);
@@ -142,7 +147,7 @@ export class Changes {
     await this.record({
       kind: 'opened',
       id,
-      change: { ...origin, ...point, id, ref, port, land, isConventional, branch: `${folder}/${id}` },
+      change: { ...origin, ...point, ...from.point, id, ref, port, land, isConventional, branch: `${folder}/${id}` },
     });
     this.ports.delete(port);
 
@@ -157,7 +162,8 @@ export class Changes {
   /** Makes a closed change begin anew for another goal. Its worktree catches up with that goal at its next turn. */
   async regroup({ id }: Change, goal: Goal, title: string): Promise<void> {
     const target = await this.aim(goal);
-    await this.record({ kind: 'regrouped', id, goal: goal.id, title, ref: target.ref, land: landOf(goal, target) });
+    const land = landOf(goal, target, this.services.settings.current.landing);
+    await this.record({ kind: 'regrouped', id, goal: goal.id, title, ref: target.ref, land });
   }
 
   /** Settles where a goal lands, at its first change: on `ref`, or on the branch that is checked out. */
@@ -276,6 +282,7 @@ export class Changes {
 }
 
 /** Work that does not start from the user's branch is verified on that only when the user lands it. */
-function landOf(goal: Goal | undefined, target: Target | undefined): Goal['land'] {
-  return target?.start === undefined ? goal?.land : 'review';
+function landOf(goal: Goal | undefined, target: Target | undefined, settings: LandingSettings): Goal['land'] {
+  if (target?.start === undefined) return goal?.land;
+  return (goal?.land ?? settings.land) === 'pr' ? 'pr' : 'review';
 }

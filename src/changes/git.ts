@@ -89,7 +89,7 @@ export class Git {
     return new Git(this.cwd, this.env, this.guarded, signal);
   }
 
-  async run(args: string[], { input, accept = [] }: Options = {}): Promise<{ code: number; stdout: Buffer }> {
+  async run(args: string[], { input, accept = [] }: Options = {}): Promise<Ran> {
     const { signal } = this;
     const launch = await this.launch(args);
     signal?.throwIfAborted();

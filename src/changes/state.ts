@@ -24,6 +24,7 @@ export interface Change extends Opening {
   isCutOff: boolean;
   /** The commit message that its author, or the user, has written. */
   message?: string;
+  isUsersMessage?: boolean;
   hooked?: { head: string; draft: string; message: string };
   /** Its last sealed commit. */
   head: string;
@@ -117,7 +118,8 @@ export function rulesOf(
   return {
     setup: setup.trim(),
     verify: lines.filter((line) => line.trim() !== ''),
-    land: byAgent && usual === 'review' ? 'review' : land,
+    // An agent can only ask for a review that the user has not asked for.
+    land: byAgent && !(usual === 'auto' && land === 'review') ? usual : land,
     copy,
     confinement: change.confinement,
   };
@@ -192,7 +194,7 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
   old_tests_run: (change, { failure }) => void (change.oldTests = failure),
   kept: (change, { text }) => void (change.kept = text),
   described(change, { message, byUser }) {
-    if (byUser || change.commitMessage === undefined) change.message = message;
+    if (byUser || change.commitMessage === undefined) Object.assign(change, { message, isUsersMessage: byUser });
   },
   hooked: (change, { head, draft, message }) => void (change.hooked = { head, draft, message }),
   regrouped(change, { goal, title, ref, land }, state) {

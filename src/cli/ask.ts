@@ -26,6 +26,7 @@ interface AskFlags extends Flags {
   agent?: string;
   ea?: string;
   file?: string;
+  issue?: number;
   continue?: string | true;
   base?: string;
   includeUncommitted?: true;
@@ -47,6 +48,7 @@ export function addAskCommand(program: Command): void {
     .description('give the executive assistant a goal, and print its answer and the result when all work is done')
     .argument('[text]', OR_STANDARD_INPUT)
     .option('--file <file>', 'read the goal, or more of it, from this file')
+    .option('--issue <number>', "resolve this issue of the repository's forge", issueNumber)
     .option('--continue [goal]', 'add to the newest goal, or to that one')
     .option('--base <ref>', 'start from this branch and land on it, or start from this tag or commit')
     .addOption(
@@ -72,6 +74,12 @@ function amount(text: string): number {
   return Number(text);
 }
 
+function issueNumber(text: string): number {
+  if (!/^#?[1-9]\d{0,8}$/.test(text))
+    throw new InvalidArgumentError("It must be an issue's number, such as 12. Give an issue's address as the text.");
+  return Number(text.replace('#', ''));
+}
+
 async function readAndAsk(argument: string | undefined, flags: AskFlags): Promise<number> {
   const { file, continue: earlier } = flags;
   // In `ask --continue "text"`, the option has taken the text for its goal.
@@ -80,8 +88,10 @@ async function readAndAsk(argument: string | undefined, flags: AskFlags): Promis
   if (flags.timeout === 0) throw new Refusal('--timeout must be more than 0.');
   const parts = [argument && (await textOf(argument)), file !== undefined && (await textIn(file))];
   const text = parts.filter(Boolean).join('\n\n');
-  if (text.trim() === '')
-    throw new Refusal('The goal cannot be blank. Give it as text, as "-" for standard input, or with --file.');
+  if (text.trim() === '' && flags.issue === undefined)
+    throw new Refusal(
+      'The goal cannot be blank. Give it as text, as "-" for standard input, or with --file or --issue.',
+    );
   return ask(text, flags);
 }
 
@@ -93,7 +103,7 @@ async function textIn(file: string): Promise<string> {
   }
 }
 
-function ask(text: string, flags: AskFlags): Promise<number> {
+function ask(words: string, flags: AskFlags): Promise<number> {
   const interrupted = interruption();
   return withController(flags, { command: 'ask', isBrief: true }, async (client, { controller }) => {
     // By its key, so that the goal stays with this EA if another becomes the active one.
@@ -101,16 +111,18 @@ function ask(text: string, flags: AskFlags): Promise<number> {
     await offerInit(client);
     if (wasInterrupted()) return EXIT.interrupted;
     if (flags.agent !== undefined) await client.call('set_backend', { backend: flags.agent, name: `#${ea.key}` });
-    const { base, land, model, budget, timeout } = flags;
+    const { base, land, model, budget, timeout, issue } = flags;
     const options = {
       base,
       land,
       model,
       budget,
+      issue,
+      text: words.trim() === '' ? undefined : words,
       continue: flags.continue,
       include_uncommitted: flags.includeUncommitted,
     };
-    const { id, name, thread } = await client.call('open_goal', { text, name: `#${ea.key}`, ...options });
+    const { id, name, thread, text } = await client.call('open_goal', { name: `#${ea.key}`, ...options });
     const asked = { name, thread: thread || undefined };
     const watching = new Disposables();
     try {

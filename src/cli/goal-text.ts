@@ -23,8 +23,9 @@ export function goalText(goal: GoalResult, { withSummary = false } = {}): string
     `Goal ${id} ${STATUS_WORDS[status]}: ${title}`,
     ...section('Summary', withSummary && goal.summary !== '' ? [goal.summary.trim()] : []),
     ...section(`Landed on ${target}`, commitLines(true)),
-    ...section(`On ${branch ?? ''}, for ${target}`, commitLines(false)),
+    ...section(branch === undefined ? `Not on ${target}` : `On ${branch}, for ${target}`, commitLines(false)),
     ...evidenceLines(goal),
+    ...pullLines(goal),
     ...section('Unverified edits in your folder', edits.length > 0 ? [listed(edits)] : []),
     ...section('Flagged', goal.flags),
     ...section(
@@ -41,6 +42,22 @@ export function goalText(goal: GoalResult, { withSummary = false } = {}): string
   ].join('\n');
 }
 
+function pullLines({ pull, pullRequest }: GoalView): string[] {
+  if (!pull) return [];
+  const { number, summary, checks, comments } = pull;
+  return [
+    ...section(number === undefined ? 'Pushed' : `Pull request ${number}`, [
+      ...(pullRequest === undefined ? [] : [pullRequest]),
+      summary,
+      ...checks.flatMap(({ name, state, url = '' }) => (state === 'passed' ? [] : `${state}: ${name} ${url}`.trim())),
+    ]),
+    ...section(
+      'Comments',
+      comments.map(({ author, text, isQuoted }) => `${author}${isQuoted ? ' (not acted on)' : ''}: "${text}"`),
+    ),
+  ];
+}
+
 function usedText(goal: GoalView): string | undefined {
   const spent = spentText(goal, 'partial, since some agents report no cost');
   const tokens = tokensIn(goal.spend);
@@ -48,8 +65,9 @@ function usedText(goal: GoalView): string | undefined {
   return [tokens > 0 && `${tokens.toLocaleString('en-US')} tokens`, spent].filter(Boolean).join(', ');
 }
 
-function evidenceLines({ commits, evidence, verified, changes, status }: GoalResult): string[] {
+function evidenceLines({ commits, evidence, verified, changes, status, pull }: GoalResult): string[] {
   if (commits.length === 0) return [];
+  if (!verified && pull) return ['Unverified: Cadre has run no tests on it as it is now.'];
   if (!verified && status === 'landed') return ['Unverified: no tests were run on it as it has landed.'];
   if (!verified) {
     const wasVerified = changes.some((change) => change.verified);
@@ -66,7 +84,7 @@ function evidenceLines({ commits, evidence, verified, changes, status }: GoalRes
 }
 
 function nextCommands(goal: GoalResult): string[] {
-  const { id, status, branch, changes, commits, thread, problems, working, isOutOfBudget } = goal;
+  const { id, status, branch, changes, commits, thread, problems, working, isOutOfBudget, pull } = goal;
   if (status === 'working' || status === 'landed' || status === 'discarded') return [];
   const open = changes.filter((change) => !['landed', 'discarded', 'undone'].includes(change.status));
   const single = open.filter(
@@ -86,7 +104,9 @@ function nextCommands(goal: GoalResult): string[] {
       `cadre ask --continue ${id}${isOutOfBudget ? ' --budget USD' : ''} "…"`,
       'to ask for more',
     ],
-    branch !== undefined && [`cadre land ${id}`, problems.length > 0 ? 'to land what is ready' : 'to land it'],
+    branch !== undefined && !pull && [`cadre land ${id}`, problems.length > 0 ? 'to land what is ready' : 'to land it'],
+    pull?.state === 'open' &&
+      pull.number !== undefined && ['cadre serve', 'to follow its checks and reviews, unless a window does'],
   ];
   const commands = rows.filter((row) => row !== false);
   return commands.length > 0 ? table(commands).split('\n') : [];
@@ -103,7 +123,8 @@ export function goalsText({ goals }: { goals: GoalView[] }): string {
     oneLine(goal.title, 50),
   ]);
   const [heading = '', ...lines] = table([['GOAL', 'STATUS', 'BRANCH', 'TIME', 'COST', 'TITLE'], ...rows]).split('\n');
-  const notes = ({ working, problems, status }: GoalView): string[] => [
+  const notes = ({ working, problems, status, pull, pullRequest }: GoalView): string[] => [
+    ...(pull ? [[pullRequest, pull.summary].filter(Boolean).join('  ')] : []),
     ...(working.length > 0 ? [`At work: ${workingText(working)}`] : []),
     ...(status === 'landed' || status === 'discarded' ? [] : problems),
   ];

@@ -4,9 +4,11 @@ import { needsIn, needsText } from '../controller/needs';
 import { oneLine } from '../system/excerpt';
 import { decodeForDisplay } from '../system/text';
 import { finish } from './command';
+import { followGoal } from './follow-goal';
 import { goalsText, goalText } from './goal-text';
 import { callAndShow } from './operations';
 import { print, printJson, tell } from './output';
+import { canPrompt, promptForRequests } from './prompt';
 import { EXIT, withController, type Flags } from './session';
 
 export function addGoalCommands(program: Command): void {
@@ -27,6 +29,27 @@ export function addGoalCommands(program: Command): void {
     .description('print a unified diff of a goal or a change')
     .argument('<name>', 'a goal, a change, or the name of its author or task')
     .action((name: string) => finish(program, (flags) => diff(name, flags)));
+  program
+    .command('pr')
+    .description("push a goal's verified branch and open its pull request, or go on with the one that it has")
+    .argument('<goal>')
+    .option('--with-my-commits', 'also push commits that the goal did not make, without asking')
+    .action((goal: string, { withMyCommits }: { withMyCommits?: true }) =>
+      finish(program, (flags) => pullRequest(goal, withMyCommits, flags)),
+    );
+}
+
+function pullRequest(goal: string, withMyCommits: boolean | undefined, flags: Flags): Promise<number> {
+  return withController(flags, { command: 'pr', isBrief: true }, async (client) => {
+    // From before the call, which may ask at once.
+    const prompting = canPrompt() ? promptForRequests(client) : undefined;
+    try {
+      const { id } = await client.call('create_pull_request', { goal, with_my_commits: withMyCommits });
+      return await followGoal(client, id, flags, { isAttended: true });
+    } finally {
+      prompting?.dispose();
+    }
+  });
 }
 
 function status(all: boolean | undefined, flags: Flags): Promise<number> {

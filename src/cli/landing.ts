@@ -78,6 +78,8 @@ async function discard(client: Client, name: string, { json }: Flags): Promise<n
     : client.call('discard_change', { change: name }));
   const kept = 'changes' in result ? result.changes.filter(({ status }) => status === 'discarded') : [result];
   if (json) printJson(result);
+  else if ('pull' in result && result.pull)
+    print(`Discarded ${result.id}. Close its pull request yourself. ${result.pull.summary}`);
   else print(`Discarded ${result.id}. Its work stays on ${kept.map(({ branch }) => branch).join(', ')}.`);
   return EXIT.success;
 }

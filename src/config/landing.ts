@@ -10,8 +10,10 @@ export const landingRules = z.strictObject({
     .string()
     .describe('A shell line that must pass on the merged result before work lands. Empty: work is unverified.'),
   land: z
-    .enum(['review', 'auto'])
-    .describe("`review`: verified work waits for you on its goal's branch. `auto`: it lands on your branch by itself."),
+    .enum(['review', 'auto', 'pr'])
+    .describe(
+      "`review`: verified work waits for you on its goal's branch. `auto`: it lands on your branch by itself. `pr`: Cadre pushes it and opens a pull request.",
+    ),
   copy: z
     .array(z.string().min(1))
     .describe('Ignored files that are copied into each worktree, as git pathspecs such as `.env` or `*.local`.'),

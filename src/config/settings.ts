@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { backendDefinition, isStricter, permissionMode } from './backends';
 import { builtinOptions } from './builtin';
 import { computerSettings, DEFAULT_COMPUTER } from './computer';
+import { DEFAULT_FORGE, forgeSettings } from './forge';
 import { DEFAULT_LANDING, landingSettings } from './landing';
 import { DEFAULT_MCP, mcpSettings, mergeMcp } from './mcp';
 import { DEFAULT_SANDBOX, sandboxSettings } from './sandbox';
@@ -127,6 +128,7 @@ export const settingsSchema = z.strictObject({
   permissions,
   sandbox: sandboxSettings,
   landing: landingSettings,
+  forge: forgeSettings,
   mcp: mcpSettings,
   computer: computerSettings,
   slack: slackSettings,
@@ -149,6 +151,7 @@ export const settingsLayer = z
     permissions: permissions.partial(),
     sandbox: sandboxSettings.partial(),
     landing: landingSettings.partial(),
+    forge: forgeSettings.partial(),
     mcp: mcpSettings.partial(),
     computer: computerSettings.partial(),
     slack: slackSettings.partial(),
@@ -170,6 +173,7 @@ export const DEFAULT_SETTINGS: Settings = {
   permissions: { default: 'sandbox', allow: [], deny: [] },
   sandbox: DEFAULT_SANDBOX,
   landing: DEFAULT_LANDING,
+  forge: DEFAULT_FORGE,
   mcp: DEFAULT_MCP,
   computer: DEFAULT_COMPUTER,
   slack: DEFAULT_SLACK,
@@ -201,6 +205,7 @@ export function applyLayer(base: Settings, layer: SettingsLayer): Settings {
     permissions: { ...base.permissions, ...layer.permissions, deny },
     sandbox: { ...base.sandbox, ...layer.sandbox, denyRead },
     landing: { ...base.landing, ...layer.landing },
+    forge: { ...base.forge, ...layer.forge },
     mcp: mergeMcp(base.mcp, layer.mcp),
     computer: { ...base.computer, ...layer.computer },
     slack: { ...base.slack, ...layer.slack },
@@ -242,10 +247,10 @@ export function withoutPrivileges(
       permissions: { deny, ...(mode && !loosens && { default: mode }), ...(kept && { allow: kept }) },
     },
     ignored: [
-      // A model's address decides where the user's key is sent.
-      ...(['backends', 'builtin', 'mcp', 'computer', 'slack', 'recovery', 'watchdog', 'metrics'] as const).filter(
-        (key) => Object.keys(layer[key] ?? {}).length > 0,
-      ),
+      // A model's or a forge's address decides where the user's key is sent.
+      ...(
+        ['backends', 'builtin', 'forge', 'mcp', 'computer', 'slack', 'recovery', 'watchdog', 'metrics'] as const
+      ).filter((key) => Object.keys(layer[key] ?? {}).length > 0),
       ...landing.filter((entry) => !cautious.includes(entry)).map(([key]) => `landing.${key}`),
       ...Object.entries(opened).flatMap(([key, value]) =>
         value === true || String(value) === '' ? [] : `sandbox.${key}`,

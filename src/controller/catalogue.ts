@@ -14,6 +14,7 @@ import { awaitAnswer, sendInput, withdrawMail } from '../ea/operations/mail';
 import * as notes from '../ea/operations/notes';
 import { runOutsideSandbox } from '../ea/operations/outside-sandbox';
 import * as projects from '../ea/operations/projects';
+import { createPullRequest } from '../ea/operations/pulls';
 import { restore } from '../ea/operations/restore';
 import * as review from '../ea/operations/review';
 import * as reviewFiles from '../ea/operations/review-files';
@@ -55,6 +56,7 @@ export const catalogue = [
   handOverAgent,
   restore,
   ...Object.values(goals),
+  createPullRequest,
   ...Object.values(changes),
   ...Object.values(review),
   ...Object.values(reviewFiles),

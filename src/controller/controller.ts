@@ -8,6 +8,7 @@ import { Org } from '../agents/org';
 import { Scope } from '../agents/scope';
 import type { OrgServices } from '../agents/services';
 import { orgFold } from '../agents/state';
+import { withoutForgeToken } from '../config/forge';
 import { LiveSettings } from '../config/live-settings';
 import type { Problem } from '../config/problem';
 import { withoutSlackTokens } from '../config/slack';
@@ -18,10 +19,12 @@ import { trackGoals } from '../ea/goals/tracker';
 import { GoalWatch } from '../ea/goals/watch';
 import { Landings } from '../ea/landings';
 import { monitorAgents } from '../ea/monitor';
+import { PullRequests } from '../ea/pulls/pull-requests';
 import { ScheduledRuns } from '../ea/scheduled-run';
 import { SlackOutbox } from '../ea/slack/outbox';
 import { Watchdog } from '../ea/watchdog';
 import { WorktreeCleaner } from '../ea/worktree-cleaner';
+import { editorTokenName } from '../forges/address';
 import type { Caller } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
 import { Gate } from '../permissions/gate';
@@ -71,6 +74,7 @@ export class Controller {
   private readonly lifecycle: Lifecycle;
   private readonly landings: Landings;
   private readonly goals: GoalWork;
+  private readonly pulls: PullRequests;
   private readonly goalWatch: GoalWatch;
   private readonly slack: SlackOutbox;
   private readonly sessions: AcpSessions;
@@ -133,7 +137,14 @@ export class Controller {
     this.landings = new Landings(this.org, this.lifecycle, this.runs);
     this.goals = new GoalWork(this.org, this.runs, this.landings);
     trackGoals(this.org);
-    this.goalWatch = this.clocks.add(new GoalWatch(this.org, this.runs, this.goals));
+    this.pulls = this.clocks.add(
+      new PullRequests(this.org, this.goals, this.landings, {
+        processes: this.processes,
+        environment: () => this.usersEnvironment(),
+        editorToken: async (url) => host.abilities?.secret?.(editorTokenName(url)),
+      }),
+    );
+    this.goalWatch = this.clocks.add(new GoalWatch(this.org, this.runs, this.goals, this.pulls));
     this.cleaner = new WorktreeCleaner(this.org, (change) => this.landings.isClaimed(change));
     this.scheduled = new ScheduledRuns(this.org, this.runs, () => this.feed.sendSummaries());
     this.sessions = journal.ledger(acpSessionsFold);
@@ -200,6 +211,7 @@ export class Controller {
     org.start();
     this.cleaner.start();
     this.goals.start();
+    this.pulls.start();
     this.goalWatch.start();
     if (this.host.attended) {
       this.landings.resume();
@@ -249,6 +261,7 @@ export class Controller {
       landings: this.landings,
       goals: this.goals,
       goalWatch: this.goalWatch,
+      pulls: this.pulls,
       cleaner: this.cleaner,
       snapshots: this.lifecycle.snapshots,
       slack: this.slack,
@@ -286,18 +299,24 @@ export class Controller {
     await Promise.all([this.runs.close(), this.cleaner.finish(this.org.close())]);
   }
 
+  /** It still has the forge's token, which no agent or command of an agent's may get. */
+  private usersEnvironment(fresh = false): Promise<Environment> {
+    const { folder, host } = this;
+    const cli = path.join(host.installation, 'dist', 'cli.js');
+    if (fresh || !this.environment)
+      this.environment = host
+        .environment(this.processes)
+        .then((env) => folderEnvironment(env, { folder, isTrusted: this.trusted }, this.processes))
+        .then((env) => withCadreCommand(withoutSlackTokens(env), stateDirOf(host.home, folder), cli));
+    return this.environment;
+  }
+
   private services(): OrgServices {
     const { folder, host } = this;
     const stateDir = stateDirOf(host.home, folder);
     const cli = path.join(host.installation, 'dist', 'cli.js');
-    const environment = (fresh?: boolean): Promise<Environment> => {
-      if (fresh || !this.environment)
-        this.environment = host
-          .environment(this.processes)
-          .then((env) => folderEnvironment(env, { folder, isTrusted: this.trusted }, this.processes))
-          .then((env) => withCadreCommand(withoutSlackTokens(env), stateDir, cli));
-      return this.environment;
-    };
+    const environment = async (fresh?: boolean): Promise<Environment> =>
+      withoutForgeToken(await this.usersEnvironment(fresh), this.settings.current.forge);
     return {
       folder,
       stateDir,

@@ -83,7 +83,8 @@ function agentNeeds({ agents, requests }: Seen, goals: GoalSummary[]): Need[] {
       goal: action.goal,
       isGoalNews: true,
     };
-    return { id, ...about(agent), summary: NEEDS_PERMISSION, detail, kind: 'request', ...budget };
+    const push = action.kind === 'push' && { summary: 'Its goal asks before it pushes', goal: action.goal };
+    return { id, ...about(agent), summary: NEEDS_PERMISSION, detail, kind: 'request', ...budget, ...push };
   });
   const holds = [...agents.values()].flatMap((agent): Need | [] => {
     const hold = agent.busy ? undefined : agent.hold;

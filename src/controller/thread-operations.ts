@@ -6,12 +6,13 @@ import { openThread } from '../agents/open-thread';
 import type { AgentRecord } from '../agents/state';
 import { agentName, prose, workerName } from '../ea/operations/context';
 import { modelId } from '../ea/operations/spawn';
+import type { PullRequests } from '../ea/pulls/pull-requests';
 import { operationsOn } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
 import type { TeamContext } from '../teams/context';
 import { acpSession, type AcpSessions } from './acp-sessions';
 
-const operation = operationsOn<TeamContext & { sessions: AcpSessions }>();
+const operation = operationsOn<TeamContext & { sessions: AcpSessions; pulls: PullRequests }>();
 
 const thread = z.string().min(1).max(200).describe('Any name that no other asker uses.');
 
@@ -28,13 +29,15 @@ const sendOnThread = operation({
     attachments: z.array(attachmentSchema).optional(),
     model: modelId.optional().describe("For the EA's conversation on this thread. Default: the EA's own."),
   }),
-  async run({ name, thread, text, attachments, model }, { org, scope }) {
+  async run({ name, thread, text, attachments, model }, { org, scope, pulls, signal }) {
     const addressee = seatOf(org.state, scope.findLive(name));
     const reader = readerOf(org.state, addressee, thread);
     if (model !== undefined && reader.parent !== undefined) await changeModel(org.member(reader), model);
     const [{ key }, id] = await Promise.all([
       openThread(org, addressee, thread, model),
-      org.mailroom.send(undefined, addressee, text, attachments, thread),
+      pulls.send(addressee, thread, text, signal, (words) =>
+        org.mailroom.send(undefined, addressee, words, attachments, thread),
+      ),
     ]);
     return { status: 'sent', id, agent: key };
   },

@@ -14,7 +14,7 @@ const RECENT_GOALS = 5;
 
 /** What an EA is told at every start and after compaction, so that it never forgets its team. Absent if there is nothing. */
 export function briefingFor(
-  org: Pick<Org, 'changes' | 'eaStateOf' | 'member' | 'state'>,
+  org: Pick<Org, 'changes' | 'eaStateOf' | 'member' | 'services' | 'state'>,
   ea: AgentRecord,
 ): string | undefined {
   const eaState = org.eaStateOf(ea);
@@ -67,8 +67,8 @@ export async function wholePromptOf({ org, agent, session }: Member): Promise<st
 }
 
 /** Nothing for a goal that has just begun in the usual way. */
-function goalFacts({ changes }: Pick<Org, 'changes'>, goal: Goal): string[] {
-  const { target, land, requests } = goal;
+function goalFacts({ changes, services }: Pick<Org, 'changes' | 'services'>, goal: Goal): string[] {
+  const { target, land, requests, pull } = goal;
   const own = changes.goals.changesOf(goal).filter(({ status }) => status !== 'empty');
   return [
     ...(own.length > 0
@@ -79,6 +79,12 @@ function goalFacts({ changes }: Pick<Org, 'changes'>, goal: Goal): string[] {
       ? []
       : [`Workers start from ${target.base}, which may differ from the files in your folder.`]),
     ...(land === 'auto' ? ["Each change lands on the user's branch as soon as it passes."] : []),
+    ...(pull?.url === undefined ? [] : [`The goal's work is in ${pull.url}. Cadre pushes each further change there.`]),
+    ...(!pull?.head && (land ?? services.settings.current.landing.land) === 'pr'
+      ? [
+          'Cadre pushes the verified work and opens a pull request, so push and post nothing yourself. Your last answer becomes its public description: say what was changed and why.',
+        ]
+      : []),
     ...own.map(({ id, status, title }) => `The change ${id} is ${status}: ${title}`),
   ];
 }
@@ -86,11 +92,13 @@ function goalFacts({ changes }: Pick<Org, 'changes'>, goal: Goal): string[] {
 function goalLine({ changes }: Pick<Org, 'changes'>, goal: Goal): string {
   const { title, answer, target } = goal;
   const own = changes.goals.changesOf(goal);
-  const state = !own.every(isClosed)
-    ? `not landed, on ${target?.branch ?? 'its branch'}`
-    : own.some(({ status }) => status === 'landed')
-      ? 'landed'
-      : 'no change';
+  const state = goal.pull?.head
+    ? `pull request ${goal.pull.ending ?? 'open'}`
+    : !own.every(isClosed)
+      ? `not landed, on ${target?.branch ?? 'its branch'}`
+      : own.some(({ status }) => status === 'landed')
+        ? 'landed'
+        : 'no change';
   return `${title} (${state})${answer?.text ? `: ${oneLine(answer.text, 200)}` : ''}`;
 }
 

@@ -11,6 +11,8 @@ export type Action =
   | { kind: 'host'; name: string }
   /** Going on with a goal whose budget is spent. Cadre asks this, and no agent does. */
   | { kind: 'budget'; goal: string }
+  /** Pushing commits that a goal did not make. Cadre asks this too. */
+  | { kind: 'push'; goal: string }
   /** Anything else, by a name that stays the same from call to call. */
   | {
       kind: 'tool';

@@ -22,6 +22,7 @@ const TOOL_KINDS = {
   workdir: 'other',
   host: 'fetch',
   budget: 'other',
+  push: 'other',
   tool: 'other',
 };
 

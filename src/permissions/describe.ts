@@ -20,6 +20,8 @@ function wishOf({ action, title }: PermissionQuestion): string {
       return `connect to ${action.name}`;
     case 'budget':
       return `go on with ${title}`;
+    case 'push':
+      return `push ${title}`;
     case 'tool':
       return `use ${title}`;
   }

@@ -101,6 +101,8 @@ function concernsOf(policy: Policy, action: Action, place: Place): Concern[] {
       return [{ kind: 'unruled', reason: `${action.name} is not in sandbox.allowedHosts.`, grant: action }];
     case 'budget':
       return [{ kind: 'needs-person', reason: 'Its work is kept, whatever you answer.' }];
+    case 'push':
+      return [{ kind: 'needs-person', reason: 'Everyone who can read that repository would see them.' }];
     case 'tool': {
       const grant: Grant = { kind: 'tool', name: action.name };
       if (action.needsPerson) return [{ kind: 'needs-person', reason: 'It cannot be undone.' }];

@@ -108,7 +108,7 @@ export class Attempts {
     };
     const { workdir, change, notes } = await isolate(org.changes, wish, signal);
     for (const note of notes) await warnOnce(ledger, note);
-    if (change && land === 'auto' && !origin.parent && (await org.changes.workspaceOf(change)).rules.land === 'review')
+    if (change && land === 'auto' && !origin.parent && (await org.changes.workspaceOf(change)).rules.land !== 'auto')
       await warnOnce(ledger, 'An agent started this run, so its work waits for your review, as `landing.land` says.');
     if (member.agent.change !== change?.id) await member.moveTo(workdir, change?.id);
     return change;

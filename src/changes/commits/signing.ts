@@ -21,13 +21,14 @@ export async function lacksSignature(git: Git, commit: string): Promise<boolean>
 }
 
 /** A commit for the user's history, signed if theirs are. Throws an `Obstacle` if the key needs a person. */
-export async function finalCommit(git: Git, tree: string, parent: string, message: string): Promise<string> {
-  if (!(await signsCommits(git))) return git.commit(tree, [parent], message);
+export async function finalCommit(git: Git, tree: string, parent: string | string[], message: string): Promise<string> {
+  const parents = [parent].flat();
+  if (!(await signsCommits(git))) return git.commit(tree, parents, message);
   let nextTry = 0;
   async function sign(): Promise<{ commit: string } | { failure: string }> {
     const [began, timeout] = [Date.now(), AbortSignal.timeout(PATIENCE_MS)];
     try {
-      return { commit: await git.until(timeout).commit(tree, [parent], message, '--gpg-sign') };
+      return { commit: await git.until(timeout).commit(tree, parents, message, '--gpg-sign') };
     } catch (error) {
       if (!timeout.aborted && !(error instanceof GitError)) throw error;
       nextTry = Date.now() + Math.max(SHORTEST_REST_MS, REST_FACTOR * (Date.now() - began));

@@ -2,6 +2,7 @@ import type { Ledger } from '../../store/journal';
 import { Emitter } from '../../system/emitter';
 import { headAndTail } from '../../system/excerpt';
 import { newId } from '../ids';
+import { isInReview } from '../pulls/state';
 import type { LandingServices } from '../services';
 import { isClosed, type Change, type LandingState } from '../state';
 import { goalsFold, threadKey, type Goal, type GoalEvent, type GoalsState } from './state';
@@ -54,10 +55,10 @@ export class Goals {
     return [...changes.values()].filter((change) => change.goal === id && !isClosed(change) && isWanted(change));
   }
 
-  /** Whether it had work, and all of that was landed or discarded. */
+  /** Whether it had work, and all of that was landed or discarded. One with a pull request lasts as long as that does. */
   isOver(goal: Goal): boolean {
     const changes = this.changesOf(goal);
-    return changes.every(isClosed) && changes.some(({ status }) => status !== 'empty');
+    return !isInReview(goal.pull) && changes.every(isClosed) && changes.some(({ status }) => status !== 'empty');
   }
 
   /** Its id is made from `words`. */

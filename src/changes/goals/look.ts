@@ -1,4 +1,5 @@
 import { replay } from '../merge';
+import { pullRange } from '../pulls/range';
 import { isClosed, type Change } from '../state';
 import type { GoalBranch } from './branch';
 import { isOnBranch } from './membership';
@@ -29,6 +30,8 @@ export async function lookAtGoal(branch: GoalBranch): Promise<GoalLook | undefin
   const { aside } = shared.repository;
   const all = shared.goals.changesOf(goal);
   const open = all.filter((change) => !isClosed(change));
+  const pushed = open.length === 0 ? await pullRange(aside, goal) : undefined;
+  if (pushed) return { ...pushed, changes: [], authors: new Map() };
   const work = new Map<Change, Piece>();
   for (const change of open) {
     const { base, tree } = await (await shared.workspaceOf(change)).look();

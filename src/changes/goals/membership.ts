@@ -17,7 +17,7 @@ export function revisionOf(change: Change): string {
 
 /** Whether its place is on its goal's branch, rather than straight on the user's or in its parent's worktree. */
 export function belongsOnBranch(change: Change, goal: Goal | undefined, settings: LandingSettings): boolean {
-  return change.parent === undefined && change.ref === goal?.target?.ref && rulesOf(change, settings).land === 'review';
+  return change.parent === undefined && change.ref === goal?.target?.ref && rulesOf(change, settings).land !== 'auto';
 }
 
 /** Whether its goal's branch has it as it is now. */

@@ -3,6 +3,7 @@ import { landingRules } from '../../config/landing';
 import type { Fold } from '../../store/journal';
 import { oneLine } from '../../system/excerpt';
 import { commit, id } from '../events';
+import { applyToPull, newPull, pullEvent, type Pull } from '../pulls/state';
 
 const REQUESTS_KEPT = 6;
 const DENIALS_KEPT = 100;
@@ -14,8 +15,8 @@ export const MAIN_THREAD = '';
 
 const spend = z.object({ inputTokens: z.number(), outputTokens: z.number(), costUsd: z.number() }).partial();
 
-const status = z.enum(['working', 'needs-you', 'ready', 'landed', 'answered', 'failed', 'discarded']);
-/** `ready`: its work waits for review. `answered`: it ended with no change. */
+const status = z.enum(['working', 'needs-you', 'ready', 'in-review', 'landed', 'answered', 'failed', 'discarded']);
+/** `ready`: its work waits for review. `in-review`: it is pushed, and waits to be merged. `answered`: it ended with no change. */
 export type GoalStatus = z.infer<typeof status>;
 
 const news = z.object({
@@ -44,7 +45,7 @@ const options = z.object({
 });
 
 const target = z.object({
-  /** The user's branch, where it lands. */
+  /** Where it lands: the user's branch, or that of its pull request while it has one. */
   ref: z.string(),
   /** Its own, which exists once a change is ready. */
   branch: z.string(),
@@ -83,6 +84,9 @@ export type Stack = z.infer<typeof stack>;
 const denial = z.object({ agent: z.string(), title: z.string(), reason: z.string() });
 export type Denial = z.infer<typeof denial>;
 
+const issue = z.object({ repository: z.string(), number: z.int(), url: z.string(), title: z.string() });
+export type GoalIssue = z.infer<typeof issue>;
+
 const goalEvent = z.discriminatedUnion('kind', [
   /** With neither `thread` nor `run`, it is that of a worker that was started from outside. */
   z.object({ kind: z.literal('opened'), id, ea: z.int(), thread: z.string().optional(), run: z.string().optional() }),
@@ -105,6 +109,9 @@ const goalEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('denied'), id, denial }),
   /** An agent has changed these files in the user's own folder. */
   z.object({ kind: z.literal('edited'), id, files: z.array(z.string()) }),
+  /** It is to resolve this issue, which its pull request closes. */
+  z.object({ kind: z.literal('issue_named'), id, issue }),
+  z.object({ kind: z.literal('pull'), id, event: pullEvent }),
 ]);
 export type GoalEvent = z.infer<typeof goalEvent>;
 
@@ -117,7 +124,9 @@ export interface Goal extends z.infer<typeof options> {
   title: string;
   /** The first that the title comes from, and the latest. */
   requests: string[];
+  issues: GoalIssue[];
   target?: Target;
+  pull?: Pull;
   /** Its branch as Cadre last left it. */
   stack?: Stack;
   /** Of its latest verification that passed. */
@@ -170,7 +179,9 @@ const appliers: { [Kind in GoalEvent['kind']]: Apply<Kind> } = {
   },
   asked(goal, { text }, _state, at) {
     // A chat may begin with questions. "Yes, do that" is not what its work should be called.
-    const isTitle = goal.title === '' || (goal.thread === MAIN_THREAD && !goal.target && /(?:\S+\s+){3}\S/.test(text));
+    const isTitle =
+      goal.title === '' ||
+      (goal.thread === MAIN_THREAD && !goal.target && goal.issues.length === 0 && /(?:\S+\s+){3}\S/.test(text));
     if (isTitle) Object.assign(goal, { title: oneLine(text.trim().split('\n', 1)[0] ?? '', 72), requests: [] });
     if (goal.requests.push(text) > REQUESTS_KEPT) goal.requests.splice(1, 1);
     goal.earlierMs += goal.workedAt - goal.askedAt;
@@ -195,6 +206,11 @@ const appliers: { [Kind in GoalEvent['kind']]: Apply<Kind> } = {
   answered: (goal, { text, error }, _state, at) => void Object.assign(goal, { answer: { text, error }, workedAt: at }),
   denied: (goal, event) => void (goal.denials = [...goal.denials, event.denial].slice(0, DENIALS_KEPT)),
   edited: (goal, { files }) => void (goal.edits = [...new Set([...goal.edits, ...files])].slice(0, EDITS_KEPT)),
+  issue_named(goal, event) {
+    if (goal.issues.length === 0 && !goal.stack) goal.title = event.issue.title;
+    if (!goal.issues.some(({ url }) => url === event.issue.url)) goal.issues.push(event.issue);
+  },
+  pull: (goal, { event }, _state, at) => applyToPull((goal.pull ??= newPull(at)), event.step, event),
 };
 
 function applyToGoal<Kind extends GoalEvent['kind']>(
@@ -217,6 +233,7 @@ export const goalsFold: Fold<GoalsState, GoalEvent> = {
       const empty = {
         title: '',
         requests: [],
+        issues: [],
         spend: {},
         reportsCost: {},
         news: [],

@@ -35,6 +35,6 @@ export async function startOf(
   if (!includeUncommitted) return { ref };
   const [head, tree] = await Promise.all([git.text('rev-parse', 'HEAD'), takeSnapshot(git, '')]);
   if (tree === (await git.treeOf(head))) return { ref };
-  const start = await git.commit(tree, [head], `Uncommitted work, which does not land\n\n${UNCOMMITTED_TRAILER}\n`);
+  const start = await git.commit(tree, [head], `Uncommitted work that the goal began from\n\n${UNCOMMITTED_TRAILER}\n`);
   return { ref, start, hasUncommitted: true, uncommitted: start };
 }

@@ -2,6 +2,7 @@ import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import { backendsOf } from '../../backends/registry';
+import { withoutForgeToken } from '../../config/forge';
 import { LiveSettings } from '../../config/live-settings';
 import { withoutSlackTokens } from '../../config/slack';
 import { createProcesses } from '../../system/guard/client';
@@ -19,7 +20,7 @@ export async function checkSetupWithoutFolder(host: Bare, ask: boolean, signal: 
   const settings = new LiveSettings({ home, folder, overrides: () => host.overrides(), trusted: () => false });
   try {
     const backends = new Map([...backendsOf(settings.current, abilities), ...(host.backends?.() ?? [])]);
-    const env = withoutSlackTokens(await host.environment(processes));
+    const env = withoutForgeToken(withoutSlackTokens(await host.environment(processes)), settings.current.forge);
     return await survey({ stateDir: folder, settings, processes, abilities, backends, env }, ask, signal);
   } finally {
     settings.dispose();

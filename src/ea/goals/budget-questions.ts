@@ -1,14 +1,12 @@
 import { overrunOf } from '../../agents/goal-budget';
-import { agentWithKey, readerOf } from '../../agents/hierarchy';
 import type { Org } from '../../agents/org';
 import type { Goal } from '../../changes/goals/state';
 import type { PermissionQuestion } from '../../permissions/action';
-import type { Asker } from '../../permissions/gate';
-import { realPath } from '../../system/paths';
 import { overBudget } from '../../teams/budget';
 import { resumeRun } from '../../teams/resumption';
 import type { Runs } from '../../teams/runs';
 import type { RunState } from '../../teams/state';
+import { askUser } from './ask-user';
 import type { GoalWork } from './goal-work';
 
 /** Asks whether a goal that is out of budget is to go on, and sets it going if so. */
@@ -68,21 +66,14 @@ export class BudgetQuestions {
 
   private async ask(goal: Goal, withdrawn: AbortSignal): Promise<void> {
     const { org } = this;
-    const { gate, settings, folder, stateDir } = org.services;
-    const overrun = overrunOf(goal, settings);
+    const overrun = overrunOf(goal, org.services.settings);
     if (!overrun) return;
     const question: PermissionQuestion = {
       title: `another ${overrun.more}`,
       detail: `The goal "${goal.title}" has used ${overrun.used}.`,
       action: { kind: 'budget', goal: goal.id },
     };
-    const asker: Asker = {
-      key: readerOf(org.state, agentWithKey(org.state, org.eaStateOf(goal).key), goal.thread).key,
-      place: { folder, workdir: folder, home: stateDir, resolve: realPath },
-      // It is Cadre's own question, so no agent's mode answers it.
-      policies: () => [{ default: 'ask', allow: [], deny: [] }],
-    };
-    const { allowed, by } = await gate.decide(asker, question, withdrawn);
+    const { allowed, by } = await askUser(org, goal, question, withdrawn);
     if (by !== 'person') return;
     await (allowed ? this.goOn(goal) : org.changes.goals.record({ kind: 'budget_declined', id: goal.id }));
   }

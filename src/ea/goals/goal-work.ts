@@ -56,9 +56,17 @@ export class GoalWork {
     });
   }
 
-  progressOf(goal: Goal): GoalProgress {
-    const isBusy = [...this.busy].some((work) => work.goal === goal);
+  progressOf(goal: Goal, { isBusy = [...this.busy].some((work) => work.goal === goal) } = {}): GoalProgress {
     return new GoalProgress(this.org, this.runs, goal, isBusy);
+  }
+
+  /** Whether an agent, a run or the queue is at work on it. */
+  hasOtherWork(goal: Goal): boolean {
+    return this.progressOf(goal, { isBusy: false }).isAtWork;
+  }
+
+  isAttended(goal: Goal): boolean {
+    return this.attended.has(goal);
   }
 
   async viewOf(goal: Goal): Promise<GoalView> {
@@ -156,17 +164,19 @@ export class GoalWork {
   async restack(goal: Goal): Promise<void> {
     const { changes, services } = this.org;
     if (!goal.stack) return;
-    const work = (signal: AbortSignal): Promise<unknown> =>
-      this.busyWith(goal, async () => {
-        const branch = await this.branchOf(goal);
-        if (!branch) return;
-        await branch.shared.queue.inTurn(branch.target.ref, signal, (tip) => branch.settle(tip, { signal }));
-        await branch.retire();
-        await this.offerDropped(goal, signal);
-      });
+    const work = (signal: AbortSignal): Promise<unknown> => this.busyWith(goal, () => this.settle(goal, signal));
     // A command that is about to end would cut it off.
     if (services.attended) changes.inBackground(work);
     else await changes.track(work);
+  }
+
+  /** As `restack`, for a caller that is at work on the goal already. */
+  async settle(goal: Goal, signal: AbortSignal): Promise<void> {
+    const branch = await this.branchOf(goal);
+    if (!branch) return;
+    await branch.shared.queue.inTurn(branch.target.ref, signal, (tip) => branch.settle(tip, { signal }));
+    await branch.retire();
+    await this.offerDropped(goal, signal);
   }
 
   /** Offers the changes that are finished, and that the goal's branch lacks though it has all that they build on. */

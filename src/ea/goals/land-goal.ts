@@ -7,6 +7,7 @@ import { bringUpToDate, landTogether } from '../../changes/goals/land';
 import { lookAtGoal } from '../../changes/goals/look';
 import { isOnBranch } from '../../changes/goals/membership';
 import type { Goal } from '../../changes/goals/state';
+import { isInReview } from '../../changes/pulls/state';
 import { branchName } from '../../changes/repository';
 import { isClosed, type Change } from '../../changes/state';
 import type { Verdict } from '../../changes/verdict';
@@ -43,6 +44,10 @@ export function landGoal(
   const open = (): Change[] => changes.goals.changesOf(goal).filter((change) => !isClosed(change));
 
   async function land(signal: AbortSignal): Promise<GoalLanding> {
+    if (isInReview(goal.pull))
+      throw new Refusal(
+        `The goal ${goal.id} lands when its pull request is merged, which Cadre never does. ${goal.pull.url ?? ''}`.trim(),
+      );
     const branch = await work.branchOf(goal);
     const reopened = await work.reopen(goal);
     if (!branch || open().length === 0) throw new Refusal(`Nothing of the goal ${goal.id} is left to land.`);

@@ -9,10 +9,12 @@ import { spentText, STATUS_WORDS } from './wording';
 
 /** What the user should hear of a goal that is at rest, if anything. */
 export function newsOf(goal: Goal, view: GoalView, progress: GoalProgress): GoalNews | undefined {
-  const { status, title, verified, problems, isOutOfBudget } = view;
+  const { status, title, verified, problems, isOutOfBudget, pull, pullRequest } = view;
   const { changes, members, run } = progress;
+  const isPullNews = status === 'in-review' || pull?.state === 'merged' || pull?.state === 'closed';
+  const isGreen = pull !== undefined && pull.checks.length > 0 && pull.checks.every(({ state }) => state === 'passed');
   // A goal with a branch of its own lands only because a person lands it.
-  const isDone = status === 'ready' || (status === 'landed' && !goal.stack);
+  const isDone = status === 'ready' || (status === 'landed' && !goal.stack) || isPullNews;
   const isStuck = status === 'needs-you' || status === 'failed';
   const wasCalledOff =
     run?.phase === 'cancelled' ||
@@ -25,9 +27,11 @@ export function newsOf(goal: Goal, view: GoalView, progress: GoalProgress): Goal
   // Each is about the work, so that a question about a goal that is ready does not make it news again.
   const facts = isOutOfBudget
     ? [view.limits]
-    : isDone
-      ? changes.map(revisionOf)
-      : [problems, changes.length > 0 ? changes.map(({ at }) => at) : [goal.askedAt, run?.endedAt]];
+    : isPullNews
+      ? [pull?.reviews, isGreen && goal.pull?.head]
+      : isDone
+        ? changes.map(revisionOf)
+        : [problems, changes.length > 0 ? changes.map(({ at }) => at) : [goal.askedAt, run?.endedAt]];
   const id = createHash('sha256')
     .update(JSON.stringify([status, facts]))
     .digest('hex')
@@ -35,9 +39,11 @@ export function newsOf(goal: Goal, view: GoalView, progress: GoalProgress): Goal
   const spent = spentText(view);
   const detail = isOutOfBudget
     ? 'Its budget is spent, and its work is kept.'
-    : isDone
-      ? `It is ${verified ? 'verified' : 'unverified'}.`
-      : oneLine(problems[0] ?? goal.answer?.error ?? '', 200);
-  const text = [`The goal "${title}" ${STATUS_WORDS[status]}.`, detail, spent && `It has used ${spent}.`];
+    : isPullNews
+      ? pull?.summary
+      : isDone
+        ? `It is ${verified ? 'verified' : 'unverified'}.`
+        : oneLine(problems[0] ?? goal.answer?.error ?? '', 200);
+  const text = [`The goal "${title}" ${STATUS_WORDS[status]}.`, detail, spent && `It has used ${spent}.`, pullRequest];
   return { id, at: Date.now(), status, cause, text: text.filter(Boolean).join(' ') };
 }

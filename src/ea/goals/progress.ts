@@ -7,6 +7,7 @@ import type { GoalSummary } from '../../agents/overview';
 import type { AgentRecord } from '../../agents/state';
 import { belongsOnBranch, isOnBranch } from '../../changes/goals/membership';
 import type { Goal } from '../../changes/goals/state';
+import { isInReview, isPushed } from '../../changes/pulls/state';
 import { branchName } from '../../changes/repository';
 import { holdOf, isClosed, isInQueue, type Change } from '../../changes/state';
 import { describeWish } from '../../permissions/describe';
@@ -14,6 +15,7 @@ import { NOBODY_TO_ASK } from '../../permissions/gate';
 import { oneLine } from '../../system/excerpt';
 import type { Runs } from '../../teams/runs';
 import type { RunSummary } from '../../teams/view';
+import { pullProblems, pullViewOf } from '../pulls/view';
 import type { GoalStatus, GoalView } from './view';
 import { spentText } from './wording';
 
@@ -64,15 +66,24 @@ export class GoalProgress {
     return hasWork ? spent.message : undefined;
   }
 
+  /** Whether all that was asked of it is done, with nothing failed, held or left over. */
+  get isWhole(): boolean {
+    return (
+      this.faults.length === 0 &&
+      (this.run?.phase ?? 'completed') === 'completed' &&
+      this.goal.answer?.error === undefined
+    );
+  }
+
   get view(): GoalView {
     const { goal, changes, run, isAtWork } = this;
-    const { id, title, ea, thread, target, stack, askedAt, workedAt, earlierMs } = goal;
+    const { id, title, ea, thread, target, stack, pull, askedAt, workedAt, earlierMs } = goal;
     const budgetStop = isAtWork ? undefined : this.budgetStop;
-    const faults = [
-      ...(budgetStop === undefined ? [] : [budgetStop]),
-      ...changes.flatMap((change) => this.faultOf(change, isAtWork) ?? []),
-      ...(isAtWork ? [] : [...this.shortfalls, ...this.leftUndone, ...this.holds]),
-    ];
+    const { maxRetries } = this.org.services.settings.current.landing;
+    const hasPullProblems = !isAtWork && !this.org.changes.goals.isOver(goal);
+    const faults = [...this.faults, ...(hasPullProblems ? pullProblems(goal, maxRetries) : [])];
+    // What a person has pushed to the pull request, Cadre has not tested.
+    const isAsPushed = pull?.head === pull?.pushed;
     const waits = this.requests;
     const onBranch = changes.filter((change) => isOnBranch(change, goal));
     const landed = changes.filter(({ status }) => status === 'landed');
@@ -83,12 +94,14 @@ export class GoalProgress {
       ...{ id, title, ea, thread, run: goal.run, agent: this.chatAgent?.key, at: askedAt },
       status: this.statusOf(isAtWork, faults.length + waits.length > 0),
       success: faults.length === 0,
-      branch: onBranch.length > 0 ? target?.branch : undefined,
-      target: target && branchName(target.ref),
+      branch: isInReview(pull) ? pull.route.branch : onBranch.length > 0 ? target?.branch : undefined,
+      target: isPushed(pull) ? pull.route.base : target && branchName(target.ref),
+      pullRequest: pull?.url,
+      pull: pullViewOf(pull),
       verified:
         onBranch.length > 0
           ? isCurrent === true && stack?.evidence !== undefined
-          : landed.length > 0 && landed.every(({ verified }) => verified),
+          : isAsPushed && landed.length > 0 && landed.every(({ verified }) => verified),
       working: this.members.flatMap(({ busy, agent, phase, chat }) =>
         busy ? { name: agent.name, activity: phase === 'landing' ? 'Verifying' : chat.activity } : [],
       ),
@@ -105,10 +118,21 @@ export class GoalProgress {
 
   /** The little that views get of every recent goal. */
   summaryOf(view: GoalView): GoalSummary {
-    const { id, title, ea, thread, run, agent, status, branch, verified, problems } = view;
+    const { id, title, ea, thread, run, agent, status, branch, verified, problems, pullRequest } = view;
     const members = this.members.map((member) => member.agent.key);
     const problem = problems[0] && oneLine(problems[0], 200);
-    return { id, title, ea, thread, run, agent, members, status, branch, verified, problem, spent: spentText(view) };
+    const facts = { id, title, ea, thread, run, agent, status, branch, verified, pullRequest };
+    return { ...facts, members, problem, pullSummary: view.pull?.summary, spent: spentText(view) };
+  }
+
+  private get faults(): string[] {
+    const { isAtWork } = this;
+    const budgetStop = isAtWork ? undefined : this.budgetStop;
+    return [
+      ...(budgetStop === undefined ? [] : [budgetStop]),
+      ...this.changes.flatMap((change) => this.faultOf(change, isAtWork) ?? []),
+      ...(isAtWork ? [] : [...this.shortfalls, ...this.leftUndone, ...this.holds]),
+    ];
   }
 
   private get chatAgent(): AgentRecord | undefined {
@@ -124,7 +148,8 @@ export class GoalProgress {
     if (isAtWork) return this.requests.length > 0 ? 'needs-you' : 'working';
     if (this.budgetStop !== undefined) return 'needs-you';
     const isOver = this.org.changes.goals.isOver(goal);
-    if (isOver && !has('landed')) return 'discarded';
+    if (isInReview(goal.pull)) return hasProblems ? 'needs-you' : 'in-review';
+    if (isOver && (!has('landed') || (goal.pull?.ending ?? 'merged') !== 'merged')) return 'discarded';
     // The user has seen what there is to see, and has landed it.
     if (isOver && goal.stack) return 'landed';
     const hasNothing = changes.every(isClosed) && (goal.answer?.error !== undefined || this.wasRefused);
@@ -202,6 +227,8 @@ export class GoalProgress {
       const { action, id } = request;
       if (action.kind === 'budget')
         return action.goal === this.goal.id ? `It asks whether to go on (cadre approve ${id})` : [];
+      if (action.kind === 'push')
+        return action.goal === this.goal.id ? `It asks whether to push ${request.title} (cadre approve ${id})` : [];
       const asker = this.members.find(({ agent }) => agent.key === request.agent);
       return asker ? `"${asker.agent.name}" waits to ${describeWish(request)} (cadre approve ${id})` : [];
     });

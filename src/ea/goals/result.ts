@@ -4,6 +4,7 @@ import type { Git } from '../../changes/git';
 import { tipOf } from '../../changes/goals/branch';
 import { entriesOf } from '../../changes/goals/restack';
 import type { Goal } from '../../changes/goals/state';
+import { isInReview, isPushed } from '../../changes/pulls/state';
 import { allFlags, holdOf, isClosed } from '../../changes/state';
 import type { GoalResult, GoalView } from './view';
 
@@ -14,13 +15,14 @@ export async function resultOf(changes: Changes, goal: Goal, view: GoalView, sum
   const git = shown.length > 0 ? (await changes.shared()).repository.git : undefined;
   const tip = view.branch === undefined ? undefined : await git?.resolve(`refs/heads/${view.branch}`);
   // A change that has landed alone stays on the branch until that next moves.
-  const waiting = (git ? await commitsUpTo(git, goal, tip) : []).filter(
+  const waiting = (git ? await commitsUpTo(git, goal, isInReview(goal.pull) ? undefined : tip) : []).filter(
     ({ change }) => !own.some((each) => each.id === change && isClosed(each)),
   );
   const commits = git ? [...(await landedCommits(git, changes, goal)), ...waiting] : [];
   // The user may have committed to its branch, or deleted that.
   const verified =
-    view.verified && (view.branch === undefined || (goal.stack !== undefined && tip === tipOf(goal.stack)));
+    view.verified &&
+    (view.branch === undefined || tip === (isInReview(goal.pull) ? goal.pull.pushed : goal.stack && tipOf(goal.stack)));
   return {
     ...{ ...view, verified, summary, commits, tip },
     evidence: verified ? goal.evidence : undefined,
@@ -51,7 +53,7 @@ async function landedCommits(git: Git, { state }: Changes, goal: Goal): Promise<
     commit,
     subject: subjects.get(commit) ?? '',
     change,
-    isLanded: true,
+    isLanded: !isPushed(goal.pull) || goal.pull.ending === 'merged',
   }));
 }
 

@@ -4,6 +4,7 @@ import type { Spend } from '../../agents/view';
 import type { Denial, GoalStatus } from '../../changes/goals/state';
 import type { Evidence } from '../../changes/verifier';
 import type { ChangeView } from '../../changes/view';
+import type { PullView } from '../pulls/view';
 
 export type { GoalStatus };
 
@@ -13,6 +14,7 @@ export interface GoalView extends GoalFacts {
   success: boolean;
   /** The branch that it lands on. */
   target?: string;
+  pull?: PullView;
   /** The agents that are at work on it, each with what it is doing. */
   working: { name: string; activity?: string }[];
   /** What is wrong, or waits for the user, in sentences. */

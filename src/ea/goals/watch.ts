@@ -3,11 +3,13 @@ import { goalOf } from '../../agents/goal-of';
 import type { Org } from '../../agents/org';
 import type { GoalSummary } from '../../agents/overview';
 import type { Goal, GoalNews } from '../../changes/goals/state';
+import { isInReview } from '../../changes/pulls/state';
 import { isClosed } from '../../changes/state';
 import { unlessAborted } from '../../system/abort';
 import { Disposables, type Disposable } from '../../system/disposable';
 import { Emitter } from '../../system/emitter';
 import type { Runs } from '../../teams/runs';
+import type { PullRequests } from '../pulls/pull-requests';
 import { BudgetQuestions } from './budget-questions';
 import type { GoalWork } from './goal-work';
 import { newsOf } from './news';
@@ -39,6 +41,7 @@ export class GoalWatch implements Disposable {
     private readonly org: Org,
     private readonly runs: Runs,
     private readonly work: GoalWork,
+    private readonly pulls: Pick<PullRequests, 'takeUp'>,
   ) {
     this.budgets = new BudgetQuestions(org, runs, work);
   }
@@ -70,6 +73,7 @@ export class GoalWatch implements Disposable {
       }),
     );
     for (const goal of goals.all.slice(-RECENT)) this.reviewSoon(goal);
+    for (const goal of goals.all) if (isInReview(goal.pull)) this.reviewSoon(goal);
     for (const change of org.changes.all) if (!isClosed(change)) this.reviewSoon(goals.find(change.goal));
     for (const { key, mailbox } of org.agents) if (mailbox.length > 0) this.dueAgents.add(key);
   }
@@ -127,6 +131,7 @@ export class GoalWatch implements Disposable {
       org.services.attended === true ||
       this.awaited.has(goal) ||
       progress.members.some(({ lastActive }) => lastActive > 0);
+    if (isOurs && !isAtWork && this.pulls.takeUp(goal)) return this.review(goal);
     this.budgets.review(goal, isOurs && view.isOutOfBudget);
     if (isOurs && !isAtWork) this.announce(goal, view, progress);
     this.show(goal, progress.summaryOf(view));
@@ -148,7 +153,9 @@ export class GoalWatch implements Disposable {
     if (isDeepStrictEqual(summary, this.shown.get(goal))) return;
     this.shown.delete(goal);
     this.shown.set(goal, summary);
-    const over = [...this.shown].filter(([, each]) => !['working', 'needs-you', 'ready'].includes(each.status));
+    const over = [...this.shown].filter(
+      ([, each]) => !['working', 'needs-you', 'ready', 'in-review'].includes(each.status),
+    );
     for (const [old] of over.slice(0, -RECENT)) this.shown.delete(old);
     this.onChange.emit();
   }

@@ -5,6 +5,7 @@ export const STATUS_WORDS: Record<GoalStatus, string> = {
   working: 'is at work',
   'needs-you': 'needs you',
   ready: 'is ready',
+  'in-review': 'is in review',
   landed: 'has landed',
   answered: 'has ended with no change',
   failed: 'has failed',

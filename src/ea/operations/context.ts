@@ -13,6 +13,7 @@ import type { Runs } from '../../teams/runs';
 import type { GoalWork } from '../goals/goal-work';
 import type { GoalWatch } from '../goals/watch';
 import type { Landings } from '../landings';
+import type { PullRequests } from '../pulls/pull-requests';
 import type { WorktreeCleaner } from '../worktree-cleaner';
 
 export interface EaContext extends CallContext {
@@ -21,6 +22,7 @@ export interface EaContext extends CallContext {
   landings: Landings;
   goals: GoalWork;
   goalWatch: GoalWatch;
+  pulls: PullRequests;
   runs: Pick<Runs, 'all' | 'has'>;
   cleaner: Pick<WorktreeCleaner, 'sweep'>;
   snapshots: Pick<Snapshots, 'add'>;

@@ -5,10 +5,12 @@ import { goalOf } from '../../agents/goal-of';
 import { isEa } from '../../agents/hierarchy';
 import { MAIN_THREAD, type Goal } from '../../changes/goals/state';
 import { startOf } from '../../changes/goals/target';
+import { isInReview } from '../../changes/pulls/state';
 import { isClosed } from '../../changes/state';
 import { landingRules } from '../../config/landing';
 import { Refusal } from '../../operations/refusal';
 import { landGoal } from '../goals/land-goal';
+import { pullProblems } from '../pulls/view';
 import { agentName, findGoal, goalId, objectId, operation, prose, type EaContext } from './context';
 import { modelId } from './spawn';
 
@@ -24,11 +26,16 @@ function goalsOf({ org, runs }: Pick<EaContext, 'org' | 'runs'>, ea: number): Go
 export const openGoal = operation({
   name: 'open_goal',
   description:
-    'Make a goal ready, and give the thread to send its request on: a new one, or that of the goal that it continues.',
+    'Make a goal ready. Gives the `text` of its request, with the words of its issue, and the thread to send that on: a new one, or that of the goal that it continues.',
   for: 'people',
   needsHost: true,
   input: z.strictObject({
-    text: prose.describe('The request. A new goal is named after it.'),
+    text: prose.optional().describe('The request. A new goal is named after it.'),
+    issue: z
+      .int()
+      .positive()
+      .optional()
+      .describe('The number of an issue on the forge, which the request is to resolve.'),
     name: agentName.default('ea'),
     continue: z
       .union([goalId, z.literal(true)])
@@ -52,8 +59,9 @@ export const openGoal = operation({
       .describe('US dollars that it may spend from now on, over `limits.goalCost`.'),
   }),
   async run(input, context) {
-    const { text, name, continue: earlier, base, include_uncommitted: includeUncommitted, land, model, budget } = input;
-    const { org, scope } = context;
+    const { name, continue: earlier, base, include_uncommitted: includeUncommitted, land, model, budget } = input;
+    const { org, scope, pulls, signal } = context;
+    if (input.text === undefined && input.issue === undefined) throw new Refusal('Give "text", "issue" or both.');
     const { changes } = org;
     const { goals } = changes;
     const hasStart = base !== undefined || includeUncommitted === true;
@@ -67,6 +75,8 @@ export const openGoal = operation({
     const own = scope.find(name).ea;
     const last = typeof earlier === 'string' ? findGoal(org, earlier) : earlier && goalsOf(context, own).at(-1);
     if (earlier && !last) throw new Refusal('There is no goal to continue.');
+    const { text, issue } = await pulls.issueOf(input.text ?? '', signal, input.issue);
+    if (last) await pulls.refresh(last);
     const ea = last?.ea ?? own;
     const { key } = org.eaStateOf({ ea });
     const isOpen = last !== undefined && !goals.isOver(last);
@@ -75,11 +85,12 @@ export const openGoal = operation({
     // A goal that never had a conversation, or whose chat has moved on to another goal, gets a new one.
     const latest = last?.thread === undefined ? undefined : goals.latestOn(ea, last.thread);
     const thread = (latest === last ? last?.thread : undefined) ?? `ask:${randomUUID()}`;
-    const goal = isOpen ? last : goals.open(text, { ea, thread });
+    const goal = isOpen ? last : goals.open(issue?.title ?? text, { ea, thread });
+    if (issue) await goals.record({ kind: 'issue_named', id: goal.id, issue });
     await goals.record({ kind: 'configured', id: goal.id, options: { thread, land, model, budget } });
     if (start && (thread !== MAIN_THREAD || hasStart)) await changes.aim(goal, start.ref, start);
     if (isOpen && budget !== undefined) await context.goalWatch.budgets.goOn(goal);
-    return { id: goal.id, thread, name: `#${key}` };
+    return { id: goal.id, thread, name: `#${key}`, text };
   },
 });
 
@@ -95,7 +106,7 @@ export const listGoals = operation({
     const open = new Set([...busy, ...org.changes.all.filter((change) => !isClosed(change)).map(({ goal }) => goal)]);
     const listed = goalsOf(context, scope.eaState.id)
       .reverse()
-      .filter(({ id }, at) => all === true || at < RECENT || open.has(id));
+      .filter(({ id, pull }, at) => all === true || at < RECENT || open.has(id) || isInReview(pull));
     const goals = [];
     for (const goal of listed) goals.push(await work.viewOf(goal));
     return { goals, summaries: goals.map((view) => work.progressOf(findGoal(org, view.id)).summaryOf(view)) };
@@ -164,14 +175,16 @@ export const land = operation({
 export const discardGoal = operation({
   name: 'discard_goal',
   description:
-    'Give up the changes of a goal that have not landed, and end their authors. The branch of each change stays.',
+    'Give up the changes of a goal that have not landed, and end their authors. The branch of each change stays, and so does a pull request, which is no longer followed.',
   for: 'people',
   input: z.strictObject({ goal: goalId }),
-  async run(input, { org, goals, landings, cleaner }) {
+  async run(input, { org, goals, landings, cleaner, pulls }) {
     const goal = findGoal(org, input.goal);
     const open = org.changes.goals.changesOf(goal).filter((change) => !isClosed(change));
-    if (open.length === 0) throw new Refusal(`Nothing of the goal ${goal.id} is left to discard.`);
+    if (open.length === 0 && !isInReview(goal.pull))
+      throw new Refusal(`Nothing of the goal ${goal.id} is left to discard.`);
     await goals.attend(goal, async () => {
+      if (isInReview(goal.pull)) return pulls.giveUp(goal);
       for (const change of open) await landings.discard(change);
     });
     await cleaner.sweep();
@@ -191,16 +204,21 @@ export const resumeGoal = operation({
       .describe('Default: the newest that is out of budget, or has a failed, blocked or stopped change.'),
   }),
   async run(input, context) {
-    const { org, scope, goals, goalWatch } = context;
+    const { org, scope, goals, goalWatch, pulls } = context;
+    const hasPullProblems = (goal: Goal): boolean =>
+      !org.changes.goals.isOver(goal) &&
+      pullProblems(goal, org.services.settings.current.landing.maxRetries).length > 0;
     const isOutOfBudget = (goal: Goal): boolean =>
       overrunOf(goal, org.services.settings) !== undefined && goals.progressOf(goal).view.isOutOfBudget;
     const isStuck = (goal: Goal): boolean =>
       isOutOfBudget(goal) ||
+      hasPullProblems(goal) ||
       org.changes.goals.changesOf(goal).some(({ status }) => ['failed', 'blocked', 'stopped'].includes(status));
     const goal =
       input.goal === undefined ? goalsOf(context, scope.eaState.id).findLast(isStuck) : findGoal(org, input.goal);
     if (!goal) throw new Refusal('No goal has a failed or blocked change.');
     await (isOutOfBudget(goal) ? goalWatch.budgets.goOn(goal) : goals.resume(goal));
+    if (hasPullProblems(goal) || isInReview(goal.pull)) await pulls.request(goal);
     return { id: goal.id };
   },
 });

@@ -20,7 +20,7 @@ export const sendInput = operation({
     text: prose,
     attachments: z.array(attachmentSchema).optional().describe('Files to point at, by absolute path.'),
   }),
-  async run({ name, text, attachments }, { caller, org, scope, signal }) {
+  async run({ name, text, attachments }, { caller, org, scope, pulls, signal }) {
     const receiver = scope.findReader(name);
     if (receiver === scope.self && caller.kind === 'agent')
       throw new Refusal('You cannot mail yourself. schedule_event can remind you later.');
@@ -29,9 +29,11 @@ export const sendInput = operation({
     if (attachments) await org.member(receiver).images.admit(attachments);
     await clearInput(org, scope.self, receiver, text, signal);
     const to = scope.findLive(`#${receiver.key}`);
-    const id = await (caller.kind === 'outsider'
-      ? org.mailroom.sendFromOutside(scope.seat, to, text, attachments)
-      : org.mailroom.send(scope.self, to, text, attachments));
+    const mail = (words: string): Promise<string> =>
+      caller.kind === 'outsider'
+        ? org.mailroom.sendFromOutside(scope.seat, to, words, attachments)
+        : org.mailroom.send(scope.self, to, words, attachments);
+    const id = await (caller.kind === 'person' ? pulls.send(to, undefined, text, signal, mail) : mail(text));
     return { status: 'sent', id };
   },
 });

@@ -5,6 +5,8 @@ import { changeViewOf } from '../../changes/describe';
 import { changedBy, diff } from '../../changes/diff';
 import { commentSchema } from '../../changes/events';
 import type { Git } from '../../changes/git';
+import type { Goal } from '../../changes/goals/state';
+import { pullRange } from '../../changes/pulls/range';
 import { fileOf, placed } from '../../changes/review/comment-lines';
 import { applyEdit, type Edit } from '../../changes/review/edit';
 import { withoutHunks } from '../../changes/review/revert';
@@ -72,7 +74,7 @@ export const getDiff = operation({
   async run({ name }, { org, goals }) {
     const goal = goalNamed(org, name);
     const result = goal && (await goals.resultOf(goal));
-    const sides = result ? await rangesOf(org, result.commits) : [await sidesOf(org, findChange(org, name))];
+    const sides = result ? await rangesOf(org, goal, result.commits) : [await sidesOf(org, findChange(org, name))];
     const options = ['-r', '-p', '-M', '--binary', '--no-ext-diff', '--no-textconv'];
     const patches: Buffer[] = [];
     for (const { git, base, tree } of sides)
@@ -84,7 +86,10 @@ export const getDiff = operation({
 });
 
 /** Commits that follow each other make one diff. */
-async function rangesOf({ changes }: Org, commits: { commit: string }[]) {
+async function rangesOf({ changes }: Org, goal: Goal, commits: { commit: string }[]) {
+  const repository = goal.pull && (await changes.shared()).repository;
+  const pushed = repository && (await pullRange(repository.git, goal));
+  if (pushed) return [{ git: repository.git, ...pushed }];
   const ranges: { git: Git; base: string; tree: string }[] = [];
   for (const { commit } of commits) {
     const { git } = (await changes.shared()).repository;

@@ -9,11 +9,12 @@ import { homeChannel } from '../../config/slack';
 import { operationsOn, type CallContext } from '../../operations/operation';
 import { Refusal } from '../../operations/refusal';
 import { oneLine } from '../../system/excerpt';
+import type { PullRequests } from '../pulls/pull-requests';
 import type { SlackOutbox } from '../slack/outbox';
 import { placeOf, posted, threadName } from '../slack/state';
 import { prose } from './context';
 
-const operation = operationsOn<CallContext & { org: Org; scope: Scope; slack: SlackOutbox }>();
+const operation = operationsOn<CallContext & { org: Org; scope: Scope; slack: SlackOutbox; pulls: PullRequests }>();
 
 const channelId = z.string().regex(/^[#@]?[\p{L}\p{N}_.-]{1,80}$/u, 'give a channel id such as C012AB3CD');
 const timestamp = z.string().regex(/^\d+\.\d+$/, 'give a Slack timestamp such as "1712345678.000100"');
@@ -58,7 +59,7 @@ const receiveFromSlack = operation({
     text: prose,
     addressed: z.boolean().describe('It is a direct message or a mention. Any other counts only in a known thread.'),
   }),
-  async run({ channel, ts, thread_ts = ts, user, user_name, text, addressed }, { org, slack }) {
+  async run({ channel, ts, thread_ts = ts, user, user_name, text, addressed }, { org, slack, pulls, signal }) {
     const thread = threadName(channel, thread_ts);
     // Not the event's id: a mention comes both as a message and as a mention.
     const message = `${channel}/${ts}`;
@@ -71,22 +72,26 @@ const receiveFromSlack = operation({
     if (slack.knows(message)) return result('repeated');
 
     // Recorded together with its mail, so that one flush stores both.
-    const received = slack.record({ kind: 'received', message, thread });
+    const receive = (): Promise<void> => slack.record({ kind: 'received', message, thread });
     const order = /^stop( all)?[.!]?$/i.exec(text.trim());
     // Outside a thread, a bare "stop" can only mean everything.
-    if (order) return received.then(() => result(order[1] || thread_ts === ts ? 'stop-all' : 'stop'));
+    if (order) return receive().then(() => result(order[1] || thread_ts === ts ? 'stop-all' : 'stop'));
     const ea = eaFor(org, slack.settings.ea);
     const blocker = org.services.blocker(ea.ea);
     const sender = oneLine(user_name ?? user, 80);
     const heading = `[From ${sender} in Slack, where your answer is posted]`;
-    await Promise.all([
-      received,
-      !blocker && openThread(org, ea, thread),
-      blocker
-        ? slack.say({ channel, threadTs: thread_ts }, `⚠ Cadre cannot take this now. ${blocker.message}`)
-        : org.mailroom.send(undefined, ea, `${heading}\n${text}`, undefined, thread),
-    ]);
-    return result('taken');
+    return pulls.send(ea, thread, text, signal, async (words) => {
+      // It may have come again while its issue was read.
+      if (slack.knows(message)) return result('repeated');
+      await Promise.all([
+        receive(),
+        !blocker && openThread(org, ea, thread),
+        blocker
+          ? slack.say({ channel, threadTs: thread_ts }, `⚠ Cadre cannot take this now. ${blocker.message}`)
+          : org.mailroom.send(undefined, ea, `${heading}\n${words}`, undefined, thread),
+      ]);
+      return result('taken');
+    });
   },
 });
 

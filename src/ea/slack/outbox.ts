@@ -145,7 +145,7 @@ export class SlackOutbox implements Disposable {
   }
 
   /** News goes to the goal's thread, or else to `home`, unless the question about its budget or its EA's answer says it. */
-  private announce({ id, thread, answer }: Goal, { text, status, cause }: GoalNews): void {
+  private announce({ id, thread, answer, pull }: Goal, { text, status, cause }: GoalNews): void {
     const own = placeOf(thread);
     const place = own ?? this.home;
     const isAsked = this.org.services.gate.requests.some(
@@ -155,7 +155,9 @@ export class SlackOutbox implements Disposable {
     if (!place || isAsked || (own && cause === 'agent' && answer?.error !== undefined)) return;
     const command = cause === 'budget' ? 'resume' : status === 'ready' ? 'land' : 'status';
     const folder = path.basename(this.org.services.folder);
-    this.note({ kind: 'queued', letters: lettersOf(place, `${text}\nNext, in ${folder}: \`cadre ${command} ${id}\``) });
+    const next =
+      pull?.url !== undefined && status !== 'needs-you' ? '' : `\nNext, in ${folder}: \`cadre ${command} ${id}\``;
+    this.note({ kind: 'queued', letters: lettersOf(place, text + next) });
   }
 
   /** A spent budget stops the work with no turn to say so, and someone who is away would wait for ever. */

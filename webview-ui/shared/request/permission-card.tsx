@@ -48,6 +48,8 @@ function wish(question: Question): string {
       return 'connect to a host';
     case 'budget':
       return 'go on past the budget of its goal, with';
+    case 'push':
+      return 'push';
     case 'tool':
       return 'use a tool';
   }

@@ -5,6 +5,7 @@ const GOALS: Record<GoalStatus, StateLook> = {
   working: { label: 'At work', icon: 'loading', tone: 'info' },
   'needs-you': { label: 'Needs you', icon: 'bell-dot', tone: 'warning' },
   ready: { label: 'Ready', icon: 'git-pull-request', tone: 'success' },
+  'in-review': { label: 'In review', icon: 'git-pull-request', tone: 'info' },
   landed: { label: 'Landed', icon: 'git-merge', tone: 'success' },
   answered: { label: 'Answered', icon: 'comment' },
   failed: { label: 'Failed', icon: 'error', tone: 'error' },

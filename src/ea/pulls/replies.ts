@@ -1,0 +1,55 @@
+import type { Pushed, Reply } from '../../changes/pulls/state';
+import { allFlags } from '../../changes/state';
+import { ifStatus, isSameName, type Comment } from '../../forges/forge';
+import { record, type Connection } from './connection';
+import { bullets, cleanerFor } from './description';
+import { untoldLandings } from './due';
+
+/** Cadre writes in the user's name, so this last line is all that tells its comments from theirs. */
+const MARK = /(?:^|\n)<!-- cadre (\S+) -->\s*$/;
+
+/** The id of the reply that a comment is, if Cadre has posted it. */
+export function replyIdOf({ author, text }: Comment, login: string | undefined): string | undefined {
+  return isSameName(author, login) ? MARK.exec(text)?.[1] : undefined;
+}
+
+/** Whether some Cadre has written it. Two of them must not answer each other. */
+export function isByCadre({ text }: Comment): boolean {
+  return MARK.test(text);
+}
+
+/** The pull request's text has the flags of its first commits. Those of later ones get a comment. */
+export async function tellOfFlags(connection: Connection): Promise<void> {
+  const { org, goal, forge } = connection;
+  const landings = untoldLandings(org, goal);
+  if (landings.length === 0) return;
+  const clean = await cleanerFor(connection);
+  const replies = landings.flatMap(({ change, commit }) => {
+    const flags = allFlags(org.changes.get(change));
+    return forge && flags.length > 0
+      ? { id: commit, text: `Flagged for review in ${commit}:\n\n${bullets(flags, clean)}` }
+      : [];
+  });
+  await record(connection, { step: 'told', commits: landings.map(({ commit }) => commit), replies });
+}
+
+/** It looks first, since a reply may have arrived though its answer did not. */
+export async function postReplies(connection: Connection, { number, replies }: Pushed): Promise<void> {
+  const { forge, login } = connection;
+  if (!forge || number === undefined || replies.length === 0) return;
+  const posted = new Set((await forge.discussion(number)).comments.map((comment) => replyIdOf(comment, login)));
+  for (const reply of replies) {
+    const { id, thread } = reply;
+    const inThread = (): Promise<boolean> =>
+      // The comment, or the line that it was on, may be gone.
+      forge.reply(number, thread, bodyOf(reply, false)).then(() => true, ifStatus([404, 422], false));
+    if (!posted.has(id) && !(thread && (await inThread()))) await forge.reply(number, undefined, bodyOf(reply, true));
+    await record(connection, { step: 'replied', id });
+  }
+}
+
+function bodyOf({ id, text, url }: Reply, linksBack: boolean): string {
+  return [linksBack && url !== undefined && `In reply to ${url}`, text, `<!-- cadre ${id} -->`]
+    .filter(Boolean)
+    .join('\n\n');
+}
