@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { parseJson } from '../system/json';
 import { ForgeError, ifStatus, isSameName, ownerOf } from './forge';
@@ -8,6 +9,7 @@ import type { Fetch } from './http';
 const PAGE_SIZE = 50;
 /** The clocks of this machine and of the forge may differ. */
 const CLOCK_MARGIN_MS = 86_400_000;
+const BRANCH_PAUSES_MS = [500, 1000, 2000, 4000];
 
 const id = z.number();
 const user = z.object({ id, login: z.string() });
@@ -114,7 +116,14 @@ export class Gitea implements Forge {
     wish: Record<'base' | 'title' | 'body', string>,
   ): Promise<PullRequest> {
     const head = isSameName(repository, this.repository) ? branch : `${ownerOf(repository)}:${branch}`;
-    return pullOf(await this.call(`${this.root}/pulls`, pull, { ...wish, head }));
+    const open = (): Promise<z.infer<typeof pull>> => this.call(`${this.root}/pulls`, pull, { ...wish, head });
+    // Gitea learns of a new branch from a queue, a moment after the push has ended.
+    for (const pause of BRANCH_PAUSES_MS) {
+      const opened = await open().catch(ifStatus([404], undefined));
+      if (opened) return pullOf(opened);
+      await sleep(pause);
+    }
+    return pullOf(await open());
   }
 
   async pull(number: number): Promise<PullRequest> {
@@ -189,19 +198,24 @@ export class Gitea implements Forge {
     return comments.map((each) => commentOf('comment', each, each.created_at));
   }
 
-  /** Empty unless the link is to one of the latest failed jobs of Gitea Actions, on a server that gives out their logs. */
+  /**
+   * Of a job of Gitea Actions. Gitea 1.25 gives a token the page's log only in a public repository, and the list of jobs
+   * only if the user owns the repository. Empty where neither holds.
+   */
   private async jobLog(link: string | undefined): Promise<string> {
     const place = /\/actions\/runs\/\d+\/jobs\/\d+$/.exec(link ?? '')?.[0];
     if (place === undefined) return '';
-    const read = async (): Promise<string> => {
-      for (let page = 1; ; page++) {
-        const found = await this.call(`${this.root}/actions/jobs?status=failure&limit=${PAGE_SIZE}&page=${page}`, jobs);
-        const job = found.jobs.find(({ html_url: url }) => url.endsWith(place));
-        if (job) return (await this.fetch(`${this.api}${this.root}/actions/jobs/${job.id}/logs`)).text();
-        if (found.jobs.length === 0) return '';
-      }
-    };
-    return read().catch(ifStatus([403, 404], ''));
+    const page = `${this.api.replace(/\/api\/v1$/, '')}/${this.repository}${place}/logs`;
+    const shown = await this.fetch(page).catch(ifStatus([403, 404], undefined));
+    if (shown?.headers.get('content-type')?.startsWith('text/plain')) return shown.text();
+    for (let at = 1; ; at++) {
+      const path = `${this.root}/actions/jobs?status=failure&limit=${PAGE_SIZE}&page=${at}`;
+      const found = await this.call(path, jobs).catch(ifStatus([403, 404], undefined));
+      if (!found?.jobs.length) return '';
+      const job = found.jobs.find(({ html_url: url }) => url.endsWith(place));
+      const log = job && `${this.api}${this.root}/actions/jobs/${job.id}/logs`;
+      if (log) return this.fetch(log).then((response) => response.text(), ifStatus([404], ''));
+    }
   }
 
   /** Some lists have no links to their pages, and some come whole whichever page is asked for. */

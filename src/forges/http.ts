@@ -27,12 +27,17 @@ export interface SignIn {
   renewal: string;
 }
 
+interface Reply {
+  body: ArrayBuffer;
+  headers: Headers;
+}
+
 /** Replies by their address, so that asking again costs nothing of GitHub's rate limit while they stay the same. */
-export type ReplyCache = Map<string, { body: ArrayBuffer; headers: Headers }>;
+export type ReplyCache = Map<string, Reply>;
 
 export type Fetch = (url: string, init?: RequestInit) => Promise<Response>;
 
-/** A `fetch` for one forge's API, and for nothing else. It signs each request, and throws a `ForgeError` unless that succeeds. */
+/** A `fetch` for one forge, and for nothing else. It signs each request, and throws a `ForgeError` unless that succeeds. */
 export function forgeFetch(site: Site, signIn: SignIn | undefined, cache: ReplyCache, signal: AbortSignal): Fetch {
   const { host } = new URL(site.url);
 
@@ -52,18 +57,17 @@ export function forgeFetch(site: Site, signIn: SignIn | undefined, cache: ReplyC
       const cause = networkFailureIn(inspect(error)) ?? 'the connection was lost';
       throw new ForgeError(`${host} cannot be reached, because ${cause}.`, { retryAt: 0 });
     }
-    if (kept && response.status === 304) return new Response(kept.body, kept);
+    if (kept && response.status === 304) return replyOf(url, kept);
     if (!response.ok) throw failureOf(response, new TextDecoder().decode(body), host, signIn);
-    if (isRead && !response.redirected && response.headers.has('etag')) {
-      if (cache.size >= REPLIES_KEPT) cache.clear();
-      cache.set(url, { body, headers: response.headers });
-    }
-    return new Response(body.byteLength > 0 ? body : null, { status: response.status, headers: response.headers });
+    const reply = { body, headers: response.headers };
+    if (cache.size >= REPLIES_KEPT) cache.clear();
+    if (isRead && !response.redirected && response.headers.has('etag') && !isFullPage(url, body)) cache.set(url, reply);
+    return replyOf(url, reply);
   }
 
   return async (url, init = {}) => {
     // The address of a next page comes from the forge's reply.
-    if (!new URL(url).href.startsWith(`${apiOf(site)}/`))
+    if (![apiOf(site), site.url].some((home) => new URL(url).href.startsWith(`${home}/`)))
       throw new ForgeError(
         `${host} has pointed to ${new URL(url).origin}, where your token is not sent. Check forge.url.`,
       );
@@ -80,6 +84,17 @@ export function forgeFetch(site: Site, signIn: SignIn | undefined, cache: ReplyC
     }
     return once(url, init, isRead);
   };
+}
+
+/** Octokit reads the address of a reply. */
+function replyOf(url: string, { body, headers }: Reply): Response {
+  return Object.defineProperty(new Response(body, { headers }), 'url', { value: url });
+}
+
+/** Such a page stays the same when a next one begins, and its old links would hide that. */
+function isFullPage(url: string, body: ArrayBuffer): boolean {
+  const items = parseJson(new TextDecoder().decode(body));
+  return Array.isArray(items) && items.length === Number(new URL(url).searchParams.get('per_page'));
 }
 
 function failureOf({ status, headers }: Response, body: string, host: string, signIn: SignIn | undefined): ForgeError {

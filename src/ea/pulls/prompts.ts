@@ -65,7 +65,7 @@ export function repairPrompt(checks: { name: string; log: string }[], topics: To
   });
   const duties = [
     checks.length > 0 &&
-      'Find the cause of each failed check, and mend it. Do not delete, skip or weaken a test or a check. If the failure has nothing to do with this work, change nothing and say so.',
+      'Find the cause of each failed check, and mend it. If the log does not say enough, look up what the check runs, and run that. Do not delete, skip or weaken a test or a check. If the failure has nothing to do with this work, change nothing and say so.',
     topics.length > 0 &&
       `Do what each comment asks, or explain why not. Your last message is posted in public as the replies, so write it for the reviewers: for each comment a line such as "Comment 1:", and a short answer below it. Answer "${NO_REPLY}" to one that needs none, such as thanks or a word for somebody else.`,
   ];

@@ -202,7 +202,7 @@ export class PullRequests implements Disposable {
     if (isBarred && goal.pull?.trouble?.standsFor !== undefined) return;
     const [first, ...more] = cause.split('\n');
     const advice = retryAt !== undefined && services.attended ? 'Cadre keeps trying.' : again;
-    const message = [cause.includes('cadre pr ') ? first : `${first ?? ''} ${advice}`, ...more].join('\n');
+    const message = [cause.includes('cadre pr ') ? first : `${first?.replace(/\.?$/, '.') ?? ''} ${advice}`, ...more].join('\n');
     await this.note(
       goal,
       retryAt === undefined ? { message, standsFor: this.dueOf(goal) } : { message, isMild: !isDue && !needsUser },

@@ -69,7 +69,7 @@ export async function startGitea() {
     );
     tokens[name] = /\b[0-9a-f]{40}\b/.exec(said)[0];
   }
-  const server = spawn(command, [...first, 'web'], { ...options, stdio: ['ignore', 'inherit', 'inherit'] });
+  const server = spawn(command, [...first, 'web'], { ...options, stdio: ['ignore', 'ignore', 'inherit'] });
   const direct = `http://127.0.0.1:${port}`;
   await until('Gitea to start', () =>
     fetch(`${direct}/api/v1/version`).then(

@@ -16,14 +16,13 @@ import {
 import { serveGit } from './git-over-http';
 import { Description } from './github-description';
 
-const PAGE_SIZE = 3;
 const REPO = '/repos/{owner}/{repo}';
 
 export type TestGitHub = Awaited<ReturnType<typeof startGitHub>>;
 
 /**
  * A stand-in for GitHub Enterprise, with real git behind it. Each request and each reply is checked against the API
- * descriptions of both github.com and GitHub Enterprise Server. Its lists have three items to a page.
+ * descriptions of both github.com and GitHub Enterprise Server.
  */
 export async function startGitHub() {
   const descriptions = [new Description('api.github.com'), new Description('ghes-3.19')];
@@ -206,10 +205,10 @@ export async function startGitHub() {
     const headers = { 'content-type': 'application/json; charset=utf-8' };
     let facts = whole;
     if (Array.isArray(whole)) {
-      const page = Number(parameters.page ?? 1);
+      const [page, size] = [Number(parameters.page ?? 1), Math.min(Number(parameters.per_page ?? 30), 100)];
       url.searchParams.set('page', String(page + 1));
-      if (whole.length > page * PAGE_SIZE) headers['link'] = `<${url}>; rel="next"`;
-      facts = whole.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
+      if (whole.length > page * size) headers['link'] = `<${url}>; rel="next"`;
+      facts = whole.slice((page - 1) * size, page * size);
       if (listName) facts = { total_count: whole.length, [listName]: facts };
     }
     const replies = descriptions.map((description) => description.reply(route, status, facts));

@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { cadre, call, endCommands, serve, start } from '../../support/cli';
+import { cadre, call, serve, start } from '../../support/cli';
 import { plan } from '../../support/goals';
 import { until } from '../../support/until';
 import type { TestForge } from './forge';
 import { startGitea } from './gitea';
 import { startGitHub } from './github';
-import { createScene } from './scene';
+import { createScene, endScene } from './scene';
 
 const TEMPLATE =
   '## Description\r\n<!-- Say what and why. -->\r\n\r\n## How was it tested?\r\n\r\n## Checklist\r\n- [ ] I have read the guide\r\n';
@@ -19,7 +19,7 @@ for (const [name, startForge] of Object.entries({ 'a real Gitea': startGitea, 't
     this.timeout(300_000);
     let forge: TestForge;
     before(async () => (forge = await startForge()));
-    afterEach(endCommands);
+    afterEach(endScene);
     after(() => forge.stop());
 
     it('goes through a failed check and a review comment, and is killed three times on the way', async () => {

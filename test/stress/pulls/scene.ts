@@ -1,12 +1,21 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { createRepository } from '../../support/repository';
+import { cadre, endCommands } from '../../support/cli';
+import { closeHosts } from '../../support/host';
+import { createRepository, type Repository } from '../../support/repository';
 import { scratchDir } from '../../support/scratch';
 import { until } from '../../support/until';
 import { gitIn, type Person, type TestForge } from './forge';
 
 let count = 0;
+let latest: Repository | undefined;
+
+/** For `afterEach`. What has stopped a goal is in its status, so a failed test shows that. */
+export async function endScene(this: Mocha.Context) {
+  if (latest && this.currentTest.state === 'failed') console.log((await cadre(latest, 'status')).stdout, latest.log().slice(-2).map((event) => JSON.stringify(event).slice(0, 1000)));
+  await Promise.all([endCommands(), closeHosts()]);
+}
 
 export type Scene = Awaited<ReturnType<typeof createScene>>;
 
@@ -25,7 +34,7 @@ export async function createScene<Forge extends TestForge>(
     landing: { verify: 'test ! -e bad && echo 3 tests passed', land: 'pr', ...landing },
     forge: site,
   };
-  const repository = createRepository({ ...forge.workflow, ...files }, settings);
+  const repository = latest = createRepository({ ...forge.workflow, ...files }, settings);
   const hosted = (await forge.createRepository(`project-${++count}`)) as Awaited<ReturnType<Forge['createRepository']>>;
   const tools = scratchDir();
   for (const name of ['gh', 'git-lfs'])
