@@ -86,13 +86,15 @@ export class Gitea implements Forge {
       .catch(ifStatus([405], []))
       .catch(ifStatus([403, 404], undefined));
     if (!teams) return false;
-    for (const { id: reader } of teams.filter(
-      ({ units_map: units }) => !/write|admin|owner/.test(units?.['repo.code'] ?? ''),
-    )) {
-      const members = await this.pages(`/teams/${reader}/members`, user).catch(ifStatus([403, 404], undefined));
-      if (members?.some((each) => isSameName(each.login, login)) ?? true) return false;
+    let mayOnlyRead = false;
+    for (const { id: each, units_map: units } of teams) {
+      // The members of a team that the user is not in may be hidden.
+      const members = await this.pages(`/teams/${each}/members`, user).catch(ifStatus([403, 404], undefined));
+      const isMember = members?.some((member) => isSameName(member.login, login));
+      if (!/write|admin|owner/.test(units?.['repo.code'] ?? '')) mayOnlyRead ||= isMember ?? true;
+      else if (isMember) return true;
     }
-    return true;
+    return !mayOnlyRead;
   }
 
   async issue(number: number): Promise<Issue> {

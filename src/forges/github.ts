@@ -5,12 +5,16 @@ import { ForgeError, ifStatus, isSameName, ownerOf } from './forge';
 import type { Check, CheckRun, Comment, Discussion, Forge, Issue, PullRequest, Source, Thread } from './forge';
 import type { Fetch } from './http';
 
+const ACTIONS = 'github-actions';
 const PAGE = { per_page: 100 };
 
 interface Run {
   id: number | bigint;
+  name: string;
+  html_url: string | null;
+  conclusion: string | null;
   app: { slug?: string } | null;
-  output: Record<'title' | 'summary' | 'text', string | null> & { annotations_count: number };
+  output?: Record<'title' | 'summary' | 'text', string | null> & { annotations_count: number };
 }
 
 interface Pull {
@@ -112,7 +116,10 @@ export class GitHub implements Forge {
 
   async checks(ref: string): Promise<CheckRun[]> {
     const where = { ...this.repo, ref, ...PAGE };
-    const runs = await this.octokit.paginate('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', where);
+    const runs =
+      (await this.octokit
+        .paginate('GET /repos/{owner}/{repo}/commits/{ref}/check-runs', where)
+        .catch(ifStatus([403], undefined))) ?? (await this.jobsOf(ref));
     const statuses = await this.octokit.paginate('GET /repos/{owner}/{repo}/commits/{ref}/statuses', where);
     // Statuses come newest first.
     const latest = statuses.filter((status) => statuses.find(({ context }) => context === status.context) === status);
@@ -172,6 +179,22 @@ export class GitHub implements Forge {
         }));
   }
 
+  /** A fine-grained token may be refused the checks, and still read those that GitHub Actions has run. */
+  private async jobsOf(commit: string): Promise<Run[]> {
+    const { octokit, repo } = this;
+    const jobs: Run[] = [];
+    for (const { id } of await octokit.paginate('GET /repos/{owner}/{repo}/actions/runs', {
+      ...repo,
+      head_sha: commit,
+      ...PAGE,
+    })) {
+      const where = { ...repo, run_id: Number(id), ...PAGE };
+      const found = await octokit.paginate('GET /repos/{owner}/{repo}/actions/runs/{run_id}/jobs', where);
+      jobs.push(...found.map((job) => ({ ...job, app: { slug: ACTIONS } })));
+    }
+    return jobs;
+  }
+
   private async conversation(number: number): Promise<Comment[]> {
     const where = { ...this.repo, issue_number: number, ...PAGE };
     const comments = await this.octokit.paginate('GET /repos/{owner}/{repo}/issues/{issue_number}/comments', where);
@@ -185,22 +208,21 @@ export class GitHub implements Forge {
 
   private async logOf({ id, app, output }: Run): Promise<string> {
     const { octokit, repo } = this;
-    const notes =
-      output.annotations_count === 0
-        ? undefined
-        : await octokit.request('GET /repos/{owner}/{repo}/check-runs/{check_run_id}/annotations', {
-            ...{ ...repo, check_run_id: id },
-          });
+    const notes = !output?.annotations_count
+      ? undefined
+      : await octokit.request('GET /repos/{owner}/{repo}/check-runs/{check_run_id}/annotations', {
+          ...{ ...repo, check_run_id: id },
+        });
     // A job of GitHub Actions has the id of its check run. Its log may have expired, or be closed to this token.
     const job =
-      app?.slug === 'github-actions'
+      app?.slug === ACTIONS
         ? await octokit
             .request('GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs', { ...repo, job_id: id })
             .catch(ifStatus([403, 404, 410], undefined))
         : undefined;
     const log: unknown = job?.data;
     return [
-      ...[output.title, output.summary, output.text],
+      ...[output?.title, output?.summary, output?.text],
       ...(notes?.data ?? []).map(
         (note) => `${note.path}:${note.start_line}: ${note.annotation_level ?? ''}: ${note.message ?? ''}`,
       ),

@@ -111,7 +111,9 @@ export class PullBranch {
       if ((await this.failureOf(commit)) !== undefined) return wanted;
       await this.move(ours, commit);
     }
-    if (theirs !== head) await this.record({ step: 'fetched', commit: theirs });
+    // Cadre may have been killed just as its own push arrived.
+    const isOwn = this.shared.state.landings.some(({ commit }) => commit === theirs);
+    if (theirs !== head) await this.record({ step: isOwn ? 'pushed' : 'fetched', commit: theirs });
     return undefined;
   }
 

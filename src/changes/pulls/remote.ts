@@ -47,17 +47,23 @@ export class Remote {
     return /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(said.stdout)?.[1];
   }
 
-  /** Gives the link that the remote prints, if any. */
-  async push(commit: string, branch: string): Promise<string | undefined> {
+  /** `expected` is where the branch was last seen. Gives the link that the remote prints, if any. */
+  async push(commit: string, branch: string, expected: string | undefined): Promise<string | undefined> {
     // Git LFS uploads its files from a hook, and Cadre's git runs none.
     const lfs = ['grep', '-q', 'filter=lfs', commit, '--', '.gitattributes', '*/.gitattributes'];
     const uploaded =
       (await this.git.run(lfs, { accept: [1] })).code === 0 && (await this.run('lfs', 'push', this.url, commit));
     if (uploaded && uploaded.code !== 0) throw this.failure(`Git LFS cannot upload to ${this.name}.`, uploaded);
     const said = await this.send(`${commit}:refs/heads/${branch}`);
-    if (/^!\t.*\((?:fetch first|non-fast-forward)\)/m.test(said.stdout))
-      throw new ForgeError(`${branch} on ${this.name} has commits that Cadre has not taken in.`, { retryAt: 0 });
-    if (said.code !== 0) throw this.failure(`The push of ${branch} to ${this.name} has failed.`, said);
+    if (said.code !== 0) {
+      // The push may have arrived though its answer has not, or somebody else's may have got there first.
+      const listed = await this.run('ls-remote', '--', this.url, `refs/heads/${branch}`);
+      const tip = listed.code === 0 ? (listed.stdout.split('\t', 1)[0] ?? '') : '';
+      if (tip === commit) return undefined;
+      if (tip !== '' && tip !== expected)
+        throw new ForgeError(`${branch} on ${this.name} has commits that Cadre has yet to take in.`, { retryAt: 0 });
+      throw this.failure(`The push of ${branch} to ${this.name} has failed.`, said);
+    }
     const links = said.stderr.match(/(?<=^remote:.*)https?:\/\/[!-~]+/gm) ?? [];
     return links.find((link) => /pull|merge|compare/.test(link)) ?? links[0];
   }

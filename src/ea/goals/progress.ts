@@ -15,6 +15,7 @@ import { NOBODY_TO_ASK } from '../../permissions/gate';
 import { oneLine } from '../../system/excerpt';
 import type { Runs } from '../../teams/runs';
 import type { RunSummary } from '../../teams/view';
+import { dueOf } from '../pulls/due';
 import { pullProblems, pullViewOf } from '../pulls/view';
 import type { GoalStatus, GoalView } from './view';
 import { spentText } from './wording';
@@ -81,7 +82,7 @@ export class GoalProgress {
     const budgetStop = isAtWork ? undefined : this.budgetStop;
     const { maxRetries } = this.org.services.settings.current.landing;
     const hasPullProblems = !isAtWork && !this.org.changes.goals.isOver(goal);
-    const faults = [...this.faults, ...(hasPullProblems ? pullProblems(goal, maxRetries) : [])];
+    const faults = [...this.faults, ...(hasPullProblems ? [...pullProblems(goal, maxRetries), ...this.unpushed] : [])];
     // What a person has pushed to the pull request, Cadre has not tested.
     const isAsPushed = pull?.head === pull?.pushed;
     const waits = this.requests;
@@ -123,6 +124,14 @@ export class GoalProgress {
     const problem = problems[0] && oneLine(problems[0], 200);
     const facts = { id, title, ea, thread, run, agent, status, branch, verified, pullRequest };
     return { ...facts, members, problem, pullSummary: view.pull?.summary, spent: spentText(view) };
+  }
+
+  /** A window or `cadre serve` would push it within a moment. */
+  private get unpushed(): string[] {
+    const { org, goal } = this;
+    const isLeft =
+      !org.services.attended && isInReview(goal.pull) && !goal.pull.trouble && dueOf(org, goal, () => true) !== '';
+    return isLeft ? [`Its pull request lacks its latest work. "cadre pr ${goal.id}" brings that up to date.`] : [];
   }
 
   private get faults(): string[] {

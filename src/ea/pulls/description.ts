@@ -1,5 +1,6 @@
 import { copiedSecrets } from '../../changes/checks/secrets';
 import { fetchedRef } from '../../changes/pulls/range';
+import { listed } from '../../changes/wording';
 import { isSameName } from '../../forges/forge';
 import { inert, quoted } from '../../forges/text';
 import { fillTemplate, TEMPLATE_FOLDERS, templateAmong, type Sections } from '../../forges/template';
@@ -11,6 +12,8 @@ import type { Connection } from './connection';
 const TITLE_LENGTH = 200;
 const OUTPUT_LINES = 20;
 const ITEMS_SHOWN = 30;
+const CI_FILE =
+  /^(?:\.(?:github|gitea|forgejo)\/(?:workflows|actions)\/|\.(?:circleci|buildkite|woodpecker|drone|travis)|Jenkinsfile|azure-pipelines)/;
 
 /** Makes an agent's or a program's text fit to be posted. */
 export type Clean = (text: string, limit: number) => string;
@@ -29,6 +32,7 @@ export async function describe(connection: Connection): Promise<{ title: string;
     cleanerFor(connection),
     templateOf(connection),
   ]);
+  for (const { commit } of result.commits) result.flags.push(...(await ciFlags(connection, commit)));
   const [only, ...more] = result.commits;
   const issues = goal.issues.filter(({ repository }) => isSameName(repository, route.forge?.repository));
   const sections = {
@@ -37,6 +41,12 @@ export async function describe(connection: Connection): Promise<{ title: string;
   };
   const title = clean(oneLine(only && more.length === 0 ? only.subject : result.title, TITLE_LENGTH), TITLE_LENGTH);
   return { title, body: fillTemplate(template, sections) };
+}
+
+/** The forge runs such files as soon as they are pushed, and they decide whether its checks pass. */
+export async function ciFlags({ shared }: Connection, commit: string): Promise<string[]> {
+  const files = (await shared.repository.git.changedPaths(`${commit}^`, commit)).filter((file) => CI_FILE.test(file));
+  return files.length > 0 ? [`It changes what your CI runs, in ${listed(files)}.`] : [];
 }
 
 export function bullets(items: string[], clean: Clean): string {

@@ -97,8 +97,7 @@ export function topicsIn(comments: Weighed[], handled: Set<string>): Topic[] {
     const topic = topics.get(key) ?? { all: [], fresh: [] };
     topics.set(key, topic);
     topic.all.push(comment);
-    // Gitea marks only the first comment of a thread as resolved.
-    const isFresh = comment.isTrusted && !topic.all.some(({ isSettled }) => isSettled) && !handled.has(comment.id);
+    const isFresh = comment.isTrusted && !comment.isSettled && !handled.has(comment.id);
     if (isFresh && !isByCadre(comment) && comment.text.trim() !== '') topic.fresh.push(comment);
   }
   return [...topics.values()].filter(({ fresh }) => fresh.length > 0);

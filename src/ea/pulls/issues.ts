@@ -5,6 +5,7 @@ import { findRoute } from '../../changes/pulls/route';
 import { issuesIn, repositoryAt } from '../../forges/address';
 import { ForgeError, ifStatus, isSameName } from '../../forges/forge';
 import type { Forges } from '../../forges/forges';
+import { Refusal } from '../../operations/refusal';
 import { replaceControls } from '../../system/controls';
 import { oneLine } from '../../system/excerpt';
 import { weigh } from './follow';
@@ -20,10 +21,17 @@ export async function readIssue(
   { text, number: given }: { text: string; number?: number },
   signal: AbortSignal,
 ): Promise<{ issue: GoalIssue; text: string } | undefined> {
-  const { git } = (await changes.shared()).repository;
-  const route = await findRoute(git, { ref: await refOf(git) }, services.settings.current.forge, (site, repository) =>
-    forges.parentOf(site, repository, signal),
-  );
+  const find = async (): ReturnType<typeof findRoute> => {
+    const { git } = (await changes.shared()).repository;
+    return findRoute(git, { ref: await refOf(git) }, services.settings.current.forge, (site, repository) =>
+      forges.parentOf(site, repository, signal),
+    );
+  };
+  // In a folder that is on no forge, an address is only an address.
+  const route = await find().catch((error: unknown) => {
+    if (given !== undefined || !(error instanceof Refusal)) throw error;
+  });
+  if (!route) return undefined;
   if (!route.forge) {
     if (given === undefined) return undefined;
     throw new ForgeError(

@@ -57,7 +57,7 @@ export async function pushFirst(round: Round, withUsersCommits: boolean): Promis
   await requireNoSecret(connection);
   await requireLeave(connection, commit, [base], withUsersCommits);
   await record(round, { step: 'routed', route, commit });
-  await push(connection, commit);
+  await push(connection, commit, theirs);
   return connection;
 }
 
@@ -85,7 +85,7 @@ export async function publish(connection: Connection, pull: Pushed, withUsersCom
   const tip = await branch.tip(pull.head);
   if (tip !== pull.head) {
     await requireLeave(connection, tip, known, withUsersCommits);
-    await push(connection, tip);
+    await push(connection, tip, theirs);
   }
   if (pull.number === undefined) await open(connection, pull);
   await tellOfFlags(connection);
@@ -94,11 +94,11 @@ export async function publish(connection: Connection, pull: Pushed, withUsersCom
   await shared.repository.git.text('update-ref', '-d', branch.mergeRef);
 }
 
-async function push(connection: Connection, commit: string): Promise<void> {
+async function push(connection: Connection, commit: string, theirs: string | undefined): Promise<void> {
   const { branch, origin, route } = connection;
   const failure = await branch.failureOf(commit);
   if (failure !== undefined) throw new ForgeError(`${route.branch} fails \`verify\`, so it was not pushed. ${failure}`);
-  const link = await origin.push(commit, route.branch);
+  const link = await origin.push(commit, route.branch, theirs);
   await record(connection, { step: 'pushed', commit, link: route.forge ? undefined : link });
 }
 
@@ -137,13 +137,15 @@ async function landReady({ org, goal, branch: { waiting }, signal }: Connection)
 async function reword({ org, work, goal, signal }: Round): Promise<boolean> {
   const meant = goal.issues.map(({ number }) => number);
   const reworded = readyChanges(org, goal).flatMap((change) => {
-    if (change.isUsersMessage || (change.commitMessage !== undefined && !change.byAgent)) return [];
+    const isUsers =
+      change.message === undefined ? change.commitMessage !== undefined && !change.byAgent : change.isUsersMessage;
+    if (isUsers) return [];
     const written = draftMessage(change).replace(/\n\n(?:Cadre-\w+: .*\n)+$/, '');
     const message = inertMessage(written, meant);
-    return message === written ? [] : { id: change.id, message };
+    return message === written ? [] : { id: change.id, message, byUser: change.commitMessage !== undefined };
   });
   if (reworded.length === 0) return false;
-  await Promise.all(reworded.map((each) => org.changes.record({ kind: 'described', ...each, byUser: true })));
+  await Promise.all(reworded.map((each) => org.changes.record({ kind: 'described', ...each })));
   await work.offerMissing(goal, signal, ({ status }) => status === 'pending');
   return true;
 }

@@ -2,7 +2,7 @@ import type { Pushed, Reply } from '../../changes/pulls/state';
 import { allFlags } from '../../changes/state';
 import { ifStatus, isSameName, type Comment } from '../../forges/forge';
 import { record, type Connection } from './connection';
-import { bullets, cleanerFor } from './description';
+import { bullets, ciFlags, cleanerFor } from './description';
 import { untoldLandings } from './due';
 
 /** Cadre writes in the user's name, so this last line is all that tells its comments from theirs. */
@@ -24,12 +24,12 @@ export async function tellOfFlags(connection: Connection): Promise<void> {
   const landings = untoldLandings(org, goal);
   if (landings.length === 0) return;
   const clean = await cleanerFor(connection);
-  const replies = landings.flatMap(({ change, commit }) => {
-    const flags = allFlags(org.changes.get(change));
-    return forge && flags.length > 0
-      ? { id: commit, text: `Flagged for review in ${commit}:\n\n${bullets(flags, clean)}` }
-      : [];
-  });
+  const replies: Reply[] = [];
+  for (const { change, commit } of forge ? landings : []) {
+    const flags = [...allFlags(org.changes.get(change)), ...(await ciFlags(connection, commit))];
+    if (flags.length > 0)
+      replies.push({ id: commit, text: `Flagged for review in ${commit}:\n\n${bullets(flags, clean)}` });
+  }
   await record(connection, { step: 'told', commits: landings.map(({ commit }) => commit), replies });
 }
 

@@ -1,4 +1,5 @@
 import { isInReview, isPushed, type Pushed } from '../../changes/pulls/state';
+import { ForgeError } from '../../forges/forge';
 import { connect, type Connection, type Round } from './connection';
 import { end, look, nextRepair, stopRepairs, type Look } from './follow';
 import { publish, pushFirst } from './publish';
@@ -21,8 +22,8 @@ export async function runRound(round: Round, terms: Terms): Promise<void> {
   const first = !isPushed(goal.pull) && isDue ? await pushFirst(round, withUsersCommits) : undefined;
   const { pull } = goal;
   if (!isInReview(pull)) return;
-  const connection = first ?? (await connect(round, pull.route));
-  const seen = await look(connection, pull);
+  const connection = first ?? (await connect(round, pull.route).catch(keepTrying));
+  const seen = await look(connection, pull).catch(keepTrying);
   if (await endIfOver(connection, pull, seen)) return;
   if (isBarred || work.hasOtherWork(goal)) return;
 
@@ -31,6 +32,12 @@ export async function runRound(round: Round, terms: Terms): Promise<void> {
   if (isDue || hasMoved) await work.busyWith(goal, () => publish(connection, pull, withUsersCommits));
   const repair = mayRepair && seen && !work.hasOtherWork(goal) ? nextRepair(connection, pull, seen) : undefined;
   if (repair) await work.busyWith(goal, repair);
+}
+
+/** A look changes nothing, so it is tried again whatever has made it fail. */
+function keepTrying(error: unknown): never {
+  const isFinal = error instanceof ForgeError && error.facts.retryAt === undefined;
+  throw isFinal ? new ForgeError(error.message, { retryAt: 0, needsUser: true }) : error;
 }
 
 async function endIfOver(connection: Connection, pull: Pushed, seen: Look | undefined): Promise<boolean> {

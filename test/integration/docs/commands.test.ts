@@ -10,8 +10,8 @@ const TEAM = JSON.stringify({
   tasks: [{ id: 'look', description: 'Look.' }],
 });
 
-/** Slack's lines need its servers, which the tests of the bridge stand in for. */
-const LINES = PAGES.filter(({ file }) => file !== 'docs/slack.md')
+/** These lines need Slack's servers or a forge, and have tests of their own. */
+const LINES = PAGES.filter(({ file }) => file !== 'docs/slack.md' && file !== 'docs/pull-requests.md')
   .flatMap(({ examples }) => examples)
   .filter(({ language }) => language === 'sh')
   .flatMap(({ place, code }) => callsIn(code).map(([program, ...args]) => ({ place, program, args })))

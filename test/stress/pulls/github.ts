@@ -172,6 +172,16 @@ export async function startGitHub() {
       repo.runs.filter(({ head_sha }) => head_sha === ref),
       'check_runs',
     ],
+    [`GET ${REPO}/actions/runs`]: ({ repo, head_sha: commit }) => [
+      200,
+      repo.runs.flatMap(({ id, head_sha }) => (head_sha === commit ? { id } : [])),
+      'workflow_runs',
+    ],
+    [`GET ${REPO}/actions/runs/{run_id}/jobs`]: ({ repo, run_id }) => [
+      200,
+      repo.runs.flatMap(({ id, name, conclusion }) => (id === Number(run_id) ? { id, name, conclusion } : [])),
+      'jobs',
+    ],
     [`GET ${REPO}/commits/{ref}/statuses`]: ({ repo, ref }) => [200, repo.statuses[ref] ?? []],
     [`GET ${REPO}/check-runs/{check_run_id}/annotations`]: () => [
       200,

@@ -2,7 +2,9 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { cadre, endCommands } from '../../support/cli';
+import { begin, plan } from '../../support/goals';
 import { closeHosts } from '../../support/host';
+import { hostRepository } from '../../support/landing';
 import { createRepository, type Repository } from '../../support/repository';
 import { scratchDir } from '../../support/scratch';
 import { until } from '../../support/until';
@@ -13,7 +15,14 @@ let latest: Repository | undefined;
 
 /** For `afterEach`. What has stopped a goal is in its status, so a failed test shows that. */
 export async function endScene(this: Mocha.Context) {
-  if (latest && this.currentTest.state === 'failed') console.log((await cadre(latest, 'status')).stdout, latest.log().slice(-2).map((event) => JSON.stringify(event).slice(0, 1000)));
+  if (latest && this.currentTest.state === 'failed')
+    console.log(
+      (await cadre(latest, 'status')).stdout,
+      latest
+        .log()
+        .slice(-2)
+        .map((event) => JSON.stringify(event).slice(0, 1000)),
+    );
   await Promise.all([endCommands(), closeHosts()]);
 }
 
@@ -34,7 +43,7 @@ export async function createScene<Forge extends TestForge>(
     landing: { verify: 'test ! -e bad && echo 3 tests passed', land: 'pr', ...landing },
     forge: site,
   };
-  const repository = latest = createRepository({ ...forge.workflow, ...files }, settings);
+  const repository = (latest = createRepository({ ...forge.workflow, ...files }, settings));
   const hosted = (await forge.createRepository(`project-${++count}`)) as Awaited<ReturnType<Forge['createRepository']>>;
   const tools = scratchDir();
   for (const name of ['gh', 'git-lfs'])
@@ -93,4 +102,18 @@ export async function createScene<Forge extends TestForge>(
       await until('three more looks', () => looks() >= before + 3);
     },
   };
+}
+
+/** Hosts the scene, and takes a goal whose worker runs this shell line as far as its pull request. */
+export async function inReview(scene: Scene, line = 'seq 3 > a', options = {}) {
+  const host = await hostRepository(scene);
+  plan(scene, 'Write a.', { w: [{ run: line }] });
+  const id = await begin(host, 'Write a.', options);
+  const becomes = (status: string) =>
+    until(`the goal to be ${status}`, async () => {
+      const goal = await host.call('get_goal', { goal: id });
+      return goal.status === status && goal;
+    });
+  const { branch } = await becomes('in-review');
+  return { host, id, branch, becomes, pull: await scene.pull() };
 }
