@@ -26,7 +26,6 @@ export const threadSchema = z.object({
   path: z.string(),
   line: z.int().optional(),
   side: z.enum(['old', 'new']),
-  commit: z.string(),
 });
 export type Thread = z.infer<typeof threadSchema>;
 
@@ -98,7 +97,9 @@ export interface Forge {
   /** The latest run of each. */
   checks(commit: string): Promise<CheckRun[]>;
   discussion(number: number): Promise<Discussion>;
-  reply(number: number, thread: Thread | undefined, body: string): Promise<void>;
+  comment(number: number, body: string): Promise<void>;
+  /** Says whether it could go into that thread. */
+  reply(number: number, thread: Thread, body: string): Promise<boolean>;
 }
 
 /** What a forge or a remote did not do. The message is for the user. */

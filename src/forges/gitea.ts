@@ -9,7 +9,7 @@ import type { Fetch } from './http';
 const PAGE_SIZE = 50;
 /** The clocks of this machine and of the forge may differ. */
 const CLOCK_MARGIN_MS = 86_400_000;
-const BRANCH_PAUSES_MS = [500, 1000, 2000, 4000];
+const BRANCH_PAUSES_MS = [0, 500, 1000, 2000, 4000];
 
 const id = z.number();
 const user = z.object({ id, login: z.string() });
@@ -21,7 +21,7 @@ const review = written.extend({
   ...{ dismissed: z.boolean(), official: z.boolean() },
 });
 const remark = comment.extend({
-  ...{ path: z.string(), position: z.number(), original_position: z.number(), commit_id: z.string() },
+  ...{ path: z.string(), position: z.number(), original_position: z.number() },
   ...{ diff_hunk: z.string(), resolver: user.nullable() },
 });
 const side = z.object({
@@ -118,14 +118,15 @@ export class Gitea implements Forge {
     wish: Record<'base' | 'title' | 'body', string>,
   ): Promise<PullRequest> {
     const head = isSameName(repository, this.repository) ? branch : `${ownerOf(repository)}:${branch}`;
-    const open = (): Promise<z.infer<typeof pull>> => this.call(`${this.root}/pulls`, pull, { ...wish, head });
     // Gitea learns of a new branch from a queue, a moment after the push has ended.
     for (const pause of BRANCH_PAUSES_MS) {
-      const opened = await open().catch(ifStatus([404], undefined));
-      if (opened) return pullOf(opened);
       await sleep(pause);
+      const opened = await this.call(`${this.root}/pulls`, pull, { ...wish, head }).catch(ifStatus([404], undefined));
+      if (opened) return pullOf(opened);
     }
-    return pullOf(await open());
+    throw new ForgeError(`Gitea does not find ${head}, or ${this.repository} takes no pull requests from you.`, {
+      retryAt: 0,
+    });
   }
 
   async pull(number: number): Promise<PullRequest> {
@@ -173,15 +174,18 @@ export class Gitea implements Forge {
     };
   }
 
+  async comment(number: number, body: string): Promise<void> {
+    await this.call(`${this.root}/issues/${number}/comments`, comment, { body });
+  }
+
   /** Gitea has no call for a reply. Its threads are the comments on one line, and only a review can add to those. */
-  async reply(number: number, thread: Thread | undefined, body: string): Promise<void> {
-    const { root } = this;
-    if (!thread || (await this.hasDraft(number))) {
-      await this.call(`${root}/issues/${number}/comments`, comment, { body });
-      return;
-    }
+  async reply(number: number, thread: Thread, body: string): Promise<boolean> {
+    if (await this.hasDraft(number)) return false;
     const comments = [{ body, path: thread.path, [`${thread.side}_position`]: thread.line }];
-    await this.call(`${root}/pulls/${number}/reviews`, review, { event: 'COMMENT', comments });
+    return this.call(`${this.root}/pulls/${number}/reviews`, review, { event: 'COMMENT', comments }).then(
+      () => true,
+      ifStatus([422], false),
+    );
   }
 
   /** A new review would take in the one that the user is still writing, and publish it. */
@@ -266,9 +270,9 @@ function commentOf(
 }
 
 function remarkOf(found: z.infer<typeof remark>): Comment {
-  const { path, position, original_position: old, commit_id: commit, diff_hunk: hunk, resolver } = found;
+  const { path, position, original_position: old, diff_hunk: hunk, resolver } = found;
   const place = position > 0 ? ({ side: 'new', line: position } as const) : ({ side: 'old', line: old } as const);
-  const thread = { id: `${path}:${place.side}:${place.line}`, path, commit, ...place };
+  const thread = { id: `${path}:${place.side}:${place.line}`, path, ...place };
   return { ...commentOf('remark', found, found.created_at), thread, hunk, isSettled: resolver !== null };
 }
 

@@ -151,7 +151,7 @@ export class GitHub implements Forge {
         const review = reviews.find(({ id }) => id === remark.pull_request_review_id);
         if (!review && remark.pull_request_review_id !== null) return [];
         const thread: Thread = {
-          ...{ id: String(remark.in_reply_to_id ?? remark.id), path: remark.path, commit: remark.original_commit_id },
+          ...{ id: String(remark.in_reply_to_id ?? remark.id), path: remark.path },
           ...{ line: remark.line ?? remark.original_line, side: remark.side === 'LEFT' ? 'old' : 'new' },
         };
         const isSettled = review?.state === 'DISMISSED';
@@ -168,15 +168,17 @@ export class GitHub implements Forge {
     };
   }
 
-  async reply(number: number, thread: Thread | undefined, body: string): Promise<void> {
-    const { octokit, repo } = this;
-    await (thread
-      ? octokit.request('POST /repos/{owner}/{repo}/pulls/{pull_number}/comments/{comment_id}/replies', {
-          ...{ ...repo, pull_number: number, comment_id: Number(thread.id), body },
-        })
-      : octokit.request('POST /repos/{owner}/{repo}/issues/{issue_number}/comments', {
-          ...{ ...repo, issue_number: number, body },
-        }));
+  async comment(number: number, body: string): Promise<void> {
+    const where = { ...this.repo, issue_number: number };
+    await this.octokit.request('POST /repos/{owner}/{repo}/issues/{issue_number}/comments', { ...where, body });
+  }
+
+  /** The thread may have been deleted meanwhile. */
+  reply(number: number, thread: Thread, body: string): Promise<boolean> {
+    const where = { ...this.repo, pull_number: number, comment_id: Number(thread.id) };
+    return this.octokit
+      .request('POST /repos/{owner}/{repo}/pulls/{pull_number}/comments/{comment_id}/replies', { ...where, body })
+      .then(() => true, ifStatus([404, 422], false));
   }
 
   /** A fine-grained token may be refused the checks, and still read those that GitHub Actions has run. */

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { Refusal } from '../../operations/refusal';
 import { worktreesIn } from '../owner';
+import { isInReview } from '../pulls/state';
 import { Worktree } from '../worktree';
 import type { GoalBranch } from './branch';
 
@@ -13,9 +14,11 @@ function trialOf({ goal, shared }: GoalBranch): Worktree {
 export async function openTrial(branch: GoalBranch, signal: AbortSignal): Promise<string> {
   const worktree = trialOf(branch);
   if (worktree.exists) return worktree.folder;
-  if ((await branch.shared.repository.git.resolve(branch.ref)) === undefined)
+  const { pull } = branch.goal;
+  const name = isInReview(pull) ? pull.route.branch : branch.target.branch;
+  if ((await branch.shared.repository.git.resolve(`refs/heads/${name}`)) === undefined)
     throw new Refusal(`The goal ${branch.goal.id} has no branch to try. It has one while a change is ready to land.`);
-  await worktree.create(branch.target.branch, branch.rulesFor(branch.changesIn()).copy, signal);
+  await worktree.create(name, branch.rulesFor(branch.changesIn()).copy, signal);
   return worktree.folder;
 }
 

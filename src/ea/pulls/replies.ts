@@ -1,6 +1,6 @@
 import type { Pushed, Reply } from '../../changes/pulls/state';
 import { allFlags } from '../../changes/state';
-import { ifStatus, isSameName, type Comment } from '../../forges/forge';
+import { isSameName, type Comment } from '../../forges/forge';
 import { record, type Connection } from './connection';
 import { bullets, ciFlags, cleanerFor } from './description';
 import { untoldLandings } from './due';
@@ -40,10 +40,9 @@ export async function postReplies(connection: Connection, { number, replies }: P
   const posted = new Set((await forge.discussion(number)).comments.map((comment) => replyIdOf(comment, login)));
   for (const reply of replies) {
     const { id, thread } = reply;
-    const inThread = (): Promise<boolean> =>
-      // The comment, or the line that it was on, may be gone.
-      forge.reply(number, thread, bodyOf(reply, false)).then(() => true, ifStatus([404, 422], false));
-    if (!posted.has(id) && !(thread && (await inThread()))) await forge.reply(number, undefined, bodyOf(reply, true));
+    const isPosted =
+      posted.has(id) || (thread !== undefined && (await forge.reply(number, thread, bodyOf(reply, false))));
+    if (!isPosted) await forge.comment(number, bodyOf(reply, true));
     await record(connection, { step: 'replied', id });
   }
 }

@@ -50,6 +50,7 @@ describe('access on a real Gitea', function () {
     const name = scene.hosted.url.split('/').at(-1);
     const root = `/repos/company/${name}`;
     const { api } = forge;
+    await until('Gitea to take in the first push', async () => !(await api('owner', `GET /repos/owner/${name}`)).empty);
     await api('owner', 'POST /orgs', { username: 'company' });
     await api('owner', `POST /repos/owner/${name}/transfer`, { new_owner: 'company' });
     for (const [access, people] of Object.entries({ write: ['dev', 'reviewer'], read: ['outsider'] })) {
