@@ -25,7 +25,8 @@ const SUITES = {
     batch: 1,
     heavy: true,
     offline: true,
-    prepare: async () => ({
+    prepare: async (files) => ({
+      ...(await forges(files)),
       ...(await editorForTests()),
       ...(await realAgents()),
       CADRE_TEST_VSIX: (await packageExtension())[0],
@@ -81,7 +82,7 @@ async function forges(files) {
 
 /** Such a test has no network but loopback, so that no mistake of its own or of Cadre's can reach a real forge. */
 function talksToForge(file) {
-  return file.startsWith(path.join('test', 'stress', 'pulls'));
+  return /[\\/]pulls(?:[\\/]|\.test\.ts$)/.test(file);
 }
 
 async function realAgents() {

@@ -40,7 +40,7 @@ export function overviewOf(
   goals: GoalSummary[],
 ): Overview {
   const eaStates = [...state.eaStates.values()];
-  const { dashboard, terminal, limits } = services.settings.current;
+  const { dashboard, terminal, limits, forge } = services.settings.current;
   return {
     activeEa: state.activeEa,
     eas: eaStates.map(eaViewOf),
@@ -50,6 +50,6 @@ export function overviewOf(
     goals,
     lastLanded: changes.state.landings.at(-1)?.change,
     brokenBase: changes.brokenBase,
-    settings: { dashboard, terminal, limits },
+    settings: { dashboard, terminal, limits, forge },
   };
 }

@@ -1,4 +1,5 @@
 import type { GoalNews, GoalStatus } from '../changes/goals/state';
+import type { PullView } from '../changes/pulls/state';
 import type { BrokenBase, ChangeView } from '../changes/view';
 import type { Settings } from '../config/settings';
 import type { Spend } from './view';
@@ -57,6 +58,9 @@ export interface GoalFacts {
   verified: boolean;
   /** The address of its pull request. For a remote on no known forge, the link that the push has printed. */
   pullRequest?: string;
+  pull?: PullView;
+  /** Its pull request waits for the user to sign in to GitHub. */
+  lacksSignIn?: boolean;
 }
 
 export interface GoalSummary extends GoalFacts {
@@ -64,8 +68,6 @@ export interface GoalSummary extends GoalFacts {
   members: number[];
   /** The first thing that is wrong, or waits for the user. */
   problem?: string;
-  /** Where its pull request stands. */
-  pullSummary?: string;
   /** "$1.20 of $25" */
   spent?: string;
   /** While it holds. A view tells each once. */
@@ -88,7 +90,7 @@ export interface Overview {
   /** The change whose landing `undo_landing` would take back. */
   lastLanded?: string;
   brokenBase?: BrokenBase;
-  settings: Pick<Settings, 'dashboard' | 'terminal' | 'limits'>;
+  settings: Pick<Settings, 'dashboard' | 'terminal' | 'limits' | 'forge'>;
 }
 
 /** One worker's task. The record outlasts the worker. */

@@ -24,7 +24,7 @@ import { ScheduledRuns } from '../ea/scheduled-run';
 import { SlackOutbox } from '../ea/slack/outbox';
 import { Watchdog } from '../ea/watchdog';
 import { WorktreeCleaner } from '../ea/worktree-cleaner';
-import { editorTokenName } from '../forges/address';
+import { ACCOUNT_SECRETS } from '../forges/account';
 import type { Caller } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
 import { Gate } from '../permissions/gate';
@@ -141,7 +141,7 @@ export class Controller {
       new PullRequests(this.org, this.goals, this.landings, {
         processes: this.processes,
         environment: () => this.usersEnvironment(),
-        editorToken: async (url) => host.abilities?.secret?.(editorTokenName(url)),
+        editorToken: async (url) => host.abilities?.secret?.(ACCOUNT_SECRETS + url),
       }),
     );
     this.goalWatch = this.clocks.add(new GoalWatch(this.org, this.runs, this.goals, this.pulls));

@@ -20,11 +20,6 @@ export function knownSites(settings: ForgeSettings): Site[] {
   return [configuredSite(settings), GITHUB];
 }
 
-/** Among a window's secrets, the name of the token of its account on the GitHub at this address. */
-export function editorTokenName(url: string): string {
-  return `github-account ${url}`;
-}
-
 export function apiOf({ kind, url }: Site): string {
   if (kind === 'gitea') return `${url}/api/v1`;
   const { host } = new URL(url);

@@ -106,11 +106,11 @@ export interface Forge {
 export class ForgeError extends Refusal {
   /**
    * `retryAt`: it is worth trying again, though not before that time. `needsUser`: that works only once the user has done
-   * something. `status` is that of the HTTP reply.
+   * something, which with `lacksSignIn` is signing in to GitHub. `status` is that of the HTTP reply.
    */
   constructor(
     message: string,
-    readonly facts: { retryAt?: number; needsUser?: boolean; status?: number } = {},
+    readonly facts: { retryAt?: number; needsUser?: boolean; lacksSignIn?: boolean; status?: number } = {},
   ) {
     super(message);
   }

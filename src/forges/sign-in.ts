@@ -58,6 +58,7 @@ export function notSignedIn(site: Site, settings: ForgeSettings): ForgeError {
   return new ForgeError(`You are not signed in to ${host}. To sign in, ${ways.filter(Boolean).join(', or ')}.`, {
     retryAt: 0,
     needsUser: true,
+    lacksSignIn: site.kind === 'github',
   });
 }
 

@@ -54,6 +54,7 @@ const trouble = z.object({
   message: z.string(),
   /** Nothing waits for it, and it may pass by itself. */
   isMild: z.boolean().optional(),
+  lacksSignIn: z.boolean().optional(),
   /** It is not tried again until the work that is due is other than this, or the user asks. */
   standsFor: z.string().optional(),
 });
@@ -115,6 +116,15 @@ export interface Pull {
   trouble?: z.infer<typeof trouble>;
   ending?: Ending;
   left: string[];
+}
+
+/** A goal's pull request as people see it. Its names and comments are other people's words. */
+export interface PullView extends Omit<Seen, 'head'> {
+  /** Absent for a branch that was only pushed, to a remote on no forge that Cadre knows. */
+  number?: number;
+  state: 'open' | Ending;
+  /** Where it stands, in a few sentences. */
+  summary: string;
 }
 
 /** One whose branch is on the remote. */

@@ -99,6 +99,7 @@ export class GoalProgress {
       target: isPushed(pull) ? pull.route.base : target && branchName(target.ref),
       pullRequest: pull?.url,
       pull: pullViewOf(pull),
+      lacksSignIn: (hasPullProblems && pull?.trouble?.lacksSignIn) || undefined,
       verified:
         onBranch.length > 0
           ? isCurrent === true && stack?.evidence !== undefined
@@ -119,11 +120,12 @@ export class GoalProgress {
 
   /** The little that views get of every recent goal. */
   summaryOf(view: GoalView): GoalSummary {
-    const { id, title, ea, thread, run, agent, status, branch, verified, problems, pullRequest } = view;
+    const { id, title, ea, thread, run, agent, status, branch, verified, problems, pullRequest, pull, lacksSignIn } =
+      view;
     const members = this.members.map((member) => member.agent.key);
     const problem = problems[0] && oneLine(problems[0], 200);
-    const facts = { id, title, ea, thread, run, agent, status, branch, verified, pullRequest };
-    return { ...facts, members, problem, pullSummary: view.pull?.summary, spent: spentText(view) };
+    const facts = { id, title, ea, thread, run, agent, status, branch, verified, pullRequest, pull, lacksSignIn };
+    return { ...facts, members, problem, spent: spentText(view) };
   }
 
   /** A window or `cadre serve` would push it within a moment. */

@@ -4,7 +4,6 @@ import type { Spend } from '../../agents/view';
 import type { Denial, GoalStatus } from '../../changes/goals/state';
 import type { Evidence } from '../../changes/verifier';
 import type { ChangeView } from '../../changes/view';
-import type { PullView } from '../pulls/view';
 
 export type { GoalStatus };
 
@@ -14,7 +13,6 @@ export interface GoalView extends GoalFacts {
   success: boolean;
   /** The branch that it lands on. */
   target?: string;
-  pull?: PullView;
   /** The agents that are at work on it, each with what it is doing. */
   working: { name: string; activity?: string }[];
   /** What is wrong, or waits for the user, in sentences. */

@@ -188,7 +188,11 @@ export class PullRequests implements Disposable {
   ): Promise<void> {
     const { services } = this.org;
     const schedule = this.scheduleOf(goal);
-    const { retryAt, needsUser } = (error instanceof ForgeError ? error : new ForgeError('')).facts;
+    const {
+      retryAt,
+      needsUser,
+      lacksSignIn = false,
+    } = (error instanceof ForgeError ? error : new ForgeError('')).facts;
     const cause = wasStopped ? 'You stopped the work on its pull request.' : redact(messageOf(error));
     const again = `"cadre pr ${goal.id}" tries again.`;
     if (wasStopped && !isDue) return;
@@ -202,10 +206,15 @@ export class PullRequests implements Disposable {
     if (isBarred && goal.pull?.trouble?.standsFor !== undefined) return;
     const [first, ...more] = cause.split('\n');
     const advice = retryAt !== undefined && services.attended ? 'Cadre keeps trying.' : again;
-    const message = [cause.includes('cadre pr ') ? first : `${first?.replace(/\.?$/, '.') ?? ''} ${advice}`, ...more].join('\n');
+    const message = [
+      cause.includes('cadre pr ') ? first : `${first?.replace(/\.?$/, '.') ?? ''} ${advice}`,
+      ...more,
+    ].join('\n');
     await this.note(
       goal,
-      retryAt === undefined ? { message, standsFor: this.dueOf(goal) } : { message, isMild: !isDue && !needsUser },
+      retryAt === undefined
+        ? { message, standsFor: this.dueOf(goal) }
+        : { message, isMild: !isDue && !needsUser, lacksSignIn },
     );
   }
 

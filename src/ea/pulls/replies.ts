@@ -35,13 +35,15 @@ export async function tellOfFlags(connection: Connection): Promise<void> {
 
 /** It looks first, since a reply may have arrived though its answer did not. */
 export async function postReplies(connection: Connection, { number, replies }: Pushed): Promise<void> {
-  const { forge, login } = connection;
+  const { forge, login, route } = connection;
+  // Gitea's conversation shows each review by itself, and a reply is one.
+  const standsApart = route.forge?.site.kind === 'gitea';
   if (!forge || number === undefined || replies.length === 0) return;
   const posted = new Set((await forge.discussion(number)).comments.map((comment) => replyIdOf(comment, login)));
   for (const reply of replies) {
     const { id, thread } = reply;
     const isPosted =
-      posted.has(id) || (thread !== undefined && (await forge.reply(number, thread, bodyOf(reply, false))));
+      posted.has(id) || (thread !== undefined && (await forge.reply(number, thread, bodyOf(reply, standsApart))));
     if (!isPosted) await forge.comment(number, bodyOf(reply, true));
     await record(connection, { step: 'replied', id });
   }

@@ -1,16 +1,7 @@
-import { isInReview, isPushed, type Ending, type Pull, type Seen } from '../../changes/pulls/state';
+import { isInReview, isPushed, type Pull, type PullView } from '../../changes/pulls/state';
 import type { Goal } from '../../changes/goals/state';
 import { listed } from '../../changes/wording';
 import type { Check } from '../../forges/forge';
-
-/** A goal's pull request as people see it. Its names and comments are other people's words. */
-export interface PullView extends Omit<Seen, 'head'> {
-  /** Absent for a branch that was only pushed, to a remote on no forge that Cadre knows. */
-  number?: number;
-  state: 'open' | Ending;
-  /** Where it stands, in a few sentences. */
-  summary: string;
-}
 
 const CHECK_WORDS: Record<Check['state'], string> = {
   failed: 'failed',

@@ -18,8 +18,10 @@ describe('following a pull request', function () {
   afterEach(endScene);
   after(() => forge.stop());
 
-  it('has a conflict with its base resolved and verified, and pushes that as a merge', async () => {
+  it('has a conflict with its base resolved and verified in the sandbox, and pushes that as a merge', async () => {
     const scene = await createScene(forge, { list: 'one\n' });
+    const scripted = { ...scene.backend, sandbox: { allowWrite: [scene.stage] } };
+    scene.configure({ ...scene.settings, permissions: { default: 'sandbox' }, backends: { scripted } });
     const { pull, branch, becomes } = await inReview(scene, 'echo mine >> list');
     scene.script({
       'does not go together with main': [...RESOLVE, { run: 'touch bad' }],

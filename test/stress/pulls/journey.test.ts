@@ -120,7 +120,7 @@ for (const [name, startForge] of Object.entries({ 'a real Gitea': startGitea, 't
       const [reply, ...repeated] = comments.filter(({ author }) => author === 'dev');
       assert.deepEqual(repeated, []);
       assert.equal(reply.thread, comments.find(({ text }) => text === 'Say Earth instead.').thread);
-      assert.match(reply.text, new RegExp(`^> It says Earth now[^]*is verified, and is pushed in ${answered.head}`));
+      assert.match(reply.text, new RegExp(`> It says Earth now[^]*is verified, and is pushed in ${answered.head}`));
       assert.doesNotMatch(reply.text, new RegExp(`@reviewer|#${other}`));
       assert.doesNotMatch(scene.prompts('repair').join(), /Delete/);
       await reviewer.git('pull', '-q', '--ff-only');

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { editorTokenName } from '../../../src/forges/address';
+import { ACCOUNT_SECRETS } from '../../../src/forges/account';
 import { cadre } from '../../support/cli';
 import { begin, plan, pursue } from '../../support/goals';
 import { hostRepository } from '../../support/landing';
@@ -88,7 +88,7 @@ describe('what keeps a pull request from going on', function () {
     signIn('expired');
     await says(/has refused your token, which may have expired\. Run "gh auth login/);
     await scene.hosted.comment('reviewer', pull.number, 'Why?');
-    secrets.set(editorTokenName(forge.front.url), forge.tokens.dev);
+    secrets.set(ACCOUNT_SECRETS + forge.front.url, forge.tokens.dev);
     assert.equal((await scene.replies(pull.number, 1))[0].author, 'dev');
     await says(/^$/);
   });

@@ -1,4 +1,5 @@
 import type { GoalStatus } from '../../../src/changes/goals/state';
+import type { Check, Review } from '../../../src/forges/forge';
 import type { StateLook } from './agents';
 
 const GOALS: Record<GoalStatus, StateLook> = {
@@ -10,6 +11,18 @@ const GOALS: Record<GoalStatus, StateLook> = {
   answered: { label: 'Answered', icon: 'comment' },
   failed: { label: 'Failed', icon: 'error', tone: 'error' },
   discarded: { label: 'Discarded', icon: 'git-pull-request-closed' },
+};
+
+export const CHECKS: Record<Check['state'], StateLook> = {
+  pending: { label: 'Running', icon: 'circle-filled', tone: 'info' },
+  passed: { label: 'Passed', icon: 'pass', tone: 'success' },
+  failed: { label: 'Failed', icon: 'error', tone: 'error' },
+  stopped: { label: 'Stopped', icon: 'circle-slash', tone: 'warning' },
+};
+
+export const REVIEWS: Record<Review['verdict'], StateLook> = {
+  approved: { label: 'Approved', icon: 'check', tone: 'success' },
+  'changes-requested': { label: 'Changes requested', icon: 'request-changes', tone: 'warning' },
 };
 
 export function goalLook({ status, verified }: { status: GoalStatus; verified: boolean }): StateLook {
