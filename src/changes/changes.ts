@@ -283,6 +283,7 @@ export class Changes {
 
 /** Work that does not start from the user's branch is verified on that only when the user lands it. */
 function landOf(goal: Goal | undefined, target: Target | undefined, settings: LandingSettings): Goal['land'] {
-  if (target?.start === undefined) return goal?.land;
-  return (goal?.land ?? settings.land) === 'pr' ? 'pr' : 'review';
+  // It is recorded, so that turning it on later publishes none of the work that waits for review.
+  if ((goal?.land ?? settings.land) === 'pr') return 'pr';
+  return target?.start === undefined ? goal?.land : 'review';
 }

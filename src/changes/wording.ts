@@ -1,4 +1,5 @@
 import { oneLine } from '../system/excerpt';
+import { isForPull } from './pulls/state';
 import { branchName } from './repository';
 import { allFlags, branchOf, type Change } from './state';
 import type { Mendable, Verdict } from './verdict';
@@ -80,7 +81,10 @@ export function verdictText(change: Change, verdict: Verdict): string {
         joined && verified && joined.others.length > 0 ? `, together with ${listed(joined.others)},` : '';
       const branch = joined ? `the goal's branch ${joined.branch}` : `the branch ${branchOf(change)}`;
       const state = !verified && !joined && reason !== '' ? 'is unverified' : checked(verified);
-      return `Its change ${change.id} ${state}${together} and waits for the user's review before it lands on ${targetOf(change)}. It is on ${branch}, and not in the folder yet.${reason && ` ${reason}`}${notes}`;
+      const next = isForPull(change)
+        ? "goes into the goal's pull request"
+        : `waits for the user's review before it lands on ${targetOf(change)}`;
+      return `Its change ${change.id} ${state}${together} and ${next}. It is on ${branch}, and not in the folder yet.${reason && ` ${reason}`}${notes}`;
     }
     default:
       return `Its change has not landed, and is kept on the branch ${branchOf(change)}. ${reasonFor(change, verdict)}${notes}`;

@@ -2,6 +2,8 @@ import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import type { Team, TeamTask } from '../config/team';
+import { isForPull } from '../changes/pulls/state';
+import { typed } from '../controller/client';
 import { hostOrAttach, type Hosted } from '../controller/connect';
 import { watchRun } from '../controller/run-feed';
 import { Refusal } from '../operations/refusal';
@@ -106,12 +108,17 @@ export class Cadre {
       const stopListening = signal && onAbort(signal, () => void run.cancel());
       const watching = onProgress && watchRun(Promise.resolve(run), guarded(onProgress), warn);
       await run.finished;
+      // Its pull request is opened once the run has ended, and nothing follows that afterwards.
+      const client = typed(hosted.controller.clientFor({ kind: 'person' }));
+      const goal = org.changes.all.some(isForPull) ? await client.call('await_goal', { goal: run.id }) : undefined;
       stopListening?.();
       watching?.dispose();
       // The private store goes, and the worktrees with it. Work that has not landed stays on its branch.
       await cleaner.sweep({ all: true });
       hasKeptFiles = org.changes.all.some(({ kept }) => kept !== undefined);
-      return (result = resultOf(run.id, run.state));
+      result = resultOf(run.id, run.state);
+      if (goal && result.success && !goal.success) return { ...result, success: false, error: goal.problems.join(' ') };
+      return goal?.pullRequest === undefined ? result : { ...result, pullRequest: goal.pullRequest };
     } finally {
       await hosted?.close();
       // An output that was too long for the result, and files that git does not commit, stay where the result says.

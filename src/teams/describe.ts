@@ -54,6 +54,8 @@ export interface RunResult {
   warnings: string[];
   /** A team file with the planned tasks, if the run stopped at its plan. */
   plan?: string;
+  /** From the library, with `land: pr`: the address of its pull request. */
+  pullRequest?: string;
   tasks: TaskResult[];
 }
 

@@ -3,7 +3,7 @@ import type { Org } from '../../agents/org';
 import type { AgentRecord } from '../../agents/state';
 import { isOnBranch, revisionOf } from '../../changes/goals/membership';
 import type { Goal } from '../../changes/goals/state';
-import { isInReview, isPushed, type Pull, type Repair } from '../../changes/pulls/state';
+import { isForPull, isInReview, isPushed, type Pull, type Repair } from '../../changes/pulls/state';
 import { holdOf, isClosed, rulesOf, type Change } from '../../changes/state';
 
 /** The changes that have passed, and wait on the goal's branch. */
@@ -46,7 +46,9 @@ export function dueOf(org: Org, goal: Goal, isWhole: () => boolean): string {
   const { pull } = goal;
   const ready = readyChanges(org, goal);
   const { landing } = org.services.settings.current;
-  const isForPull = (change: Change): boolean => rulesOf(change, landing).land === 'pr';
+  // The user may have turned the setting off since.
+  const goesOut = (change: Change): boolean =>
+    isForPull(change) && rulesOf({ ...change, land: goal.land }, landing).land === 'pr';
   const due = isInReview(pull)
     ? [
         ...(pull.route.forge && pull.number === undefined ? ['open'] : []),
@@ -55,7 +57,7 @@ export function dueOf(org: Org, goal: Goal, isWhole: () => boolean): string {
         ...finishedRepairs(org, pull).map(({ change }) => change),
         ...pull.replies.map(({ id }) => id),
       ]
-    : !isPushed(pull) && (pull?.isWanted === true || (ready.some(isForPull) && isWhole()))
+    : !isPushed(pull) && (pull?.isWanted === true || (ready.some(goesOut) && isWhole()))
       ? ready.map(revisionOf)
       : [];
   return due.length > 0 ? createHash('sha256').update(due.join(' ')).digest('hex').slice(0, 16) : '';

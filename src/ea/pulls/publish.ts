@@ -63,7 +63,7 @@ export async function pushFirst(round: Round, withUsersCommits: boolean): Promis
 
 /** Brings the remote's branch and the pull request up to all that the goal has ready, and says what there is to say there. */
 export async function publish(connection: Connection, pull: Pushed, withUsersCommits: boolean): Promise<void> {
-  const { org, goal, shared, route, branch, origin, landings } = connection;
+  const { org, goal, shared, route, branch, upstream, origin, landings } = connection;
   await branch.adopt(pull.head);
   // While an agent merges, the branch stays where that merge began.
   for (const repair of pull.repairs) {
@@ -76,6 +76,8 @@ export async function publish(connection: Connection, pull: Pushed, withUsersCom
   }
 
   const theirs = (await origin.fetch(route.branch, fetchedRef(goal, 'head'))) ?? pull.head;
+  // They may have merged the base in, which is no part of the goal's diff.
+  if (theirs !== pull.head) await upstream.fetch(route.base, fetchedRef(goal, 'base'));
   const known = [theirs, pull.head, fetchedRef(goal, 'base')];
   await requireLeave(connection, await branch.tip(pull.head), known, withUsersCommits);
   const merge = await branch.takeIn(pull.head, theirs);

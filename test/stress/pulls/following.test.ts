@@ -242,4 +242,20 @@ describe('following a pull request', function () {
     await host.call('create_pull_request', { goal: id });
     assert.match((await scene.pull()).body, /## Flagged for review\n\n- Not included: Job of b/);
   });
+
+  it('publishes no goal that was ready before `land: pr` was set, or whose setting was turned off meanwhile', async () => {
+    const scene = await createScene(forge, {}, { land: 'review' });
+    const land = (mode: string) => scene.configure({ ...scene.settings, landing: { land: mode } });
+    const host = await hostRepository(scene);
+    plan(scene, 'Write a.', { a: [{ run: 'touch a' }] });
+    plan(scene, 'Write b.', { b: [{ run: 'touch b' }, { waitFor: 'off' }] });
+    const { id } = await pursue(host, 'Write a.');
+    land('pr');
+    assert.equal((await host.call('await_goal', { goal: id })).status, 'ready');
+    const second = pursue(host, 'Write b.');
+    await scene.waiting('b', 'off');
+    land('review');
+    scene.signal('off');
+    assert.deepEqual([(await second).status, Object.keys(await scene.remoteBranches())], ['ready', ['main']]);
+  });
 });
