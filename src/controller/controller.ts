@@ -8,12 +8,14 @@ import { Org } from '../agents/org';
 import { Scope } from '../agents/scope';
 import type { OrgServices } from '../agents/services';
 import { orgFold } from '../agents/state';
+import type { EaState } from '../agents/ea-state';
 import { withoutForgeToken } from '../config/forge';
 import { LiveSettings } from '../config/live-settings';
 import type { Problem } from '../config/problem';
 import { withoutSlackTokens } from '../config/slack';
 import { Calendar } from '../ea/calendar';
 import { watchConflicts } from '../ea/conflict-watch';
+import { cleanCaches } from '../ea/disk/caches';
 import { GoalWork } from '../ea/goals/goal-work';
 import { trackGoals } from '../ea/goals/tracker';
 import { GoalWatch } from '../ea/goals/watch';
@@ -159,15 +161,10 @@ export class Controller {
   }
 
   get problems(): Problem[] {
-    const { problems, current } = this.settings;
-    const { eaStates } = this.org.state;
-    const budgets = [...eaStates.values()].flatMap((eaState) =>
-      budgetProblems(eaState, current.limits, eaStates.size > 1 ? eaState.name : undefined),
-    );
     return [
       ...this.storeProblems,
-      ...problems,
-      ...budgets,
+      ...this.settings.problems,
+      ...[...this.org.state.eaStates.values()].flatMap((eaState) => this.budgetProblemsOf(eaState)),
       ...this.watchdog.problems,
       ...this.slack.problems,
       ...this.scheduled.problems,
@@ -215,9 +212,10 @@ export class Controller {
     this.goalWatch.start();
     if (this.host.attended) {
       this.landings.resume();
-      this.clocks.add(watchConflicts(org.changes, () => org.agents.some((agent) => org.member(agent).busy)));
+      this.clocks.add(watchConflicts(org.changes, () => org.presentMembers.some(({ busy }) => busy)));
     }
     this.slack.start();
+    if (this.host.attended) org.changes.inBackground(() => cleanCaches(org));
     this.clocks.add(new Calendar(this.org, this.host.isBrief ?? false, (event) => this.scheduled.start(event)));
     this.clocks.add(monitorAgents(this.org, this.watchdog));
   }
@@ -227,7 +225,18 @@ export class Controller {
   }
 
   private blocker(ea: number): Problem | undefined {
-    return this.problems.find((problem) => problem.severity === 'error' && (problem.ea ?? ea) === ea);
+    const isError = ({ severity }: Problem): boolean => severity === 'error';
+    const eaState = this.org.state.eaStates.get(ea);
+    return (
+      this.storeProblems.find(isError) ??
+      this.settings.problems.find(isError) ??
+      (eaState && this.budgetProblemsOf(eaState).find(isError))
+    );
+  }
+
+  private budgetProblemsOf(eaState: EaState): Problem[] {
+    const name = this.org.state.eaStates.size > 1 ? eaState.name : undefined;
+    return budgetProblems(eaState, this.settings.current.limits, name);
   }
 
   private async call(caller: Caller, name: string, input: unknown, abandoned?: AbortSignal): Promise<unknown> {

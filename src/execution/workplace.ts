@@ -51,7 +51,8 @@ export async function inWorkplace(
   };
   try {
     await setBounds(member);
-    await requireLeaveToRunOutside(member, signal);
+    // No agent is confined in a folder that has had no change.
+    if (org.changes.state.changes.size > 0) await requireLeaveToRunOutside(member, signal);
     if (!change) return await withSnapshots();
     const workspace = await org.changes.workspaceOf(change);
     return await workspace.turn.run(
@@ -75,7 +76,7 @@ async function noticingEdits(
   if (!member.session.knownBackend?.showsWork) return run();
   const tree = (): Promise<string | undefined> =>
     unlessAborted(
-      worktree.tree({ aside: true }).catch(() => undefined),
+      worktree.treeId().catch(() => undefined),
       signal,
     );
   const before = await tree();

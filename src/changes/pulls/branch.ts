@@ -1,17 +1,17 @@
 import { ForgeError } from '../../forges/forge';
-import { advance } from '../advance';
-import { obstacleTo } from '../checkout';
 import { changeIn, commitMessage, UNCOMMITTED_TRAILER } from '../commits/message';
-import { finalCommit } from '../commits/signing';
+import { finalCommit, signsCommits } from '../commits/signing';
 import type { Git } from '../git';
 import { GoalBranch } from '../goals/branch';
 import { rulesOfAll } from '../goals/membership';
 import type { Goal } from '../goals/state';
 import { closeTrial } from '../goals/trial';
 import { merge, replay } from '../merge';
+import { moveBranch } from '../queue/move';
 import type { Shared } from '../shared';
 import type { Change } from '../state';
 import type { Verdict } from '../verdict';
+import type { Failure, Watcher } from '../verifier';
 import { listed } from '../wording';
 import { registry } from '../worktree';
 import { fetchedRef } from './range';
@@ -78,13 +78,12 @@ export class PullBranch {
   }
 
   /** Why a commit is not to be pushed. One that has passed already is not tested again. */
-  failureOf(commit: string): Promise<string | undefined> {
-    const { goal, shared, signal } = this;
+  async failureOf(commit: string): Promise<string | undefined> {
+    const { goal, shared } = this;
     const rules = rulesOfAll(shared.goals.changesOf(goal), shared.services.settings.current.landing);
-    return this.inTurn(async () => {
-      const failure = await shared.verifier.failureOf(commit, rules, { signal });
-      return failure && [failure.advice, failure.evidence].filter(Boolean).join(' ');
-    });
+    let failure: Failure | undefined;
+    await this.inTurn(async (_tip, turn) => (failure = await shared.verifier.failureOf(commit, rules, turn)));
+    return failure && [failure.advice, failure.evidence].filter(Boolean).join(' ');
   }
 
   /**
@@ -102,12 +101,7 @@ export class PullBranch {
         ? replay(git, { from: since, to: ours, onto: theirs })
         : merge(git, ours, theirs));
       if (conflicts.length > 0) return wanted;
-      const commit = await finalCommit(
-        git,
-        tree,
-        parentsOf(wanted),
-        `${await this.messageFor(wanted)}\n\n${this.trailer}\n`,
-      );
+      const commit = await this.commit(tree, wanted, `${await this.messageFor(wanted)}\n\n${this.trailer}\n`);
       if ((await this.failureOf(commit)) !== undefined) return wanted;
       await this.move(ours, commit);
     }
@@ -126,7 +120,7 @@ export class PullBranch {
     if (!isDone) {
       const { tree, conflicts } = await merge(git, made.theirs, change.head);
       if (conflicts.length > 0) return false;
-      await this.move(tip, await finalCommit(git, tree, parentsOf(made), commitMessage(change)));
+      await this.move(tip, await this.commit(tree, made, commitMessage(change)));
     }
     if (made.since !== undefined) await this.record({ step: 'fetched', commit: made.theirs });
     if (change.status === 'pending') await shared.record({ kind: 'moved', id: change.id, verified: change.verified });
@@ -197,21 +191,25 @@ export class PullBranch {
     ]);
   }
 
-  private async move(tip: string, commit: string): Promise<void> {
-    const { repository, isUnsaved } = this.shared;
-    const move = { ref: this.ref, tip, commit };
-    if (tip === commit) return;
-    const reason = await this.inTurn(
-      async () => (await obstacleTo(repository, move, isUnsaved)) ?? (await advance(repository, move))?.reason,
-    );
-    if (reason !== undefined)
-      throw new ForgeError(`${this.route.branch} cannot move. ${reason}`, { retryAt: 0, needsUser: true });
+  private async commit(tree: string, made: Merge, message: string): Promise<string> {
+    const parents = made.since === undefined ? [made.ours, made.theirs] : [made.theirs];
+    return finalCommit(this.git, tree, parents, message, await signsCommits(this.git));
   }
 
-  private async inTurn<T>(work: (tip: string) => Promise<T>): Promise<T> {
-    const done = await this.shared.queue.inTurn(this.ref, this.signal, async (tip) => ({ value: await work(tip) }));
-    if ('value' in done) return done.value;
-    throw obstacleIn(done);
+  private async move(tip: string, commit: string): Promise<void> {
+    const { shared, ref, signal } = this;
+    if (tip === commit) return;
+    await this.inTurn(async () => {
+      const verdict = await moveBranch(shared, { ref, tip, commit }, { signal, verified: false, intend: () => Promise.resolve() });
+      if (verdict?.kind === 'landed') return;
+      const reason = verdict?.kind === 'blocked' ? verdict.reason : 'Somebody else has just moved it.';
+      throw new ForgeError(`${this.route.branch} cannot move. ${reason}`, { retryAt: 0, needsUser: true });
+    });
+  }
+
+  private async inTurn(work: (tip: string, turn: Watcher) => Promise<unknown>): Promise<void> {
+    const obstacle = await this.waiting.inTurn({ signal: this.signal }, work);
+    if (obstacle) throw obstacleIn(obstacle);
   }
 }
 
@@ -220,8 +218,4 @@ export function obstacleIn(verdict: Verdict): ForgeError {
   if (verdict.kind === 'failed')
     return new ForgeError(`Nothing was pushed, since it fails \`verify\`. ${verdict.advice ?? verdict.evidence}`);
   return new ForgeError(`Nothing was pushed. ${('reason' in verdict && verdict.reason) || ''}`.trim());
-}
-
-function parentsOf({ ours, theirs, since }: Merge): string[] {
-  return since === undefined ? [ours, theirs] : [theirs];
 }

@@ -109,7 +109,7 @@ export const listGoals = operation({
       .filter(({ id, pull }, at) => all === true || at < RECENT || open.has(id) || isInReview(pull));
     const goals = [];
     for (const goal of listed) goals.push(await work.viewOf(goal));
-    return { goals, summaries: goals.map((view) => work.progressOf(findGoal(org, view.id)).summaryOf(view)) };
+    return { goals };
   },
 });
 

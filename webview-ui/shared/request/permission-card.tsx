@@ -47,9 +47,9 @@ function wish(question: Question): string {
     case 'host':
       return 'connect to a host';
     case 'budget':
-      return 'go on past the budget of its goal, with';
+      return `go on past the budget of its goal, with ${question.title}`;
     case 'push':
-      return 'push';
+      return `push ${question.title}`;
     case 'tool':
       return 'use a tool';
   }
@@ -58,6 +58,7 @@ function wish(question: Question): string {
 export function PermissionCard({ question, gone, children, onAnswer, onOpenDiff }: PermissionCardProps): ReactNode {
   const { workdir } = useWorkbench();
   const { id, asker, always, worktree: root = workdir } = question;
+  const isPlan = Boolean(planIn(question));
   const alwaysId = useId();
   const [answering, setAnswering] = useState(false);
   const [reason, setReason] = useState<string>();
@@ -83,7 +84,8 @@ export function PermissionCard({ question, gone, children, onAnswer, onOpenDiff 
         <Icon name="shield" tone="warning" />
         <span>
           {children} {asker.backendLabel && <span className="dim">({asker.backendLabel}) </span>}
-          wants to {wish(question)}. <span className="dim small why">{withRelativePaths(root, question.reason)}</span>
+          wants to {wish(question)}.{' '}
+          {!isPlan && <span className="dim small why">{withRelativePaths(root, question.reason)}</span>}
         </span>
       </div>
       <PathRoot value={root}>
@@ -106,7 +108,7 @@ export function PermissionCard({ question, gone, children, onAnswer, onOpenDiff 
       )}
       <ConsentButtons>
         <button className="primary" {...button('once')}>
-          Allow once
+          {isPlan ? 'Approve plan' : 'Allow once'}
         </button>
         {always && (
           <button className="secondary" aria-describedby={alwaysId} {...button('always')}>
@@ -145,7 +147,8 @@ function Subject({
   const { id, title, action, diffs = [], detail } = question;
   const paths = 'paths' in action ? action.paths : action.kind === 'workdir' ? [action.path] : [];
   const undiffed = paths.filter((path) => !diffs.some((diff) => diff.path === path));
-  const unexplained = action.kind === 'tool' || (action.kind !== 'command' && paths.length + diffs.length === 0);
+  const isSaid = action.kind === 'command' || 'goal' in action;
+  const unexplained = action.kind === 'tool' || (!isSaid && paths.length + diffs.length === 0);
   return (
     <div className="subject">
       {action.kind === 'command' && <pre className="command">{revealHidden(action.command)}</pre>}
