@@ -13,6 +13,7 @@ import { registerCommands } from './vscode/commands/register';
 import { DashboardPanels } from './vscode/dashboard/panels';
 import { guideFirstRun } from './vscode/first-run/walkthrough';
 import { Folders } from './vscode/folders';
+import { secretIn } from './vscode/github-account';
 import { announceGoals } from './vscode/goal-notices';
 import { goalsView } from './vscode/goals/goals-view';
 import { windowHost } from './vscode/host';
@@ -39,7 +40,7 @@ export function activate(context: vscode.ExtensionContext): api.CadreApi {
   const log = vscode.window.createOutputChannel('Cadre', { log: true });
   const plugins = new Map<string, () => AgentPlugin>();
   const backends = new Map<string, Backend>();
-  const windowSecrets = new WindowSecrets(secrets);
+  const windowSecrets = new WindowSecrets({ get: (name) => secretIn(secrets, name) });
   const window = {
     installation: extensionUri.fsPath,
     abilities: new EditorAbilities(windowSecrets, plugins),

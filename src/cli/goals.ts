@@ -73,7 +73,7 @@ function status(all: boolean | undefined, flags: Flags): Promise<number> {
       goal,
     }));
     const lines = needs.map(({ subject, summary }) => `  ${oneLine(subject, 60)}: ${summary}`);
-    const queue = overview?.queue;
+    const queue = mirror.overview?.queue;
     if (flags.json) printJson({ goals, needs, queue });
     else
       print(

@@ -5,6 +5,7 @@ import { Disposables, type Disposable } from '../system/disposable';
 import { messageOf } from '../system/errors';
 import type { Folder } from './folder';
 import type { Folders } from './folders';
+import { secretIn } from './github-account';
 import { editorSettings } from './settings';
 
 /** The window's settings for `folder`, and its secrets: all that concern the folder, or those that `names` lists. */
@@ -16,7 +17,7 @@ export async function windowSettingsFor(
   const secrets: WindowSettings['secrets'] = {};
   for (const name of names ?? (await storage.keys())) {
     if (name.startsWith(SLACK_SECRETS) && name !== slackSecretName(folder.path)) continue;
-    secrets[name] = (await storage.get(name)) ?? null;
+    secrets[name] = (await secretIn(storage, name)) ?? null;
   }
   return { overrides: editorSettings(folder.uri), secrets };
 }

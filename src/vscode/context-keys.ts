@@ -39,6 +39,7 @@ const KEYS: Record<string, (folder: Folder) => boolean | undefined> = {
   'cadre.canUndo': ({ overview }) => overview?.lastLanded !== undefined,
   'cadre.canResume': ({ needs }) => needs.some((need) => need.kind === 'hold' || isInterrupted(need)),
   'cadre.hasGoalWork': anyChange(({ goal }) => goal !== undefined),
+  'cadre.hasPullRequest': ({ overview }) => overview?.goals.some(({ pullRequest }) => pullRequest !== undefined),
   'cadre.hasWorker': anyAgent((agent) => !isEa(agent) && !agent.killed),
   'cadre.hasEndedWorker': anyAgent(({ killed }) => killed),
   'cadre.hasLimitedAgent': anyAgent(({ hold }) => hold?.kind === 'limited'),

@@ -8,6 +8,8 @@ import { allNeeds, isReview, type Need } from './needs';
 import { inert } from './wording';
 
 const TOLD_KEPT = 200;
+const SIGN_IN = { label: 'Sign In', command: 'cadre.signInToGitHub' };
+const OPEN = { label: 'Open Pull Request', command: 'cadre.openPullRequest' };
 
 /** Gives one notification for each piece of news of a goal. What was told is kept with the workspace, so a reload repeats none. */
 export function announceGoals(
@@ -22,19 +24,21 @@ export function announceGoals(
   async function announce(folder: Folder, goal: GoalSummary, { text, status, cause }: GoalNews): Promise<void> {
     // An agent that cannot go on and a run that has failed have notifications that lead to what mends them.
     if (cause === 'agent' || cause === 'run' || needsOf(goal).some(isOnScreen)) return;
-    const isCalm = status === 'ready' || status === 'landed';
+    const node = { kind: 'goal', folder: folder.uri.toString(), id: goal.id };
+    const step = goal.lacksSignIn
+      ? SIGN_IN
+      : goal.pullRequest !== undefined && status !== 'needs-you'
+        ? OPEN
+        : undefined;
+    const isCalm = status !== 'needs-you' && status !== 'failed';
     const show = isCalm ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
-    if (!(await show(inert(text), status === 'ready' ? 'Review' : 'Show'))) return;
+    if (!(await show(inert(text), step?.label ?? (status === 'ready' ? 'Review' : 'Show')))) return;
     const needs = needsOf(goal);
     const need = needs.find((each) => !isReview(each)) ?? needs[0];
-    if (need) await vscode.commands.executeCommand('cadre.showNeeds', need.id);
+    if (step) await vscode.commands.executeCommand(step.command, node);
+    else if (need) await vscode.commands.executeCommand('cadre.showNeeds', need.id);
     else if (status === 'landed') await vscode.commands.executeCommand('cadre.changes.focus');
-    else
-      await vscode.commands.executeCommand('cadre.openGoal', {
-        kind: 'goal',
-        folder: folder.uri.toString(),
-        id: goal.id,
-      });
+    else await vscode.commands.executeCommand('cadre.openGoal', node);
   }
 
   return folders.onDidUpdate((folder) => {

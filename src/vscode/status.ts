@@ -24,7 +24,9 @@ export function statusOf(folders: Pick<Folder, 'uri' | 'agents' | 'overview'>[],
   ].filter(Boolean);
   const goals = folders
     .flatMap(({ overview }) => overview?.goals ?? [])
-    .filter(({ status, spent }) => spent !== undefined && ['working', 'needs-you', 'ready'].includes(status));
+    .filter(
+      ({ status, spent }) => spent !== undefined && ['working', 'needs-you', 'ready', 'in-review'].includes(status),
+    );
   const current = goals.findLast(({ status }) => status === 'working') ?? goals.at(-1);
   const spend = current?.spent ?? spendText(all.map(({ agent }) => agent.spend));
   const waiting = limited.slice(0, 1).map(({ uri, agent }) => ({ folder: uri.toString(), agent: agent.key }));

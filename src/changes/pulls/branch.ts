@@ -200,7 +200,11 @@ export class PullBranch {
     const { shared, ref, signal } = this;
     if (tip === commit) return;
     await this.inTurn(async () => {
-      const verdict = await moveBranch(shared, { ref, tip, commit }, { signal, verified: false, intend: () => Promise.resolve() });
+      const verdict = await moveBranch(
+        shared,
+        { ref, tip, commit },
+        { signal, verified: false, intend: () => Promise.resolve() },
+      );
       if (verdict?.kind === 'landed') return;
       const reason = verdict?.kind === 'blocked' ? verdict.reason : 'Somebody else has just moved it.';
       throw new ForgeError(`${this.route.branch} cannot move. ${reason}`, { retryAt: 0, needsUser: true });

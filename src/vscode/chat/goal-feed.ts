@@ -20,7 +20,20 @@ export interface Part {
 
 export interface ChatGoal extends Pick<
   GoalResult,
-  'id' | 'title' | 'status' | 'verified' | 'branch' | 'target' | 'problems' | 'flags' | 'edits' | 'evidence' | 'commits'
+  | 'id'
+  | 'title'
+  | 'status'
+  | 'verified'
+  | 'branch'
+  | 'target'
+  | 'problems'
+  | 'flags'
+  | 'edits'
+  | 'evidence'
+  | 'commits'
+  | 'pull'
+  | 'pullRequest'
+  | 'lacksSignIn'
 > {
   spent?: string;
   parts: Part[];
@@ -75,6 +88,9 @@ export class GoalFeed {
       evidence,
       commits,
       parts,
+      pull: result.pull,
+      pullRequest: result.pullRequest,
+      lacksSignIn: result.lacksSignIn,
       spent: spentText(result),
     };
   }

@@ -46,7 +46,16 @@ export const params = {
   readEarlier: z.object({ before: z.int() }),
   command: z.object({ name: commandName }),
   goalCommand: z.object({
-    name: z.enum(['reviewGoal', 'landGoal', 'tryGoal', 'resumeGoal', 'discardGoal']),
+    name: z.enum([
+      'reviewGoal',
+      'landGoal',
+      'tryGoal',
+      'resumeGoal',
+      'discardGoal',
+      'createPullRequest',
+      'openPullRequest',
+      'signInToGitHub',
+    ]),
     id: z.string(),
   }),
   steerWorker: z.object({ key: z.int(), to: z.enum(['stop', 'resume']) }),

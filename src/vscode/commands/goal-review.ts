@@ -1,14 +1,12 @@
 import * as vscode from 'vscode';
 import { oneLine } from '../../system/excerpt';
-import { during, reportDone, unlessCancelled } from '../progress';
+import { during, reportDone } from '../progress';
 import { answered } from '../questions';
 import { chooseGoal } from '../review/choices';
 import { confirm } from '../review/confirm';
-import { isWithAuthor } from '../review/details';
-import { saveEdits } from '../review/documents';
-import { leftOut } from '../review/summary';
-import { openCommit, openNews, openReview } from '../review/tabs';
-import { count, inert, isLanding } from '../wording';
+import { asReviewed } from '../review/decision';
+import { openCommit, openReview } from '../review/tabs';
+import { inert } from '../wording';
 import { NothingToDo, type Command } from './command';
 
 export const reviewGoal: Command = async (views, argument) => {
@@ -53,35 +51,12 @@ export const tryGoal: Command = async (views, argument) => {
 };
 
 export const landGoal: Command = async (views, argument) => {
-  const { folder, subject, goal: chosen } = await chooseGoal(views, argument, 'Which goal should land?');
-  const { reading, details } = views;
-  if (chosen.status === 'working' && chosen.changes.some(isWithAuthor))
-    throw new NothingToDo('That goal is still at work. Land it once it is ready.');
-  const hadEdits = await saveEdits(folder, subject);
-  // An edit that was just saved has the goal at work before its change is in the queue.
-  const isVerifying = chosen.changes.some(isLanding) || (chosen.status === 'working' && chosen.working.length === 0);
-  const goal =
-    hadEdits || isVerifying
-      ? await unlessCancelled('Verifying the goal', folder.client.call('await_goal', { goal: chosen.id }))
-      : chosen;
-  const look = await details.recheck(folder, subject);
-  if (reading.isNews(subject, look) && (await openNews(views, folder, subject)))
-    throw new NothingToDo(
-      'The goal has changed since you looked, so it has not landed. Look at this, and then land it again.',
-    );
-  const isSeen = reading.lastLook(subject) !== undefined;
-  const comments = goal.changes.flatMap((change) => change.comments).length;
-  const doubts = [
-    ...(isSeen ? [] : ['You have not opened its review.']),
-    ...leftOut(goal).map(
-      ({ agent, held, reason }) => `The change of ${agent} is left out. ${oneLine(held ?? reason ?? '', 200)}`,
-    ),
-    ...(comments > 0 ? [`${count(comments, 'comment')} of yours will not be sent.`] : []),
-    ...goal.flags,
-  ];
+  const chosen = await chooseGoal(views, argument, 'Which goal should land?');
+  const { folder } = chosen;
+  const { goal, tree, doubts } = await asReviewed(views, chosen);
   await confirm(`Land "${goal.title}" on ${goal.target ?? 'your branch'}?`, doubts, ['Land']);
   const { landed, message } = await during('Landing the goal', () =>
-    folder.client.call('land_goal', { goal: goal.id, ...(isSeen ? { tree: look.tree } : { tip: goal.tip }) }),
+    folder.client.call('land_goal', { goal: goal.id, ...(tree === undefined ? { tip: goal.tip } : { tree }) }),
   );
   if (landed) reportDone(message.replaceAll('`', ''));
   else void vscode.window.showWarningMessage(inert(oneLine(message, 500)));
@@ -89,7 +64,10 @@ export const landGoal: Command = async (views, argument) => {
 
 export const discardGoal: Command = async (views, argument) => {
   const { folder, goal } = await chooseGoal(views, argument, 'Which goal should be given up?');
-  const detail = 'Its workers end and their worktrees are removed. The work stays on the branch of each change.';
+  const detail =
+    goal.pull?.state === 'open'
+      ? 'Cadre stops following its pull request, which stays open.'
+      : 'Its workers end and their worktrees are removed. The work stays on the branch of each change.';
   await confirm(`Discard "${goal.title}"?`, [detail], ['Discard']);
   await during('Discarding the goal', () => folder.client.call('discard_goal', { goal: goal.id }));
 };

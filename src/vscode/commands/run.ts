@@ -19,6 +19,7 @@ import * as models from './models';
 import * as needs from './needs';
 import * as projects from './projects';
 import * as queue from './queue';
+import * as pullRequests from './pull-requests';
 import * as review from './review';
 import * as settings from './settings';
 import * as slack from './slack';
@@ -41,6 +42,7 @@ const commands: Record<string, Command> = {
   ...needs,
   ...projects,
   ...queue,
+  ...pullRequests,
   ...review,
   ...settings,
   ...slack,

@@ -7,10 +7,10 @@ import type { Folders } from '../folders';
 import type { Need } from '../needs';
 import { overviewView, type Row } from '../overview/overview-view';
 import { stateIcon } from '../tree/state-icon';
-import { goalLook, inert } from '../wording';
+import { CHECKS, goalLook, inert, REVIEWS, type StateLook } from '../wording';
 
 /** The order of the goals that are not over. The rest follow. */
-const OPEN = ['needs-you', 'ready', 'working'];
+const OPEN = ['needs-you', 'ready', 'working', 'in-review'];
 /** The others are in the history. */
 const PAST_SHOWN = 3;
 
@@ -27,25 +27,58 @@ function needRow({ id, folder, subject, summary, detail }: Need): Row {
   return { folder: folder.uri.toString(), item };
 }
 
+/** An open pull request, and then its checks and reviews. */
+function pullRows(node: { folder: string; id: string }, { pull, pullRequest }: GoalSummary): Row[] {
+  if (pull?.state !== 'open') return [];
+  const row = (label: string, look: StateLook): Row => ({
+    folder: node.folder,
+    item: {
+      label: inert(label),
+      description: look.label,
+      tooltip: `${label}: ${look.label}`,
+      iconPath: stateIcon(look),
+      command: pullRequest
+        ? { command: 'cadre.openPullRequest', title: 'Open Pull Request', arguments: [node] }
+        : undefined,
+      accessibilityInformation: { label: `${label}, ${look.label}` },
+    },
+  });
+  return [
+    row(pull.number === undefined ? 'Pushed' : `Pull request ${pull.number}`, {
+      label: pull.summary,
+      icon: 'link-external',
+    }),
+    ...pull.checks.map(({ name, state }) => row(name, CHECKS[state])),
+    ...pull.reviews.map(({ author, verdict }) => row(author, REVIEWS[verdict])),
+  ];
+}
+
 function goalRow(owner: Folder, goal: GoalSummary, needs: Need[]): Row {
   const { Expanded, None } = vscode.TreeItemCollapsibleState;
   const { id, title, status, branch, spent, problem } = goal;
   const node = { kind: 'goal', folder: owner.uri.toString(), id };
   const look = goalLook(goal);
   const description = [look.label, spent].filter(Boolean).join(' · ');
+  const children = [...needs.map(needRow), ...pullRows(node, goal)];
+  const traits = [
+    'goal',
+    status,
+    branch !== undefined && 'branch',
+    goal.pull ? 'pushed' : branch !== undefined && 'landable',
+  ];
   const item = {
     // The `+` is for the reason given in `agentRow`.
-    id: `${node.folder} goal ${id}${needs.length > 0 ? '+' : ''}`,
+    id: `${node.folder} goal ${id}${children.length > 0 ? '+' : ''}`,
     label: inert(title),
     description,
     tooltip: [title, description, branch && `On ${branch}`, problem].filter(Boolean).join('\n'),
     iconPath: stateIcon(look),
-    collapsibleState: needs.length > 0 ? Expanded : None,
-    contextValue: ['goal', status, branch !== undefined && 'branch'].filter(Boolean).join(' '),
+    collapsibleState: children.length > 0 ? Expanded : None,
+    contextValue: traits.filter(Boolean).join(' '),
     command: { command: 'cadre.openGoal', title: 'Open Goal', arguments: [node] },
     accessibilityInformation: { label: `Goal: ${title}, ${description}` },
   };
-  return { ...node, item, children: () => needs.map(needRow) };
+  return { ...node, item, children: () => children };
 }
 
 function rowsOf(folder: Folder): Row[] {

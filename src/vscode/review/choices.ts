@@ -100,7 +100,7 @@ export async function chooseGoal(
   const folder = await chooseFolder(views, pointed);
   async function pick(): Promise<string> {
     const items = (folder.overview?.goals ?? [])
-      .filter(({ id }) => changesIn(folder, { kind: 'goal', id }).length > 0)
+      .filter(({ id, pull }) => pull?.state === 'open' || changesIn(folder, { kind: 'goal', id }).length > 0)
       .map((goal) => ({ label: inert(goal.title), description: goalLook(goal).label, id: goal.id }));
     if (items.length === 0) throw new NothingToDo('No goal has changed a file yet. Give one in the chat.');
     return (await answered(vscode.window.showQuickPick(items.reverse(), { placeHolder: question }))).id;

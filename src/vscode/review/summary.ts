@@ -60,7 +60,8 @@ export function summaryOf(goal: GoalResult, { files, apart, isAhead }: Look): st
       commits.map(({ commit, subject }) => `${commit.slice(0, 8)} ${subject}`),
     ),
     ...section('Changed in your own folder, and not verified', edits),
-    goal.branch !== undefined && NEXT_STEPS,
+    ...section('Pull request', goal.pull ? [goal.pullRequest ?? [], goal.pull.summary].flat() : []),
+    goal.branch !== undefined && !goal.pull && NEXT_STEPS,
   ];
   return parts.filter(Boolean).join('\n\n');
 }

@@ -5,7 +5,7 @@ import type { Workspace } from '../../support/workspace';
 import { startApplication, type Application, type WindowOptions } from './application';
 import { folderHeld, openEditor, type Editor } from './editor';
 
-const EXTENSIONS = ['../builtin-model-extension', '../chat-tools-extension'];
+const EXTENSIONS = ['../builtin-model-extension', '../chat-tools-extension', '../github-account-extension'];
 /** Other tests run beside these, so a step can take many times as long as it does alone. */
 const STEP_TIMEOUT_MS = 60_000;
 

@@ -4,6 +4,7 @@ import { Icon, IconButton } from '../../shared/icon';
 import { goalLook } from '../../shared/wording/goals';
 import { useChat } from '../chat-context';
 import { AgentLink } from '../parts/links';
+import { PullRequest } from './pull-request';
 import { GoalActions, Result } from './result';
 
 /** The goal's plan while it is at work, and then its result. It folds by itself while a request needs the room, and once it is over. */
@@ -24,13 +25,14 @@ export function GoalCard({ goal, isInTheWay }: { goal: ChatGoal; isInTheWay: boo
           <Icon name="chevron-down" />
         </summary>
         <div className="goal-body" tabIndex={0} role="group" aria-label="Plan and result">
-          {status !== 'ready' && status !== 'landed' && (
+          {status !== 'ready' && status !== 'in-review' && status !== 'landed' && (
             <ul aria-label="Plan">
               {parts.map((part, at) => (
                 <PartRow key={part.key ?? `past ${at}`} part={part} />
               ))}
             </ul>
           )}
+          {goal.pull && <PullRequest pull={goal.pull} url={goal.pullRequest} />}
           {status !== 'working' && !isInTheWay && <Result goal={goal} />}
         </div>
       </details>

@@ -42,7 +42,8 @@ export function Result({ goal: { problems, flags, edits, commits, evidence } }: 
   );
 }
 
-export function GoalActions({ goal: { id, status, branch, target } }: { goal: ChatGoal }): ReactNode {
+export function GoalActions({ goal }: { goal: ChatGoal }): ReactNode {
+  const { id, status, branch, target, pull, pullRequest, lacksSignIn } = goal;
   const chat = useChat();
   const button = (name: Calls['goalCommand']['params']['name'], label: string, isFirst = false): ReactNode => (
     <button className={isFirst ? 'primary' : 'secondary'} onClick={() => chat.act('goalCommand', { name, id })}>
@@ -50,13 +51,15 @@ export function GoalActions({ goal: { id, status, branch, target } }: { goal: Ch
     </button>
   );
   const isStuck = status === 'needs-you' || status === 'failed';
-  if (status !== 'ready' && !isStuck) return null;
+  if (status !== 'ready' && status !== 'in-review' && !isStuck) return null;
   return (
     <ConsentButtons>
-      {isStuck && button('resumeGoal', 'Resume Goal', true)}
-      {branch !== undefined && button('reviewGoal', 'Review', !isStuck)}
+      {isStuck && (lacksSignIn ? button('signInToGitHub', 'Sign In', true) : button('resumeGoal', 'Resume Goal', true))}
+      {pullRequest !== undefined && button('openPullRequest', 'Open Pull Request', !isStuck)}
+      {branch !== undefined && button('reviewGoal', 'Review', status === 'ready')}
       {branch !== undefined && button('tryGoal', 'Try It')}
-      {branch !== undefined && !isStuck && button('landGoal', `Land on ${target ?? 'Your Branch'}`)}
+      {branch !== undefined && status === 'ready' && button('landGoal', `Land on ${target ?? 'Your Branch'}`)}
+      {branch !== undefined && status === 'ready' && !pull && button('createPullRequest', 'Create Pull Request')}
       <IconButton
         icon="trash"
         label="Discard Goal…"
