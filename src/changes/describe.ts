@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Changes } from './changes';
 import { isOnBranch } from './goals/membership';
+import { isPushed } from './pulls/state';
 import { branchName } from './repository';
 import { allFlags, branchOf, holdOf, isClosed, type Change } from './state';
 import type { ChangeView } from './view';
@@ -23,6 +24,7 @@ export function changeViewOf(changes: Changes, change: Change): ChangeView {
     ...{ id, title, agent, ea, run, task, status, at, reason, verified, parent, commit },
     goal: change.goal,
     isOnGoalBranch,
+    isForPull: (isPushed(goal?.pull) && goal.pull.ending !== 'merged') || undefined,
     placeOnGoalBranch: isOnGoalBranch ? goal?.stack?.commits.findIndex((each) => each.change === id) : undefined,
     changedTests: change.oldTests !== undefined,
     held: isClosed(change) ? undefined : holdOf(change),

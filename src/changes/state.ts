@@ -126,6 +126,11 @@ export function rulesOf(
   };
 }
 
+/** Whether a change was begun for a pull request. The team of an agent cannot choose that. */
+export function isForPull({ rules, land, byAgent }: Pick<Opening, 'rules' | 'land' | 'byAgent'>): boolean {
+  return ((byAgent ? undefined : rules?.land) ?? land) === 'pr';
+}
+
 /** Where the branches of changes lie. Git cannot use the first in a repository that has a branch of that name. */
 export const BRANCH_FOLDERS = ['cadre', 'cadre-changes'] as const;
 

@@ -12,6 +12,8 @@ export interface ChangeView {
   goal?: string;
   /** Its goal's branch has it, as it is now. */
   isOnGoalBranch: boolean;
+  /** Its goal has a pull request that is not merged, so that is where it lands. */
+  isForPull?: boolean;
   /** How many commits of that branch come before its own. */
   placeOnGoalBranch?: number;
   run?: string;

@@ -1,7 +1,6 @@
 import { oneLine } from '../system/excerpt';
-import { isForPull } from './pulls/state';
 import { branchName } from './repository';
-import { allFlags, branchOf, type Change } from './state';
+import { allFlags, branchOf, isForPull, type Change } from './state';
 import type { Mendable, Verdict } from './verdict';
 
 const NAMED = 5;

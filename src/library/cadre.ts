@@ -2,7 +2,7 @@ import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import type { Team, TeamTask } from '../config/team';
-import { isForPull } from '../changes/pulls/state';
+import { isForPull } from '../changes/state';
 import { typed } from '../controller/client';
 import { hostOrAttach, type Hosted } from '../controller/connect';
 import { watchRun } from '../controller/run-feed';

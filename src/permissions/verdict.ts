@@ -102,7 +102,7 @@ function concernsOf(policy: Policy, action: Action, place: Place): Concern[] {
     case 'budget':
       return [{ kind: 'needs-person', reason: 'Its work is kept, whatever you answer.' }];
     case 'push':
-      return [{ kind: 'needs-person', reason: 'Everyone who can read that repository would see them.' }];
+      return [{ kind: 'needs-person', reason: 'Everyone who can read that repository would see that work.' }];
     case 'tool': {
       const grant: Grant = { kind: 'tool', name: action.name };
       if (action.needsPerson) return [{ kind: 'needs-person', reason: 'It cannot be undone.' }];

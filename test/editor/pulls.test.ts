@@ -47,6 +47,7 @@ journeys('a pull request in the editor', () => {
     await hosted.check(first.head, 'error: no header');
     await scene.waiting('repair', 'seen');
     await goalRow(editor, 'lint, Failed').waitFor();
+    await card.getByText('In the pull request, verified').waitFor();
     await editor.screenshot('pull-repair');
     scene.signal('seen');
     await hosted.check((await scene.pull(first.head)).head);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { checkSchema, reviewSchema, siteSchema, threadSchema } from '../../forges/forge';
-import { commit, id, type Opening } from '../events';
+import { commit, id } from '../events';
 
 const route = z.object({
   /** The git remote that the pull request is for, and the branch there. */
@@ -132,11 +132,6 @@ export type Pushed = Pull & { route: Route; head: string };
 
 export function isPushed(pull: Pull | undefined): pull is Pushed {
   return pull?.head !== undefined && pull.route !== undefined;
-}
-
-/** Whether a change was begun for a pull request. The team of an agent cannot choose that. */
-export function isForPull({ rules, land, byAgent }: Pick<Opening, 'rules' | 'land' | 'byAgent'>): boolean {
-  return ((byAgent ? undefined : rules?.land) ?? land) === 'pr';
 }
 
 export function isInReview(pull: Pull | undefined): pull is Pushed {

@@ -115,6 +115,11 @@ export const undoLanding = operation({
     );
     const last = all.at(-1);
     if (!last) throw new Refusal(`${input.change ?? 'This folder'} has no landing to undo.`);
+    const { pull } = changes.goals.find(last.goal) ?? {};
+    if (pull?.ending === 'merged')
+      throw new Refusal(
+        `${last.change} was merged as part of a pull request, so revert that. ${pull.url ?? ''}`.trim(),
+      );
     const together = all.filter(
       (landing) =>
         landing.ref === last.ref &&

@@ -3,8 +3,8 @@ import type { Org } from '../../agents/org';
 import type { AgentRecord } from '../../agents/state';
 import { isOnBranch, revisionOf } from '../../changes/goals/membership';
 import type { Goal } from '../../changes/goals/state';
-import { isForPull, isInReview, isPushed, type Pull, type Repair } from '../../changes/pulls/state';
-import { holdOf, isClosed, rulesOf, type Change } from '../../changes/state';
+import { isInReview, isPushed, type Pull, type Repair } from '../../changes/pulls/state';
+import { holdOf, isClosed, isForPull, rulesOf, type Change } from '../../changes/state';
 
 /** The changes that have passed, and wait on the goal's branch. */
 export function readyChanges({ changes }: Org, goal: Goal): Change[] {

@@ -176,7 +176,7 @@ async function requireLeave(connection: Connection, tip: string, known: string[]
   const what = `${commits.length === 1 ? 'a commit' : `${commits.length} commits`} that the goal did not make`;
   const shown = [...commits.slice(0, COMMITS_SHOWN), ...(commits.length > COMMITS_SHOWN ? ['…'] : [])].join('\n');
   const question = {
-    title: `${what} to ${route.pushRemote}`,
+    title: `to ${route.pushRemote} ${what}`,
     detail: shown,
     action: { kind: 'push', goal: goal.id },
   } as const;

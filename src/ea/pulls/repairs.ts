@@ -67,7 +67,9 @@ export async function startMerge(connection: Connection, pull: Pushed, merge: Me
   });
 }
 
-async function start(connection: Connection, { title, task, commitMessage, ...repair }: Order): Promise<void> {
+async function start(connection: Connection, { title, task: details, commitMessage, ...repair }: Order): Promise<void> {
+  // Views show how a task begins.
+  const task = `${title}.\n\n${details}`;
   const { org, goal, shared, branch, signal } = connection;
   const { changes } = org;
   const { merge } = repair;

@@ -140,6 +140,7 @@ for (const [name, startForge] of Object.entries({ 'a real Gitea': startGitea, 't
       await until('the issue to close', async () => !(await hosted.isOpen(issue)));
       await until('the news', () => server.output.stderr.includes('has landed. It was merged.'));
       assert.equal(await hosted.isOpen(other), true);
+      assert.match((await cadre(scene, 'land', '--undo')).stderr, /was merged as part of a pull request/);
       assert.deepEqual(Object.keys(await scene.remoteBranches()), ['main']);
       assert.deepEqual(scene.lines('for-each-ref', '--format=%(refname) %(objectname)'), [`refs/heads/main ${main}`]);
       assert.equal((await hosted.pulls()).length, 1);

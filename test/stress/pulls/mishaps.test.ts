@@ -43,7 +43,7 @@ describe('what keeps a pull request from going on', function () {
     const id = await begin(host, 'Write a.', { include_uncommitted: true });
     const asked = () => until('the question', () => [...host.mirror.requests.values()][0]);
     const request = await asked();
-    assert.equal(request.title, '2 commits that the goal did not make to origin');
+    assert.equal(request.title, 'to origin 2 commits that the goal did not make');
     assert.match(request.detail, /^\w+ Your uncommitted work in draft\n\w+ Keep notes$/);
     await host.call('answer_request', { id: request.id, answer: 'deny' });
     assert.match((await host.call('await_goal', { goal: id })).problems[0], /^Nothing was pushed.*--with-my-commits/);

@@ -16,9 +16,11 @@ const CHANGES: Record<ChangeStatus, StateLook> = {
   discarded: { label: 'Discarded', icon: 'git-pull-request-closed' },
 };
 
+const PUSHED: StateLook = { label: 'In the pull request', icon: 'git-pull-request', tone: 'success' };
+
 export function changeLook(change: Pick<ChangeView, 'status' | 'verified'> & Partial<ChangeView>): StateLook {
   const { status, verified, changedTests, held } = change;
-  const look = CHANGES[status];
+  const look = status === 'landed' && change.isForPull ? PUSHED : CHANGES[status];
   if ((status === 'blocked' || status === 'stopped') && held !== undefined)
     return { ...CHANGES.blocked, label: 'Held for you' };
   if (status !== 'pending' && status !== 'landed') return look;
