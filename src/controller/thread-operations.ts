@@ -35,7 +35,7 @@ const sendOnThread = operation({
     if (model !== undefined && reader.parent !== undefined) await changeModel(org.member(reader), model);
     const [{ key }, id] = await Promise.all([
       openThread(org, addressee, thread, model),
-      pulls.send(addressee, thread, text, signal, (words) =>
+      pulls.issues.send(addressee, thread, text, signal, (words) =>
         org.mailroom.send(undefined, addressee, words, attachments, thread),
       ),
     ]);

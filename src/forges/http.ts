@@ -47,7 +47,7 @@ export function forgeFetch(site: Site, signIn: SignIn | undefined, cache: ReplyC
     // `fetch` drops this header when a redirect leaves the origin, as that to a log does.
     if (signIn) headers.set('authorization', `token ${signIn.token}`);
     if (kept) headers.set('if-none-match', kept.headers.get('etag') ?? '');
-    let [response, body] = [Response.error(), new ArrayBuffer(0)];
+    let response: Response, body: ArrayBuffer;
     try {
       const until = AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]);
       response = await fetch(url, { ...init, headers, signal: until });

@@ -10,6 +10,7 @@ import { isClosed } from '../../changes/state';
 import { landingRules } from '../../config/landing';
 import { Refusal } from '../../operations/refusal';
 import { landGoal } from '../goals/land-goal';
+import { readyChanges } from '../pulls/due';
 import { pullProblems } from '../pulls/view';
 import { agentName, findGoal, goalId, objectId, operation, prose, type EaContext } from './context';
 import { modelId } from './spawn';
@@ -75,7 +76,7 @@ export const openGoal = operation({
     const own = scope.find(name).ea;
     const last = typeof earlier === 'string' ? findGoal(org, earlier) : earlier && goalsOf(context, own).at(-1);
     if (earlier && !last) throw new Refusal('There is no goal to continue.');
-    const { text, issue } = await pulls.issueOf(input.text ?? '', signal, input.issue);
+    const { text, issue } = await pulls.issues.read(input.text ?? '', signal, input.issue);
     if (last) await pulls.refresh(last);
     const ea = last?.ea ?? own;
     const { key } = org.eaStateOf({ ea });
@@ -218,7 +219,8 @@ export const resumeGoal = operation({
       input.goal === undefined ? goalsOf(context, scope.eaState.id).findLast(isStuck) : findGoal(org, input.goal);
     if (!goal) throw new Refusal('No goal has a failed or blocked change.');
     await (isOutOfBudget(goal) ? goalWatch.budgets.goOn(goal) : goals.resume(goal));
-    if (hasPullProblems(goal) || isInReview(goal.pull)) await pulls.request(goal);
+    const canPush = hasPullProblems(goal) && readyChanges(org, goal).length > 0;
+    if (canPush || isInReview(goal.pull)) await pulls.request(goal);
     return { id: goal.id };
   },
 });

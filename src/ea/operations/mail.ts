@@ -33,7 +33,7 @@ export const sendInput = operation({
       caller.kind === 'outsider'
         ? org.mailroom.sendFromOutside(scope.seat, to, words, attachments)
         : org.mailroom.send(scope.self, to, words, attachments);
-    const id = await (caller.kind === 'person' ? pulls.send(to, undefined, text, signal, mail) : mail(text));
+    const id = await (caller.kind === 'person' ? pulls.issues.send(to, undefined, text, signal, mail) : mail(text));
     return { status: 'sent', id };
   },
 });

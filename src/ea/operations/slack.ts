@@ -80,7 +80,7 @@ const receiveFromSlack = operation({
     const blocker = org.services.blocker(ea.ea);
     const sender = oneLine(user_name ?? user, 80);
     const heading = `[From ${sender} in Slack, where your answer is posted]`;
-    return pulls.send(ea, thread, text, signal, async (words) => {
+    return pulls.issues.send(ea, thread, text, signal, async (words) => {
       // It may have come again while its issue was read.
       if (slack.knows(message)) return result('repeated');
       await Promise.all([

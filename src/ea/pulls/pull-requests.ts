@@ -1,12 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isEa, readerOf } from '../../agents/hierarchy';
 import type { Org } from '../../agents/org';
-import type { AgentRecord } from '../../agents/state';
 import { GitError } from '../../changes/git';
-import { MAIN_THREAD, type Goal, type GoalIssue } from '../../changes/goals/state';
+import type { Goal } from '../../changes/goals/state';
 import { isInReview, isPushed, type Pull } from '../../changes/pulls/state';
 import { Obstacle } from '../../changes/verdict';
-import { issuesIn } from '../../forges/address';
 import { ForgeError } from '../../forges/forge';
 import { Forges } from '../../forges/forges';
 import type { TokenSources } from '../../forges/sign-in';
@@ -17,9 +14,9 @@ import { messageOf } from '../../system/errors';
 import { redact } from '../../system/redact';
 import type { GoalWork } from '../goals/goal-work';
 import type { Landings } from '../landings';
-import type { Round } from './connection';
+import { record, type Round } from './connection';
 import { dueOf, readyChanges } from './due';
-import { ISSUE_HEADING } from './prompts';
+import { IssueRequests } from './issue-requests';
 
 /** After each failure in a row the pause doubles, up to this many times `forge.pollSeconds`. */
 const LONGEST_PAUSE = 8;
@@ -35,6 +32,7 @@ interface Schedule {
 
 /** Decides when each goal's pull request is worked on, and records what keeps it from going on. */
 export class PullRequests implements Disposable {
+  readonly issues: IssueRequests;
   private readonly forges: Forges;
   private readonly schedules = new WeakMap<Goal, Schedule>();
   private timer: NodeJS.Timeout | undefined;
@@ -47,6 +45,7 @@ export class PullRequests implements Disposable {
     tokens: TokenSources,
   ) {
     this.forges = new Forges(() => org.services.settings.current.forge, tokens);
+    this.issues = new IssueRequests(org, this.forges);
   }
 
   /** A command that is about to end follows no pull request, since it would cut off the repairs that it starts. */
@@ -77,13 +76,15 @@ export class PullRequests implements Disposable {
       throw new Refusal(`The pull request of ${id} is merged. Start a new goal for more work.`);
     if (!isPushed(pull) && readyChanges(org, goal).length === 0)
       throw new Refusal(`The goal ${id} has no change that is ready for a pull request.`);
-    await Promise.all([
-      pull?.ending && org.changes.goals.record({ kind: 'pull', id, event: { step: 'ended', left: [] } }),
-      org.changes.goals.record({ kind: 'pull', id, event: { step: 'wanted' } }),
-      org.changes.inBackground((signal) =>
-        work.busyWith(goal, () => this.tend(goal, signal, { isAsked: true, withUsersCommits })),
-      ),
+    // Both count at once, so the goal is at work by the time that anyone can ask.
+    const recorded = Promise.all([
+      pull?.ending && record({ org, goal }, { step: 'ended', left: [] }),
+      record({ org, goal }, { step: 'wanted' }),
     ]);
+    org.changes.inBackground((signal) =>
+      work.busyWith(goal, () => this.tend(goal, signal, { isAsked: true, withUsersCommits })),
+    );
+    await recorded;
   }
 
   /** Finds out whether it was merged or closed while no controller ran, before more work is spent on it. */
@@ -99,42 +100,6 @@ export class PullRequests implements Disposable {
         if (isInReview(goal.pull)) await end(this.roundOf(goal, signal), goal.pull, 'given-up');
       }, signal),
     );
-  }
-
-  /** The issue that a request is for, by its `number` or by an address in its text, and that request with the issue's words. */
-  async issueOf(
-    text: string,
-    signal: AbortSignal,
-    number?: number,
-  ): Promise<{ issue?: GoalIssue; text: string; warning?: string }> {
-    if (number === undefined && (issuesIn(text).length === 0 || text.includes(ISSUE_HEADING))) return { text };
-    try {
-      const { readIssue } = await import('./issues');
-      return (await readIssue(this.org, this.forges, { text, number }, signal)) ?? { text };
-    } catch (error) {
-      // An address in a message may be meant in any way, so the message goes on.
-      if (number !== undefined || !(error instanceof Refusal)) throw error;
-      return { text, warning: `The issue at that address was not read. ${error.message}` };
-    }
-  }
-
-  /** Has the user's words sent by `mail`. If they go to an EA, an issue's address in them makes that issue the goal. */
-  async send<T>(
-    to: AgentRecord,
-    thread: string | undefined,
-    words: string,
-    signal: AbortSignal,
-    mail: (text: string) => Promise<T>,
-  ): Promise<T> {
-    const { org } = this;
-    const { goals } = org.changes;
-    if (!isEa(to)) return mail(words);
-    const { issue, text, warning } = await this.issueOf(words, signal);
-    const sent = await mail(text);
-    const goal = goals.latestOn(to.ea, thread ?? to.ownThread ?? MAIN_THREAD);
-    if (goal && issue) await goals.record({ kind: 'issue_named', id: goal.id, issue });
-    if (warning !== undefined) org.member(readerOf(org.state, to, thread)).chat.notice('warning', warning);
-    return sent;
   }
 
   private poll(): void {
@@ -176,7 +141,9 @@ export class PullRequests implements Disposable {
           });
         else if (!isBarred || goal.pull?.trouble?.standsFor === undefined) await this.note(goal, undefined);
       } catch (error) {
-        if (this.isOn) await this.noteFailure(goal, error, { isDue, isBarred, wasStopped: signal.aborted });
+        if (!this.isOn || (signal.aborted && !isDue)) return;
+        const cause = signal.aborted ? new Refusal('You stopped the work on its pull request.') : error;
+        await this.noteFailure(goal, cause, { isDue, isBarred });
       }
     }, signal);
   }
@@ -184,7 +151,7 @@ export class PullRequests implements Disposable {
   private async noteFailure(
     goal: Goal,
     error: unknown,
-    { isDue, isBarred, wasStopped }: Record<'isDue' | 'isBarred' | 'wasStopped', boolean>,
+    { isDue, isBarred }: Record<'isDue' | 'isBarred', boolean>,
   ): Promise<void> {
     const { services } = this.org;
     const schedule = this.scheduleOf(goal);
@@ -192,11 +159,8 @@ export class PullRequests implements Disposable {
       retryAt,
       needsUser,
       lacksSignIn = false,
-    } = (error instanceof ForgeError ? error : new ForgeError('')).facts;
-    const cause = wasStopped ? 'You stopped the work on its pull request.' : redact(messageOf(error));
-    const again = `"cadre pr ${goal.id}" tries again.`;
-    if (wasStopped && !isDue) return;
-    if (!wasStopped && ![Refusal, GitError, Obstacle].some((kind) => error instanceof kind)) services.onError(error);
+    }: ForgeError['facts'] = error instanceof ForgeError ? error.facts : {};
+    if (![Refusal, GitError, Obstacle].some((kind) => error instanceof kind)) services.onError(error);
     if (retryAt !== undefined || isBarred) {
       const pause =
         services.settings.current.forge.pollSeconds * 1000 * Math.min(2 ** schedule.failures++, LONGEST_PAUSE);
@@ -204,12 +168,9 @@ export class PullRequests implements Disposable {
     }
     // A failed look must not hide why nothing is pushed.
     if (isBarred && goal.pull?.trouble?.standsFor !== undefined) return;
-    const [first, ...more] = cause.split('\n');
-    const advice = retryAt !== undefined && services.attended ? 'Cadre keeps trying.' : again;
-    const message = [
-      cause.includes('cadre pr ') ? first : `${first?.replace(/\.?$/, '.') ?? ''} ${advice}`,
-      ...more,
-    ].join('\n');
+    const advice =
+      retryAt !== undefined && services.attended ? 'Cadre keeps trying.' : `"cadre pr ${goal.id}" tries again.`;
+    const message = withAdvice(redact(messageOf(error)), advice);
     await this.note(
       goal,
       retryAt === undefined
@@ -218,9 +179,9 @@ export class PullRequests implements Disposable {
     );
   }
 
-  private async note({ id, pull }: Goal, trouble: Pull['trouble']): Promise<void> {
-    if (!isDeepStrictEqual(pull?.trouble, trouble))
-      await this.org.changes.goals.record({ kind: 'pull', id, event: { step: 'troubled', trouble } });
+  private async note(goal: Goal, trouble: Pull['trouble']): Promise<void> {
+    if (!isDeepStrictEqual(goal.pull?.trouble, trouble))
+      await record({ org: this.org, goal }, { step: 'troubled', trouble });
   }
 
   private dueOf(goal: Goal): string {
@@ -237,4 +198,9 @@ export class PullRequests implements Disposable {
     this.schedules.set(goal, schedule);
     return schedule;
   }
+}
+
+/** It follows the first line, which is all that a list shows. A message may have better advice of its own. */
+function withAdvice(message: string, advice: string): string {
+  return message.includes('"cadre pr ') ? message : message.replace(/\.?$/m, () => `. ${advice}`);
 }
