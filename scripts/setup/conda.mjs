@@ -39,12 +39,17 @@ export async function forgeTools() {
   return path.join(await install('gitea', GITEA, ['gh', 'git-lfs']), 'bin');
 }
 
-function prefixOf(name, version) {
-  return path.join(CACHE, `${name}-${version}`);
+/** Node.js for Windows, to run in Wine. */
+export async function windowsNode() {
+  return path.join(await install('nodejs', AGENT_NODE, [], 'win-64'), 'node.exe');
 }
 
-function installed(name, version) {
-  const prefix = prefixOf(name, version);
+function prefixOf(name, version, platform) {
+  return path.join(CACHE, [name, version, platform].filter(Boolean).join('-'));
+}
+
+function installed(name, version, platform) {
+  const prefix = prefixOf(name, version, platform);
   return isRecorded(prefix, `${name}-${version}`) ? prefix : undefined;
 }
 
@@ -59,9 +64,9 @@ function canStart(program) {
   return spawnSync(program, ['--version']).status === 0;
 }
 
-async function install(name, version, extras = []) {
-  const prefix = prefixOf(name, version);
-  if (installed(name, version) && extras.every((extra) => isRecorded(prefix, extra))) return prefix;
+async function install(name, version, extras = [], platform) {
+  const prefix = prefixOf(name, version, platform);
+  if (installed(name, version, platform) && extras.every((extra) => isRecorded(prefix, extra))) return prefix;
   const installer = ['micromamba', process.env.MAMBA_EXE, 'mamba', 'conda'].filter(Boolean).find(canStart);
   if (!installer) {
     throw new SetupError(
@@ -76,6 +81,7 @@ async function install(name, version, extras = []) {
     '-q',
     '-p',
     prefix,
+    ...(platform ? ['--platform', platform] : []),
     '--override-channels',
     '-c',
     'conda-forge',
