@@ -303,7 +303,7 @@ export class Org {
    * their slots to the others, and their silence is no fault.
    */
   waitingInTurn(): Set<Member> {
-    const keys = this.services.gate.requests.flatMap(({ agent, action }) => (action.kind === 'budget' ? [] : agent));
+    const keys = this.services.gate.requests.flatMap(({ agent, action }) => ('goal' in action ? [] : agent));
     for (const { agent, teamRole, closed, diagnosis } of this.liveAgents.flatMap(
       ({ key }) => this.members.get(key) ?? [],
     )) {

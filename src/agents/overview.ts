@@ -1,4 +1,5 @@
 import type { GoalNews, GoalStatus } from '../changes/goals/state';
+import type { PullView } from '../changes/pulls/state';
 import type { BrokenBase, ChangeView, QueueView } from '../changes/view';
 import type { Settings } from '../config/settings';
 import type { Spend } from './view';
@@ -55,6 +56,11 @@ export interface GoalFacts {
   branch?: string;
   /** What is on its branch, or has landed, has passed `verify`. */
   verified: boolean;
+  /** The address of its pull request. For a remote on no known forge, the link that the push has printed. */
+  pullRequest?: string;
+  pull?: PullView;
+  /** Its pull request waits for the user to sign in to GitHub. */
+  lacksSignIn?: boolean;
 }
 
 export interface GoalSummary extends GoalFacts {
@@ -85,7 +91,7 @@ export interface Overview {
   lastLanded?: string;
   brokenBase?: BrokenBase;
   queue?: QueueView;
-  settings: Pick<Settings, 'dashboard' | 'terminal' | 'limits'>;
+  settings: Pick<Settings, 'dashboard' | 'terminal' | 'limits' | 'forge'>;
 }
 
 /** One worker's task. The record outlasts the worker. */

@@ -40,7 +40,7 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
   old_tests_run: (change, { failure }) => void (change.oldTests = failure),
   kept: (change, { text }) => void (change.kept = text),
   described(change, { message, byUser }) {
-    if (byUser || change.commitMessage === undefined) change.message = message;
+    if (byUser || change.commitMessage === undefined) Object.assign(change, { message, isUsersMessage: byUser });
   },
   hooked: (change, { head, draft, message }) => void (change.hooked = { head, draft, message }),
   regrouped(change, { goal, title, ref, land }, state) {

@@ -18,6 +18,7 @@ export interface Change extends Opening {
   isCutOff: boolean;
   /** The commit message that its author, or the user, has written. */
   message?: string;
+  isUsersMessage?: boolean;
   hooked?: { head: string; draft: string; message: string };
   /** Its last sealed commit. */
   head: string;
@@ -129,10 +130,16 @@ export function rulesOf(
     // They are stated for the user's own line, and not for a team's.
     setupInputs: setup.trim() === settings.setup.trim() ? settings.setupInputs : [],
     verify: lines.filter((line) => line.trim() !== ''),
-    land: byAgent && usual === 'review' ? 'review' : land,
+    // An agent can only ask for a review that the user has not asked for.
+    land: byAgent && !(usual === 'auto' && land === 'review') ? usual : land,
     copy,
     confinement: change.confinement,
   };
+}
+
+/** Whether a change was begun for a pull request. The team of an agent cannot choose that. */
+export function isForPull({ rules, land, byAgent }: Pick<Opening, 'rules' | 'land' | 'byAgent'>): boolean {
+  return ((byAgent ? undefined : rules?.land) ?? land) === 'pr';
 }
 
 /** Where the branches of changes lie. Git cannot use the first in a repository that has a branch of that name. */

@@ -84,7 +84,8 @@ function agentNeeds({ agents, requests }: Seen, goals: GoalSummary[]): Need[] {
       isGoalNews: true,
     };
     const summary = action.kind === 'question' ? 'Has a question' : NEEDS_PERMISSION;
-    return { id, ...about(agent), summary, detail, kind: 'request', ...budget };
+    const push = action.kind === 'push' && { summary: 'Its goal asks before it pushes', goal: action.goal };
+    return { id, ...about(agent), summary, detail, kind: 'request', ...budget, ...push };
   });
   const holds = [...agents.values()].flatMap((agent): Need | [] => {
     const hold = agent.busy ? undefined : agent.hold;

@@ -16,6 +16,8 @@ export type Action =
   | { kind: 'budget'; goal: string }
   /** Learning something from a person, who fills in the fields or opens the page. The title is the question. */
   | { kind: 'question'; fields: Field[]; url?: string }
+  /** Pushing commits that a goal did not make. Cadre asks this too. */
+  | { kind: 'push'; goal: string }
   /** Anything else, by a name that stays the same from call to call. */
   | {
       kind: 'tool';

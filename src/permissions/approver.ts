@@ -23,6 +23,7 @@ const TOOL_KINDS = {
   host: 'fetch',
   budget: 'other',
   question: 'other',
+  push: 'other',
   tool: 'other',
 };
 

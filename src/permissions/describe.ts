@@ -32,6 +32,8 @@ function wishOf({ action, title }: PermissionQuestion): string {
         ...(action.url === undefined ? [] : [`  ${action.url}`]),
         ...action.fields.map(describeField),
       ].join('\n');
+    case 'push':
+      return `push ${title}`;
     case 'tool':
       return `use ${title}`;
   }

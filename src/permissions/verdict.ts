@@ -104,6 +104,8 @@ function concernsOf(policy: Policy, action: Action, place: Place): Concern[] {
     case 'question':
       // No rule and no sandbox can answer it.
       return [{ kind: 'question', reason: 'If you decline, the agent goes on without an answer.' }];
+    case 'push':
+      return [{ kind: 'needs-person', reason: 'Everyone who can read that repository would see that work.' }];
     case 'tool': {
       const grant: Grant = { kind: 'tool', name: action.name };
       if (action.needsPerson) return [{ kind: 'needs-person', reason: 'It cannot be undone.' }];

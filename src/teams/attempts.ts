@@ -157,7 +157,7 @@ export class Attempts {
     const place = await isolate(org.changes, wish, signal);
     const { change, notes } = place;
     for (const note of notes) await warnOnce(ledger, note);
-    if (change && land === 'auto' && !origin.parent && (await org.changes.workspaceOf(change)).rules.land === 'review')
+    if (change && land === 'auto' && !origin.parent && (await org.changes.workspaceOf(change)).rules.land !== 'auto')
       await warnOnce(ledger, 'An agent started this run, so its work waits for your review, as `landing.land` says.');
     return place;
   }

@@ -40,6 +40,7 @@ const KEYS: Record<string, (folder: Folder) => boolean | undefined> = {
   'cadre.canResume': ({ needs }) => needs.some((need) => need.kind === 'hold' || isInterrupted(need)),
   'cadre.hasGoalWork': anyChange(({ goal }) => goal !== undefined),
   'cadre.hasSpareAttempt': anyChange(isSpare),
+  'cadre.hasPullRequest': ({ overview }) => overview?.goals.some(({ pullRequest }) => pullRequest !== undefined),
   'cadre.hasWorker': anyAgent((agent) => !isEa(agent) && !agent.killed),
   'cadre.hasEndedWorker': anyAgent(({ killed }) => killed),
   'cadre.hasLimitedAgent': anyAgent(({ hold }) => hold?.kind === 'limited'),

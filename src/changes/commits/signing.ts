@@ -21,16 +21,17 @@ export async function isSigned(git: Git, commit: string): Promise<boolean> {
 export async function finalCommit(
   git: Git,
   tree: string,
-  parent: string,
+  parent: string | string[],
   message: string,
   signs: boolean,
 ): Promise<string> {
-  if (!signs) return git.commit(tree, [parent], message);
+  const parents = [parent].flat();
+  if (!signs) return git.commit(tree, parents, message);
   let nextTry = 0;
   async function sign(): Promise<{ commit: string } | { failure: string }> {
     const [began, timeout] = [Date.now(), AbortSignal.timeout(PATIENCE_MS)];
     try {
-      return { commit: await git.until(timeout).commit(tree, [parent], message, '--gpg-sign') };
+      return { commit: await git.until(timeout).commit(tree, parents, message, '--gpg-sign') };
     } catch (error) {
       if (!timeout.aborted && !(error instanceof GitError)) throw error;
       nextTry = Date.now() + Math.max(SHORTEST_REST_MS, REST_FACTOR * (Date.now() - began));

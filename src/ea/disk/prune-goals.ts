@@ -6,6 +6,7 @@ import { isEa, subtree } from '../../agents/hierarchy';
 import type { Org } from '../../agents/org';
 import type { AgentRecord } from '../../agents/state';
 import type { Goal } from '../../changes/goals/state';
+import { isInReview } from '../../changes/pulls/state';
 import { isClosed } from '../../changes/state';
 import { Refusal } from '../../operations/refusal';
 import { operation, type EaContext } from '../operations/context';
@@ -63,6 +64,7 @@ function reasonToKeep(goal: Goal, { org, goals }: EaContext): string | undefined
   if (progress.isAtWork) return 'it is still going';
   if (![...progress.changes, ...org.changes.goals.unmergedOf(goal)].every(isClosed))
     return 'some of its work has not landed. Land or discard that first';
+  if (isInReview(goal.pull)) return 'its pull request is open';
   const isScheduled = events.some(({ thread }) => thread !== undefined && thread === goal.thread);
   return isScheduled || progress.members.some(isAwaited) ? 'mail or a scheduled event waits for it' : undefined;
 }

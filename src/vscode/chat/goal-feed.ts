@@ -21,7 +21,20 @@ export interface Part {
 
 export interface ChatGoal extends Pick<
   GoalResult,
-  'id' | 'title' | 'status' | 'verified' | 'branch' | 'target' | 'problems' | 'flags' | 'edits' | 'evidence' | 'commits'
+  | 'id'
+  | 'title'
+  | 'status'
+  | 'verified'
+  | 'branch'
+  | 'target'
+  | 'problems'
+  | 'flags'
+  | 'edits'
+  | 'evidence'
+  | 'commits'
+  | 'pull'
+  | 'pullRequest'
+  | 'lacksSignIn'
 > {
   spent?: string;
   parts: Part[];
@@ -83,6 +96,9 @@ export class GoalFeed {
       reviews: reviewsIn(result.changes, 'agent'),
       contests: contestsIn(result.changes),
       hasSpare: changes?.some(isSpare) ?? false,
+      pull: result.pull,
+      pullRequest: result.pullRequest,
+      lacksSignIn: result.lacksSignIn,
       spent: spentText(result),
     };
   }

@@ -53,7 +53,17 @@ export const params = {
   readEarlier: z.object({ before: z.int() }),
   command: z.object({ name: commandName }),
   goalCommand: z.object({
-    name: z.enum(['reviewGoal', 'landGoal', 'tryGoal', 'resumeGoal', 'discardGoal', 'compareAttempts']),
+    name: z.enum([
+      'reviewGoal',
+      'landGoal',
+      'tryGoal',
+      'resumeGoal',
+      'discardGoal',
+      'compareAttempts',
+      'createPullRequest',
+      'openPullRequest',
+      'signInToGitHub',
+    ]),
     id: z.string(),
   }),
   steerWorker: z.object({ key: z.int(), to: z.enum(['stop', 'resume']) }),

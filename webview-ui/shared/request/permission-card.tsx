@@ -51,6 +51,8 @@ function wish(question: Question): string {
       return `go on past the budget of its goal, with ${question.title}`;
     case 'question':
       return 'ask you';
+    case 'push':
+      return `push ${question.title}`;
     case 'tool':
       return 'use a tool';
   }
@@ -153,7 +155,7 @@ function Subject({
   const { id, title, action, diffs = [], detail } = question;
   const paths = 'paths' in action ? action.paths : action.kind === 'workdir' ? [action.path] : [];
   const undiffed = paths.filter((path) => !diffs.some((diff) => diff.path === path));
-  const isSaid = action.kind === 'command' || action.kind === 'budget';
+  const isSaid = action.kind === 'command' || 'goal' in action;
   const unexplained = action.kind === 'tool' || (!isSaid && paths.length + diffs.length === 0);
   return (
     <div className="subject">

@@ -16,9 +16,11 @@ const CHANGES: Record<ChangeStatus, StateLook> = {
   discarded: { label: 'Discarded', icon: 'git-pull-request-closed' },
 };
 
+const PUSHED: StateLook = { label: 'In the pull request', icon: 'git-pull-request', tone: 'success' };
+
 export function changeLook(change: Pick<ChangeView, 'status' | 'verified'> & Partial<ChangeView>): StateLook {
   const { status, verified, changedTests, held } = change;
-  const look = CHANGES[status];
+  const look = status === 'landed' && change.isForPull ? PUSHED : CHANGES[status];
   if (isSpare(change)) return { ...look, label: 'Not chosen' };
   if (status === 'verifying' && change.reason !== undefined) return { ...look, label: 'Waits for an opinion' };
   if (status === 'failed' && change.review?.isCurrent && change.review.verdict === 'objected')
