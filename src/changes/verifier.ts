@@ -131,6 +131,7 @@ export class Verifier {
       if (error instanceof Refusal) return { evidence: '', advice: error.message };
       throw error;
     } finally {
+      await this.installs.release(scratch);
       // Deleting what was installed takes long, and the next verification need not wait for it.
       await scratch.remove(outside === undefined && rules.setupInputs.length > 0 ? this.inBackground : undefined);
       if (outside !== undefined) await unlessBusy(fs.promises.rm(outside, { recursive: true, force: true }));

@@ -222,6 +222,7 @@ export class ChangeWorkspace {
     if (worktree.isSetUp && (await this.hasOwnSubmodule())) return undefined;
     if (worktree.isSetUp && mergingIn(worktree).length > 0) await this.keepMerge();
     await (worktree.exists ? this.keepUncommitted() : worktree.putAside());
+    await shared.verifier.installs.release(worktree);
     await worktree.remove();
     const [head, tip] = await Promise.all([git.resolve(this.ref), git.resolve(change.ref)]);
     const isSafe = async (commit: string): Promise<boolean> =>

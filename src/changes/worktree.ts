@@ -247,6 +247,11 @@ export class Worktree {
     else await deleteFiles();
   }
 
+  /** From now on its files count for nothing, so that what is taken out of it cannot pass for an agent's deletions. */
+  async retire(): Promise<void> {
+    for (const note of [SET_UP, COPIED]) await fs.promises.rm(path.join(this.gitDir, note), { force: true });
+  }
+
   /** A list that is stored with the worktree, out of the agent's way. */
   note(name: string): string[] | undefined {
     return readGitFile(this.gitDir, name)?.split('\0').filter(Boolean);

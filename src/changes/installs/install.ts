@@ -1,7 +1,8 @@
+import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
-import { readIfPresent, replaceFile } from '../../store/files';
+import { readIfPresent, replaceFile, unlessMissing } from '../../store/files';
 import { PRIVATE_DIR } from '../../store/layout';
 import { Admission } from '../../system/admission';
 import { parseJson } from '../../system/json';
@@ -11,6 +12,8 @@ import { rename } from '../../system/rename';
 import { copyFolder, erase, moveFolder, type Copier } from './folders';
 import { placeIn, type Output } from './output';
 
+const SPARES = 4;
+
 const manifest = z.union([
   z.object({ reason: z.string() }),
   z.object({ root: z.string(), entries: z.array(z.string()), placed: z.array(z.string()) }),
@@ -18,16 +21,16 @@ const manifest = z.union([
 
 /**
  * What `setup` made of one content of its inputs, in a folder of Cadre's. Each worktree gets a copy, and never a link, so
- * nothing that runs there can alter it. One spare copy is kept ready.
+ * nothing that runs there can alter it. A few spare copies are kept ready.
  */
 export class Install {
-  /** Held while it is built, and while its spare copy is made or taken. */
+  /** Held while it is built, and while a spare copy is made or taken. */
   readonly lock = new Admission();
   /** How many are using it. */
   users = 0;
   private readonly manifest: string;
   private readonly files: string;
-  private readonly spare: string;
+  private readonly spares: string;
 
   constructor(
     readonly folder: string,
@@ -35,7 +38,7 @@ export class Install {
   ) {
     this.manifest = path.join(folder, 'manifest.json');
     this.files = path.join(folder, 'files');
-    this.spare = path.join(folder, 'spare');
+    this.spares = path.join(folder, 'spares');
   }
 
   /** Nothing if it has not been built in full. */
@@ -46,11 +49,11 @@ export class Install {
   /** Takes the output out of the worktree in which it was made. */
   async store(output: Output, from: Worktree, signal: AbortSignal): Promise<void> {
     await this.remove();
-    await fs.promises.mkdir(this.spare, PRIVATE_DIR);
-    for (const [at, entry] of output.entries.entries())
-      await moveFolder(this.copier, placeIn(from, entry), path.join(this.spare, String(at)), signal);
+    await fs.promises.mkdir(this.spares, PRIVATE_DIR);
+    const original = await this.takeOut(output, from, signal);
     // The original may be hard-linked to a package manager's store, which agents write to.
-    await copyFolder(this.copier, this.spare, this.files, signal);
+    await copyFolder(this.copier, original, this.files, signal);
+    await this.keepAsSpare(original);
     await replaceFile(this.manifest, Buffer.from(JSON.stringify(output)));
   }
 
@@ -68,7 +71,7 @@ export class Install {
     signal: AbortSignal,
   ): Promise<boolean> {
     if (!output.entries.every((entry) => hasRoomFor(worktree, entry, isReplaceable(entry)))) return false;
-    const copy = await this.takeCopy(signal);
+    const copy = (await this.lock.run(() => this.takeSpare(), signal)) ?? (await this.newCopy(signal));
     try {
       for (const [at, entry] of output.entries.entries()) {
         await erase(placeIn(worktree, entry));
@@ -88,24 +91,49 @@ export class Install {
     await erase(this.folder);
   }
 
+  /** For a worktree that is about to go, and whose copy nothing has touched. That saves deleting one and making another. */
+  async takeBack(worktree: Worktree, output: Output, signal: AbortSignal): Promise<void> {
+    if ((await this.spareNames()).length >= SPARES) return;
+    for (const file of output.placed) await relocate(placeIn(worktree, file), worktree.root, output.root);
+    await this.keepAsSpare(await this.takeOut(output, worktree, signal));
+  }
+
   async makeSpare(signal: AbortSignal): Promise<void> {
     await this.lock.run(async () => {
-      if (!fs.existsSync(this.spare)) await rename(await this.newCopy(signal), this.spare);
+      if ((await this.spareNames()).length === 0) await this.keepAsSpare(await this.newCopy(signal));
     }, signal);
   }
 
-  private async takeCopy(signal: AbortSignal): Promise<string> {
-    const taken = await this.lock.run(async () => {
-      if (!fs.existsSync(this.spare)) return undefined;
-      const copy = await this.newName();
-      await rename(this.spare, copy);
-      return copy;
-    }, signal);
-    return taken ?? this.newCopy(signal);
+  async dropSpares(): Promise<void> {
+    for (let spare = await this.takeSpare(); spare !== undefined; spare = await this.takeSpare()) await erase(spare);
+  }
+
+  private spareNames(): Promise<string[]> {
+    return unlessMissing(fs.promises.readdir(this.spares), []);
+  }
+
+  private keepAsSpare(copy: string): Promise<void> {
+    return rename(copy, path.join(this.spares, path.basename(copy)));
+  }
+
+  /** Hold the lock. */
+  private async takeSpare(): Promise<string | undefined> {
+    const [name] = await this.spareNames();
+    if (name === undefined) return undefined;
+    await rename(path.join(this.spares, name), path.join(this.folder, name));
+    return path.join(this.folder, name);
+  }
+
+  private async takeOut({ entries }: Output, from: Worktree, signal: AbortSignal): Promise<string> {
+    const copy = this.newName();
+    await fs.promises.mkdir(copy);
+    for (const [at, entry] of entries.entries())
+      await moveFolder(this.copier, placeIn(from, entry), path.join(copy, String(at)), signal);
+    return copy;
   }
 
   private async newCopy(signal: AbortSignal): Promise<string> {
-    const copy = await this.newName();
+    const copy = this.newName();
     await copyFolder(this.copier, this.files, copy, signal).catch(async (error: unknown) => {
       await erase(copy);
       throw error;
@@ -113,10 +141,8 @@ export class Install {
     return copy;
   }
 
-  private async newName(): Promise<string> {
-    const name = await fs.promises.mkdtemp(path.join(this.folder, UNFINISHED));
-    await fs.promises.rmdir(name);
-    return name;
+  private newName(): string {
+    return path.join(this.folder, UNFINISHED + randomBytes(6).toString('hex'));
   }
 }
 

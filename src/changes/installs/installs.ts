@@ -15,6 +15,7 @@ import type { Worktree } from '../worktree';
 import { erase } from './folders';
 import { Install, UNFINISHED } from './install';
 import { outputIn } from './output';
+import { installOf, isUntouched, noteInstall } from './untouched';
 
 /** So many are kept, the most recently used first, and none for longer than this after its last use. */
 const KEPT = 3;
@@ -78,9 +79,26 @@ export class Installs {
       const isReplaceable = (entry: string): boolean =>
         paths.includes(entry) || !tracked.some((file) => file.startsWith(`${entry}/`));
       if (!(await install.putInto(worktree, output, isReplaceable, signal))) return undefined;
-      this.context.inBackground((own) => this.using(install, () => install.makeSpare(own)).then(() => this.expire()));
+      await noteInstall(worktree, key, output);
       return { key };
     });
+  }
+
+  /** Call it before a worktree is removed. Its copy becomes a spare if it is as it was, and otherwise a new one is made. */
+  async release(worktree: Worktree): Promise<void> {
+    const { services } = this.context;
+    const key = installOf(worktree);
+    if (key === undefined) return;
+    await worktree.retire();
+    const install = this.installFor(key);
+    await this.using(install, async () => {
+      const output = await install.lock.run(() => install.read());
+      if (!output || 'reason' in output) return;
+      if (await isUntouched(worktree, output, services.processes))
+        return install.takeBack(worktree, output, new AbortController().signal);
+      this.context.inBackground((signal) => this.using(install, () => install.makeSpare(signal)));
+    }).catch((error: unknown) => services.onError(error));
+    this.context.inBackground(() => this.expire());
   }
 
   /** Deletes all but the most recently used, and what a killed controller has left. */
@@ -95,6 +113,7 @@ export class Installs {
       await install.lock.run(async () => {
         if (install.users > 0) return;
         if (at >= KEPT || Date.now() - usedAt > KEPT_MS) return install.remove();
+        if (at > 0) await install.dropSpares();
         for (const name of await unlessMissing(fs.promises.readdir(install.folder), []))
           if (name.startsWith(UNFINISHED) && install.users === 0) await erase(path.join(install.folder, name));
       });

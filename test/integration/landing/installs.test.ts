@@ -45,6 +45,20 @@ describe('the output of setup', () => {
     );
   });
 
+  it('is handed on from one worktree to the next only if nothing has touched it', async () => {
+    const repository = repositoryWith({ verify: 'stat -c %i node_modules/installed >> $HOME/inodes' });
+    const edit =
+      'cp -p node_modules/installed ../old; echo 9 1<> node_modules/installed; touch -r ../old node_modules/installed; rm ../old';
+    await attempt(repository, `touch new; ${edit}`);
+    for (const name of ['a', 'b'])
+      assert.equal((await attempt(repository, `cp node_modules/installed ${name}`)).landing, 'landed');
+    const inodes = fs.readFileSync(path.join(repository.env.HOME, 'inodes'), 'utf8').trim().split('\n');
+    assert.deepEqual(
+      [repository.read('a'), repository.read('b'), new Set(inodes).size < inodes.length],
+      ['1\n', '1\n', true],
+    );
+  });
+
   it('names the worktree that it is copied to, in its text files and its links', async () => {
     const repository = repositoryWith(
       {
