@@ -110,7 +110,11 @@ try {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
 
-  const args = ['-m', file, ...`--host 127.0.0.1 --port ${port} -c ${CONTEXT} -np 1 -t 1 --chat-template chatml`.split(' ')];
+  const args = [
+    '-m',
+    file,
+    ...`--host 127.0.0.1 --port ${port} -c ${CONTEXT} -np 1 -t 1 --chat-template chatml`.split(' '),
+  ];
   await withServer('llama-server', { args }, `${url}/health`, () =>
     check({ provider: 'openai-compatible', id: 'tiny', baseURL: `${url}/v1` }, folder),
   );

@@ -68,7 +68,10 @@ describe('steering', () => {
     const { workspace, steered } = steerable();
     const plain = createWorkspace();
     plain.script({ Dig: [{ waitFor: 'end' }] });
-    for (const [place, text] of [[workspace, '/compact'], [plain, 'Here.']] as const) {
+    for (const [place, text] of [
+      [workspace, '/compact'],
+      [plain, 'Here.'],
+    ] as const) {
       const cadre = await host(place);
       await cadre.say('Dig.');
       await place.waiting('ea', 'end');
