@@ -17,9 +17,9 @@ describe('activation', () => {
   let files: string[];
   before(async () => (files = await loadedWith('src/extension.ts')));
 
-  it('loads no library but a small one that finds programs', () => {
+  it('loads no library', () => {
     const libraries = files.filter((file) => !/^(src\/|webview-ui\/|node:|package\.json$)/.test(file));
-    assert.deepEqual(libraries.sort(), ['vscode', 'which']);
+    assert.deepEqual(libraries.sort(), ['vscode']);
   });
 
   it('loads no controller, backend, model, plugin or Slack bridge', () => {
