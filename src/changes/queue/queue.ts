@@ -55,10 +55,11 @@ export class MergeQueue {
   /** Tests a commit that a change starts from, ahead of every verdict on it. */
   async checkBase(change: Change, tip: string, rules: Rules, signal: AbortSignal): Promise<void> {
     const since = this.base.now;
-    if (await this.shared.verifier.evidenceOf(tip, rules)) return this.shared.onBaseChecked(change, tip, undefined);
-    return this.alone({ changes: [change], signal, isForBase: true }, async (watcher) =>
-      this.shared.onBaseChecked(change, tip, await this.base.failureOf(tip, rules, watcher, since)),
-    );
+    if (await this.shared.verifier.evidenceOf(tip, rules)) this.shared.onBaseChecked(change, tip, undefined);
+    else
+      await this.alone({ changes: [change], signal, isForBase: true }, async (watcher) =>
+        this.shared.onBaseChecked(change, tip, await this.base.failureOf(tip, rules, watcher, since)),
+      );
   }
 
   /** For other work that must not run beside a verification. It is given the tip of `ref`, and gives what is in its way. */
