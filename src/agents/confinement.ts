@@ -21,10 +21,13 @@ import type { SandboxStatus } from './view';
 /** The kinds of an agent's own tools that act in its process. Any other may be a server's, which can act anywhere. */
 const OWN_TOOLS = ['fetch', 'search', 'think'];
 
-/** Nothing if its mode has no sandbox, or if it is a plain command or a terminal, which run as the user set them up. */
+/**
+ * Nothing if its mode has no sandbox, or if it is a plain command or a terminal, which run as the user set them up. A command that
+ * reviews or judges is confined all the same, because it may run code that an agent has written.
+ */
 export async function sandboxStatusOf(member: Member): Promise<SandboxStatus | undefined> {
   const backend = member.session.knownBackend;
-  if (backend?.runsCommand || backend?.typesInto || !wantsSandbox(member)) return undefined;
+  if ((backend?.runsCommand && !member.agent.referee) || backend?.typesInto || !wantsSandbox(member)) return undefined;
   if (!member.workplace) return { isConfined: false, reason: 'It works in your own folder.' };
   if (!backend?.needsInSandbox)
     return { isConfined: false, reason: `The backend ${backend?.label ?? ''} declares no sandbox.` };
@@ -37,9 +40,8 @@ export async function requireLeaveToRunOutside(member: Member, signal: AbortSign
   const { org, agent, session } = member;
   // The command of a terminal has been to the gate already.
   if (member.mayRunOutside || member.sandbox?.isConfined || agent.command !== undefined) return;
-  const readsOthersWork = agent.referee !== undefined && !session.knownBackend?.runsCommand;
   const isConfined = (other: AgentRecord): boolean =>
-    (other !== agent || readsOthersWork) && org.member(other).workplace?.confinement !== undefined;
+    (other !== agent || agent.referee !== undefined) && org.member(other).workplace?.confinement !== undefined;
   if (!chainOfCommand(org.state, agent).some(isConfined) || !wantsSandbox(member)) return;
   const label = session.knownBackend?.label ?? agent.name;
   const needsConsent = `A sandboxed agent has ${agent.referee ? 'written its files' : 'started it'}, and ${label} cannot be confined.`;

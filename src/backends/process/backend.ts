@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { inside } from '../../builtin/workplace';
 import type { ProcessDefinition } from '../../config/backends';
 import { fedCommand } from '../../permissions/fed-command';
 import { oneLine } from '../../system/excerpt';
@@ -31,6 +32,14 @@ export function processBackend(label: string, definition: Omit<ProcessDefinition
         ? { available: true, installed: true, command: quoteCommand([found, ...args]) }
         : { available: false, reason: `"${command}" was not found.` };
     },
-    open: (context) => Promise.resolve(new ProcessConversation(program(context), context)),
+    needsInSandbox: () =>
+      Promise.resolve({
+        cache: 'commands',
+        programs: [expandHome(command), ...args].filter((word) => path.isAbsolute(word)),
+      }),
+    open(outside) {
+      const context = inside(outside);
+      return Promise.resolve(new ProcessConversation(program(context), context));
+    },
   };
 }
