@@ -32,7 +32,7 @@ export interface Needs {
   /** Shown though they lie in something that is hidden. */
   read?: string[];
   write?: string[];
-  /** Files that it runs, and that may lie in a temporary folder. */
+  /** Files that it runs, and that may lie in a temporary folder. Words that are no absolute paths are passed over. */
   programs?: string[];
   /** Symbolic links to make inside: each path, with its target. */
   links?: Record<string, string>;
@@ -133,7 +133,7 @@ export class Sandboxes {
           installationRoot(),
           process.execPath,
           ...order.needed,
-          ...(order.programs ?? []),
+          ...(order.programs ?? []).filter((word) => path.isAbsolute(word)),
           ...pathsIn(inside).filter((file) => !isInside(folder, file)),
         ],
       },

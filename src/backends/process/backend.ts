@@ -32,11 +32,7 @@ export function processBackend(label: string, definition: Omit<ProcessDefinition
         ? { available: true, installed: true, command: quoteCommand([found, ...args]) }
         : { available: false, reason: `"${command}" was not found.` };
     },
-    needsInSandbox: () =>
-      Promise.resolve({
-        cache: 'commands',
-        programs: [expandHome(command), ...args].filter((word) => path.isAbsolute(word)),
-      }),
+    needsInSandbox: () => Promise.resolve({ cache: 'commands', programs: [expandHome(command), ...args] }),
     open(outside) {
       const context = inside(outside);
       return Promise.resolve(new ProcessConversation(program(context), context));

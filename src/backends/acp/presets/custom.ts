@@ -63,7 +63,7 @@ export function customPreset(label: string, definition: CustomDefinition): Prese
           hosts: sandbox.allowedHosts,
           write: sandbox.allowWrite,
           keys: sandbox.env,
-          programs: [command, ...args].filter((word) => path.isAbsolute(word)),
+          programs: [command, ...args],
         })),
     waitsForMcp: false,
     async locate(folder) {
