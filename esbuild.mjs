@@ -50,7 +50,7 @@ const node = {
   target: 'node20.19',
   // jsonc-parser's UMD build hides its requires from the bundler.
   mainFields: ['module', 'main'],
-  external: ['vscode', '@lydell/node-pty'],
+  external: ['vscode', '@lydell/node-pty', '@temporalio/worker'],
   supported: { 'dynamic-import': false },
   plugins: [keepLazy, dropLocales],
   banner: { js: `"use strict";${OWN_FETCH}` },
@@ -72,21 +72,50 @@ const ENTRIES = {
   acp: 'src/library/acp.ts',
 };
 
+/**
+ * Opening a folder needs none of these. Each is imported as usual, but is loaded only when one of its exports is first
+ * read, as with `import defer`. That suits code whose callers cannot wait for an `import()`.
+ */
+const DEFERRED = {
+  catalogue: 'src/controller/catalogue.ts',
+  calls: 'src/controller/socket/calls.ts',
+  'command-concerns': 'src/permissions/command-concerns.ts',
+  'slack-card': 'src/ea/slack/card.ts',
+  croner: 'croner',
+};
+const isSource = (file) => file.startsWith('src/');
+const keepDeferred = {
+  name: 'deferred',
+  setup(bundler) {
+    const names = new Map(
+      Object.entries(DEFERRED).map(([name, file]) => [isSource(file) ? path.resolve(file) : file, name]),
+    );
+    bundler.onResolve({ filter: /./ }, ({ path: file, resolveDir, kind }) => {
+      const name = names.get(file.startsWith('.') ? path.resolve(resolveDir, `${file}.ts`) : file);
+      return name && kind !== 'entry-point' ? { path: `./deferred-${name}.js`, external: true } : undefined;
+    });
+  },
+};
+
 // Names are kept for stack traces. `keepNames` would do that too, but at a cost each time that a closure is made.
 const common = { minifyWhitespace: true, minifySyntax: true, lineLimit: 500, sourcemap: 'linked' };
 const bundle = (options) => () => build({ ...common, bundle: true, ...options });
 
 /** esbuild splits only ES modules, and VS Code loads only CommonJS, so the parts are converted afterwards. */
 async function buildEntries() {
+  const deferred = Object.entries(DEFERRED).map(([name, file]) => [`deferred-${name}`, file]);
+  const entryPoints = { ...ENTRIES, ...Object.fromEntries(deferred) };
   const { outputFiles } = await build({
     ...node,
-    ...{ entryPoints: ENTRIES, outdir: 'dist', chunkNames: 'part-[hash]', write: false, sourcemap: 'inline' },
+    ...{ entryPoints, outdir: 'dist', chunkNames: 'part-[hash]', write: false, sourcemap: 'inline' },
     ...{ bundle: true, splitting: true, format: 'esm', supported: {}, banner: { js: OWN_FETCH } },
+    plugins: [...node.plugins, keepDeferred],
   });
   await Promise.all(outputFiles.map(writeAsCommonJs));
   const current = outputFiles.map((file) => path.basename(file.path));
   for (const file of fs.readdirSync('dist'))
-    if (file.startsWith('part-') && !current.includes(file.replace(/\.map$/, ''))) fs.rmSync(path.join('dist', file));
+    if (/^(part|deferred)-/.test(file) && !current.includes(file.replace(/\.map$/, '')))
+      fs.rmSync(path.join('dist', file));
 }
 
 /**
@@ -94,19 +123,36 @@ async function buildEntries() {
  * activation's time. The stand-in's name is as long as the one that it replaces, so the source map holds.
  */
 const BY_REFERENCE = 'function __byRef(module){return{__proto__:module,default:module}}';
-/** Each call into another part would otherwise go through two getters. No export is assigned after its part has loaded. */
-const PLAIN_EXPORTS = 'module.exports={__esModule:true,...module.exports}';
+/** The first read reaches the proxy, which loads the module and copies its exports. Later reads cost nothing extra. */
+const ON_FIRST_READ =
+  'function __defer(file){const exports={__proto__:new Proxy({},{get:(_,name)=>' +
+  'Object.assign(Object.setPrototypeOf(exports,null),require(file))[name]})};return exports}';
+
+/** esbuild would put two getters before each export. Parts need none, since no export is assigned after its part has loaded. */
+function withPlainExports(text) {
+  return text.replace(/^export \{([^}]*)\};(?=\s*(\/\*!|\/\/# sourceMappingURL))/m, (_statement, names) => {
+    return `module.exports = { __esModule: true, ${names.replace(/(\S+) as ([\w$]+)/g, '$2: $1')} };`;
+  });
+}
 
 async function writeAsCommonJs({ path: outfile, text }) {
   const { platform, target, supported } = node;
   const { outputFiles } = await build({
     ...{ ...common, platform, target, supported, outfile, format: 'cjs', write: false },
-    stdin: { contents: text, resolveDir: path.dirname(outfile) },
-    footer: { js: [BY_REFERENCE, ...(path.basename(outfile).startsWith('part-') ? [PLAIN_EXPORTS] : [])].join(';') },
+    stdin: {
+      contents: path.basename(outfile).startsWith('part-') ? withPlainExports(text) : text,
+      resolveDir: path.dirname(outfile),
+    },
+    footer: { js: BY_REFERENCE + ON_FIRST_READ },
   });
   fs.mkdirSync('dist', { recursive: true });
   for (const file of outputFiles)
-    fs.writeFileSync(file.path, file.text.replace(/__toESM(?=\(\s*require\(\s*"(vscode|node:[\w/]+)")/g, '__byRef'));
+    fs.writeFileSync(
+      file.path,
+      file.text
+        .replace(/__toESM(?=\(\s*require\(\s*"(vscode|node:[\w/]+)")/g, '__byRef')
+        .replace(/(?<==\s*)require(?=\(\s*"\.\/deferred-)/g, '__defer'),
+    );
 }
 
 async function buildSandboxHost() {
@@ -123,7 +169,22 @@ async function buildSandboxHost() {
   fs.copyFileSync(agent, 'dist/sandbox-proxy.jar');
 }
 
+/** Temporal runs workflows in a context of its own, for which only its own bundler builds. That takes seconds, so it is done once. */
+async function buildWorkflow() {
+  const [source, file] = ['src/remote/workflow.ts', 'dist/runner/workflow.js'];
+  const inputs = [source, 'node_modules/@temporalio/workflow/package.json'].map((input) => fs.readFileSync(input));
+  const stamp = createHash('sha256').update(Buffer.concat(inputs)).digest('hex');
+  if (fs.existsSync(`${file}.stamp`) && fs.readFileSync(`${file}.stamp`, 'utf8') === stamp) return;
+  const { bundleWorkflowCode } = await import('@temporalio/worker/lib/workflow/bundler');
+  const logger = { trace() {}, debug() {}, info() {}, log() {}, warn: console.warn, error: console.error };
+  const { code } = await bundleWorkflowCode({ workflowsPath: path.resolve(source), logger });
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  fs.writeFileSync(file, code);
+  fs.writeFileSync(`${file}.stamp`, stamp);
+}
+
 const bundles = {
+  workflow: buildWorkflow,
   main: buildEntries,
   // Every agent runs cli.js as its MCP server, so it is one small file, and shares nothing.
   cli: bundle({ ...node, entryPoints: ['src/cli/entry.ts'], outfile: 'dist/cli.js', external: ['./program.js'] }),

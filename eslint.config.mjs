@@ -4,11 +4,14 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
+export const TYPED_FILES = ['src/**/*.ts', 'webview-ui/**/*.{ts,tsx}'];
+
 /** A folder of `src/` imports only from those after it. */
 const LAYERS = [
   'vscode',
   'cli',
   'library',
+  'runner',
   'bridges',
   'controller',
   'ea',
@@ -16,6 +19,7 @@ const LAYERS = [
   'tasks',
   'execution',
   'agents',
+  'remote',
   'chat',
   'changes',
   'backends',
@@ -51,7 +55,7 @@ export default defineConfig(
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {
-    files: ['src/**/*.ts', 'webview-ui/**/*.{ts,tsx}'],
+    files: TYPED_FILES,
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

@@ -5,8 +5,8 @@ type Schema = z.core.JSONSchema.JSONSchema;
 
 const SCALARS = ['string', 'number', 'boolean'];
 
-function strictSchema(): Schema {
-  return z.toJSONSchema(teamSchema, {
+export function jsonSchema(schema: z.ZodType): Schema {
+  return z.toJSONSchema(schema, {
     io: 'input',
     target: 'draft-7',
     override({ jsonSchema: node }) {
@@ -23,9 +23,14 @@ function propertiesOf(schema: Schema): [string, Schema][] {
   return Object.entries(schema.properties ?? {}).flatMap(([key, inner]) => (isSchema(inner) ? [[key, inner]] : []));
 }
 
-/** The schema for editors. It admits what the loader mends: a number as text, one value as a list, an empty key. */
+/** The schema for editors. It admits what the loader fixes: a number as text, one value as a list, an empty key. */
 export function publishedSchema(): object {
-  return { ...lenient(strictSchema(), false), title: 'Cadre team', allowComments: true, allowTrailingCommas: true };
+  return {
+    ...lenient(jsonSchema(teamSchema), false),
+    title: 'Cadre team',
+    allowComments: true,
+    allowTrailingCommas: true,
+  };
 }
 
 function lenient(schema: Schema, optional: boolean): object {

@@ -4,17 +4,23 @@ import type { Mail } from '../chat/mail';
 import type { PermissionQuestion } from '../permissions/action';
 import { describeAnswers } from '../permissions/form';
 import type { Ruling } from '../permissions/gate';
+import type { Scene } from '../remote/protocol';
 import { mailFrom } from './mailroom';
 import type { Member } from './member';
 import { rulingFor } from './policy';
 
 /** Puts an agent's question to the gate, and enters in its chat what a person answered or a rule denied. */
-export async function askGate(member: Member, question: PermissionQuestion, withdrawn: AbortSignal): Promise<Ruling> {
+export async function askGate(
+  member: Member,
+  question: PermissionQuestion,
+  withdrawn: AbortSignal,
+  scene?: Scene,
+): Promise<Ruling> {
   const { agent, chat, org } = member;
   member.turn.hasActed = true;
   member.questions++;
   member.onChange();
-  const ruling = await rulingFor(member, question, withdrawn);
+  const ruling = await rulingFor(member, question, withdrawn, scene);
   member.questions--;
   member.onSignOfLife();
   member.onChange();
@@ -23,7 +29,7 @@ export async function askGate(member: Member, question: PermissionQuestion, with
   const title = question.title.replaceAll(member.workdir + path.sep, '');
   const decision = { kind: 'decision', at: Date.now(), title, allowed: ruling.allowed, by: ruling.by } as const;
   if (question.action.kind === 'question') {
-    // A question that goes unanswered denies the agent nothing.
+    // An unanswered question does not count as a denial.
     const unanswered = ruling.allowed || ruling.by === 'person' ? '' : ruling.reason;
     const text = ruling.allowed ? describeAnswers(question.action.fields, ruling.answers ?? {}) : unanswered;
     chat.add({ ...decision, isQuestion: true, text });
@@ -64,7 +70,7 @@ export async function askAboutHost(member: Member, change: Change, host: string)
     if (ruling.allowed || refusedHosts.has(host) || ruling.personsWords || ruling.by === 'withdrawn')
       return ruling.allowed;
     refusedHosts.add(host);
-    // Its program sees no more than a proxy's 403.
+    // The agent is told why, because its program sees only the proxy's 403.
     const text = `The sandbox refused your connection to ${host}. ${ruling.reason} Do without it if you can, and otherwise say so in your report.`;
     const mail: Mail = {
       ...mailFrom(undefined, 'message', text),

@@ -25,7 +25,7 @@ export interface Attempt extends Ending {
   replies: string[];
   /** What it was denied, each with the reason. */
   denials: string[];
-  /** How it was left with half-done work, which a reply to other mail does not make up for. */
+  /** The outcome that left its work half done. A reply to other mail does not clear this. */
   unfinished?: Ending;
   /** Its last turn was stopped only so that it would read newer mail. */
   wasInterrupted?: boolean;
@@ -64,7 +64,7 @@ function holdText(hold: Hold): string {
   return `${hold.message}\nIt tries again at ${new Date(hold.retryAt).toLocaleString()}.`;
 }
 
-/** Whether nobody has heard of its attempt yet. */
+/** Whether its attempt has not been reported yet. */
 function isOpen({ isAssigned, owesReport, unreported }: AgentRecord): boolean {
   return isAssigned === true || (owesReport && unreported);
 }

@@ -43,8 +43,8 @@ export class BackendList {
   }
 
   /**
-   * A worker's is fixed, and so is a thread's once it has a conversation to lose. Otherwise an EA keeps the one chosen for
-   * it until the setting `agent.default` changes.
+   * An agent's backend. A worker's is fixed, and so is a thread's once it has a conversation. Otherwise an EA keeps the
+   * one that was chosen for it, until the setting `agent.default` changes.
    */
   backendOf(agent: AgentRecord): string | undefined {
     if (!isEa(agent) || (agent.ownThread !== undefined && agent.conversation !== undefined)) return agent.backend;

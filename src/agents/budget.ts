@@ -1,4 +1,5 @@
 import type { Problem } from '../config/problem';
+import type { Allowance } from '../remote/protocol';
 import type { Spend } from './view';
 
 const WARN_AT = 0.8;
@@ -33,6 +34,14 @@ export function spendSince(before: Spend, after: Spend): Spend {
   const growth: Spend = {};
   for (const figure of FIGURES) if (after[figure] !== undefined) growth[figure] = after[figure] - (before[figure] ?? 0);
   return growth;
+}
+
+export function allowanceLeft({ inputTokens = 0, outputTokens = 0, costUsd = 0 }: Spend, budget: Budget): Allowance {
+  const { maxTokenBudget, maxCostBudget } = budget;
+  return {
+    tokens: maxTokenBudget ? maxTokenBudget - inputTokens - outputTokens : undefined,
+    costUsd: maxCostBudget ? maxCostBudget - costUsd : undefined,
+  };
 }
 
 /** From 80% of a limit on. Exactly at the limit it is not yet exceeded. */

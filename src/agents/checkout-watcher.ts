@@ -6,8 +6,8 @@ import { isInside } from '../system/paths';
 const WRITING = new Set(['edit', 'delete', 'move']);
 
 /**
- * Watches the tool calls of an agent in a worktree for writes to the user's checkout that Cadre was not asked about.
- * What a program does without naming the checkout cannot be told from the user's own edits.
+ * Watches the tool calls of an agent in a worktree for writes to the user's checkout that Cadre was not asked about. If
+ * a program writes there without naming the checkout, Cadre cannot tell its edits from the user's.
  */
 export class CheckoutWatcher {
   private readonly calls = new Map<string, Pick<ToolCallUpdate, 'kind' | 'locations' | 'rawInput'>>();

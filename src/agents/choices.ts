@@ -52,7 +52,7 @@ export class ChoicesCache {
   }
 }
 
-/** The little of an offer that goes into every view of its agent. */
+/** The few of an agent's choices that every view of it includes. */
 export function viewOfChoices(
   choices: Choices | undefined,
 ): Pick<AgentView, 'modes' | 'modelName' | 'hasOptions' | 'hasOffered'> {

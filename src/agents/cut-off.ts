@@ -4,7 +4,7 @@ import type { AgentRecord } from './state';
 /** A wait for a limit goes on over a reload, but one that ended longer ago must not start an agent by surprise. */
 const STALE_WAIT_MS = 600_000;
 
-/** Holds whatever work the last controller left, so that opening a folder starts no agent. */
+/** Puts the last controller's unfinished work on hold, so that opening a folder starts no agent. */
 export async function holdCutOffWork(
   org: Pick<Org, 'agents' | 'member' | 'record' | 'spentGoalBudgetOf'>,
 ): Promise<void> {

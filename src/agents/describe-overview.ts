@@ -36,7 +36,7 @@ function projectViewsOf(eaState: EaState): ProjectView[] {
 }
 
 export function overviewOf(
-  { state, services, changes }: Pick<Org, 'changes' | 'services' | 'state'>,
+  { state, services, changes, runners }: Pick<Org, 'changes' | 'runners' | 'services' | 'state'>,
   goals: GoalSummary[],
 ): Overview {
   const eaStates = [...state.eaStates.values()];
@@ -51,6 +51,7 @@ export function overviewOf(
     lastLanded: changes.state.landings.at(-1)?.change,
     brokenBase: changes.brokenBase,
     queue: changes.turns.view,
+    remote: runners.view,
     settings: { dashboard, terminal, limits, forge },
   };
 }

@@ -66,6 +66,8 @@ export function viewOf(
     backendLabel: member.session.knownBackend?.label ?? backend,
     workdir: member.workdir,
     sandbox: member.sandbox,
+    ...(member.isRemote && { isRemote: true }),
+    runner: member.runner,
     health,
     blockedBy: blocker && (blocker.budget ? 'budget' : 'settings'),
     activity:

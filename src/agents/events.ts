@@ -4,6 +4,7 @@ import type { Hold } from './view';
 
 const key = z.int();
 const message = z.string();
+const onRunner = z.literal('remote').optional();
 export const optionValue = z.union([z.string(), z.boolean()]);
 
 export const attachmentSchema: z.ZodType<Attachment, Attachment> = z.object({
@@ -78,6 +79,8 @@ const workerSpec = z.object({
   workdir: z.string().optional(),
   /** The id of the change that it is the author of. `workdir` is in that worktree. */
   change: z.string().optional(),
+  /** Only with `change`. Absent: its turns are taken on this machine. */
+  runOn: onRunner,
 });
 export type WorkerSpec = z.infer<typeof workerSpec>;
 
@@ -127,7 +130,10 @@ const scheduledEvent = z.object({
     .object({
       file: z.string(),
       goal: z.string().optional(),
-      /** Of the file as it was scheduled, if it is where an agent can change it unasked. */
+      /**
+       * The digest of the team file when it was scheduled, if the file is in a place where an agent can change it
+       * unasked.
+       */
       digest: z.string().optional(),
     })
     .optional(),
@@ -157,8 +163,8 @@ export const orgEvent = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('turn_ended'), key, outcome, acknowledged: z.array(z.string()) }),
   /** A member of a team is free for another task. */
   z.object({ kind: z.literal('unassigned'), key }),
-  /** A member of a team goes to a task's worktree, or back. Its conversation stays where it was held. */
-  z.object({ kind: z.literal('moved'), key, workdir: z.string(), change: z.string().optional() }),
+  /** A member of a team moves to a task's worktree, or back. Its conversation stays with the folder that it leaves. */
+  z.object({ kind: z.literal('moved'), key, workdir: z.string(), change: z.string().optional(), runOn: onRunner }),
   /** Its change was offered. `verdict` goes into its report, unless `mail` gives the change back. */
   z.object({ kind: z.literal('settled'), key, verdict: z.string(), mail: mail.optional() }),
   /** For the start of its next prompt. It starts no turn. */

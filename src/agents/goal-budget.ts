@@ -1,6 +1,7 @@
 import type { Goal } from '../changes/goals/state';
+import type { Chosen } from '../config/live-settings';
 import type { Problem } from '../config/problem';
-import { DEFAULT_SETTINGS, type Settings, type SettingsLayer } from '../config/settings';
+import { DEFAULT_SETTINGS, type Settings } from '../config/settings';
 import type { Spend } from './view';
 
 /** A figure that is absent has no limit. */
@@ -11,7 +12,7 @@ export interface GoalLimits {
 
 interface LimitSettings {
   current: Pick<Settings, 'limits'>;
-  chosenLimits: SettingsLayer['limits'];
+  chosen: Chosen;
 }
 
 type Budgeted = Pick<Goal, 'id' | 'run' | 'budget' | 'renewal' | 'spend'>;
@@ -26,7 +27,7 @@ export function dollars(amount: number, { isLimit = false } = {}): string {
 }
 
 /** The size of one budget of a goal's. */
-function budgetOf({ run, budget }: Budgeted, { current, chosenLimits: chosen = {} }: LimitSettings): GoalLimits {
+function budgetOf({ run, budget }: Budgeted, { current, chosen: { limits: chosen = {} } }: LimitSettings): GoalLimits {
   const hasDefaults = run === undefined && !chosen.maxCostBudget && !chosen.maxTokenBudget;
   const limit = (key: 'goalCost' | 'goalTokens'): number | undefined => {
     const value = current.limits[key];

@@ -27,7 +27,7 @@ export async function goalForWorkOf(org: Folder, agent: AgentRecord, words: stri
   const known = goalOf(org, agent);
   const target = agent.parent === undefined && known?.thread === MAIN_THREAD ? known.target : undefined;
   const repository = target && (await org.changes.repository());
-  // An EA's own chat goes on for ever, and work that begins there is for the branch that the user is on by then.
+  // An EA's own chat never ends, so new work that begins there is for the branch that the user is on at that time.
   const hasLeft =
     typeof repository === 'object' && (await refOf(repository.git)) !== (known?.pull?.route?.from ?? target?.ref);
   const goal = goalOf(org, agent);

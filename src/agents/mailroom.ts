@@ -8,7 +8,7 @@ import type { Org } from './org';
 import type { AgentRecord } from './state';
 import { threadOf } from './threads';
 
-/** They cannot be told apart from one connection to the next, so they share one rate. */
+/** Outside clients cannot be told apart from one connection to the next, so they share one rate limit. */
 const OUTSIDE_CLIENTS = {};
 
 /** `agent` is absent for the user. A thread's agent signs as its root, which is the parent of the workers. */
@@ -71,7 +71,10 @@ export class Mailroom {
     Promise.all([sent, this.countExchange(agent, parent)]).catch((error: unknown) => org.services.onError(error));
   }
 
-  /** What the parent must hear if `worker` is killed now. One that did not ask for that would wait for ever. */
+  /**
+   * The report for the parent if `worker` is killed now. A parent that did not ask for the kill would otherwise wait
+   * for ever.
+   */
   reportOfKill(worker: AgentRecord, killer: AgentRecord | undefined): Mail | undefined {
     const parent = superiorOf(this.org.state, worker);
     const isAwaited = (worker.run ?? worker.referee) === undefined && (worker.owesReport || worker.mailbox.length > 0);

@@ -29,7 +29,7 @@ import { workerBriefing } from './worker-briefing';
 
 export type Phase = 'idle' | 'queued' | 'starting' | 'running' | 'landing' | 'signing-in';
 
-/** The living side of one agent. It does one thing at a time: a turn, a sign-in, or the offer of its change. */
+/** The running part of one agent. It does one thing at a time: a turn, a sign-in, or the offer of its change. */
 export class Member implements SessionOwner {
   readonly chat: Chat;
   readonly terminal: AgentTerminal;
@@ -56,6 +56,8 @@ export class Member implements SessionOwner {
   bounds: { checkout: string; folder: string; watcher: CheckoutWatcher } | undefined;
   /** As of its latest turn. */
   sandbox: SandboxStatus | undefined;
+  /** The name of the runner that has, or last had, its turn. */
+  runner: string | undefined;
   /** A person has let it run unconfined though a sandboxed agent started it. */
   mayRunOutside = false;
   /** The hosts that it has been told it cannot reach. */
@@ -119,6 +121,11 @@ export class Member implements SessionOwner {
     return this.org.changes.at(this.workdir);
   }
 
+  /** Its turns are taken on runners. */
+  get isRemote(): boolean {
+    return this.agent.runOn === 'remote' && this.agent.change !== undefined;
+  }
+
   get images(): PastedImages {
     return new PastedImages(this.org.services.stateDir, this.agent.key);
   }
@@ -136,7 +143,7 @@ export class Member implements SessionOwner {
     return this.work !== undefined;
   }
 
-  /** A command that is about to end wakes no agent that was limited before it began. */
+  /** A short-lived command wakes no agent that hit a rate limit before the command began. */
   get waitsOutLimit(): boolean {
     const isOurs = this.org.services.attended === true || this.lastActive > 0;
     return this.agent.hold?.kind === 'limited' && isOurs && !this.closed;
@@ -203,7 +210,7 @@ export class Member implements SessionOwner {
     this.chat.update(update);
     this.turn.record?.see(update);
     followUpdate(this, update);
-    // Of a stream, only the first chunk changes how the agent looks.
+    // Only the first chunk of a stream changes how the agent is shown.
     const isChunk = update.sessionUpdate === 'agent_message_chunk' || update.sessionUpdate === 'agent_thought_chunk';
     if (!isChunk || activity !== this.chat.activity) this.onChange();
   }
@@ -233,11 +240,11 @@ export class Member implements SessionOwner {
     return this.lifetime.signal.aborted;
   }
 
-  /** Goes to a change's worktree, or back from one. Its conversation stays where it was held. */
-  async moveTo(workdir: string, change?: string): Promise<void> {
+  /** Moves to a change's worktree, or back from one. Its conversation stays with the folder that it leaves. */
+  async moveTo(workdir: string, change?: string, runOn?: 'remote'): Promise<void> {
     await this.session.end();
     this.context = this.mode = undefined;
-    await this.record({ kind: 'moved', key: this.agent.key, workdir, change });
+    await this.record({ kind: 'moved', key: this.agent.key, workdir, change, runOn });
   }
 
   hasDeliverableMail(): boolean {

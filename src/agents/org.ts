@@ -1,10 +1,11 @@
 import { setImmediate } from 'node:timers/promises';
 import { Changes } from '../changes/changes';
-import type { Change } from '../changes/state';
+import { isClosed, type Change } from '../changes/state';
 import type { McpOptions } from '../config/mcp';
 import type { Problem } from '../config/problem';
 import { Refusal } from '../operations/refusal';
 import type { Ruling } from '../permissions/gate';
+import { RunnerPool } from '../remote/pool';
 import type { Ledger } from '../store/journal';
 import { unlessAborted } from '../system/abort';
 import { Admission } from '../system/admission';
@@ -15,13 +16,14 @@ import { budgetProblems, withTokens } from './budget';
 import type { EaState } from './ea-state';
 import type { OrgEvent, WorkerSpec } from './events';
 import { Exchanges } from './exchanges';
+import { keysOf, orgFold } from './fold';
 import { spentGoalBudget } from './goal-budget';
 import { goalOf } from './goal-of';
 import { agentWithKey, ancestry, chainOfCommand, liveSubtree, superiorOf } from './hierarchy';
 import { mailFrom, Mailroom } from './mailroom';
 import { Member } from './member';
 import type { OrgServices } from './services';
-import { keysOf, orgFold, type AgentRecord, type OrgState } from './state';
+import type { AgentRecord, OrgState } from './state';
 import type { TeamRole } from './team-role';
 import { otherReaderOf } from './threads';
 import type { Spend } from './view';
@@ -49,12 +51,16 @@ export class Org {
   readonly admission: Admission;
   readonly backends: BackendList;
   readonly changes: Changes;
+  readonly runners: RunnerPool;
   readonly mailroom = new Mailroom(this);
   /** By thread. They are never stored. */
   readonly editorServers = new Map<string, McpOptions['servers']>();
   private readonly members = new Map<number, Member>();
   private readonly ending = new Set<Member>();
-  /** While above 0, no turn starts and no report is sent. It stays there on stored state that nobody hosts. */
+  /**
+   * While this is above 0, no turn starts and no report is sent. It never reaches 0 in a command that only reads the
+   * stored state.
+   */
   private pauses = 1;
 
   constructor(
@@ -67,7 +73,13 @@ export class Org {
     );
     services.gate.onChange.on(() => this.admission.admit());
     this.backends = new BackendList(services);
-    this.changes = new Changes(services);
+    this.runners = new RunnerPool(services, () => this.changes.repository());
+    this.changes = new Changes(services, this.runners);
+    this.runners.onChange.on(() => {
+      this.onChange.emit(this.activeEa.key);
+      this.changes.useRunners().catch((error: unknown) => services.onError(error));
+    });
+    this.changes.onChange.on((change) => isClosed(change) && this.runners.callOff(change.id));
     this.changes.onChange.on((change) => this.onChange.emit(this.authorOf(change)?.agent.key ?? this.activeEa.key));
     this.changes.onQueue.on(() => this.onChange.emit(this.activeEa.key));
     this.changes.onNotice.on(({ change, text }) => {
@@ -185,7 +197,7 @@ export class Org {
     this.onChange.emit(event.key);
   }
 
-  /** Sets going whatever a change to `agent` has made due. Only its chain of command can be affected. */
+  /** Starts whatever has become due through a change to `agent`. Only its chain of command can be affected. */
   advance(agent: AgentRecord): void {
     for (const link of chainOfCommand(this.state, agent)) {
       this.onChange.emit(link.key);
@@ -214,6 +226,7 @@ export class Org {
 
   start(): void {
     this.pauses--;
+    this.runners.start((id) => [...this.changes.state.active].some((change) => change.id === id && !isClosed(change)));
   }
 
   async spawn(spec: WorkerSpec & { task: string }, sender: AgentRecord | undefined, warnings: string[]): Promise<void> {
@@ -296,6 +309,7 @@ export class Org {
     this.pauses++;
     const members = [...this.members.values()];
     await Promise.all([...members.map((member) => member.close()), this.changes.stop()]);
+    await this.runners.close();
   }
 
   /**
@@ -315,6 +329,9 @@ export class Org {
   }
 
   private async end(member: Member): Promise<void> {
+    const { change, run } = member.agent;
+    // A team's member is replaced when its run is resumed, and the new one collects its turn.
+    if (change !== undefined && run === undefined) this.runners.callOff(change);
     this.ending.add(member);
     await member.close().finally(() => this.ending.delete(member));
   }

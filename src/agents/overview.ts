@@ -2,6 +2,7 @@ import type { GoalNews, GoalStatus } from '../changes/goals/state';
 import type { PullView } from '../changes/pulls/state';
 import type { BrokenBase, ChangeView, QueueView } from '../changes/view';
 import type { Settings } from '../config/settings';
+import type { RunnersView } from '../remote/pool';
 import type { Spend } from './view';
 
 export interface EaView {
@@ -91,6 +92,8 @@ export interface Overview {
   lastLanded?: string;
   brokenBase?: BrokenBase;
   queue?: QueueView;
+  /** Absent unless runners are set up. */
+  remote?: RunnersView;
   settings: Pick<Settings, 'dashboard' | 'terminal' | 'limits' | 'forge'>;
 }
 

@@ -4,25 +4,37 @@ import type { PermissionQuestion } from '../permissions/action';
 import { consult, isOwnDoing } from '../permissions/approver';
 import type { Ruling } from '../permissions/gate';
 import type { Policy } from '../permissions/verdict';
+import type { Scene } from '../remote/protocol';
 import { realPath } from '../system/paths';
 import { superiorOf } from './hierarchy';
 import type { Member } from './member';
 
-/** Puts a question to the gate, and then to every permission function above the agent. */
-export async function rulingFor(member: Member, question: PermissionQuestion, signal: AbortSignal): Promise<Ruling> {
+/** Puts a question to the gate, and then to every permission function above the agent. `scene` comes with one from a runner. */
+export async function rulingFor(
+  member: Member,
+  question: PermissionQuestion,
+  signal: AbortSignal,
+  scene?: Scene,
+): Promise<Ruling> {
   const { org, agent, workdir } = member;
   const { folder, stateDir, settings } = org.services;
   // A rule that was saved a moment ago already counts.
   settings.refresh();
-  const place = {
-    folder,
-    workdir,
-    offLimits: member.bounds?.checkout,
-    home: path.resolve(stateDir, '../..'),
-    isConfined: question.isConfined,
-    resolve: realPath,
-  };
-  const asker = { key: agent.key, place, policies: () => chainOf(member).map(policyOf) };
+  const place = scene
+    ? { ...scene, resolve: (file: string) => scene.links[file] ?? file }
+    : {
+        folder,
+        workdir,
+        offLimits: member.bounds?.checkout,
+        home: path.resolve(stateDir, '../..'),
+        isConfined: question.isConfined,
+        resolve: realPath,
+      };
+  const policies = () =>
+    chainOf(member)
+      .map(policyOf)
+      .map((policy) => ({ ...policy, deny: [...policy.deny, ...(scene?.deny ?? [])] }));
+  const asker = { key: agent.key, place, policies };
   const ruling = await org.services.gate.decide(asker, question, signal);
   if (question.action.kind === 'question') return ruling;
   for (const { teamRole } of chainOf(member)) {
@@ -48,6 +60,13 @@ export function needsNoQuestions(member: Member): boolean {
     const { default: mode, deny } = policyOf(link);
     return deny.length === 0 && !isStricter(mode, 'sandbox') && typeof link.teamRole?.permission !== 'function';
   });
+}
+
+/** What binds an agent, as plain data for a runner. Nothing if a function has a say. */
+export function portablePolicies(member: Member): Policy[] | undefined {
+  const chain = chainOf(member);
+  if (chain.some(({ teamRole }) => typeof teamRole?.permission === 'function')) return undefined;
+  return chain.map((link) => ({ ...policyOf(link), grants: member.org.services.gate.grants }));
 }
 
 /** The agent and those whose policies bind it. */

@@ -16,11 +16,11 @@ export function conversationKey({ change, run, name, referee }: AgentRecord): st
 
 export function saveConversation(agent: AgentRecord, { savedConversations }: OrgState): void {
   const { change, conversation, costTotal, context, mode, notes, name, parent, backend } = agent;
-  const { task, command, project, model, reasoningEffort, workdir } = agent;
+  const { task, command, project, model, reasoningEffort, workdir, runOn } = agent;
   const id = conversationKey(agent);
   if (id === undefined || parent === undefined || backend === undefined) return;
   if (agent.run !== undefined && conversation === undefined) return void savedConversations.delete(id);
-  const spec = { name, parent, backend, task, command, project, model, reasoningEffort, workdir, change };
+  const spec = { name, parent, backend, task, command, project, model, reasoningEffort, workdir, change, runOn };
   savedConversations.set(id, { spec, conversation, costTotal, context, mode, notes });
 }
 

@@ -7,7 +7,10 @@ import type { Org } from './org';
 import { EA_NAME, type AgentRecord } from './state';
 import { threadOf } from './threads';
 
-/** The world of one caller: its own EA's for an agent, and otherwise that of whichever EA is active at the call. */
+/**
+ * What one caller can see. An agent sees what belongs to its own EA, and anyone else what belongs to the EA that is
+ * active at the call.
+ */
 export class Scope {
   /** The root of that EA. */
   readonly ea: AgentRecord;

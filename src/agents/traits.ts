@@ -14,7 +14,7 @@ export function traitsOf(
     ea: isEa(agent),
     worker: !isEa(agent),
     delegation: !agent.watchdog && ancestry(org.state, seatOf(org.state, agent)).length <= limits.maxDepth,
-    sandbox: org.member(agent).sandbox?.isConfined === true,
+    sandbox: org.member(agent).sandbox?.isConfined === true && !org.member(agent).isRemote,
     computer: computer.enabled,
     slack: homeChannel(slack) !== undefined,
     memory: org.teamRolesOver(agent)[0]?.sharesMemory ?? true,

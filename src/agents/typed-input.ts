@@ -39,7 +39,7 @@ export async function clearTyping(
       .require({ title: `Run "${name}" on this input`, action: { kind: 'command', command: line, cwd } }, signal);
   }
   if (!backend?.typesInto) return;
-  // Prose is no command line, yet an assistant takes "!rm" for one, and "y" for a person's consent.
+  // Prose is not a command line, but an assistant runs "!rm" as one, and takes "y" for a person's consent.
   const command = backend.typesInto === 'program' ? text : UNKNOWN_COMMAND;
   const detail = command === text ? undefined : text;
   await org

@@ -54,6 +54,9 @@ export interface AgentView {
   workdir: string;
   /** As of its latest turn. Absent if its mode has no sandbox. */
   sandbox?: SandboxStatus;
+  /** Its turns are taken on runners. `runner` is the one that has its turn, or had the last. */
+  isRemote?: true;
+  runner?: string;
   /** The id of the change that it is the author of. */
   change?: string;
   task?: string;

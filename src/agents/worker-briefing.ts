@@ -10,21 +10,21 @@ import type { Member } from './member';
 const SIBLINGS_SHOWN = 20;
 const SUBJECTS_SHOWN = 5;
 
-const SANDBOX_SECTION = `## Your sandbox
+export const SANDBOX_SECTION = `## Your sandbox
 
-All that you run is in a sandbox. You can write only to your worktree and to $TMPDIR, and anywhere else you get "Read-only file system". The user's keys, tokens and sign-ins are hidden. You can reach the package registries and the servers that you start yourself. A connection to any other host waits while the user is asked, and a refusal shows as a 403 from the proxy. Other servers on localhost, and Docker, are out of reach. Do not try to work around the sandbox. If a command cannot do without more, call the tool run_outside_sandbox, which asks the user.`;
+All that you run is in a sandbox. You can write only to your worktree and to $TMPDIR, and anywhere else you get "Read-only file system". The user's keys, tokens and sign-ins are hidden. You can reach the package registries and the servers that you start yourself. A connection to any other host waits while the user is asked, and a refusal shows as a 403 from the proxy. Other servers on localhost, and Docker, are out of reach. Do not try to work around the sandbox.`;
+const WAY_OUT = 'If a command cannot do without more, call the tool run_outside_sandbox, which asks the user.';
 
 /** For the system prompt of a worker or a team's member: what its work is part of, and what becomes of it. */
 export async function workerBriefing(member: Member): Promise<string[]> {
   const { org, agent, session, workplace, bounds, change } = member;
   const backend = session.knownBackend;
   if (isEa(agent) || backend?.runsCommand) return [];
-  if (agent.referee && workplace) return [copySection(workplace), member.sandbox?.isConfined ? SANDBOX_SECTION : ''];
-  const worktree =
-    workplace && bounds
-      ? [worktreeSection(workplace, bounds.checkout), member.sandbox?.isConfined ? SANDBOX_SECTION : '']
-      : [];
-  // A team in the user's folder is told what its file says, and no more.
+  // A runner tells of its own sandbox.
+  const sandbox = member.sandbox?.isConfined && !member.isRemote ? `${SANDBOX_SECTION} ${WAY_OUT}` : '';
+  if (agent.referee && workplace) return [copySection(workplace), sandbox];
+  const worktree = workplace && bounds ? [worktreeSection(workplace, bounds.checkout, member.isRemote), sandbox] : [];
+  // A team that works in the user's folder gets no briefing beyond what its file says.
   if (!backend?.showsWork || (agent.run !== undefined && !workplace)) return worktree;
   const goal = goalOf(org, agent);
   return [
@@ -65,10 +65,13 @@ function goalSection({ org, agent, change }: Member, goal: Goal): string {
   return parts.length > 0 ? ['## The goal', ...parts].join('\n\n') : '';
 }
 
-function worktreeSection(change: Change, checkout: string): string {
+function worktreeSection(change: Change, checkout: string, isRemote: boolean): string {
+  const port = isRemote
+    ? 'the port in the variable PORT, and ends with your turn'
+    : `port ${change.port}, which is in the variable PORT`;
   return `## Your worktree
 
-You work in a git worktree of your own, on the branch ${branchOf(change)}. Change files only there, and never in the user's checkout, ${checkout}. Do not commit, merge or switch branches: when you have finished, Cadre commits your work, tests it and lands it, and tells you if that fails. If you cannot finish, call the tool finish_task with the status "blocked", so that half-done work does not land. A server that you start must listen on port ${change.port}, which is in the variable PORT.`;
+You work in a git worktree of your own, on the branch ${branchOf(change)}. Change files only there, and never in the user's checkout, ${checkout}. Do not commit, merge or switch branches: when you have finished, Cadre commits your work, tests it and lands it, and tells you if that fails. If you cannot finish, call the tool finish_task with the status "blocked", so that half-done work does not land. A server that you start must listen on ${port}.${isRemote ? " Your workers' files reach you only at the start of your next turn." : ''}`;
 }
 
 function copySection({ port }: Change): string {

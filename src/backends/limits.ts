@@ -4,7 +4,7 @@ import { Cron } from 'croner';
 const LIMITED =
   /(?<![\w.:/])429(?!\w|[.:]\d)|rate[ _-]?limit|usage[ _]limit|(?:hit|reached) your (?:\w+ )?limit|(?:hour|daily|weekly|session) limit reached|too many requests|resource[ _]exhausted|quota (?:exceeded|will reset)|exhausted your/i;
 const OUTAGE = /(?<![\w.:/])(?:502|503|529)(?!\w|[.:]\d)|overloaded|at capacity|high demand|service unavailable/i;
-/** Time mends none of these. */
+/** Errors that waiting does not fix. */
 const LASTING = /insufficient_quota|credit balance|context (?:length|window|limit)|is too long|request too large/i;
 
 const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };

@@ -54,7 +54,7 @@ export const CORRECT_BACKEND: Fix = {
   setting: 'backends',
 };
 
-/** Parts an error's message into what happened and, from its last sentence, what to do. */
+/** Splits an error's message into what happened and, from its last sentence, what to do. */
 export function causeAndFix(message: string, fix: Partial<Fix> = {}): { detail: string; fix: Fix } {
   const [, detail = message, text = 'Correct that, and check again.'] = /^(.+\.) ([A-Z].+\.)$/.exec(message) ?? [];
   return { detail, fix: { text, ...fix } };

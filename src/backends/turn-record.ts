@@ -35,7 +35,7 @@ export interface TurnProduct {
 export class TurnRecord {
   /** All of the output, or its head once it has spilled. */
   private head = '';
-  private readonly tail = new TextTail(KEPT_AT_EACH_END);
+  private tail = new TextTail(KEPT_AT_EACH_END);
   private bytes = 0;
   private spill: { file: string; descriptor?: number; error?: unknown } | undefined;
   private afterTool = false;
@@ -59,6 +59,15 @@ export class TurnRecord {
   toolOutput(id: string, text: string): void {
     const record = this.calls.get(id)?.record;
     if (record) record.output = (record.output + text).slice(-TOOL_OUTPUT_LIMIT);
+  }
+
+  /** Forgets all of it, for a turn that starts again. */
+  reset(): void {
+    const { outputFile } = this.finish();
+    if (outputFile !== undefined) fs.rmSync(outputFile);
+    this.tail = new TextTail(KEPT_AT_EACH_END);
+    [this.head, this.bytes, this.spill, this.afterTool] = ['', 0, undefined, false];
+    this.calls.clear();
   }
 
   finish(): TurnProduct {

@@ -45,7 +45,7 @@ const STALE_REASONING =
 export class Dialogue {
   /** The answer so far of a reply that has not ended. */
   unfinished = '';
-  /** What a provider's refusal has taught about one model. */
+  /** What Cadre has learnt about one model from its provider's refusals. */
   private learned: { model: string; window: number } | undefined;
   /** A guess until the provider has counted a request. */
   private charsPerToken = 3.5;

@@ -11,7 +11,7 @@ interface CallSetting {
   tools: readonly Tool[];
   listener: Listener;
   signal: AbortSignal;
-  /** The plugins' say on the result. */
+  /** Lets the plugins replace the result. */
   after(result: ToolResult): Promise<ToolResult>;
 }
 

@@ -18,7 +18,7 @@ const REFUSED = /not uptodate|would be (?:overwritten|removed)|would lose|File e
 const NO_ROOM =
   /ENOSPC|EDQUOT|No space left|quota exceeded|Out of diskspace|unable to write|couldn't write|write error/i;
 
-/** Why a branch did not move. With `lasts`, trying again at once would be in vain. */
+/** Why a branch did not move. If `lasts` is set, trying again at once would not help. */
 export interface Setback {
   reason: string;
   lasts?: () => Promise<boolean>;

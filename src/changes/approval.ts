@@ -8,7 +8,10 @@ export interface Approval {
   unlessHeld?: boolean;
 }
 
-/** Approves the change's commit as it stands. If it has something that the user cannot have seen, says what instead. */
+/**
+ * Approves the change's commit as it stands. If the commit has something that the user cannot have seen, returns what
+ * that is and approves nothing.
+ */
 export async function approve(workspace: ChangeWorkspace, { tree, unlessHeld }: Approval): Promise<string | undefined> {
   const { change, shared } = workspace;
   const known = change.holds;

@@ -1,8 +1,8 @@
-import { setMaxListeners } from 'node:events';
 import path from 'node:path';
 import type { LandingSettings } from '../config/landing';
 import { Refusal } from '../operations/refusal';
 import type { Ledger } from '../store/journal';
+import { sharedController } from '../system/abort';
 import { Emitter } from '../system/emitter';
 import { headAndTail } from '../system/excerpt';
 import { isInside } from '../system/paths';
@@ -30,11 +30,11 @@ import { recoverLanding, wasCutOff } from './recovery';
 import { Repairs } from './repairs';
 import { branchName, findRepository, type Repository } from './repository';
 import type { LandingServices } from './services';
-import type { Shared } from './shared';
+import type { RemoteTests, Shared } from './shared';
 import { leftOut, startingPoint } from './starting-point';
 import { branchOf, rulesOf, type Change, type LandingState } from './state';
 import { Unsaved } from './unsaved';
-import { CANCELLED } from './verdict';
+import { CANCELLED, Obstacle } from './verdict';
 import { Verifier, type Failure } from './verifier';
 import type { BrokenBase } from './view';
 import { ChangeWorkspace } from './workspace';
@@ -76,7 +76,10 @@ export class Changes {
   private queueNews: NodeJS.Timeout | undefined;
   private style: { tip: string; found: CommitStyle } | undefined;
 
-  constructor(private readonly services: LandingServices) {
+  constructor(
+    private readonly services: LandingServices,
+    private readonly runners: RemoteTests,
+  ) {
     this.unsaved = new Unsaved(services.buffers);
     this.ledger = services.ledger(landingFold);
     this.goals = new Goals(services, this.state);
@@ -115,7 +118,10 @@ export class Changes {
       : undefined;
   }
 
-  /** Else why the folder has none, as the end of a sentence. That is looked into again at each call. */
+  /**
+   * The folder's repository, or else why it has none, as the end of a sentence. Each call checks again for a missing
+   * one.
+   */
   async repository(): Promise<Repository | string> {
     const { folder, stateDir } = this.services;
     this.search ??= findRepository(folder, stateDir, () => this.services.environment(), this.services.processes);
@@ -224,7 +230,7 @@ export class Changes {
     await recorded;
   }
 
-  /** Work that `stop` ends and waits for. */
+  /** Runs work that `stop` will end and wait for. */
   async track<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const task = work(this.stopping.signal);
     this.tasks.add(task);
@@ -235,8 +241,9 @@ export class Changes {
   inBackground(work: (signal: AbortSignal) => Promise<unknown>): void {
     const { signal } = this.stopping;
     this.track(work).catch((error: unknown) => {
-      const wasCancelled = error instanceof Refusal && error.message === CANCELLED;
-      if (!signal.aborted && !wasCancelled) this.services.onError(error);
+      // An obstacle is shown with the change that meets it.
+      const isExpected = error instanceof Obstacle || (error instanceof Refusal && error.message === CANCELLED);
+      if (!signal.aborted && !isExpected) this.services.onError(error);
     });
   }
 
@@ -269,13 +276,17 @@ export class Changes {
     const isUnsaved = (file: string): boolean => this.unsaved.has(file);
     await claimWorktrees(services.stateDir, services.folder);
     const confiner = new Confiner(services, state, (event) => this.record(event));
-    const verifier = new Verifier(
-      repository,
-      services,
+    const verifier = new Verifier(repository, services, {
       confiner,
-      (port) => this.isPortTaken(port),
-      (work) => this.inBackground(work),
-    );
+      isPortTaken: (port) => this.isPortTaken(port),
+      inBackground: (work) => this.inBackground(work),
+      elsewhere: async (commit, rules, watcher) =>
+        services.settings.current.landing.verifyOn === 'remote'
+          ? this.runners.verify(commit, { ...rules, confinement: confiner.confinementOf(rules) }, watcher, (...asked) =>
+              confiner.allowsHost(rules, ...asked),
+            )
+          : undefined,
+    });
     await verifier.clearUp().catch((error: unknown) => services.onError(error));
     for (const change of this.active.filter(({ hasWorktree }) => hasWorktree)) {
       const worktree = new Worktree(repository, this.rootOf(change));
@@ -287,7 +298,19 @@ export class Changes {
       record: (event) => this.record(event),
       onBaseChecked: (change, tip, failure) => this.tellOfBase(change, tip, failure),
     };
-    return { ...shared, queue: new MergeQueue(shared, this.turns) };
+    return { ...shared, queue: new MergeQueue(shared, this.turns, () => this.parallel) };
+  }
+
+  /** How many verifications may run at once. */
+  private get parallel(): number {
+    const { current, chosen } = this.services.settings;
+    const isByRunners = current.landing.verifyOn === 'remote' && chosen.landing?.parallel === undefined;
+    return isByRunners ? this.runners.slots : current.landing.parallel;
+  }
+
+  /** Call it when there may be more runners than before. */
+  async useRunners(): Promise<void> {
+    (await this.sharedMade)?.queue.speculation.extend();
   }
 
   private tellOfQueue(): void {
@@ -336,11 +359,4 @@ function landOf(goal: Goal | undefined, target: Target | undefined, settings: La
   // It is recorded, so that turning it on later publishes none of the work that waits for review.
   if ((goal?.land ?? settings.land) === 'pr') return 'pr';
   return target?.start === undefined ? goal?.land : 'review';
-}
-
-/** Every change may be waiting on it at once. */
-function sharedController(): AbortController {
-  const controller = new AbortController();
-  setMaxListeners(0, controller.signal);
-  return controller;
 }

@@ -61,7 +61,7 @@ export async function obstacleTo(
     paths,
   );
   if (theirs.length > 0)
-    return `You have uncommitted work in ${listed(theirs)}, which it changes too. Commit or stash that.`;
+    return `You have uncommitted work in ${listed(theirs)}, which it changes too. Commit or stash your work first.`;
   // Where case is ignored, a file that the landing deletes also answers to the new spelling of its name.
   const deleted = ignoresCase(checkout) ? await git.changedPaths(move.tip, move.commit, '--diff-filter=D') : [];
   const leaving = new Set(deleted.map(folded));

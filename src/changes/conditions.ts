@@ -5,7 +5,7 @@ import type { Verdict } from './verdict';
 import { listed } from './wording';
 import type { ChangeWorkspace } from './workspace';
 
-/** For what only the user can change. */
+/** For an obstacle that only the user can remove. */
 export function blockedFor(reason: string): Verdict {
   return { kind: 'blocked', reason, lasts: () => Promise.resolve(true) };
 }

@@ -37,15 +37,8 @@ export class Confiner {
 
   runnerFor(worktree: Worktree, rules: Rules, signal?: AbortSignal): Runner {
     const { processes, sandboxes } = this.services;
-    const confinement = this.confinementOf(rules);
-    if (!confinement) return { isConfined: false, spawn: (launch) => processes.spawn(launch) };
-    const ask = async (host: string, until: AbortSignal): Promise<boolean> => {
-      const change = this.state.changes.get(confinement.change);
-      return (
-        change !== undefined &&
-        (await this.hostRuling(change, host, (question) => this.ask(confinement, question, until))).allowed
-      );
-    };
+    if (!this.confinementOf(rules)) return { isConfined: false, spawn: (launch) => processes.spawn(launch) };
+    const ask = (host: string, until: AbortSignal): Promise<boolean> => this.allowsHost(rules, host, until);
     return {
       isConfined: true,
       async spawn(launch) {
@@ -58,7 +51,14 @@ export class Confiner {
     };
   }
 
-  /** Asks about a host, unless that was asked in the same goal. A refusal is noted on the change. */
+  /** Decides on a host that the commands under these rules want to reach, and that their sandbox does not list. */
+  async allowsHost({ confinement }: Rules, host: string, until: AbortSignal): Promise<boolean> {
+    const change = this.state.changes.get(confinement?.change ?? '');
+    if (!confinement || !change) return false;
+    return (await this.hostRuling(change, host, (question) => this.ask(confinement, question, until))).allowed;
+  }
+
+  /** Asks about a host, unless it was already asked about in the same goal. A refusal is noted on the change. */
   async hostRuling(
     change: Change,
     host: string,

@@ -47,7 +47,10 @@ export class ConflictDetector {
     return sight?.head === head ? sight : undefined;
   }
 
-  /** Looks at these, and forgets all others. Gives the ids of the changes that look different now. It leaves no object behind. */
+  /**
+   * Checks these changes, and forgets all others. Returns the ids of those whose state has changed. It leaves no git
+   * object behind.
+   */
   async round(workspaces: ChangeWorkspace[]): Promise<string[]> {
     const { sights, conflicts } = this;
     const repository = workspaces[0]?.shared.repository;

@@ -16,7 +16,7 @@ export async function merge(git: Git, ours: string, theirs: string): Promise<Mer
   return { tree, conflicts: code === 0 || paths.length > 0 ? paths : ['(a renamed folder)'] };
 }
 
-/** Does to `onto` what led from `from` to `to`. Each is a commit or a tree. */
+/** Applies the difference between `from` and `to` to `onto`. Each is a commit or a tree. */
 export async function replay(git: Git, { from, to, onto }: Record<'from' | 'to' | 'onto', string>): Promise<Merged> {
   // `merge-tree` takes a base only from git 2.40, so it gets a history that has just this one.
   const base = await git.commit(`${from}^{tree}`, [], 'base');

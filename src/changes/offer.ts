@@ -14,7 +14,7 @@ import type { ChangeWorkspace } from './workspace';
 
 const POLL_MS = 1000;
 export interface OfferOptions extends Watcher {
-  /** Whether its author gets another turn after this verdict, and whether that uses a retry. */
+  /** Whether the change's author gets another turn after this verdict, and whether that uses a retry. */
   wayBack(verdict: Mendable): 'retry' | 'feedback' | undefined;
   /** The workspace of the change that it merges back into. */
   parent?: ChangeWorkspace;

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Git } from './git';
 import { isInQueue, type Change } from './state';
 
-/** An author that takes longer, say because it waits for a person, holds up nobody any more. */
+/** After this long, an author no longer holds others up. It may be waiting for a person, for example. */
 const PATIENCE_MS = 900_000;
 const POLL_MS = 200;
 

@@ -12,7 +12,13 @@ import { SCRATCH, worktreesIn } from './owner';
 /** The first with `merge-tree --write-tree`. */
 const OLDEST_GIT = { major: 2, minor: 38 };
 
-const NAMELESS = { NAME: 'Cadre', EMAIL: 'cadre@cadre.invalid' };
+/** For commits that are nobody's. */
+export const NAMELESS = {
+  GIT_AUTHOR_NAME: 'Cadre',
+  GIT_AUTHOR_EMAIL: 'cadre@cadre.invalid',
+  GIT_COMMITTER_NAME: 'Cadre',
+  GIT_COMMITTER_EMAIL: 'cadre@cadre.invalid',
+};
 
 /** The git repository that a workspace folder is in. */
 export interface Repository {
@@ -30,7 +36,7 @@ export interface Repository {
   home: string;
 }
 
-/** Else why there is none to work with, as the end of a sentence. */
+/** The repository, or else why there is none to work with, as the end of a sentence. */
 export async function findRepository(
   folder: string,
   stateDir: string,
@@ -101,11 +107,7 @@ function isUnderGit(folder: string): boolean {
 /** Commits are the user's, as those of any tool that they run, unless git does not know who that is. */
 async function withIdentity(git: Git): Promise<Git> {
   const { code } = await git.run(['-c', 'user.useConfigOnly=true', 'var', 'GIT_COMMITTER_IDENT'], { accept: [128] });
-  if (code === 0) return git;
-  const variables = ['AUTHOR', 'COMMITTER'].flatMap((role) =>
-    Object.entries(NAMELESS).map(([part, value]) => [`GIT_${role}_${part}`, value] as const),
-  );
-  return git.with(Object.fromEntries(variables));
+  return code === 0 ? git : git.with(NAMELESS);
 }
 
 /** The folder in which git keeps one checkout's HEAD and index. */

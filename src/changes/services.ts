@@ -23,3 +23,6 @@ export interface LandingServices {
   /** For a failure that has no caller to tell. */
   onError(error: unknown): void;
 }
+
+/** As much of that as running `setup` and `verify` needs. */
+export type CommandServices = Pick<LandingServices, 'stateDir' | 'settings' | 'processes' | 'environment' | 'onError'>;

@@ -5,9 +5,22 @@ import type { MergeQueue } from './queue/queue';
 import type { Repairs } from './repairs';
 import type { Repository } from './repository';
 import type { LandingServices } from './services';
-import type { Change, LandingState } from './state';
-import type { Failure, Verifier } from './verifier';
+import type { Change, LandingState, Rules } from './state';
+import type { Evidence, Failure, Verifier, Watcher } from './verifier';
 import type { ChangeWorkspace } from './workspace';
+
+/** Runs verifications on other machines. */
+export interface RemoteTests {
+  /** How many can run at once. */
+  readonly slots: number;
+  /** Gives nothing if the commit may not leave this machine. `allowsHost` decides on a host that a sandbox does not list. */
+  verify(
+    commit: string,
+    rules: Rules,
+    watcher: Watcher,
+    allowsHost: (host: string, until: AbortSignal) => Promise<boolean>,
+  ): Promise<Failure | Evidence | undefined>;
+}
 
 /** What the work on every change in one repository shares. */
 export interface Shared {

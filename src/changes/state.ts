@@ -113,6 +113,8 @@ export interface Rules {
   verify: string[];
   land: LandingSettings['land'];
   copy: string[];
+  /** In place of the setting, which a runner does not have. */
+  timeoutSeconds?: number;
   /** With this, the commands run in a sandbox. */
   confinement?: Confinement;
 }
@@ -127,10 +129,10 @@ export function rulesOf(
   const lines = byAgent ? [...new Set([settings.verify, verify])] : [verify];
   return {
     setup: setup.trim(),
-    // They are stated for the user's own line, and not for a team's.
+    // The inputs were written for the user's own `setup`, so they do not apply to a team's.
     setupInputs: setup.trim() === settings.setup.trim() ? settings.setupInputs : [],
     verify: lines.filter((line) => line.trim() !== ''),
-    // An agent can only ask for a review that the user has not asked for.
+    // An agent's team can ask for a review that the user has not asked for, but cannot skip one.
     land: byAgent && !(usual === 'auto' && land === 'review') ? usual : land,
     copy,
     confinement: change.confinement,

@@ -1,7 +1,7 @@
 import type { Buffers } from '../system/agent-files';
 import { realPath } from '../system/paths';
 
-/** A window repeats its word well within this, so one that has crashed holds nothing up for long. */
+/** A window sends its list again well within this time, so a window that has crashed holds nothing up for long. */
 export const UNSAVED_LEASE_MS = 30_000;
 
 /** The files that are open with unsaved changes: in the window that hosts the controller, or in one that is attached. */

@@ -22,8 +22,8 @@ export type Verdict =
   /** Another attempt at its task was chosen. */
   | { kind: 'lost' }
   /**
-   * Through no fault of its author's. `lasts` tells whether trying again would be in vain. With `opinion`, its reviewer has
-   * given none, or a reviewer or a judge cannot be asked yet.
+   * It cannot land, through no fault of its author's. `lasts` tells whether trying again would not help. With
+   * `opinion`, its reviewer has given no verdict, or a reviewer or a judge cannot be asked yet.
    */
   | { kind: 'blocked'; reason: string; opinion?: 'missing' | 'postponed'; lasts(): Promise<boolean> };
 

@@ -17,7 +17,7 @@ import { SCRATCH, worktreesIn } from './owner';
 import { freePort } from './ports';
 import type { Repository } from './repository';
 import { readable, type Display } from './script';
-import type { LandingServices } from './services';
+import type { CommandServices } from './services';
 import type { Rules } from './state';
 import { scratchPath, Worktree } from './worktree';
 
@@ -42,6 +42,14 @@ export interface Scratch {
   runner: Runner;
 }
 
+interface Surroundings {
+  confiner: Pick<Confiner, 'confinementOf' | 'runnerFor' | 'orOutside'>;
+  isPortTaken: (port: number) => boolean;
+  inBackground: (work: (signal: AbortSignal) => Promise<unknown>) => void;
+  /** Gives the result if the tests are to run on another machine. */
+  elsewhere?: (commit: string, rules: Rules, watcher: Watcher) => Promise<Failure | Evidence | undefined>;
+}
+
 /** Runs the user's tests on a commit, each time in a new worktree, so that nothing left from another run can help it pass. */
 export class Verifier {
   /** By tree and rules. */
@@ -53,11 +61,10 @@ export class Verifier {
 
   constructor(
     private readonly repository: Repository,
-    private readonly services: LandingServices,
-    private readonly confiner: Confiner,
-    private readonly isPortTaken: (port: number) => boolean,
-    private readonly inBackground: (work: (signal: AbortSignal) => Promise<unknown>) => void,
+    private readonly services: CommandServices,
+    private readonly around: Surroundings,
   ) {
+    const { confiner, inBackground } = around;
     this.installs = new Installs({
       ...{ repository, services, inBackground },
       isConfined: (rules) => confiner.confinementOf(rules) !== undefined,
@@ -82,7 +89,9 @@ export class Verifier {
     signal: AbortSignal,
     attempt: () => Promise<T | Failure>,
   ): Promise<T | Failure> {
-    return this.confiner.orOutside(rules, signal, attempt, (base, under) => this.verify(base, under, { signal }));
+    return this.around.confiner.orOutside(rules, signal, attempt, (base, under) =>
+      this.verify(base, under, { signal }),
+    );
   }
 
   /** For a commit that has just passed. */
@@ -121,10 +130,10 @@ export class Verifier {
     const scratch = new Worktree(repository, scratchPath(outside ?? usual));
     try {
       await scratch.create(commit, rules.copy, watcher.signal);
-      const runner = this.confiner.runnerFor(scratch, rules, watcher.signal);
+      const runner = this.around.confiner.runnerFor(scratch, rules, watcher.signal);
       const env = {
         ...(await environmentFor(scratch, rules, services, runner)),
-        PORT: String(await freePort(this.isPortTaken)),
+        PORT: String(await freePort(this.around.isPortTaken)),
       };
       return await work({ worktree: scratch, env, runner });
     } catch (error) {
@@ -133,7 +142,9 @@ export class Verifier {
     } finally {
       await this.installs.release(scratch);
       // Deleting what was installed takes long, and the next verification need not wait for it.
-      await scratch.remove(outside === undefined && rules.setupInputs.length > 0 ? this.inBackground : undefined);
+      await scratch.remove(
+        outside === undefined && rules.setupInputs.length > 0 ? this.around.inBackground : undefined,
+      );
       if (outside !== undefined) await unlessBusy(fs.promises.rm(outside, { recursive: true, force: true }));
     }
   }
@@ -141,7 +152,7 @@ export class Verifier {
   private async verify(commit: string, rules: Rules, watcher: Watcher): Promise<Failure | undefined> {
     const key = await this.keyOf(commit, rules);
     if (this.passed.has(key)) return undefined;
-    const result = await this.run(commit, rules, watcher);
+    const result = (await this.around.elsewhere?.(commit, rules, watcher)) ?? (await this.run(commit, rules, watcher));
     if ('evidence' in result) {
       if (result.advice === undefined) this.failed.set(key, result.evidence);
       return result;
@@ -153,7 +164,7 @@ export class Verifier {
   }
 
   private async keyOf(commit: string, rules: Rules): Promise<string> {
-    const isConfined = this.confiner.confinementOf(rules) !== undefined;
+    const isConfined = this.around.confiner.confinementOf(rules) !== undefined;
     return JSON.stringify([
       await this.repository.git.treeOf(commit),
       rules.setup,
@@ -164,7 +175,8 @@ export class Verifier {
     ]);
   }
 
-  private run(commit: string, rules: Rules, { signal, display: shown }: Watcher): Promise<Failure | Evidence> {
+  /** Runs them here, whatever is known of the commit. */
+  run(commit: string, rules: Rules, { signal, display: shown }: Watcher): Promise<Failure | Evidence> {
     const began = Date.now();
     let tail = new TextTail(2 * EVIDENCE_LENGTH);
     const display: Display = {

@@ -41,14 +41,14 @@ export function reasonFor(change: Change, verdict: Mendable | (Verdict & { kind:
 const ADVICE = {
   conflict:
     'Resolve every conflict so that the work of both sides is kept, and leave no conflict marker. For a binary or deleted file, say what stays with `git add` or `git rm`.',
-  failed: 'Find the cause and mend it. Do not delete or skip tests to make them pass.',
-  baseFails: 'Mend what your task covers. If the failure has nothing to do with it, change nothing and say so.',
-  'pre-commit': 'Mend what it complains of. Do not change the hook or its settings.',
-  'commit-msg': 'Call the tool finish_task with a `commit_message` that it accepts. Your files need no change.',
+  failed: 'Find the cause and fix it. Do not delete or skip tests to make them pass.',
+  baseFails: 'Fix what your task covers. If the failure has nothing to do with it, change nothing and say so.',
+  'pre-commit': 'Fix what the hook reports. Do not change the hook or its settings.',
+  'commit-msg': 'Call the tool finish_task with a `commit_message` that the hook accepts. Your files need no change.',
   objected:
     'Address each point. Where you are sure that one is wrong, leave the code and say why: the reviewer reads your report.',
   unfit:
-    'Take that out; to replace a commit message, call the tool finish_task with another. If your task really needs it, leave it and say why, and the user will decide.',
+    'Remove what is named above. If it is in your commit message, call the tool finish_task with a new message. If your task really needs it, leave it and say why, and the user will decide.',
 };
 
 /** For the author, who is to put it right. */
@@ -56,7 +56,7 @@ export function feedbackFor(change: Change, verdict: Mendable): string {
   const advice =
     ADVICE[verdict.kind === 'failed' ? (verdict.hook ?? (verdict.baseFails ? 'baseFails' : 'failed')) : verdict.kind];
   const isLoser = verdict.kind === 'conflict' && verdict.lostRace;
-  const end = isLoser ? 'End by saying how you resolved it.' : 'End with your whole report again.';
+  const end = isLoser ? 'End by saying how you resolved it.' : 'End by giving your whole report again.';
   const reason =
     verdict.kind === 'objected'
       ? `Its reviewer asks for changes.\n\n${reviewText(verdict.review)}`
@@ -86,7 +86,7 @@ export function verdictText(change: Change, verdict: Verdict): string {
     case 'empty':
       return change.kept === undefined ? 'It changed no file.' : `It changed no file that git tracks. ${change.kept}`;
     case 'lost':
-      return `Another attempt at its task was chosen. Its own stays on the branch ${branchOf(change)}.`;
+      return `Another attempt at its task was chosen. This attempt stays on the branch ${branchOf(change)}.`;
     case 'landed':
       return change.parent === undefined
         ? `Its change ${checked(verdict.verified)} and has landed on ${targetOf(change)} as ${verdict.commit.slice(0, 8)}.${notes}`

@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { Refusal } from '../operations/refusal';
 import { StoreError } from '../store/journal';
 import { Admission } from '../system/admission';
 import type { Environment } from '../system/child';
@@ -15,7 +14,7 @@ import { takeAmendments } from './goals/amendments';
 import { branchOfGoal, type Floor, type GoalBranch } from './goals/branch';
 import { belongsOnBranch, missingFor } from './goals/membership';
 import { baseOf, bridgeTo } from './history';
-import { runCommands } from './isolation/commands';
+import { runCommands, setUpRefusal } from './isolation/commands';
 import { environmentFor } from './isolation/environment';
 import { keepUncommitted, keptFilesIn } from './kept-files';
 import { worktreesIn } from './owner';
@@ -25,6 +24,9 @@ import { stackedWork } from './starting-point';
 import { branchOf, hasWork, isClosed, restingStatus, rulesOf, type Change, type Rules } from './state';
 import type { Watcher } from './verifier';
 import { Worktree } from './worktree';
+
+/** A worktree's note of the `setup` line that has yet to run there, because its turns were on runners. */
+const NOT_INSTALLED = 'cadre-not-installed';
 
 /** A change's work as it stands this moment, in objects that only the git that has looked can read. */
 export interface Look {
@@ -94,22 +96,32 @@ export class ChangeWorkspace {
 
   /**
    * Makes it ready for a turn, and gives the files that catching up has left in conflict. Refuses if the set-up fails.
-   * `afresh`: the author cannot mend its work, only do it again.
+   * `afresh`: the author cannot fix its work, only do it again. `isRemote`: the turn is a runner's, so nothing is installed here.
    */
-  async prepare(watcher: Watcher, afresh: boolean): Promise<string[]> {
+  async prepare(
+    watcher: Watcher,
+    { afresh = false, isRemote = false }: { afresh?: boolean; isRemote?: boolean },
+  ): Promise<string[]> {
     const { change, worktree } = this;
     const isBehind = isClosed(change) || change.feedback !== undefined;
     this.variables = undefined;
     worktree.isPristine = false;
     await (worktree.exists ? worktree.attach() : this.checkOut(watcher.signal));
     if (change.status !== 'working') await this.setStatus('working');
-    if (!worktree.isSetUp) await this.setUp(watcher);
+    if (!isRemote && (!worktree.isSetUp || worktree.note(NOT_INSTALLED)?.length)) await this.setUp(watcher);
+    if (!worktree.isSetUp) {
+      await worktree.writeNote(NOT_INSTALLED, [this.rules.setup].filter(Boolean));
+      await worktree.markSetUp(watcher.signal, '');
+    }
     await this.takeAmendment();
     worktree.isPristine &&= !isBehind;
     return isBehind ? this.catchUp(afresh) : [];
   }
 
-  /** Commits the work so far to its branch. `again`: it was sealed a moment ago, so only new work can change its base. */
+  /**
+   * Seals the change, which means committing the work so far to its branch. `again` says that it was sealed a moment
+   * ago, so only new work can change its base.
+   */
   seal({ again = false } = {}): Promise<Sealed> {
     return this.sealing.run(async () => {
       const { change, worktree, shared } = this;
@@ -135,7 +147,7 @@ export class ChangeWorkspace {
     });
   }
 
-  /** As `seal`, but what goes wrong is a `failure`, in words, so that the change can still be mended or discarded. */
+  /** As `seal`, but what goes wrong is a `failure`, in words, so that the change can still be fixed or discarded. */
   async trySeal(options?: { again: boolean }): Promise<{ unresolved?: string[]; failure?: string }> {
     try {
       return await this.seal(options);
@@ -145,7 +157,10 @@ export class ChangeWorkspace {
     }
   }
 
-  /** Makes its files those of `tree`, with a commit on `head`, and gives that. Nothing, if it has gone on from `head`. */
+  /**
+   * Replaces its files with those of `tree`, in a commit on `head`, and returns that commit. Returns nothing if the
+   * change has moved on from `head`.
+   */
   async amend(head: string, tree: string, message: string): Promise<string | undefined> {
     const { change, worktree, shared } = this;
     const { git } = shared.repository;
@@ -287,17 +302,15 @@ export class ChangeWorkspace {
       });
     const failure =
       rules.setup === '' ? undefined : await verifier.orOutside({ ...rules, verify: [] }, watcher.signal, run);
-    if (failure) {
-      const said = [failure.advice, failure.evidence].filter(Boolean).join(' ');
-      throw new Refusal(`The set-up of its worktree failed, so it was not started. ${said}`);
-    }
-    await worktree.markSetUp(watcher.signal, recipe);
+    if (failure) throw setUpRefusal(failure);
+    // Work that has come from a runner must not be taken for something that the set-up has left.
+    await (worktree.isSetUp ? worktree.writeNote(NOT_INSTALLED, []) : worktree.markSetUp(watcher.signal, recipe));
   }
 
   private async catchUp(afresh: boolean): Promise<string[]> {
     const { change, worktree, shared } = this;
     const { unresolved, failure } = await this.trySeal();
-    // What cannot be committed is for the author to mend first.
+    // What cannot be committed is for the author to fix first.
     if (failure !== undefined) return [];
     const tip = await shared.repository.git.resolve(change.ref);
     if (unresolved || tip === undefined) return unresolved ?? [];
@@ -310,7 +323,7 @@ export class ChangeWorkspace {
     return unmergedIn(worktree.git);
   }
 
-  /** What it catches up with. Nothing, if that would take away work that it builds on. */
+  /** The commit that it catches up with, or nothing if that would take away work that it builds on. */
   private async floor(usersTip: string): Promise<Floor | undefined> {
     const { change, shared, goalBranch } = this;
     if (!goalBranch) return { commit: usersTip, changes: [] };

@@ -37,6 +37,18 @@ const cleanRecipes = new QuickLRU<string, Promise<boolean>>({ maxSize: 50 });
 /** Git reads every worktree's entry to add or list one, and fails on an entry that is half written. */
 export const registry = new Admission();
 
+/**
+ * A fetch also reads every worktree's HEAD. It may take long, so it keeps new worktrees waiting only after it has met one that was
+ * half made. `complaintOf` gives what git has said.
+ */
+export async function fetchAmongWorktrees<T>(
+  fetch: () => Promise<T>,
+  complaintOf: (result: T) => string | undefined,
+): Promise<T> {
+  const first = await fetch();
+  return complaintOf(first)?.includes('worktrees/') ? registry.run(fetch) : first;
+}
+
 export function scratchPath(place: string): string {
   return path.join(place, SCRATCH + randomBytes(4).toString('hex'));
 }
@@ -126,12 +138,12 @@ export class Worktree {
     try {
       await this.git.until(signal).text('read-tree', '--reset', '-u', 'HEAD');
     } catch (error) {
-      // Half a checkout holds nobody's work.
+      // An incomplete checkout holds nobody's work, so it can be removed.
       await this.remove();
       throw error;
     }
     await fs.promises.mkdir(this.folder, { recursive: true });
-    // So that `git diff` in a test does not take the mended links for edits.
+    // So that `git diff` in a test does not take the fixed links for edits.
     const mended = await this.redirectLinks();
     await this.git.feed(['update-index', '--assume-unchanged', '-z', '--stdin'], mended);
     this.hasHidden = mended.length > 0;
@@ -272,7 +284,7 @@ export class Worktree {
     return files.filter((file) => !shared.includes(file));
   }
 
-  /** If it says no, the files may still be those of HEAD. */
+  /** Even if this returns false, the files may still be those of HEAD. */
   private async isClean(git: Git): Promise<boolean> {
     if (!this.hasPlainIndex) return false;
     const args = [

@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import { entryText } from '../chat/entry-text';
 import { isolation, type Isolation } from '../config/landing';
+import { runOn, type RunOn } from '../config/remote';
 import type { OutputOf } from '../controller/catalogue';
 import { REASONING_EFFORTS } from '../ea/operations/spawn';
 import { oneLine } from '../system/excerpt';
@@ -16,6 +17,7 @@ interface SpawnOptions {
   reasoningEffort?: (typeof REASONING_EFFORTS)[number];
   workdir?: string;
   isolation?: Isolation;
+  runOn?: RunOn;
   command?: string;
   project?: number;
   bestOf?: string[];
@@ -31,20 +33,35 @@ export function addAgentCommands(program: Command): void {
   program
     .command('spawn')
     .description('start a worker under the executive assistant')
-    .argument('<name>')
-    .argument('<task>', OR_STANDARD_INPUT)
-    .option('--backend <backend>', "default: the executive assistant's")
-    .option('--model <id>')
-    .addOption(new Option('--reasoning-effort <effort>').choices(REASONING_EFFORTS))
-    .option('--workdir <folder>')
-    .addOption(new Option('--isolation <mode>', 'default: the setting landing.isolation').choices(isolation.options))
-    .option('--command <line>', 'instead of a backend: an interactive program to run in a terminal')
-    .option('--project <id>', 'an open project', wholeNumber)
+    .argument('<name>', 'a name for the worker')
+    .argument('<task>', `what it should do; ${OR_STANDARD_INPUT}`)
+    .option('--backend <backend>', "the agent to run, such as claude (default: the executive assistant's)")
+    .option('--model <id>', 'its model, as that agent names it')
+    .addOption(new Option('--reasoning-effort <effort>', 'how much its model reasons').choices(REASONING_EFFORTS))
+    .option('--workdir <folder>', 'where it works (default: the setting agent.workdir)')
+    .addOption(
+      new Option('--isolation <mode>', 'whether it gets a worktree (default: the setting landing.isolation)').choices(
+        isolation.options,
+      ),
+    )
+    .addOption(
+      new Option('--run-on <place>', 'whether it runs here or on a runner (default: the setting agent.runOn)').choices(
+        runOn.options,
+      ),
+    )
+    .option('--command <line>', 'run this interactive program in a terminal, in place of a backend')
+    .option('--project <id>', 'the open project that it belongs to', wholeNumber)
     .addOption(bestOf('the task'))
     .addOption(judge())
     .action(async (name: string, task: string, options: SpawnOptions) => {
-      const { reasoningEffort: reasoning_effort, project: project_id, bestOf: best_of, ...rest } = options;
-      const input = { name, task: await textOf(task), reasoning_effort, project_id, best_of, ...rest };
+      const {
+        reasoningEffort: reasoning_effort,
+        project: project_id,
+        bestOf: best_of,
+        runOn: run_on,
+        ...rest
+      } = options;
+      const input = { name, task: await textOf(task), reasoning_effort, project_id, best_of, run_on, ...rest };
       return finish(program, (flags) =>
         callAndShow(flags, 'spawn_agent', input, ({ agent_name, backend, estimate = '' }) =>
           `Spawned "${agent_name}" on ${backend}. ${estimate}`.trim(),
@@ -54,18 +71,18 @@ export function addAgentCommands(program: Command): void {
 
   program
     .command('send')
-    .description('mail an agent; "ea" is the executive assistant')
-    .argument('<name>')
-    .argument('<text>', OR_STANDARD_INPUT)
-    .option('--steer', 'add it to the turn under way, if the agent can take that')
+    .description('send an agent a message; if no other Cadre process is running, also wait for the result')
+    .argument('<name>', 'a worker, or "ea" for the executive assistant of your latest goal')
+    .argument('<text>', `the message; ${OR_STANDARD_INPUT}`)
+    .option('--steer', "add the message to the agent's current turn, if the agent supports that")
     .addOption(permission())
     .action((name: string, text: string, _options, command: Command) =>
       finish(command, async (flags) => send(name, await textOf(text), flags)),
     );
   program
     .command('kill')
-    .description('end a worker and all under it')
-    .argument('<name>')
+    .description('end a worker and all the workers under it')
+    .argument('<name>', 'the worker')
     .action((name: string) =>
       finish(program, (flags) =>
         callAndShow(flags, 'kill_agent', { name }, ({ killed }) => `Killed ${killed.join(', ')}.`),
@@ -76,7 +93,7 @@ export function addAgentCommands(program: Command): void {
     .command('logs')
     .description("print an agent's chat")
     .argument('[name]', 'an agent', 'ea')
-    .option('-n, --entries <count>', 'how many of the newest entries', wholeNumber, 200)
+    .option('-n, --entries <count>', 'how many of the newest entries to print', wholeNumber, 200)
     .action((name: string, { entries }: { entries: number }) =>
       finish(program, (flags) => callAndShow(flags, 'read_transcript', { name, limit: entries }, transcriptText)),
     );

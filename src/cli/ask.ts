@@ -48,19 +48,27 @@ export function addAskCommand(program: Command): void {
   program
     .command('ask')
     .description('give the executive assistant a goal, and print its answer and the result when all work is done')
-    .argument('[text]', OR_STANDARD_INPUT)
+    .argument('[text]', `the goal; ${OR_STANDARD_INPUT}`)
     .option('--file <file>', 'read the goal, or more of it, from this file')
-    .option('--issue <number>', "resolve this issue of the repository's forge", issueNumber)
-    .option('--continue [goal]', 'add to the newest goal, or to that one')
+    .option('--issue <number>', 'make this issue on GitHub or Gitea the goal', issueNumber)
+    .option('--continue [goal]', 'ask for more on that goal (default: the newest)')
     .option('--base <ref>', 'start from this branch and land on it, or start from this tag or commit')
     .addOption(
-      new Option('--include-uncommitted', 'start from your files as they are, which stay untouched').conflicts('base'),
+      new Option('--include-uncommitted', 'start from your uncommitted files, which Cadre does not change').conflicts(
+        'base',
+      ),
     )
     .addOption(
-      new Option('--land <mode>', 'default: the setting landing.land').choices(landingRules.shape.land.options),
+      new Option('--land <mode>', 'what happens to verified work (default: the setting landing.land)').choices(
+        landingRules.shape.land.options,
+      ),
     )
-    .option('--model <id>', 'for the executive assistant, and for its workers on the same backend')
-    .option('--budget <usd>', 'stop and ask past this many US dollars (default: the setting limits.goalCost)', amount)
+    .option('--model <id>', 'the model of the executive assistant, and of its workers on the same backend')
+    .option(
+      '--budget <usd>',
+      'stop and ask once the goal has cost this many US dollars (default: the setting limits.goalCost)',
+      amount,
+    )
     .addOption(bestOf('every task'))
     .addOption(judge())
     .option('--timeout <duration>', 'stop the work after this long, such as 30m', seconds)
@@ -110,7 +118,7 @@ async function textIn(file: string): Promise<string> {
 function ask(words: string, flags: AskFlags): Promise<number> {
   const interrupted = interruption();
   return withController(flags, { command: 'ask', isBrief: true }, async (client, { controller }) => {
-    // By its key, so that the goal stays with this EA if another becomes the active one.
+    // The EA is addressed by its key, so that the goal stays with it if another EA becomes the active one.
     const ea = await findEa(client, flags.ea);
     await offerInit(client);
     if (wasInterrupted()) return EXIT.interrupted;
@@ -140,7 +148,7 @@ function ask(words: string, flags: AskFlags): Promise<number> {
       const mail = await (thread === ''
         ? client.call('send_input', { name, text })
         : client.call('send_on_thread', { name, thread, text, model }));
-      // Work that is on no thread would end with this process, if that is where it runs.
+      // If this process holds the folder, it also waits for work that is on no thread, which would end when it exits.
       const awaited = { ...asked, only_thread: controller === undefined };
       const answered = client
         .call('await_goal', { goal: id, attending: canPrompt() })
@@ -149,7 +157,8 @@ function ask(words: string, flags: AskFlags): Promise<number> {
       watching.dispose();
       if (typeof answer !== 'object') return await stop(client, id, asked, answer, flags);
       const goal = await client.call('get_goal', { goal: id });
-      // A goal that failed must not run by surprise with the next request. One that is out of budget is to go on with it.
+      // The mail of a failed goal is withdrawn, so that it does not run by surprise with the next request. A goal that
+      // is out of budget keeps its mail, to go on with later.
       if (answer.undelivered.includes(mail.id) && !goal.isOutOfBudget)
         await client.call('withdraw_mail', { name, id: mail.id });
       return reportAnswer(answer, goal, flags);
@@ -187,7 +196,7 @@ async function stop(
   if (isTimeout || cause === 'SIGINT') {
     const { threads } = await client.call('list_threads', { name });
     const isAlone = thread === undefined || threads.every((each) => each === thread);
-    tell(isAlone ? 'Stopping all agents…' : "Stopping this goal's work. That of others goes on…");
+    tell(isAlone ? 'Stopping all agents…' : "Stopping this goal's work. Other goals keep running…");
     await (isAlone ? client.call('stop_all', { name }) : client.call('stop_thread', { thread }));
   }
   const goal = await client.call('get_goal', { goal: id });

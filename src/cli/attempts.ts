@@ -18,8 +18,8 @@ export function addAttemptCommands(program: Command): void {
     );
   program
     .command('pick')
-    .description('take this attempt at a task in place of the one that was chosen')
-    .argument('<change>')
+    .description('use another attempt at a task in place of the one that was chosen')
+    .argument('<change>', "the id of the attempt's change")
     .addOption(permission())
     .action((change: string, _options, command: Command) => finish(command, (flags) => pick(change, flags)));
 }

@@ -10,14 +10,14 @@ export function addBackendCommands(program: Command): void {
   backends
     .command('search')
     .description("list the registry's agents, or those that mention a word")
-    .argument('[word]')
+    .argument('[word]', 'a word to search for')
     .action((word: string | undefined) =>
       finish(backends, (flags) => callAndShow(flags, 'list_registry_agents', { word }, registryText)),
     );
   backends
     .command('add')
-    .description('download one, and save it in your settings as a backend')
-    .argument('<id>')
+    .description('download an agent from the registry, and save it in your settings as a backend')
+    .argument('<id>', "the agent's id in the registry")
     .option('--replace', 'update a backend that was added before')
     .action((id: string, { replace }: { replace?: true }) =>
       finish(backends, (flags) => callAndShow(flags, 'add_registry_agent', { id, replace }, addedText)),

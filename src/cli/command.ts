@@ -23,11 +23,13 @@ export function seconds(text: string): number {
 }
 
 export function permission(): Option {
-  return new Option('--permission <mode>', 'what happens when no rule covers an action').choices(PERMISSION_MODES);
+  return new Option('--permission <mode>', 'what happens when no permission rule covers an action').choices(
+    PERMISSION_MODES,
+  );
 }
 
 export function bestOf(what: string): Option {
-  const description = `have each of these try ${what}, as in claude,codex, and keep one attempt`;
+  const description = `have several backends, such as claude,codex, try ${what}, and keep the best attempt`;
   return new Option('--best-of <backends>', description).argParser((text) => {
     const names = text.split(/[\s,]+/).filter(Boolean);
     if (names.length < 2 || names.length > MOST_ATTEMPTS)
@@ -37,5 +39,8 @@ export function bestOf(what: string): Option {
 }
 
 export function judge(): Option {
-  return new Option('--judge <backend>', 'chooses among those attempts (default: the smallest diff that passes)');
+  return new Option(
+    '--judge <backend>',
+    'the agent that chooses the best attempt (default: the smallest diff that passes wins)',
+  );
 }

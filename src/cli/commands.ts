@@ -18,11 +18,12 @@ import { printable } from './output';
 import { addPermissionCommands } from './permissions';
 import { addPruneCommand } from './prune';
 import { resume, run, runsText } from './run';
+import { addRunnerCommand } from './runner';
 import { serve } from './serve';
 import { addSlackCommands } from './slack';
 import { OR_STANDARD_INPUT, textOf } from './standard-input';
 
-/** The whole command line. It parses once. */
+/** Builds the whole command line. Each instance can parse only once. */
 export function createProgram(): Command {
   const program = new Command('cadre')
     .description('Run a team of coding agents on this folder.')
@@ -39,17 +40,18 @@ export function createProgram(): Command {
     .command('run')
     .description('run a team to its end')
     .argument('<file>', 'a team file, YAML or JSON')
-    .option('--goal <text>', 'what the team is for; a team with no tasks plans them from it')
+    .option('--goal <text>', 'what the team should achieve; if it has no tasks, its coordinator plans them from this')
     .option('--plan-only', 'print the plan as a team file, and run nothing')
     .addOption(permission())
     .action((file: string, _options, command: Command) => finish(command, (flags) => run(file, flags)));
 
   program
     .command('resume')
-    .description(
-      'go on with the newest work that was interrupted, cancelled or has failed to land, or with that run or goal',
+    .description('go on with a run or a goal that was interrupted, was cancelled or has failed')
+    .argument(
+      '[id]',
+      'a run or a goal (default: the newest unfinished run, or else the interrupted agents, or else the newest stuck goal)',
     )
-    .argument('[id]', 'a run or a goal')
     .action((id: string | undefined) => finish(program, (flags) => resume(id, flags)));
 
   program
@@ -69,11 +71,12 @@ export function createProgram(): Command {
   addAttemptCommands(program);
   addPruneCommand(program);
   addSlackCommands(program);
+  addRunnerCommand(program);
 
   program
     .command('call')
     .description('call any operation, and print its result as JSON')
-    .argument('<operation>')
+    .argument('<operation>', 'its name, such as list_agents')
     .argument('[json]', `its input; ${OR_STANDARD_INPUT}`, '{}')
     .action((operation: string, json: string) =>
       finish(program, async (flags) => call(operation, await textOf(json), flags)),
@@ -81,26 +84,36 @@ export function createProgram(): Command {
 
   program
     .command('serve')
-    .description('hold the folder without a window, until stopped')
-    .option('--detach', 'go on in the background, after this command and its terminal have ended')
-    .addOption(new Option('--stop', 'stop the one that holds this folder').conflicts(['detach', 'permission']))
+    .description("run this folder's agents and schedules without a window, until you stop it")
+    .option('--detach', 'keep running in the background after this command and its terminal have ended')
+    .addOption(
+      new Option('--stop', 'stop the "cadre serve" or the background controller of this folder').conflicts([
+        'detach',
+        'permission',
+      ]),
+    )
     .addOption(new Option('--detached').hideHelp())
     .addOption(permission())
     .action((_options, command: Command) => finish(command, serve));
 
   program
     .command('acp')
-    .description('be an ACP agent for another editor, on standard input and output')
+    .description('act as an ACP agent for another editor, on standard input and output')
     .option('--ea <name>', 'which executive assistant (default: the active one)')
-    .option('--agent <backend>', 'instead, give each session an agent of its own on this backend, such as "builtin"')
+    .option('--agent <backend>', 'give each session an agent of its own on this backend, such as "builtin"')
     .addOption(
-      new Option('--team <file>', 'instead, run this team with each prompt as its goal').conflicts(['ea', 'agent']),
+      new Option('--team <file>', 'run this team for each prompt, with the prompt as its goal').conflicts([
+        'ea',
+        'agent',
+      ]),
     )
     .action(async (_options, command: Command) => finish(command, (await import('./acp')).acp));
 
   program
     .command('mcp-server')
-    .description('serve the operations over MCP on standard input and output')
+    .description(
+      "serve Cadre's operations as MCP tools on standard input and output, with the rights of the active executive assistant",
+    )
     .action(() => finish(program, mcpServer));
 
   return program;

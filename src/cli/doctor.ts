@@ -7,8 +7,8 @@ import { EXIT, interruption, withController, type Flags } from './session';
 export function addDoctorCommand(program: Command): void {
   program
     .command('doctor')
-    .description('list each agent and optional part as ready, needs sign-in or missing, with its fix')
-    .option('--quick', 'start no agent or MCP server, and so learn nothing of sign-ins')
+    .description('check which agents and optional parts are ready, and say how to fix the others')
+    .option('--quick', 'start no agent or MCP server, so sign-ins are not checked')
     .action(({ quick }: { quick?: true }) => finish(program, (flags) => doctor(!quick, flags)));
 }
 
@@ -16,7 +16,7 @@ function doctor(ask: boolean, flags: Flags): Promise<number> {
   const interrupted = interruption().then(() => undefined);
   return withController({ ...flags, quiet: true }, undefined, async (client) => {
     showStatus('Asking each installed agent and server…');
-    // Letting go of the folder ends the check.
+    // On an interruption, closing the controller ends the check.
     const result = await Promise.race([client.call('check_setup', { ask }), interrupted]).finally(() => showStatus(''));
     if (flags.json) printJson(result ?? { success: false, error: 'It was interrupted.' });
     else if (result) print(report(result));

@@ -9,7 +9,7 @@ import { callAndShow } from './operations';
 import { table } from './output';
 import { withController, type Flags } from './session';
 
-/** By name, or else by id. Default: the active one. */
+/** Finds an EA by its name, or else by its id. With neither, gives the active one. */
 export async function findEa(client: Client, given?: string): Promise<OutputOf<'list_eas'>['eas'][number]> {
   const wanted = given ?? (await client.call('get_active_ea', {})).name;
   const { eas } = await client.call('list_eas', {});
@@ -28,7 +28,7 @@ async function withId(flags: Flags, wanted: string): Promise<{ ea_id: number }> 
 export function addEaCommands(program: Command): void {
   const ea = program.command('ea').description('manage the executive assistants');
   ea.command('list')
-    .description('list them; * marks the active one')
+    .description('list the executive assistants; * marks the active one')
     .action(() =>
       finish(ea, (flags) =>
         callAndShow(flags, 'list_eas', {}, ({ eas }) =>
@@ -45,32 +45,32 @@ export function addEaCommands(program: Command): void {
       ),
     );
   ea.command('create')
-    .description('add one')
-    .argument('<name>')
-    .argument('[description]')
+    .description('add an executive assistant')
+    .argument('<name>', 'its name')
+    .argument('[description]', 'what it is for')
     .action((name: string, description?: string) =>
       finish(ea, (flags) =>
         callAndShow(flags, 'create_ea', { name, description }, ({ id }) => `Created "${name}" as EA ${id}.`),
       ),
     );
   ea.command('switch')
-    .description('make one the active one, which other commands mean')
-    .argument('<name>')
+    .description('choose the active executive assistant, which the other commands act on')
+    .argument('<name>', 'its name or id')
     .action((wanted: string) =>
       finish(ea, async (flags) =>
         callAndShow(flags, 'switch_ea', await withId(flags, wanted), ({ name }) => `"${name}" is active.`),
       ),
     );
   ea.command('delete')
-    .description('delete one, with its workers, projects, notes and events')
-    .argument('<name>')
+    .description('delete an executive assistant, with its workers, projects, notes and events')
+    .argument('<name>', 'its name or id')
     .action((wanted: string) =>
       finish(ea, async (flags) =>
         callAndShow(flags, 'delete_ea', await withId(flags, wanted), () => `Deleted "${wanted}".`),
       ),
     );
   ea.command('log')
-    .description("print the active one's action log")
+    .description('print the reasons that agents have logged for their actions')
     .action(() =>
       finish(ea, (flags) =>
         callAndShow(
@@ -88,6 +88,6 @@ export function addEaCommands(program: Command): void {
       ),
     );
   ea.command('prompt')
-    .description('print what the active one is told when it starts')
+    .description('print what the active executive assistant is told when it starts')
     .action(() => finish(ea, (flags) => callAndShow(flags, 'get_prompt', {}, ({ prompt }) => prompt)));
 }

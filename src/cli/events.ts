@@ -19,7 +19,7 @@ function withTiming(command: Command): Command {
   return command
     .option('--in <duration>', 'after a delay, such as 90s, 10m, 2h or 1d', seconds)
     .option('--at <time>', 'at an ISO 8601 time')
-    .option('--every <duration>', 'again and again', seconds)
+    .option('--every <duration>', 'repeatedly, at this interval', seconds)
     .option('--cron <pattern>', 'by a cron pattern, in local time');
 }
 
@@ -32,19 +32,19 @@ function dueText({ id, at }: OutputOf<'schedule_run'>): string {
 }
 
 export function addEventCommands(program: Command): void {
-  const event = program.command('event').description('schedule mail, or a run of a team');
+  const event = program.command('event').description('schedule a message, or a run of a team');
   withTiming(event.command('schedule'))
-    .description('have mail delivered later, once or again and again')
-    .argument('<receiver>')
-    .argument('<payload>', OR_STANDARD_INPUT)
+    .description('send an agent a message later, once or repeatedly')
+    .argument('<receiver>', 'a worker, or "ea" for the executive assistant')
+    .argument('<payload>', `the message; ${OR_STANDARD_INPUT}`)
     .action(async (receiver: string, payload: string, timing: Timing) => {
       const input = { receiver, payload: await textOf(payload), ...timingInput(timing) };
       return finish(event, (flags) => callAndShow(flags, 'schedule_event', input, dueText));
     });
   withTiming(event.command('run'))
-    .description('have a team run later, once or again and again')
+    .description('run a team later, once or repeatedly')
     .argument('<file>', 'a team file')
-    .option('--goal <text>', 'for a team with no tasks; its plan runs without approval')
+    .option('--goal <text>', 'the goal of a team with no tasks, whose plan then runs without approval')
     .action((file: string, { goal, ...timing }: Timing & { goal?: string }) =>
       finish(event, (flags) => {
         const input = { file: fs.existsSync(file) ? path.resolve(file) : file, goal, ...timingInput(timing) };
@@ -53,12 +53,12 @@ export function addEventCommands(program: Command): void {
     );
   event
     .command('list')
-    .description('list the events to come')
+    .description('list the scheduled events')
     .action(() => finish(event, (flags) => callAndShow(flags, 'list_events', {}, eventsText)));
   event
     .command('cancel')
-    .description('cancel one')
-    .argument('<id>')
+    .description('cancel a scheduled event')
+    .argument('<id>', "the event's id")
     .action((id: string) =>
       finish(event, (flags) => callAndShow(flags, 'cancel_event', { event_id: id }, () => `Cancelled ${id}.`)),
     );

@@ -13,7 +13,7 @@ import { EXIT, interruption, type Flags } from './session';
 
 const REDRAW_MS = 1000;
 
-/** Nothing if the name is not that of a goal. */
+/** The goal of that name, or undefined if there is none. */
 export function goalNamed(client: Client, goal: string): Promise<GoalResult | undefined> {
   return client.call('get_goal', { goal }).catch((error: unknown) => {
     if (error instanceof Refusal) return undefined;
@@ -21,7 +21,10 @@ export function goalNamed(client: Client, goal: string): Promise<GoalResult | un
   });
 }
 
-/** Tells what a goal's agents do, and puts their requests to the person unless it `isAttended` already. A terminal also gets a live line. */
+/**
+ * Prints what a goal's agents do, and prompts for their requests unless `isAttended` says that the caller does. A
+ * terminal also gets a live status line.
+ */
 export function watchGoal(
   client: Client,
   { id, ea, thread }: Pick<GoalResult, 'id' | 'ea' | 'thread'>,

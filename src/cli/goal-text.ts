@@ -103,7 +103,9 @@ function nextCommands(goal: GoalResult): string[] {
     commits.length > 0 && branch !== undefined && [`cadre diff ${id}`, 'to see it'],
     (isStuck || isOutOfBudget) && [
       `cadre resume ${id}`,
-      isOutOfBudget ? 'to go on with one more budget' : 'to go on with what has failed, is blocked or is unfinished',
+      isOutOfBudget
+        ? 'to give it the same budget again, and go on'
+        : 'to go on with what has failed, is blocked or is unfinished',
     ],
     ...single.map((change) => [`cadre land ${change.id}`, `to land this too, after "cadre diff ${change.id}"`]),
     hasSpare && ['cadre pick CHANGE', 'to take another attempt, after "cadre diff CHANGE"'],

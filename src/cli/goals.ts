@@ -18,9 +18,9 @@ const SHOWN_LINES = 10;
 export function addGoalCommands(program: Command): void {
   program
     .command('status')
-    .description('list the goals with their branches, what is at work, what needs you and the cost; or show one')
-    .argument('[goal]')
-    .option('--all', 'also the older goals that are over')
+    .description("list the goals with their branches and costs, and what needs you; or show one goal's result")
+    .argument('[goal]', 'the goal to show')
+    .option('--all', 'list all finished goals, and not only the last ten')
     .action((goal: string | undefined, { all }: { all?: true }) =>
       finish(program, (flags) =>
         goal === undefined
@@ -35,8 +35,8 @@ export function addGoalCommands(program: Command): void {
     .action((name: string) => finish(program, (flags) => diff(name, flags)));
   program
     .command('pr')
-    .description("push a goal's verified branch and open its pull request, or go on with the one that it has")
-    .argument('<goal>')
+    .description("push a goal's verified branch and open its pull request, or update the one that is open")
+    .argument('<goal>', "the goal's id")
     .option('--with-my-commits', 'also push commits that the goal did not make, without asking')
     .action((goal: string, { withMyCommits }: { withMyCommits?: true }) =>
       finish(program, (flags) => pullRequest(goal, withMyCommits, flags)),
@@ -45,7 +45,7 @@ export function addGoalCommands(program: Command): void {
 
 function pullRequest(goal: string, withMyCommits: boolean | undefined, flags: Flags): Promise<number> {
   return withController(flags, { command: 'pr', isBrief: true }, async (client) => {
-    // From before the call, which may ask at once.
+    // The prompt is set up first, because the call may ask a question at once.
     const prompting = canPrompt() ? promptForRequests(client) : undefined;
     try {
       const { id } = await client.call('create_pull_request', { goal, with_my_commits: withMyCommits });
@@ -106,7 +106,7 @@ function diff(name: string, flags: Flags): Promise<number> {
     const patch = Buffer.from(base64, 'base64');
     if (flags.json) printJson({ diff: decodeForDisplay(patch), problems });
     else if (process.stdout.isTTY) print(decodeForDisplay(patch).trimEnd());
-    // Byte for byte, so that `git apply` takes it.
+    // The patch is written byte for byte, so that `git apply` accepts it.
     else process.stdout.write(patch);
     for (const problem of problems) tell(`Warning: ${problem}`);
     return EXIT.success;

@@ -17,7 +17,7 @@ export function proposalText({ candidates, notes, file }: Proposal): string {
   );
   const plan =
     candidates.length === 1
-      ? `Cadre would run these lines in a scratch worktree of the last commit, and save them in ${file} if they pass:`
+      ? `Cadre would run these commands in a scratch worktree of the last commit, and save them in ${file} if they pass:`
       : `Cadre would try these in turn in a scratch worktree of the last commit, and save the first that passes in ${file}:`;
   return [plan, '', ...rows, '', ...notes].join('\n');
 }
@@ -41,7 +41,7 @@ export async function askWhatToTry(
   };
 
   const canAccept = candidates.length > 0 && !failed;
-  const question = canAccept ? 'Go ahead? [y]es, [e]dit, [n]o: ' : 'Write the lines yourself? [y]es, [n]o: ';
+  const question = canAccept ? 'Go ahead? [y]es, [e]dit, [n]o: ' : 'Write the commands yourself? [y]es, [n]o: ';
   const draft = failed ?? { setup: candidates[0]?.setup.line ?? setup, verify: candidates[0]?.verify.line };
   try {
     for (;;) {

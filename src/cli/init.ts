@@ -19,7 +19,7 @@ interface Outcome {
   trials: Tried[];
 }
 
-const BY_HAND = 'Give the lines yourself: cadre init --setup "LINE" --verify "LINE"';
+const BY_HAND = 'Give the commands yourself: cadre init --setup "COMMAND" --verify "COMMAND"';
 const ENDINGS: Record<Outcome['status'], { code: number; text: string }> = {
   saved: { code: EXIT.success, text: '' },
   proposed: { code: EXIT.success, text: 'Nothing was run or saved. To accept, run the same command with --yes.' },
@@ -34,15 +34,15 @@ export function addInitCommand(program: Command): void {
     .command('init')
     .description("find this repository's install and test commands, try them, and save them in .cadre/config.yaml")
     .option('--yes', 'try and save them without asking')
-    .option('--setup <line>', 'the shell line that installs the project in a new worktree')
-    .option('--verify <line>', 'the shell line that runs the tests')
+    .option('--setup <line>', 'the command that installs the project in a new worktree')
+    .option('--verify <line>', 'the command that runs the tests')
     .action((options: Options, command: Command) => finish(command, (flags) => init(options, flags)));
 }
 
 /** Offers the same step before a goal, if a person is there and the folder's work would be unverified. It prints only to stderr. */
 export async function offerInit(client: Client): Promise<void> {
   if (!canPrompt() || !(await client.call('get_setup_offer', {})).due) return;
-  tell('This folder has no test command in force, so the work of agents would be unverified.');
+  tell('This folder has no approved test command, so the work of agents would be unverified.');
   try {
     const proposal = await client.call('propose_setup', {});
     tell(proposalText(proposal));
@@ -125,7 +125,9 @@ function endingOf({ file }: Proposal, { status, trials }: Outcome): string {
   return [
     `Saved in ${file}, and approved for this folder:`,
     ...(last.setup === '' ? [] : [`  setup:  ${last.setup}`]),
-    ...(last.setupInputs.length === 0 ? [] : [`          once for each content of ${last.setupInputs.join(', ')}`]),
+    ...(last.setupInputs.length === 0
+      ? []
+      : [`          (runs again only after a change to ${last.setupInputs.join(', ')})`]),
     `  verify: ${last.verify}`,
     ...last.notes,
   ].join('\n');

@@ -24,14 +24,16 @@ export function addLandingCommands(program: Command): void {
   program
     .command('land')
     .description('verify goals or changes and land them on your branch, or list the changes that wait')
-    .argument('[names...]', 'goals or changes; a change also by the name of its author or task')
+    .argument('[names...]', 'goals or changes; you can also name a change by its author or task')
     .addOption(
-      new Option('--all', 'every change that waits and is not held, oldest first').conflicts(['undo', 'discard']),
+      new Option('--all', 'land every waiting change that is not held, oldest first').conflicts(['undo', 'discard']),
     )
-    .addOption(new Option('--undo', 'take back the last landing, or that of the goal or change').conflicts('discard'))
-    .option('--discard', 'give the goal or change up; the branch of each change stays')
     .addOption(
-      new Option('--cancel', 'end the verification of the change, or with no name the one that is running').conflicts([
+      new Option('--undo', 'revert the last landing, or that of the named goal or change').conflicts('discard'),
+    )
+    .option('--discard', 'give up the goal or change; the branch of each change stays')
+    .addOption(
+      new Option('--cancel', "cancel the named change's verification, or else the test that is running").conflicts([
         'all',
         'undo',
         'discard',
@@ -105,7 +107,7 @@ async function undo(client: Client, change: string | undefined, { json }: Flags)
   return EXIT.success;
 }
 
-/** Why `--all` passes a change over. Nothing for one that it lands. */
+/** Why `--all` skips a change, or undefined if it lands it. */
 function reasonToSkip(change: ChangeView): string | undefined {
   const { id, status, held = '', waits } = change;
   if (isHeld(change)) return `Skipped, since it is held. ${held} "cadre land ${id}" lands it.`;
@@ -173,7 +175,7 @@ function inOrderOfLanding(changes: ChangeView[]): ChangeView[] {
   );
 }
 
-/** Puts before each change those that it builds on, and that wait and are not held. */
+/** Puts each change after the changes that it builds on, adding those that wait to land and are not held. */
 async function withDependencies(client: Client, named: Found[], open: ChangeView[]): Promise<Found[]> {
   const chosen = new Map<string, Found>();
   const seen = new Set<string>();

@@ -16,13 +16,13 @@ export function addMcpCommands(program: Command): void {
     .action(() => finish(mcp, (flags) => callAndShow(flags, 'list_mcp_sign_ins', {}, serversText)));
   mcp
     .command('login')
-    .description('sign in with your browser')
-    .argument('<server>')
+    .description('sign in to a server with your browser')
+    .argument('<server>', 'its name in your settings')
     .action((name: string) => finish(mcp, (flags) => logIn(name, flags)));
   mcp
     .command('logout')
-    .description('delete the tokens')
-    .argument('<server>')
+    .description("delete a server's tokens")
+    .argument('<server>', 'its name in your settings')
     .action((name: string) =>
       finish(mcp, (flags) => callAndShow(flags, 'sign_out_of_mcp', { name }, () => `Signed out of "${name}".`)),
     );
@@ -35,7 +35,7 @@ function logIn(name: string, flags: Flags): Promise<number> {
     tell(`Open this page to sign in to "${name}":\n\n  ${url}\n`);
     const over = new AbortController();
     const finished = client.call('finish_mcp_sign_in', { id }, over.signal);
-    // However this ends, `finished` says how the sign-in did.
+    // The prompt's own outcome is ignored, because `finished` reports whether the sign-in worked.
     if (canPrompt()) void Promise.allSettled([takeAddress(client, id, over.signal)]);
     const result = await Promise.race([finished, interrupted]).finally(() => over.abort());
     if (!result) return EXIT.interrupted;
@@ -58,7 +58,8 @@ async function takeAddress(client: Client, id: string, signal: AbortSignal): Pro
 }
 
 function serversText({ servers }: OutputOf<'list_mcp_sign_ins'>): string {
-  if (servers.length === 0) return 'No MCP server here can have a sign-in. Add one with a "url" under mcp.servers.';
+  if (servers.length === 0)
+    return 'There is no remote MCP server to sign in to. Add one with a "url" under mcp.servers.';
   const rows = servers.map(({ name, address, signed_in }) => [name, address, signed_in ? 'yes' : 'no']);
   return table([['SERVER', 'ADDRESS', 'SIGNED IN'], ...rows]);
 }

@@ -13,7 +13,7 @@ export function ringAtRequests(client: Client): Disposable {
   });
 }
 
-/** Says a line for each goal that comes to rest from now on, and is ready or needs the user. */
+/** From now on, prints a line whenever a goal stops working and is ready or needs the user. */
 export function tellOfGoals(client: Client, say: (line: string) => void): Disposable {
   const since = Date.now();
   const told = new Map<string, string>();

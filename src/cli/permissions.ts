@@ -13,8 +13,8 @@ export function addPermissionCommands(program: Command): void {
   program
     .command('approve')
     .description('answer a permission request, or list those that wait')
-    .argument('[id]')
-    .addOption(new Option('--always', 'allow the same from now on').conflicts('deny'))
+    .argument('[id]', 'the request to allow, or to refuse with --deny')
+    .addOption(new Option('--always', 'allow the same action from now on').conflicts('deny'))
     .option('--deny [reason]', 'refuse, and tell the agent why')
     .action((id: string | undefined, { always, deny }: { always?: true; deny?: string | true }) =>
       finish(program, (flags) => {
@@ -35,7 +35,7 @@ export function addPermissionCommands(program: Command): void {
   program
     .command('answer')
     .description("answer an agent's question, or list what waits")
-    .argument('[id]')
+    .argument('[id]', 'the question to answer')
     .argument(
       '[answers...]',
       'each as NAME=VALUE, or in the order of the fields; in a terminal, leave them out to be asked',
@@ -52,7 +52,9 @@ export function addPermissionCommands(program: Command): void {
 
   program
     .command('trust')
-    .description("let this folder's .cadre/ loosen permissions, define backends and replace prompts")
+    .description(
+      "let this folder's settings loosen permissions and define commands, and let agents load their configuration from it",
+    )
     .option('--revoke', 'stop trusting it')
     .action(({ revoke }: { revoke?: true }) =>
       finish(program, (flags) =>

@@ -14,9 +14,9 @@ export function addPruneCommand(program: Command): void {
   program
     .command('prune')
     .description('delete old runs, and the chats and snapshots of finished goals, and show what takes the space')
-    .argument('[name]', 'only this run or goal, whatever its age')
-    .option('--days <count>', 'those that ended at least this many days ago', wholeNumber, 30)
-    .option('--dry-run', 'only say which would go')
+    .argument('[name]', 'prune only this run or goal, whatever its age')
+    .option('--days <count>', 'prune what ended at least this many days ago', wholeNumber, 30)
+    .option('--dry-run', 'say what would be deleted, and delete nothing')
     .action((name: string | undefined, options: Options) => finish(program, (flags) => prune(name, options, flags)));
 }
 
@@ -29,7 +29,7 @@ function prune(name: string | undefined, { days, dryRun }: Options, flags: Flags
       goal === undefined
         ? await client.call('prune_runs', { ...terms, run_id: named?.run ?? name })
         : { pruned: [], kept: [] };
-    // For a named run no goal is old enough, and only the run's snapshots go.
+    // When a run is named, the age is set so high that no goal matches, and only the run's snapshots are deleted.
     const isForRun = name !== undefined && goal === undefined;
     const { usage, ...goals } = await client.call('prune_goals', {
       ...terms,

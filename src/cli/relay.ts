@@ -3,7 +3,9 @@ import type { Identity } from '../controller/identity';
 import { knock, type Admitted, type Visit } from '../controller/socket/handshake';
 import { Refusal } from '../operations/refusal';
 
-/** An agent never hosts, and never falls back to a person's rights. */
+/**
+ * A command that an agent runs only attaches to a controller. It never starts one, or falls back to a person's rights.
+ */
 export async function knockAs({ socket, token }: Identity, speak: Visit['speak']): Promise<Admitted> {
   const answer = socket === '' ? undefined : await knock(socket, { speak, token });
   if (answer?.kind === 'welcome') return answer;

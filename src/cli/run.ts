@@ -97,7 +97,7 @@ async function awaitRun(client: Client, run: string): Promise<void> {
   });
 }
 
-/** An agent may neither watch nor wait. */
+/** Polls for the result, because an agent may not subscribe or call `await_run`. */
 async function poll(client: Client, id: string): Promise<RunResult> {
   for (;;) {
     const result = await client.call('get_run', { run_id: id });

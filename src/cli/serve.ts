@@ -52,7 +52,7 @@ async function serveDetached(flags: Flags): Promise<number> {
   const { windowSettings } = detachOrder.parse(messages[0]);
   const log = (message: string): void => tell(`${new Date().toISOString()} ${message}`);
   const host = { ...hostFor(flags, ROLE), log, info: log };
-  // The callback hears of a starter that has gone, which is no reason to stop.
+  // The process that started this one may have exited. The callback then gets an error, which is no reason to stop.
   const report = (message: DetachReport) => new Promise((resolve) => process.send?.(message, resolve));
   let connection: Connection;
   try {
@@ -71,7 +71,10 @@ async function serveDetached(flags: Flags): Promise<number> {
   return EXIT.success;
 }
 
-/** It stands in for a window: with its trust, its settings, its secrets and its way to the user's environment. */
+/**
+ * A host that stands in for a window. It has the window's trust, settings and secrets, and reads the login shell's
+ * environment.
+ */
 function asBackground(host: Host, first: WindowSettings): Host {
   const secrets = new Map<string, string | null>();
   let { overrides, proxy = {} } = first;
@@ -94,7 +97,10 @@ function asBackground(host: Host, first: WindowSettings): Host {
   };
 }
 
-/** Lets go again unless this process holds the folder. `anyway`: a window shows a fault in the settings itself. */
+/**
+ * Refuses, and closes the connection, unless this process holds the folder. With `anyway`, errors in the settings do
+ * not refuse it, because a window shows those.
+ */
 async function alone(connection: Connection, { anyway = false } = {}): Promise<Connection> {
   try {
     if (!connection.controller) throw new Refusal(`${connection.host} already holds this folder.`);

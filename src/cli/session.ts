@@ -26,7 +26,7 @@ export interface Flags {
   quiet?: boolean;
 }
 
-/** What a command is while it holds the folder. Without a role it only works on stored state. */
+/** How a command behaves while it holds the folder. A command with no role only works on stored state. */
 export interface Role {
   command: string;
   kind?: HostKind;
@@ -64,7 +64,7 @@ export function hostFor({ permission }: Flags, role?: Role): Host {
 
 export function refuseAgents(command: string): void {
   if (identityIn(process.env))
-    throw new Refusal(`"cadre ${command}" is for people. An agent delegates with spawn_agent.`);
+    throw new Refusal(`"cadre ${command}" is for people only. An agent delegates with spawn_agent.`);
 }
 
 /** An agent's token is good in its own folder only. */
@@ -75,7 +75,7 @@ export async function knockAsAgent(identity: Identity, speak: Visit['speak'], fl
   throw new Refusal(`--cwd cannot name ${folderOf(flags)}: this command runs as an agent of ${admitted.folder}.`);
 }
 
-/** Tells of the trouble that a controller has just found. An error refuses a command that would start work. */
+/** Prints the problems that a new controller has found. If one is an error, refuses a command that would start work. */
 export function checkProblems({ controller }: Connection, role: Role | undefined): void {
   const problems = controller?.problems ?? [];
   const errors = role ? problems.filter(({ severity, budget }) => severity === 'error' && !budget) : [];
@@ -111,11 +111,11 @@ export async function withController<T>(
   }
 }
 
-/** Another command that has attached would lose its work if this one let go of the folder now. */
+/** Waits for any other command that has attached, since its work would end if this one released the folder now. */
 async function seeOut(controller: Controller): Promise<void> {
-  if (signalled || !controller.isAwaited) return;
+  if (signalled || !controller.dispatcher.isAwaited) return;
   tell('Waiting for another cadre command, whose work runs in this process. Ctrl-C ends that too.');
-  await Promise.race([controller.unawaited(), interruption()]);
+  await Promise.race([controller.dispatcher.unawaited(), interruption()]);
 }
 
 let signalled = false;

@@ -3,7 +3,10 @@ import { isRecord } from '../system/json';
 import { BARE_TILDE } from './yaml';
 import type { Path } from './yaml-lines';
 
-/** Nobody reads more, and a file that is wrong throughout would need gigabytes for all of them. */
+/**
+ * The most mistakes that are collected. Nobody reads more, and a file that is wrong throughout would need gigabytes for
+ * all of them.
+ */
 export const MAX_COMPLAINTS = 200;
 
 const FOLDER_KEYS = new Set<unknown>(['cwd', 'workdir']);
@@ -86,7 +89,7 @@ function readText(text: string, schema: unknown): unknown {
   return text;
 }
 
-/** A mapping is meant as the option that is a mapping, or as the one that its `kind` names. */
+/** For a mapping, picks the union's option that is a mapping, or the one that its `kind` names. */
 function optionFor(value: unknown, union: z.ZodUnion): unknown {
   if (!isRecord(value)) return union.options[0];
   if (!(union instanceof z.ZodDiscriminatedUnion))

@@ -13,9 +13,9 @@ export function isStricter(mode: PermissionMode, than: PermissionMode): boolean 
 
 const program = {
   command: z.string().min(1, 'it cannot be empty').describe('The program to start. No shell is involved.'),
-  args: z.array(z.string()).optional(),
-  env: z.record(z.string(), z.string()).optional().describe("Added to the user's environment."),
-  cwd: z.string().optional().describe("Relative to the agent's folder."),
+  args: z.array(z.string()).optional().describe("The program's arguments."),
+  env: z.record(z.string(), z.string()).optional().describe('Variables that are added to your environment.'),
+  cwd: z.string().optional().describe("The folder in which the program starts, relative to the agent's folder."),
 };
 
 const permission = permissionMode.optional().describe('Replaces `permissions.default` for agents on this backend.');
@@ -33,7 +33,7 @@ export const processDefinition = z.strictObject({
   input: z
     .enum(['stdin', 'argument', 'none'])
     .optional()
-    .describe('How the prompt reaches it: on standard input (the default), as its last argument, or not at all.'),
+    .describe('How the program gets the prompt: on standard input (the default), as its last argument, or not at all.'),
 });
 export type ProcessDefinition = z.infer<typeof processDefinition>;
 

@@ -5,23 +5,38 @@ export const seconds = z.number().positive().max(86_400);
 
 /** The code plugin's options. */
 export const codeOptions = z.strictObject({
-  workdir: z.string().optional().describe("Where the tools start, relative to the agent's folder. Default: there."),
+  workdir: z
+    .string()
+    .optional()
+    .describe(
+      "The folder in which the tools start, relative to the agent's folder. It does not widen what the agent may edit.",
+    ),
   waitSeconds: seconds
     .optional()
-    .describe('How long a command is waited for before control returns to the model. It runs on. Default: 30.'),
+    .describe(
+      'How many seconds the model waits for a command, unless its call has a `timeout`. The command then keeps running. Default: 30.',
+    ),
   maxCommandSeconds: seconds
     .optional()
     .describe(
-      'Ends a foreground command or a Python cell after this long, whatever the model asks. Default: no limit.',
+      'Cadre ends a foreground command or a Python cell after this many seconds, whatever the model asks. Default: no limit.',
     ),
   maxOutputCharacters: z
     .int()
     .min(200)
     .max(1_000_000)
     .optional()
-    .describe('The most that the model reads of one result. Default: 30000.'),
-  reservedPorts: z.array(z.int().min(1).max(65_535)).optional().describe('Ports that the model is told not to use.'),
-  python: z.string().optional().describe('The Python, with ipykernel, that JupyterCI runs on. Default: that on PATH.'),
+    .describe('The most characters of one result that the model reads. Default: 30000.'),
+  reservedPorts: z
+    .array(z.int().min(1).max(65_535))
+    .optional()
+    .describe('Ports that the model is told not to use. Nothing enforces this.'),
+  python: z
+    .string()
+    .optional()
+    .describe(
+      'The Python that runs `JupyterCI`, such as `.venv/bin/python`. It needs ipykernel. Default: `python3` or `python` on the PATH.',
+    ),
   legacyEncoding: z
     .string()
     .optional()
@@ -29,7 +44,7 @@ export const codeOptions = z.strictObject({
   sandboxUrl: z
     .string()
     .optional()
-    .describe('A remote sandbox that runs the three tools instead of this machine. Default: `AIO_SANDBOX_URL`.'),
+    .describe('The address of a remote sandbox, in which the code tools then run. Default: `AIO_SANDBOX_URL`.'),
   ignoreSandboxCheck: z.boolean().optional().describe('Start without checking that the sandbox answers.'),
 });
 export type CodeOptions = z.infer<typeof codeOptions>;

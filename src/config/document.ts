@@ -81,7 +81,7 @@ function isDeeperThan(levels: number, value: unknown): boolean {
   return levels === 0 || Object.values(value).some((inner) => isDeeperThan(levels - 1, inner));
 }
 
-/** Without what comes along when text is saved on Windows, or copied from a chat or a web page. Lines keep their numbers. */
+/** Removes the debris from saving on Windows, or from copying out of a chat or a web page. Lines keep their numbers. */
 function tidied(text: string): string {
   const lines = text.replace(/\r\n?/g, '\n');
   const unfenced = /^\s*```/.test(lines)

@@ -72,7 +72,10 @@ export function describeUnknownKey(path: readonly PropertyKey[], schema: z.ZodTy
   return `"${oneLine(z.core.toDotPath(path), 200)}" is not a known key.${hint}`;
 }
 
-/** A misplaced block may hold a key, and a cut could make that unrecognisable. */
+/**
+ * A misplaced block may hold an API key. It is redacted before it is cut short, since a cut could make the key
+ * unrecognisable.
+ */
 function shown(value: unknown): string {
   if (typeof value === 'function' || typeof value === 'bigint' || typeof value === 'symbol') return `a ${typeof value}`;
   return oneLine(redact(JSON.stringify(value).slice(0, 1000)), 60);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { runOn } from './remote';
 
 export const isolation = z.enum(['none', 'worktree']);
 export type Isolation = z.infer<typeof isolation>;
@@ -8,14 +9,16 @@ export const MOST_ATTEMPTS = 10;
 
 /** What a team file may set for itself. */
 export const landingRules = z.strictObject({
-  setup: z.string().describe('A shell line that runs once in each new worktree, such as `npm ci`.'),
+  setup: z.string().describe('The command that installs the project in a new worktree, such as `npm ci`.'),
   verify: z
     .string()
-    .describe('A shell line that must pass on the merged result before work lands. Empty: work is unverified.'),
+    .describe(
+      'The command that must pass on the merged result before work lands, such as `npm test`. If it is empty, work is shown as unverified.',
+    ),
   land: z
     .enum(['review', 'auto', 'pr'])
     .describe(
-      "`review`: verified work waits for you on its goal's branch. `auto`: it lands on your branch by itself. `pr`: Cadre pushes it and opens a pull request.",
+      "What happens to verified work. With `review` it waits for you on its goal's branch, with `auto` it lands on your branch by itself, and with `pr` Cadre pushes it and opens a pull request.",
     ),
   copy: z
     .array(z.string().min(1))
@@ -24,24 +27,35 @@ export const landingRules = z.strictObject({
 
 export const landingSettings = z.strictObject({
   isolation: isolation.describe(
-    'Where a spawned worker works if the folder is a git repository: in a `worktree` of its own, or in the folder.',
+    'In a git repository, `worktree` gives each worker a worktree of its own, and `none` lets it work in your folder.',
   ),
   ...landingRules.shape,
   setupInputs: z
     .array(z.string().min(1))
     .describe(
-      'The files that decide what `landing.setup` installs, as git pathspecs such as `package-lock.json`. It then runs once for each content of these, and its output is copied. Empty: it runs in every worktree.',
+      'The files that decide what `landing.setup` installs, as git pathspecs such as `package-lock.json`. Cadre installs again only when they change, and copies the result into each worktree. If there are none, it installs in every worktree.',
     ),
   batch: z.int().min(1).describe('The most changes that are verified together. With 1, every commit is verified.'),
+  parallel: z
+    .int()
+    .min(1)
+    .describe(
+      "How many verifications may run at once. Above 1, later batches are verified on top of earlier ones that have not finished. Unless you set it, `verifyOn: remote` uses the runners' free slots.",
+    ),
+  verifyOn: runOn.describe(
+    'Where `setup` and `verify` run on a change: `local` on this machine, or `remote` on a runner.',
+  ),
   hooks: z.boolean().describe('Run your `pre-commit` and `commit-msg` hooks on each change, before `verify`.'),
   reviewer: z
     .string()
     .trim()
-    .describe('A backend, such as `codex`, that must approve each change once that has passed `verify`. Empty: none.'),
+    .describe(
+      'A backend, such as `codex`, that must approve each change after it has passed `verify`. If this is empty, no agent reviews changes.',
+    ),
   maxRetries: z
     .int()
     .min(0)
-    .describe("How often a failed `verify`, a conflict or a reviewer's objection goes back to a worker."),
+    .describe("How many times a worker may try again after a failed `verify`, a conflict or a reviewer's objection."),
   timeoutSeconds: z
     .number()
     .positive()
@@ -59,6 +73,8 @@ export const DEFAULT_LANDING: LandingSettings = {
   copy: ['.env'],
   setupInputs: [],
   batch: 16,
+  parallel: 1,
+  verifyOn: 'local',
   hooks: true,
   reviewer: '',
   maxRetries: 2,

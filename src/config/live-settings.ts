@@ -27,9 +27,12 @@ export interface SettingsSources {
   folder: string;
   overrides(): Override[];
   trusted(): boolean;
-  /** The `landing` lines that count in the folder's file though it is not trusted. */
+  /** The `landing` settings that the user has approved, which apply even though the folder is not trusted. */
   approved?(): SettingsLayer['landing'];
 }
+
+/** The settings whose meaning depends on whether the user has set them. */
+export type Chosen = Pick<SettingsLayer, 'limits' | 'landing'>;
 
 /** A turn reads the settings several times, and a graph of quick tasks has thousands of turns a second. */
 const FRESH_MS = 5;
@@ -41,7 +44,7 @@ export class LiveSettings implements Disposable {
   readonly folderFile: string;
   private readonly disposables = new Disposables();
   private readonly lastValid = new Map<string, SettingsLayer>();
-  private chosen: SettingsLayer['limits'];
+  private chosenValues: Chosen = {};
   private checkedAt = -Infinity;
   private loaded = { stamp: '', settings: DEFAULT_SETTINGS, problems: new Array<Problem>(), confines: true };
 
@@ -68,16 +71,19 @@ export class LiveSettings implements Disposable {
     return this.loaded.problems;
   }
 
-  /** Whether the default mode has the sandbox. A folder that is not trusted can add questions, and cannot take that away. */
+  /**
+   * Whether the default mode uses the sandbox. An untrusted folder can make agents ask more, but cannot turn the
+   * sandbox off.
+   */
   get confines(): boolean {
     this.refreshIfDue();
     return this.loaded.confines;
   }
 
-  /** The limits that the user has set, as opposed to the defaults and to what an untrusted folder sets. */
-  get chosenLimits(): SettingsLayer['limits'] {
+  /** What the user has set, as opposed to the defaults and to what an untrusted folder sets. */
+  get chosen(): Chosen {
     this.refreshIfDue();
-    return this.chosen;
+    return this.chosenValues;
   }
 
   get trusted(): boolean {
@@ -90,17 +96,18 @@ export class LiveSettings implements Disposable {
     if (this.stamp() !== this.loaded.stamp) this.reload();
   }
 
-  /** For when an override or trust has changed. */
+  /** Call this when an override or the folder's trust has changed. */
   reload(): void {
     const stamp = this.stamp();
     const problems: Problem[] = [];
     let settings = DEFAULT_SETTINGS;
     let usersMode = settings.permissions.default;
-    this.chosen = {};
+    const chosen: Chosen = (this.chosenValues = {});
     const apply = (layer: SettingsLayer, isChosen = true): void => {
       settings = applyLayer(settings, layer);
       if (!isChosen) return;
-      this.chosen = { ...this.chosen, ...layer.limits };
+      chosen.limits = { ...chosen.limits, ...layer.limits };
+      chosen.landing = { ...chosen.landing, ...layer.landing };
       usersMode = layer.permissions?.default ?? usersMode;
     };
     apply(this.readFile(this.userFile, problems));
@@ -139,7 +146,7 @@ export class LiveSettings implements Disposable {
     const { layer, ignored } = withoutPrivileges(base, whole, this.sources.approved?.());
     if (ignored.length > 0) {
       const hasLines = ignored.includes('landing.setup') || ignored.includes('landing.verify');
-      const narrower = hasLines ? ' To approve only its setup and verify lines, run "cadre init".' : '';
+      const narrower = hasLines ? ' To approve only its setup and verify commands, run "cadre init".' : '';
       const message = `${this.folderFile}: ignoring ${ignored.join(', ')} until you trust this folder with "cadre trust".${narrower}`;
       problems.push({ severity: 'warning', message, file: this.folderFile });
     }

@@ -17,9 +17,9 @@ export const sandboxSettings = z.strictObject({
   ),
   allowWrite: paths.describe('Files and folders that sandboxed work may write to, besides its worktree.'),
   denyRead: paths.describe(
-    'Files and folders that are hidden from sandboxed work, besides the known credential stores. They add up over all settings.',
+    'Files and folders that are hidden from sandboxed work, besides the known credential stores. The lists of all your settings files apply together.',
   ),
-  env: variables.describe('Variables that sandboxed work gets though they hold a secret.'),
+  env: variables.describe('Environment variables that sandboxed work gets even though they hold a secret.'),
   confineTests: z
     .boolean()
     .describe('Run `setup`, `verify` and commit hooks in the sandbox when a sandboxed agent has worked on the change.'),
@@ -38,6 +38,6 @@ export const backendSandbox = z
   .strictObject({ allowedHosts: hosts, allowWrite: paths, env: variables })
   .partial()
   .describe(
-    "Runs it in the sandbox, with its model's hosts, the folders of its own state and the variables that hold its key.",
+    "Runs the agent in the sandbox. List its model's hosts in `allowedHosts`, the folders of its own state in `allowWrite`, and the variables that hold its key in `env`.",
   );
 export type BackendSandbox = z.infer<typeof backendSandbox>;

@@ -6,6 +6,7 @@ import { computerSettings, DEFAULT_COMPUTER } from './computer';
 import { DEFAULT_FORGE, forgeSettings } from './forge';
 import { DEFAULT_LANDING, landingSettings } from './landing';
 import { DEFAULT_MCP, mcpSettings, mergeMcp } from './mcp';
+import { DEFAULT_REMOTE, remoteSettings, runOn } from './remote';
 import { DEFAULT_SANDBOX, sandboxSettings } from './sandbox';
 import { DEFAULT_SLACK, slackSettings } from './slack';
 
@@ -15,16 +16,19 @@ const agent = z.strictObject({
   default: z
     .string()
     .describe(
-      'The backend of the executive assistant, whose workers use the same unless they name one: `claude`, `codex`, `gemini`, `cursor`, `opencode`, `builtin` or a key of `backends`. Empty: the first one detected.',
+      'The agent that the executive assistant runs on: `claude`, `codex`, `gemini`, `cursor`, `opencode`, `builtin` or a key of `backends`. Its workers use the same one unless it names another. If this is empty, Cadre takes the first agent that it finds.',
     ),
   workdir: z
     .string()
-    .describe('Where the workers of an EA work unless they are told otherwise, relative to the folder.'),
+    .describe('The folder in which workers start unless they are given another, relative to the workspace folder.'),
+  runOn: runOn.describe(
+    'Where workers run unless they are told otherwise: `local` on this machine, or `remote` on a runner.',
+  ),
   parkAfterSeconds: z
     .number()
     .min(0)
     .describe(
-      "After this long with nothing to do, an agent's process ends. Its conversation is loaded again on the next mail. 0: never.",
+      "Cadre ends an agent's process after this many idle seconds, and loads its conversation again for the next message. 0 keeps the process running.",
     ),
 });
 
@@ -34,39 +38,48 @@ const backends = z
 
 const permissions = z.strictObject({
   default: permissionMode.describe(
-    'For a command, an edit or a tool that no rule covers: `sandbox` allows it inside the sandbox and asks outside, `ask` waits for you, `auto-approve` allows it, and `reject` refuses it.',
+    'What happens to a command, an edit or a tool call that no rule covers. `sandbox` allows it inside the sandbox and asks you outside, `ask` always asks you, `auto-approve` allows it, and `reject` refuses it.',
   ),
   allow: rules.describe(
-    'Commands that run without asking. Whole words match; `*` stands for any further words, or none.',
+    'Commands that run without asking, such as `npm test` or `ls *`. A rule matches whole words, and `*` stands for any number of words.',
   ),
-  deny: rules.describe('Commands that never run. They beat `allow` and `auto-approve`, and add up over all settings.'),
+  deny: rules.describe(
+    'Commands that Cadre refuses, even if `allow` or `auto-approve` would permit them. The deny rules of all your settings files apply together.',
+  ),
 });
 
 const limits = z.strictObject({
-  maxDepth: z.int().min(0).describe('How deep the hierarchy may grow. The executive assistant is at depth 0.'),
+  maxDepth: z.int().min(0).describe('How many levels of workers there may be under an executive assistant.'),
   maxAgents: z.int().min(0).describe('How many workers may exist at once.'),
-  maxWorking: z.int().min(1).describe('How many agents may be in a turn at once. The rest queue.'),
+  maxWorking: z.int().min(1).describe('How many agents may work at once. The others wait in a queue.'),
   maxTokenBudget: z
     .number()
     .min(0)
     .describe(
-      'Past this many tokens over one EA and all under it, all work stops until the budget is raised or reset. 0: no limit.',
+      'When an executive assistant and its workers have used this many tokens in all, they stop until you raise or reset the budget. 0 means no limit.',
     ),
   maxCostBudget: z
     .number()
     .min(0)
-    .describe('As `limits.maxTokenBudget`, in US dollars, for the agents that report a cost. 0: no limit.'),
+    .describe(
+      'The same limit as `limits.maxTokenBudget`, but in US dollars. It counts only agents that report a cost. 0 means no limit.',
+    ),
   goalCost: z
     .number()
     .min(0)
     .describe(
-      'Past this many US dollars, a goal that was given to an EA stops and asks whether to go on. 0: no limit.',
+      'When a goal that you gave to an executive assistant has cost this many US dollars, it stops and asks whether to go on. 0 means no limit.',
     ),
-  goalTokens: z.number().min(0).describe('As `limits.goalCost`, in tokens. Cache reads are not counted. 0: no limit.'),
+  goalTokens: z
+    .number()
+    .min(0)
+    .describe('The same limit as `limits.goalCost`, but in tokens. Cache reads are not counted. 0 means no limit.'),
   silentSeconds: z
     .number()
     .min(0)
-    .describe('A turn with no sign of life for this long is stopped and tried again. 0: never.'),
+    .describe(
+      'If a working agent shows no sign of life for this many seconds, Cadre stops its turn and tries again. 0 turns this off.',
+    ),
 });
 
 const health = z.strictObject({
@@ -74,12 +87,17 @@ const health = z.strictObject({
     .number()
     .positive()
     .describe(
-      'Seconds without a sign of life after which a working agent shows as quiet, and a terminal agent as idle.',
+      'After this many seconds with no sign of life, a working agent is shown as quiet, and a terminal agent as idle.',
     ),
-  idleCritical: z.number().positive().describe('Seconds without a sign of life after which a working agent is stuck.'),
+  idleCritical: z
+    .number()
+    .positive()
+    .describe('After this many seconds with no sign of life, a working agent is shown as stuck.'),
   errorPatterns: z
     .array(z.string().min(1))
-    .describe('Words that put a quiet agent in error when they are in its last output. Case does not matter.'),
+    .describe(
+      'If an agent goes quiet with one of these words in its last output, Cadre shows it as being in error. Case does not matter.',
+    ),
 });
 
 const recovery = z.strictObject({
@@ -89,37 +107,42 @@ const recovery = z.strictObject({
   fallback: z
     .array(z.string())
     .describe(
-      'The backends that take over, in order, from an agent that hits a rate limit or an outage. Empty: it waits.',
+      'The backends that take over, in this order, from an agent that hits a rate limit or an outage. If there are none, the agent waits.',
     ),
   maxWaitMinutes: z
     .number()
     .min(0)
-    .describe('An agent that would have to wait longer than this for a limit to end fails instead.'),
+    .describe('If an agent would have to wait more than this many minutes for a rate limit to end, it fails instead.'),
 });
 
 const watchdog = z.strictObject({
   backend: z
     .string()
     .describe(
-      'The backend of an agent that looks into sign-in failures and stuck agents, and reports to you. Empty: there is none.',
+      'The backend of the watchdog, an agent that looks into failed sign-ins and stuck agents and reports to you. If this is empty, there is no watchdog.',
     ),
 });
 
 const metrics = z.strictObject({
   spawn: z
     .boolean()
-    .describe("Record how long each agent takes to start, in `metrics/spawn.jsonl` among the folder's state."),
+    .describe("Record how long each agent takes to start, in `metrics/spawn.jsonl` in the folder's stored state."),
 });
 
 const dashboard = z.strictObject({
-  refreshSeconds: z.number().min(0.1).describe('How often the dashboard redraws its clocks and reorders its cards.'),
+  refreshSeconds: z
+    .number()
+    .min(0.1)
+    .describe(
+      "The seconds between redraws of the dashboard's clocks, the order of its cards and a terminal agent's screen.",
+    ),
   showEventQueue: z.boolean().describe('Show the scheduled events in the dashboard.'),
   quotes: z.array(z.string()).describe('Lines of your own that the top of the dashboard shows in turn, a minute each.'),
   sidePane: z.enum(['left', 'right']).describe("Which side the dashboard's side pane is on."),
 });
 
 const terminal = z.strictObject({
-  namePrefix: z.string().describe("What the name of an agent's terminal starts with."),
+  namePrefix: z.string().describe("The text at the start of the name of each agent's terminal."),
 });
 
 export const settingsSchema = z.strictObject({
@@ -130,6 +153,7 @@ export const settingsSchema = z.strictObject({
   sandbox: sandboxSettings,
   landing: landingSettings,
   forge: forgeSettings,
+  remote: remoteSettings,
   mcp: mcpSettings,
   computer: computerSettings,
   slack: slackSettings,
@@ -153,6 +177,7 @@ export const settingsLayer = z
     sandbox: sandboxSettings.partial(),
     landing: landingSettings.partial(),
     forge: forgeSettings.partial(),
+    remote: remoteSettings.partial(),
     mcp: mcpSettings.partial(),
     computer: computerSettings.partial(),
     slack: slackSettings.partial(),
@@ -168,13 +193,14 @@ export const settingsLayer = z
 export type SettingsLayer = z.infer<typeof settingsLayer>;
 
 export const DEFAULT_SETTINGS: Settings = {
-  agent: { default: '', workdir: '.', parkAfterSeconds: 300 },
+  agent: { default: '', workdir: '.', runOn: 'local', parkAfterSeconds: 300 },
   backends: {},
   builtin: {},
   permissions: { default: 'sandbox', allow: [], deny: [] },
   sandbox: DEFAULT_SANDBOX,
   landing: DEFAULT_LANDING,
   forge: DEFAULT_FORGE,
+  remote: DEFAULT_REMOTE,
   mcp: DEFAULT_MCP,
   computer: DEFAULT_COMPUTER,
   slack: DEFAULT_SLACK,
@@ -207,6 +233,7 @@ export function applyLayer(base: Settings, layer: SettingsLayer): Settings {
     sandbox: { ...base.sandbox, ...layer.sandbox, denyRead },
     landing: { ...base.landing, ...layer.landing },
     forge: { ...base.forge, ...layer.forge },
+    remote: { ...base.remote, ...layer.remote },
     mcp: mergeMcp(base.mcp, layer.mcp),
     computer: { ...base.computer, ...layer.computer },
     slack: { ...base.slack, ...layer.slack },
@@ -230,7 +257,7 @@ export function withoutPrivileges(
   const loosens = mode !== undefined && isStricter(base.permissions.default, mode);
   const kept = allow?.filter((rule) => base.permissions.allow.includes(rule));
   const { denyRead, ...opened } = layer.sandbox ?? {};
-  const { workdir, ...agent } = layer.agent ?? {};
+  const { workdir, runOn: place, ...agent } = layer.agent ?? {};
   const landing = Object.entries(layer.landing ?? {});
   const cautious = landing.filter(([key, value]) =>
     [CAUTIOUS_LANDING[key], approved[key]].some((known) => isDeepStrictEqual(known, value)),
@@ -252,13 +279,25 @@ export function withoutPrivileges(
     ignored: [
       // A model's or a forge's address decides where the user's key is sent.
       ...(
-        ['backends', 'builtin', 'forge', 'mcp', 'computer', 'slack', 'recovery', 'watchdog', 'metrics'] as const
+        [
+          'backends',
+          'builtin',
+          'forge',
+          'remote',
+          'mcp',
+          'computer',
+          'slack',
+          'recovery',
+          'watchdog',
+          'metrics',
+        ] as const
       ).filter((key) => Object.keys(layer[key] ?? {}).length > 0),
       ...landing.filter((entry) => !cautious.includes(entry)).map(([key]) => `landing.${key}`),
       ...Object.entries(opened).flatMap(([key, value]) =>
         value === true || String(value) === '' ? [] : `sandbox.${key}`,
       ),
       ...(workdir === undefined ? [] : ['agent.workdir']),
+      ...(place === undefined ? [] : ['agent.runOn']),
       ...(loosens ? ['permissions.default'] : []),
       ...(kept?.length !== allow?.length ? ['permissions.allow'] : []),
       ...raised.map((key) => `limits.${key}`),
@@ -268,6 +307,7 @@ export function withoutPrivileges(
 
 const CAUTIOUS_LANDING: Record<string, unknown> = {
   batch: 1,
+  parallel: 1,
   setupInputs: [],
   isolation: 'worktree',
   land: 'review',
@@ -279,4 +319,9 @@ const BUDGETS = ['maxTokenBudget', 'maxCostBudget', 'goalCost', 'goalTokens', 's
 
 function ceiling(budget: number): number {
   return budget === 0 ? Infinity : budget;
+}
+
+/** What a sandbox goes by. It also hides the key with which this machine can give work to runners. */
+export function sandboxSettingsOf({ sandbox, remote }: Settings): Settings['sandbox'] {
+  return remote.keyFile === '' ? sandbox : { ...sandbox, denyRead: [...sandbox.denyRead, remote.keyFile] };
 }

@@ -7,14 +7,18 @@ export const slackSettings = z.strictObject({
   allowedUsers: z
     .array(z.string().regex(SLACK_USER_ID, 'give a member id such as U012AB3CD, not a name'))
     .describe(
-      'The Slack member ids of those who may give goals and answer permission requests from Slack. Empty: nobody may.',
+      'The Slack member ids of the people who may give goals and answer permission requests from Slack. If there are none, nobody may.',
     ),
-  ea: z.string().describe('The name of the EA that gets messages from Slack. Empty or unknown: the first EA.'),
+  ea: z
+    .string()
+    .describe(
+      'The name of the executive assistant that gets messages from Slack. If it is empty or unknown, the first one gets them.',
+    ),
   channel: z
     .string()
     .regex(/^(?:[CDGUW][A-Z0-9]{2,30})?$/, 'give a channel id such as C012AB3CD, not a name')
     .describe(
-      "The id of the channel for what belongs to no Slack thread: other permission requests, and the watchdog's reports. Empty: a direct message to the first allowed user.",
+      "The id of the channel for messages that belong to no Slack thread, such as the watchdog's reports. If it is empty, they go to the first allowed user as direct messages.",
     ),
 });
 export type SlackSettings = z.infer<typeof slackSettings>;
@@ -28,7 +32,7 @@ export function homeChannel({ channel, allowedUsers }: SlackSettings): string | 
 
 export const SLACK_VARIABLES = { bot: 'SLACK_BOT_TOKEN', app: 'SLACK_APP_TOKEN' };
 
-/** An agent that had them could read the workspace, and answer its own requests. */
+/** Removes Slack's tokens, with which an agent could read the workspace and answer its own requests. */
 export function withoutSlackTokens(env: Environment): Environment {
   const hidden = Object.values(SLACK_VARIABLES);
   return Object.fromEntries(Object.entries(env).filter(([name]) => !hidden.includes(name.toUpperCase())));

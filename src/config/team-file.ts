@@ -1,6 +1,6 @@
 import { dump } from 'js-yaml';
 import { WrittenDocument, type Checked, type Complaint } from './document';
-import { teamSchema, type Team } from './team';
+import { hasRemoteWork, teamSchema, type Team } from './team';
 import { flawsOf } from './team-graph';
 
 /** YAML or JSON. `value` is there only if there is no complaint. `backends` as for `flawsOf`. */
@@ -9,7 +9,9 @@ export function parseTeam(text: string, backends?: string[]): Checked<Team> {
 }
 
 export function checkTeam(document: WrittenDocument, backends?: string[]): Checked<Team> {
-  const { value, complaints } = document.check(teamSchema);
+  const { value: written, complaints } = document.check(teamSchema);
+  // A runner cannot reach the user's folder, so its work can only come back as a change.
+  const value: Team | undefined = written && hasRemoteWork(written) ? { isolation: 'worktree', ...written } : written;
   const flaws = value ? flawsOf(value, backends) : [];
   const all: Complaint[] = [
     ...complaints,

@@ -1,6 +1,6 @@
 import { didYouMean } from '../system/suggest';
 import { isTooLongText, TEXT_TOO_LONG } from './limits';
-import type { Team, TeamTask } from './team';
+import { hasRemoteWork, type Team, type TeamTask } from './team';
 
 /** A mistake that no schema can see, and where in the team it is. */
 export interface Flaw {
@@ -42,6 +42,11 @@ function* allFlaws(team: Team, backends?: string[]): Generator<Flaw> {
     if (team[key] === undefined || team.isolation === 'worktree') continue;
     const message = `"${key}" needs "isolation: worktree". Without it, members change the folder itself and nothing is checked or landed.`;
     yield { path: [key], message };
+  }
+
+  if (team.isolation === 'none' && hasRemoteWork(team)) {
+    const message = '"runOn: remote" needs "isolation: worktree", because a runner cannot change your folder itself.';
+    yield { path: ['isolation'], message };
   }
 
   // The schema cannot have this limit, because it also reads the teams of stored runs.

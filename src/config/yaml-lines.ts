@@ -27,7 +27,7 @@ export class YamlLines {
       const value: unknown = state.result;
       if (typeof value === 'object' && value && !this.entries.has(value)) {
         const isEntry = (_: unknown, index: number): boolean => Array.isArray(value) || closed.isKey[index] === true;
-        // The copies are as small as they can be, which a list that grew by `push` is not.
+        // Copying frees the spare room that an array keeps after it has grown by `push`.
         const [values, lines] = [closed.values.filter(isEntry).slice(), closed.lines.filter(isEntry).slice()];
         this.entries.set(value, { values, lines });
       }

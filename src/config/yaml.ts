@@ -1,7 +1,10 @@
 import { FAILSAFE_SCHEMA, loadAll, Type, YAMLException, type EventType, type State } from 'js-yaml';
 import { MAX_DOCUMENT_BYTES, MAX_NESTING, TOO_DEEP, TOO_LARGE } from './limits';
 
-/** A team at its limits has fewer than half as many, and each takes far more memory than the bytes that write it. */
+/**
+ * The most lists and mappings in a file. The largest allowed team has under half as many, and each takes far more
+ * memory than its text.
+ */
 const MAX_COLLECTIONS = 1_000_000;
 /** About what a value costs to write down, besides its own text. */
 const SCALAR_BYTES = 2;

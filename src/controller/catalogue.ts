@@ -34,7 +34,7 @@ import { resumeInterrupted } from '../teams/resumption';
 import { hostingOperations } from './hosting-operations';
 import * as connections from './setup/connections';
 import * as setup from './setup/operation';
-import { trustFolder } from './trust';
+import { getTrust, trustFolder } from './trust';
 
 /** Every operation. MCP tools, CLI subcommands and editor commands only call these. */
 export const catalogue = [
@@ -52,6 +52,7 @@ export const catalogue = [
   awaitAnswer,
   listRequests,
   trustFolder,
+  getTrust,
   ...Object.values(setup),
   ...Object.values(connections),
   pruneRuns,

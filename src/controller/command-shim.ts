@@ -6,9 +6,14 @@ import type { Environment, Launch } from '../system/child';
 import { systemProgram } from '../system/guard/windows-processes';
 import { quoteCommand } from '../system/shell-line';
 import { variableName } from '../system/variables';
+import type { Host } from './host';
 
 /** A batch file is read in the console's code page, which may lack a letter of these paths. Variables have them all. */
 const BATCH_FILE = '@setlocal\r\n@set ELECTRON_RUN_AS_NODE=1\r\n@"%CADRE_NODE%" "%CADRE_CLI%" %*\r\n';
+
+export function cliOf({ installation }: Pick<Host, 'installation'>): string {
+  return path.join(installation, 'dist', 'cli.js');
+}
 
 /** Puts a `cadre` command at the end of the agents' PATH, so that a plain script can call operations too. */
 export async function withCadreCommand(env: Environment, stateDir: string, cli: string): Promise<Environment> {

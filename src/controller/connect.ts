@@ -18,7 +18,7 @@ export type { Hosted };
 const PATIENCE_MS = 30_000;
 const RETRY_MS = 50;
 
-/** A person's way to a folder's controller. */
+/** A person's connection to a folder's controller. */
 export interface Connection {
   client: RawClient;
   /** Present when this process hosts it. */
@@ -56,7 +56,7 @@ export async function relieve(path: string, host: Host): Promise<Connection> {
   return hosted ? connectionTo(hosted, host) : connect(folder, host);
 }
 
-/** Resolves once the folder's holder has let go of it, to who that was. Nothing, if it had none. */
+/** Resolves to the folder's holder once that has released the folder, or to nothing if there was none. */
 export async function dismissHolder(
   path: string,
   host: Pick<Host, 'home'>,

@@ -1,18 +1,11 @@
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { inspect } from 'node:util';
 import { budgetProblems } from '../agents/budget';
 import { holdCutOffWork } from '../agents/cut-off';
-import { isMailing } from '../agents/exchanges';
+import { orgFold } from '../agents/fold';
 import { Org } from '../agents/org';
-import { Scope } from '../agents/scope';
-import type { OrgServices } from '../agents/services';
-import { orgFold } from '../agents/state';
 import type { EaState } from '../agents/ea-state';
-import { withoutForgeToken } from '../config/forge';
 import { LiveSettings } from '../config/live-settings';
 import type { Problem } from '../config/problem';
-import { withoutSlackTokens } from '../config/slack';
 import { Calendar } from '../ea/calendar';
 import { watchConflicts } from '../ea/conflict-watch';
 import { cleanCaches } from '../ea/disk/caches';
@@ -31,36 +24,27 @@ import type { Caller } from '../operations/operation';
 import { Refusal } from '../operations/refusal';
 import { Gate } from '../permissions/gate';
 import { grantsFold } from '../permissions/grants';
-import { Sandboxes } from '../sandbox/sandboxes';
-import { writeCrashDump } from '../store/diagnostics';
-import { Journal, StoreError, type Ledger } from '../store/journal';
+import { Journal, type Ledger, type StoreError } from '../store/journal';
 import { stateDirOf } from '../store/layout';
 import { noteFolder, relocator } from '../store/places';
-import { SecretStore } from '../store/secrets';
-import type { Environment, Processes } from '../system/child';
+import type { Processes } from '../system/child';
 import { Disposables } from '../system/disposable';
-import { messageOf } from '../system/errors';
-import { folderEnvironment } from '../system/folder-env';
 import { createProcesses } from '../system/guard/client';
 import { endLeftovers } from '../system/guard/leftovers';
-import { redact } from '../system/redact';
-import { didYouMean } from '../system/suggest';
 import { Lifecycle } from '../tasks/lifecycle';
 import { interruptedWork, resumeWork } from '../teams/resumption';
 import { Runs } from '../teams/runs';
 import { acpSessionsFold, type AcpSessions } from './acp-sessions';
-import { boundOperations, mayCall } from './agent-tools';
-import { catalogue } from './catalogue';
+import { boundOperations, operationsOfferedTo } from './agent-tools';
 import type { RawClient } from './client';
-import { mcpServerLaunch, withCadreCommand } from './command-shim';
+import { Dispatcher, type SharedContext } from './dispatcher';
+import { UsersEnvironment } from './environment';
 import { Feed } from './feed';
 import { Handover } from './handover';
 import type { Host } from './host';
-import { AGENT_VARIABLE, SOCKET_VARIABLE } from './identity';
-import { relayFromSandbox } from './socket/sandbox-relay';
+import { orgServices } from './services';
 import { trustFold, type Trust } from './trust';
 
-const FOLLOW_UP_MS = 200;
 /** Every start replays the folder's journal, so it is kept shorter than a run's. */
 const COMPACT_AT = 128 * 1024;
 
@@ -74,6 +58,7 @@ export class Controller {
   readonly cleaner: WorktreeCleaner;
   readonly settings: LiveSettings;
   readonly handover: Handover;
+  readonly dispatcher = new Dispatcher(() => this.sharedContext());
   private readonly lifecycle: Lifecycle;
   private readonly landings: Landings;
   private readonly goals: GoalWork;
@@ -85,15 +70,13 @@ export class Controller {
   private readonly feed: Feed;
   private readonly trust: Ledger<Trust, Trust>;
   private readonly processes: Processes;
+  private readonly environment: UsersEnvironment;
   private readonly disposables = new Disposables();
   /** What starts work by itself. */
   private readonly clocks = new Disposables();
   private readonly watchdog: Watchdog;
   private readonly scheduled: ScheduledRuns;
-  private readonly closing = new AbortController();
   private readonly storeProblems: Problem[] = [];
-  private readonly calls = new Set<Promise<unknown>>();
-  private environment: Promise<Environment> | undefined;
 
   static async open(folder: string, host: Host, socket: string): Promise<Controller> {
     const stateDir = stateDirOf(host.home, folder);
@@ -117,9 +100,9 @@ export class Controller {
   private constructor(
     readonly folder: string,
     private readonly host: Host,
-    private readonly socket: string,
+    socket: string,
     private readonly journal: Journal,
-    private readonly relocate: (stored: string) => string,
+    relocate: (stored: string) => string,
   ) {
     this.trust = journal.ledger(trustFold);
     this.processes = createProcesses(path.join(host.installation, 'dist', 'guard.js'), stateDirOf(host.home, folder));
@@ -133,7 +116,19 @@ export class Controller {
       }),
     );
     this.gate = new Gate(journal.ledger(grantsFold));
-    this.org = new Org(journal.ledger(orgFold), this.services());
+    this.environment = new UsersEnvironment(folder, host, this.processes, () => this.trusted);
+    const services = orgServices({
+      ...{ folder, host, socket, journal, relocate },
+      settings: this.settings,
+      gate: this.gate,
+      processes: this.processes,
+      usersEnvironment: this.environment,
+      isTrusted: () => this.trusted,
+      callAs: (key, ...call) => this.clientFor({ kind: 'agent', key }).call(...call),
+      operationsFor: (key) => boundOperations(this.org, key, this.clientFor({ kind: 'agent', key })),
+      blocker: (ea) => this.blocker(ea),
+    });
+    this.org = new Org(journal.ledger(orgFold), services);
     this.watchdog = new Watchdog(this.org);
     this.lifecycle = new Lifecycle(this.org);
     this.runs = new Runs(journal, this.org, this.lifecycle);
@@ -143,7 +138,7 @@ export class Controller {
     this.pulls = this.clocks.add(
       new PullRequests(this.org, this.goals, this.landings, {
         processes: this.processes,
-        environment: () => this.usersEnvironment(),
+        environment: () => this.environment.read(),
         editorToken: async (url) => host.abilities?.secret?.(ACCOUNT_SECRETS + url),
       }),
     );
@@ -169,25 +164,13 @@ export class Controller {
       ...this.watchdog.problems,
       ...this.slack.problems,
       ...this.scheduled.problems,
+      ...this.org.runners.problems,
     ];
-  }
-
-  /** Whether some caller still waits for a result, as `cadre run` does for its run. */
-  get isAwaited(): boolean {
-    return this.calls.size > 0;
-  }
-
-  async unawaited(): Promise<void> {
-    while (this.isAwaited) {
-      await Promise.allSettled(this.calls);
-      // The caller may follow one call with the next.
-      await sleep(FOLLOW_UP_MS);
-    }
   }
 
   clientFor(caller: Caller): RawClient {
     return {
-      call: (name, input, signal) => this.call(caller, name, input, signal),
+      call: (name, input, signal) => this.dispatcher.call(caller, name, input, signal),
       subscribe: (topic, input, listener) => {
         if (caller.kind !== 'person') throw new Refusal('Only a person may watch the agents or answer their requests.');
         return this.feed.subscribe(topic, input, listener);
@@ -195,9 +178,15 @@ export class Controller {
     };
   }
 
+  /** The names of the tools that an agent is offered now. */
+  toolsOf(key: number): string[] {
+    return operationsOfferedTo(this.org, key).map(({ name }) => name);
+  }
+
   /** Resolves when every agent's processes are gone and the journal is closed. */
   async close(): Promise<void> {
-    this.closing.abort();
+    this.org.runners.isLeaving = true;
+    this.dispatcher.close();
     this.clocks.dispose();
     await this.endWork();
     this.disposables.dispose();
@@ -240,35 +229,12 @@ export class Controller {
     return budgetProblems(eaState, this.settings.current.limits, name);
   }
 
-  private async call(caller: Caller, name: string, input: unknown, abandoned?: AbortSignal): Promise<unknown> {
-    const operation = catalogue.find((candidate) => candidate.name === name);
-    if (!operation) {
-      const names = catalogue.map((candidate) => candidate.name);
-      throw new Refusal(
-        `There is no operation "${name}".${didYouMean(name, names) || ` Operations: ${names.join(', ')}.`}`,
-      );
-    }
-    if (this.closing.signal.aborted) throw new Refusal('Cadre is shutting down.');
-    if (operation.needsHost && !this.host.runsAgents) {
-      throw new Refusal(`${name} needs a running Cadre. Open this folder in VS Code, or start "cadre serve" in it.`);
-    }
-    const { org, runs, gate } = this;
-    this.settings.refresh();
-    const scope = new Scope(org, caller);
-    if (scope.self && !mayCall(scope.self, name)) throw new Refusal(`A reviewer or a judge may not call ${name}.`);
-    // A person may mean another EA by an agent's key. Its mail then simply waits.
-    const blocker = operation.needsHost && this.blocker(scope.eaState.id);
-    if (blocker && (scope.self !== undefined || blocker.ea === undefined || org.state.eaStates.size === 1))
-      throw new Refusal(blocker.message);
-    if (caller.kind === 'agent' && !isMailing(name)) org.exchanges.reset(caller.key);
-    const signal = abandoned ? AbortSignal.any([abandoned, this.closing.signal]) : this.closing.signal;
-    const result = operation.invoke(input, {
-      caller,
-      signal,
-      org,
-      scope,
-      runs,
-      gate,
+  /** What every operation may use, besides what depends on its caller. */
+  private sharedContext(): SharedContext {
+    return {
+      org: this.org,
+      runs: this.runs,
+      gate: this.gate,
       landings: this.landings,
       goals: this.goals,
       goalWatch: this.goalWatch,
@@ -280,14 +246,12 @@ export class Controller {
       host: this.host,
       trust: this.trust.state,
       setTrust: (trust) => this.setTrust(trust),
-    });
-    this.calls.add(result);
-    return result.finally(() => this.calls.delete(result));
+    };
   }
 
   private async setTrust(trust: Trust): Promise<void> {
     await this.trust.record(trust);
-    this.environment = undefined;
+    this.environment.forget();
     this.settings.reload();
   }
 
@@ -308,72 +272,5 @@ export class Controller {
 
   private async endWork(): Promise<void> {
     await Promise.all([this.runs.close(), this.cleaner.finish(this.org.close())]);
-  }
-
-  /** It still has the forge's token, which no agent or command of an agent's may get. */
-  private usersEnvironment(fresh = false): Promise<Environment> {
-    const { folder, host } = this;
-    const cli = path.join(host.installation, 'dist', 'cli.js');
-    if (fresh || !this.environment)
-      this.environment = host
-        .environment(this.processes)
-        .then((env) => folderEnvironment(env, { folder, isTrusted: this.trusted }, this.processes))
-        .then((env) => withCadreCommand(withoutSlackTokens(env), stateDirOf(host.home, folder), cli));
-    return this.environment.then((env) => ({ ...env, ...host.proxy?.() }));
-  }
-
-  private services(): OrgServices {
-    const { folder, host } = this;
-    const stateDir = stateDirOf(host.home, folder);
-    const cli = path.join(host.installation, 'dist', 'cli.js');
-    const environment = async (fresh?: boolean): Promise<Environment> =>
-      withoutForgeToken(await this.usersEnvironment(fresh), this.settings.current.forge);
-    return {
-      folder,
-      stateDir,
-      relocate: this.relocate,
-      settings: this.settings,
-      gate: this.gate,
-      processes: this.processes,
-      attended: host.attended,
-      buffers: host.buffers,
-      abilities: host.abilities,
-      secrets: new SecretStore(host.home, host.abilities),
-      registeredBackends: () => host.backends?.() ?? new Map(),
-      operationsFor: (key) => boundOperations(this.org, key, this.clientFor({ kind: 'agent', key })),
-      ledger: (fold) => this.journal.ledger(fold),
-      stored: () => this.journal.settled(),
-      environment,
-      sandboxes: new Sandboxes({
-        processes: this.processes,
-        home: host.home,
-        environment,
-        settings: () => this.settings.current.sandbox,
-        grantedHosts: () => this.gate.grantedHosts,
-        trustedFolder: () => (this.trusted ? folder : undefined),
-      }),
-      servicesFor: (token) => ({ [SOCKET_VARIABLE]: (socket) => void relayFromSandbox(socket, this.socket, token) }),
-      access: (token) => {
-        const identity = { [SOCKET_VARIABLE]: this.socket, [AGENT_VARIABLE]: token };
-        const { command, args, env } = mcpServerLaunch(stateDir, cli);
-        return { command, args, identity, env: { ...identity, ...env } };
-      },
-      templateFolders: () => [
-        ...(this.trusted ? [path.join(folder, '.cadre', 'prompts')] : []),
-        path.join(host.home, 'prompts'),
-        path.join(host.installation, 'media', 'prompts'),
-      ],
-      blocker: (ea) => this.blocker(ea),
-      info: (message) => host.info?.(redact(message)),
-      onError: (error) => {
-        if (error instanceof StoreError) return;
-        host.log(redact(messageOf(error)));
-        try {
-          if (!(error instanceof Refusal)) host.info?.(`See ${writeCrashDump(stateDir, 'cadre', inspect(error))}`);
-        } catch (cause) {
-          host.log(`A crash dump was not written: ${messageOf(cause)}`);
-        }
-      },
-    };
   }
 }

@@ -23,7 +23,9 @@ const handoverFold: Fold<HandoverState, HandoverEvent> = {
     void (state.left = kind === 'taken' ? undefined : { at, resume: kind === 'announced' }),
 };
 
-/** Stop and resume across two controllers: the one says that it is leaving, and the next goes on with its work. */
+/**
+ * Hands work from one controller to the next. The first records that it is leaving, and the second resumes its work.
+ */
 export class Handover {
   private readonly ledger: Ledger<HandoverState, HandoverEvent>;
 
@@ -39,7 +41,10 @@ export class Handover {
     return this.ledger.record({ kind: resume ? 'announced' : 'stopped' });
   }
 
-  /** What the last one had going. Ask before recovery, after which work that was cut off looks like work that was already waiting for a person. */
+  /**
+   * The work that the last controller had under way. Call this before recovery, after which interrupted work looks like
+   * work that was already waiting for a person.
+   */
   async take(): Promise<Work | undefined> {
     const { left } = this.ledger.state;
     if (!left) return undefined;

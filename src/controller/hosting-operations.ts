@@ -18,7 +18,7 @@ function needsOf({ org, agent, session }: Member): string[] {
 
 const previewHandover = operation({
   name: 'preview_handover',
-  description: 'Say what moving the agents to another process would do to each that it affects.',
+  description: 'Say how each agent would be affected by a move to another process.',
   for: 'people',
   readOnly: true,
   input: z.strictObject({}),
@@ -41,7 +41,7 @@ const previewHandover = operation({
 const furnishHost = operation({
   name: 'furnish_host',
   description:
-    "Give a background controller a window's settings and secrets. It keeps them in memory only. Another window uses them once it has lost its connection.",
+    "Give a background controller a window's settings and secrets. It keeps them in memory only. A window that holds the folder also takes them, and uses them if it loses its own connection.",
   for: 'people',
   input: windowSettingsSchema,
   async run(windowSettings, { host, org }) {

@@ -4,8 +4,8 @@ import { messageOf } from '../system/errors';
 import { Controller } from './controller';
 import type { Host } from './host';
 import { latestClaim, succeed } from './ownership';
-import type { Dismissal } from './socket/handshake';
-import type { SocketServer } from './socket/server';
+import type { Dismissal, Visit } from './socket/handshake';
+import type { SocketServer, Visitor } from './socket/server';
 
 /** This process's hold on a folder. */
 export interface Hosted {
@@ -35,7 +35,7 @@ export async function startHosting(folder: string, host: Host, server: SocketSer
       // The controller must close even if one of these fails, as a write does on a full disk.
       await Promise.allSettled([bridge?.close(), resume !== undefined && controller.handover.announce(resume)]);
       await controller.close();
-      // Named by us, the successor cannot lose the folder to a window that is waiting for it too.
+      // Because this process names its successor, a window that is also waiting cannot take the folder first.
       if (successor !== undefined)
         await succeed(stateDir, { generation: (await latestClaim(stateDir)).generation }, successor);
     } finally {
@@ -49,7 +49,7 @@ export async function startHosting(folder: string, host: Host, server: SocketSer
       .finally(() => left.resolve());
   }
 
-  if (host.runsAgents) server.served = { controller, leave };
+  if (host.runsAgents) server.served = { folder, leave, visitorWith: (...visit) => visitorOf(controller, ...visit) };
   return {
     kind: 'hosted',
     controller,
@@ -57,4 +57,18 @@ export async function startHosting(folder: string, host: Host, server: SocketSer
     isMoving: () => moving,
     close: () => (closed ??= stopHosting()),
   };
+}
+
+function visitorOf(controller: Controller, token: string | undefined, speak: Visit['speak']): Visitor | undefined {
+  if (token === undefined) return { client: controller.clientFor({ kind: speak === 'mcp' ? 'outsider' : 'person' }) };
+  const member = controller.org.memberWithToken(token);
+  return (
+    member && {
+      client: controller.clientFor({ kind: 'agent', key: member.agent.key }),
+      agent: {
+        tools: () => controller.toolsOf(member.agent.key),
+        onListed: () => member.session.mcpConnected(),
+      },
+    }
+  );
 }

@@ -156,7 +156,7 @@ function changeNeeds({ overview }: Seen): Need[] {
   });
   // It matters for as long as there is work that it would keep from landing.
   if (!brokenBase || changes.every(({ status }) => status === 'landed' || status === 'undone')) return needs;
-  const summary = 'It fails verify by itself, so only work that mends it can land';
+  const summary = 'It fails verify by itself, so only work that fixes it can land';
   return [{ id: `base ${brokenBase.commit}`, subject: brokenBase.branch, summary, kind: 'change' }, ...needs];
 }
 

@@ -37,7 +37,7 @@ export async function latestClaim(stateDir: string): Promise<Claim> {
   }
 }
 
-/** Tries to follow a dead owner. `address` must already be listening. */
+/** Tries to take over from an owner that has died. `address` must already be listening. */
 export async function succeed(stateDir: string, dead: Claim, address: string): Promise<boolean> {
   const mine = dead.generation + 1;
   const fileOf = (generation: number): string => path.join(ownersDir(stateDir), String(generation));

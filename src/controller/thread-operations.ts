@@ -15,7 +15,7 @@ import { acpSession, type AcpSessions } from './acp-sessions';
 
 const operation = operationsOn<TeamContext & { sessions: AcpSessions; pulls: PullRequests }>();
 
-const thread = z.string().min(1).max(200).describe('Any name that no other asker uses.');
+const thread = z.string().min(1).max(200).describe('A name for the thread that no other client uses.');
 
 const sendOnThread = operation({
   name: 'send_on_thread',
@@ -95,7 +95,7 @@ const listThreads = operation({
 
 const stopThread = operation({
   name: 'stop_thread',
-  description: "End the turns and runs of one thread, and take back its mail. Other askers' work goes on.",
+  description: 'End the turns and runs of one thread, and take back its mail. Work on other threads goes on.',
   for: 'people',
   input: z.strictObject({ thread }),
   async run({ thread }, { org, runs }) {
@@ -129,7 +129,7 @@ const stopThread = operation({
 
 const addChatAgent = operation({
   name: 'add_chat_agent',
-  description: 'Add a worker that has no task and owes no report, for a person to talk to.',
+  description: 'Add a worker for a person to talk to. It has no task and sends no report.',
   for: 'people',
   needsHost: true,
   input: z.strictObject({ name: workerName, backend: z.string(), parent: agentName.default('ea') }),

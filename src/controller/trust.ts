@@ -37,3 +37,12 @@ export const trustFolder = operation({
     return { trusted };
   },
 });
+
+export const getTrust = operation({
+  name: 'get_trust',
+  description: "Say whether this folder's .cadre/ counts in full.",
+  for: 'people',
+  readOnly: true,
+  input: z.strictObject({}),
+  run: (_input, { trust }) => Promise.resolve({ trusted: trust.trusted === true }),
+});

@@ -4,6 +4,8 @@ import { z } from 'zod';
 export const windowSettingsSchema = z.strictObject({
   overrides: z.array(z.object({ source: z.string(), value: z.unknown() })).describe("The editor's settings."),
   proxy: z.record(z.string(), z.string()).optional().describe("The editor's proxy settings, as variables."),
-  secrets: z.record(z.string(), z.string().nullable()).describe('Added to those it has; null removes one.'),
+  secrets: z
+    .record(z.string(), z.string().nullable())
+    .describe('Secrets to add to those that the controller has. A null value removes one.'),
 });
 export type WindowSettings = z.infer<typeof windowSettingsSchema>;

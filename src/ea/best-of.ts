@@ -16,7 +16,10 @@ interface Asked {
   isolation?: string;
 }
 
-/** The backends that compete for a new worker's task, or none. What the user has chosen for a goal or a chat binds its EA. */
+/**
+ * The backends that compete for a new worker's task, if any. If the user has chosen some for the goal or the chat, the
+ * EA cannot override that.
+ */
 export function lineUpFor(
   org: Org,
   asker: AgentRecord | undefined,
@@ -29,7 +32,7 @@ export function lineUpFor(
   const { best_of: backends = [], judge } = asked;
   const single = (['backend', 'command', 'model', 'reasoning_effort'] as const).find((key) => asked[key] !== undefined);
   if (backends.length > 0 && single)
-    throw new Refusal(`"${single}" is for a single worker. Leave it or "best_of" out.`);
+    throw new Refusal(`"${single}" is for a single worker, so it cannot be used with "best_of".`);
   checkLineUp(org, backends, judge);
   return { backends, judge };
 }
@@ -41,14 +44,14 @@ export async function clearJudge(asker: Member, judge: string, cwd: string, sign
   await asker.require({ title: `Run "${judge}" on the task and on whatever its workers write`, action }, signal);
 }
 
-/** Refuses a line-up that could not be carried out. */
+/** Refuses a choice of backends and judge that cannot work. */
 export function checkLineUp({ backends }: Pick<Org, 'backends'>, bestOf: string[], judge: string | undefined): void {
   if (judge !== undefined && bestOf.length === 0)
-    throw new Refusal('A judge chooses among several attempts. Name the backends that are to make those too.');
+    throw new Refusal('A judge chooses among several attempts. Also name the backends that should make them.');
   for (const name of [...bestOf, ...(judge === undefined ? [] : [judge])]) {
     if (backends.named(name).typesInto)
       throw new Refusal(
-        `"${name}" is a terminal, and nothing tells when that has finished. Name an agent or a command.`,
+        `"${name}" is a terminal agent, and Cadre cannot tell when one has finished. Name an agent or a command.`,
       );
   }
 }

@@ -26,7 +26,10 @@ export class Calendar implements Disposable {
   private timer: NodeJS.Timeout | undefined;
   private readonly scheduledHere = new Set<string>();
 
-  /** `onlyNew` is for a command that is about to end: standing events would run under its flags, and be cut off. */
+  /**
+   * With `onlyNew`, only events that are scheduled from now on fire. A short-lived command uses it, because older
+   * events would run under its flags and be cut off when it exits.
+   */
   constructor(
     private readonly org: Org,
     private readonly onlyNew: boolean,

@@ -4,7 +4,7 @@ import { isClosed } from '../changes/state';
 import type { Disposable } from '../system/disposable';
 
 const LOOK_MS = 1500;
-/** In a large repository, looking may take no more than a sixth of the time. */
+/** In a large repository, the checks for conflicts may take no more than a sixth of the time. */
 const REST_FACTOR = 5;
 
 /** Looks for conflicts between changes, for as long as one of them is being worked on. */

@@ -7,7 +7,7 @@ import { Refusal } from '../operations/refusal';
 import { Disposables } from '../system/disposable';
 import { messageOf } from '../system/errors';
 
-/** Which of a folder's callers has the desktop. The lock itself is the machine's. */
+/** Tracks which of a folder's callers holds the desktop. The lock itself is shared by the whole machine. */
 export class DesktopHold {
   private static readonly all = new WeakMap<Org, DesktopHold>();
   private hold: { caller: Caller; desktop: Desktop; watching: Disposables } | undefined;
@@ -61,7 +61,7 @@ export class DesktopHold {
     check();
   }
 
-  /** Whether there was a hold. The lock is freed even if the display has gone. */
+  /** Returns whether anybody held the desktop. The lock is freed even if the display has gone. */
   async release(): Promise<boolean> {
     const { hold } = this;
     this.hold = undefined;

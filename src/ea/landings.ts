@@ -51,7 +51,7 @@ export class Landings {
     if (isInQueue(change)) throw new Refusal(`${change.id} is in the merge queue already.`);
   }
 
-  /** It goes on if the person goes away. */
+  /** The landing goes on even if the caller disconnects. */
   async land(change: Change, approval: Approval): Promise<Verdict & { unseen?: string }> {
     const { changes, services } = this.org;
     if (hasLost(change))
@@ -86,7 +86,7 @@ export class Landings {
       for (const rival of rivals) this.requireRest(rival);
     };
     check();
-    // One whose landing was undone has its work back, so that it can be picked again.
+    // An attempt whose landing was undone gets its work back, so that it can be picked again.
     for (const rival of rivals) await this.reopen(rival);
     await (await changes.workspaceOf(change)).trySeal();
     if (!hasWork(change)) throw new Refusal(`${change.id} changes no file.`);
@@ -158,7 +158,8 @@ export class Landings {
     const wasOffered = await this.lifecycle.offers.cancel(change);
     // A team's task is offered as a step of its attempt, and a worker's is stopped with its author.
     if (!wasOffered && (run === undefined || (await this.org.changes.turns.cancel(change)).length === 0)) {
-      if (status !== 'blocked' && !isInQueue({ status })) throw new Refusal(`${id} is not about to land.`);
+      if (status !== 'blocked' && !isInQueue({ status }))
+        throw new Refusal(`${id} is not being verified or waiting to land, so there is nothing to cancel.`);
       if (run !== undefined && (status !== 'blocked' || this.isClaimed(change)))
         throw new Refusal(`${id} lands as a step of its team's run. Cancel the run instead.`);
       await (status === 'blocked'

@@ -13,8 +13,8 @@ const ROUND_MS = 500;
 const RECHECK_MS = 10_000;
 
 /**
- * An idle agent is parked after a while, if it can be loaded again and can tell whether it would take a command down with
- * it. For a past thread either will do, since every thread would otherwise keep a process.
+ * An idle agent is parked after a while, if its conversation can be loaded again and Cadre can tell whether it has a
+ * command running. For an old thread, one of the two is enough, since every thread would otherwise keep a process.
  */
 function isDue(state: OrgState, { agent, session, busy, questions }: Member, hasWaited: boolean): boolean {
   const { conversation } = session;
@@ -26,7 +26,10 @@ function isDue(state: OrgState, { agent, session, busy, questions }: Member, has
   return (hasWaited && canReturn) || ((hasWaited || canReturn) && isPastThread(state, agent));
 }
 
-/** Looks in on the agents twice a second: judges their health, ends their waits and silent turns, calls the watchdog, and parks those that are idle. */
+/**
+ * Checks the agents twice a second. It judges their health, ends their waits and silent turns, calls the watchdog, and
+ * parks idle agents.
+ */
 export function monitorAgents(
   org: Pick<Org, 'admission' | 'liveAgents' | 'member' | 'onVacated' | 'services' | 'state' | 'waitingInTurn'>,
   watchdog: Watchdog,
@@ -35,10 +38,12 @@ export function monitorAgents(
 
   const silences = new WeakMap<Member, { since: number; rounds: number }>();
 
-  /** Silence is counted in rounds, since none passes while the machine sleeps. */
+  /** Silence is counted in rounds of this check, because no round passes while the machine sleeps. */
   function stopIfSilent(member: Member, isWaiting: boolean, limitSeconds: number): void {
     const { phase, session, lastActive } = member;
-    const counts = phase === 'running' && session.knownBackend?.showsWork && !isWaiting && limitSeconds > 0;
+    // A runner watches its own agents. Here, silence may only mean that the Temporal server is away.
+    const counts =
+      phase === 'running' && session.knownBackend?.showsWork && !member.isRemote && !isWaiting && limitSeconds > 0;
     const before = silences.get(member);
     const rounds = counts && before?.since === lastActive ? before.rounds + 1 : 0;
     silences.set(member, { since: lastActive, rounds });

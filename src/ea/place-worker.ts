@@ -5,6 +5,7 @@ import type { Backend } from '../backends/contract';
 import type { Goal } from '../changes/goals/state';
 import { isClosed, type Change } from '../changes/state';
 import type { Isolation } from '../config/landing';
+import { whyNoRemote, type RunOn } from '../config/remote';
 import { Refusal } from '../operations/refusal';
 import { isolate, type Place } from '../tasks/isolate';
 
@@ -15,6 +16,7 @@ interface Wish {
   /** Where it would work without a worktree. */
   cwd: string;
   isolation: Isolation | undefined;
+  runOn: RunOn | undefined;
   /** The workers whose changes it builds on. */
   after: AgentRecord[];
   /** The agent that starts it. Absent for a person or an outside client. */
@@ -26,18 +28,27 @@ interface Wish {
   goalName: string;
 }
 
-/** Decides which goal a new worker is for, whether it gets a worktree, and what that starts from. */
+export interface Placement extends Place {
+  goal: Goal;
+  runOn?: 'remote';
+}
+
+/** Decides which goal a new worker is for, where it runs, whether it gets a worktree, and what that starts from. */
 export async function placeWorker(
   org: Pick<Org, 'changes' | 'services' | 'member' | 'state'>,
   parent: AgentRecord,
-  { name, task, backend, cwd, isolation, after, asker, rival, goalName, goal: shared }: Wish,
+  { name, task, backend, cwd, isolation, runOn, after, asker, rival, goalName, goal: shared }: Wish,
   signal: AbortSignal,
-): Promise<Place & { goal: Goal }> {
-  // The user may type into a terminal agent, and nothing tells when that work is finished.
-  const usual = backend.typesInto ? 'none' : org.services.settings.current.landing.isolation;
-  const isRequired = isolation === 'worktree' || after.length > 0 || rival !== undefined;
-  if (isolation === 'none' && isRequired)
-    throw new Refusal(`"${rival ? 'best_of' : 'builds_on'}" needs a worktree. Leave "isolation" out.`);
+): Promise<Placement> {
+  const settings = org.services.settings.current;
+  // The user may type into a terminal agent, and Cadre cannot tell when that work is finished.
+  const usual = backend.typesInto ? 'none' : settings.landing.isolation;
+  const isRemote = (runOn ?? (backend.typesInto || isolation === 'none' ? 'local' : settings.agent.runOn)) === 'remote';
+  const lack = isRemote && (backend.typesInto ? 'It is a terminal agent.' : whyNoRemote(settings.remote));
+  if (lack) throw new Refusal(`"${name}" cannot run on a runner. ${lack}`);
+  const need = rival ? 'best_of' : after.length > 0 ? 'builds_on' : isRemote && 'run_on: remote';
+  if (isolation === 'none' && need) throw new Refusal(`"${need}" needs a worktree. Leave "isolation" out.`);
+  const isRequired = isolation === 'worktree' || need !== false;
 
   const above = org.member(parent).workplace?.id;
   const dependencies = after.flatMap((agent) => org.member(agent).change ?? []);
@@ -65,5 +76,6 @@ export async function placeWorker(
     byCommand: backend.runsCommand,
     rival,
   };
-  return { ...(await isolate(org.changes, { origin, cwd, isRequired, after: dependencies }, signal)), goal };
+  const place = await isolate(org.changes, { origin, cwd, isRequired, after: dependencies }, signal);
+  return { ...place, goal, runOn: isRemote ? 'remote' : undefined };
 }

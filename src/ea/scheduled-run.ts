@@ -28,9 +28,9 @@ async function readOrder(
 }
 
 const CHANGED =
-  'The file has changed, and an agent could have done that. Schedule it again, or keep it in .cadre/teams, where a change needs you.';
+  'The file has changed, and an agent could have done that. Schedule it again, or keep it in .cadre/teams, where agents cannot change it without asking you.';
 
-/** A scheduled team has a person's rights. Only in `.cadre` does a change to its file need a person too. */
+/** A scheduled team runs with a person's rights. Only in `.cadre` is its file safe from an agent's unasked edits. */
 async function digestUnlessGuarded(org: Pick<Org, 'services'>, file: string): Promise<string | undefined> {
   if (isInside(realPath(path.join(org.services.folder, '.cadre')), realPath(file))) return undefined;
   return createHash('sha256')
@@ -40,7 +40,7 @@ async function digestUnlessGuarded(org: Pick<Org, 'services'>, file: string): Pr
 
 export const scheduleRun = operation({
   name: 'schedule_run',
-  description: 'Have a team file run later, once or again and again. It is listed and cancelled as an event.',
+  description: 'Have a team file run later, once or repeatedly. It is listed and cancelled as an event.',
   for: 'people',
   input: z.strictObject({
     file: z.string().describe('A team file, such as ".cadre/teams/nightly.yaml".'),
@@ -109,7 +109,7 @@ export class ScheduledRuns {
         .finally(() => this.starting.delete(file));
     } catch (error) {
       const message = `A scheduled run of ${path.basename(file)} did not start. ${messageOf(error)}`;
-      // The chat outlasts this controller. It need not hear the same at every occurrence.
+      // The chat is stored for good, so the same notice is not added at every occurrence.
       if (this.missed.get(file)?.message !== message) org.member(owner).chat.notice('warning', message);
       this.missed.set(file, { event, at: Date.now(), message });
       this.onProblem();

@@ -7,14 +7,14 @@ import type { ChangeWorkspace } from '../changes/workspace';
 import { Admission } from '../system/admission';
 import { Disposables } from '../system/disposable';
 
-/** So many are cleared together, which saves git commands. */
+/** How many worktrees are cleared together, which saves git commands. */
 const AT_ONCE = 16;
 
 /** Removes the worktrees that are no longer needed. */
 export class WorktreeCleaner {
   private readonly sweeping = new Admission();
   private isSweepDue = false;
-  /** On stored state that nobody hosts, nothing happens by itself. */
+  /** A command that only reads the stored state starts no work by itself. */
   private isOn = false;
 
   /** `isClaimed`: whether somebody may still work on a change without being asked to. */
@@ -60,18 +60,20 @@ export class WorktreeCleaner {
     });
   }
 
-  /** No author takes a turn on one that is spare, until `turns` is disposed of. */
+  /** No author can take a turn in a worktree that is about to be removed, until `turns` is disposed of. */
   private async tidy(changes: Change[], all: boolean, turns: Disposables): Promise<void> {
     const { org } = this;
     const spare: ChangeWorkspace[] = [];
     for (const change of changes) {
       const isOrphaned = (): boolean =>
-        (change.status === 'working' || change.status === 'returned') && !this.isClaimed(change);
+        (change.status === 'working' || change.status === 'returned') &&
+        !this.isClaimed(change) &&
+        !org.runners.jobs.on(change.id);
       const isSpare = (): boolean => change.hasWorktree && (all || (isClosed(change) && !this.isInUse(change)));
       if (!isOrphaned() && !isSpare()) continue;
       const workspace = await org.changes.workspaceOf(change);
       await Promise.all(this.membersIn(change).map(({ session }) => session.ended));
-      // It waits for one turn only while it holds no other, since whoever has that one may want those.
+      // To avoid a deadlock, this waits for one lock only while it holds no other.
       if (!workspace.turn.isFree) {
         await clear(spare.splice(0));
         turns.dispose();

@@ -24,10 +24,10 @@ export async function deliver(
 ): Promise<Ending> {
   const { agent, session, turn } = member;
   const stopped = async (): Promise<Ending> => {
-    if (!wasStoppedFor(signal, 'silence')) return { end: wasStoppedFor(signal, 'budget') ? 'budget' : 'stopped' };
+    const ending = endingOfStop(signal);
     // Whatever hangs goes with its processes, and the next turn loads the conversation again.
-    await session.end();
-    return { end: 'silent' };
+    if (ending.end === 'silent') await session.end();
+    return ending;
   };
   try {
     signal.throwIfAborted();
@@ -60,8 +60,15 @@ export async function deliver(
   }
 }
 
+export function endingOfStop(signal: AbortSignal): Ending {
+  return { end: wasStoppedFor(signal, 'silence') ? 'silent' : wasStoppedFor(signal, 'budget') ? 'budget' : 'stopped' };
+}
+
 /** A worker is told of its siblings when it starts, and their parent may be in the middle of starting them. */
-async function awaitSiblings({ org, agent, change, session, lastActive }: Member, signal: AbortSignal): Promise<void> {
+export async function awaitSiblings(
+  { org, agent, change, session, lastActive }: Member,
+  signal: AbortSignal,
+): Promise<void> {
   const isNew = change !== undefined && agent.task !== undefined && !agent.attempt && session.knownBackend?.showsWork;
   const superior = isNew ? superiorOf(org.state, agent) : undefined;
   const turn = superior && org.member(superior).finished;
@@ -69,12 +76,12 @@ async function awaitSiblings({ org, agent, change, session, lastActive }: Member
 }
 
 /** An agent has spent at least what its context has grown by, whatever it says. */
-function atLeastGrowth({ turn, context }: Member, tokens?: Tokens): Tokens | undefined {
+export function atLeastGrowth({ turn, context }: Member, tokens?: Tokens): Tokens | undefined {
   const growth = turn.unreportedTokens(context?.used);
   return growth > (tokens ? tokens.input + tokens.output : 0) ? { input: growth, output: 0 } : tokens;
 }
 
-function book(member: Member, tokens: Tokens | undefined): void {
+export function book(member: Member, tokens: Tokens | undefined): void {
   const { agent, context } = member;
   if (tokens ?? context) member.note({ kind: 'usage', key: agent.key, tokens, context });
 }

@@ -65,11 +65,13 @@ export function handOver(member: Member, backend: string): void {
 }
 
 /** The next of its fallbacks that can start. The list is gone through once, so two never hand work back and forth. */
-async function fallbackFor({ org, agent, teamRole }: Member): Promise<string | undefined> {
+async function fallbackFor({ org, agent, teamRole, isRemote }: Member): Promise<string | undefined> {
   const all = teamRole?.fallback ?? org.services.settings.current.recovery.fallback;
   const current = org.backends.backendOf(agent);
   const left = all.slice(agent.handedOver ? all.indexOf(current ?? '') + 1 : 0).filter((name) => name !== current);
   if (left.length === 0 || agent.command !== undefined) return undefined;
-  const usable = (await org.backends.detect()).filter(({ available }) => available).map(({ name }) => name);
+  const usable = isRemote
+    ? (org.runners.view?.runners ?? []).flatMap(({ backends }) => backends)
+    : (await org.backends.detect()).filter(({ available }) => available).map(({ name }) => name);
   return left.find((name) => usable.includes(name));
 }

@@ -93,8 +93,9 @@ async function withImages(member: Member, batch: Envelope[], content: ContentBlo
   return blocks;
 }
 
-function obstacleTo(file: string, { agent, session }: Member, batch: Envelope[]): string | undefined {
-  if (!session.conversation?.takesImages)
+function obstacleTo(file: string, { agent, session, isRemote }: Member, batch: Envelope[]): string | undefined {
+  // A runner finds out for itself.
+  if (!isRemote && !session.conversation?.takesImages)
     return `${session.knownBackend?.label ?? 'This agent'} does not take images, so it gets only the image's path.`;
   // Mail stays until a turn on it ends, so an image that the model refuses would fail every later turn.
   const wasRefused =

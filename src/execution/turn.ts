@@ -17,6 +17,8 @@ const AFTER_SILENCE =
 
 export interface TurnOptions {
   snapshots: Snapshots;
+  /** That of a team's task. */
+  timeoutSeconds?: number;
   /** Asked once it has a slot. The turn goes ahead if this resolves to true. */
   isReady(): boolean | Promise<boolean>;
   /** What collects the turn's output, if anything does. */
@@ -30,15 +32,21 @@ export async function takeTurn(member: Member, signal: AbortSignal, options: Tur
   const { org, agent } = member;
   // The agents that the watchdog is to look into may well hold every slot.
   const slot = agent.watchdog ? undefined : await org.admission.enter(signal);
+  const leaveSlot = (): void => slot?.dispose();
   try {
     if (!member.closed && (await options.isReady()))
-      await turnOn(member, upToSlashCommand(nextBatch(agent)), signal, options);
+      await turnOn(member, upToSlashCommand(nextBatch(agent)), signal, { ...options, leaveSlot });
   } finally {
-    slot?.dispose();
+    leaveSlot();
   }
 }
 
-async function turnOn(member: Member, waiting: Envelope[], signal: AbortSignal, options: TurnOptions): Promise<void> {
+async function turnOn(
+  member: Member,
+  waiting: Envelope[],
+  signal: AbortSignal,
+  options: TurnOptions & { leaveSlot: () => void },
+): Promise<void> {
   const { org, agent, chat } = member;
   const { key } = agent;
   const batch: Envelope[] = [];
@@ -57,8 +65,13 @@ async function turnOn(member: Member, waiting: Envelope[], signal: AbortSignal, 
   member.enter('starting');
   chat.beginTurn(batch);
   await started;
-  const ending = await inWorkplace(member, options.snapshots, signal, () =>
-    deliver(member, batch, signal, () => record({ kind: 'delivered', key })),
+  const onDeliver = (): Promise<void> | void => record({ kind: 'delivered', key });
+  // A turn that was left on a runner is collected even if the task is now to run here.
+  const isAway = member.isRemote || org.runners.jobs.on(agent.change ?? '') !== undefined;
+  const ending = await inWorkplace(member, options.snapshots, signal, async (checkOut) =>
+    isAway
+      ? (await import('./remote/deliver')).deliverRemotely(member, batch, signal, { ...options, onDeliver, checkOut })
+      : deliver(member, batch, signal, onDeliver),
   );
   await turn.steering;
   batch.push(...turn.steered);

@@ -9,7 +9,7 @@ import { wasStoppedFor } from '../agents/turn-state';
 import { GitError } from '../changes/git';
 import { branchName } from '../changes/repository';
 import type { Display } from '../changes/script';
-import { isClosed } from '../changes/state';
+import { isClosed, type Change } from '../changes/state';
 import { listed, titleOf } from '../changes/wording';
 import type { ChangeWorkspace } from '../changes/workspace';
 import { Refusal } from '../operations/refusal';
@@ -18,6 +18,9 @@ import { unlessAborted } from '../system/abort';
 import { messageOf } from '../system/errors';
 import type { Ending } from './deliver';
 import type { Snapshots } from './snapshots';
+
+/** `checkOut` is given if the agent's worktree has yet to be made, and makes it. */
+type Turn = (checkOut?: () => Promise<void>) => Promise<Ending>;
 
 /** Shows `setup` and `verify` in the agent's terminal. */
 export function displayOf(member: Pick<Member, 'onSignOfLife' | 'terminal'>): Display {
@@ -35,7 +38,7 @@ export async function inWorkplace(
   member: Member,
   snapshots: Snapshots,
   signal: AbortSignal,
-  run: () => Promise<Ending>,
+  run: Turn,
 ): Promise<Ending> {
   const { org, change, turn } = member;
   const withSnapshots = async (workspace?: ChangeWorkspace): Promise<Ending> => {
@@ -55,15 +58,42 @@ export async function inWorkplace(
     if (org.changes.state.changes.size > 0) await requireLeaveToRunOutside(member, signal);
     if (!change) return await withSnapshots();
     const workspace = await org.changes.workspaceOf(change);
-    return await workspace.turn.run(
-      async () =>
-        (await prepare(member, workspace, signal)) ?? withSnapshots(workspace).finally(() => workspace.lendTurn(false)),
-      signal,
-    );
+    const inTurn = async (): Promise<Ending> =>
+      member.isRemote && isUntouched(change)
+        ? withLateCheckout(member, workspace, snapshots, run)
+        : ((await prepare(member, workspace, signal)) ?? withSnapshots(workspace));
+    return await workspace.turn.run(() => inTurn().finally(() => workspace.lendTurn(false)), signal);
   } catch (error) {
     if (error instanceof StoreError) throw error;
     return signal.aborted ? { end: 'stopped' } : { end: 'fault', fault: { kind: 'failed', message: messageOf(error) } };
   }
+}
+
+function isUntouched({ hasWorktree, status, head, start, feedback }: Change): boolean {
+  return !hasWorktree && status === 'working' && head === start && feedback === undefined;
+}
+
+/** A first turn on a runner needs no worktree here until its files come, so hundreds can wait for a runner at little cost. */
+async function withLateCheckout(
+  member: Member,
+  workspace: ChangeWorkspace,
+  snapshots: Snapshots,
+  run: Turn,
+): Promise<Ending> {
+  let made: Promise<boolean> | undefined;
+  const make = async (): Promise<boolean> => {
+    // A turn that is stopped still hands in its files.
+    await workspace.prepare({ signal: new AbortController().signal }, { isRemote: true });
+    await fs.mkdir(member.workdir, { recursive: true });
+    const hasSnapshots = snapshots.admits(member);
+    if (hasSnapshots) await snapshots.take(member, 'before');
+    return hasSnapshots;
+  };
+  const ending = await run(async () => {
+    await (made ??= make());
+  });
+  if ((await made?.catch(() => false)) && !member.closed) await snapshots.take(member, 'after');
+  return ending;
 }
 
 /** Without snapshots, only the worktree tells whether a silent turn has changed a file. */
@@ -109,7 +139,9 @@ export async function keepUnfinished(member: Member, { outcome, shortfall = '', 
 async function setBounds(member: Member): Promise<void> {
   const { org, workplace } = member;
   const worktree = workplace && (await org.changes.workspaceOf(workplace)).worktree;
-  member.sandbox = await sandboxStatusOf(member);
+  // A runner says for itself whether it confines the agent.
+  member.sandbox = member.isRemote ? undefined : await sandboxStatusOf(member);
+  member.runner = undefined;
   if (member.sandbox?.isConfined && workplace && !workplace.confinement)
     await org.changes.record({ kind: 'confined', id: workplace.id, agent: member.agent.key });
   member.bounds = worktree && {
@@ -129,9 +161,14 @@ async function followGoal({ org, agent }: Member, { change }: ChangeWorkspace): 
 /** Gives the turn's ending if the set-up fails or is stopped, in which case no token was spent. */
 async function prepare(member: Member, workspace: ChangeWorkspace, signal: AbortSignal): Promise<Ending | undefined> {
   try {
+    // A turn that a runner still has goes on from the files that it was given.
+    if (member.org.runners.jobs.on(workspace.change.id) && workspace.worktree.isSetUp) return undefined;
     await followGoal(member, workspace);
     const afresh = member.session.knownBackend?.ignoresPrompt ?? false;
-    const conflicts = await workspace.prepare({ signal, display: displayOf(member) }, afresh);
+    const conflicts = await workspace.prepare(
+      { signal, display: displayOf(member) },
+      { afresh, isRemote: member.isRemote },
+    );
     await fs.mkdir(member.workdir, { recursive: true });
     if (conflicts.length > 0) {
       const text = `Your worktree was merged with the latest ${branchName(workspace.change.ref)}. Resolve the conflicts in ${listed(conflicts)}.`;

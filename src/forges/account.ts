@@ -1,2 +1,5 @@
-/** Among a window's secrets, this and a GitHub's address name the token of the editor's account there. */
+/**
+ * This prefix and a GitHub's address make the name of the window's secret that holds the editor's token for that
+ * GitHub.
+ */
 export const ACCOUNT_SECRETS = 'github-account ';

@@ -5,7 +5,8 @@ export const GITHUB: Site = { kind: 'github', url: 'https://github.com' };
 
 /** The forge that the settings name, which alone gets the token of `forge.tokenEnv`. */
 export function configuredSite({ kind, url }: Pick<ForgeSettings, 'kind' | 'url'>): Site {
-  // Following the remote would hand the token to the host of any repository that the user clones.
+  // The forge is never taken from the remote, which would hand the token to the host of any repository that the user
+  // clones.
   if (url === '' && kind === 'gitea') throw new ForgeError('Set forge.url to the address of your Gitea or Forgejo.');
   const parsed = URL.parse(url || GITHUB.url);
   if (!parsed) throw new ForgeError(`forge.url is not an address: ${url}`);

@@ -102,7 +102,7 @@ export interface Forge {
   reply(number: number, thread: Thread, body: string): Promise<boolean>;
 }
 
-/** What a forge or a remote did not do. The message is for the user. */
+/** A failure of a forge or a remote. The message is for the user. */
 export class ForgeError extends Refusal {
   /**
    * `retryAt`: it is worth trying again, though not before that time. `needsUser`: that works only once the user has done

@@ -17,7 +17,7 @@ export class Forges {
   async signIn(site: Site): Promise<SignIn | undefined> {
     const settings = this.settings();
     if (!knownSites(settings).some(({ url }) => url === site.url))
-      throw new ForgeError(`forge.url is no longer ${site.url}, so Cadre does not talk to that.`, {
+      throw new ForgeError(`forge.url is no longer ${site.url}, so Cadre does not contact that server.`, {
         retryAt: 0,
         needsUser: true,
       });

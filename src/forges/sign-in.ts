@@ -1,5 +1,6 @@
 import os from 'node:os';
-import { forgeTokenIn, type ForgeSettings } from '../config/forge';
+import type { ForgeSettings } from '../config/forge';
+import { tokenIn } from '../config/tokens';
 import type { Environment, Processes } from '../system/child';
 import { findProgram } from '../system/find-program';
 import { outputOf } from '../system/output-of';
@@ -30,7 +31,7 @@ export async function findSignIn(
 ): Promise<SignIn | undefined> {
   const env = await sources.environment();
   const { tokenEnv } = settings;
-  const named = site.url === configuredSite(settings).url ? forgeTokenIn(env, tokenEnv) : undefined;
+  const named = site.url === configuredSite(settings).url ? tokenIn(env, tokenEnv) : undefined;
   if (named !== undefined) {
     if (/[^!-~]/.test(named))
       throw new ForgeError(`$${tokenEnv} is not a token: it has a space or a special character.`);

@@ -28,7 +28,7 @@ export interface Definition<Name extends string, Input extends z.ZodObject, Outp
   offeredWith?: Trait;
   /** It changes nothing. */
   readOnly?: true;
-  /** It sets an agent to work, so it is refused on stored state that no controller hosts. */
+  /** It sets an agent to work, so it is refused when no controller holds the folder. */
   needsHost?: true;
   /** The arguments that hold a whole file. Every other text is bound by the limit on a text. */
   fileArguments?: string[];

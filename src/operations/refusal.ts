@@ -1,2 +1,2 @@
-/** An operation declined, and changed nothing. The message says why and what to do instead. */
+/** An operation was refused, and changed nothing. The message says why, and what to do instead. */
 export class Refusal extends Error {}

@@ -5,9 +5,9 @@ export type Concern =
   | { kind: 'forbidden'; reason: string }
   /** No setting allows it. With a `grant`, a person may allow it for good. */
   | { kind: 'needs-person'; reason: string; grant?: Grant }
-  /** It asks for a person's words, and not for leave. */
+  /** It asks for a person's answer, and not for permission. */
   | { kind: 'question'; reason: string }
-  /** It cannot be told from something forbidden. */
+  /** Cadre cannot tell whether a deny rule matches it. */
   | { kind: 'unclear'; reason: string }
-  /** No rule speaks of it. `grant` and `rule`, where present, would each allow it. */
+  /** No rule covers it. `grant` and `rule`, where present, would each allow it. */
   | { kind: 'unruled'; reason: string; grant?: Grant; rule?: string };

@@ -18,7 +18,7 @@ export interface Place {
   resolve(path: string): string;
 }
 
-/** What is in these decides what may run, and what git, the editor, direnv and the coding agents run. */
+/** These files control what Cadre allows, and what git, the editor, direnv and the coding agents run. */
 export const GUARDED = [
   ...['.cadre', '.git', '.vscode', '.mcp.json', '.envrc'],
   ...['.claude', '.codex', '.cursor', '.gemini', '.env'],
@@ -80,7 +80,7 @@ export function removalConcerns(target: string, place: Place): Concern[] {
 
 /** For a redirection whose file is known only when it runs. */
 export function unknownEditConcern(target: string, place: Place): Concern {
-  const reason = `It writes to ${target}, and where that is will be known only when it runs.`;
+  const reason = `It writes to ${target}, whose path is known only when the command runs.`;
   return likelyProtected(target, place) ?? { kind: 'unclear', reason };
 }
 

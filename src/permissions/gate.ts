@@ -126,7 +126,7 @@ export class Gate {
     return this.ledger.record({ kind: 'revoked', grants });
   }
 
-  /** Settles the waiting requests that no longer need a person, or no longer have one. */
+  /** Settles the waiting requests that a rule now covers, or that nobody is left to answer. */
   reconsider(): void {
     for (const waiting of [...this.waiting.values()]) {
       const verdict = this.verdict(waiting.asker, waiting.request);

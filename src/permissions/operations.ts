@@ -10,14 +10,18 @@ const operation = operationsOn<CallContext & { gate: Gate }>();
 export const answerRequest = operation({
   name: 'answer_request',
   description:
-    'Answer a permission request, or an agent\'s question with "once" and `answers`. The agent is told the reason for a denial.',
+    'Answer a permission request. To answer an agent\'s question, pass "once" and `answers`. The agent is told the reason for a denial.',
   for: 'people',
   input: z.strictObject({
     id: z.string(),
     answer: z.enum(['once', 'always', 'deny']),
     reason: z.string().optional(),
     answers: z.record(z.string(), answerValue).optional().describe('For a question, by the names of its fields.'),
-    who: z.string().max(200).optional().describe('Who answers, for others who saw the request.'),
+    who: z
+      .string()
+      .max(200)
+      .optional()
+      .describe('The name of the person who answers. It is shown to others who saw the request.'),
   }),
   async run({ id, answer, reason, answers, who }, { gate }) {
     await gate.answer(id, answer, reason, who, answers);

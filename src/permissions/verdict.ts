@@ -40,7 +40,8 @@ export function judge(policy: Policy, action: Action, place: Place): Verdict {
         : policy;
   return strictest(
     concernsOf(effective, action, place)
-      // The system holds a confined agent to its worktree, and a protected file there holds up the change instead.
+      // The operating system keeps a sandboxed agent in its worktree. If it edits a protected file there, its change is
+      // held instead.
       .filter(({ kind }) => !(policy.default === 'sandbox' && place.isConfined && kind === 'needs-person'))
       .sort((a, b) => GRAVEST_FIRST.indexOf(a.kind) - GRAVEST_FIRST.indexOf(b.kind))
       .map((concern) => settle(effective, concern)),

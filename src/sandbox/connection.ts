@@ -17,7 +17,7 @@ import { rpcOver } from '../system/rpc';
 import { quoteCommand } from '../system/shell-line';
 import { OUTPUT, type HostOrder, type HostQuestion, type Requests } from './protocol';
 
-/** The guard's, but for the one that makes Node.js print a warning. */
+/** The guard's options, without the one that makes Node.js print a warning. */
 const FLAGS = SMALL_FLAGS.filter((flag) => flag !== '--jitless');
 const output = z.object({ tag: z.string(), data: z.string() });
 

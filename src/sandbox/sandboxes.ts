@@ -75,7 +75,7 @@ export class Sandboxes {
 
   constructor(private readonly around: Surroundings) {}
 
-  /** Nothing if this machine has a sandbox. What is missing may be installed at any time. */
+  /** Why this machine has no sandbox, or nothing if it has one. What is missing may be installed at any time. */
   async whyNot(): Promise<NoSandbox | undefined> {
     const { around, check } = this;
     if (!check || ((await check.found) && Date.now() - check.at > RECHECK_MS))

@@ -18,7 +18,7 @@ const record = z.object({
 
 export function identityOf(folder: string): string {
   const { ino, birthtimeNs } = fs.statSync(folder, { bigint: true });
-  // A number may be given to another folder later, so without a time of birth it proves nothing.
+  // An inode's number may be reused for another folder, so it proves nothing without a creation time.
   return birthtimeNs > 0n ? `${ino}-${birthtimeNs}` : '';
 }
 

@@ -6,8 +6,8 @@ import { version } from '../../package.json';
 import { replaceFile } from './files';
 import type { StoredEvent } from './journal-lines';
 
-// A snapshot only saves the time of replaying the history. It is read only by the build that wrote it, so a state's
-// shape may change freely, and whatever goes wrong with one is answered by doing without.
+// A snapshot only saves the time of replaying the history. Only the build that wrote it reads it, so a state's shape
+// may change freely. If anything is wrong with a snapshot, Cadre replays the history instead.
 
 /** The build puts a hash of the source here. */
 const BUILD = process.env.CADRE_BUILD ?? version;

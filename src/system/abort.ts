@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { afterAwake } from './awake-timer';
 
 /** Resolves to `undefined` as soon as `signal` aborts. The work itself goes on. */
@@ -32,4 +33,11 @@ export function onAbort(signal: AbortSignal, listener: () => void): () => void {
   if (signal.aborted) listener();
   else signal.addEventListener('abort', listener, { once: true });
   return () => signal.removeEventListener('abort', listener);
+}
+
+/** For a signal that any number of tasks may be waiting on at once. */
+export function sharedController(): AbortController {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  return controller;
 }

@@ -11,6 +11,11 @@ export class Admission {
     private readonly lent: () => number = () => 0,
   ) {}
 
+  /** How many slots are taken. */
+  get used(): number {
+    return this.working;
+  }
+
   /** Whether `enter` would not have to wait. */
   get isFree(): boolean {
     return this.waiting.size === 0 && this.hasRoom(this.capacity());
@@ -62,9 +67,12 @@ export class Admission {
   }
 
   private take(): Disposable {
+    let isHeld = true;
     this.working++;
     return {
       dispose: () => {
+        if (!isHeld) return;
+        isHeld = false;
         this.working--;
         this.admit();
       },

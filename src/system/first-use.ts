@@ -1,4 +1,4 @@
-/** Stands for the plain object that `make` gives, which is called when something first looks into it. */
+/** A stand-in for the plain object that `make` returns. `make` is called when something first reads a property. */
 export function onFirstUse<T extends object>(make: () => T): T {
   const target = {};
   let isFilled = false;
@@ -8,7 +8,7 @@ export function onFirstUse<T extends object>(make: () => T): T {
     return target;
   };
   return new Proxy(target as T, {
-    // Resolving a promise with it looks for `then`, which is no use of it.
+    // Resolving a promise with it reads `then`, which does not count as a use.
     get: (_target, key): unknown => (key === 'then' ? undefined : Reflect.get(filled(), key)),
     has: (_target, key) => key in filled(),
     preventExtensions: () => Reflect.preventExtensions(filled()),

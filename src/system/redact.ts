@@ -36,6 +36,17 @@ export function redact(text: string): string {
   return redactNamedValues(withoutShapes);
 }
 
+/** Hides keys of a known form and these very values. Unlike `redact`, it leaves code that only names a secret as it is. */
+export function withoutKeys(text: string, values: Iterable<string>): string {
+  let result = text;
+  for (const value of values) result = result.replaceAll(value, HIDDEN);
+  return result.replace(PRIVATE_KEY, hideIfKey).replace(KEY_SHAPED, hideIfKey);
+}
+
+function hideIfKey(found: string): string {
+  return keysIn(found).length > 0 ? HIDDEN : found;
+}
+
 /** Whether a variable's or a field's name marks its value as secret. */
 export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name) || /_(?:KEY|PASS|PAT)$/.test(name);

@@ -19,6 +19,8 @@ export interface AttemptRequest {
   team?: TaskTeam;
   retriesLeft: number;
   timeoutSeconds?: number;
+  /** Its runner keeps the time, so that a wait for a runner does not count. */
+  isRemote?: boolean;
   /** Cancels it. */
   signal: AbortSignal;
   /** Its work is finished already, so only its change is offered. */
@@ -77,6 +79,10 @@ export class Assignment implements AgentTask {
     return this.request.team;
   }
 
+  get timeoutSeconds(): number | undefined {
+    return this.request.timeoutSeconds;
+  }
+
   get state(): TaskState {
     const isCommand = this.member.session.knownBackend?.runsCommand ?? false;
     const { retriesLeft } = this.request;
@@ -97,7 +103,8 @@ export class Assignment implements AgentTask {
     const { timeoutSeconds: seconds } = request;
     if (signal.aborted || !(await request.start())) return false;
     this.hasStarted = true;
-    if (seconds !== undefined) this.timer = afterAwake(seconds * 1000, () => this.end({ kind: 'timed-out', seconds }));
+    if (seconds !== undefined && !request.isRemote)
+      this.timer = afterAwake(seconds * 1000, () => this.end({ kind: 'timed-out', seconds }));
     try {
       this.change = await request.isolate?.(signal);
       return true;

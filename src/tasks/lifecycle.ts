@@ -139,6 +139,7 @@ export class Lifecycle {
     return member.begin('queued', (signal) =>
       takeTurn(member, signal, {
         snapshots: this.snapshots,
+        timeoutSeconds: assignment?.timeoutSeconds,
         isReady: () => isReady(signal),
         recordFor: (batch) => assignment?.recordFor(batch),
         repeatsSilentTurn: () =>

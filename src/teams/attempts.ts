@@ -101,6 +101,7 @@ export class Attempts {
       signal,
       start,
       timeoutSeconds,
+      isRemote: this.isRemote(task),
       team: team.isolation === 'worktree' ? this.members.teamOf(task, rival?.isAtWorkOn) : undefined,
       retriesLeft: maxRetries - failures,
       isFinished: finished !== undefined,
@@ -124,7 +125,9 @@ export class Attempts {
   ): Promise<Change | undefined> {
     const member = this.members.memberNamed(agent);
     const { workdir, change } = await this.place(task, agent, signal, earlier);
-    if (member.agent.change !== change?.id) await member.moveTo(workdir, change?.id);
+    const runOn = this.isRemote(task) ? 'remote' : undefined;
+    if (member.agent.change !== change?.id || member.agent.runOn !== runOn)
+      await member.moveTo(workdir, change?.id, runOn);
     return change;
   }
 
@@ -151,7 +154,7 @@ export class Attempts {
     };
     const wish = {
       ...{ origin, ref, cwd: members.homeOf(agent), earlier },
-      isRequired: !order.isIsolatedByDefault,
+      isRequired: !order.isIsolatedByDefault || this.isRemote(task),
       after: (task.dependsOn ?? []).flatMap((id) => this.latestChangeOf(id) ?? []),
     };
     const place = await isolate(org.changes, wish, signal);
@@ -160,6 +163,10 @@ export class Attempts {
     if (change && land === 'auto' && !origin.parent && (await org.changes.workspaceOf(change)).rules.land !== 'auto')
       await warnOnce(ledger, 'An agent started this run, so its work waits for your review, as `landing.land` says.');
     return place;
+  }
+
+  private isRemote(task: Dispatch['task']): boolean {
+    return (task.runOn ?? this.ledger.state.team.runOn) === 'remote';
   }
 
   /** So that its worktree can be removed. The user may be talking to it there. */

@@ -9,7 +9,7 @@ export function overBudget({ spend, team }: RunState, moreTokens = 0): Problem |
     : undefined;
 }
 
-/** Holds one execution of a run to its own budget, and to whatever keeps all agents from starting. */
+/** Enforces a run's own budget during one execution, and any other limit that keeps all agents from starting. */
 export class RunBudget {
   /** Why something was refused. */
   private refusal: Problem | undefined;

@@ -19,7 +19,9 @@ import { isHeld, type RunState, type TaskRecord } from './state';
 
 export type Ending = Omit<RunEvent & { kind: 'ended' }, 'kind' | 'at'>;
 
-/** One stretch of work on a run, from wherever its state stands to an ending: plan, approval, tasks, final answer. */
+/**
+ * One execution of a run, from its present state to an ending: the plan, its approval, the tasks and the final answer.
+ */
 export class Execution {
   readonly abort = new AbortController();
   readonly budget: RunBudget;

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import path from 'node:path';
+import { allowanceLeft } from '../agents/budget';
 import { agentWithKey, freeName, subtree } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
@@ -160,7 +161,10 @@ export class RunMembers {
     await this.kill(members);
   }
 
-  private accountOf(member: string, task: () => string | undefined): Pick<TeamRole, 'onSpend' | 'spentBudget'> {
+  private accountOf(
+    member: string,
+    task: () => string | undefined,
+  ): Pick<TeamRole, 'onSpend' | 'spentBudget' | 'allowance'> {
     const { ledger, org } = this;
     return {
       onSpend(spend) {
@@ -169,6 +173,7 @@ export class RunMembers {
           .catch((error: unknown) => org.services.onError(error));
       },
       spentBudget: (more) => overBudget(ledger.state, more),
+      allowance: () => allowanceLeft(ledger.state.spend, ledger.state.team),
     };
   }
 

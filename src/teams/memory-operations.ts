@@ -71,7 +71,8 @@ export const memoryList = operation({
 
 export const memoryDelete = operation({
   name: 'memory_delete',
-  description: "Remove an entry that was written. Under a task's result, the task's own output comes back.",
+  description:
+    "Remove an entry that was written. If you remove your edit of a task's result, the task's own output comes back.",
   for: 'people',
   input: z.strictObject({ key, run_id }),
   async run(input, context) {

@@ -116,7 +116,7 @@ export const getRun = operation({
 
 export const awaitRun = operation({
   name: 'await_run',
-  description: 'Wait until a run has ended, then give what get_run does.',
+  description: 'Wait until a run has ended, and then return what get_run does.',
   for: 'people',
   readOnly: true,
   input: z.strictObject({ run_id: runId }),

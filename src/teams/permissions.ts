@@ -7,7 +7,9 @@ import { lineAction, type PermissionQuestion } from '../permissions/action';
 import { isInside, realPath } from '../system/paths';
 import { ownOptions, workdirOf } from './roles';
 
-/** Puts to the gate, as `asker`'s own, everything in a team that would run or would send data somewhere. */
+/**
+ * Asks for permission, in the name of `asker`, for everything in a team that would run or would send data somewhere.
+ */
 export async function requireTeamPermissions(asker: Member, team: Team, signal: AbortSignal): Promise<void> {
   const roles = [...team.agents, { name: 'coordinator', ...team.coordinator }];
   const scripts = (['setup', 'verify'] as const).flatMap((name): PermissionQuestion[] => {
@@ -22,7 +24,7 @@ export async function requireTeamPermissions(asker: Member, team: Team, signal: 
   }
 }
 
-/** The user's own command is trusted, and so is its environment, but not with what an agent feeds it. */
+/** The user's own command and its environment are trusted, but the input that an agent gives it is not. */
 function commandNamed(name: string, { org }: Member): BackendDefinition | undefined {
   const definition = org.services.settings.current.backends[name];
   return definition && mayRunItsPrompt(definition)

@@ -20,7 +20,7 @@ export const pruneRuns = operation({
   input: z.strictObject({
     older_than_days: z.number().min(0).default(30).describe('Only runs that ended this long ago.'),
     run_id: runId.optional().describe('Only this run, whatever its age.'),
-    dry_run: z.boolean().default(false).describe('Only say which would go.'),
+    dry_run: z.boolean().default(false).describe('Say what would be deleted, and delete nothing.'),
   }),
   async run({ older_than_days, run_id, dry_run }, { org, runs, scope }) {
     const latest = Date.now() - older_than_days * DAY_MS;

@@ -28,7 +28,7 @@ export async function followTeamFile(run: Run, org: Org, signal: AbortSignal): P
   await run.ledger.record({ kind: 'revised', team });
 }
 
-/** What a run fixes each time it starts. */
+/** The parts of a team that cannot change while a run is going. */
 function structureOf({ agents, defaultModel, coordinator, isolation, tasks }: Team): object {
   const graph = tasks?.map(({ id, assignee, bestOf, dependsOn }) => ({ id, assignee, bestOf, dependsOn }));
   return { agents, defaultModel, coordinator, isolation, graph };

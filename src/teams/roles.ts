@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { Org } from '../agents/org';
 import type { TeamRole } from '../agents/team-role';
@@ -9,6 +10,7 @@ import { permissionOf, type BackendDefinition } from '../config/backends';
 import { builtinOptions, type BuiltinOptions } from '../config/builtin';
 import type { Role, Team, TeamAgent } from '../config/team';
 import type { PermissionFunction } from '../permissions/approver';
+import type { PortableBackend } from '../remote/protocol';
 import { oneLine } from '../system/excerpt';
 import { expandHome } from '../system/paths';
 import type { Order } from './events';
@@ -49,7 +51,12 @@ export function cast(
   { order, team, base }: { order: Order; team: Team; base: string },
   agent: TeamAgent,
   binding: Binding = {},
-): { teamRole: Omit<TeamRole, 'onSpend' | 'spentBudget'>; backend: string; workdir: string; model?: string } {
+): {
+  teamRole: Omit<TeamRole, 'onSpend' | 'spentBudget' | 'allowance'>;
+  backend: string;
+  workdir: string;
+  model?: string;
+} {
   const definition = definitionOf(org, team, agent);
   const own = agent.permission ?? (typeof definition === 'string' ? undefined : permissionOf(definition));
   const name = typeof agent.backend === 'object' ? labelOf(agent.backend) : (agent.backend ?? 'builtin');
@@ -62,6 +69,7 @@ export function cast(
   return {
     teamRole: {
       backend,
+      portable: binding.backend ? undefined : portableOf(org, name, agent, definition),
       fallback: agent.fallback,
       systemPrompt: agent.systemPrompt ?? '',
       permission: binding.permission ?? (own === 'reject' ? own : (order.permission ?? own)),
@@ -72,6 +80,21 @@ export function cast(
     workdir: workdirOf(base, definition),
     // A preset takes a model by its own name for it. Any other backend has no use for one.
     ...(typeof definition === 'string' && typeof agent.model === 'string' && { model: agent.model }),
+  };
+}
+
+/** A runner uses its own backend of a name, unless the team file says more of that than the name. */
+function portableOf(
+  org: Pick<Org, 'services'>,
+  name: string,
+  role: Role,
+  definition: BackendDefinition | string,
+): PortableBackend {
+  const named = typeof role.backend === 'object' ? undefined : definitionOf(org, { agents: [] }, { backend: name });
+  return {
+    name,
+    isPlaced: true,
+    ...(typeof definition !== 'string' && !isDeepStrictEqual(definition, named) && { definition }),
   };
 }
 

@@ -5,6 +5,8 @@ import { spendSchema } from '../agents/events';
 import { goalForWorkOf } from '../agents/goal-of';
 import { agentWithKey, isLive, readerOf } from '../agents/hierarchy';
 import type { Org } from '../agents/org';
+import { whyNoRemote } from '../config/remote';
+import { hasRemoteWork } from '../config/team';
 import { Refusal } from '../operations/refusal';
 import type { Fold, Journal, Ledger } from '../store/journal';
 import { Emitter } from '../system/emitter';
@@ -120,6 +122,9 @@ export class Runs implements RunIndex {
   async start(order: Order, bindings?: Bindings): Promise<Run> {
     const lack = order.team.isolation === 'worktree' && order.plan !== 'only' && (await this.org.changes.repository());
     if (typeof lack === 'string') throw new Refusal(`The team has "isolation: worktree", but ${lack}.`);
+    const noRemote =
+      hasRemoteWork(order.team) && order.plan !== 'only' && whyNoRemote(this.org.services.settings.current.remote);
+    if (noRemote) throw new Refusal(`The team has "runOn: remote". ${noRemote}`);
     const id = `${new Date().toISOString().slice(0, 10).replaceAll('-', '')}-${randomBytes(3).toString('hex')}`;
     await this.enterInGoal(id, order);
     const run = await this.load(id, bindings);

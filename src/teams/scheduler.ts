@@ -85,7 +85,7 @@ export class Scheduler {
     this.pump();
   }
 
-  /** Offers tasks, except those that still stand behind a failure. */
+  /** Makes tasks eligible to start, except those that still depend on a failed task. */
   private admit(ids: string[]): void {
     for (const record of this.ledger.state.tasks.values())
       if (record.status === 'failed' || record.status === 'cancelled' || isHeld(record)) this.cascade(record.task.id);

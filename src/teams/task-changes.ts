@@ -25,7 +25,7 @@ export function followChanges(changes: Changes, runs: RunList, onError: (error: 
   changes.onChange.on((change) =>
     tell(change, async ({ ledger }) => {
       const { task = '' } = change;
-      // Of several attempts, only the chosen one is the task's.
+      // If several agents tried the task, only the chosen attempt counts as its result.
       if (awaitsChoice(change) || hasLost(change)) return;
       const known = ledger.state.tasks.get(task)?.landing;
       const landing = landingOf(change);

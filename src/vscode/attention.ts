@@ -57,8 +57,8 @@ export class Attention implements Disposable {
   }
 
   /**
-   * One of a sort until it is answered or those needs are met, since an extension cannot take a notification back. A review
-   * that is left for later thus does not silence a request that holds an agent up.
+   * Shows one notification of each sort until it is answered or its needs are met, since an extension cannot take a
+   * notification back. So a review that is left for later does not silence a request that holds an agent up.
    */
   private async notify(needs: Need[], all: Need[]): Promise<void> {
     const first = needs.find(isInterrupted) ?? needs[0];

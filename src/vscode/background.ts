@@ -28,7 +28,7 @@ export class Background implements Disposable {
   private readonly item = this.disposables.add(
     vscode.window.createStatusBarItem('cadre.background', vscode.StatusBarAlignment.Left, -1),
   );
-  /** Who held each folder when it was last looked at. */
+  /** Who held each folder at the last check. */
   private readonly hosts = new WeakMap<Folder, string | undefined>();
 
   constructor(
@@ -72,7 +72,7 @@ export class Background implements Disposable {
   private useWindowSettings(folder: Folder, names?: string[]): void {
     // Another window may have lost its connection, and with it its own settings and secrets.
     const isOtherWindow = folder.hostKind === 'editor' && folder.otherHost !== undefined;
-    // A worktree's settings are an agent's work in progress.
+    // A worktree's settings are not passed on, because an agent may have edited them.
     if ((folder.hostKind !== 'background' && !isOtherWindow) || folder.isWorktree) return;
     windowSettingsFor(folder, this.secrets, names)
       .then((windowSettings) => folder.client.call('furnish_host', windowSettings))

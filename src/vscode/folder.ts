@@ -118,7 +118,7 @@ export class Folder {
     if (this.agents.size === 0 || !this.connection.current) await this.client.call('list_requests', {});
   }
 
-  /** Resolves once `agents` holds one that was just made. */
+  /** Resolves once `agents` includes an agent that was just created. */
   async shows(key: number): Promise<void> {
     if (this.agents.has(key)) return;
     await new Promise<void>((resolve) => {

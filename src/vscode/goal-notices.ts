@@ -22,7 +22,7 @@ export function announceGoals(
     allNeeds(folders).filter(({ goal, isGoalNews }) => goal === id && isGoalNews);
 
   async function announce(folder: Folder, goal: GoalSummary, { text, status, cause }: GoalNews): Promise<void> {
-    // An agent that cannot go on and a run that has failed have notifications that lead to what mends them.
+    // An agent that cannot go on and a run that has failed have their own notifications, which lead to a fix.
     if (cause === 'agent' || cause === 'run' || needsOf(goal).some(isOnScreen)) return;
     const node = { kind: 'goal', folder: folder.uri.toString(), id: goal.id };
     const step = goal.lacksSignIn

@@ -17,7 +17,8 @@ export function windowHost(
   window: Pick<Host, 'installation' | 'abilities' | 'backends' | 'log' | 'info'>,
   secrets: WindowSecrets,
 ): Host {
-  // Those of another window on the folder. They count once this one has lost its connection, and hears of no change.
+  // The settings of another window on the folder. They apply once this window has lost its connection and can hear of
+  // no change.
   let borrowed: Override[] | undefined;
   return withSlack({
     ...window,

@@ -14,7 +14,7 @@ export function isOnScreen(need: Need, { folders, chats, teams, dashboard }: Vie
     return changes.some(({ id, goal }) => (need.kind === 'goal' ? goal === need.goal : id === need.change));
   }
   if (need.kind !== 'problem' || need.problem.missedRun) return false;
-  // Settings that are saved half typed.
+  // Settings are often saved while they are half typed, so their errors get no notification.
   const edited = vscode.window.activeTextEditor?.document.uri.fsPath;
   return edited !== undefined && edited === need.problem.file;
 }

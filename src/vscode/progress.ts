@@ -21,7 +21,7 @@ export function unlessCancelled<T>(title: string, work: Promise<T>): Thenable<T>
   );
 }
 
-/** What went as asked needs nobody, so it gets no notification. */
+/** Success needs no action from the user, so it gets no notification. */
 export function reportDone(text: string): void {
   vscode.window.setStatusBarMessage(inert(text), DONE_MS);
 }

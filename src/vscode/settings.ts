@@ -3,7 +3,10 @@ import type { Override } from '../config/live-settings';
 import type { Environment } from '../system/child';
 import { authoritiesIn, proxyVariables, routeFetch } from '../system/network';
 
-/** Only what is set, and level by level, so that defaults hide no config.yaml and deny rules add up. */
+/**
+ * Gives only the values that are set, level by level, so that VS Code's defaults do not override config.yaml and deny
+ * rules add up.
+ */
 export function editorSettings(folder: vscode.Uri): Override[] {
   const set = vscode.workspace.getConfiguration(undefined, folder).inspect('cadre');
   return [

@@ -1,4 +1,5 @@
-// The words live with the pages, which may import no code from src/, so that both say the same.
+// The wording is kept in webview-ui, which may not import code from src/, so that the pages and the editor say the
+// same.
 export * from '../../webview-ui/shared/wording/agents';
 export * from '../../webview-ui/shared/wording/changes';
 export * from '../../webview-ui/shared/wording/figures';

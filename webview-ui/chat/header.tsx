@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { ChatView } from '../../src/vscode/chat/chat-view';
 import { Icon, IconButton } from '../shared/icon';
 import { chord } from '../shared/platform';
-import { healthNotes, isEa, stateOf } from '../shared/wording/agents';
+import { backendText, healthNotes, isEa, stateOf } from '../shared/wording/agents';
 import { spendDetail, spendText } from '../shared/wording/figures';
 import { useChat } from './chat-context';
 import { openSearch } from './state';
@@ -76,7 +76,7 @@ export function Header({ view }: { view: ChatView }): ReactNode {
 
 function BackendName({ view }: { view: ChatView }): ReactNode {
   const chat = useChat();
-  const name = [view.backendLabel ?? view.backend, view.modelName === undefined && view.model]
+  const name = [backendText(view) ?? view.backend, view.modelName === undefined && view.model]
     .filter(Boolean)
     .join(' · ');
   if (!isEa(view)) return <span className="ellipsis">{name}</span>;

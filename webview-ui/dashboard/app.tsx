@@ -16,6 +16,7 @@ import { followShortcut } from './shortcuts';
 import { Inbox } from './side/inbox';
 import { Events, Projects, Runs } from './side/lists';
 import { SinceYouLeft } from './side/news';
+import { Runners } from './side/runners';
 import type { PageState } from './state';
 import { Summary } from './summary';
 
@@ -92,6 +93,7 @@ function Overview({ state, overview, ea }: { state: PageState; overview: Overvie
         </div>
         <aside>
           <Inbox questions={state.questions} problems={state.problems} onPointed={setInboxPointed} />
+          {overview.remote && <Runners {...overview.remote} />}
           <Projects projects={overview.projects} />
           <Runs runs={state.runs} />
           {showEventQueue && <Events events={overview.events} now={now} />}

@@ -2,6 +2,7 @@ import { memo, useState, type KeyboardEvent, type ReactNode } from 'react';
 import type { Card } from '../../src/vscode/dashboard/protocol';
 import { followArrows } from '../shared/arrows';
 import { Icon, IconButton } from '../shared/icon';
+import { backendText } from '../shared/wording/agents';
 import { count, span, spendText } from '../shared/wording/figures';
 import { lookOf } from './card-facts';
 import { chainOf, workersOf } from './chain';
@@ -98,7 +99,7 @@ const AgentCard = memo(function AgentCard({ card, selected, workers, superior, s
   const symptom = card.health === 'stuck' && silence ? `No sign of life for ${silence}` : card.symptom;
   const trouble = killed ? undefined : (card.hold?.message ?? symptom);
   const doing = trouble ?? [card.activity, card.status ?? card.task].filter(Boolean).join(' · ');
-  const facts = [card.backendLabel, workers > 0 && count(workers, 'worker'), superior && `under ${superior}`];
+  const facts = [backendText(card), workers > 0 && count(workers, 'worker'), superior && `under ${superior}`];
   const state = silence && !needsYou ? `${label} ${silence}` : label;
   const open = () => dashboard.run(card.inTerminal && !killed ? 'showTerminal' : 'openChat', { agent: key });
   return (

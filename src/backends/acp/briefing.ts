@@ -5,8 +5,8 @@ import path from 'node:path';
 import type { BackendContext } from '../contract';
 
 /**
- * The system prompt of an agent that takes none, which leads its first prompt instead. A file marks it as owed,
- * because a conversation can be loaded again before any prompt got through.
+ * For an agent that takes no system prompt, Cadre puts it at the start of the first prompt. A file records that this is
+ * still to be done, because a conversation can be loaded again before any prompt got through.
  */
 export class Briefing {
   private constructor(

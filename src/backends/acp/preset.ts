@@ -7,7 +7,7 @@ import type { Child, Environment, Launch } from '../../system/child';
 import type { AgentPlace, BackendContext, CadreMcpServer, Fault } from '../contract';
 import type { ProjectConfig, Screening } from '../project/screening';
 
-/** All that is peculiar to one ACP agent. */
+/** All that is particular to one ACP agent. */
 export interface Preset {
   readonly label: string;
   locate(where: Where): Promise<Program | MissingFault>;
@@ -38,7 +38,10 @@ export interface Preset {
   readonly tellsSignIn?: 'at-start' | 'in-status';
   /** Sign-in methods that are really a subcommand to run in a terminal: its arguments, by method id. */
   readonly terminalSignIn?: Readonly<Record<string, string[]>>;
-  /** A match is approved without asking, so it must rest on something that the model cannot write. */
+  /**
+   * Recognises a call of one of Cadre's tools. A match is approved without asking, so it must rest on something that
+   * the model cannot write.
+   */
   cadreCall?(call: KnownCall, serverName: string): CadreCall | undefined;
   /** For an agent that does not put the exact shell line in `rawInput.command`. */
   commandOf?(call: ToolCall): ShellCommand | undefined;
@@ -56,9 +59,12 @@ export interface Preset {
   readonly commandsSurviveCancel?: boolean;
   /** As in `Backend`. */
   readonly keepsCostTotal?: boolean;
-  /** Each command gets a process group of its own, so what stays in the agent's groups is no command. */
+  /**
+   * The agent gives each command a process group of its own, so a process that stays in the agent's groups is not a
+   * command.
+   */
   readonly commandsLeaveGroup?: boolean;
-  /** It cannot take an error for an answer when it reads a file that it is about to create. */
+  /** When it reads a file that it is about to create, it must get an empty text and not an error. */
   readonly readsMissingFileAsEmpty?: boolean;
 }
 

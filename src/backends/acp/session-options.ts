@@ -102,10 +102,11 @@ export class SessionOptions {
     if (context.model) await this.setModel(context.model);
     if (context.reasoningEffort) await this.setEffort(context.reasoningEffort);
     for (const [id, value] of Object.entries(context.options ?? {})) {
-      // It was chosen with another model or version, perhaps, and that is no reason to keep the agent from starting.
+      // The value may have been chosen for another model or version, which is no reason to keep the agent from
+      // starting.
       await this.setOption(id, value).catch((error: unknown) => {
         if (!(error instanceof BackendError) || error.fault.kind !== 'failed') throw error;
-        this.warn(`no longer takes "${String(value)}" for its option "${id}", so that is not used.`);
+        this.warn(`no longer takes "${String(value)}" for its option "${id}", so that value is not used.`);
       });
     }
     const current = this.announced.modes?.currentModeId ?? this.select('mode')?.currentValue;

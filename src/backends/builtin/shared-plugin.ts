@@ -12,7 +12,8 @@ export function share(plugin: AgentPlugin): () => AgentPlugin {
   let started: Promise<void> | undefined;
   const current = (): PluginAgent => {
     const agent = caller.getStore();
-    if (!agent) throw new Error(`The plugin "${plugin.name}" is shared, and has an agent only within a tool or hook.`);
+    if (!agent)
+      throw new Error(`The plugin "${plugin.name}" is shared, so "agent" is available only within a tool or hook.`);
     return agent;
   };
   plugin.setAgent({

@@ -34,7 +34,7 @@ export class TerminalConversation implements Conversation {
     private readonly assistant: Assistant | undefined,
   ) {
     void context.mcp?.connected.then(() => (this.connected = true));
-    // A turn that the exit ends has its say first.
+    // If the exit ends a turn, that turn reports its outcome first.
     this.ended = session.ended.then(() => this.turn).then(() => undefined);
   }
 

@@ -29,7 +29,7 @@ export async function askEditor(
   try {
     return data ? { answer: 'once', answers: checkAnswers(fields, data.content ?? {}) } : DECLINED;
   } catch (error) {
-    // The inbox would refuse them, and the agent would wait for ever.
+    // The inbox would refuse invalid answers, and the agent would then wait for ever.
     log(`The editor's answer was not passed on: ${messageOf(error)}`);
     return DECLINED;
   }

@@ -10,7 +10,7 @@ const PATIENCE_MS = 3_600_000;
 const ATTEMPTS = 3;
 /** With these, Slack says that the call may have had its effect all the same. */
 const UNSURE = new Set(['internal_error', 'fatal_error', 'request_timeout', 'service_unavailable']);
-/** Nothing that a person could do would mend these. */
+/** Nothing that a person could do would fix these. */
 const HOPELESS =
   /^(?:invalid_blocks|msg_|message_not_found|cant_update_message|edit_window_closed|no_text|cannot_reply)/;
 
@@ -54,7 +54,7 @@ export class Courier {
     this.changed.resolve();
   }
 
-  /** A message that is on its way when `signal` aborts is seen through. */
+  /** A message that is being sent when `signal` aborts is still finished. */
   async run(signal: AbortSignal): Promise<void> {
     const dueAt = ({ id }: Letter): number => Math.max(this.notBefore, this.troubles.get(id)?.notBefore ?? 0);
     while (!signal.aborted) {

@@ -94,7 +94,7 @@ export class Link {
     }
   }
 
-  /** One failure is no news, unless only a person can mend it. */
+  /** A single failure is not reported, unless only a person can fix it. */
   private suffer(failure: Failure, which: 'bot' | 'app', failures: number): Promise<boolean> {
     const problem = isBadToken(failure) || failures > 1 ? explain(failure, which) : undefined;
     this.report({ state: 'connecting', problem });

@@ -81,7 +81,7 @@ export function slackApi({ bot, app, apiUrl }: SlackAccess): SlackApi {
         autoReconnectEnabled: false,
       });
       socket.on('slack_event', ({ type, body, ack }: { type: string; body: unknown; ack: () => Promise<void> }) =>
-        // Slack delivers again what it was not able to hear acknowledged.
+        // Slack delivers an event again if the acknowledgement did not reach it.
         on.envelope({ type, payload: body, acknowledge: () => void Promise.allSettled([ack()]) }),
       );
       const ended = new Promise((resolve) => socket.once('disconnected', resolve));

@@ -14,7 +14,7 @@ export function tokenComplaint(which: keyof Tokens, token: string): string | und
     : `The ${which} token starts with ${prefix} and has no spaces.`;
 }
 
-/** No setting, so that a repository's files cannot say where the tokens are sent. */
+/** This is a variable and not a setting, so that a repository's files cannot say where the tokens are sent. */
 export function slackAddress(env: NodeJS.ProcessEnv): string | undefined {
   return env.CADRE_SLACK_API_URL || undefined;
 }

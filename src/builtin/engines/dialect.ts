@@ -128,7 +128,7 @@ export class DialectToolCallEngine implements ToolCallEngine {
     return `Begin each reply with your reasoning, between <${this.thinkTag}> and </${this.thinkTag}>.`;
   }
 
-  /** In `thought_action`, two actions are no tools but the way to answer. */
+  /** In `thought_action`, two of the actions are not tools. They are how the model gives its answer. */
   private split({ calls }: ParsedReply): { calls: UsageExample[]; farewell?: string } {
     const at = calls.findIndex(({ name }) => name === 'finished' || name === 'call_user');
     const last = calls[at];

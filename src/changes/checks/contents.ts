@@ -5,7 +5,7 @@ import { listed } from '../wording';
 import type { Worktree } from '../worktree';
 import { newSecretIn } from './secrets';
 
-const LARGEST_FILE = 25_000_000;
+export const LARGEST_FILE = 25_000_000;
 
 /** What a change adds that does not belong in a repository, in sentences. A file in LFS is only a small pointer here. */
 export async function unfitContents(

@@ -38,7 +38,7 @@ export function flagsOf(files: ChangedFile[]): string[] {
   });
 }
 
-/** What a change must never do unless the user lands it. Agents read their settings in subfolders too. */
+/** Flags that hold a change until the user lands it by name. Agents read their settings in subfolders too. */
 export function cautionsOf(files: ChangedFile[]): string[] {
   const guarded = files
     .map(({ path }) => path)
@@ -50,7 +50,7 @@ export function cautionsOf(files: ChangedFile[]): string[] {
     );
   const submodules = files.filter((file) => file.new?.mode === SUBMODULE_MODE).map(({ path }) => path);
   return [
-    ...(guarded.length > 0 ? [`It changes ${listed(guarded)}, which decides what may run.`] : []),
+    ...(guarded.length > 0 ? [`It changes ${listed(guarded)}, which controls what may run on your machine.`] : []),
     ...(submodules.length > 0
       ? [`It points ${listed(submodules)} at a commit that may exist only in its worktree.`]
       : []),

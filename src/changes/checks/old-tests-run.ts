@@ -51,7 +51,7 @@ async function failureOf({ repository, verifier }: Services, link: Link, rules: 
   return (
     restored &&
     failed && {
-      flag: `It alters what the tests demand: it passes only with its changes to ${listed(restored.files)}.`,
+      flag: `It fails the existing tests, and passes only with its changes to ${listed(restored.files)}.`,
       evidence: failed.evidence,
       isHeld: rules.land === 'auto',
     }

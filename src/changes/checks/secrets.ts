@@ -23,14 +23,20 @@ export async function copiedSecrets(repository: Repository, copy: string[]): Pro
     const [text] = await Promise.allSettled([
       fs.readFile(path.join(repository.root, file)).then((bytes) => decodeText(bytes, file)),
     ]);
-    for (const [name, value] of Object.entries(parseEnv(text.status === 'fulfilled' ? text.value : ''))) {
-      if (typeof value !== 'string') continue;
-      const secret =
-        isSecretName(name) && !NAMES_A_PLACE.test(name) ? value : /:\/\/[^\s:/]*:([^\s/]+)@/.exec(value)?.[1];
-      if (secret !== undefined && secret.length >= SHORTEST) secrets.set(secret, `the value of ${name} in ${file}`);
-    }
+    const variables = parseEnv(text.status === 'fulfilled' ? text.value : '');
+    for (const [secret, name] of secretsAmong(variables)) secrets.set(secret, `the value of ${name} in ${file}`);
   }
   return secrets;
+}
+
+/** The secret values among variables or fields, each with its name. */
+export function secretsAmong(variables: object): [secret: string, name: string][] {
+  return Object.entries(variables).flatMap(([name, value]: [string, unknown]): [string, string][] => {
+    if (typeof value !== 'string') return [];
+    const secret =
+      isSecretName(name) && !NAMES_A_PLACE.test(name) ? value : /:\/\/[^\s:/]*:([^\s/]+)@/.exec(value)?.[1];
+    return secret !== undefined && secret.length >= SHORTEST ? [[secret, name]] : [];
+  });
 }
 
 /** Names the first secret in a file's bytes that is nowhere in `base`. */

@@ -2,11 +2,11 @@ import path from 'node:path';
 
 const TEST_FILE =
   /(?:^|\/)(?:tests?|specs?|__tests__|e2e)\/|(?:^|[/._-])(?:tests?|specs?)\.\w+$|(?:^|\/)test_[^/]*$|[a-z](?:Tests?|Spec)\.(?:java|kts?|scala|groovy|cs|fs|vb|php|swift|mm?|cpp|cc|hs)$/;
-/** What tests compare with, or stand on. */
+/** Fixtures, snapshots and other data that tests rely on. */
 const TEST_DATA =
   /(?:^|\/)(?:testdata|test[_-](?:data|utils|helpers)|_*(?:fixtures|snapshots|mocks)_*|cypress|[\w.]+[._-][Tt]ests?|Tests)\/|\.(?:snap|golden|feature|bats|t|test-d\.ts|cy\.[jt]sx?)$|(?:^|\/)test-[^/]*$|(?:^|[/._-])expected(?:[/._-]|$)/;
 
-/** Files that say, and say little else than, which checks run and how strict they are. */
+/** Files whose main job is to say which checks run and how strict they are. */
 const SETTINGS = new RegExp(
   `^(?:${[
     String.raw`(?:jest|vitest|vite|ava|playwright|cypress|karma|wdio|eslint|prettier|stylelint|web-test-runner)[.\w-]*\.(?:conf|config|setup|workspace)\.\w+`,

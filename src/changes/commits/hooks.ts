@@ -84,7 +84,7 @@ class HookRun {
     let after = before;
     if (hooks.names.includes('pre-commit')) {
       let failure = await this.preCommit();
-      // Some runners fail whenever they have mended a file, so that a person can look at it.
+      // Some runners fail whenever they have fixed a file, so that a person can look at it.
       if (failure && (await git.text('write-tree')) !== before) failure = await this.preCommit();
       if (failure) return failure;
       after = await git.text('write-tree');

@@ -22,7 +22,7 @@ export async function takeAmendments(branch: GoalBranch, only?: Change): Promise
     if (!change || !known || entry.commit === (known.amended ?? known.commit)) continue;
     const wasCurrent = known.revision === revisionOf(change);
     if (!(await takeIn(branch, change, known.amended ?? known.commit, entry))) {
-      const warning = `It lacks what you amended in its commit, which is kept on ${await branch.keep(tip)}.`;
+      const warning = `It does not include your amendment of its commit. Your version is kept on ${await branch.keep(tip)}.`;
       await shared.record({ kind: 'warned', id: change.id, warning });
     }
     const taken = { ...known, amended: entry.commit, revision: wasCurrent ? revisionOf(change) : known.revision };
@@ -32,7 +32,10 @@ export async function takeAmendments(branch: GoalBranch, only?: Change): Promise
   }
 }
 
-/** Does to a change what led from the commit `before` to `entry`, other than a rebase. Says whether that could be done. */
+/**
+ * Applies to a change the difference between the commit `before` and `entry`, apart from a rebase. Returns whether it
+ * applied.
+ */
 async function takeIn({ shared }: GoalBranch, change: Change, before: string, entry: Entry): Promise<boolean> {
   const { git } = shared.repository;
   const message = await git.text('log', '-1', '--no-show-signature', '--format=%B', before, '--');

@@ -66,7 +66,7 @@ export class GoalBranch {
     return rulesOfAll(changes, this.shared.services.settings.current.landing);
   }
 
-  /** Gives `work` the queue's turn and the tip of the user's branch. Gives what is in its way. */
+  /** Runs `work` in the queue's turn, with the tip of the user's branch. Returns any obstacle. */
   inTurn(watcher: Watcher, work: (tip: string, turn: Watcher) => Promise<unknown>): Promise<Verdict | undefined> {
     const { shared, goal, target } = this;
     return shared.queue.inTurn(
@@ -116,7 +116,7 @@ export class GoalBranch {
       }
       if (failure.advice !== undefined)
         throw new Obstacle(`It cannot be verified. ${failure.advice} ${failure.evidence}`);
-      // An offered change may be what mends it. The branch then moves when they have passed together.
+      // An offered change may be what fixes it. The branch then moves when they have passed together.
       const mayMend = offered.some((change) => !isOnBranch(change, this.goal));
       if (mayMend && (last.change === undefined || (await verifier.failureOf(stack.base, rules, watcher))))
         return stack;
@@ -218,7 +218,7 @@ export class GoalBranch {
       await registry.run(() => git.run(['branch', '-q', '-D', this.target.branch], { accept: [1] }));
   }
 
-  /** Gives a tip of the branch a name of its own, and says which. */
+  /** Keeps a tip of the branch under a branch name of its own, and returns that name. */
   async keep(tip: string): Promise<string> {
     const ref = `${this.ref}-${tip.slice(0, 7)}`;
     await this.shared.repository.git.text('update-ref', ref, tip);

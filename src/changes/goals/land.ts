@@ -9,7 +9,7 @@ import { tipOf, type GoalBranch } from './branch';
 import { isOnBranch } from './membership';
 import type { Stack } from './state';
 
-/** Brings a goal's branch up to date with the user's, which a landing begins with. Gives what is in the way. */
+/** Brings a goal's branch up to date with the user's, as the first step of a landing. Returns any obstacle. */
 export function bringUpToDate(branch: GoalBranch, watcher: Watcher): Promise<Verdict | undefined> {
   return branch.inTurn(watcher, async (tip, turn) => {
     if (branch.start !== undefined) await leaveStart(branch, tip, turn);
@@ -17,7 +17,7 @@ export function bringUpToDate(branch: GoalBranch, watcher: Watcher): Promise<Ver
   });
 }
 
-/** A change lands alone only on the user's branch, so its author must be given that to repair it on. Gives what is in the way. */
+/** A single change lands on the user's branch, so its author must repair it on that branch. Returns any obstacle. */
 export async function prepareToLandAlone(
   { goalBranch: branch, change }: ChangeWorkspace,
   watcher: Watcher,

@@ -42,7 +42,9 @@ export async function missingFor(
   return missing;
 }
 
-/** What changes are verified by together: every line that one of them has to pass, after the set-up of the last. */
+/**
+ * The rules for verifying changes together: every command that one of them has to pass, after the set-up of the last.
+ */
 export function rulesOfAll(changes: Change[], settings: LandingSettings): Rules {
   const all = changes.map((change) => rulesOf(change, settings));
   const { verify, ...rest } = all.at(-1) ?? rulesOf({}, settings);

@@ -25,7 +25,9 @@ export async function startOf(
 ): Promise<Omit<Target, 'branch'>> {
   const ref = await refOf(git);
   if (base !== undefined && includeUncommitted)
-    throw new Refusal('Your uncommitted work lies on the branch that you are on, so it cannot go with another base.');
+    throw new Refusal(
+      'Your uncommitted work belongs to your current branch, so it cannot be combined with another base.',
+    );
   if (base !== undefined) {
     const start = base.startsWith('-') ? undefined : await git.resolve(`${base}^{commit}`);
     if (start === undefined) throw new Refusal(`This repository has no branch, tag or commit "${base}".`);

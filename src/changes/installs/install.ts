@@ -19,9 +19,12 @@ const manifest = z.union([
   z.object({ root: z.string(), entries: z.array(z.string()), placed: z.array(z.string()) }),
 ]);
 
+/** What an install holds, or why it cannot be reused. */
+export type Manifest = Output | { reason: string };
+
 /**
- * What `setup` made of one content of its inputs, in a folder of Cadre's. Each worktree gets a copy, and never a link, so
- * nothing that runs there can alter it. A few spare copies are kept ready.
+ * The output of `setup` for one version of its inputs, kept in a folder of Cadre's. Each worktree gets a copy and never
+ * a link, so nothing that runs there can alter the original. A few spare copies are kept ready.
  */
 export class Install {
   /** Held while it is built, and while a spare copy is made or taken. */
@@ -42,7 +45,7 @@ export class Install {
   }
 
   /** Nothing if it has not been built in full. */
-  async read(): Promise<Output | { reason: string } | undefined> {
+  async read(): Promise<Manifest | undefined> {
     return manifest.safeParse(parseJson((await readIfPresent(this.manifest)).toString())).data;
   }
 
@@ -63,14 +66,17 @@ export class Install {
     await replaceFile(this.manifest, Buffer.from(JSON.stringify({ reason })));
   }
 
-  /** Says no, and changes nothing, if the worktree has files of its own in the way. `isReplaceable` says which may go. */
+  /**
+   * Returns false, and changes nothing, if the worktree has files of its own in the way. `isReplaceable` says which of
+   * them may be replaced.
+   */
   async putInto(
     worktree: Worktree,
     output: Output,
-    isReplaceable: (entry: string) => boolean,
+    isReplaceable: (entry: string) => Promise<boolean>,
     signal: AbortSignal,
   ): Promise<boolean> {
-    if (!output.entries.every((entry) => hasRoomFor(worktree, entry, isReplaceable(entry)))) return false;
+    for (const entry of output.entries) if (!(await hasRoomFor(worktree, entry, isReplaceable))) return false;
     const copy = (await this.lock.run(() => this.takeSpare(), signal)) ?? (await this.newCopy(signal));
     try {
       for (const [at, entry] of output.entries.entries()) {
@@ -150,11 +156,15 @@ export class Install {
 export const UNFINISHED = 'copy-';
 
 /** A link on the way to it could lead out of the worktree. */
-function hasRoomFor(worktree: Worktree, entry: string, isReplaceable: boolean): boolean {
+async function hasRoomFor(
+  worktree: Worktree,
+  entry: string,
+  isReplaceable: (entry: string) => Promise<boolean>,
+): Promise<boolean> {
   if (entry.startsWith('/')) return true;
   const folder = path.posix.dirname(entry);
   const isReachable = folder === '.' || statsIn(worktree.root, folder)?.isDirectory() === true;
-  return isReachable && (isReplaceable || !statsIn(worktree.root, entry));
+  return isReachable && (!statsIn(worktree.root, entry) || isReplaceable(entry));
 }
 
 /** Makes a text file or a link that names the place where it was built name its new one. */

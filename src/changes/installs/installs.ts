@@ -7,17 +7,15 @@ import { realPath } from '../../system/paths';
 import type { Failure, Watcher } from '../isolation/commands';
 import { ignoredFiles } from '../isolation/copies';
 import type { Repository } from '../repository';
-import type { LandingServices } from '../services';
-import { readProject } from '../set-up/committed';
-import { sourceStepOf } from '../set-up/inputs';
+import type { CommandServices } from '../services';
 import type { Rules } from '../state';
 import type { Worktree } from '../worktree';
 import { erase } from './folders';
-import { Install, UNFINISHED } from './install';
+import { Install, UNFINISHED, type Manifest } from './install';
 import { outputIn } from './output';
 import { installOf, isUntouched, noteInstall } from './untouched';
 
-/** So many are kept, the most recently used first, and none for longer than this after its last use. */
+/** How many of the most recently used installs are kept, and for how long after their last use. */
 const KEPT = 3;
 const KEPT_MS = 14 * 86_400_000;
 /** What an install was compiled for, whatever its line names. */
@@ -25,7 +23,7 @@ const RUNTIMES = ['node', 'python3'];
 
 interface Context {
   repository: Repository;
-  services: LandingServices;
+  services: CommandServices;
   isConfined(rules: Rules): boolean;
   /** Runs `setup` in a new worktree of a commit, and then `keep` on that. */
   setUp(
@@ -47,7 +45,9 @@ function installsIn(stateDir: string): string {
   return path.join(stateDir, 'installs');
 }
 
-/** Runs `setup` once for each content of `landing.setupInputs`, in a worktree that no agent has, and copies what it made. */
+/**
+ * Runs `setup` once for each version of `landing.setupInputs`, in a worktree that no agent uses, and copies its output.
+ */
 export class Installs {
   private readonly known = new Map<string, Install>();
 
@@ -68,16 +68,17 @@ export class Installs {
     return this.using(install, async () => {
       // So that the queue shows what it waits for, and notices if that hangs.
       if (!install.lock.isFree && !(await install.read())) display?.announce(rules.setup);
-      const failure = await install.lock.run(() => this.build(install, origin, paths, watcher), signal);
-      const output = await install.read();
+      const { failure, output } = await install.lock.run(
+        () => this.readOrBuild(install, origin, paths, watcher),
+        signal,
+      );
       if (failure) return failure;
       if (!output || 'reason' in output) {
         display?.print(`The output of \`setup\` is not reused, because ${output?.reason ?? 'it is gone'}.\r\n`);
         return undefined;
       }
-      const tracked = (await repository.git.filesOf(head)).map((file) => `${file.path}/`);
-      const isReplaceable = (entry: string): boolean =>
-        paths.includes(entry) || !tracked.some((file) => file.startsWith(`${entry}/`));
+      const isReplaceable = async (entry: string): Promise<boolean> =>
+        paths.includes(entry) || (await repository.git.filesOf(head, [`:(top,literal)${entry}`])).length === 0;
       if (!(await install.putInto(worktree, output, isReplaceable, signal))) return undefined;
       await noteInstall(worktree, key, output);
       return { key };
@@ -120,7 +121,17 @@ export class Installs {
     }
   }
 
-  /** Unless it is there already. */
+  private async readOrBuild(
+    install: Install,
+    origin: Origin,
+    inputs: string[],
+    watcher: Watcher,
+  ): Promise<{ failure?: Failure; output?: Manifest }> {
+    const output = await install.read();
+    if (output) return { output };
+    return { failure: await this.build(install, origin, inputs, watcher), output: await install.read() };
+  }
+
   private async build(
     install: Install,
     { commit, rules }: Origin,
@@ -128,7 +139,10 @@ export class Installs {
     watcher: Watcher,
   ): Promise<Failure | undefined> {
     const { repository, services } = this.context;
-    if (await install.read()) return undefined;
+    const [{ readProject }, { sourceStepOf }] = await Promise.all([
+      import('../set-up/committed'),
+      import('../set-up/inputs'),
+    ]);
     const reason = sourceStepOf(await readProject(repository, commit, await services.environment()), rules.setup);
     const keep = async (built: Worktree): Promise<void> => {
       const output = await outputIn(built, inputs);
@@ -159,7 +173,11 @@ export class Installs {
   /** Inputs that no sandboxed agent has changed are installed from the commit before its work, as the user's own. */
   private async originOf(head: string, inputs: object, rules: Rules): Promise<Origin> {
     const base = rules.confinement?.base;
-    const isUsers = base !== undefined && JSON.stringify(await this.inputsAt(base, rules)) === JSON.stringify(inputs);
+    // A runner may not have been sent that commit.
+    const isUsers =
+      base !== undefined &&
+      (await this.context.repository.git.describe(base)) &&
+      JSON.stringify(await this.inputsAt(base, rules)) === JSON.stringify(inputs);
     return isUsers ? { commit: base, rules: { ...rules, confinement: undefined } } : { commit: head, rules };
   }
 

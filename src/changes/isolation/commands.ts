@@ -1,8 +1,9 @@
 import path from 'node:path';
+import { Refusal } from '../../operations/refusal';
 import type { Environment } from '../../system/child';
 import type { Installs } from '../installs/installs';
 import { runScript, type Display } from '../script';
-import type { LandingServices } from '../services';
+import type { CommandServices } from '../services';
 import type { Rules } from '../state';
 import type { Worktree } from '../worktree';
 import type { Runner } from './confined';
@@ -22,8 +23,17 @@ export interface Failure {
   advice?: string;
 }
 
+export function describeFailure({ advice, evidence }: Failure): string {
+  return [advice, evidence].filter(Boolean).join(' ');
+}
+
+/** Why an agent is not started in a worktree whose `setup` has failed. */
+export function setUpRefusal(failure: Failure): Refusal {
+  return new Refusal(`The set-up of its worktree failed, so it was not started. ${describeFailure(failure)}`);
+}
+
 interface Place extends Watcher {
-  services: LandingServices;
+  services: CommandServices;
   runner: Runner;
   env: Environment;
   isSetUpOnly?: true;
@@ -38,7 +48,7 @@ export async function runCommands(
   rules: Rules,
   { services, runner, env, isSetUpOnly, installs, onReuse, ...watcher }: Place,
 ): Promise<Failure | undefined> {
-  const { timeoutSeconds } = services.settings.current.landing;
+  const { timeoutSeconds = services.settings.current.landing.timeoutSeconds } = rules;
   const place = { ...watcher, processes: runner, cwd: worktree.folder, env, timeoutSeconds };
   const lines = [rules.setup, ...rules.verify].filter(Boolean);
   const taken = worktree.lines.folderTakenBy(isSetUpOnly ? rules.setup : lines.join('\n'));

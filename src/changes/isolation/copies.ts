@@ -46,7 +46,7 @@ export class Copies {
     }
   }
 
-  /** Mends each link in the worktree that leads into the checkout, and gives their paths. */
+  /** Fixes each link in the worktree that leads into the checkout, and gives their paths. */
   async redirectLinks(skip: (folder: string) => boolean): Promise<string[]> {
     const { paths } = this;
     const mended: string[] = [];

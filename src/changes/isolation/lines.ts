@@ -23,7 +23,10 @@ export class Lines {
     return words.map((word) => this.environmentOf(word)).find((found) => found !== undefined);
   }
 
-  /** A folder of the checkout that the line copies or links. Links and paths in it would lead back, past Cadre's care. */
+  /**
+   * A folder of the checkout that the command copies or links. Cadre could not rewrite the links and paths in it, which
+   * would lead back to the checkout.
+   */
   folderTakenBy(line: string): string | undefined {
     const copying = line.split(BETWEEN_COMMANDS).filter((command) => COPIES.test(command));
     return [...copying.join('\n').matchAll(PATH_WORD)]

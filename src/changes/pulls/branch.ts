@@ -6,6 +6,7 @@ import { GoalBranch } from '../goals/branch';
 import { rulesOfAll } from '../goals/membership';
 import type { Goal } from '../goals/state';
 import { closeTrial } from '../goals/trial';
+import { describeFailure } from '../isolation/commands';
 import { merge, replay } from '../merge';
 import { moveBranch } from '../queue/move';
 import type { Shared } from '../shared';
@@ -83,12 +84,12 @@ export class PullBranch {
     const rules = rulesOfAll(shared.goals.changesOf(goal), shared.services.settings.current.landing);
     let failure: Failure | undefined;
     await this.inTurn(async (_tip, turn) => (failure = await shared.verifier.failureOf(commit, rules, turn)));
-    return failure && [failure.advice, failure.evidence].filter(Boolean).join(' ');
+    return failure && describeFailure(failure);
   }
 
   /**
-   * Takes in that the remote's branch has gone from `head` to `theirs`, which may also have replaced it. Gives the merge
-   * that an agent has to make, if what is not pushed yet does not go with that.
+   * Follows the remote's branch from `head` to `theirs`, which may also have been forced. If the work that is not
+   * pushed yet conflicts with that, returns the merge that an agent has to make.
    */
   async takeIn(head: string, theirs: string): Promise<Merge | undefined> {
     const { git } = this;

@@ -3,14 +3,15 @@ import { replaceControls } from '../../system/controls';
 import { headAndTail } from '../../system/excerpt';
 import { redact } from '../../system/redact';
 import type { Git } from '../git';
+import { fetchAmongWorktrees } from '../worktree';
 
-/** A first push of a large repository over a slow line. */
+/** Long enough for the first push of a large repository over a slow line. */
 const TIMEOUT_MS = 600_000;
 const HEADER_VARIABLE = 'CADRE_FORGE_AUTHORIZATION';
 
-const NO_CONNECTION =
+export const NO_CONNECTION =
   /Could not resolve|Failed to connect|Couldn't connect|Connection (?:refused|reset|timed out|closed)|unreachable|No route to host|Empty reply|early EOF|hung up unexpectedly|Recv failure|returned error: (?:5\d\d|429)/i;
-const NO_SIGN_IN =
+export const NO_SIGN_IN =
   /Authentication failed|could not read (?:Username|Password)|Permission denied \(|returned error: 401/i;
 /** The user's own way of signing in may get further than the token: it may have more rights, or follow a move. */
 const NOT_BY_TOKEN = /returned error: (?:30\d|40[134])|not found|refusing to allow/i;
@@ -35,7 +36,10 @@ export class Remote {
   /** Brings a branch to the ref `into`, and gives its tip. Nothing if the remote has no such branch. */
   async fetch(branch: string, into: string): Promise<string | undefined> {
     const options = ['-q', '--no-tags', '--no-prune', '--no-write-fetch-head', '--no-recurse-submodules'];
-    const said = await this.run('fetch', ...options, '--', this.url, `+refs/heads/${branch}:${into}`);
+    const said = await fetchAmongWorktrees(
+      () => this.run('fetch', ...options, '--', this.url, `+refs/heads/${branch}:${into}`),
+      ({ stderr }) => stderr,
+    );
     if (said.stderr.includes("couldn't find remote ref")) return undefined;
     if (said.code !== 0) throw this.failure(`Cadre cannot fetch from ${this.name}.`, said);
     return this.git.resolve(into);
@@ -61,7 +65,9 @@ export class Remote {
       const tip = listed.code === 0 ? (listed.stdout.split('\t', 1)[0] ?? '') : '';
       if (tip === commit) return undefined;
       if (tip !== '' && tip !== expected)
-        throw new ForgeError(`${branch} on ${this.name} has commits that Cadre has yet to take in.`, { retryAt: 0 });
+        throw new ForgeError(`${branch} on ${this.name} has new commits that Cadre has not fetched yet.`, {
+          retryAt: 0,
+        });
       throw this.failure(`The push of ${branch} to ${this.name} has failed.`, said);
     }
     const links = said.stderr.match(/(?<=^remote:.*)https?:\/\/[!-~]+/gm) ?? [];

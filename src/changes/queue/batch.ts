@@ -14,6 +14,7 @@ import type { BaseCheck, Built } from './base-check';
 import { bisect } from './bisect';
 import type { ChangeJob, Step } from './change-job';
 import { moveBranch, obstacleVerdict, tipOfBranch } from './move';
+import type { Speculation } from './speculation';
 
 /** One change's commit, on top of those before it. */
 interface Link extends Move, Step {
@@ -33,6 +34,7 @@ export class Batch {
   constructor(
     private readonly shared: Omit<Shared, 'queue'>,
     private readonly base: BaseCheck,
+    private readonly speculation: Speculation | undefined,
     private jobs: ChangeJob[],
     private readonly watcher: Watcher,
     private readonly onLeave: (job: ChangeJob) => void,
@@ -115,7 +117,13 @@ export class Batch {
   private async verify(links: Link[]): Promise<void> {
     const { shared, watcher, rules, usersTip } = this;
     const commits = links.map(({ commit }) => commit);
-    const { passed, failure } = await bisect(shared.verifier, commits, rules, watcher);
+    const jobs = links.map(({ job }) => job);
+    const below = [
+      ...(this.goal?.branch.changesIn(this.goal.stack.commits) ?? []),
+      ...jobs.map(({ change }) => change),
+    ];
+    const first = this.speculation?.failureOf({ commit: commits.at(-1) ?? '', below, jobs, rules }, watcher);
+    const { passed, failure } = await bisect(shared.verifier, commits, rules, watcher, first);
     const [good, [blamed, ...undecided]] = [links.slice(0, passed), links.slice(passed)];
     for (const { job } of undecided) this.leave(job);
     if (good.length > 0 && !(await this.accept(good, rules))) return;

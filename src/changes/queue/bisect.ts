@@ -9,18 +9,19 @@ export interface Bisection {
 
 /**
  * Verifies commits that lie on top of each other. If the last fails, finds one that fails on top of one that passes. So
- * when two changes fail only together, the later is blamed.
+ * when two changes fail only together, the later is blamed. `first` is a verification of the last that is already under way.
  */
 export async function bisect(
   verifier: Verifier,
   commits: string[],
   rules: Rules,
   watcher: Watcher,
+  first?: Promise<Failure | undefined>,
 ): Promise<Bisection> {
   const test = (count: number): Promise<Failure | undefined> =>
     verifier.failureOf(commits[count - 1] ?? '', rules, watcher);
   let [good, bad] = [0, commits.length];
-  let failure = await test(bad);
+  let failure = await (first ?? test(bad));
   if (!failure) return { passed: bad };
   while (bad - good > 1) {
     const middle = (good + bad) >> 1;

@@ -15,6 +15,7 @@ import type { Verdict } from '../verdict';
 import type { Watcher } from '../verifier';
 import { listed } from '../wording';
 import type { ChangeWorkspace } from '../workspace';
+import type { Top } from './speculation';
 
 /** It leaves the queue, to enter again once an earlier change to its files has been repaired. */
 export const YIELDS = blockedFor('It waits for an earlier change to the same files.');
@@ -165,6 +166,12 @@ export class ChangeJob {
     const made = { head: change.head, revision: revisionOf(change), others, isWhole: missing.length === 0 };
     const commit = await this.commitOn(floor);
     return typeof commit === 'string' ? { ...made, commit } : { ...commit, others };
+  }
+
+  /** Its commit on top of a batch that has yet to pass. Nothing if the two conflict. */
+  async preview({ commit: tip, below }: Top): Promise<string | undefined> {
+    const commit = await this.commitOn({ tip, below, stack: undefined, signs: false });
+    return typeof commit === 'string' ? commit : undefined;
   }
 
   /** Whether what was built is still all of its work. */

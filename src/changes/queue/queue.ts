@@ -9,6 +9,7 @@ import { Batch } from './batch';
 import { bisect } from './bisect';
 import { LATE_EDITS_BORNE, type ChangeJob } from './change-job';
 import { moveBranch, tipOfBranch } from './move';
+import { Speculation } from './speculation';
 import type { Ticket, Turn, Turns } from './turns';
 
 type Errand = Pick<Ticket, 'changes' | 'signal' | 'display' | 'isForBase'>;
@@ -28,23 +29,28 @@ export interface Job extends Errand {
 /** Work is merged and verified, and only then does its branch move. */
 export class MergeQueue {
   private readonly base: BaseCheck;
+  readonly speculation: Speculation;
 
   constructor(
     private readonly shared: Omit<Shared, 'queue'>,
     private readonly turns: Turns,
+    parallel: () => number,
   ) {
+    this.speculation = new Speculation(shared, parallel);
     this.base = new BaseCheck(shared);
   }
 
   /** Verifies a change together with those that are ready at the same time. */
   async offer(job: ChangeJob, { signal, display }: Watcher): Promise<Verdict> {
-    await this.turns.take(new JobTicket(job, signal, display, (turn) => this.runBatch(turn)));
+    const { speculation } = this;
+    const ticket = new JobTicket(job, speculation, signal, display, (turn) => this.runBatch(turn));
+    await speculation.during(job, this.turns.take(ticket));
     return job.verdict;
   }
 
   /** A change that merges into its parent's worktree has nothing to verify, and need not wait its turn. */
   async mergeBack(job: ChangeJob, watcher: Watcher): Promise<Verdict> {
-    while (!job.isDecided) await new Batch(this.shared, this.base, [job], watcher, () => undefined).run();
+    while (!job.isDecided) await new Batch(this.shared, this.base, undefined, [job], watcher, () => undefined).run();
     return job.verdict;
   }
 
@@ -99,7 +105,7 @@ export class MergeQueue {
       const ticket = tickets.get(job);
       if (ticket) turn[job.isDecided ? 'end' : 'defer'](ticket);
     };
-    return new Batch(this.shared, this.base, [...tickets.keys()], watcherOf(turn), leave).run();
+    return new Batch(this.shared, this.base, this.speculation, [...tickets.keys()], watcherOf(turn), leave).run();
   }
 
   private async carryOut(job: Job, watcher: Watcher): Promise<Verdict> {
@@ -130,6 +136,7 @@ class JobTicket implements Ticket {
 
   constructor(
     readonly job: ChangeJob,
+    private readonly speculation: Speculation,
     readonly signal: AbortSignal,
     readonly display: Watcher['display'],
     readonly run: Ticket['run'],
@@ -139,6 +146,10 @@ class JobTicket implements Ticket {
 
   get batchKey(): string | undefined {
     return this.job.batchKey;
+  }
+
+  get endsBatch(): boolean {
+    return this.speculation.endsBatch(this.job);
   }
 
   expects(other: Change): boolean {

@@ -25,6 +25,8 @@ export interface Ticket extends Watcher {
   isForBase?: boolean;
   /** Tickets that have the same one can share a turn. */
   readonly batchKey?: string;
+  /** No later ticket may share its turn. */
+  readonly endsBatch?: boolean;
   /** Whether another change will soon be able to share its turn. */
   expects?(other: Change): boolean;
   /** Called for the first ticket of a turn. It may be aborted, and is then called again in a later one. */
@@ -156,7 +158,8 @@ export class Turns {
     const [first, ...later] = [...this.places.keys()].sort((a, b) => Number(this.yields(a)) - Number(this.yields(b)));
     const key = first && keyOf(first);
     const peers = key === undefined ? [] : later.filter((ticket) => keyOf(ticket) === key);
-    return first ? [first, ...peers].slice(0, this.context.settings().batch) : [];
+    const batch = first ? [first, ...peers].slice(0, this.context.settings().batch) : [];
+    return batch.slice(0, batch.findIndex(({ endsBatch }) => endsBatch) + 1 || undefined);
   }
 
   private yields(ticket: Ticket): boolean {
@@ -166,6 +169,7 @@ export class Turns {
   private isWorthWaiting(tickets: Ticket[]): boolean {
     const [first] = tickets;
     if (first?.batchKey === undefined || tickets.length >= this.context.settings().batch) return false;
+    if (tickets.at(-1)?.endsBatch) return false;
     const present = new Set(tickets.flatMap(({ changes }) => changes));
     return (
       Date.now() - this.progressAt < MOMENT_MS &&

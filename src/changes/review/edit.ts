@@ -6,7 +6,7 @@ import { withTemporaryIndex } from '../temporary-index';
 import { listed } from '../wording';
 import type { ChangeWorkspace } from '../workspace';
 
-/** Two trees or commits. What leads from one to the other is done to a change. */
+/** Two trees or commits, whose difference is applied to a change. */
 export interface Edit {
   from: string;
   to: string;

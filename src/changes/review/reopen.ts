@@ -17,7 +17,8 @@ export async function reopen(workspace: ChangeWorkspace): Promise<void> {
   const { id, status, undone: [first, ...later] = [] } = workspace.change;
   // It had been worked on since.
   if (status !== 'undone') return;
-  if (first === undefined) throw new Refusal(`${id} was undone, and Cadre no longer knows what it landed with.`);
+  if (first === undefined)
+    throw new Refusal(`${id} was undone, and Cadre no longer knows what it contained when it landed.`);
   const onto = await git.text('rev-parse', `${first}^`);
   let tree = await git.treeOf(first);
   for (const commit of later) {

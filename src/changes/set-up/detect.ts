@@ -19,7 +19,7 @@ export interface Detected {
 /** What one part of a repository adds to each line. */
 type Share = Partial<Candidate>;
 
-/** Each costs an install and a run of the tests. */
+/** The most candidates that are tried, since each costs an install and a run of the tests. */
 const [MOST_COMBINED, MOST_OVERALL] = [4, 2];
 const MANIFEST_IN_FOLDER =
   /^[^./][^/]*\/(?:package\.json|pyproject\.toml|setup\.py|requirements\.txt|Cargo\.toml|go\.mod|pom\.xml|build\.gradle(?:\.kts)?)$/;

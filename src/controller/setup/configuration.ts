@@ -20,7 +20,7 @@ export function settingsFiles({ problems, current }: LiveSettings, backends: str
   if (name) {
     return {
       state: 'missing',
-      detail: `${setting} names "${name}", which is no backend.${didYouMean(name, backends)}`,
+      detail: `${setting} names "${name}", which is not a backend.${didYouMean(name, backends)}`,
       fix: { text: `Name one of ${backends.join(', ')}.`, setting },
     };
   }

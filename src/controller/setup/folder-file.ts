@@ -21,7 +21,9 @@ export function readFolderFile({ folder, settings }: Services): { text: string; 
   const file = settings.folderFile;
   // A repository may commit a link to any file of the user's.
   if (!isInside(realPath(folder), realPath(file)) || realPath(file) === realPath(settings.userFile))
-    throw new Refusal(`${file} is not this folder's alone, so Cadre will not write to it. Set landing.verify by hand.`);
+    throw new Refusal(
+      `${file} is also used outside this folder, so Cadre will not write to it. Set landing.verify by hand.`,
+    );
   let text = '';
   try {
     text = readDocumentSync(file);

@@ -62,7 +62,7 @@ export async function propose({ changes, services }: Org, given: Partial<Landing
 export async function tryAndSave(lines: LandingLines, context: TrustContext & { org: Org }): Promise<Trial> {
   const { changes, services } = context.org;
   const { settings } = services;
-  // What would keep them from being saved is said before the wait.
+  // Any obstacle to saving the commands is reported first, so that the user does not wait for the tests in vain.
   folderFileWith(services, { ...lines, setupInputs: [] });
   const { repository, verifier } = await changes.shared();
   const commit = await repository.git.text('rev-parse', 'HEAD');
@@ -81,7 +81,7 @@ export async function tryAndSave(lines: LandingLines, context: TrustContext & { 
         : { passed: true, setupInputs, notes: [] };
     });
   const first = await tryWith(found);
-  // The tests ran on a copy of the install, which may be all that they failed for.
+  // The tests ran on a copy of the install, which may be the only reason why they failed.
   const trial = first.passed || first.inSetup || found.length === 0 ? first : await tryWith([]);
   if (!trial.passed) return trial;
 
@@ -92,6 +92,6 @@ export async function tryAndSave(lines: LandingLines, context: TrustContext & { 
   const hidden = (['setup', 'verify'] as const).filter((key) => settings.current.landing[key] !== lines[key]);
   const notes = hidden.map((key) => `The editor's setting cadre.landing.${key} wins over the file. Remove it there.`);
   const step = sourceStepOf(project, lines.setup);
-  if (step !== undefined) notes.push(`Every worktree runs \`setup\` for itself, because ${step}.`);
+  if (step !== undefined) notes.push(`Cadre runs \`setup\` again in every worktree, because ${step}.`);
   return { ...trial, notes };
 }

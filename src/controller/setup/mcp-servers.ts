@@ -48,7 +48,7 @@ async function tryServer(name: string, definition: McpServerDefinition, inquiry:
       const where = { cwd: endpoint.cwd, env: { ...context.env, ...endpoint.env } };
       if (!(await findProgram(endpoint.command, where))) throw new Error(`"${endpoint.command}" was not found.`);
     }
-    return { state: 'ready', detail: 'It is set up, and was not asked.' };
+    return { state: 'ready', detail: 'It is set up, but was not started for this check.' };
   } catch (error) {
     const detail = messageOf(error);
     if (server.needsSignIn) {

@@ -21,11 +21,11 @@ export const checkSetup = operation({
       .default(true)
       .describe('Start each installed agent and MCP server, and contact the model, to ask them. No prompt is sent.'),
   }),
-  async run({ ask }, { org: { services, backends: list }, slack, signal }) {
+  async run({ ask }, { org: { services, backends: list, runners }, slack, signal }) {
     const { survey } = await import('./survey');
     const backends = new Map(list.names.map((name) => [name, list.named(name)]));
     const env = await services.environment(true);
-    return survey({ ...services, backends, env, slack: slack.status }, ask, signal);
+    return survey({ ...services, backends, env, runners, slack: slack.status }, ask, signal);
   },
 });
 
@@ -41,7 +41,8 @@ export const proposeSetup = operation({
 
 export const setUpFolder = operation({
   name: 'set_up_folder',
-  description: 'Run these lines in a worktree of the last commit. If they pass, save and approve them for the folder.',
+  description:
+    'Run these commands in a worktree of the last commit. If they pass, save and approve them for the folder.',
   for: 'people',
   input: z.strictObject({ setup: setup.default(''), verify }),
   run: async (lines, context) => (await import('./landing-lines')).tryAndSave(lines, context),

@@ -8,7 +8,7 @@ export async function sandbox({ env, processes, backends, settings }: Surroundin
   const missing = await whyNoSandbox(env, processes);
   if (missing) {
     const text = missing.command
-      ? 'Run this to get one.'
+      ? 'Run this command to set up the sandbox.'
       : 'Use a Linux machine that allows user namespaces, or add rules to permissions.allow.';
     return {
       state: 'missing',
@@ -30,7 +30,7 @@ export async function sandbox({ env, processes, backends, settings }: Surroundin
     inMode.flatMap(([name, backend]) => ((backend.needsInSandbox !== undefined) === canBe ? name : []));
   const [confined, others] = [names(true), names(false)];
   const sentences = [
-    confined.length > 0 && `Workers in a worktree are confined on ${confined.join(', ')}.`,
+    confined.length > 0 && `Workers in a worktree are sandboxed on ${confined.join(', ')}.`,
     others.length > 0 && `Those on ${others.join(', ')} are not, and ask before they run a command.`,
   ];
   return { state: 'ready', detail: sentences.filter(Boolean).join(' ') };

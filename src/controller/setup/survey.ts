@@ -6,6 +6,7 @@ import type { Backend, BackendContext } from '../../backends/contract';
 import { readinessOf, type Inquiry, type Readiness } from '../../backends/readiness';
 import type { LiveSettings } from '../../config/live-settings';
 import type { SlackStatus } from '../../ea/slack/outbox';
+import type { RunnerPool } from '../../remote/pool';
 import { PRIVATE_DIR } from '../../store/layout';
 import type { SecretStore } from '../../store/secrets';
 import { unlessAborted } from '../../system/abort';
@@ -33,6 +34,7 @@ export interface Surroundings {
   processes: Processes;
   env: Environment;
   slack?: SlackStatus;
+  runners?: RunnerPool;
 }
 
 /** Checks everything side by side. What is not done in time counts as missing. */
@@ -66,7 +68,7 @@ function agentsOf({ backends }: Surroundings, inquiry: Inquiry): Subject[] {
 }
 
 async function partsOf(surroundings: Surroundings, inquiry: Inquiry): Promise<Subject[]> {
-  const { folder, slack } = surroundings;
+  const { folder, slack, runners } = surroundings;
   return [
     {
       id: 'settings',
@@ -82,6 +84,7 @@ async function partsOf(surroundings: Surroundings, inquiry: Inquiry): Promise<Su
     { id: 'browser', name: 'Browser', look: () => browser(inquiry) },
     { id: 'desktop', name: 'Desktop (X11)', look: () => desktop(inquiry) },
     ...(slack ? [{ id: 'slack', name: 'Slack', look: () => slackLink(inquiry, slack, process.env) }] : []),
+    ...(runners?.view ? (await import('./runners')).runnerChecks(runners, inquiry.ask, inquiry.context.signal) : []),
     ...(await mcpServers(inquiry)),
   ];
 }
@@ -100,7 +103,7 @@ async function check(subject: Subject, group: SetupCheck['group'], signal: Abort
   return { id, group, name, backend, ...found, detail: redact(found.detail) };
 }
 
-/** As an agent's, but with no token, no tools and no rights. */
+/** A context like an agent's, but with no token, no tools and no rights. */
 async function contextFor(surroundings: Surroundings, signal: AbortSignal): Promise<BackendContext> {
   const { settings, processes, env } = surroundings;
   const stateDir = path.join(surroundings.stateDir, 'setup');

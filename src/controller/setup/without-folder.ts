@@ -2,9 +2,9 @@ import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import { backendsOf } from '../../backends/registry';
-import { withoutForgeToken } from '../../config/forge';
 import { LiveSettings } from '../../config/live-settings';
 import { withoutSlackTokens } from '../../config/slack';
+import { withoutTokens } from '../../config/tokens';
 import { SecretStore } from '../../store/secrets';
 import { createProcesses } from '../../system/guard/client';
 import type { Host } from '../host';
@@ -21,7 +21,7 @@ export async function checkSetupWithoutFolder(host: Bare, ask: boolean, signal: 
   const settings = new LiveSettings({ home, folder, overrides: () => host.overrides(), trusted: () => false });
   try {
     const backends = new Map([...backendsOf(settings.current, abilities), ...(host.backends?.() ?? [])]);
-    const env = withoutForgeToken(withoutSlackTokens(await host.environment(processes)), settings.current.forge);
+    const env = withoutTokens(withoutSlackTokens(await host.environment(processes)), settings.current);
     const secrets = new SecretStore(home, abilities);
     return await survey({ stateDir: folder, settings, processes, abilities, secrets, backends, env }, ask, signal);
   } finally {

@@ -7,15 +7,13 @@ import path from 'node:path';
 import { z } from 'zod';
 import { version } from '../../../package.json';
 import { HOW_TO_STOP } from '../../config/problem';
-import type { Caller } from '../../operations/operation';
 import { PRIVATE_DIR, PRIVATE_FILE } from '../../store/layout';
 import { messageOf } from '../../system/errors';
 import { sendLine } from '../../system/json';
-import { operationsOfferedTo } from '../agent-tools';
-import type { Controller } from '../controller';
-import type { Host } from '../host';
+import type { RawClient } from '../client';
+import type { Host, McpAgent } from '../host';
 import { serveCalls } from './calls';
-import { PROTOCOLS, readFirstLine, type Dismissal, type Reply, type Welcome } from './handshake';
+import { PROTOCOLS, readFirstLine, type Dismissal, type Reply, type Visit, type Welcome } from './handshake';
 
 /** macOS has the shortest limit on a socket's path. */
 const PATH_LIMIT = 103;
@@ -29,8 +27,16 @@ const visitSchema = versionSchema.extend({
 
 const dismissalSchema = z.object({ speak: z.literal('leave'), resume: z.boolean(), successor: z.string().optional() });
 
+/** What one connection may do. Only an agent has an `agent`. */
+export interface Visitor {
+  client: RawClient;
+  agent?: McpAgent;
+}
+
 export interface Served {
-  controller: Controller;
+  folder: string;
+  /** Nothing if nobody is admitted with this token, or with none. */
+  visitorWith(token: string | undefined, speak: Visit['speak']): Visitor | undefined;
   leave(dismissal: Dismissal): void;
 }
 
@@ -98,8 +104,7 @@ export class SocketServer {
   private receive(socket: net.Socket, firstLine: unknown): Reply | undefined {
     const { served, host } = this;
     if (!served) return { kind: 'busy' };
-    const { controller } = served;
-    const welcome: Welcome = { kind: 'welcome', host: host.name, hostKind: host.kind, folder: controller.folder };
+    const welcome: Welcome = { kind: 'welcome', host: host.name, hostKind: host.kind, folder: served.folder };
     const dismissal = dismissalSchema.safeParse(firstLine).data;
     if (dismissal) {
       const message = whyItStays(host, dismissal);
@@ -113,23 +118,16 @@ export class SocketServer {
     // MCP describes itself, but a view takes results and topics as its own version defines them.
     if (!visit || visit.protocol !== PROTOCOLS[visit.speak] || (visit.speak === 'calls' && visit.version !== version))
       return { kind: 'refused', message: mismatch(host, versionSchema.safeParse(firstLine).data?.version) };
-    const member = visit.token === undefined ? undefined : controller.org.memberWithToken(visit.token);
-    if (visit.token !== undefined && !member) {
-      return { kind: 'refused', message: 'This command runs as an agent that Cadre no longer knows.' };
-    }
+    const visitor = served.visitorWith(visit.token, visit.speak);
+    if (!visitor) return { kind: 'refused', message: 'This command runs as an agent that Cadre no longer knows.' };
 
     sendLine(socket, welcome);
-    const stranger: Caller = { kind: visit.speak === 'mcp' ? 'outsider' : 'person' };
-    const client = controller.clientFor(member ? { kind: 'agent', key: member.agent.key } : stranger);
+    const { client, agent } = visitor;
     if (visit.speak === 'calls') {
       const announceMove = serveCalls(socket, client);
-      if (!member) this.people.set(socket, announceMove);
+      if (!agent) this.people.set(socket, announceMove);
     } else {
       socket.allowHalfOpen = true;
-      const agent = member && {
-        tools: () => operationsOfferedTo(controller.org, member.agent.key).map(({ name }) => name),
-        onListed: () => member.session.mcpConnected(),
-      };
       host.serveMcp(socket, client, agent).catch((error: unknown) => {
         host.log(`An MCP connection failed: ${messageOf(error)}`);
         socket.destroy();

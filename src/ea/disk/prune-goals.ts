@@ -25,7 +25,7 @@ export const pruneGoals = operation({
   input: z.strictObject({
     older_than_days: z.number().min(0).default(30).describe('Only goals in which nothing has happened for this long.'),
     goal: z.string().optional().describe('Only this goal, whatever its age.'),
-    dry_run: z.boolean().default(false).describe('Only say which would go.'),
+    dry_run: z.boolean().default(false).describe('Say what would be deleted, and delete nothing.'),
   }),
   async run({ older_than_days, goal: id, dry_run }, context) {
     const { org, scope, cleaner } = context;
@@ -76,7 +76,7 @@ interface Remains {
   places: string[];
 }
 
-/** What belongs to each of these goals, and to none that stays. An EA's own chat belongs to none. */
+/** What belongs to each of these goals and to no goal that is kept. An EA's own chat belongs to no goal. */
 function remainsOf(org: Org, finished: Goal[]): Remains[] {
   const { state, changes, services } = org;
   const doomed = new Set(finished);

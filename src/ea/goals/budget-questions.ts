@@ -57,7 +57,7 @@ export class BudgetQuestions {
         for (const { id } of failed)
           await resumeRun(org, runs, id, wasCutOff).catch((error: unknown) => org.services.onError(error));
       };
-      // Whoever started a run must not read of its failure before that report is taken back.
+      // The agent that started a run must not read the report of its failure, which is about to be withdrawn.
       await (failed.length > 0 ? org.whilePaused(renew) : renew());
       await Promise.all(held.map(({ agent }) => org.record({ kind: 'released', key: agent.key })));
       org.advanceAll();

@@ -22,7 +22,7 @@ import { GoalProgress } from './progress';
 import { resultOf } from './result';
 import type { GoalResult, GoalView } from './view';
 
-/** Keeps each goal's branch whole, by offering again the changes that have dropped off it, and says where goals stand. */
+/** Reports each goal's progress, and keeps its branch complete by offering again any change that has dropped off it. */
 export class GoalWork {
   private readonly onChange = new Emitter();
   /** One entry for each piece of work on a goal's branch that is under way. */
@@ -43,7 +43,7 @@ export class GoalWork {
     runs.onChange.on(() => this.onChange.emit());
   }
 
-  /** On stored state that nobody hosts, nothing happens by itself. */
+  /** A command that only reads the stored state starts no work by itself. */
   start(): void {
     const { changes } = this.org;
     changes.goals.onChange.on(({ kind, id }) => {
@@ -80,7 +80,7 @@ export class GoalWork {
     return resultOf(this.org.changes, goal, await this.viewOf(goal), summary);
   }
 
-  /** Resolves once nothing of the goal goes on by itself. Rejects on abort. */
+  /** Resolves once the goal has finished or needs a person. Rejects on abort. */
   async awaitRest(goal: Goal, signal: AbortSignal): Promise<void> {
     while (this.progressOf(goal).isAtWork) {
       const changed = new Deferred();
@@ -109,7 +109,7 @@ export class GoalWork {
     }
   }
 
-  /** For a person's work on a goal, of which there is one at a time. */
+  /** Runs something that a person does to a goal. Only one such action runs at a time. */
   async attend<T>(goal: Goal, work: () => Promise<T>): Promise<T> {
     if (this.attended.has(goal) || this.progressOf(goal).isAtWork)
       throw new Refusal(`The goal ${goal.id} is still at work. Wait for it, or stop it first.`);
@@ -117,7 +117,7 @@ export class GoalWork {
     return work().finally(() => this.attended.delete(goal));
   }
 
-  /** Sets going again whatever of it is stuck. */
+  /** Restarts whatever part of the goal is stuck. */
   resume(goal: Goal): Promise<void> {
     const { org, landings } = this;
     const { changes } = org;
@@ -151,7 +151,7 @@ export class GoalWork {
     );
   }
 
-  /** Puts the changes whose landing was undone up for review again, unless the goal has other work open. Gives those. */
+  /** Reopens the changes whose landing was undone, unless the goal has other open work, and returns them. */
   async reopen(goal: Goal): Promise<Change[]> {
     const { changes } = this.org;
     const own = changes.goals.changesOf(goal).filter((change) => changes.get(change.id) === change);
@@ -165,7 +165,7 @@ export class GoalWork {
     const { changes, services } = this.org;
     if (!goal.stack) return;
     const work = (signal: AbortSignal): Promise<unknown> => this.busyWith(goal, () => this.settle(goal, signal));
-    // A command that is about to end would cut it off.
+    // A short-lived command does not start this, since it would be cut off when the command exits.
     if (services.attended) changes.inBackground(work);
     else await changes.track(work);
   }
@@ -179,7 +179,7 @@ export class GoalWork {
     await this.offerDropped(goal, signal);
   }
 
-  /** Offers the changes that are finished, and that the goal's branch lacks though it has all that they build on. */
+  /** Offers each finished change that is missing from the goal's branch, if all that it builds on is there. */
   async offerMissing(goal: Goal, signal: AbortSignal, isWanted: (change: Change) => boolean): Promise<void> {
     const { changes, services } = this.org;
     const branch = await this.branchOf(goal);

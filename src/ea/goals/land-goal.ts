@@ -46,7 +46,7 @@ export function landGoal(
   async function land(signal: AbortSignal): Promise<GoalLanding> {
     if (isInReview(goal.pull))
       throw new Refusal(
-        `The goal ${goal.id} lands when its pull request is merged, which Cadre never does. ${goal.pull.url ?? ''}`.trim(),
+        `The goal ${goal.id} lands when its pull request is merged. Cadre never merges one, so merge it yourself. ${goal.pull.url ?? ''}`.trim(),
       );
     const branch = await work.branchOf(goal);
     const reopened = await work.reopen(goal);
@@ -56,7 +56,7 @@ export function landGoal(
     if (seen.tip !== undefined && seen.tip !== (await git.resolve(branch.ref))) return notLanded(HAS_CHANGED);
     await takeAmendments(branch);
     const shown = await branch.shownHeads();
-    // They have landed this very work before.
+    // The user has landed exactly this work before, so it counts as seen.
     for (const change of reopened) if (await isAsLanded(git, change)) shown.set(change, change.head);
     for (const change of open()) await (await changes.workspaceOf(change)).trySeal();
     const wasReady = branch.changesIn();
@@ -84,15 +84,15 @@ export function landGoal(
     const lost = wasReady.filter((change) => !isClosed(change) && !ready.includes(change));
     const repaired = ready.filter((change) => heads.get(change) !== change.head);
     const target = branchName(branch.target.ref);
-    if (lost.length > 0) return notLanded(`${idsOf(lost)} cannot go on ${target} as that is now.`);
+    if (lost.length > 0) return notLanded(`${idsOf(lost)} cannot be applied to the latest ${target}.`);
     if (repaired.length > 0)
       return notLanded(
-        `${idsOf(repaired)} had to be repaired to go on ${target}. Look at the goal, and then land it again.`,
+        `${idsOf(repaired)} had to be repaired to fit the latest ${target}. Look at the goal, and then land it again.`,
       );
     const unseen = ready.filter((change) => shown.get(change) !== change.head);
     if (unseen.length > 0)
       return notLanded(
-        `The goal's branch lacked the latest work of ${idsOf(unseen)}, and has it now. Look at the goal, and then land it again. "cadre land CHANGE --discard" leaves a change out.`,
+        `The goal's branch has only now gained the latest work of ${idsOf(unseen)}. Look at the goal, and then land it again. "cadre land CHANGE --discard" leaves a change out.`,
       );
     // A change that stays out may have hidden lines of one that lands.
     const lands = (id: string): boolean => ready.some((change) => change.id === id);
@@ -101,7 +101,7 @@ export function landGoal(
     );
     if (mixed.length > 0)
       return notLanded(
-        `A change that is not ready also edits ${listed(mixed)}, so what would land is not what you saw. Mend or discard that change first.`,
+        `A change that is not ready also edits ${listed(mixed)}, so what would land is not what you saw. Fix or discard that change first.`,
       );
     if (open().length === 0) return { landed: true, message: `${target} has all of it already.` };
     if (ready.length === 0) return notLanded('None of its changes is ready.');
@@ -134,7 +134,7 @@ async function retarget({ goal, target, shared }: GoalBranch, changes: Change[])
   return `${branchName(target.ref)} no longer exists. Land the goal again to put it on ${branchName(ref)}.`;
 }
 
-/** Whether a change that was reopened has nothing on top of what it had landed with. */
+/** Whether a reopened change is still exactly what had landed. */
 async function isAsLanded(git: Git, { head, onto }: Change): Promise<boolean> {
   return (await git.resolve(`${head}^`)) === onto;
 }

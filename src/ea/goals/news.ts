@@ -24,7 +24,7 @@ export function newsOf(goal: Goal, view: GoalView, progress: GoalProgress): Goal
 
   const isHeld = isStuck && members.some(({ agent }) => hasFault(agent) || agent.hold?.kind === 'paused');
   const cause = isOutOfBudget ? 'budget' : run?.phase === 'failed' ? 'run' : isHeld ? 'agent' : undefined;
-  // Each is about the work, so that a question about a goal that is ready does not make it news again.
+  // Each key identifies the work, so that a new question about a goal that is ready does not announce the goal again.
   const facts = isOutOfBudget
     ? [view.limits]
     : isPullNews

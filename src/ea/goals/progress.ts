@@ -51,7 +51,10 @@ export class GoalProgress {
     );
   }
 
-  /** What to say if its budget keeps work from going on. One that passes the limit with its last answer is simply done. */
+  /**
+   * The message for a goal whose budget keeps work from going on. A goal that passes the limit with its last answer is
+   * simply done.
+   */
   get budgetStop(): string | undefined {
     const { org, goal, changes, members, run } = this;
     const spent = spentGoalBudget(goal, org.services.settings);
@@ -83,7 +86,7 @@ export class GoalProgress {
     const { maxRetries } = this.org.services.settings.current.landing;
     const hasPullProblems = !isAtWork && !this.org.changes.goals.isOver(goal);
     const faults = [...this.faults, ...(hasPullProblems ? [...pullProblems(goal, maxRetries), ...this.unpushed] : [])];
-    // What a person has pushed to the pull request, Cadre has not tested.
+    // Cadre has not tested commits that a person has pushed to the pull request.
     const isAsPushed = pull?.head === pull?.pushed;
     const waits = this.requests;
     const onBranch = changes.filter((change) => isOnBranch(change, goal));
@@ -118,7 +121,7 @@ export class GoalProgress {
     };
   }
 
-  /** The little that views get of every recent goal. */
+  /** The short summary that views get of every recent goal. */
   summaryOf(view: GoalView): GoalSummary {
     const { id, title, ea, thread, run, agent, status, branch, verified, problems, pullRequest, pull, lacksSignIn } =
       view;
@@ -128,12 +131,15 @@ export class GoalProgress {
     return { ...facts, members, problem, spent: spentText(view) };
   }
 
-  /** A window or `cadre serve` would push it within a moment. */
+  /**
+   * Reports work that is not pushed, but only under a short-lived command. A window or `cadre serve` pushes it within a
+   * moment.
+   */
   private get unpushed(): string[] {
     const { org, goal } = this;
     const isLeft =
       !org.services.attended && isInReview(goal.pull) && !goal.pull.trouble && dueOf(org, goal, () => true) !== '';
-    return isLeft ? [`Its pull request lacks its latest work. "cadre pr ${goal.id}" brings that up to date.`] : [];
+    return isLeft ? [`Its pull request lacks its latest work. Run "cadre pr ${goal.id}" to push it.`] : [];
   }
 
   private get faults(): string[] {

@@ -13,7 +13,7 @@ import { headAndTail, oneLine } from '../../system/excerpt';
 import { redact } from '../../system/redact';
 import { placeOf } from '../slack/state';
 
-/** Enters in each goal what is asked of its agents, and what they answer, spend, are denied and edit. */
+/** Records in each goal what its agents are asked, and what they answer, spend, edit and are denied. */
 export function trackGoals(org: Org): void {
   new GoalTracker(org).start();
 }

@@ -9,7 +9,10 @@ export type { GoalStatus };
 
 /** A goal as people see it. */
 export interface GoalView extends GoalFacts {
-  /** None of its changes has failed or is blocked or held, no budget ran out, and refusals have not left it with nothing. */
+  /**
+   * No change has failed or is blocked or held, no budget ran out, and the goal did not end empty because requests were
+   * refused.
+   */
   success: boolean;
   /** The branch that it lands on. */
   target?: string;

@@ -20,7 +20,10 @@ const REVIEW_MS = 250;
 /** How many of the latest goals views get, besides those that are at work or wait for the user. */
 const RECENT = 10;
 
-/** Follows the goals in which something happens: sums them up for views, and speaks up when one comes to rest. */
+/**
+ * Follows the goals in which something happens. It summarises them for views, and announces each one that stops
+ * working.
+ */
 export class GoalWatch implements Disposable {
   /** The summaries are different now. */
   readonly onChange = new Emitter();
@@ -31,7 +34,7 @@ export class GoalWatch implements Disposable {
   private readonly dueAgents = new Set<number>();
   /** Those that a caller waits for, or has waited for. */
   private readonly awaited = new WeakSet<Goal>();
-  /** Those whose last turn a person has stopped. That person knows. */
+  /** The goals whose last turn a person has stopped. They are not announced, since that person already knows. */
   private readonly stopped = new WeakSet<Goal>();
   private readonly disposables = new Disposables();
   private timer: NodeJS.Timeout | undefined;
@@ -46,7 +49,7 @@ export class GoalWatch implements Disposable {
     this.budgets = new BudgetQuestions(org, runs, work);
   }
 
-  /** Oldest first. On stored state that nobody hosts, no goal is followed, so they are worked out for each call. */
+  /** Oldest first. A command that only reads the stored state follows no goal, so it works these out for each call. */
   get summaries(): GoalSummary[] {
     const goals = this.isOn ? [...this.shown.keys()] : this.recentAndOpen();
     return goals.sort((a, b) => a.askedAt - b.askedAt).map((goal) => this.shown.get(goal) ?? this.summaryOf(goal));
@@ -76,7 +79,10 @@ export class GoalWatch implements Disposable {
     for (const goal of this.recentAndOpen()) this.reviewSoon(goal);
   }
 
-  /** Resolves once nothing of the goal goes on by itself. With `isAttended`, it also waits for the answer about its budget. */
+  /**
+   * Resolves once the goal has finished or needs a person. With `isAttended`, it also waits for the answer about its
+   * budget.
+   */
   async awaitRest(goal: Goal, signal: AbortSignal, isAttended = false): Promise<void> {
     this.awaited.add(goal);
     do {
@@ -141,7 +147,7 @@ export class GoalWatch implements Disposable {
     const { view, isAtWork } = progress;
     // Not every end of work has an event.
     if (isAtWork) this.reviewSoon(goal);
-    // A command that is about to end does not bring up the goals that others have left.
+    // A short-lived command does not pick up the goals that other processes have left.
     const isOurs =
       org.services.attended === true ||
       this.awaited.has(goal) ||

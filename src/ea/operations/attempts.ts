@@ -10,7 +10,7 @@ import { agentName, bestOf, changeId, findChange, goalNamed, operation } from '.
 
 export const listAttempts = operation({
   name: 'list_attempts',
-  description: 'List the attempts that have competed with a change, or at any task of a goal.',
+  description: 'List the competing attempts at the task of a change, or at every task of a goal.',
   for: 'people',
   readOnly: true,
   input: z.strictObject({ name: z.string().describe('A goal or a change.') }),
@@ -53,11 +53,11 @@ export const pickAttempt = operation({
 export const setBestOf = operation({
   name: 'set_best_of',
   description:
-    'Have several backends try every task that an EA hands out in one chat. The result has the likely cost of that, if it is known.',
+    'Have several backends try every task that an EA hands out in one chat. Returns the likely cost, if it is known.',
   for: 'people',
   input: z.strictObject({
     name: agentName,
-    best_of: bestOf.optional().describe('Without it, each task goes to one worker again.'),
+    best_of: bestOf.optional().describe('The backends. Leave this out to give each task to one worker again.'),
     judge: z.string().optional().describe('The backend that chooses among their attempts.'),
   }),
   async run({ name, best_of: backends = [], judge }, { org, scope }) {

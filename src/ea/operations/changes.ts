@@ -24,8 +24,8 @@ export const listChanges = operation({
 
 const approval = z.strictObject({
   change: changeId,
-  tree: objectId.optional().describe('From get_change. If its files are no longer those, it does not land.'),
-  unless_held: z.boolean().optional().describe('Leave it if it turns out to be held for a person.'),
+  tree: objectId.optional().describe('The tree that get_change gave. If the files have changed since, nothing lands.'),
+  unless_held: z.boolean().optional().describe('Skip the change if it is held for a person.'),
 });
 
 export const landChange = operation({
@@ -73,7 +73,7 @@ function landingResult(change: Change, verdict: Verdict & { unseen?: string }) {
 
 export const cancelLanding = operation({
   name: 'cancel_landing',
-  description: 'End the verification of a change, its wait to land, or the undoing of its landing. Its work stays.',
+  description: 'Cancel the verification, the landing or the undoing of a change. Its work stays.',
   for: 'people',
   input: z.strictObject({ change: changeId }),
   async run(input, { org, landings }) {
@@ -98,13 +98,13 @@ export const cancelVerify = operation({
 
 export const undoLanding = operation({
   name: 'undo_landing',
-  description: 'Take back the last landing, with a new commit for each of its changes, which is verified as any other.',
+  description: 'Revert the last landing, with one new commit for each of its changes. The result must pass `verify`.',
   for: 'people',
   needsHost: true,
   input: z.strictObject({
     change: changeId
       .optional()
-      .describe('Its last landing, rather than the last of all. A goal stands for all its changes.'),
+      .describe('Revert the last landing of this change or goal. Default: the last landing of all.'),
   }),
   async run(input, { org, landings }) {
     const { changes } = org;
@@ -143,7 +143,7 @@ export const discardChange = operation({
 export const supersedeChange = operation({
   name: 'supersede_change',
   description:
-    "Give up the change of a worker of yours whose work is replaced or no longer needed, and end that worker. It leaves the goal's branch, and no longer fails the goal.",
+    "Give up one of your workers' changes that is replaced or no longer needed, and end that worker. The change leaves the goal's branch, and no longer fails the goal.",
   for: 'anyone',
   offeredWith: 'delegation',
   input: z.strictObject({ change: changeId, reason: prose.describe('For the user.') }),
@@ -188,7 +188,7 @@ export const noteUnsaved = operation({
   description: 'Say which files an editor has unsaved changes in. For 30 seconds, no landing or restore changes them.',
   for: 'people',
   input: z.strictObject({
-    window: z.string().describe('Any name. It replaces what was said under that name.'),
+    window: z.string().describe('A name for the window. Each call replaces the earlier list under that name.'),
     files: z.array(z.string()),
   }),
   run({ window, files }, { org }) {

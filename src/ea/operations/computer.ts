@@ -16,7 +16,7 @@ const nothing = z.strictObject({});
 const pixel = numeric(z.int().min(0));
 const limit = numeric(z.int().min(16)).optional();
 
-/** What goes wrong on a desktop is the caller's to deal with, and no fault of Cadre's. */
+/** A failure on the desktop is a refusal for the caller to deal with, and not an error in Cadre. */
 async function refusing<T>(work: () => T | Promise<T>): Promise<T> {
   try {
     return await work();
@@ -86,7 +86,7 @@ const acquire = operation({
     const hold = DesktopHold.of(org);
     const display = await hold.display();
     if (hold.isHeldBy(caller)) return { status: 'already_held' };
-    // Nobody is asked in vain.
+    // This comes first, so that the user is not asked about something that cannot be done.
     await refusing(() => requireFree(display.name));
     if (scope.self) await org.member(scope.self).require(DESKTOP_QUESTION, signal);
     await refusing(() => hold.acquire(caller, org.member(scope.self ?? scope.seat)));

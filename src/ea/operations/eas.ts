@@ -71,7 +71,7 @@ export const createEa = operation({
 
 export const switchEa = operation({
   name: 'switch_ea',
-  description: "Make an executive assistant the one that the user's commands mean. Agents stay with their own.",
+  description: "Choose the executive assistant that the user's commands act on. No agent moves.",
   for: 'anyone',
   offeredWith: 'ea',
   input: z.strictObject({ ea_id: id }),

@@ -31,14 +31,14 @@ function listing({ id, sender, receiver, payload, due, everySeconds, cron, ea }:
 
 export const scheduleEvent = operation({
   name: 'schedule_event',
-  description: 'Have mail delivered later, once or again and again. Use it instead of sleeping or polling.',
+  description: 'Have mail delivered later, once or repeatedly. Use it instead of sleeping or polling.',
   for: 'anyone',
   input: scheduleInput,
   async run(input, { caller, org, scope, signal }) {
     const { payload, recurring_seconds: everySeconds, cron } = input;
     const slot = slotIn(org.eaStateOf(scope.findReader(input.receiver)), input);
     if (scope.self && (everySeconds ?? cron) !== undefined && org.member(scope.findReader(input.receiver)).inTerminal) {
-      throw new Refusal('Only the user may have something typed into a terminal again and again.');
+      throw new Refusal('Only the user may schedule a recurring event for a terminal agent.');
     }
     await clearInput(org, scope.self, scope.findReader(input.receiver), payload, signal);
     const receiver = scope.findReader(input.receiver);

@@ -11,7 +11,12 @@ export const finishTask = operation({
   offeredWith: 'worker',
   input: z.strictObject({
     status: z.enum(['done', 'blocked']),
-    commit_message: z.string().trim().max(10_000).optional().describe('For your change, if you work in a worktree.'),
+    commit_message: z
+      .string()
+      .trim()
+      .max(10_000)
+      .optional()
+      .describe('The commit message for your change, if you work in a worktree.'),
   }),
   async run({ status, commit_message: message }, { org, scope }) {
     const member = !scope.self || isEa(scope.self) ? undefined : org.member(scope.self);

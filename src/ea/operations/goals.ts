@@ -17,10 +17,10 @@ import { pullProblems } from '../pulls/view';
 import { agentName, bestOf, findGoal, goalId, objectId, operation, prose, type EaContext } from './context';
 import { modelId } from './spawn';
 
-/** How many goals that are over a list has. */
+/** How many finished goals a list shows. */
 const RECENT = 10;
 
-/** Oldest first. One that was never asked for, or whose run was deleted, is nothing to show. */
+/** Oldest first. Leaves out a goal that never got a request, or whose run was deleted. */
 function goalsOf({ org, runs }: Pick<EaContext, 'org' | 'runs'>, ea: number): Goal[] {
   const isShown = ({ requests, run }: Goal): boolean => requests.length > 0 && (run === undefined || runs.has(run));
   return org.changes.goals.all.filter((goal) => goal.ea === ea && isShown(goal)).sort((a, b) => a.askedAt - b.askedAt);
@@ -29,7 +29,7 @@ function goalsOf({ org, runs }: Pick<EaContext, 'org' | 'runs'>, ea: number): Go
 export const openGoal = operation({
   name: 'open_goal',
   description:
-    'Make a goal ready. Gives the `text` of its request, with the words of its issue, and the thread to send that on: a new one, or that of the goal that it continues.',
+    'Create a goal, or continue one. Returns the `text` of the request, which includes any issue, and the thread on which to send it with send_on_thread.',
   for: 'people',
   needsHost: true,
   input: z.strictObject({
@@ -54,12 +54,12 @@ export const openGoal = operation({
       .optional()
       .describe('Start from your files as they are. Your own edits do not land.'),
     land: landingRules.shape.land.optional(),
-    model: modelId.optional().describe("For its workers on the EA's backend."),
+    model: modelId.optional().describe("The model for the goal's workers that run on the EA's backend."),
     budget: z
       .number()
       .positive()
       .optional()
-      .describe('US dollars that it may spend from now on, over `limits.goalCost`.'),
+      .describe('The US dollars that the goal may spend from now on, in place of `limits.goalCost`.'),
     best_of: bestOf.optional().describe('The backends that each try every task that the EA hands out.'),
     judge: z.string().optional().describe('The backend that chooses among their attempts.'),
   }),
@@ -74,7 +74,7 @@ export const openGoal = operation({
     const hasStart = base !== undefined || includeUncommitted === true;
     const repository = await changes.repository();
     if (typeof repository === 'string' && (hasStart || (land ?? rivals) !== undefined))
-      throw new Refusal(`A goal has no branch here: ${repository}.`);
+      throw new Refusal(`A goal cannot have a branch here, because ${repository}.`);
     const start = typeof repository === 'string' ? undefined : await startOf(repository, { base, includeUncommitted });
     if (start?.start !== undefined && land === 'auto')
       throw new Refusal('Work that does not start from a branch of yours cannot land by itself. Leave "auto" out.');
@@ -88,7 +88,9 @@ export const openGoal = operation({
     const { key } = org.eaStateOf({ ea });
     const isOpen = last !== undefined && !goals.isOver(last);
     if (isOpen && last.target && (hasStart || (land !== undefined && land !== last.land)))
-      throw new Refusal(`The goal ${last.id} has begun, so where it starts and lands is settled. Start a new goal.`);
+      throw new Refusal(
+        `The goal ${last.id} has begun, so you can no longer change where it starts and lands. Start a new goal.`,
+      );
     // A goal that never had a conversation, or whose chat has moved on to another goal, gets a new one.
     const latest = last?.thread === undefined ? undefined : goals.latestOn(ea, last.thread);
     const thread = (latest === last ? last?.thread : undefined) ?? `ask:${randomUUID()}`;
@@ -110,7 +112,7 @@ export const listGoals = operation({
   description: `List the goals that are open, and the last ${RECENT}, newest first.`,
   for: 'people',
   readOnly: true,
-  input: z.strictObject({ all: z.boolean().optional().describe('Also the older ones that are over.') }),
+  input: z.strictObject({ all: z.boolean().optional().describe('Also list the older goals that are finished.') }),
   async run({ all }, context) {
     const { org, scope, goals: work } = context;
     const busy = org.agents.filter((agent) => org.member(agent).hasTurnToTake).map((agent) => goalOf(org, agent)?.id);
@@ -135,7 +137,7 @@ export const getGoal = operation({
 
 export const getGoalOfChat = operation({
   name: 'get_goal_of_chat',
-  description: "As get_goal, for the latest goal that was asked for in an EA's chat or in one of its threads.",
+  description: "Show the latest goal of an EA's chat or of one of its threads, as get_goal does.",
   for: 'people',
   readOnly: true,
   input: z.strictObject({ name: agentName }),
@@ -148,7 +150,7 @@ export const getGoalOfChat = operation({
 
 export const awaitGoal = operation({
   name: 'await_goal',
-  description: 'Wait until nothing of a goal goes on by itself, then give what get_goal does.',
+  description: 'Wait until a goal has finished or needs a person, and then return what get_goal does.',
   for: 'people',
   readOnly: true,
   input: z.strictObject({
@@ -156,7 +158,7 @@ export const awaitGoal = operation({
     attending: z
       .boolean()
       .optional()
-      .describe('If it asks for another budget, wait for the answer and for what follows.'),
+      .describe('If the goal asks for more budget, also wait for the answer and for the work that follows.'),
   }),
   async run(input, { org, goals, goalWatch, signal }) {
     const goal = findGoal(org, input.goal);
@@ -174,8 +176,10 @@ export const land = operation({
   needsHost: true,
   input: z.strictObject({
     goal: goalId,
-    tip: objectId.optional().describe('From get_goal. If the goal is no longer that, it does not land.'),
-    tree: objectId.optional().describe('From get_goal_files. If its files are no longer those, it does not land.'),
+    tip: objectId.optional().describe('The tip that get_goal gave. If the branch has moved since, nothing lands.'),
+    tree: objectId
+      .optional()
+      .describe('The tree that get_goal_files gave. If the files have changed since, nothing lands.'),
   }),
   async run(input, context) {
     const goal = findGoal(context.org, input.goal);
@@ -206,7 +210,7 @@ export const discardGoal = operation({
 export const resumeGoal = operation({
   name: 'resume_goal',
   description:
-    'Go on with a goal that is stuck: its failed changes go back to their authors, its blocked ones are tried again, and its agents are resumed. One that is out of budget gets one more instead.',
+    'Go on with a goal that is stuck: its failed changes go back to their authors, its blocked ones are tried again, and its agents are resumed. A goal that is out of budget gets another budget instead.',
   for: 'people',
   needsHost: true,
   input: z.strictObject({

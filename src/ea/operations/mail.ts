@@ -18,7 +18,7 @@ export const sendInput = operation({
   input: z.strictObject({
     name: agentName,
     text: prose,
-    attachments: z.array(attachmentSchema).optional().describe('Files to point at, by absolute path.'),
+    attachments: z.array(attachmentSchema).optional().describe('The absolute paths of files to attach.'),
   }),
   async run({ name, text, attachments }, { caller, org, scope, pulls, signal }) {
     const receiver = scope.findReader(name);
@@ -57,13 +57,13 @@ export const withdrawMail = operation({
 export const awaitAnswer = operation({
   name: 'await_answer',
   description:
-    "Wait until no agent of an EA has a turn to take, then give that EA's last answer. With `thread`, work on other threads is left out.",
+    "Wait until an EA and all its workers are idle, and then return the EA's last answer. With `thread`, work on other threads is ignored.",
   for: 'people',
   readOnly: true,
   input: z.strictObject({
     name: agentName.default('ea'),
     thread: z.string().optional(),
-    only_thread: z.boolean().optional().describe('Leave out the work that is on no thread too.'),
+    only_thread: z.boolean().optional().describe('Also ignore work that belongs to no thread.'),
   }),
   async run({ name, thread, only_thread }, { org, scope, goals, signal }) {
     const { state } = org;

@@ -82,7 +82,7 @@ export const readNotes = operation({
 export const getPrompt = operation({
   name: 'get_prompt',
   description:
-    'Render what an agent is told at a start: its system prompt, and for an EA where things stand and its notes.',
+    'Render what an agent is told at a start: its system prompt, and for an EA its workers, projects, events and notes.',
   for: 'people',
   readOnly: true,
   input: z.strictObject({ name: agentName.default('ea') }),

@@ -17,6 +17,7 @@ export const runOutsideSandbox = operation({
   async run({ command, reason }, { org, scope, signal }) {
     const member = scope.self && org.member(scope.self);
     if (!member?.sandbox?.isConfined) throw new Refusal('Only an agent in a sandbox can ask to run outside it.');
+    if (member.isRemote) throw new Refusal('An agent on a runner cannot run a command outside its sandbox.');
     const { workdir: cwd, terminal } = member;
     const needsPerson = 'It would run outside the sandbox, with all your rights, on files that the agent can change.';
     const title = `Run outside the sandbox: ${oneLine(command, 200)}`;

@@ -6,13 +6,15 @@ import { findGoal, goalId, objectId, operation } from './context';
 export const createPullRequest = operation({
   name: 'create_pull_request',
   description:
-    "Push a goal's verified branch and open its pull request, or try again what has stopped that. It returns at once, and await_goal gives the result.",
+    "Push a goal's verified branch and open its pull request, or try again after a failure. It returns at once, and await_goal gives the result.",
   for: 'people',
   needsHost: true,
   input: z.strictObject({
     goal: goalId,
     with_my_commits: z.boolean().optional().describe('Push commits that the goal did not make, without asking.'),
-    tree: objectId.optional().describe('From get_goal_files. If its files are no longer those, nothing is pushed.'),
+    tree: objectId
+      .optional()
+      .describe('The tree that get_goal_files gave. If the files have changed since, nothing is pushed.'),
   }),
   async run(input, { org, goals, pulls }) {
     const goal = findGoal(org, input.goal);

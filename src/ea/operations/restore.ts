@@ -13,7 +13,7 @@ import { agentName, operation, type EaContext } from './context';
 export const restore = operation({
   name: 'restore_snapshot',
   description:
-    "Make the files what they were at a snapshot in an agent's chat. The files as they are now become a new snapshot, which undoes this.",
+    "Restore the files to a snapshot in an agent's chat. The present files become a new snapshot, with which you can undo this.",
   for: 'people',
   input: z.strictObject({
     name: agentName,
@@ -23,7 +23,7 @@ export const restore = operation({
   async run({ name, entry: n, dry_run: dryRun = false }, { org, scope, landings, snapshots, signal }) {
     const member = org.member(scope.find(name));
     const entry = member.chat.transcript.page(1, n + 1).entries.find((row) => row.n === n)?.entry;
-    if (entry?.kind !== 'snapshot') throw new Refusal(`Entry ${n} of "${member.agent.name}" is no snapshot.`);
+    if (entry?.kind !== 'snapshot') throw new Refusal(`Entry ${n} of "${member.agent.name}" is not a snapshot.`);
     const repository = await org.changes.repository();
     if (typeof repository === 'string') throw new Refusal(`Nothing can be restored: ${repository}.`);
     const change = entry.change === undefined ? undefined : org.changes.get(entry.change);
@@ -77,7 +77,8 @@ async function restoreIn(
   if ((await git.run(['rev-list', '--objects', '--quiet', entry.tree], { accept: [128] })).code !== 0)
     throw new Refusal('That snapshot is no longer stored.');
   let { tree } = entry;
-  // Restored as it is, it would take the others' work out of the worktree, and that would land as this change's doing.
+  // Restoring the snapshot as it is would take other agents' landed work out of the worktree, and that removal would
+  // land with this change.
   if (change && entry.onto !== undefined && entry.onto !== change.onto) {
     const moved = await replay(git, { from: entry.onto, to: tree, onto: change.onto });
     if (moved.conflicts.length > 0)

@@ -18,7 +18,7 @@ function filesBetween({ changes }: Org, base: string, tree: string): Promise<Cha
 export const getGoalFiles = operation({
   name: 'get_goal_files',
   description:
-    "Show the files of a goal's open changes as one diff, with the work that its branch lacks so far. With none open, show what has landed.",
+    "Show a goal's open changes as one diff, including work that is not on its branch yet. If none is open, show what has landed.",
   for: 'people',
   readOnly: true,
   input: z.strictObject({ goal: goalId }),
@@ -52,16 +52,16 @@ export const getGoalFiles = operation({
 
 export const compareFiles = operation({
   name: 'compare_files',
-  description: 'List the files of a commit, or those that differ between two looks at a goal or a change.',
+  description: 'List the files that a commit changes, or those that differ between two versions of a goal or a change.',
   for: 'people',
   readOnly: true,
   input: z.strictObject({
     tree: objectId.describe('A commit, or a tree from get_change or get_goal_files.'),
-    base: objectId.optional().describe("What came with that tree. Default: the commit's parent."),
+    base: objectId.optional().describe("The base that was returned with that tree. Default: the commit's parent."),
     since: z
       .strictObject({ base: objectId, tree: objectId })
       .optional()
-      .describe('An earlier look. What only your own branch has gained since is left out.'),
+      .describe('An earlier version to compare with. Commits that your own branch has gained since are left out.'),
   }),
   async run({ tree, base = `${tree}^`, since }, { org }) {
     const { aside } = (await org.changes.shared()).repository;
@@ -80,10 +80,10 @@ export const editFile = operation({
     changes: z
       .array(changeId)
       .min(1)
-      .describe('Those that have written the file. The last that the edit fits takes it.'),
+      .describe('The changes that have written the file. The edit joins the last one that it applies to.'),
     path: z.string().describe("From the repository's root."),
-    blob: objectId.describe('The file as you saw it. What has changed in it since is kept.'),
-    base64: z.string().describe('The file as you want it.'),
+    blob: objectId.describe('The blob of the file as you saw it. Later changes to the file are kept.'),
+    base64: z.string().describe('The new content of the file.'),
   }),
   async run({ changes: names, path, blob, base64 }, { org, landings, goals, signal }) {
     const { aside } = (await org.changes.shared()).repository;

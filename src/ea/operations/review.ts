@@ -19,7 +19,7 @@ import { changeId, findChange, goalNamed, objectId, operation, prose, type EaCon
 
 const hunkIds = z.array(z.string()).min(1).describe('From get_change.');
 
-/** The two trees to compare: what it has landed with if it is closed, and otherwise its work as it stands. */
+/** The two trees to compare. For a closed change they show what landed, and otherwise its current work. */
 async function sidesOf({ changes }: Org, change: Change) {
   const workspace = await changes.workspaceOf(change);
   const commit = change.status === 'undone' ? change.undone?.at(-1) : change.commit;
@@ -33,7 +33,7 @@ async function filesOf(org: Org, change: Change) {
   return { git, files: await changedBy(git, 'diff-tree', '-M', base, tree) };
 }
 
-/** To go on with the review of a change whose landing was undone opens it again. */
+/** Reviewing a change whose landing was undone reopens it. */
 async function openChange({ org, landings }: EaContext, name: string): Promise<Change> {
   const change = findChange(org, name);
   await landings.reopen(change);
@@ -68,7 +68,7 @@ export const getChange = operation({
 
 export const getDiff = operation({
   name: 'get_diff',
-  description: 'Give a unified diff, as base64: of what a goal has landed and has on its branch, or of one change.',
+  description: "Return the unified diff of one change, or of a goal's landed and ready changes, in base64.",
   for: 'people',
   readOnly: true,
   input: z.strictObject({ name: z.string().describe('A goal or a change.') }),
@@ -121,7 +121,7 @@ export const readBlob = operation({
 
 export const acceptHunks = operation({
   name: 'accept_hunks',
-  description: 'Mark hunks of a change as accepted, or no longer. A mark lasts until its hunk changes.',
+  description: 'Mark hunks of a change as accepted, or remove the mark. A mark lasts until its hunk changes.',
   for: 'people',
   input: z.strictObject({ change: changeId, hunks: hunkIds, accepted: z.boolean().default(true) }),
   async run({ change, hunks, accepted }, context) {
@@ -164,7 +164,7 @@ export const undoRevert = operation({
   async run({ change: name, commit }, context) {
     const change = await openChange(context, name);
     const { files } = await amend(context, change, 'Bring back what the user had reverted', async (git, head) => {
-      if (!(await git.isAncestor(commit, head))) throw new Refusal(`That revert is no part of ${change.id}.`);
+      if (!(await git.isAncestor(commit, head))) throw new Refusal(`That revert does not belong to ${change.id}.`);
       return { from: commit, to: `${commit}^` };
     });
     await tellAuthor(context, change, `The user has undone a revert in ${listed(files)}. Keep what is there now.`);
@@ -233,7 +233,7 @@ export const sendReview = operation({
     'Give a change back to its author, with all its comments as one message, and with the evidence if it has failed. An author that has ended comes back for it.',
   for: 'people',
   needsHost: true,
-  input: z.strictObject({ change: changeId, text: prose.optional().describe('A comment on the whole.') }),
+  input: z.strictObject({ change: changeId, text: prose.optional().describe('A comment on the whole change.') }),
   async run(input, context) {
     const { org, landings } = context;
     const change = await openChange(context, input.change);

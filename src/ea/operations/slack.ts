@@ -36,7 +36,11 @@ const slackReply = operation({
     if (to === undefined) throw new Refusal('Slack is not set up, so there is no channel to post in.');
     const messages = await slack.say({ channel: to, threadTs: thread_ts ?? own?.threadTs }, text);
     const isOff = slack.status.state !== 'connected';
-    return { status: 'queued', messages, ...(isOff && { note: 'Slack is not connected. It is sent once it is.' }) };
+    return {
+      status: 'queued',
+      messages,
+      ...(isOff && { note: 'Slack is not connected. The message will be sent once it is.' }),
+    };
   },
 });
 
@@ -48,7 +52,7 @@ function eaFor({ state }: Org, name: string): AgentRecord {
 
 const receiveFromSlack = operation({
   name: 'receive_from_slack',
-  description: 'For the Slack bridge: take in a message, once, if its sender is allowed.',
+  description: 'For the Slack bridge: receive a message from an allowed sender. A repeated message is dropped.',
   for: 'people',
   input: z.strictObject({
     channel: channelId,
@@ -61,7 +65,7 @@ const receiveFromSlack = operation({
   }),
   async run({ channel, ts, thread_ts = ts, user, user_name, text, addressed }, { org, slack, pulls, signal }) {
     const thread = threadName(channel, thread_ts);
-    // Not the event's id: a mention comes both as a message and as a mention.
+    // The event's id would not do here, because Slack sends a mention twice: as a message and as a mention.
     const message = `${channel}/${ts}`;
     const result = (status: 'ignored' | 'forbidden' | 'repeated' | 'stop' | 'stop-all' | 'taken') => ({
       status,
@@ -108,7 +112,7 @@ const markSlackSent = operation({
 
 const setSlackStatus = operation({
   name: 'set_slack_status',
-  description: 'For the Slack bridge: say how its connection stands.',
+  description: 'For the Slack bridge: report the state of its connection.',
   for: 'people',
   input: z.strictObject({
     state: z.enum(['off', 'connecting', 'connected']),

@@ -11,16 +11,15 @@ import type { AgentRecord } from '../../agents/state';
 import { clearTyping } from '../../agents/typed-input';
 import type { Backend } from '../../backends/contract';
 import { terminalBackendFor } from '../../backends/terminal/backend';
-import type { Goal } from '../../changes/goals/state';
 import { branchOf } from '../../changes/state';
 import { isolation } from '../../config/landing';
+import { runOn } from '../../config/remote';
 import { Refusal } from '../../operations/refusal';
 import { lineAction } from '../../permissions/action';
 import { expandHome, isInside, realPath } from '../../system/paths';
-import type { Place } from '../../tasks/isolate';
 import { estimateFor } from '../../tasks/opinions/estimate';
 import { clearJudge, lineUpFor } from '../best-of';
-import { placeWorker } from '../place-worker';
+import { placeWorker, type Placement } from '../place-worker';
 import { agentName, bestOf, id, operation, projectName, prose, workerName } from './context';
 
 export const REASONING_EFFORTS = ['minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
@@ -63,15 +62,16 @@ export const spawnAgent = operation({
       .describe(
         '"worktree", the default in a git repository: it works on a copy, and its change is tested and then lands. "none": it works in your folder itself.',
       ),
+    run_on: runOn
+      .optional()
+      .describe('"remote": on a runner, if the user has set runners up. Default: as the user has chosen.'),
     builds_on: z
       .array(agentName)
       .optional()
-      .describe("Workers whose changes it needs, if those are not on the goal's branch, which it starts from."),
+      .describe("Workers whose changes it needs, if those changes are not on the goal's branch yet."),
     best_of: bestOf
       .optional()
-      .describe(
-        'Instead of a backend: several that each try the task. It costs that many times as much, and one attempt is kept.',
-      ),
+      .describe('Instead of one backend: several that each try the task. You pay for every attempt, and one is kept.'),
     judge: z.string().optional().describe('With best_of: the backend that chooses. Default: the smallest diff wins.'),
   }),
   async run(input, { caller, org, scope, signal }) {
@@ -109,13 +109,13 @@ export const spawnAgent = operation({
     if (scope.self) await clearStart(org.member(scope.self), input, { workers, cwd, usual, judge }, signal);
     const after = (input.builds_on ?? []).map((other) => scope.find(other));
     const contest = rivals.length > 0 ? randomUUID() : undefined;
-    const placed: (Worker & Place & { goal: Goal })[] = [];
+    const placed: (Worker & Placement)[] = [];
     let project_name;
     try {
       for (const worker of workers) {
         const rival = contest === undefined ? undefined : { contest, backend: worker.backend, judge };
         const own = { name: worker.name, backend: worker.chosen, rival, goalName: name, goal: placed[0]?.goal };
-        const wish = { ...own, task, cwd, after, asker, isolation: input.isolation };
+        const wish = { ...own, task, cwd, after, asker, isolation: input.isolation, runOn: input.run_on };
         placed.push({ ...worker, ...(await placeWorker(org, parent, wish, signal)) });
       }
       // Others may have spawned, killed or completed while this call waited.
@@ -131,10 +131,20 @@ export const spawnAgent = operation({
       placed.map((worker) => {
         const { backend, goal, change, notes } = worker;
         const workdir = worker.workdir === org.services.folder ? undefined : worker.workdir;
-        // The model that the user chose for the goal is one of the EA's backend.
+        // The user chose the goal's model for the EA's backend, so it applies only to workers on that backend.
         const isOwnBackend = backend === org.backends.backendOf(scope.ownEa);
         const own = contest === undefined ? { model: input.model, reasoningEffort } : {};
-        const spec = { name: worker.name, task, backend, command, project, workdir, change: change?.id, ...own };
+        const spec = {
+          name: worker.name,
+          task,
+          backend,
+          command,
+          project,
+          workdir,
+          change: change?.id,
+          runOn: worker.runOn,
+          ...own,
+        };
         const model = own.model ?? (isOwnBackend ? goal.model : undefined);
         return org.spawn({ ...spec, model, parent: parent.key, goal: goal.id }, scope.self, notes);
       }),
@@ -188,7 +198,10 @@ export const listBackends = operation({
   run: async (_input, { caller, org }) => ({ backends: await org.backends.detect(caller.kind === 'person') }),
 });
 
-/** Puts to the gate what an agent's new workers would do in its name. They would work in `usual` if it had named no folder. */
+/**
+ * Asks for permission for what an agent's new workers would do in its name. `usual` is where they would work if it had
+ * named no folder.
+ */
 async function clearStart(
   asker: Member,
   { name, task, command, judge: ownJudge }: { name: string; task: string; command?: string; judge?: string },

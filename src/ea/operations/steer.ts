@@ -6,7 +6,7 @@ import { holderOf } from '../../agents/threads';
 import { steer } from '../../execution/steering';
 import { Refusal } from '../../operations/refusal';
 import { stopEverything } from '../stop-all';
-import { agentName, operation } from './context';
+import { agentName, operation, type EaContext } from './context';
 
 function idle(member: Member): Member {
   if (member.busy) throw new Refusal(`"${member.agent.name}" is busy. Wait for it, or stop it first.`);
@@ -17,8 +17,16 @@ function isWaiting({ agent }: Member, id: string): boolean {
   return agent.mailbox.some(({ mail, stage }) => mail.id === id && stage === 'waiting');
 }
 
-async function whenStarted(member: Member, id: string, signal: AbortSignal): Promise<void> {
-  while (member.phase === 'starting' && isWaiting(member, id) && !signal.aborted) await member.org.nextChange(signal);
+const waitingMail = z.strictObject({ name: agentName, id: z.string().describe('As send_input returned it.') });
+
+/** The agent that has this mail, once it has started. A stop before that would take back the mail that it is starting for. */
+async function startedHolder(
+  { name, id }: z.output<typeof waitingMail>,
+  { org, scope, signal }: EaContext,
+): Promise<Member> {
+  const member = org.member(holderOf(org.state, scope.findLive(name), id));
+  while (member.phase === 'starting' && isWaiting(member, id) && !signal.aborted) await org.nextChange(signal);
+  return member;
 }
 
 export const stopAgent = operation({
@@ -43,13 +51,11 @@ export const stopAgent = operation({
 export const deliverNow = operation({
   name: 'deliver_now',
   description:
-    "Interrupt an agent's turn, so that it reads this waiting mail at once. If it has the mail, nothing stops.",
+    "Interrupt an agent's turn, so that it reads this waiting mail at once. If it has already read the mail, nothing happens.",
   for: 'people',
-  input: z.strictObject({ name: agentName, id: z.string().describe('As send_input returned it.') }),
-  async run({ name, id }, { org, scope, signal }) {
-    const member = org.member(holderOf(org.state, scope.findLive(name), id));
-    // A stop at this point would take back the mail that it is starting for.
-    await whenStarted(member, id, signal);
+  input: waitingMail,
+  async run({ name, id }, context) {
+    const member = await startedHolder({ name, id }, context);
     if (member.phase !== 'running' || !isWaiting(member, id)) return { interrupted: false };
     if (member.agent.isAssigned) {
       throw new Refusal(`"${member.agent.name}" is on a task of its team, so it reads the mail after this turn.`);
@@ -64,10 +70,9 @@ export const steerAgent = operation({
   description:
     "Add waiting mail to an agent's turn without stopping it. If the agent cannot take it now, it stays for the next turn.",
   for: 'people',
-  input: z.strictObject({ name: agentName, id: z.string().describe('As send_input returned it.') }),
-  async run({ name, id }, { org, scope, signal }) {
-    const member = org.member(holderOf(org.state, scope.findLive(name), id));
-    await whenStarted(member, id, signal);
+  input: waitingMail,
+  async run({ name, id }, context) {
+    const member = await startedHolder({ name, id }, context);
     return { steered: await steer(member, id), waits: isWaiting(member, id) };
   },
 });
@@ -76,7 +81,7 @@ export const stopAll = operation({
   name: 'stop_all',
   description: "End every agent's turn. Nothing starts again until a person sends mail or resumes an agent.",
   for: 'people',
-  input: z.strictObject({ name: agentName.optional().describe("Only that agent's EA and all under it.") }),
+  input: z.strictObject({ name: agentName.optional().describe("Stop only this agent's EA and the workers under it.") }),
   async run({ name }, { org, scope, landings }) {
     await stopEverything(org, landings, name === undefined ? undefined : scope.find(name).ea);
     return { status: 'stopped' };
@@ -136,7 +141,7 @@ export const setBackend = operation({
       backend,
       overDefault: org.services.settings.current.agent.default,
     });
-    return { status: 'updated' };
+    return { status: 'updated', label };
   },
 });
 
@@ -155,7 +160,7 @@ export const newConversation = operation({
 
 export const resetBudget = operation({
   name: 'reset_budget',
-  description: 'Count from 0 again against limits.maxTokenBudget and limits.maxCostBudget.',
+  description: 'Reset the spending that counts towards limits.maxTokenBudget and limits.maxCostBudget to 0.',
   for: 'people',
   input: z.strictObject({}),
   async run(_input, { org, scope }) {

@@ -14,8 +14,13 @@ const MAX_SECONDS = 100 * 365 * 86_400;
 export const timing = z.strictObject({
   delay_seconds: numeric(z.number().min(0).max(MAX_SECONDS)).optional(),
   at: z.string().optional().describe('ISO 8601, such as 2030-01-31T09:00:00+01:00. Without a zone it is local time.'),
-  recurring_seconds: numeric(z.number().min(1).max(MAX_SECONDS)).optional().describe('Repeats from the first time on.'),
-  cron: z.string().optional().describe('Instead of the three above, in local time: "0 9 * * 1-5".'),
+  recurring_seconds: numeric(z.number().min(1).max(MAX_SECONDS))
+    .optional()
+    .describe('Repeat the event at this interval.'),
+  cron: z
+    .string()
+    .optional()
+    .describe('A cron pattern in local time, such as "0 9 * * 1-5". Give no other time with it.'),
 });
 type Timing = z.infer<typeof timing>;
 
@@ -32,7 +37,7 @@ function firstOccurrence({ delay_seconds, at, recurring_seconds, cron }: Timing)
   const now = Date.now();
   if (cron !== undefined) {
     if ((delay_seconds ?? at ?? recurring_seconds) !== undefined)
-      throw new Refusal('"cron" says it all. Leave out the other times.');
+      throw new Refusal('"cron" cannot be combined with another time. Leave out the other times.');
     return firstByCron(cron, now);
   }
   if (at === undefined) return now + Math.round((delay_seconds ?? recurring_seconds ?? 0) * 1000);

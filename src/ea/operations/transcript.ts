@@ -22,7 +22,8 @@ export const readTranscript = operation({
 
 export const searchTranscript = operation({
   name: 'search_transcript',
-  description: "Give the numbers of the entries in an agent's chat that hold a text, in any case, newest first.",
+  description:
+    "Search an agent's chat for a text, ignoring case. Returns the numbers of the matching entries, newest first.",
   for: 'people',
   readOnly: true,
   input: z.strictObject({ name: agentName, query: z.string().min(1), limit: z.int().min(1).default(10_000) }),

@@ -10,7 +10,7 @@ import type { Forges } from '../../forges/forges';
 import type { GoalWork } from '../goals/goal-work';
 import type { Landings } from '../landings';
 
-/** What one round of work on a goal's pull request has to hand. */
+/** The context for one round of work on a goal's pull request. */
 export interface Round {
   org: Org;
   work: GoalWork;

@@ -80,7 +80,7 @@ function sectionsOf(
   };
 }
 
-/** That of the base, as the forge would offer it. A change cannot choose its own. */
+/** The template comes from the base branch, as it would on the forge. A change cannot supply its own. */
 async function templateOf({ shared, goal, route }: Connection): Promise<string> {
   const { git } = shared.repository;
   const base = fetchedRef(goal, 'base');

@@ -39,8 +39,8 @@ export function finishedRepairs(org: Org, { repairs }: Pull): Repair[] {
 }
 
 /**
- * Stands for what a goal at rest has to push, open or post. Empty if there is nothing. By itself, a goal goes out for the
- * first time only when `isWhole`: nothing of it has failed or is held.
+ * A key for all that an idle goal has yet to push, open or post, or an empty string if there is nothing. Cadre pushes a
+ * goal for the first time by itself only when `isWhole`, which means that nothing of it has failed or is held.
  */
 export function dueOf(org: Org, goal: Goal, isWhole: () => boolean): string {
   const { pull } = goal;

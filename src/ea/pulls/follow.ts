@@ -15,7 +15,7 @@ import { startMerge, startRepair } from './repairs';
 import { isByCadre } from './replies';
 
 const COMMENTS_KEPT = 10;
-/** More wait for the next repair. */
+/** The most that one repair takes on. The rest wait for the next repair. */
 const TOPICS_AT_ONCE = 20;
 
 /** A pull request as the forge has it now. */
@@ -136,7 +136,8 @@ export async function end(round: Round, pull: Pushed, ending: Ending, merged?: s
       await org.kill(author.agent, org.state.agents.get(author.agent.parent ?? -1));
   }
   for (const change of open)
-    if (!isClosed(change)) await landings.discard(change, undefined, 'Its pull request was over before it was pushed.');
+    if (!isClosed(change))
+      await landings.discard(change, undefined, 'Its pull request was merged or closed before this change was pushed.');
   const tip = await shared.repository.git.resolve(branch.ref);
   const hasUnpushed = tip !== undefined && tip !== pull.head && tip !== merged;
   const left = [...(hasUnpushed ? [pull.route.branch] : []), ...open.filter(({ files }) => files > 0).map(branchOf)];

@@ -25,13 +25,16 @@ export class IssueRequests {
       const { readIssue } = await import('./issues');
       return (await readIssue(this.org, this.forges, { text, number }, signal)) ?? { text };
     } catch (error) {
-      // An address in a message may be meant in any way, so the message goes on.
+      // An address in a message may not be meant as the goal, so the message is still sent.
       if (number !== undefined || !(error instanceof Refusal)) throw error;
       return { text, warning: `The issue at that address was not read. ${error.message}` };
     }
   }
 
-  /** Has the user's words sent by `mail`. If they go to an EA, an issue's address in them makes that issue the goal. */
+  /**
+   * Sends the user's words through `mail`. If they go to an EA and hold an issue's address, that issue becomes the
+   * goal.
+   */
   async send<T>(
     to: AgentRecord,
     thread: string | undefined,

@@ -27,7 +27,7 @@ export async function readIssue(
       forges.parentOf(site, repository, signal),
     );
   };
-  // In a folder that is on no forge, an address is only an address.
+  // If the repository is on no known forge, an address in the text is left as it is.
   const route = await find().catch((error: unknown) => {
     if (given !== undefined || !(error instanceof Refusal)) throw error;
   });

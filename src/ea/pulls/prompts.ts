@@ -21,7 +21,7 @@ export interface Topic {
   fresh: Weighed[];
 }
 
-/** What a browser does not show, the person who passed it on has not seen. */
+/** Removes what a browser would not show, since the person who passed the text on has not seen it. */
 function block(text: string, limit: number): string {
   const visible = text.replace(/<!--[^]*?-->/g, '').replace(/[\u{E0000}-\u{E007F}]/gu, '');
   return fenced(headAndTail(replaceControls(visible).trim(), limit), 'text');
@@ -65,7 +65,7 @@ export function repairPrompt(checks: { name: string; log: string }[], topics: To
   });
   const duties = [
     checks.length > 0 &&
-      'Find the cause of each failed check, and mend it. If the log does not say enough, look up what the check runs, and run that. Do not delete, skip or weaken a test or a check. If the failure has nothing to do with this work, change nothing and say so.',
+      'Find the cause of each failed check, and fix it. If the log does not say enough, look up what the check runs, and run that. Do not delete, skip or weaken a test or a check. If the failure has nothing to do with this work, change nothing and say so.',
     topics.length > 0 &&
       `Do what each comment asks, or explain why not. Your last message is posted in public as the replies, so write it for the reviewers: for each comment a line such as "Comment 1:", and a short answer below it. Answer "${NO_REPLY}" to one that needs none, such as thanks or a word for somebody else.`,
   ];
@@ -80,10 +80,13 @@ export function repairPrompt(checks: { name: string; log: string }[], topics: To
 }
 
 export function mergePrompt(source: string): string {
-  return `The goal's pull request does not go together with ${source}, which is now being merged into your worktree. Resolve every conflict so that the work of both sides is kept, and leave no conflict marker. For a binary or deleted file, say what stays with \`git add\` or \`git rm\`. Then see that the tests pass. Do not commit or push.`;
+  return `The goal's pull request conflicts with ${source}, which is now being merged into your worktree. Resolve every conflict so that the work of both sides is kept, and leave no conflict marker. For a binary or deleted file, say what stays with \`git add\` or \`git rm\`. Then see that the tests pass. Do not commit or push.`;
 }
 
-/** The answer to each of `count` comments in an agent's last message, which serves for any that it has not set apart. */
+/**
+ * Splits an agent's last message into answers to `count` comments. A comment with no answer of its own gets the whole
+ * message.
+ */
 export function answersIn(message: string, count: number): (string | undefined)[] {
   const [, ...parts] = message.split(/^[#*_ \t-]*Comment (\d+)(?:,[^\n:]*)?[*_]*(?::[*_]*|[ \t]*$)/im);
   return Array.from({ length: count }, (_, at) => {

@@ -45,7 +45,9 @@ export async function pushFirst(round: Round, withUsersCommits: boolean): Promis
     base = await upstream.fetch(route.base, fetchedRef(goal, 'base'));
   }
   if (base === undefined)
-    throw new ForgeError(`${route.remote} has no branch ${route.base} for a pull request to go to. Push that first.`);
+    throw new ForgeError(
+      `${route.remote} has no branch ${route.base} to use as the pull request's base. Push that branch first.`,
+    );
   // The user may have deleted the branch, or amended or added to it.
   if ((await git.resolve(branch.ref)) !== goal.stack?.commits.at(-1)?.commit) await work.settle(goal, signal);
   const commit = await git.resolve(branch.ref);
@@ -61,7 +63,7 @@ export async function pushFirst(round: Round, withUsersCommits: boolean): Promis
   return connection;
 }
 
-/** Brings the remote's branch and the pull request up to all that the goal has ready, and says what there is to say there. */
+/** Pushes all that the goal has ready, and posts the replies and flags that are due on the pull request. */
 export async function publish(connection: Connection, pull: Pushed, withUsersCommits: boolean): Promise<void> {
   const { org, goal, shared, route, branch, upstream, origin, landings } = connection;
   await branch.adopt(pull.head);
@@ -104,7 +106,7 @@ async function push(connection: Connection, commit: string, theirs: string | und
   await record(connection, { step: 'pushed', commit, link: route.forge ? undefined : link });
 }
 
-/** It looks first, since the answer to an earlier try may have been lost. */
+/** Looks for an existing pull request first, since the answer to an earlier try may have been lost. */
 async function open(connection: Connection, { since }: Pushed): Promise<void> {
   const { org, goal, route, forge } = connection;
   const commits = untoldLandings(org, goal).map(({ commit }) => commit);
@@ -135,7 +137,10 @@ async function landReady({ org, goal, branch: { waiting }, signal }: Connection)
   if (verdict.kind !== 'landed') throw obstacleIn(verdict);
 }
 
-/** A forge reads commit messages too. Says whether an agent's had to change, in which case its commit is made again. */
+/**
+ * A forge acts on mentions and issue numbers in commit messages too. Returns whether an agent's message had to change,
+ * in which case its commit is made again.
+ */
 async function reword({ org, work, goal, signal }: Round): Promise<boolean> {
   const meant = goal.issues.map(({ number }) => number);
   const reworded = readyChanges(org, goal).flatMap((change) => {

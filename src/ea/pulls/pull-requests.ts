@@ -48,7 +48,7 @@ export class PullRequests implements Disposable {
     this.issues = new IssueRequests(org, this.forges);
   }
 
-  /** A command that is about to end follows no pull request, since it would cut off the repairs that it starts. */
+  /** A short-lived command follows no pull request, since its exit would cut off the repairs that it starts. */
   start(): void {
     this.isOn = true;
     if (this.org.services.attended) this.timer = setTimeout(() => this.poll(), 0).unref();
@@ -166,7 +166,7 @@ export class PullRequests implements Disposable {
         services.settings.current.forge.pollSeconds * 1000 * Math.min(2 ** schedule.failures++, LONGEST_PAUSE);
       schedule.notBefore = Math.max(retryAt ?? 0, Date.now() + pause);
     }
-    // A failed look must not hide why nothing is pushed.
+    // A failure to read the pull request must not hide the reason why nothing is pushed.
     if (isBarred && goal.pull?.trouble?.standsFor !== undefined) return;
     const advice =
       retryAt !== undefined && services.attended ? 'Cadre keeps trying.' : `"cadre pr ${goal.id}" tries again.`;
@@ -200,7 +200,10 @@ export class PullRequests implements Disposable {
   }
 }
 
-/** It follows the first line, which is all that a list shows. A message may have better advice of its own. */
+/**
+ * The advice goes right after the first line, which is all that a list shows. A message may have better advice of its
+ * own.
+ */
 function withAdvice(message: string, advice: string): string {
   return message.includes('"cadre pr ') ? message : message.replace(/\.?$/m, () => `. ${advice}`);
 }

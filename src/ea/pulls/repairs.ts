@@ -68,7 +68,7 @@ export async function startMerge(connection: Connection, pull: Pushed, merge: Me
 }
 
 async function start(connection: Connection, { title, task: details, commitMessage, ...repair }: Order): Promise<void> {
-  // Views show how a task begins.
+  // The title comes first, because views show only the start of a task.
   const task = `${title}.\n\n${details}`;
   const { org, goal, shared, branch, signal } = connection;
   const { changes } = org;
@@ -100,7 +100,8 @@ async function start(connection: Connection, { title, task: details, commitMessa
     goal: goal.id,
     thread,
   };
-  // As a message it owes no report, so the EA, which is in no sandbox, reads nothing that follows from the forge's text.
+  // The task is sent as a message, which needs no report. So the EA, which is in no sandbox, reads nothing that derives
+  // from the forge's text.
   const mail = { id: randomUUID(), from: CADRE, purpose: 'message', text: task, thread } as const;
   await Promise.all([
     record(connection, { step: 'repairing', repair: { ...repair, change: change.id } }),

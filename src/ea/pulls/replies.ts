@@ -33,7 +33,7 @@ export async function tellOfFlags(connection: Connection): Promise<void> {
   await record(connection, { step: 'told', commits: landings.map(({ commit }) => commit), replies });
 }
 
-/** It looks first, since a reply may have arrived though its answer did not. */
+/** Looks for the reply first, since an earlier post may have succeeded though its answer was lost. */
 export async function postReplies(connection: Connection, { number, replies }: Pushed): Promise<void> {
   const { forge, login, route } = connection;
   // Gitea's conversation shows each review by itself, and a reply is one.

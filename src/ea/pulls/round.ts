@@ -7,9 +7,9 @@ import { publish, pushFirst } from './publish';
 export interface Terms {
   /** Whether there is work to push or post that may be tried now. */
   isDue: boolean;
-  /** An earlier try has failed in a way that only the user can mend, so nothing is pushed or repaired. */
+  /** An earlier try has failed in a way that only the user can fix, so nothing is pushed or repaired. */
   isBarred: boolean;
-  /** Somebody will see a repair through. */
+  /** This process will run long enough to finish a repair. */
   mayRepair: boolean;
   /** The user has said that commits of their own may be pushed. */
   withUsersCommits: boolean;
@@ -34,7 +34,7 @@ export async function runRound(round: Round, terms: Terms): Promise<void> {
   if (repair) await work.busyWith(goal, repair);
 }
 
-/** A look changes nothing, so it is tried again whatever has made it fail. */
+/** Reading the pull request changes nothing, so it is tried again whatever made it fail. */
 function keepTrying(error: unknown): never {
   const isFinal = error instanceof ForgeError && error.facts.retryAt === undefined;
   throw isFinal ? new ForgeError(error.message, { retryAt: 0, needsUser: true }) : error;

@@ -25,7 +25,7 @@ export function pullViewOf(pull: Pull | undefined): PullView | undefined {
     ? [
         { merged: 'It was merged.', closed: 'It was closed.', 'given-up': 'Cadre no longer follows it.' }[ending],
         ending !== 'merged' && `Its work stays on ${route.branch}.`,
-        left.length > 0 && `Work that it never had is kept on ${listed(left)}.`,
+        left.length > 0 && `Work that was never pushed is kept on ${listed(left)}.`,
       ]
     : [
         !route.forge &&
@@ -47,7 +47,7 @@ export function pullViewOf(pull: Pull | undefined): PullView | undefined {
   };
 }
 
-/** What only the user can mend, once the goal is at rest. */
+/** The problems that only the user can fix, once the goal has stopped working. */
 export function pullProblems({ id, pull }: Goal, maxRetries: number): string[] {
   const trouble = pull?.trouble && !pull.trouble.isMild ? [pull.trouble.message] : [];
   if (!isInReview(pull) || pull.repairs.length > 0) return trouble;

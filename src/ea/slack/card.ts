@@ -17,7 +17,8 @@ export function cardFor(request: PermissionRequest, asker: string, folder: strin
   const body = publishable(visible, BODY_LIMIT);
   const needsFields = request.action.kind === 'question' && request.action.fields.length > 0;
   const notes = [
-    body !== visible && '⚠ Part of this is hidden here, as a secret or for its length. The editor shows all of it.',
+    body !== visible &&
+      '⚠ Part of this is hidden here, because it holds a secret or is too long. The editor shows all of it.',
     needsFields && `Answer in the editor, or with "cadre answer ${request.id}".`,
     request.reason,
     request.always !== undefined && `"Always allow" covers ${request.always}.`,

@@ -67,7 +67,7 @@ export class SlackOutbox implements Disposable {
   start(): void {
     const { org, disposables } = this;
     const { gate, settings } = org.services;
-    // No request outlives its controller, and the last one may have ended between an answer and its letters.
+    // Requests end with their controller, which may have ended before it had queued the Slack messages for an answer.
     for (const { id } of [...this.ledger.state.outbox.values()]) this.settle(id, WITHDRAWN);
     for (const answer of org.state.answers) this.forward(answer);
 
@@ -160,7 +160,7 @@ export class SlackOutbox implements Disposable {
     this.note({ kind: 'queued', letters: lettersOf(place, text + next) });
   }
 
-  /** A spent budget stops the work with no turn to say so, and someone who is away would wait for ever. */
+  /** When a budget is spent, no turn runs that could say so, and someone who is away would wait for ever. */
   private tellOfBlocker(agent: AgentRecord | undefined): void {
     if (!agent) return;
     const blocker = this.org.services.blocker(agent.ea);

@@ -13,7 +13,8 @@ export interface Lineage {
 
 /** The tree as it is now: whoever has its tag or was in it before, their children, and their sessions. */
 export function trace(known: Lineage, table: ProcessEntry[]): Lineage {
-  // A leader that lives must prove itself a member: its pid may have been given to a stranger.
+  // A session leader that is still alive must itself belong to the tree, since its pid may have been reused by another
+  // process.
   const sessions = new Set([...known.sessions].filter((id) => !table.some((entry) => entry.pid === id)));
   const members = new Map<number, number>();
   const belongs = (entry: ProcessEntry): boolean =>

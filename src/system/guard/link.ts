@@ -227,7 +227,7 @@ export class GuardLink {
     this.server.close(this.lost);
     const orphans = new Trees((tag) => this.forget(tag));
     for (const { tag, root, started } of this.trees.values()) {
-      // Nobody waits for the start of a watched tree.
+      // The guard only watches this tree and did not start it, so nobody waits for its start.
       started.promise.catch(() => undefined);
       started.reject(this.lost);
       orphans.watch(tag, root);

@@ -17,7 +17,7 @@ let closing = false;
 
 const trees = new Trees((tag) => {
   const exit = exits.get(tag) ?? Promise.resolve();
-  // A root that could not be ended has no exit to wait for.
+  // If the root could not be ended, there is no exit to wait for.
   const patience = setTimeout(() => reports.send({ kind: 'gone', tag }), 400);
   void exit.then(() => {
     clearTimeout(patience);

@@ -111,7 +111,7 @@ export class Referees {
         timeoutSeconds: this.org.services.settings.current.landing.timeoutSeconds,
         start: () => Promise.resolve(true),
         async isolate(signal) {
-          await copy.prepare({ signal, display: displayOf(member) }, false);
+          await copy.prepare({ signal, display: displayOf(member) }, {});
           await fs.mkdir(member.workdir, { recursive: true });
           return undefined;
         },

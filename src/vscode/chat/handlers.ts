@@ -18,7 +18,7 @@ export interface CallContext extends WorkbenchContext {
   showAgent: (key: number) => void;
 }
 
-/** For what the page asks by itself, where a refusal is no failure of the user's. */
+/** For calls that the page makes without a click, where a refusal should not be shown as an error. */
 async function unlessRefused<T, U>(call: Promise<T>, instead: (reason: string) => U): Promise<T | U> {
   try {
     return await call;

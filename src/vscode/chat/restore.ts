@@ -8,7 +8,7 @@ const NAMED = 12;
 export async function restore(client: Client, name: string, entry: number): Promise<void> {
   const { files } = await client.call('restore_snapshot', { name, entry, dry_run: true });
   if (files.length === 0) {
-    void vscode.window.showInformationMessage('The files are as they were then already. Work that has landed stays.');
+    void vscode.window.showInformationMessage('The files already match that snapshot. Work that has landed stays.');
     return;
   }
   const names = [...files.slice(0, NAMED), ...(files.length > NAMED ? [`and ${files.length - NAMED} more`] : [])];

@@ -38,10 +38,10 @@ export async function useBackend({ folders }: Views, { folder, agent, name }: Ta
     const question = inert(`Move your executive assistant to ${backend}?`);
     await answered(vscode.window.showWarningMessage(question, { modal: true, detail }, 'Switch'));
   }
-  await folder.client.call('set_backend', { backend, name });
+  const { label } = await folder.client.call('set_backend', { backend, name });
   if (folders.all.length === 0) await saveSetting('agent.default', backend);
-  const { hold, backendLabel = backend } = folder.agents.get(agent.key) ?? {};
+  const { hold } = folder.agents.get(agent.key) ?? {};
   if (hold && hold.kind !== 'interrupted' && hold.kind !== 'paused') await folder.client.call('resume_agent', { name });
-  reportDone(`Your executive assistant runs on ${backendLabel}.`);
+  reportDone(`Your executive assistant runs on ${label}.`);
   tick('agent');
 }

@@ -27,7 +27,7 @@ function effectsOf(folder: Folder, { working, inTerminal, dependent }: OutputOf<
     return `• ${names(users)}: ${need}`;
   });
   return [
-    needs.length > 0 && ['These use what only the window has, and will be without it:', ...needs].join('\n'),
+    needs.length > 0 && ['These agents will lose something that only the window provides:', ...needs].join('\n'),
     working.length > 0 && `Stopped, then resumed with their conversations: ${names(working)}.`,
     inTerminal.length > 0 &&
       `The program in the terminal ends, and starts anew with the next mail: ${names(inTerminal)}.`,
@@ -38,7 +38,7 @@ export const keepRunning: Command = async (views, argument) => {
   const folder = await chooseFolder(views, argument);
   const name = `"${inert(folder.name)}"`;
   if (folder.isInBackground) throw new Refusal(`The agents of ${name} already run in ${folder.otherHost ?? ''}.`);
-  if (folder.isWorktree) throw new Refusal(`This is a worktree. Do that in the window of ${folder.path}.`);
+  if (folder.isWorktree) throw new Refusal(`This is a worktree. Run this command in the window of ${folder.path}.`);
   const effects = effectsOf(folder, await folder.client.call('preview_handover', {}));
   if (effects.length > 0) {
     const options = { modal: true, detail: effects.join('\n\n') };

@@ -28,7 +28,7 @@ export interface Views {
 /** `argument` is a tree row or `{folder, agent}`; from the palette there is none. A list adds all that is `selected` in it. */
 export type Command = (views: Views, argument: unknown, selected?: unknown) => Promise<unknown>;
 
-/** A refusal that a button can lift. `ways` has the command of each, by its label. */
+/** A refusal that comes with buttons to fix it. `ways` maps each button's label to its command. */
 export class Obstacle extends Refusal {
   constructor(
     message: string,
@@ -38,5 +38,5 @@ export class Obstacle extends Refusal {
   }
 }
 
-/** There is nothing for the command to act on, which is news and no error. */
+/** The command has nothing to act on. This is shown as information, and not as an error. */
 export class NothingToDo extends Refusal {}

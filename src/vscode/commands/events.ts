@@ -60,7 +60,11 @@ export const scheduleEvent: Command = async (views, argument) => {
 };
 
 export const scheduleRun: Command = async (views, argument) => {
-  const { folder, file, goal } = await chooseOrder(views, argument, 'Its goal. The plan runs without your approval');
+  const { folder, file, goal } = await chooseOrder(
+    views,
+    argument,
+    "The team's goal. The plan runs without your approval",
+  );
   const when = await askWhen(`Schedule a run of ${path.basename(file)}`);
   await folder.client.call('schedule_run', { file, goal, ...when });
   await showEvents();

@@ -16,7 +16,7 @@ export const getStarted: Command = () => openWalkthrough();
 
 export const tryExample: Command = async ({ extensionUri }) => {
   const folder = await during('Copying the example', () => copyExample(extensionUri.fsPath));
-  // A window that has a folder keeps it, and its agents.
+  // If this window has a folder, the example opens in a new one, so that the folder's agents keep running.
   const where = vscode.workspace.workspaceFolders ? { forceNewWindow: true } : { forceReuseWindow: true };
   await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(folder), { ...where, noRecentEntry: true });
 };

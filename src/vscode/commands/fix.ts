@@ -13,7 +13,7 @@ import { setApiKey } from './models';
 import { pickBackend } from './pick-backend';
 import { chooseAgent, type Target } from './targets';
 
-/** Does the one thing that helps with an agent's hold. */
+/** Does whatever lets a stopped agent go on, such as installing it or signing it in. */
 export const fixAgent: Command = async (views, argument) => {
   const target = await chooseAgent(views, argument, {
     fits: ({ hold }) => hold !== undefined,

@@ -67,7 +67,9 @@ export const landAll: Command = async (views, argument) => {
   }
   if (chosen.length === 0)
     throw new NothingToDo(
-      held.length > 0 ? 'All that waits is held. Review and land each by itself.' : 'No change waits for review.',
+      held.length > 0
+        ? 'Every waiting change is held. Review and land them one by one.'
+        : 'No change waits for review.',
     );
   const lines = chosen.map((change) =>
     [`${change.agent}${change.verified ? '' : ' (unverified)'}: ${change.title}`, ...doubtsAbout(change)].join(' '),
@@ -79,7 +81,7 @@ export const landAll: Command = async (views, argument) => {
 export const cancelLanding: Command = async (views, argument) => {
   const { folder, change } = await chooseChange(views, argument, {
     fits: isLanding,
-    question: 'Which change should not land now?',
+    question: 'Which landing should be cancelled?',
     none: 'No change is being verified, or waits to land.',
   });
   await folder.client.call('cancel_landing', { change: change.id });

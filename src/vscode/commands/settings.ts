@@ -30,7 +30,7 @@ export const revokeGrants: Command = async (views, argument) => {
 
 export const resetBudget: Command = async (views, argument) => {
   await (await chooseFolder(views, argument)).client.call('reset_budget', {});
-  reportDone('The budget counts from 0 again.');
+  reportDone('The budget is reset, and spending counts from 0 again.');
 };
 
 /** Opens the user's own copy of a prompt template, made from Cadre's if there is none. */

@@ -66,7 +66,7 @@ async function askUsers(known: string[]): Promise<string[]> {
 
 /** Only a window and its background controller read the editor's secrets. */
 function requireOwnHost({ hostKind, otherHost, isWorktree, path }: Folder): void {
-  if (isWorktree) throw new Refusal(`This is a worktree. Do that in the window of ${path}.`);
+  if (isWorktree) throw new Refusal(`This is a worktree. Run this command in the window of ${path}.`);
   if (otherHost === undefined || hostKind === 'background' || otherHost === WINDOW) return;
   throw new Refusal(`This folder is held by ${otherHost}, which does not read this window's secrets. Stop that first.`);
 }

@@ -37,7 +37,7 @@ function openFolders({ folders }: Views): Folder[] {
   });
 }
 
-/** For what is about this machine more than about a folder. In a window with none, an empty one stands in. */
+/** For commands that concern the machine more than a folder. In a window with no folder, an empty one stands in. */
 export async function inAnyFolder<T>(
   views: Views,
   argument: unknown,

@@ -24,7 +24,7 @@ async function start(views: Views, argument: unknown, planOnly: boolean): Promis
   const { folder, file, goal } = await chooseOrder(
     views,
     argument,
-    'Its goal. You see the plan before any task starts',
+    "The team's goal. You see the plan before any task starts",
   );
   const planning = planOnly ? { plan_only: true } : { approve_plan: true };
   const { run_id } = await folder.client.call('run_team', { file, goal, ...planning });
@@ -97,7 +97,10 @@ export const approvePlan: Command = async (views, argument) => {
   await runs.open(folder, run);
 };
 
-/** Absent for the plan as it was made. The run view shows that one, so from there the user is asked. */
+/**
+ * The user's edit of the plan, or undefined to run the original. The run view shows the original, so from there the
+ * user is asked which to run.
+ */
 async function editsToRun(views: Views, folder: Folder, run: string, argument: unknown): Promise<string | undefined> {
   const { text, edited } = await views.teams.plans.current(folder, run);
   if (!edited) return undefined;

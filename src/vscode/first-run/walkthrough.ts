@@ -48,7 +48,8 @@ function tickProgress(folder: Folder): void {
     tick('agent');
     tick('goal');
   }
-  if (isExampleCopy(folder.uri.fsPath) && folder.overview?.lastLanded !== undefined) tick('example');
+  if (isExampleCopy(folder.uri.fsPath) && folder.overview?.goals.some(({ status }) => status === 'ready'))
+    tick('example');
 }
 
 async function startExample(): Promise<void> {

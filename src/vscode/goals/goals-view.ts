@@ -9,7 +9,7 @@ import { overviewView, type Row } from '../overview/overview-view';
 import { stateIcon } from '../tree/state-icon';
 import { CHECKS, goalLook, inert, REVIEWS, type StateLook } from '../wording';
 
-/** The order of the goals that are not over. The rest follow. */
+/** The order in which open goals are listed. Finished goals follow them. */
 const OPEN = ['needs-you', 'ready', 'working', 'in-review'];
 /** The others are in the history. */
 const PAST_SHOWN = 3;

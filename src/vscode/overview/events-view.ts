@@ -28,7 +28,7 @@ function eventRow({ uri, isInBackground }: Folder, event: EventView): Row & { ev
     `Next: ${moment(due)}`,
     cadence && `Repeats: ${cadence}`,
     !isInBackground &&
-      'If this window is closed then, it waits for the next. "Cadre: Keep Running in Background" keeps it on time.',
+      'If this window is closed at that time, the event fires when you next open the folder. "Cadre: Keep Running in Background" keeps it on time.',
   ];
   const item = {
     id: `${folder} ${id}`,

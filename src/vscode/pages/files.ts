@@ -15,7 +15,10 @@ async function typeOf(uri: vscode.Uri): Promise<'file' | 'folder' | undefined> {
   }
 }
 
-/** Asked about an agent's text with no click, so it never looks outside the project: a path can name a network share. */
+/**
+ * This runs on an agent's text without a click, so it never looks outside the project, where a path could name a
+ * network share.
+ */
 export async function isFile(workdir: string, file: string, folder: string): Promise<boolean> {
   const uri = fileUri(workdir, file);
   const inProject = [workdir, folder].some((root) => isInside(root, uri.fsPath));

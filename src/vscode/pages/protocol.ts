@@ -1,6 +1,9 @@
 import { z } from 'zod';
 
-/** A call says what the page showed, so one that crosses a switch still reaches the agent or run it was meant for. */
+/**
+ * Each call carries the address that the page showed, so it reaches the right agent or run even if the page has
+ * switched since.
+ */
 export const pageMessageSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('ready') }),
   z.object({ kind: z.literal('call'), id: z.int(), address: z.unknown(), method: z.string(), params: z.unknown() }),

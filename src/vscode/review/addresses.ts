@@ -4,7 +4,10 @@ import type { Folders } from '../folders';
 
 export const SCHEME = 'cadre-change';
 
-/** `evidence` is no file, but a goal's summary, or why a change did not land. With no id, it is why the base fails. */
+/**
+ * `evidence` is not a file. It is a goal's summary, or the reason why a change did not land. With no id, it is the
+ * reason why the base fails.
+ */
 const SIDES = ['old', 'new', 'evidence'] as const;
 
 /** What a review is of. */

@@ -17,7 +17,7 @@ interface Placed {
   folder: string;
   change: string;
   comment: ReviewComment;
-  /** It is part of this, and not the user's. */
+  /** Set if a reviewer wrote the comment as part of this review, and not the user. */
   review?: Review;
 }
 

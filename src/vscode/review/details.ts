@@ -35,7 +35,7 @@ interface Known {
   /** Epoch milliseconds. It only rises, as the editor needs of a file's time. */
   at: number;
   look: Promise<Look>;
-  /** Names those files as a whole, for an approval. Absent until they have come. */
+  /** The tree of those files, which an approval names. Absent until they have loaded. */
   tree?: string;
 }
 
@@ -67,7 +67,7 @@ export function changeIn(folder: Folder, id: string): ChangeView | undefined {
   return folder.overview?.changes.find((change) => change.id === id);
 }
 
-/** Whether there is something to send to its author without a further word. */
+/** Whether it has feedback to send to its author, even if the user adds no text. */
 export function hasFeedback({ comments, status }: ChangeView): boolean {
   return comments.length > 0 || status === 'failed';
 }

@@ -11,7 +11,7 @@ const VIEWED_KEPT = 5000;
 interface Seen {
   base: string;
   tree: string;
-  /** Stands for the diff, so it stays the same when the work is only put on a newer commit. */
+  /** Identifies the diff itself, so it stays the same when the work is only rebased. */
   digest: string;
 }
 

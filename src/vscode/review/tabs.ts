@@ -25,7 +25,10 @@ export function lacksFiles(id: string): boolean {
   return listed.get(id)?.lacksFiles ?? false;
 }
 
-/** The user has this in front of them. Work that is under way does not count, so that all of a fix is news afterwards. */
+/**
+ * Records that the user has seen this. Work that is under way does not count, so that a whole fix shows as new
+ * afterwards.
+ */
 export function noteLook({ reading }: Views, folder: Folder, subject: Subject, look: Look): void {
   if (!changesIn(folder, subject).some(isWithAuthor)) reading.noteLook(subject, look);
 }

@@ -6,6 +6,7 @@ import { headAndTail, oneLine } from '../../system/excerpt';
 import {
   ASKING,
   awaitsUser,
+  backendText,
   changeLook,
   clashText,
   healthNotes,
@@ -47,7 +48,8 @@ export function agentRow(
     rivals.length > 0
       ? `conflicts with ${rivals.join(', ')}`
       : agent.title !== undefined && facts.inActiveTeam && 'active';
-  const description = [mark, agent.backendLabel, look.label, spend].filter(Boolean).join(' · ');
+  const backend = backendText(agent);
+  const description = [mark, backend, look.label, spend].filter(Boolean).join(' · ');
   // Only an agent in a worktree could be confined.
   const sandbox =
     agent.sandbox && (agent.sandbox.isConfined ? 'sandboxed' : agent.change !== undefined && 'not sandboxed');
@@ -75,10 +77,7 @@ export function agentRow(
     // The whole title would leave no room for the description.
     label: inert(agent.parent === undefined ? (agent.title ?? 'EA') : title),
     // A narrow side bar cuts off the end. What an agent does is long and can be spared, but trouble cannot.
-    description: (isTrouble
-      ? [mark, state, agent.backendLabel, sandbox, spend]
-      : [mark, agent.backendLabel, sandbox, spend, state]
-    )
+    description: (isTrouble ? [mark, state, backend, sandbox, spend] : [mark, backend, sandbox, spend, state])
       .filter(Boolean)
       .join(' · '),
     tooltip: tooltip(agent, [title, description, facts.change && clashText(facts.change)].filter(Boolean).join('\n')),

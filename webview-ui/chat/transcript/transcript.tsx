@@ -37,7 +37,8 @@ const components: Components<Row, Ends> = {
 
 function progressOf(view: ChatView, last: Row | undefined): string | undefined {
   if (view.health === 'starting') return `Starting ${view.backendLabel ?? 'the agent'}`;
-  if (view.health === 'queued') return view.blockedBy ? undefined : 'Waiting for another agent to finish its turn';
+  if (view.health === 'queued' && !view.blockedBy)
+    return view.isRemote ? 'Waiting for a runner' : 'Waiting for another agent to finish its turn';
   if (view.health !== 'running' || last?.entry.kind === 'thought') return undefined;
   const toolRuns = last?.entry.kind === 'tool' && ['pending', 'in_progress'].includes(last.entry.status);
   return toolRuns ? undefined : 'Working';

@@ -61,7 +61,7 @@ const BLOCKED: Record<'budget' | 'settings', StateLook> = {
 
 type Condition = Pick<
   AgentView,
-  'killed' | 'signingIn' | 'hold' | 'blockedBy' | 'delegating' | 'health' | 'quietSince' | 'symptom'
+  'killed' | 'signingIn' | 'hold' | 'blockedBy' | 'delegating' | 'health' | 'quietSince' | 'symptom' | 'isRemote'
 >;
 
 /** There is nothing to install: it lacks a choice, such as a backend or a model. */
@@ -79,12 +79,12 @@ export function holdLook(hold: Hold): StateLook {
   return isUnset(hold) ? { label: 'Not set up', icon: 'gear', tone: 'warning' } : HOLDS[hold.kind];
 }
 
-/** It is in trouble that no button lifts, so a person has to look. */
+/** It has a problem that no button can fix, so a person has to look. */
 export function isAiling({ killed, hold, health }: Condition): boolean {
   return !killed && (health === 'stuck' || (health === 'error' && !hold));
 }
 
-/** What a state's label has no room for. */
+/** The detail that does not fit into a state's label. */
 export function healthNotes({ killed, hold, health, quietSince, symptom }: Condition): string[] {
   if (killed) return [];
   return [
@@ -102,8 +102,14 @@ export function stateOf(view: Condition): StateLook {
   if (isAiling(view)) return HEALTH[view.health];
   if (view.health === 'running' && view.quietSince !== undefined)
     return { label: 'Quiet', icon: 'ellipsis', tone: 'info' };
+  if (view.isRemote && view.health === 'queued') return { ...HEALTH.queued, label: 'Waiting for a runner' };
   if (view.delegating) return { label: 'Waiting for workers', icon: 'organization', tone: 'info' };
   return HEALTH[view.health];
+}
+
+/** "Codex", or "Codex on build-1" for an agent whose turn a runner has. */
+export function backendText({ backendLabel, runner }: Pick<AgentView, 'backendLabel' | 'runner'>): string | undefined {
+  return runner === undefined ? backendLabel : `${backendLabel ?? 'It runs'} on ${runner}`;
 }
 
 /** The label of the one button that helps. */

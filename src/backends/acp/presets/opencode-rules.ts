@@ -68,7 +68,7 @@ export function tightened(rules: Rule[], { asked, denied }: { asked: string[]; d
   return permission;
 }
 
-/** A rule that is given again later decides nothing. */
+/** A rule that is repeated later has no effect, since the last match wins. */
 function lastOfEach(rules: Rule[]): Rule[] {
   const idOf = ({ permission, pattern }: Rule) => JSON.stringify([permission, pattern]);
   const last = new Map(rules.map((each, at) => [idOf(each), at]));

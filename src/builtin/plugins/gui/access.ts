@@ -31,7 +31,7 @@ export class Access {
     if (this.operator.question || /^(about|chrome-error):/.test(address)) return;
     const { origin, href } = new URL(address);
     if (!/^https?:/.test(origin))
-      throw new Error(`The browser is on ${href.slice(0, 200)}, which is no web page. Navigate to one.`);
+      throw new Error(`The browser is on ${href.slice(0, 200)}, which is not a web page. Navigate to one.`);
     if (this.allowed.has(origin)) return;
     const { host, hostname } = new URL(origin);
     const ask = (action: PermissionQuestion['action']): Promise<void> =>

@@ -23,7 +23,7 @@ const SPELLINGS: Partial<Record<string, string[]>> = {
   element: ['index', 'selector'],
 };
 
-/** A tool whose calls are steps on the stage. */
+/** A tool whose calls are actions on the screen, which a `Stage` carries out. */
 export function action<Input>(stage: Stage, definition: Action<Input>): Tool {
   const { name, aliases, description, parameters } = definition;
   return defineTool<Input>({

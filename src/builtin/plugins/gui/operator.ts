@@ -51,7 +51,7 @@ export interface Operator {
   dispose(): Promise<void>;
 }
 
-/** Programs take a jump of the pointer for no drag at all. */
+/** Programs do not recognise a drag if the pointer jumps straight to its end. */
 export function pathBetween(from: Point, to: Point, steps = 10): Point[] {
   return Array.from({ length: steps }, (_, step) => {
     const share = (step + 1) / steps;

@@ -32,7 +32,7 @@ export class SandboxOperator implements Operator {
   async screenshot(fit: Fit, signal: AbortSignal): Promise<Screenshot> {
     const { bytes } = await this.client.exchange('/v1/browser/screenshot', undefined, signal);
     if (bytes.toString('latin1', 1, 4) !== 'PNG')
-      throw new Error(`${this.client.name} sent a screenshot that is no PNG.`);
+      throw new Error(`${this.client.name} sent a screenshot that is not a PNG.`);
     const { readPng, screenshotOf } = await import('./pictures.lazy');
     const pixels = readPng(bytes);
     const screen = {

@@ -17,7 +17,7 @@ export class DesktopOperator implements Operator {
 
   constructor(private readonly workplace: Workplace) {}
 
-  /** Throws while the desktop is off, so that nobody is asked in vain. */
+  /** Throws while the desktop is off, so that the user is not asked about something that cannot be done. */
   get question(): PermissionQuestion {
     this.display();
     return DESKTOP_QUESTION;

@@ -87,7 +87,9 @@ export class BrowserSignIn {
   }
 
   private async answer(request: http.IncomingMessage, response: http.ServerResponse): Promise<void> {
-    const failure = this.receive(request.url ?? '') ? await this.outcome : new Error('This is no sign-in of Cadre.');
+    const failure = this.receive(request.url ?? '')
+      ? await this.outcome
+      : new Error('Cadre did not start this sign-in.');
     response.writeHead(failure ? 400 : 200, { 'content-type': 'text/plain; charset=utf-8', connection: 'close' });
     response.end(failure?.message ?? `Cadre is signed in to "${this.name}". You can close this tab.`);
   }
