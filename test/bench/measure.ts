@@ -90,8 +90,15 @@ export function ratio(workload: string, cadre: number, baseline: number, limit?:
 /** Of a process and all under it. Pages that several share are counted once in all. */
 export function proportionalMemory(root: number): number {
   const pids = [root, ...descendantsOf(root).map(({ pid }) => pid)];
-  const rollups = pids.map((pid) => `/proc/${pid}/smaps_rollup`).filter((file) => fs.existsSync(file));
-  return (
-    rollups.reduce((sum, file) => sum + Number(/^Pss: +(\d+)/m.exec(fs.readFileSync(file, 'utf8'))?.[1] ?? 0), 0) / 1024
-  );
+  return pids.reduce((sum, pid) => sum + proportionalKilobytes(pid), 0) / 1024;
+}
+
+/** A process that has just ended has none. */
+function proportionalKilobytes(pid: number): number {
+  try {
+    return Number(/^Pss: +(\d+)/m.exec(fs.readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8'))?.[1] ?? 0);
+  } catch (error) {
+    if (error.code === 'ENOENT' || error.code === 'ESRCH') return 0;
+    throw error;
+  }
 }

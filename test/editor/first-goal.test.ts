@@ -37,7 +37,9 @@ journeys('a new user', () => {
       fs.readdirSync(env.TMPDIR).find((name) => name.startsWith('cadre-example-')),
       'words',
     );
-    const files = execFileSync('git', ['ls-tree', '-r', '--name-only', 'main'], { cwd: copy, encoding: 'utf8' });
+    const git = (...args: string[]) => execFileSync('git', args, { cwd: copy, encoding: 'utf8' }).trim();
+    const branch = git('for-each-ref', '--format=%(refname)', 'refs/heads/cadre/goal');
+    const files = git('ls-tree', '-r', '--name-only', branch);
     assert.match(files, /^API\.md$[^]*^test\/examples\.test\.js$/m);
 
     // A walkthrough that is still open would be drawn again by the command, and fold the step that was just pressed.
@@ -46,7 +48,7 @@ journeys('a new user', () => {
     await editor.runCommand('Cadre: Get Started');
     await ticked(editor, 'example');
     await press(editor, 'review', 'Review a Goal');
-    await editor.page.locator('.quick-input-list .monaco-list-row', { hasText: 'Landed, verified' }).click();
+    await editor.page.locator('.quick-input-list .monaco-list-row', { hasText: 'Ready, verified' }).click();
     await editor.activeTab(/^Review .* \(3 files\)/).waitFor();
     await editor.runCommand('Cadre: Get Started');
     await press(editor, 'goal', 'Open Chat');

@@ -10,6 +10,7 @@ import { cadre, call, endCommands } from '../support/cli';
 import { scratchDir } from '../support/scratch';
 import { until } from '../support/until';
 import { startEditor, type Editor } from './driver/editor';
+import { goalRow } from './driver/review';
 
 const ROOT = path.resolve(__dirname, '../..');
 const GOAL = 'Add a function that doubles a number.';
@@ -85,15 +86,17 @@ describe('teams on the example project', function () {
   it('runs the keyless team as "npm start" does', async () => {
     await view().getByRole('option', { name: 'report, Completed' }).waitFor({ timeout: 120_000 });
     await view().getByRole('banner').getByText('Completed', { exact: true }).waitFor();
-    assert.ok(fs.existsSync(path.join(folder, 'API.md')));
+    await goalRow(editor, 'Ready, verified').waitFor();
     await editor.screenshot('teams-keyless');
+    assert.equal((await cadre({ folder, env }, 'land', '--all')).code, 0);
+    assert.ok(fs.existsSync(path.join(folder, 'API.md')));
   });
 
   it("gives the same result as the command line, from Claude Code's plan for Codex and a process", async () => {
     script(folder);
     await editor.runCommand('Cadre: Run Team…');
     await editor.pick('mixed.yaml');
-    await editor.page.locator('.quick-input-widget').getByText('Its goal').first().waitFor();
+    await editor.page.locator('.quick-input-widget').getByText("The team's goal").first().waitFor();
     await editor.answer(GOAL);
     await view()
       .getByRole('button', { name: /^Approve/ })

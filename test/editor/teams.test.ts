@@ -3,31 +3,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { FrameLocator } from 'playwright-core';
 import { dump } from 'js-yaml';
+import { RELEASE, shell } from '../integration/pages/harness/release';
 import { cadre } from '../support/cli';
 import { until } from '../support/until';
 import { createWorkspace, type Workspace } from '../support/workspace';
 import { assertAccessible } from './accessibility';
 import { answerCard } from './driver/chat';
 import { startEditor, succeeds, type Editor } from './driver/editor';
-
-const shell = (name: string, line: string) => ({
-  name,
-  backend: { kind: 'process', command: 'sh', args: ['-c', line], input: 'none' },
-});
-
-const RELEASE = {
-  agents: [
-    { name: 'writer', backend: 'scripted' },
-    shell('builder', 'echo "built <b>3</b> bundles"'),
-    shell('tester', 'test -f fixed || { echo "2 tests failed" >&2; exit 1; }; echo "all tests pass"'),
-  ],
-  tasks: [
-    { id: 'build', assignee: 'builder', description: 'Build the bundles.' },
-    { id: 'notes', assignee: 'writer', description: 'Draft the release notes.', dependsOn: ['build'] },
-    { id: 'test', assignee: 'tester', description: 'Run the tests.', dependsOn: ['build'] },
-    { id: 'publish', assignee: 'builder', description: 'Publish it.', dependsOn: ['build', 'notes', 'test'] },
-  ],
-};
 
 const PLAN = [
   { id: 'code', description: 'Write slugify.', assignee: 'coder', dependsOn: [] },
@@ -66,7 +48,7 @@ describe('teams in the editor', function () {
 
   before(async () => {
     workspace = createWorkspace();
-    workspace.write('.cadre/teams/release.yaml', dump(RELEASE));
+    workspace.write('.cadre/teams/release.yaml', dump({ agents: RELEASE.agents, tasks: RELEASE.tasks }));
     workspace.script({
       'Draft the release notes': [
         { call: 'memory_set', args: { key: 'version', value: '2.1.0' } },
@@ -167,7 +149,7 @@ describe('teams in the editor', function () {
   it('saves the file, asks for a goal, and runs the plan as the user has edited it', async () => {
     await append('maxConcurrency: 2');
     await lens('Run').click();
-    await answer('Its goal', 'Add a slugify utility.');
+    await answer("The team's goal", 'Add a slugify utility.');
     await task('review, Pending').waitFor();
     assert.match(workspace.read('.cadre/teams/pair.yaml'), /maxConcurrency: 2/);
     await editor.page.locator('.statusbar').getByText('1 needs you').waitFor();
@@ -203,7 +185,7 @@ describe('teams in the editor', function () {
   it('only plans, and saves the plan as a team file', async () => {
     await editor.page.locator('.tab').filter({ hasText: 'pair.yaml' }).click();
     await lens('Plan only').click();
-    await answer('Its goal', 'Just a plan.');
+    await answer("The team's goal", 'Just a plan.');
     await phase('Planned');
     await button('Save as Team File…').click();
     await editor.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();

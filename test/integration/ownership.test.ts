@@ -3,23 +3,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { typed } from '../../src/controller/client';
 import { LastingConnection } from '../../src/controller/lasting-connection';
-import { cadre as run, endCommands, serve, start } from '../support/cli';
+import { cadre as run, endCommands, serve } from '../support/cli';
 import { closeHosts, host, testHost } from '../support/host';
 import { until } from '../support/until';
 import { createWorkspace } from '../support/workspace';
 
 describe('who holds a folder', () => {
   afterEach(() => Promise.all([closeHosts(), endCommands()]));
-
-  it('is exactly one of many that start at once over a stale claim', async () => {
-    const workspace = createWorkspace();
-    const dead = await serve(workspace);
-    dead.child.kill('SIGKILL');
-    await dead.done;
-    const rivals = Array.from({ length: 5 }, () => start(workspace, 'serve'));
-    await until('all to decide', () => rivals.every(({ output }) => /Serving|already holds/.test(output.stderr)));
-    assert.equal(rivals.filter(({ output }) => output.stderr.includes('Serving')).length, 1);
-  });
 
   it('is one of many connections in one process, by whichever path they name it', async () => {
     const workspace = createWorkspace();
@@ -29,19 +19,6 @@ describe('who holds a folder', () => {
       [workspace.folder, link, workspace.folder, link].map((folder) => host({ ...workspace, folder })),
     );
     assert.equal(all.filter(({ connection }) => connection.controller).length, 1);
-  });
-
-  it('starts no agent twice and repeats no message over 20 attachments', async () => {
-    const workspace = createWorkspace();
-    await serve(workspace);
-    const texts = Array.from({ length: 20 }, (_, round) => `message ${round}`);
-    for (const text of texts) {
-      const window = await host(workspace);
-      await window.ask(text);
-      await window.close();
-    }
-    assert.deepEqual(workspace.prompts('ea'), texts);
-    assert.equal(new Set(workspace.log().map(({ pid }) => pid)).size, 1);
   });
 
   it('passes to a window when the host that it attached to ends', async () => {

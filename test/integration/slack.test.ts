@@ -54,6 +54,9 @@ describe('Slack, through cadre serve', () => {
     await workspace.waiting('builder', 'built');
     const quick = await slack.write(OWNER, 'quick one');
     await window.say('privately');
+    await until('the answer in the window', async () =>
+      JSON.stringify(await window.chat('ea')).includes('window only'),
+    );
     assert.deepEqual(await slack.thread(quick.ts, 1), ['Quick answer.']);
     workspace.signal('built');
     assert.deepEqual(await slack.thread(long.ts, 3), ['Delegated.', 'Halfway.', 'The job is done.']);

@@ -30,3 +30,9 @@ export const filesOn = (repository: Repository, ref: string) => repository.lines
 
 /** Fails where `a` and `b` are both there, unless `mended` is too. */
 export const CLASH = 'if [ -e a ] && [ -e b ] && [ ! -e mended ]; then echo "a and b clash"; exit 3; fi; echo fine';
+
+export const costs = (amount: number): Step => ({
+  update: { sessionUpdate: 'usage_update', used: 1, size: 9, cost: { amount, currency: 'USD' } },
+});
+/** The tool call is where a turn is cut off, and the wait lets the cancellation arrive. */
+export const overspends = (amount: number): Step[] => [costs(amount), { read: 'README.md' }, { waitFor: 'allowed' }];

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { host } from './host';
 import { teamOf, type Repository } from './repository';
 import { until } from './until';
@@ -42,4 +43,12 @@ export async function attempt(repository: Repository, line: string, rules = {}, 
   const { tasks, warnings } = await (await cadre.run(teamOf({ t: line }, rules))).ended();
   await cadre.close();
   return { ...tasks[0], warnings };
+}
+
+/** Has `line` done in a worktree, and gives the change once it waits for review. */
+export async function pending(repository: Repository, line: string, overrides = {}) {
+  const cadre = await hostRepository(repository, overrides);
+  const { tasks } = await (await cadre.run(teamOf({ t: line }, { land: 'review', verify: '! [ -e bad ]' }))).ended();
+  assert.equal(tasks[0].landing, 'pending', tasks[0].error);
+  return { ...cadre, land: () => cadre.call('land_change', { change: 't' }) };
 }

@@ -1,4 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
 import { createWorkspace } from './workspace';
 
 export type Repository = ReturnType<typeof createRepository>;
@@ -59,4 +61,9 @@ export function teamOf(lines: Record<string, string | { run: string }>, more = {
     return { id, assignee: `by-${id}`, description: run, ...rest };
   });
   return { isolation: 'worktree', land: 'auto', agents: tasks.map(({ assignee }) => runner(assignee)), tasks, ...more };
+}
+
+export function addHook(repository: Repository, file: string, lines: string) {
+  repository.write(file, `#!/bin/sh\n${lines}\n`);
+  fs.chmodSync(path.join(repository.folder, file), 0o755);
 }

@@ -46,3 +46,7 @@ export async function localServer() {
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
   return { visits, port: (server.address() as { port: number }).port };
 }
+
+/** Asks the sandbox's proxy for a page of a server on this machine, and writes the status to a file. */
+export const visit = (port: number, file: string) =>
+  `node -e 'const { port, username, password } = new URL(process.env.HTTP_PROXY); http.get({ host: "127.0.0.1", port, path: "http://127.0.0.1:${port}/${file}", headers: { "proxy-authorization": "Basic " + btoa(decodeURIComponent(username) + ":" + password) } }, (reply) => { console.log(reply.statusCode); process.exit(); })' > ${file}`;

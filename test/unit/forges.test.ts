@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { rulesOf } from '../../src/changes/state';
-import { DEFAULT_FORGE, withoutForgeToken } from '../../src/config/forge';
+import { DEFAULT_FORGE } from '../../src/config/forge';
 import { DEFAULT_LANDING } from '../../src/config/landing';
+import { DEFAULT_REMOTE } from '../../src/config/remote';
+import { withoutTokens } from '../../src/config/tokens';
 import { answersIn } from '../../src/ea/pulls/prompts';
 import { apiOf, configuredSite, GITHUB, repositoryAt } from '../../src/forges/address';
 import { logExcerpt } from '../../src/forges/log-excerpt';
@@ -62,7 +64,7 @@ describe("a forge's address", () => {
     const sources = { processes: undefined, environment: async () => env, editorToken: async () => undefined };
     assert.equal((await findSignIn(company, settings, sources)).token, 'made-up');
     assert.equal(await findSignIn(GITHUB, settings, sources), undefined);
-    assert.deepEqual(withoutForgeToken(env, settings), { PATH: '' });
+    assert.deepEqual(withoutTokens(env, { forge: settings, remote: DEFAULT_REMOTE }), { PATH: '' });
   });
 
   it('is pushed to only if the user has chosen that, whatever the team of an agent asks for', () => {

@@ -21,13 +21,16 @@ const SERVER_ARGS = [
 /** No name resolves, so the browser reaches nothing but the server. */
 const BROWSER_ARGS = ['--disable-gpu', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
 
+/** A window that lives for seconds gains less from V8's optimising compilers and early collections than they cost. */
+const LEAN_BROWSER_ARGS = ['--js-flags=--max-opt=1 --min-semi-space-size=32 --initial-old-space-size=512'];
+
 const LEAN_BUILT_INS = ['git', 'git-base', 'javascript', 'theme-defaults', 'theme-seti', 'yaml'];
 
 const IS_EXTENSION_HOST = "process.argv.includes('--type=extensionHost')";
 
 /** VS Code's web build from a conda prefix, shown in headless Chromium. */
 export async function startCodeServer(prefix: string, launch: Launch): Promise<Build> {
-  const executablePath = required('CADRE_TEST_CHROMIUM');
+  const executablePath = (launch.isLean && process.env.CADRE_TEST_LEAN_CHROMIUM) || required('CADRE_TEST_CHROMIUM');
   // The prefix's own wrapper script breaks on spaces and runs whichever Node is on PATH.
   const node = path.join(prefix, 'bin', 'node');
   const program = [path.join(prefix, 'share/code-server/out/node/entry.js'), ...launch.profileArgs];
@@ -65,7 +68,7 @@ export async function startCodeServer(prefix: string, launch: Launch): Promise<B
     // Only a profile on disk keeps the workbench's 16 MB of script for the next window.
     browser = await chromium.launchPersistentContext(path.join(launch.root, 'browser'), {
       executablePath,
-      args: BROWSER_ARGS,
+      args: [...BROWSER_ARGS, ...(launch.isLean ? LEAN_BROWSER_ARGS : [])],
       ignoreDefaultArgs: ['--hide-scrollbars'],
       viewport: WINDOW_SIZE,
       permissions: ['clipboard-read', 'clipboard-write'],

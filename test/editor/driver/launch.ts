@@ -8,7 +8,7 @@ export interface Launch {
   /** The options that say where the editor's state and extensions are. */
   profileArgs: string[];
   env: Record<string, string>;
-  /** The web build then loads only a few of VS Code's own extensions, so that a window opens sooner. */
+  /** The web build then loads only a few of VS Code's own extensions, in a lighter browser, so that a window opens sooner. */
   isLean?: boolean;
 }
 

@@ -45,7 +45,8 @@ describe("the docs' examples", () => {
   });
 
   async function runTeam({ code }: Example) {
-    workspace.write('team.yaml', code);
+    // Runners have tests of their own.
+    workspace.write('team.yaml', code.replaceAll('runOn: remote', 'runOn: local'));
     const { stdout, stderr } = await cadre(workspace, 'run', 'team.yaml', '--json');
     assert.equal(JSON.parse(stdout).success, true, stderr);
   }

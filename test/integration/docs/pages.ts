@@ -4,7 +4,7 @@ import path from 'node:path';
 export const ROOT = path.join(__dirname, '..', '..', '..');
 
 export interface Example {
-  /** `docs/teams.md:6`. */
+  /** `docs/guides/run-a-team.md:6`. */
   place: string;
   language: string;
   code: string;
@@ -22,7 +22,9 @@ export function readPage(file: string) {
   return { file, examples, prose: text.replace(FENCED, '') };
 }
 
-const docs = fs.readdirSync(path.join(ROOT, 'docs')).filter((name) => name.endsWith('.md'));
+const docs = fs
+  .readdirSync(path.join(ROOT, 'docs'), { recursive: true, encoding: 'utf8' })
+  .filter((name) => name.endsWith('.md'));
 
 export const PAGES = [
   'README.md',

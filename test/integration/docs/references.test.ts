@@ -44,8 +44,11 @@ describe('the docs', () => {
     assert.deepEqual(faults(/\]\((?!https?:)([^)\s]+)\)/g, leadsSomewhere), []);
   });
 
-  it('are all in the README', () => {
-    const unlisted = PAGES.filter(({ file }) => file.startsWith('docs/') && !page('README.md').includes(`](${file})`));
+  it('are each listed in the README or in the index of the reference', () => {
+    const isListed = (file: string) =>
+      page('README.md').includes(`](${file})`) ||
+      (file.startsWith('docs/reference/') && page('docs/reference/README.md').includes(`](${path.basename(file)})`));
+    const unlisted = PAGES.filter(({ file }) => file.startsWith('docs/') && !isListed(file));
     assert.deepEqual(
       unlisted.map(({ file }) => file),
       [],
@@ -78,10 +81,10 @@ describe('the docs', () => {
   it('have every subcommand and flag on the page of the command line', () => {
     const names = allCommands(createProgram()).flatMap((command) => [
       command.name(),
-      ...command.options.filter(({ hidden }) => !hidden).map(({ short, long }) => short ?? long),
+      ...command.options.filter(({ hidden }) => !hidden).map(({ flags }) => flags),
     ]);
     assert.deepEqual(
-      names.filter((name) => !page('docs/cli.md').includes(name)),
+      names.filter((name) => !page('docs/reference/cli.md').includes(name)),
       [],
     );
   });

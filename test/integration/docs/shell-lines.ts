@@ -54,6 +54,9 @@ const PROGRAMS: Record<string, (args: string[]) => unknown> = {
   },
   // test/agents/acpx.test.ts runs it.
   acpx: (args) => parseCadre(args[args.indexOf('--agent') + 1].split(' ').slice(1)),
+  git: (args) => assert.deepEqual(args.slice(0, 2), ['init', '--bare']),
+  ssh: (args) => assert.match(args[args.indexOf('-L') + 1], /^(\d+):127\.0\.0\.1:\1$/),
+  temporal: (args) => assert.deepEqual(args.slice(0, 3), ['server', 'start-dev', '--db-filename']),
   micromamba: (args) => assert.equal(args[args.indexOf('-c') + 1], 'conda-forge'),
 };
 

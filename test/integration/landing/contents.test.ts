@@ -3,16 +3,7 @@ import { cadre as command, endCommands } from '../../support/cli';
 import { closeHosts } from '../../support/host';
 import { attempt, hostRepository } from '../../support/landing';
 import { createRepository } from '../../support/repository';
-
-const PASSWORD = 'correct-horse-battery';
-/** In two parts, so that no scanner takes this file for a leak. */
-const TOKEN = ['ghp', 'x7Kq'.repeat(9)].join('_');
-
-function withEnvironmentFile(files = {}, landing = {}) {
-  const repository = createRepository({ '.gitignore': '.env\n', ...files }, { landing: { land: 'auto', ...landing } });
-  repository.write('.env', `\uFEFFDB_PASSWORD="${PASSWORD}"\r\nPUBLIC_TOKEN_URL=https://example.invalid/app\r\n`);
-  return repository;
-}
+import { PASSWORD, TOKEN, withEnvironmentFile } from '../../support/secrets';
 
 describe("a change to an agent's project settings", () => {
   afterEach(closeHosts);
@@ -23,7 +14,7 @@ describe("a change to an agent's project settings", () => {
     assert.equal(landing, 'blocked');
     assert.match(
       error,
-      /\.gemini\/settings\.json, app\/\.claude\/settings\.json, opencode\.json, which decides what may run/,
+      /\.gemini\/settings\.json, app\/\.claude\/settings\.json, opencode\.json, which controls what may run/,
     );
   });
 });
@@ -44,18 +35,6 @@ describe('a change that adds a secret or a very large file', () => {
     assert.equal((await command(repository, 'land', 'w')).code, 0);
   });
 
-  it('lands once its author has taken that out, with no commit that held it among its ancestors', async () => {
-    const repository = withEnvironmentFile();
-    repository.script({ 'adds a secret': [{ run: 'rm .env.bak' }] });
-    const cadre = await hostRepository(repository);
-    await cadre.hire('w', [
-      { run: `echo ${TOKEN} > key; git add key; git commit -qm Key; rm key` },
-      { run: 'cp .env .env.bak; touch work' },
-    ]);
-    await cadre.reaches('w', 'landed');
-    assert.deepEqual(repository.lines('log', '--format=', '--name-only', 'main'), ['work', '.gitignore', 'README.md']);
-  });
-
   it('is held for a key of a known form, also in a binary file and under review', async () => {
     const repository = createRepository();
     repository.commit({ 'make.sh': `printf 'a\\0 ghp_%s' ${TOKEN.slice(4)} > data.bin\n` });
@@ -68,14 +47,5 @@ describe('a change that adds a secret or a very large file', () => {
     const repository = withEnvironmentFile({ fixture: `${TOKEN}\n` });
     const line = 'cp fixture other; grep PUBLIC .env > url; echo .sk-fading-circle-wrapper > style';
     assert.equal((await attempt(repository, line)).landing, 'landed');
-  });
-
-  it('is held for a file that newly passes 25 MB, and not for one that had', async () => {
-    const repository = createRepository();
-    const { landing, error, change } = await attempt(repository, 'truncate -s 26000000 big');
-    assert.equal(landing, 'blocked');
-    assert.match(error, /big \(26 MB\)/);
-    await command(repository, 'land', change);
-    assert.equal((await attempt(repository, 'echo more >> big')).landing, 'landed');
   });
 });

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { Journal } from '../../../src/store/journal';
+import { header } from '../../../src/store/journal-lines';
 import { stateDirOf } from '../../../src/store/layout';
 import { readSnapshot } from '../../../src/store/snapshot';
 import { closeHosts, host } from '../../support/host';
@@ -20,8 +21,12 @@ function asKnownTo(earlier, actual) {
 
 async function readsAsBefore(cadre, readings: Reading[]) {
   assert.deepEqual(cadre.mirror.problems, []);
-  for (const { operation, input, result } of readings)
-    assert.deepEqual(asKnownTo(result, await cadre.call(operation, input)), result, operation);
+  for (const { operation, input, result } of readings) {
+    const now = await cadre.call(operation, input);
+    // Opening the state ends the run that the kill cut off, which is one more result.
+    if (operation === 'list_happenings') now.results = now.results.filter(({ name }) => name !== 'interrupted');
+    assert.deepEqual(asKnownTo(result, now), result, operation);
+  }
 }
 
 for (const version of fs.readdirSync(FIXTURES)) {
@@ -79,12 +84,13 @@ for (const version of fs.readdirSync(FIXTURES)) {
       }
     });
 
-    it('is marked with the current format before the first new event, so that the earlier version refuses it', async () => {
+    it('is marked with the current format before the first new event, so that a version with an older format refuses it', async () => {
       const { workspace, state } = restored();
       const file = path.join(state, 'journal.jsonl');
       const before = fs.readFileSync(file, 'utf8');
       await host(workspace).then((cadre) => cadre.call('trust_folder', {}));
-      assert.ok(fs.readFileSync(file, 'utf8').startsWith(`${before}{"format":3}\n{"at"`));
+      const mark = header(0);
+      assert.ok(fs.readFileSync(file, 'utf8').startsWith(`${before}${before.startsWith(mark) ? '' : mark}{"at"`));
     });
 
     it("is refused, untouched, once a newer version has written to a run's journal", async () => {

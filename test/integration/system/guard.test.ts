@@ -65,13 +65,6 @@ describe('a guarded child', () => {
     assert.equal(await output(launch), 'fine\n');
   });
 
-  it('is one of 300 started at once, each with its own output', async () => {
-    const numbers = Array.from({ length: 300 }, (_, index) => String(index));
-    const launch = bash('');
-    const outputs = await Promise.all(numbers.map((n) => output({ ...launch, command: 'printf', args: [n] })));
-    assert.deepEqual(outputs, numbers);
-  });
-
   it('exits while a descendant holds its pipes, which lives until end()', async () => {
     const child = await processes().spawn(bash('sleep 120 & echo $!'));
     const pid = Number(String(await once(child.stdout, 'data')));

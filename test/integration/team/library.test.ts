@@ -234,8 +234,11 @@ describe('the library', () => {
       const git = (...args: string[]) => run('git', args, { cwd: workspace.folder, env: workspace.env });
       await git('add', '.');
       await git('-c', 'user.name=User', '-c', 'user.email=user@example.invalid', 'commit', '-qm', 'Add the example');
-      const { code, stdout } = await cli(workspace, 'run', '.cadre/teams/keyless.yaml');
+      const { code, stdout, stderr } = await cli(workspace, 'run', '.cadre/teams/keyless.yaml');
       assert.deepEqual([code, stdout.split('\n').at(-2)], [0, '- All 7 tests pass.']);
+      assert.match(stderr, /\[examples] failed[^]*attempt 2[^]*is ready[^]*^Verified/m);
+      assert.ok(!workspace.has('API.md'));
+      assert.equal((await cli(workspace, 'land', /^Goal (\S+)/m.exec(stderr)[1])).code, 0);
       assert.match(workspace.read('API.md'), /## slugify\(title\)/);
       assert.equal((await git('log', '--first-parent', '--format=%an')).stdout, 'Cadre\nCadre\nUser\n');
     });

@@ -46,9 +46,9 @@ describe('a goal that the user handles with git', () => {
     const { id: goal, branch } = await pursue(cadre, 'First a.');
     const land = async () => (await cadre.call('land_goal', { goal })).message;
     repository.git('branch', '-f', branch, 'main');
-    assert.match(await land(), /not landed\. The goal's branch lacked the latest work of a-/);
+    assert.match(await land(), /not landed\. The goal's branch has only now gained the latest work of a-/);
     fs.writeFileSync(path.join((await cadre.changeOf('a')).worktree, 'late'), '');
-    assert.match(await land(), /not landed\. The goal's branch lacked the latest work of a-/);
+    assert.match(await land(), /not landed\. The goal's branch has only now gained the latest work of a-/);
     assert.deepEqual([repository.history(), filesOn(repository, branch)], [['First'], ['README.md', 'a', 'late']]);
 
     repository.commit({ clash: '' });

@@ -97,7 +97,7 @@ describe('access on a real Gitea', function () {
     const { pull, branch } = await inReview(scene, 'echo mine >> list; echo large > big.bin');
     assert.match(await gitIn(scene.folder, 'show', `${branch}:big.bin`), /^version https/);
     assert.equal(await (await fetch(`${scene.hosted.url}/media/commit/${pull.head}/big.bin`)).text(), 'large\n');
-    scene.script({ 'does not go together': [{ run: `sed -i '/^[<=>]\\{7\\}/d' list` }] });
+    scene.script({ 'pull request conflicts with': [{ run: `sed -i '/^[<=>]\\{7\\}/d' list` }] });
     await (await scene.clone('main')).push({ list: 'one\ntheirs\n' });
     await scene.pull(pull.head);
     await scene.hosted.merge(pull.number);

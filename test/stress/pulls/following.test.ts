@@ -24,7 +24,7 @@ describe('following a pull request', function () {
     scene.configure({ ...scene.settings, permissions: { default: 'sandbox' }, backends: { scripted } });
     const { pull, branch, becomes } = await inReview(scene, 'echo mine >> list');
     scene.script({
-      'does not go together with main': [...RESOLVE, { run: 'touch bad' }],
+      'pull request conflicts with main': [...RESOLVE, { run: 'touch bad' }],
       'It fails when merged': [{ run: 'rm bad' }],
     });
     const base = await (await scene.clone('main')).push({ list: 'one\ntheirs\n', '.envrc': '# Not the goal’s.\n' });
@@ -57,7 +57,7 @@ describe('following a pull request', function () {
     it(`keeps the work of a person who ${how} just before a repair is pushed`, async () => {
       const scene = await createScene(forge, { list: 'one\n' });
       const { pull, branch } = await inReview(scene, 'echo mine >> list');
-      scene.script({ 'One more.': [{ run: 'echo more >> list' }], 'does not go together': RESOLVE });
+      scene.script({ 'One more.': [{ run: 'echo more >> list' }], 'pull request conflicts with': RESOLVE });
       const reviewer = await scene.clone(branch);
       let commit: string;
       forge.front.fault = async ({ url }, pass) => {

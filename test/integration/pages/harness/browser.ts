@@ -7,7 +7,7 @@ const VIEWPORT = { width: 900, height: 800 };
 let browser: Promise<Browser> | undefined;
 
 async function launch(): Promise<Browser> {
-  const executablePath = await findBrowser(undefined, { cwd: __dirname, env: process.env });
+  const executablePath = await findBrowser(process.env.CADRE_TEST_LEAN_CHROMIUM, { cwd: __dirname, env: process.env });
   const args = ['--disable-gpu', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
   return chromium.launch({ executablePath, args, ignoreDefaultArgs: ['--hide-scrollbars'] });
 }

@@ -2,16 +2,22 @@ import assert from 'node:assert/strict';
 import { cadre, call, endCommands, serve } from '../../support/cli';
 import { createRepository, type Repository } from '../../support/repository';
 import { until } from '../../support/until';
-import { PAGES } from './pages';
-import { callsIn } from './shell-lines';
+import { PAGES } from '../../integration/docs/pages';
+import { callsIn } from '../../integration/docs/shell-lines';
 
 const TEAM = JSON.stringify({
   agents: [{ name: 'reviewer', backend: 'scripted' }],
   tasks: [{ id: 'look', description: 'Look.' }],
 });
 
-/** These lines need Slack's servers or a forge, and have tests of their own. */
-const LINES = PAGES.filter(({ file }) => file !== 'docs/slack.md' && file !== 'docs/pull-requests.md')
+/** The lines of these pages need Slack's servers, a forge or a runner, and have tests of their own. */
+const ONLY_PARSED = [
+  'docs/guides/slack-and-other-editors.md',
+  'docs/guides/open-a-pull-request.md',
+  'docs/guides/more-machines.md',
+];
+
+const LINES = PAGES.filter(({ file }) => !ONLY_PARSED.includes(file))
   .flatMap(({ examples }) => examples)
   .filter(({ language }) => language === 'sh')
   .flatMap(({ place, code }) => callsIn(code).map(([program, ...args]) => ({ place, program, args })))
@@ -33,14 +39,10 @@ describe("the docs' cadre commands", () => {
 
   /** Makes what a word of an example refers to, and gives the word to use for it. */
   async function provide(word: string): Promise<string> {
-    if (word === 'ID') return changeBy('spare');
     if (word === 'GOAL') {
       const change = await changeBy(`worker-${++workers}`);
       return (await call(repository, 'get_change', { change })).change.goal;
     }
-    if (word === 'RUN') return JSON.parse((await cadre(repository, 'run', 'feature.yaml', '--json')).stdout).runId;
-    if (word === 'coder' || word === 'docs') await changeBy(word);
-    if (word === '--all') await changeBy(`worker-${++workers}`);
     return word;
   }
 

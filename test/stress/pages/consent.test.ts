@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { openStillPage, type StillPage } from './harness/still-page';
-import { Tab } from './harness/tab';
+import { openStillPage, type StillPage } from '../../integration/pages/harness/still-page';
+import { Tab } from '../../integration/pages/harness/tab';
 
 const address = { folder: 'file:///project', agent: 1, run: 'r' };
 const workdir = '/project';

@@ -31,7 +31,7 @@ describe('cancelling a landing', () => {
     const second = await verification(1);
     assert.equal(await cancel(), 'stopped');
     await Promise.all([landing, allGone([first, second])]);
-    await assert.rejects(cancel(), /is not about to land/);
+    await assert.rejects(cancel(), /is not being verified or waiting to land/);
 
     fs.rmSync(pids);
     repository.write('new', 'Mine.\n');

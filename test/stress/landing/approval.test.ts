@@ -66,7 +66,7 @@ describe('an approval', () => {
     const repository = createRepository();
     const cadre = await pending(repository);
     cadre.write('.vscode/tasks.json');
-    assert.match((await cadre.land()).message, /\.vscode\/tasks\.json, which decides what may run/);
+    assert.match((await cadre.land()).message, /\.vscode\/tasks\.json, which controls what may run/);
     assert.deepEqual(repository.history(), ['First']);
     assert.equal((await cadre.land()).landed, true);
   });
