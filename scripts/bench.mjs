@@ -1,44 +1,34 @@
-// Sets up and runs the benchmark: `npm run bench -- [ROW]... [--rounds N]`.
+// Sets up and runs the benchmark: `npm run bench -- [ROW]... [--rounds N] [--yes]`.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
-import { agentNode } from './setup/conda.mjs';
-import { installDependencies } from './setup/dependencies.mjs';
-import { editorForTests } from './setup/editors.mjs';
-import { build, packageExtension } from './setup/extension.mjs';
 import { main, ROOT, run, SetupError } from './setup/programs.mjs';
 import { emptiedEnvironment, loopbackOnly } from './test/isolation.mjs';
+import { provide } from './test/needs.mjs';
 
 const FOLDER = path.join('test', 'bench');
 const ROWS = fs.readdirSync(path.join(ROOT, FOLDER, 'rows')).map((file) => path.basename(file, '.ts'));
-const IN_EDITOR = ['activation', 'crowd', 'long-chat'];
 
 function chosen() {
   try {
-    const { values, positionals } = parseArgs({ options: { rounds: { type: 'string' } }, allowPositionals: true });
+    const options = { rounds: { type: 'string' }, yes: { type: 'boolean' } };
+    const { values, positionals } = parseArgs({ options, allowPositionals: true });
     const unknown = positionals.find((name) => !ROWS.includes(name));
     if (unknown) throw new Error(`There is no row "${unknown}". Rows: ${ROWS.join(', ')}.`);
     const { rounds = '5' } = values;
     if (!/^[1-9]\d*$/.test(rounds)) throw new Error(`--rounds takes a whole number from 1, not "${rounds}".`);
-    return { rows: positionals.length > 0 ? positionals : ROWS, rounds };
+    return { rows: positionals.length > 0 ? positionals : ROWS, rounds, isAgreed: values.yes };
   } catch (error) {
     throw new SetupError(error.message);
   }
 }
 
 await main(async () => {
-  const { rows, rounds } = chosen();
-  installDependencies();
-  build();
-  const variables = {};
-  if (rows.some((row) => IN_EDITOR.includes(row)))
-    Object.assign(variables, await editorForTests(), { CADRE_TEST_VSIX: (await packageExtension())[0] });
-  if (rows.includes('parking')) {
-    variables.CADRE_TEST_NODE = await agentNode();
-    installDependencies('test/agents');
-  }
+  const { rows, rounds, isAgreed } = chosen();
+  const files = rows.map((row) => path.join(FOLDER, 'rows', `${row}.ts`));
+  const variables = await provide(files, { isAgreed });
   if (rows.includes('real-repository')) {
     // The row installs this very project, from what `npm ci` has left in npm's cache.
     for (const name of ['cache', 'registry'])

@@ -3,7 +3,7 @@ import { installDependencies } from './setup/dependencies.mjs';
 import { build } from './setup/extension.mjs';
 import { main } from './setup/programs.mjs';
 
-await main(() => {
-  installDependencies();
+await main(async () => {
+  await installDependencies();
   build();
 });

@@ -25,7 +25,7 @@ const SOURCES = {
 await main(async () => {
   const { positionals } = readArguments({ allowPositionals: true }, USAGE);
   if (!positionals.every((name) => Object.hasOwn(SOURCES, name))) throw new SetupError(`Usage: ${USAGE}`);
-  installDependencies();
+  await installDependencies();
   for (const name of positionals.length > 0 ? positionals : Object.keys(SOURCES)) {
     const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'cadre-install-'));
     try {

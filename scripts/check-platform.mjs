@@ -14,7 +14,7 @@ await main(async () => {
     { options: { wine: { type: 'boolean' } } },
     'npm run test:platform -- [--wine]',
   ).values;
-  installDependencies();
+  await installDependencies();
   build();
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'cadre-platform-'));
   try {

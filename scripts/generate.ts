@@ -1,20 +1,13 @@
-// Writes what is derived from the schemas. With --check it writes nothing, and fails if a file is stale.
+// Writes the manifest's settings, the team file's JSON Schema and the generated parts of the reference.
+// With --check it writes nothing, and fails if a file is stale.
 import fs from 'node:fs';
 import { format, resolveConfig } from 'prettier';
-import { z } from 'zod';
 import { DEFAULT_SETTINGS, settingsSchema } from '../src/config/settings';
-import { catalogue } from '../src/controller/catalogue';
-import { publishedSchema } from './team-schema';
-
-function jsonSchema(schema: z.ZodType) {
-  return z.toJSONSchema(schema, {
-    io: 'input',
-    target: 'draft-7',
-    override({ jsonSchema: node }) {
-      if (node.maximum === Number.MAX_SAFE_INTEGER) delete node.maximum;
-    },
-  });
-}
+import { commandLineSections } from './reference/command-line';
+import { editorTables } from './reference/editor';
+import { withSections } from './reference/markdown';
+import { backendTable, operationList, settingsTables, teamTables } from './reference/schemas';
+import { jsonSchema, publishedSchema } from './team-schema';
 
 const settings = Object.entries(jsonSchema(settingsSchema).properties).flatMap(([section, schema]) =>
   schema.properties
@@ -75,46 +68,21 @@ function manifest(text: string) {
   return JSON.stringify(parsed, null, 2);
 }
 
-function table(head: string[], rows: string[][]) {
-  return [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
-}
-
-function operationsTable(callers: string) {
-  const rows = catalogue
-    .filter((operation) => operation.for === callers)
-    .map(({ name, input, description }) => {
-      const { properties = {}, required = [] } = jsonSchema(input);
-      const parameters = Object.keys(properties).map((key) => (required.includes(key) ? key : `${key}?`));
-      return [`\`${name}(${parameters.join(', ')})\``, description];
-    });
-  return table(['Operation', 'Does'], rows.sort());
-}
-
-const sections = {
-  settings: table(
-    ['Setting', 'Default', 'Meaning'],
-    settings.map(([key, { description }, value]) => [
-      `\`${key}\``,
-      value === undefined ? '' : `\`${JSON.stringify(value)}\``,
-      description,
-    ]),
-  ),
-  'operations-anyone': operationsTable('anyone'),
-  'operations-people': operationsTable('people'),
-};
-
-function page(text: string) {
-  return text.replace(
-    /(<!-- generated: (\S+) -->)[^]*?(<!-- end -->)/g,
-    (_, open, name, close) => `${open}\n\n${sections[name]}\n\n${close}`,
-  );
+function page(sections: Record<string, string>) {
+  return (text: string) => withSections(text, sections);
 }
 
 async function main() {
   const files = {
     'package.json': manifest,
-    'docs/settings.md': page,
-    'docs/operations.md': page,
+    'docs/reference/cli.md': page(commandLineSections()),
+    'docs/reference/editor.md': page(editorTables()),
+    'docs/reference/operations.md': page({
+      'operations-anyone': operationList('anyone'),
+      'operations-people': operationList('people'),
+    }),
+    'docs/reference/settings.md': page({ settings: settingsTables(), backends: backendTable() }),
+    'docs/reference/team-file.md': page(teamTables()),
     'media/team.schema.json': () => JSON.stringify(publishedSchema()),
   };
   for (const [filepath, derive] of Object.entries(files)) {

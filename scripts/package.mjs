@@ -10,7 +10,7 @@ await main(async () => {
   const { target, 'base-url': baseUrl } = readArguments({ options }, USAGE).values;
   if (baseUrl !== undefined && !(baseUrl.startsWith('https://') && URL.canParse(baseUrl)))
     throw new SetupError(`"${baseUrl}" is no https:// address.\nUsage: ${USAGE}`);
-  installDependencies();
+  await installDependencies();
   build();
   await packageExtension({ targets: target.includes('all') ? TARGETS : target, baseUrl });
 });

@@ -23,7 +23,7 @@ await main(async () => {
   const { values, positionals } = readArguments({ options, allowPositionals: true }, USAGE);
   // npm runs scripts at the root, and keeps where the user was in INIT_CWD.
   const given = positionals.map((folder) => path.resolve(process.env.INIT_CWD ?? '.', folder));
-  installDependencies();
+  await installDependencies();
   build();
   const example = given.length === 0 ? copyExample() : undefined;
   if (values.web) await openInBrowser(example ? [example] : given, values.port, example);

@@ -16,6 +16,7 @@ async function finishSomeWork(workspace: Workspace, cadre: Cadre) {
   workspace.script({
     'Tidy up': [
       { think: 'Two workers will do.' },
+      { run: 'touch asked' },
       { call: 'write_notes', args: { notes: 'The user likes short names: 短い.' } },
       { call: 'log_justification', args: { action: 'Split the goal', justification: 'The parts are independent.' } },
       { call: 'memory_set', args: { key: 'style', value: 'tabs' } },

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { npm, readJson, ROOT } from './programs.mjs';
+import { npm, readJson, ROOT, runInBackground } from './programs.mjs';
 
 /** Installs what the lockfile in a folder of this repository says, unless that is there already. */
-export function installDependencies(folder = '.') {
+export async function installDependencies(folder = '.') {
   const cwd = path.join(ROOT, folder);
   const locked = readJson(path.join(cwd, 'package-lock.json')).packages;
   if (isCurrent(cwd, locked)) return;
@@ -12,7 +12,7 @@ export function installDependencies(folder = '.') {
   // `install --no-save` keeps to the same versions, and looks up only what is missing.
   const verb = locksEveryOptional(locked) ? ['ci'] : ['install', '--no-save'];
   const args = [...verb, '--include=dev', '--include=optional', '--no-audit', '--no-fund'];
-  npm(args, { cwd, env: { ...process.env, CADRE_BUILDS_LATER: '1' } });
+  await npm(args, { cwd, env: { ...process.env, CADRE_BUILDS_LATER: '1' } }, runInBackground);
 }
 
 function isCurrent(folder, locked) {

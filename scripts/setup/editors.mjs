@@ -5,7 +5,7 @@ import { CACHE, firstInstalled, SetupError } from './programs.mjs';
 /** The release that code-server is built from, so that the tests meet one workbench in both. */
 const DESKTOP_VERSION = '1.114.0';
 
-const BROWSERS = [
+export const BROWSERS = [
   'chromium',
   'chromium-browser',
   'google-chrome',
@@ -27,6 +27,11 @@ export async function downloadDesktop() {
   } catch (error) {
     throw new SetupError(`It could not be downloaded: ${error.message}`, { cause: error });
   }
+}
+
+/** Whether `editorForTests` is sure to fetch code-server. */
+export function expectsCodeServer() {
+  return !hasDisplay() && !process.env.CADRE_TEST_VSCODE && !process.env.CADRE_TEST_CODE_SERVER;
 }
 
 /** The variables that tell the editor suite which VS Code to drive. */

@@ -18,8 +18,11 @@ export function copyExample(installation = ROOT, parent = os.tmpdir()) {
 }
 
 export function runExampleHere(folder) {
-  console.log(`Running the keyless team on a copy of examples/project, in ${folder}\n`);
-  run(process.execPath, [path.join(ROOT, 'dist', 'cli.js'), 'run', '.cadre/teams/keyless.yaml'], { cwd: folder });
+  const cli = path.join(ROOT, 'dist', 'cli.js');
+  console.log(`Running the keyless team on a copy of examples/project, in ${folder}`);
+  console.log('One change will fail the tests on purpose, and go back to its author.\n');
+  run(process.execPath, [cli, 'run', '.cadre/teams/keyless.yaml'], { cwd: folder });
+  console.log(`\nTo use the "cadre" commands above:\n  cd "${folder}"\n  alias cadre='node "${cli}"'`);
 }
 
 /** code-server loads only extensions that are installed. */

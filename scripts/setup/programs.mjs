@@ -1,5 +1,5 @@
 // Set-up runs before `npm ci` has, so these files import packages only on use.
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -28,15 +28,27 @@ export async function main(body) {
 
 /** Runs a program to its end, in view. */
 export function run(command, args, options) {
-  const { error, status, signal } = spawnSync(command, args, { cwd: ROOT, stdio: 'inherit', ...options });
+  checkEnding(command, args, spawnSync(command, args, { cwd: ROOT, stdio: 'inherit', ...options }));
+}
+
+/** As `run`, but other steps go on meanwhile. */
+export async function runInBackground(command, args, options) {
+  const child = spawn(command, args, { cwd: ROOT, stdio: ['ignore', 'inherit', 'inherit'], ...options });
+  const ending = await new Promise((resolve) => {
+    child.on('error', (error) => resolve({ error })).on('exit', (status, signal) => resolve({ status, signal }));
+  });
+  checkEnding(command, args, ending);
+}
+
+function checkEnding(command, args, { error, status, signal }) {
   if (status === 0) return;
   const cause = error?.message ?? signal ?? `exit code ${status}`;
   throw new SetupError(`"${[path.basename(command), ...args].join(' ')}" failed (${cause}).`);
 }
 
-export function npm(args, options) {
+export function npm(args, options, start = run) {
   // On Windows npm is a batch file, which only a shell can start.
-  run('npm', args, { shell: process.platform === 'win32', ...options });
+  return start('npm', args, { shell: process.platform === 'win32', ...options });
 }
 
 export function readArguments(config, usage) {

@@ -42,8 +42,9 @@ export function stepsOfUse(project, env) {
     async 'runs the example team to its end'() {
       const cli = path.join(project, 'node_modules', '.bin', 'cadre');
       const example = copyExample(installed, project);
-      const { success, tasks } = JSON.parse(await node([cli, 'run', '.cadre/teams/keyless.yaml', '--json'], example));
-      assert.ok(success && tasks.some(({ landing }) => landing === 'landed'));
+      const { success, goal } = JSON.parse(await node([cli, 'run', '.cadre/teams/keyless.yaml', '--json'], example));
+      assert.deepEqual([success, goal.status, goal.verified], [true, 'ready', true]);
+      await node([cli, 'land', goal.id], example);
       assert.ok(fs.existsSync(path.join(example, 'API.md')));
     },
     async 'has its pty'() {

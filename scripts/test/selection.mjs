@@ -7,15 +7,21 @@ const SUITES = ['unit', 'integration', 'stress', 'agents', 'editor'];
 /** What runs when nothing is named. `npm run test:full` names every suite. */
 const EVERYDAY = ['unit', 'integration', 'agents/smoke', 'editor/journeys'].map((name) => path.join('test', name));
 
-/** Suites, folders and files come first. From the first option on, the arguments are Mocha's. */
-export function select(args) {
+/** `--yes` agrees to the installation of system packages, and `--check` runs `npm run check` beside the tests. */
+const OWN = ['--yes', '--check'];
+
+/** Suites, folders and files come first. From the first option on, the arguments are Mocha's, apart from `OWN`. */
+export function select(given) {
+  const args = given.filter((arg) => !OWN.includes(arg));
   const firstOption = args.findIndex((arg) => arg.startsWith('-'));
   const names = firstOption < 0 ? args : args.slice(0, firstOption);
   const chosen = names.length > 0 ? names.map(locate) : EVERYDAY;
   const suites = SUITES.map((suite) => ({ suite, places: chosen.filter((place) => suiteOf(place) === suite) }))
     .filter(({ places }) => places.length > 0)
     .map(({ suite, places }) => ({ suite, files: [...new Set(places.flatMap(testFiles))].sort() }));
-  return { suites, mochaArgs: args.slice(names.length), isWhole: args.every((arg) => SUITES.includes(arg)) };
+  const isWhole = args.every((arg) => SUITES.includes(arg));
+  const [isAgreed, withCheck] = OWN.map((option) => given.includes(option));
+  return { suites, mochaArgs: args.slice(names.length), isWhole, isAgreed, withCheck };
 }
 
 function locate(name) {
