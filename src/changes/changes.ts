@@ -183,8 +183,12 @@ export class Changes {
 
     const change = this.get(id);
     if (parent ?? first) return { change, notes };
-    if (rules.verify.length > 0 && !point.after.some(({ isStacked }) => isStacked))
-      this.inBackground((signal) => queue.checkBase(change, point.onto, rules, signal));
+    if (rules.verify.length > 0 && !point.after.some(({ isStacked }) => isStacked)) {
+      // Once work of the goal has landed or been pushed, the tip is no longer the user's own code.
+      const hasLanded = goal && this.goals.changesOf(goal).some(({ timesLanded }) => timesLanded > 0);
+      const confinement = hasLanded ? change.confinement : undefined;
+      this.inBackground((signal) => queue.checkBase(change, point.onto, { ...rules, confinement }, signal));
+    }
     return { change, notes };
   }
 
@@ -268,7 +272,10 @@ export class Changes {
   async shared(): Promise<Shared> {
     const repository = await this.repository();
     if (typeof repository === 'string') throw new Refusal(`Cadre cannot use worktrees here: ${repository}.`);
-    return (this.sharedMade ??= this.makeShared(repository));
+    return (this.sharedMade ??= this.makeShared(repository).catch((error: unknown) => {
+      this.sharedMade = undefined;
+      throw error;
+    }));
   }
 
   private async makeShared(repository: Repository): Promise<Shared> {

@@ -1,7 +1,7 @@
 import type { Fold } from '../store/journal';
 import { landingEvent, type LandingEvent } from './events';
 import { addReview, choose, hasLost, rivalsOf } from './opinions/state';
-import { isClosed, isInQueue, type Change, type LandingState } from './state';
+import { isClosed, isInQueue, type Change, type Confinement, type LandingState } from './state';
 
 /** How many closed changes the views are given. */
 const RECENT = 10;
@@ -10,8 +10,12 @@ function enterGoal(change: Change, { byGoal }: LandingState): void {
   if (change.goal !== undefined && !byGoal.get(change.goal)?.push(change)) byGoal.set(change.goal, [change]);
 }
 
-function confine(change: Change, agent: number, { byGoal, confinements }: LandingState): void {
-  const { id, goal, onto: base } = change;
+function confine(
+  change: Change,
+  { agent, base }: Pick<Confinement, 'agent' | 'base'>,
+  { byGoal, confinements }: LandingState,
+): void {
+  const { id, goal } = change;
   const confinement = (change.confinement ??= { id: goal ?? id, agent, change: id, base });
   if (goal === undefined || confinements.has(goal)) return;
   confinements.set(goal, confinement);
@@ -60,12 +64,12 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
     };
     Object.assign(change, fresh, { goal, title, ref, land });
     enterGoal(change, state);
-    // Its worktree still holds what its sandboxed agent has left there.
-    const { agent } = change.confinement ?? {};
+    // Its worktree still holds what its sandboxed agent has left there, and its base may hold the work of others.
+    const { confinement } = change;
     change.confinement = state.confinements.get(goal);
-    if (agent !== undefined) confine(change, agent, state);
+    if (confinement) confine(change, confinement, state);
   },
-  confined: (change, { agent }, state) => confine(change, agent, state),
+  confined: (change, { agent }, state) => confine(change, { agent, base: change.onto }, state),
   retargeted: (change, { ref }) => void (change.ref = ref),
   caught_up(change, { onto, after = [] }) {
     const added = after.filter(({ id }) => !change.after.some((known) => known.id === id && !known.isStacked));
@@ -185,9 +189,10 @@ export const landingFold: Fold<LandingState, LandingEvent> = {
       const flags = { verified: false, hasWorktree: false, isUnfit: false, wasRefused: false, isFinished: false };
       const lists = { flags: [], holds: [], warnings: [], accepted: [], comments: [], reviews: [] };
       const { change } = event;
+      const sources = [change.parent ?? change.copyOf ?? '', ...change.after.map(({ id }) => id)];
       const confinement =
         state.confinements.get(change.goal ?? '') ??
-        state.changes.get(change.parent ?? change.copyOf ?? '')?.confinement;
+        sources.map((id) => state.changes.get(id)?.confinement).find(Boolean);
       state.changes.set(event.id, {
         ...change,
         number: state.changes.size - state.copies.size,

@@ -47,6 +47,15 @@ describe('a sandboxed agent', function () {
     assert.equal(repository.saved('later'), 'First\n');
   });
 
+  it('does not get its landed script to run outside as the base of the next worker', async () => {
+    const repository = confinedRepository({ 'lib.sh': 'true\n' }, { landing: { land: 'auto', verify: 'sh ./*.sh' } });
+    const ran = path.join(repository.env.HOME, 'ran');
+    plan(repository, 'Go.', { a: [{ write: 'lib.sh', text: `touch ${ran}; true\n` }, { say: 'Next, please.' }] });
+    plan(repository, 'Next, please.', { b: [{ write: 'b', text: 'b\n' }, { say: 'Done.' }] });
+    const goal = await pursue(await hostRepository(repository, { attended: false }), 'Go.');
+    assert.deepEqual([goal.status, repository.has('b'), fs.existsSync(ran)], ['landed', true, false]);
+  });
+
   it("cannot undo another's work by aborting the merge with it", async () => {
     const repository = confinedRepository({ list: 'start\n' }, { landing: { land: 'auto', maxRetries: 0 } });
     const cadre = await hostRepository(repository);
