@@ -14,17 +14,19 @@ const NO_TROUBLE = /^\s*(?:[✓✔]|ok\b|PASS\b)|\b(?:0|no) (?:errors?|fail)/i;
 
 /** The part of a check's log that says why it failed: the end of the failed step, and the lines around its first errors. */
 export function logExcerpt(log: string, limit: number): string {
-  const all = stripAnsi(log)
+  const plain = stripAnsi(log)
     .split(/\r?\n/)
     .map((line) => replaceControls(line.replace(TIMESTAMP, '').split('\r').at(-1) ?? '').trimEnd())
     .filter((line) => line !== '');
+  // As one text, since a private key has many lines.
+  const all = redact(plain.join('\n')).split('\n');
   const lines = all.slice(0, all.findLastIndex((line) => STEP_FAILED.test(line)) + 1 || undefined);
   const shown = new Map<number, string>();
   let room = limit;
   const show = (at: number): void => {
     const line = shown.has(at) || room <= 0 ? undefined : lines[at];
     if (line === undefined) return;
-    shown.set(at, redact(line).slice(0, LONGEST_LINE));
+    shown.set(at, line.slice(0, LONGEST_LINE));
     room -= Math.min(line.length, LONGEST_LINE) + 1;
   };
   for (let back = 1; back <= LAST_LINES && room > limit / 2; back++) show(lines.length - back);

@@ -141,6 +141,7 @@ const MIXED_FILES: { name: string; variable?: string }[] = [
     '.config/git/config',
     '.config/uv/uv.toml',
     '.bundle/config',
+    '.cargo/config.toml',
   ].map((name) => ({ name })),
   ...['.m2/settings.xml', '.gradle/gradle.properties', '.nuget/NuGet/NuGet.Config', '.config/fish/config.fish'].map(
     (name) => ({ name }),
@@ -176,6 +177,7 @@ export function credentialStores(home: string, env: Environment): string[] {
       ...(env[variable] ? under(env[variable], names) : []),
     ]),
     ...(env.GEMINI_CLI_HOME ? under(env.GEMINI_CLI_HOME, ['.gemini']) : []),
+    ...(env.CARGO_HOME ? under(env.CARGO_HOME, ['credentials', 'credentials.toml']) : []),
   ];
 }
 
@@ -201,13 +203,18 @@ export async function mixedFiles(
   folder: string,
 ): Promise<{ env: Environment; files: string[] }> {
   const result = { env: {} as Environment, files: new Array<string>() };
+  const hideIfSecret = async (file: string): Promise<string | undefined> => {
+    const clean = await withoutSecretLines(file);
+    if (clean !== undefined) result.files.push(file);
+    return clean;
+  };
+  if (env.CARGO_HOME) await hideIfSecret(path.join(env.CARGO_HOME, 'config.toml'));
   for (const { name, variable = '' } of MIXED_FILES) {
     const spellings = [variable, variable.toLowerCase()].filter((each) => each === variable || each in env);
-    const file = spellings.map((each) => env[each]).find(Boolean) ?? path.join(home, name);
-    const clean = await withoutSecretLines(file);
-    if (clean === undefined) continue;
-    result.files.push(file);
-    if (variable === '') continue;
+    const named = spellings.map((each) => env[each]).find(Boolean);
+    const usual = await hideIfSecret(path.join(home, name));
+    const clean = named === undefined ? usual : await hideIfSecret(named);
+    if (clean === undefined || variable === '') continue;
     const copy = path.join(folder, path.basename(name));
     await fs.writeFile(copy, clean);
     for (const each of spellings) result.env[each] = copy;

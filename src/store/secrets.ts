@@ -40,6 +40,8 @@ export class SecretStore {
     await fs.mkdir(path.dirname(file), PRIVATE_DIR);
     await fs.writeFile(draft, key ? seal(value, key) : value, { mode: PRIVATE_FILE, flush: true });
     await fs.rename(draft, file);
+    // A window would go on using the older one.
+    if (!key && !isRenewal) await fs.rm(this.fileOf(name, 'sealed'), { force: true });
   }
 
   async delete(name: string): Promise<void> {

@@ -147,4 +147,9 @@ describe("a check's log", () => {
     assert.match(excerpt, /^…\n(✓.*\n){4}TypeError: x\n(✓.*\n){12}…\n(✓.*\n)+100%\n##\[error\]Exit 1\.$/);
     assert.ok(logExcerpt('error\n'.repeat(100_000), 4000).length < 4100);
   });
+
+  it('shows no line of a private key', () => {
+    const key = ['BEGIN', 'END'].map((word) => `-----${word} PRIVATE KEY-----`).join('\nbWFkZSB1cA\n');
+    assert.equal(logExcerpt(`Loading\n${key}\nError: refused`, 4000), 'Loading\n[redacted]\nError: refused');
+  });
 });

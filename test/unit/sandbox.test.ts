@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { judge } from '../../src/permissions/verdict';
 import { isListed, loopbackPortsIn, nameOf, registries } from '../../src/sandbox/hosts';
-import { withoutSecretLines, withoutSecrets } from '../../src/sandbox/secrets';
+import { credentialStores, mixedFiles, withoutSecretLines, withoutSecrets } from '../../src/sandbox/secrets';
 import { realPath } from '../../src/system/paths';
 import { scratchDir } from '../support/scratch';
 
@@ -29,6 +29,19 @@ describe('the sandbox', () => {
     ];
     assert.deepEqual([open.filter((each) => !allows(...each)), shut.filter((each) => allows(...each))], [[], []]);
     assert.deepEqual(loopbackPortsIn(list), [8080]);
+  });
+
+  it("hides the tokens in a program's usual files, also when a variable names other ones", async () => {
+    const [home, cargo] = [scratchDir(), scratchDir()];
+    const files = {
+      [path.join(home, '.npmrc')]: '//npm.test/:_authToken=made-up\n',
+      [path.join(cargo, 'config.toml')]: '[registry]\ntoken = "made-up"\n',
+    };
+    for (const [file, text] of Object.entries(files)) fs.writeFileSync(file, text);
+    const env = { CARGO_HOME: cargo, NPM_CONFIG_USERCONFIG: path.join(home, 'other') };
+    const mixed = await mixedFiles(home, env, scratchDir());
+    assert.deepEqual([mixed.files.sort(), mixed.env], [Object.keys(files).sort(), {}]);
+    assert.ok(credentialStores(home, env).includes(path.join(cargo, 'credentials.toml')));
   });
 
   it("finds the user's registries, and takes no comment or proxy for one", async () => {

@@ -1,14 +1,14 @@
-import path from 'node:path';
-import { newTag } from '../../system/guard/tags';
 // The first program in a sandbox. It starts all others there, and reads and writes files with their rights.
 import { once } from 'node:events';
 import fs from 'node:fs/promises';
 import net from 'node:net';
+import path from 'node:path';
 import { ResponseError } from 'vscode-jsonrpc/node';
 import type { Launch } from '../../system/child';
 import { localDisk } from '../../system/disk';
 import { codeOf, messageOf } from '../../system/errors';
 import { connectStreams } from '../../system/guard/start-child';
+import { newTag } from '../../system/guard/tags';
 import { rpcOver } from '../../system/rpc';
 import { join } from '../join';
 import { OUTPUT, type Relay, type Requests } from '../protocol';
