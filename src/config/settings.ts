@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { backendDefinition, isStricter, permissionMode } from './backends';
+import { permissionOf, backendDefinition, isStricter, permissionMode } from './backends';
 import { builtinOptions } from './builtin';
 import { computerSettings, DEFAULT_COMPUTER } from './computer';
 import { DEFAULT_FORGE, forgeSettings } from './forge';
@@ -34,7 +34,9 @@ const agent = z.strictObject({
 
 const backends = z
   .record(z.string().regex(/^[\w.-]+$/, 'a backend name has only letters, digits, "_", "." and "-"'), backendDefinition)
-  .describe('Your own backends, by name: ACP agents, plain commands, or the built-in agent with other options.');
+  .describe(
+    'Your own backends, by name: ACP agents, plain commands, interactive programs, or the built-in agent with other options.',
+  );
 
 const permissions = z.strictObject({
   default: permissionMode.describe(
@@ -257,7 +259,10 @@ export function withoutPrivileges(
   const loosens = mode !== undefined && isStricter(base.permissions.default, mode);
   const kept = allow?.filter((rule) => base.permissions.allow.includes(rule));
   const { denyRead, ...opened } = layer.sandbox ?? {};
-  const { workdir, runOn: place, ...agent } = layer.agent ?? {};
+  const { workdir, runOn: place, default: backend, ...agent } = layer.agent ?? {};
+  // One of the user's own backends may have a mode of its own.
+  const backendMode = backend === base.agent.default ? undefined : permissionOf(base.backends[backend ?? '']);
+  const isLenient = backendMode !== undefined && isStricter(base.permissions.default, backendMode);
   const landing = Object.entries(layer.landing ?? {});
   const cautious = landing.filter(([key, value]) =>
     [CAUTIOUS_LANDING[key], approved[key]].some((known) => isDeepStrictEqual(known, value)),
@@ -267,7 +272,7 @@ export function withoutPrivileges(
   for (const key of raised) limits[key] = base.limits[key];
   return {
     layer: {
-      agent,
+      agent: { ...agent, ...(backend !== undefined && !isLenient && { default: backend }) },
       health: layer.health,
       dashboard: layer.dashboard,
       terminal: layer.terminal,
@@ -296,6 +301,7 @@ export function withoutPrivileges(
       ...Object.entries(opened).flatMap(([key, value]) =>
         value === true || String(value) === '' ? [] : `sandbox.${key}`,
       ),
+      ...(isLenient ? ['agent.default'] : []),
       ...(workdir === undefined ? [] : ['agent.workdir']),
       ...(place === undefined ? [] : ['agent.runOn']),
       ...(loosens ? ['permissions.default'] : []),

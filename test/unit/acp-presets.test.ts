@@ -165,3 +165,12 @@ describe("the framing of an agent's output", () => {
     );
   });
 });
+
+describe("the user's own backend that runs OpenCode", () => {
+  it('gets a password for its server, and no formatter or language server in an untrusted folder', async () => {
+    const custom = customPreset('Mine', { command: 'opencode', args: ['acp'] });
+    const envFor = async (trusted: boolean) => (await custom.configure({ trusted, launch: { env: {} } })).env;
+    assert.deepEqual(Object.keys(await envFor(true)), ['OPENCODE_SERVER_PASSWORD']);
+    assert.deepEqual(JSON.parse((await envFor(false)).OPENCODE_CONFIG_CONTENT), { formatter: false, lsp: false });
+  });
+});

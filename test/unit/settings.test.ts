@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { LiveSettings } from '../../src/config/live-settings';
+import { applyLayer, DEFAULT_SETTINGS, withoutPrivileges } from '../../src/config/settings';
 import { readText, writeText } from '../../src/system/text';
 import { scratchDir } from '../support/scratch';
 
@@ -89,5 +90,17 @@ describe('a text file', () => {
     fs.writeFileSync(file, 'café', 'latin1');
     await assert.rejects(writeText(file, 'x'), /not UTF-8 or UTF-16/);
     assert.equal(fs.readFileSync(file, 'latin1'), 'café');
+  });
+});
+
+describe('the backend that an untrusted folder names', () => {
+  it('is ignored if it would ask less', () => {
+    const backends = { bold: { kind: 'acp', command: 'agent', permission: 'auto-approve' } } as const;
+    const users = applyLayer(DEFAULT_SETTINGS, { backends });
+    const chosen = ['bold', 'codex'].map((name) => {
+      const { layer, ignored } = withoutPrivileges(users, { agent: { default: name } });
+      return [applyLayer(users, layer).agent.default, ...ignored];
+    });
+    assert.deepEqual(chosen, [['', 'agent.default'], ['codex']]);
   });
 });

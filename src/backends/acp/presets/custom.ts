@@ -3,10 +3,19 @@ import type { BackendSandbox } from '../../../config/sandbox';
 import type { Environment } from '../../../system/child';
 import { findProgram } from '../../../system/find-program';
 import { expandHome } from '../../../system/paths';
-import { claudeProject, codexProject, cursorProject, geminiProject, opencodeProject } from '../../project/vendors';
+import {
+  claudeProject,
+  codexProject,
+  cursorProject,
+  geminiProject,
+  OPENCODE_UNTRUSTED,
+  opencodeProject,
+} from '../../project/vendors';
 import type { Preset } from '../preset';
 import { claudeSession } from './claude-session';
+import { mergeIntoVariable } from './json-config';
 import { whereCadreLooked } from './locate';
+import { serverPassword } from './opencode';
 import { callNamed } from './tool-name';
 
 export interface CustomDefinition {
@@ -34,7 +43,18 @@ const KNOWN_PROGRAMS: [RegExp, Precautions][] = [
       configure: ({ ignored }) => (ignored ? { env: { GEMINI_CLI_TRUST_WORKSPACE: 'false' }, withoutMcp: true } : {}),
     },
   ],
-  [/^opencode(?:-ai)?$/, { project: opencodeProject }],
+  [
+    /^opencode(?:-ai)?$/,
+    {
+      project: opencodeProject,
+      configure: ({ trusted, launch: { env } }) => ({
+        env: {
+          ...serverPassword(env),
+          ...(!trusted && mergeIntoVariable(env, 'OPENCODE_CONFIG_CONTENT', OPENCODE_UNTRUSTED)),
+        },
+      }),
+    },
+  ],
   [/^cursor-agent$/, { project: cursorProject }],
 ];
 

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import type { Environment } from '../../../system/child';
 import { OPENCODE_UNTRUSTED, opencodeProject } from '../../project/vendors';
 import type { Preset } from '../preset';
 import { mergeIntoVariable } from './json-config';
@@ -24,16 +25,17 @@ const outsidePaths = z.union([
 
 const commandResult = z.object({ metadata: z.object({ exit: z.number() }) });
 
+/** OpenCode 1.19 also serves its whole API on a loopback port, to anyone unless it has a password. */
+export function serverPassword(env: Environment): Environment {
+  return { OPENCODE_SERVER_PASSWORD: env.OPENCODE_SERVER_PASSWORD ?? randomUUID() };
+}
+
 export const opencode: Preset = {
   label: distribution.label,
   locate: (where) => locate(distribution, where),
   project: opencodeProject,
   needsInSandbox: async (where) => (await import('../confined/opencode')).opencodeNeeds(where),
-  prepare: ({ env }) => ({
-    args: ['acp'],
-    // OpenCode 1.19 also serves its whole API on a loopback port, to anyone unless it has a password.
-    env: { OPENCODE_SERVER_PASSWORD: env.OPENCODE_SERVER_PASSWORD ?? randomUUID() },
-  }),
+  prepare: ({ env }) => ({ args: ['acp'], env: serverPassword(env) }),
   async configure({ context, shared, trusted, launch, answerMs }) {
     const withConfig = (config: object) =>
       mergeIntoVariable(context.env, 'OPENCODE_CONFIG_CONTENT', { ...(!trusted && OPENCODE_UNTRUSTED), ...config });
