@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { z } from 'zod';
+import { withTimeout } from '../system/abort';
 import { oneLine } from '../system/excerpt';
 import { parseJson } from '../system/json';
 import { networkFailureIn } from '../system/network-failure';
@@ -49,7 +50,7 @@ export function forgeFetch(site: Site, signIn: SignIn | undefined, cache: ReplyC
     if (kept) headers.set('if-none-match', kept.headers.get('etag') ?? '');
     let response: Response, body: ArrayBuffer;
     try {
-      const until = AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]);
+      const until = withTimeout(signal, TIMEOUT_MS);
       response = await fetch(url, { ...init, headers, signal: until });
       body = await response.arrayBuffer();
     } catch (error) {

@@ -35,6 +35,13 @@ export function onAbort(signal: AbortSignal, listener: () => void): () => void {
   return () => signal.removeEventListener('abort', listener);
 }
 
+/** Also aborts after `ms`. Node.js 20 can collect an `AbortSignal.timeout` that only `AbortSignal.any` holds. */
+export function withTimeout(signal: AbortSignal, ms: number): AbortSignal {
+  const limit = new AbortController();
+  setTimeout(() => limit.abort(new DOMException(`no reply in ${ms / 1000} seconds`, 'TimeoutError')), ms).unref();
+  return AbortSignal.any([signal, limit.signal]);
+}
+
 /** For a signal that any number of tasks may be waiting on at once. */
 export function sharedController(): AbortController {
   const controller = new AbortController();

@@ -1,6 +1,7 @@
 import { connectModel, EDITOR_PROVIDER, locateModel, modelLabel, parseModel } from '../../builtin/models/connect';
 import { ModelError } from '../../builtin/models/model';
 import type { ModelDefinition } from '../../config/builtin';
+import { withTimeout } from '../../system/abort';
 import { messageOf } from '../../system/errors';
 import { networkFailureOf } from '../../system/network-failure';
 import { causeAndFix, type Inquiry, type Readiness } from '../readiness';
@@ -45,7 +46,7 @@ async function tryModel(definition: ModelDefinition, inquiry: Inquiry, setting: 
   const status = await fetch(`${baseURL}/models`, {
     headers: apiKey ? (provider.headers?.(apiKey) ?? { authorization: `Bearer ${apiKey}` }) : {},
     redirect: 'manual',
-    signal: AbortSignal.any([context.signal, AbortSignal.timeout(ANSWER_MS)]),
+    signal: withTimeout(context.signal, ANSWER_MS),
   }).then(
     async (response) => (await response.body?.cancel(), response.status),
     (error: unknown) => networkFailureOf(error) ?? messageOf(error).replace(/\.$/, ''),

@@ -6,6 +6,7 @@ import type { Member } from '../../agents/member';
 import { faultOf, type Choice } from '../../backends/contract';
 import { openSession } from '../../execution/deliver';
 import { Refusal } from '../../operations/refusal';
+import { withTimeout } from '../../system/abort';
 import { agentName, operation } from './context';
 
 /** Agents list their commands a moment after a conversation has opened, if at all. */
@@ -28,7 +29,7 @@ async function startToAsk(member: Member): Promise<void> {
   await member.begin('starting', async (stopped) => {
     try {
       await openSession(member, stopped);
-      const waited = AbortSignal.any([stopped, AbortSignal.timeout(COMMANDS_MS)]);
+      const waited = withTimeout(stopped, COMMANDS_MS);
       while (session.conversation?.listsCommands && !choices.current?.commands && !waited.aborted)
         await org.nextChange(waited);
       // A conversation that has had no turn cannot be parked, and would stay for good.

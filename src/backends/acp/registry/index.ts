@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Refusal } from '../../../operations/refusal';
+import { withTimeout } from '../../../system/abort';
 import { messageOf } from '../../../system/errors';
 import { parseJson } from '../../../system/json';
 import { networkFailureOf } from '../../../system/network-failure';
@@ -43,7 +44,7 @@ export type Source = ({ kind: 'binary' } & Binary) | ({ kind: 'npx' | 'uvx' } & 
 
 /** An entry in a form that Cadre does not know is left out. */
 export async function readRegistry(url: string, signal: AbortSignal): Promise<RegistryAgent[]> {
-  const response = await download(url, AbortSignal.any([signal, AbortSignal.timeout(INDEX_MS)]));
+  const response = await download(url, withTimeout(signal, INDEX_MS));
   const { data } = z.object({ agents: z.array(z.unknown()) }).safeParse(parseJson(await response.text()));
   if (!data) throw new Error(`${url} is not an ACP registry. A proxy or a sign-in page may have answered instead.`);
   return data.agents.flatMap((agent) => entry.safeParse(agent).data ?? []);

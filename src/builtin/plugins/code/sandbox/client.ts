@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { withTimeout } from '../../../../system/abort';
 import { messageOf } from '../../../../system/errors';
 import { oneLine } from '../../../../system/excerpt';
 import { parseJson } from '../../../../system/json';
@@ -82,24 +83,19 @@ export class SandboxClient {
     route: string,
     body: object | undefined,
     seconds: number,
-    signal?: AbortSignal,
+    signal = new AbortController().signal,
   ): Promise<RawReply> {
-    // A timer of its own, because Node 20 can collect an `AbortSignal.timeout` that only `AbortSignal.any` holds.
-    const limit = new AbortController();
-    const timer = setTimeout(() => limit.abort(new Error(`no reply in ${seconds} seconds`)), seconds * 1000);
     try {
       const response = await fetch(this.urlOf(route), {
         ...(body && { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) }),
-        signal: signal ? AbortSignal.any([signal, limit.signal]) : limit.signal,
+        signal: withTimeout(signal, seconds * 1000),
       });
       const { status, headers } = response;
       return { status, headers, bytes: await readAtMost(response.body, MAX_REPLY_BYTES, 'its reply is over 64 MB') };
     } catch (cause) {
-      signal?.throwIfAborted();
+      signal.throwIfAborted();
       const reason = messageOf(cause instanceof Error && cause.cause ? cause.cause : cause);
       throw new Error(`${this.name} did not answer (${reason}).`, { cause });
-    } finally {
-      clearTimeout(timer);
     }
   }
 }
