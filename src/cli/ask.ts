@@ -17,7 +17,7 @@ import { goalFields } from './goal-text';
 import { offerInit } from './init';
 import { print, printJson, tell } from './output';
 import { canPrompt } from './prompt';
-import { EXIT, interruption, wasInterrupted, withController, type Flags } from './session';
+import { reportInterrupted, EXIT, interruption, wasInterrupted, withController, type Flags } from './session';
 import { OR_STANDARD_INPUT, textOf } from './standard-input';
 
 const GOAL_ID = /^[a-z0-9-]+-[0-9a-f]{6}$/;
@@ -121,7 +121,7 @@ function ask(words: string, flags: AskFlags): Promise<number> {
     // The EA is addressed by its key, so that the goal stays with it if another EA becomes the active one.
     const ea = await findEa(client, flags.ea);
     await offerInit(client);
-    if (wasInterrupted()) return EXIT.interrupted;
+    if (wasInterrupted()) return reportInterrupted(flags);
     if (flags.agent !== undefined) await client.call('set_backend', { backend: flags.agent, name: `#${ea.key}` });
     const { base, land, model, budget, timeout, issue } = flags;
     const options = {

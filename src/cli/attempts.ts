@@ -4,7 +4,7 @@ import { followGoal, watchGoal } from './follow-goal';
 import { attemptLines } from './opinion-text';
 import { callAndShow } from './operations';
 import { tell } from './output';
-import { EXIT, interruption, withController, type Flags } from './session';
+import { reportInterrupted, interruption, withController, type Flags } from './session';
 
 export function addAttemptCommands(program: Command): void {
   program
@@ -32,7 +32,7 @@ function pick(name: string, flags: Flags): Promise<number> {
     const picked = await Promise.race([client.call('pick_attempt', { change: name }), interrupted]).finally(() =>
       watching?.dispose(),
     );
-    if (typeof picked === 'string') return EXIT.interrupted;
+    if (typeof picked === 'string') return reportInterrupted(flags);
     tell(`Picked ${picked.id}.`);
     return followGoal(client, picked.goal, flags, { fields: { picked: picked.id } });
   });

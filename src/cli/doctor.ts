@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { STATE_WORDS, type SetupCheck, type SetupReport } from '../controller/setup/check';
 import { finish } from './command';
 import { print, printJson, showStatus } from './output';
-import { EXIT, interruption, withController, type Flags } from './session';
+import { reportInterrupted, EXIT, interruption, withController, type Flags } from './session';
 
 export function addDoctorCommand(program: Command): void {
   program
@@ -18,9 +18,9 @@ function doctor(ask: boolean, flags: Flags): Promise<number> {
     showStatus('Asking each installed agent and server…');
     // On an interruption, closing the controller ends the check.
     const result = await Promise.race([client.call('check_setup', { ask }), interrupted]).finally(() => showStatus(''));
-    if (flags.json) printJson(result ?? { success: false, error: 'It was interrupted.' });
-    else if (result) print(report(result));
-    if (!result) return EXIT.interrupted;
+    if (!result) return reportInterrupted(flags);
+    if (flags.json) printJson(result);
+    else print(report(result));
     return result.checks.some(({ id, state }) => id === 'settings' && state !== 'ready') ? EXIT.failed : EXIT.success;
   });
 }

@@ -9,7 +9,7 @@ import { ringAtRequests, ringBell } from './notices';
 import { printJson, showStatus, tell } from './output';
 import { showProgress } from './progress';
 import { canPrompt, promptForRequests } from './prompt';
-import { EXIT, interruption, type Flags } from './session';
+import { reportInterrupted, EXIT, interruption, type Flags } from './session';
 
 const REDRAW_MS = 1000;
 
@@ -81,10 +81,7 @@ export async function followGoal(
   try {
     const goal = await Promise.race([client.call('await_goal', { goal: id, attending: canPrompt() }), interruption()]);
     watching.dispose();
-    if (typeof goal === 'string') {
-      if (json) printJson({ success: false, error: 'Interrupted.' });
-      return EXIT.interrupted;
-    }
+    if (typeof goal === 'string') return reportInterrupted({ json });
     const success = goal.success && goal.status !== 'failed';
     if (json) printJson({ ...fields, success, output: goal.summary, ...goalFields(goal) });
     tell(`\n${goalText(goal, { withSummary: true })}`);

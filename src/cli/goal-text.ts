@@ -1,4 +1,5 @@
 import { tokensIn } from '../agents/goal-budget';
+import { isClosed } from '../changes/state';
 import { listed } from '../changes/wording';
 import type { GoalResult, GoalView } from '../ea/goals/view';
 import { spentText, STATUS_WORDS } from '../ea/goals/wording';
@@ -89,7 +90,7 @@ function evidenceLines({ commits, evidence, verified, changes, status, pull }: G
 function nextCommands(goal: GoalResult): string[] {
   const { id, status, branch, changes, commits, thread, problems, working, isOutOfBudget, pull } = goal;
   if (status === 'working' || status === 'landed' || status === 'discarded') return [];
-  const open = changes.filter((change) => !['landed', 'discarded', 'undone'].includes(change.status));
+  const open = changes.filter((change) => !isClosed(change));
   const single = open.filter(
     ({ held, isOnGoalBranch, status: now }) => held !== undefined || (now === 'pending' && !isOnGoalBranch),
   );

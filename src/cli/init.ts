@@ -10,7 +10,7 @@ import { finish } from './command';
 import { askWhatToTry, proposalText } from './init-dialogue';
 import { print, printJson, showStatus, tell } from './output';
 import { canPrompt } from './prompt';
-import { EXIT, interruption, withController, type Flags } from './session';
+import { interruptionSignal, EXIT, interruption, withController, type Flags } from './session';
 
 type Options = Partial<LandingLines> & { yes?: true };
 
@@ -78,9 +78,7 @@ async function carryOut(client: Client, proposal: Proposal, mode: 'agreed' | 'as
   const trials: Tried[] = [];
   if (mode !== 'ask' && proposal.candidates.length === 0) return { status: 'not-found', trials };
   if (mode === 'show') return { status: 'proposed', trials };
-  const interrupted = new AbortController();
-  const { signal } = interrupted;
-  void interruption().then(() => interrupted.abort());
+  const signal = interruptionSignal();
   try {
     for (;;) {
       const agreed = mode === 'ask' ? await askWhatToTry(proposal, trials.at(-1), signal) : proposal.candidates;

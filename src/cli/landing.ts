@@ -1,4 +1,5 @@
 import { Option, type Command } from 'commander';
+import { inOrderOfLanding } from '../changes/landing-order';
 import { isClosed } from '../changes/state';
 import type { ChangeView } from '../changes/view';
 import type { OutputOf } from '../controller/catalogue';
@@ -10,7 +11,7 @@ import { goalNamed, watchGoal } from './follow-goal';
 import { goalText } from './goal-text';
 import { callAndShow } from './operations';
 import { print, printJson, tell } from './output';
-import { EXIT, interruption, withController, type Flags } from './session';
+import { reportInterrupted, EXIT, interruption, withController, type Flags } from './session';
 
 interface LandFlags extends Flags {
   all?: true;
@@ -81,10 +82,12 @@ function land(names: string[], flags: LandFlags): Promise<number> {
     return withController(flags, undefined, (client) => discard(client, change, flags));
   if (change === undefined && !flags.all && !flags.undo) return callAndShow(flags, 'list_changes', {}, changesText);
 
-  const interrupted = interruption().then(() => EXIT.interrupted);
-  return withController(flags, { command: 'land', isBrief: true }, (client) =>
-    Promise.race([flags.undo ? undo(client, change, flags) : landEach(client, names, flags), interrupted]),
-  );
+  const interrupted = interruption();
+  return withController(flags, { command: 'land', isBrief: true }, async (client) => {
+    const work = flags.undo ? undo(client, change, flags) : landEach(client, names, flags);
+    const code = await Promise.race([work, interrupted]);
+    return typeof code === 'number' ? code : reportInterrupted(flags);
+  });
 }
 
 async function discard(client: Client, name: string, { json }: Flags): Promise<number> {
@@ -162,18 +165,6 @@ async function landEach(client: Client, names: string[], { json, all, message: t
 }
 
 type Found = OutputOf<'get_change'>;
-
-/** The changes of a goal follow each other as they do on its branch, where each was verified on top of those before it. */
-function inOrderOfLanding(changes: ChangeView[]): ChangeView[] {
-  const placeOf = (change: ChangeView): number =>
-    changes.findIndex((each) => each === change || (each.goal ?? NaN) === change.goal);
-  return changes.toSorted(
-    (a, b) =>
-      placeOf(a) - placeOf(b) ||
-      Number(b.isOnGoalBranch) - Number(a.isOnGoalBranch) ||
-      (a.placeOnGoalBranch ?? 0) - (b.placeOnGoalBranch ?? 0),
-  );
-}
 
 /** Puts each change after the changes that it builds on, adding those that wait to land and are not held. */
 async function withDependencies(client: Client, named: Found[], open: ChangeView[]): Promise<Found[]> {

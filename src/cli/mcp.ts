@@ -6,7 +6,7 @@ import { finish } from './command';
 import { callAndShow } from './operations';
 import { print, printJson, table, tell } from './output';
 import { canPrompt, readLine } from './prompt';
-import { EXIT, interruption, withController, type Flags } from './session';
+import { reportInterrupted, EXIT, interruption, withController, type Flags } from './session';
 
 export function addMcpCommands(program: Command): void {
   const mcp = program.command('mcp').description('sign in to remote MCP servers');
@@ -38,7 +38,7 @@ function logIn(name: string, flags: Flags): Promise<number> {
     // The prompt's own outcome is ignored, because `finished` reports whether the sign-in worked.
     if (canPrompt()) void Promise.allSettled([takeAddress(client, id, over.signal)]);
     const result = await Promise.race([finished, interrupted]).finally(() => over.abort());
-    if (!result) return EXIT.interrupted;
+    if (!result) return reportInterrupted(flags);
     if (flags.json) printJson(result);
     else print(`Signed in to "${name}".`);
     return EXIT.success;

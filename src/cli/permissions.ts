@@ -7,7 +7,7 @@ import { callAndShow } from './operations';
 import { print, printJson } from './output';
 import { askPerson, canPrompt } from './prompt';
 import { answersIn } from './questions';
-import { EXIT, interruption, withController, type Flags } from './session';
+import { interruptionSignal, reportInterrupted, EXIT, withController, type Flags } from './session';
 
 export function addPermissionCommands(program: Command): void {
   program
@@ -58,11 +58,10 @@ export function addPermissionCommands(program: Command): void {
     .option('--revoke', 'stop trusting it')
     .action(({ revoke }: { revoke?: true }) =>
       finish(program, (flags) =>
-        callAndShow(
-          flags,
-          'trust_folder',
-          { trusted: !revoke },
-          () => `This folder is ${revoke ? 'not ' : ''}trusted.`,
+        callAndShow(flags, 'trust_folder', { trusted: !revoke }, ({ trusted, isTrustedByEditor }) =>
+          isTrustedByEditor
+            ? 'The command line no longer trusts this folder. VS Code still does, until you run "Manage Workspace Trust" there.'
+            : `This folder is ${trusted ? '' : 'not '}trusted.`,
         ),
       ),
     );
@@ -74,14 +73,12 @@ function answerQuestion(id: string, words: string[], decline: boolean | undefine
     if (!request) throw new Refusal(`Question ${id} is not waiting: it was answered or withdrawn.`);
     const { action, agent_name } = request;
     if (action.kind !== 'question') throw new Refusal(`${id} is a permission request. Use "cadre approve ${id}".`);
-    const interrupted = new AbortController();
-    void interruption().then(() => interrupted.abort());
     const reply = decline
       ? ({ answer: 'deny' } as const)
       : words.length === 0 && canPrompt()
-        ? await askPerson(agent_name, request, interrupted.signal).catch(() => undefined)
+        ? await askPerson(agent_name, request, interruptionSignal()).catch(() => undefined)
         : ({ answer: 'once', answers: answersIn(words, action.fields) } as const);
-    if (!reply) return EXIT.interrupted;
+    if (!reply) return reportInterrupted(flags);
     const result = await client.call('answer_request', { id, ...reply });
     if (flags.json) printJson(result);
     else print(`Question ${id} is ${reply.answer === 'deny' ? 'declined' : 'answered'}.`);

@@ -24,7 +24,9 @@ function prune(name: string | undefined, { days, dryRun }: Options, flags: Flags
   return withController(flags, undefined, async (client) => {
     const terms = { older_than_days: days, dry_run: dryRun };
     const named = name === undefined ? undefined : await goalNamed(client, name);
-    const goal = named?.run === undefined ? named?.id : undefined;
+    // The id of a run that an agent started also finds that agent's goal, which is not what was named.
+    const isGoal = named?.run === undefined && named?.id === name?.split('/').at(-1);
+    const goal = isGoal ? named?.id : undefined;
     const runs =
       goal === undefined
         ? await client.call('prune_runs', { ...terms, run_id: named?.run ?? name })

@@ -10,6 +10,7 @@ import { Refusal } from '../operations/refusal';
 import { Disposables } from '../system/disposable';
 import { oneLine } from '../system/excerpt';
 import type { RunResult } from '../teams/describe';
+import { activePhase } from '../teams/events';
 import { reportAnswer } from './ask';
 import { followGoal, goalNamed, tellResult } from './follow-goal';
 import { goalFields } from './goal-text';
@@ -17,7 +18,7 @@ import { print, printJson, table, tell } from './output';
 import { showProgress } from './progress';
 import { canPrompt, promptForRequests } from './prompt';
 import { showRun, summaryLine } from './run-progress';
-import { EXIT, folderOf, interruption, withController, type Flags } from './session';
+import { reportInterrupted, EXIT, folderOf, interruption, withController, type Flags } from './session';
 
 const POLL_MS = 250;
 
@@ -51,9 +52,13 @@ export function resume(id: string | undefined, flags: Flags): Promise<number> {
 /** Sees the agents' work through, and prints the EA's answer. */
 async function followAgents(client: Client, interrupted: Promise<unknown>, flags: Flags): Promise<number> {
   const id = (await client.call('list_goals', {})).goals.find(({ status }) => status === 'working')?.id;
-  const answer = await Promise.race([client.call('await_answer', {}), interrupted.then(() => undefined)]);
-  if (!answer) return EXIT.interrupted;
-  const goal = id === undefined ? undefined : await client.call('await_goal', { goal: id });
+  const ended = async () => {
+    const goal = id === undefined ? undefined : await client.call('await_goal', { goal: id, attending: canPrompt() });
+    return { answer: await client.call('await_answer', {}), goal };
+  };
+  const result = await Promise.race([ended(), interrupted.then(() => undefined)]);
+  if (!result) return reportInterrupted(flags);
+  const { answer, goal } = result;
   return reportAnswer({ ...answer, output: goal?.summary || answer.output }, goal, flags);
 }
 
@@ -101,7 +106,7 @@ async function awaitRun(client: Client, run: string): Promise<void> {
 async function poll(client: Client, id: string): Promise<RunResult> {
   for (;;) {
     const result = await client.call('get_run', { run_id: id });
-    if (!['planning', 'approval', 'running', 'answering'].includes(result.phase)) return result;
+    if (!activePhase.safeParse(result.phase).success) return result;
     await sleep(POLL_MS);
   }
 }

@@ -10,7 +10,18 @@ import type { RunnerOptions } from '../runner/runner';
 import { oneLine } from '../system/excerpt';
 import { finish, wholeNumber } from './command';
 import { tell } from './output';
-import { EXIT, folderOf, hostFor, interruption, refuseAgents, withController, type Flags } from './session';
+import {
+  interruptionSignal,
+  reportInterrupted,
+  wasInterrupted,
+  EXIT,
+  folderOf,
+  hostFor,
+  interruption,
+  refuseAgents,
+  withController,
+  type Flags,
+} from './session';
 
 export function addRunnerCommand(program: Command): void {
   program
@@ -44,7 +55,10 @@ async function runner(given: Partial<RunnerOptions>, flags: Flags): Promise<numb
   const interrupted = interruption();
   const machine = await Machine.open(host, settings);
   try {
-    const opened = await Runner.open(machine, options, new AbortController().signal);
+    const opened = await Runner.open(machine, options, interruptionSignal()).catch((error: unknown) => {
+      if (!wasInterrupted()) throw error;
+    });
+    if (!opened) return reportInterrupted(flags);
     const { name, slots, backends } = opened.about;
     const { address, taskQueue } = settings.current.remote;
     tell(`The runner ${name} takes work from "${taskQueue}" at ${address}, ${slots} at a time. Press Ctrl-C to stop.`);

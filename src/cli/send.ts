@@ -2,7 +2,7 @@ import type { Client } from '../controller/client';
 import { identityIn } from '../controller/identity';
 import { followGoal } from './follow-goal';
 import { print, printJson, tell } from './output';
-import { EXIT, interruption, refuseAgents, withController, type Flags } from './session';
+import { reportInterrupted, EXIT, interruption, refuseAgents, withController, type Flags } from './session';
 
 /** Mails an agent. With no other Cadre running, the work that follows runs here, so this waits for its result. */
 export function send(name: string, text: string, flags: Flags & { steer?: boolean }): Promise<number> {
@@ -17,7 +17,7 @@ export function send(name: string, text: string, flags: Flags & { steer?: boolea
     const goal = goals.find(({ status }) => status === 'working') ?? goals.find(({ at }) => at >= since);
     if (goal) return followGoal(client, goal.id, flags, { fields: sent });
     if (controller && typeof (await Promise.race([client.call('await_answer', {}), interrupted])) === 'string')
-      return EXIT.interrupted;
+      return reportInterrupted(flags);
     if (flags.json) printJson(sent);
     else print(`Sent to "${name}".`);
     return EXIT.success;

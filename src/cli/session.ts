@@ -13,7 +13,7 @@ import { cadreHome } from '../store/layout';
 import { installationRoot } from '../system/installation';
 import { realPath } from '../system/paths';
 import { plainEnvironment } from '../system/shell-env';
-import { tell } from './output';
+import { printJson, tell } from './output';
 import { knockAs } from './relay';
 
 export const EXIT = { success: 0, failed: 1, badInput: 2, interrupted: 130 };
@@ -125,6 +125,12 @@ export function wasInterrupted(): boolean {
   return signalled;
 }
 
+/** Ends a command that was interrupted before it had a result. */
+export function reportInterrupted({ json }: Flags): number {
+  if (json) printJson({ success: false, error: 'Interrupted.' });
+  return EXIT.interrupted;
+}
+
 /** Resolves at the first signal to end. A second one ends the process at once, and the guard clears up. */
 export function interruption(): Promise<NodeJS.Signals> {
   return (firstSignal ??= new Promise((resolve) => {
@@ -136,4 +142,11 @@ export function interruption(): Promise<NodeJS.Signals> {
       });
     }
   }));
+}
+
+/** Aborts at that first signal. */
+export function interruptionSignal(): AbortSignal {
+  const controller = new AbortController();
+  void interruption().then(() => controller.abort());
+  return controller.signal;
 }

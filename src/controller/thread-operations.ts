@@ -4,6 +4,7 @@ import { isEa, isLive, readerOf, seatOf, liveSubtree, threadAgentsOf } from '../
 import type { Member } from '../agents/member';
 import { openThread } from '../agents/open-thread';
 import type { AgentRecord } from '../agents/state';
+import { MAIN_THREAD } from '../changes/goals/state';
 import { mcpServer } from '../config/mcp';
 import { agentName, prose, workerName } from '../ea/operations/context';
 import { modelId } from '../ea/operations/spawn';
@@ -80,7 +81,7 @@ const listThreadHistory = operation({
 
 const listThreads = operation({
   name: 'list_threads',
-  description: 'List the threads on which an agent or those under it have work or mail.',
+  description: 'List the threads on which an agent or those under it have work or mail. The main chat is "".',
   for: 'people',
   readOnly: true,
   input: z.strictObject({ name: agentName.default('ea') }),
@@ -88,8 +89,11 @@ const listThreads = operation({
     const top = seatOf(org.state, scope.find(name));
     const threads = [...liveSubtree(org.state, top), ...threadAgentsOf(org.state, top)]
       .filter(isLive)
-      .flatMap((agent) => [agent.run && agent.thread, ...agent.mailbox.map(({ mail }) => mail.thread)]);
-    return { threads: [...new Set(threads.filter((each) => each !== undefined))] };
+      .flatMap((agent) => [
+        ...(agent.run === undefined ? [] : [agent.thread]),
+        ...agent.mailbox.map(({ mail }) => mail.thread ?? agent.thread),
+      ]);
+    return { threads: [...new Set(threads.map((each) => each ?? MAIN_THREAD))] };
   },
 });
 

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { landingSettings } from '../config/landing';
 import { operationsOn, type CallContext } from '../operations/operation';
 import type { Fold } from '../store/journal';
+import type { Host } from './host';
 
 const trustEvent = z.object({
   trusted: z.boolean().optional(),
@@ -21,6 +22,7 @@ export const trustFold: Fold<Trust, Trust> = {
 };
 
 export interface TrustContext extends CallContext {
+  host: Pick<Host, 'trustsFolder'>;
   trust: Trust;
   setTrust: (trust: Trust) => Promise<void>;
 }
@@ -32,15 +34,15 @@ export const trustFolder = operation({
   description: "Let this folder's .cadre/ loosen permissions, define backends and replace prompts, or stop letting it.",
   for: 'people',
   input: z.strictObject({ trusted: z.boolean().default(true) }),
-  async run({ trusted }, { setTrust }) {
+  async run({ trusted }, { setTrust, host }) {
     await setTrust(trusted ? { trusted } : { trusted, approved: {} });
-    return { trusted };
+    return { trusted, ...(!trusted && host.trustsFolder && { isTrustedByEditor: true }) };
   },
 });
 
 export const getTrust = operation({
   name: 'get_trust',
-  description: "Say whether this folder's .cadre/ counts in full.",
+  description: 'Say whether `cadre trust` has trusted this folder. VS Code has its own Workspace Trust.',
   for: 'people',
   readOnly: true,
   input: z.strictObject({}),

@@ -53,6 +53,21 @@ describe('several askers of one EA', () => {
     assert.deepEqual(await window.chat('#0'), []);
   });
 
+  it('leave the work of the main chat running when one of them presses Ctrl-C', async () => {
+    const workspace = createWorkspace();
+    workspace.script({ mine: [{ waitFor: 'go' }, { say: 'Finished.' }], regret: [{ waitFor: 'never' }] });
+    const window = await host(workspace);
+    await window.call('send_input', { name: 'ea', text: 'mine' });
+    await workspace.waiting('ea', 'go');
+    const regret = start(workspace, 'ask', 'regret');
+    await workspace.waiting('ea', 'never');
+    regret.child.kill('SIGINT');
+    assert.match((await regret.done).stderr, /Other goals keep running/);
+    workspace.signal('go');
+    await window.settle();
+    assert.match(JSON.stringify(await window.chat('#0')), /Finished\./);
+  });
+
   it('go on in their own conversations after a restart, on the backend and the model that they began with', async () => {
     const workspace = createWorkspace();
     workspace.configure({ backends: { other: workspace.backend } });

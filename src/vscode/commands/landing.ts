@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { inOrderOfLanding } from '../../changes/landing-order';
 import { CANCELLED } from '../../changes/verdict';
 import type { ChangeView } from '../../changes/view';
 import { Refusal } from '../../operations/refusal';
@@ -58,7 +59,7 @@ export const landChange: Command = async (views, argument) => {
 
 export const landAll: Command = async (views, argument) => {
   const folder = await chooseFolder(views, argument);
-  const waiting = folder.overview?.changes.filter(({ waits }) => waits) ?? [];
+  const waiting = inOrderOfLanding(folder.overview?.changes.filter(({ waits }) => waits) ?? []);
   const held = waiting.flatMap(({ agent, held: why }) => (why === undefined ? [] : `${agent} is left out. ${why}`));
   const chosen = [];
   for (const change of waiting.filter((each) => each.held === undefined)) {

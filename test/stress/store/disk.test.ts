@@ -29,6 +29,17 @@ describe('the space that a folder takes', () => {
     );
   });
 
+  it('is freed of the run that is named, and not of the goal whose agent started it', async () => {
+    const repository = createRepository({}, { landing: { isolation: 'none' } });
+    const team = { agents: [{ name: 'helper' }], tasks: [{ id: 'look', description: 'Look around.' }] };
+    repository.script({ 'Do it.': [{ call: 'run_team', args: { team } }, { say: 'Started.' }] });
+    const cadre = await hostRepository(repository);
+    await pursue(cadre, 'Do it.');
+    const [{ id }] = (await cadre.call('list_runs', {})).runs;
+    const { pruned, goals } = JSON.parse((await command(repository, 'prune', id, '--json')).stdout);
+    assert.deepEqual([pruned, goals.pruned], [[id], []]);
+  });
+
   it("is freed of a finished goal's chats and snapshots when asked, and keeps those of unlanded work", async () => {
     const repository = createRepository();
     const draft = (name: string) => [{ write: name, text: `A draft of ${name}.\n` }, { end: 'max_tokens' }];
