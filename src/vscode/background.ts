@@ -6,6 +6,7 @@ import { messageOf } from '../system/errors';
 import type { Folder } from './folder';
 import type { Folders } from './folders';
 import { secretIn } from './github-account';
+import { WINDOW } from './host';
 import { editorProxy, editorSettings } from './settings';
 
 /** The window's settings for `folder`, and its secrets: all that concern the folder, or those that `names` lists. */
@@ -71,7 +72,7 @@ export class Background implements Disposable {
 
   private useWindowSettings(folder: Folder, names?: string[]): void {
     // Another window may have lost its connection, and with it its own settings and secrets.
-    const isOtherWindow = folder.hostKind === 'editor' && folder.otherHost !== undefined;
+    const isOtherWindow = folder.otherHost === WINDOW;
     // A worktree's settings are not passed on, because an agent may have edited them.
     if ((folder.hostKind !== 'background' && !isOtherWindow) || folder.isWorktree) return;
     windowSettingsFor(folder, this.secrets, names)

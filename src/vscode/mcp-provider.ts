@@ -1,6 +1,6 @@
-import path from 'node:path';
 import * as vscode from 'vscode';
 import { version } from '../../package.json';
+import { cliOf } from '../controller/command-shim';
 import { AGENT_VARIABLE } from '../controller/identity';
 import type { Disposable } from '../system/disposable';
 import type { Folder } from './folder';
@@ -10,7 +10,7 @@ import type { Folders } from './folders';
 export function offerMcpServer(folders: Folders): Disposable {
   function definitionOf({ name, path: folder, host }: Folder): vscode.McpStdioServerDefinition {
     const label = folders.all.length > 1 ? `Cadre (${name})` : 'Cadre';
-    const args = [path.join(host.installation, 'dist', 'cli.js'), 'mcp-server', '--cwd', folder];
+    const args = [cliOf(host), 'mcp-server', '--cwd', folder];
     // An editor that an agent started would otherwise pass that agent's token on.
     const env = { ELECTRON_RUN_AS_NODE: '1', CADRE_HOME: host.home, [AGENT_VARIABLE]: null };
     return new vscode.McpStdioServerDefinition(label, process.execPath, args, env, version);

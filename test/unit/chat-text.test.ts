@@ -8,7 +8,7 @@ import type { ToolEntry } from '../../src/chat/entry';
 import { commandAt, mentionAt } from '../../webview-ui/chat/dock/words';
 import { markdownBlocks } from '../../webview-ui/shared/markdown-blocks';
 import { plainOutput, tailOf } from '../../webview-ui/shared/output';
-import { linkTarget, placeInCode, relativeTo } from '../../webview-ui/shared/places';
+import { withRelativePaths, linkTarget, placeInCode, relativeTo } from '../../webview-ui/shared/places';
 import { diffLines } from '../../webview-ui/shared/request/diff-lines';
 import { revealHidden } from '../../webview-ui/shared/request/hidden';
 import { remedyFor } from '../../webview-ui/shared/wording/agents';
@@ -73,6 +73,11 @@ describe('links in the chat', () => {
   it('are shown relative to the folder, and a sibling folder is not inside it', () => {
     assert.equal(relativeTo('/repo', '/repo/a.ts'), 'a.ts');
     assert.equal(relativeTo('/repo', '/repo2/a.ts'), '/repo2/a.ts');
+  });
+
+  it('is shortened in a text only where the folder begins it', () => {
+    const others = '/usr/src/app/x.js http://localhost:3000/app/login file:///app/a.ts';
+    assert.equal(withRelativePaths('/app', `/app/a "/app/b" ${others}`), `a "b" ${others}`);
   });
 });
 

@@ -1,6 +1,7 @@
 import { useMemo, useSyncExternalStore, type ReactNode } from 'react';
 import type { ChatView } from '../../src/vscode/chat/chat-view';
 import type { Address } from '../../src/vscode/chat/protocol';
+import { announcementOf } from '../shared/request/announcement';
 import { stateOf } from '../shared/wording/agents';
 import { WorkbenchContext } from '../shared/workbench';
 import { Chat, ChatContext } from './chat-context';
@@ -46,9 +47,7 @@ function Conversation({ address, view, state }: { address: Address; view: ChatVi
         </main>
         <Dock view={view} state={state} />
         <div className="screen-reader-only" role="status">
-          {question
-            ? `${question.asker.title} is waiting for your permission.`
-            : `${view.title}: ${stateOf(view).label}`}
+          {announcementOf(question) ?? `${view.title}: ${stateOf(view).label}`}
         </div>
       </WorkbenchContext>
     </ChatContext>

@@ -140,7 +140,9 @@ function Task({ run, task, tasks }: DetailProps & { task: TaskView }): ReactNode
             </Link>
           </div>
           <Output label="Copy Output" text={preview} />
-          {preview.length >= PREVIEW_LENGTH && <p className="dim small">This is only the start of it.</p>}
+          {preview.length >= PREVIEW_LENGTH && (
+            <p className="dim small">This is only the {task.error === undefined ? 'start' : 'end'} of it.</p>
+          )}
         </>
       )}
       {earlier.map(

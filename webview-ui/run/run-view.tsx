@@ -19,7 +19,7 @@ import { Tabs } from './tabs';
 import { Tasks } from './tasks/tasks';
 import { Timeline } from './tasks/timeline';
 
-/** One run, filling its parent. Whoever embeds it folds the run's updates into `store` with `reduce`. */
+/** One run, filling its parent. */
 export function RunView({ store }: { store: Store<RunState> }): ReactNode {
   const state = useSyncExternalStore(store.subscribe, store.get);
   const { address, workdir } = state;

@@ -1,5 +1,6 @@
 import { createContext, use, type ReactNode } from 'react';
 import { relativeTo, type Place } from './places';
+import { revealHidden } from './request/hidden';
 import { useWorkbench } from './workbench';
 
 /** Not an `<a href>`, which the editor would try to open as a URL; not a `<button>`, which cannot wrap with its line. */
@@ -33,7 +34,7 @@ export const PathRoot = createContext<string | undefined>(undefined);
 
 export function FileLink({ path, line, children }: Place & { children?: ReactNode }): ReactNode {
   const workbench = useWorkbench();
-  const label = relativeTo(use(PathRoot) ?? workbench.workdir, path) + (line ? `:${line}` : '');
+  const label = revealHidden(relativeTo(use(PathRoot) ?? workbench.workdir, path)) + (line ? `:${line}` : '');
   return (
     <Link title={`Open ${label}`} onOpen={() => workbench.act('openFile', { path, line })}>
       {children ?? label}

@@ -46,7 +46,9 @@ export function relativeTo(folder: string, path: string): string {
 
 /** Makes every path in `text` that is inside `folder` relative to it. */
 export function withRelativePaths(folder: string, text: string): string {
-  return text.replaceAll(`${folder}/`, '').replaceAll(`${folder}\\`, '');
+  // In "/usr/src/app/x" and "http://localhost/app/x", the folder "/app" does not begin the path.
+  const atStart = (found: string, at: number): string => (/[\w./\\~-]/.test(text.charAt(at - 1)) ? found : '');
+  return text.replaceAll(folder + (folder.includes('\\') ? '\\' : '/'), atStart);
 }
 
 export function baseName(path: string): string {

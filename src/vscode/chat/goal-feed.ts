@@ -1,5 +1,6 @@
 import type { AgentView } from '../../agents/view';
 import { contestsIn, reviewsIn, type ContestText } from '../../changes/opinions/wording';
+import { isInQueue } from '../../changes/state';
 import type { GoalResult } from '../../ea/goals/view';
 import { spentText } from '../../ea/goals/wording';
 import { oneLine } from '../../system/excerpt';
@@ -121,7 +122,7 @@ function partOf(worker: AgentView, { changes }: GoalResult): Part {
   const { key, name, task = '', busy, hold, activity, health } = worker;
   const change = changes.find(({ id }) => id === worker.change);
   const isOwnState =
-    (busy && change?.status !== 'queued' && change?.status !== 'verifying' && activity !== 'Verifying') ||
+    (busy && !(change && isInQueue(change)) && activity !== 'Verifying') ||
     hold !== undefined ||
     worker.blockedBy !== undefined ||
     !change;

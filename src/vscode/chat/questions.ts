@@ -20,16 +20,17 @@ export interface QuestionsUpdate {
 export function questionsFor(agents: Agents, requests: Iterable<PermissionRequest>, key: number): Question[] {
   return [...requests].flatMap((request) => {
     const asker = agents.get(request.agent);
-    const chain = asker ? [...superiorsOf(agents, asker), asker] : [];
-    if (!asker || !chain.some((agent) => agent.key === key)) return [];
-    const { backendLabel, workdir } = asker;
-    const author = chain.findLast((agent) => agent.change !== undefined && isInside(agent.workdir, workdir));
-    return {
-      ...request,
-      asker: { key: asker.key, title: titleOf(asker), backendLabel, workdir },
-      ...(author && { worktree: author.workdir }),
-    };
+    const isOwn = asker && [...superiorsOf(agents, asker), asker].some((agent) => agent.key === key);
+    return isOwn ? questionOf(agents, request, asker, titleOf(asker)) : [];
   });
+}
+
+export function questionOf(agents: Agents, request: PermissionRequest, asker: AgentView, title: string): Question {
+  const { key, backendLabel, workdir } = asker;
+  const author = [...superiorsOf(agents, asker), asker].findLast(
+    (agent) => agent.change !== undefined && isInside(agent.workdir, workdir),
+  );
+  return { ...request, asker: { key, title, backendLabel, workdir }, ...(author && { worktree: author.workdir }) };
 }
 
 /** Tells a page of each question once, since one may hold a long diff. */

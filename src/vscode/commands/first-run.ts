@@ -25,7 +25,7 @@ export const checkSetUp: Command = (views, argument) =>
   inAnyFolder(views, argument, async (folder) => {
     for (;;) {
       const check = await showChecks(async (ask, signal) => {
-        if (views.folders.all.length > 0) return folder.client.call('check_setup', { ask });
+        if (views.folders.all.length > 0) return folder.client.call('check_setup', { ask }, signal);
         return (await import('../../controller/setup/without-folder')).checkSetupWithoutFolder(
           folder.host,
           ask,

@@ -1,10 +1,11 @@
 import type { AgentView } from '../../agents/view';
 import { oneLine } from '../../system/excerpt';
 import type { RunSummary } from '../../teams/view';
-import type { Question } from '../chat/questions';
+import { questionOf, type Question } from '../chat/questions';
 import type { Folder } from '../folder';
 import { queuedEvents } from '../overview/events-view';
 import { openProjects } from '../overview/projects-view';
+import { problemCommand } from '../tree/folder-row';
 import { fullTitleOf, isActive, titleOf } from '../wording';
 import type { Board, Card } from './protocol';
 
@@ -35,9 +36,7 @@ export function cardsOf(folder: Folder): Card[] {
 export function questionsOf({ requests, agents }: Folder): Question[] {
   return [...requests.values()].flatMap((request) => {
     const asker = agents.get(request.agent);
-    if (!asker) return [];
-    const { key, backendLabel, workdir } = asker;
-    return { ...request, asker: { key, title: fullTitleOf(agents, asker), backendLabel, workdir } };
+    return asker ? questionOf(agents, request, asker, fullTitleOf(agents, asker)) : [];
   });
 }
 
@@ -45,7 +44,12 @@ export function questionsOf({ requests, agents }: Folder): Question[] {
 export function boardOf(folder: Folder, past: RunSummary[]): Partial<Board> {
   const { overview } = folder;
   const active = overview?.activeEa;
-  const problems = folder.problems.filter(({ ea = active }) => ea === active);
+  const problems = folder.problems
+    .filter(({ ea = active }) => ea === active)
+    .map((problem) => ({
+      ...problem,
+      action: problemCommand({ kind: 'problem', folder: folder.uri.toString(), problem }).title,
+    }));
   if (!overview) return { problems };
 
   const known = new Map([...past, ...folder.runs.values()].map((run) => [run.id, run]));

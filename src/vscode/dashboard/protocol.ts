@@ -64,7 +64,8 @@ export interface Board {
   overview: Overview;
   /** How many things wait for the user, by EA. */
   needs: Record<number, number | undefined>;
-  problems: Problem[];
+  /** `action` is the label of the button that deals with it. */
+  problems: (Problem & { action: string })[];
   runs: RunSummary[];
   news: News;
 }

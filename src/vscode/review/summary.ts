@@ -1,4 +1,5 @@
 import { contestsIn, reviewsIn } from '../../changes/opinions/wording';
+import { isClosed, isInQueue } from '../../changes/state';
 import type { GoalResult } from '../../ea/goals/view';
 import { count, goalLook } from '../wording';
 import type { Look } from './details';
@@ -9,8 +10,8 @@ const NEXT_STEPS =
 
 /** The open changes of a goal that landing it would leave out. A landing waits for those that are being verified. */
 export function leftOut({ changes }: GoalResult): GoalResult['changes'] {
-  return changes.filter(({ status, held, waits }) =>
-    ['landed', 'undone', 'discarded', 'queued', 'verifying'].includes(status) ? false : !waits || held !== undefined,
+  return changes.filter(
+    (change) => !isClosed(change) && !isInQueue(change) && (!change.waits || change.held !== undefined),
   );
 }
 
@@ -21,7 +22,7 @@ function section(title: string, lines: string[]): string[] {
 }
 
 function evidenceOf({ evidence, verified, changes }: GoalResult, isAhead = false): string {
-  if (changes.some(({ status }) => status === 'queued' || status === 'verifying')) return 'It is being verified.';
+  if (changes.some(isInQueue)) return 'It is being verified.';
   if (!evidence) return verified && !isAhead ? 'It has passed `verify`.' : 'It is not verified as it is now.';
   const output = evidence.output.trim().split('\n').slice(-OUTPUT_LINES).filter(Boolean);
   const commands = evidence.commands.map((command) => `\`${command}\``).join(' and ');

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { AgentView, SandboxStatus } from '../../agents/view';
+import { isInQueue } from '../../changes/state';
 import type { ChangeView } from '../../changes/view';
 import { isChangeNeed } from '../../controller/needs';
 import { headAndTail, oneLine } from '../../system/excerpt';
@@ -25,8 +26,7 @@ import { stateIcon } from './state-icon';
 /** A row has room to say what a working agent does. */
 function lookOf(agent: AgentView, asks: boolean, change: ChangeView | undefined): StateLook {
   if (asks && !agent.killed) return ASKING;
-  const isInQueue = change?.status === 'queued' || change?.status === 'verifying';
-  if (change && (isInQueue || (awaitsUser(change) && !agent.busy && !agent.hold))) return changeLook(change);
+  if (change && (isInQueue(change) || (awaitsUser(change) && !agent.busy && !agent.hold))) return changeLook(change);
   const look = stateOf({ ...agent, hold: agent.busy ? undefined : agent.hold });
   const works = agent.busy && agent.health === 'running' && !agent.signingIn && !agent.killed;
   const doing = works ? (agent.activity ?? agent.status) : undefined;

@@ -1,8 +1,9 @@
 import type { ReactNode } from 'react';
-import type { Problem } from '../../../src/config/problem';
 import type { Question } from '../../../src/vscode/chat/questions';
+import type { Board } from '../../../src/vscode/dashboard/protocol';
 import { Icon } from '../../shared/icon';
 import { Link } from '../../shared/links';
+import { announcementOf } from '../../shared/request/announcement';
 import { PermissionCard } from '../../shared/request/permission-card';
 import { useSteadyList } from '../../shared/request/steady-list';
 import { Scrollable } from '../../shared/scrollable';
@@ -11,7 +12,7 @@ import { focusCards, focusInbox } from '../keyboard';
 
 interface InboxProps {
   questions: Question[];
-  problems: Problem[];
+  problems: Board['problems'];
   /** The pointer has entered or left. */
   onPointed: (pointed: boolean) => void;
 }
@@ -33,8 +34,7 @@ export function Inbox({ questions, problems, onPointed }: InboxProps): ReactNode
         {waiting > 0 && <span className="badge">{waiting}</span>}
       </div>
       <span className="screen-reader-only" role="status">
-        {questions.length > 0 &&
-          `${questions.at(-1)?.asker.title} is waiting for your ${questions.at(-1)?.action.kind === 'question' ? 'answer' : 'permission'}.`}
+        {announcementOf(questions.at(-1))}
       </span>
       {cards.length + problems.length === 0 && <p className="dim small">No request is waiting.</p>}
       <div className="requests" {...pointerEvents}>
@@ -67,7 +67,11 @@ export function Inbox({ questions, problems, onPointed }: InboxProps): ReactNode
   );
 }
 
-function ProblemCard({ problem: { severity, message, file, budget, watchdog } }: { problem: Problem }): ReactNode {
+function ProblemCard({
+  problem: { severity, message, action, budget },
+}: {
+  problem: Board['problems'][number];
+}): ReactNode {
   const dashboard = useDashboard();
   return (
     <div className={`card attention attention-${severity}`} role="alert">
@@ -77,7 +81,7 @@ function ProblemCard({ problem: { severity, message, file, budget, watchdog } }:
       </div>
       <div className="buttons">
         <button className="secondary" onClick={() => dashboard.act('openProblem', { message })}>
-          {watchdog !== undefined ? 'Open Chat' : file !== undefined ? 'Open File' : 'Open Settings'}
+          {action}
         </button>
         {budget && (
           <button className="secondary" onClick={() => dashboard.run('resetBudget')}>

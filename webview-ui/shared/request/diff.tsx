@@ -5,6 +5,7 @@ import { IconButton } from '../icon';
 import { FileLink } from '../links';
 import { Scrollable } from '../scrollable';
 import { diffLines, type DiffLine } from './diff-lines';
+import { revealHidden } from './hidden';
 
 const FOLDED_LINES = 10;
 /** The rest is left to the diff editor, which draws only what is in view. */
@@ -43,7 +44,7 @@ export function Diff({ id, diff, onOpen, foldedLines = FOLDED_LINES }: Props): R
           const Tag = TAGS[kind];
           return (
             <Tag key={index} className={kind}>
-              {text}
+              {revealHidden(text)}
             </Tag>
           );
         })}
