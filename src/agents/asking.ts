@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { Change } from '../changes/state';
 import type { Mail } from '../chat/mail';
+import { CADRE } from '../chat/mail';
 import type { PermissionQuestion } from '../permissions/action';
 import { describeAnswers } from '../permissions/form';
 import type { Ruling } from '../permissions/gate';
@@ -74,7 +75,7 @@ export async function askAboutHost(member: Member, change: Change, host: string)
     const text = `The sandbox refused your connection to ${host}. ${ruling.reason} Do without it if you can, and otherwise say so in your report.`;
     const mail: Mail = {
       ...mailFrom(undefined, 'message', text),
-      from: { kind: 'cadre', name: 'Cadre' },
+      from: CADRE,
       thread: agent.thread,
       isAside: true,
     };

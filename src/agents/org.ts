@@ -105,7 +105,12 @@ export class Org {
   }
 
   get activeEa(): AgentRecord {
-    return agentWithKey(this.state, this.eaStateOf({ ea: this.state.activeEa }).key);
+    return this.eaOf({ ea: this.state.activeEa });
+  }
+
+  /** The root of an EA's tree. */
+  eaOf(owned: { ea: number }): AgentRecord {
+    return agentWithKey(this.state, this.eaStateOf(owned).key);
   }
 
   eaStateOf({ ea }: { ea: number }): EaState {

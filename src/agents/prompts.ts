@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
-import { senderName } from '../chat/entry-text';
+import { PURPOSES, senderName } from '../chat/entry-text';
 import type { Attachment, Envelope, Mail } from '../chat/mail';
 import { codeOf } from '../system/errors';
 import { fenced, headAndTail, oneLine } from '../system/excerpt';
@@ -23,7 +23,7 @@ export async function renderTemplate(folders: string[], role: string, values: Re
 
 function heading({ from, purpose }: Mail): string {
   const sender = senderName(from);
-  return `[${{ task: 'Task', message: 'Message', report: 'Report', event: 'Scheduled event' }[purpose]} from ${sender}]`;
+  return `[${PURPOSES[purpose]} from ${sender}]`;
 }
 
 function attachmentBlock({ path: file, startLine, endLine, text }: Attachment): ContentBlock {

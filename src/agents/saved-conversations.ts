@@ -4,7 +4,7 @@ import type { AgentRecord, OrgState } from './state';
 /** What is kept of an agent that has left its work, so that it can come back: for review comments, or to a run that is resumed. */
 export interface SavedConversation extends Pick<
   AgentRecord,
-  'conversation' | 'costTotal' | 'context' | 'mode' | 'notes'
+  'conversation' | 'costTotal' | 'context' | 'mode' | 'options' | 'notes'
 > {
   spec: WorkerSpec;
 }
@@ -15,19 +15,19 @@ export function conversationKey({ change, run, name, referee }: AgentRecord): st
 }
 
 export function saveConversation(agent: AgentRecord, { savedConversations }: OrgState): void {
-  const { change, conversation, costTotal, context, mode, notes, name, parent, backend } = agent;
+  const { change, conversation, costTotal, context, mode, options, notes, name, parent, backend } = agent;
   const { task, command, project, model, reasoningEffort, workdir, runOn } = agent;
   const id = conversationKey(agent);
   if (id === undefined || parent === undefined || backend === undefined) return;
   if (agent.run !== undefined && conversation === undefined) return void savedConversations.delete(id);
   const spec = { name, parent, backend, task, command, project, model, reasoningEffort, workdir, change, runOn };
-  savedConversations.set(id, { spec, conversation, costTotal, context, mode, notes });
+  savedConversations.set(id, { spec, conversation, costTotal, context, mode, options, notes });
 }
 
 /** A conversation belongs to one agent in one directory. */
 export function restoreConversation(agent: AgentRecord, { savedConversations }: OrgState): void {
   const saved = savedConversations.get(conversationKey(agent) ?? '');
   const isOwn = saved?.spec.backend === agent.backend && (agent.run === undefined || saved?.spec.name === agent.name);
-  const { conversation, costTotal, context, mode, notes } = (isOwn ? saved : undefined) ?? {};
-  Object.assign(agent, { conversation, costTotal, context, mode, notes });
+  const { conversation, costTotal, context, mode, options, notes } = (isOwn ? saved : undefined) ?? {};
+  Object.assign(agent, { conversation, costTotal, context, mode, options, notes });
 }

@@ -12,7 +12,7 @@ const ANSWERS_KEPT = 200;
 const RECENT_THREADS = 5;
 const TITLE_LENGTH = 60;
 /** The line in which a bridge says where a message comes from. */
-const HEADING = /^\[.*\]\n/;
+export const HEADING = /^\[.*\]\n/;
 
 /** How a turn ended whose words are for a person: on a thread, or the watchdog's. */
 export interface Answer {

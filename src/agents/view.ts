@@ -8,9 +8,9 @@ export type Hold =
   | Fault
   /** A rate limit or an outage. At `retryAt` it goes on by itself, on `fallback` if that is set. Epoch milliseconds. */
   | { kind: 'limited'; message: string; resetsAt?: number; retryAt: number; fallback?: string; isOutage?: boolean }
-  /** Its controller ended while it had work. */
+  /** Its controller ended while it had work, or its review was postponed. */
   | { kind: 'interrupted'; message: string }
-  /** It and another agent only mailed each other. */
+  /** It was stopped, or it and another agent only mailed each other. */
   | { kind: 'paused'; message: string };
 
 /** A figure that the agent does not report is absent, never 0. */

@@ -136,10 +136,10 @@ export interface BackendContext extends Workplace {
   resume?: { id: string; contextUsed: number };
   /** Cadre's operations, for an agent in another process. */
   mcp?: CadreMcpServer;
-  /** Nothing that it does inside the sandbox has to be judged, so it need not ask. */
-  needsNoQuestions?: boolean;
   /** The same, for an agent in this one. */
   operations?: BoundOperation[];
+  /** Nothing that it does inside the sandbox has to be judged, so it need not ask. */
+  needsNoQuestions?: boolean;
   /** Aborts `open` or `signIn`. It has no effect on a conversation once that is open. */
   signal: AbortSignal;
   /** For a terminal agent: its screen's text has changed. Updates count as signs of life without this. */

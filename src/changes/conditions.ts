@@ -6,8 +6,8 @@ import { listed } from './wording';
 import type { ChangeWorkspace } from './workspace';
 
 /** For an obstacle that only the user can remove. */
-export function blockedFor(reason: string): Verdict {
-  return { kind: 'blocked', reason, lasts: () => Promise.resolve(true) };
+export function blockedFor(reason: string, opinion?: 'missing' | 'postponed'): Verdict {
+  return { kind: 'blocked', reason, opinion, lasts: () => Promise.resolve(true) };
 }
 
 /** Whether it is to land once it has passed, rather than wait for review. */

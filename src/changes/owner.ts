@@ -37,7 +37,7 @@ export function hasWorktreeOf(folder: string, former: string, stateDir: string):
   const place = worktreesIn(stateDir);
   return (fs.existsSync(place) ? fs.readdirSync(place) : []).some((name) => {
     const link = path.join(place, name, '.git');
-    if (name === OWNER_FILE || !fs.existsSync(link) || !fs.statSync(link).isFile()) return false;
+    if (!fs.existsSync(link) || !fs.statSync(link).isFile()) return false;
     const entry = path.relative(former, fs.readFileSync(link, 'utf8').replace(/^gitdir: |\s+$/g, ''));
     const prefix = path.relative(path.resolve(former, entry, '../../..'), former);
     return folder.endsWith(prefix) && fs.existsSync(path.resolve(folder, entry));

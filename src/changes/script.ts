@@ -29,7 +29,7 @@ export function readable(output: string): string {
   return redact(stripVTControlCharacters(output));
 }
 
-/** Runs a `setup` or `verify` line, and ends all that it started. Gives the evidence if it failed. Rejects on abort. */
+/** Runs a hook or a `setup` or `verify` line, and ends all that it started. Gives the evidence if it failed. Rejects on abort. */
 export async function runScript(line: string, place: ScriptPlace): Promise<string | undefined> {
   const { processes, timeoutSeconds, signal, display } = place;
   signal.throwIfAborted();

@@ -94,7 +94,7 @@ export class Verifier {
     );
   }
 
-  /** For a commit that has just passed. */
+  /** Nothing unless the commit is known to have passed. */
   async evidenceOf(commit: string, rules: Rules): Promise<Evidence | undefined> {
     return this.passed.get(await this.keyOf(commit, rules));
   }

@@ -6,9 +6,8 @@ import { imageTypeOf } from '../builtin/images';
 import type { FileDiff } from '../permissions/action';
 import { fenced, oneLine } from '../system/excerpt';
 import type { Entry, MailEntry } from './entry';
-import { senderName, verbOf } from './entry-text';
+import { PURPOSES, senderName, verbOf } from './entry-text';
 
-const PURPOSES = { task: 'Task', message: 'Message', report: 'Report', event: 'Scheduled event' };
 /** Comparing two long texts that share little takes seconds. */
 const DIFF_MS = 200;
 

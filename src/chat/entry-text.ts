@@ -2,6 +2,8 @@ import stripAnsi from 'strip-ansi';
 import type { Entry } from './entry';
 import type { Sender } from './mail';
 
+export const PURPOSES = { task: 'Task', message: 'Message', report: 'Report', event: 'Scheduled event' };
+
 const STEP_MARKS = { pending: ' ', in_progress: '>', completed: 'x' };
 
 export function senderName(sender: Sender): string {

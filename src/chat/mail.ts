@@ -1,7 +1,7 @@
 export type Sender =
   | { kind: 'user' }
   | { kind: 'agent'; key: number; name: string }
-  /** Cadre itself, which briefs the watchdog. */
+  /** Cadre itself. */
   | { kind: 'cadre'; name: 'Cadre' }
   /** A team run, which gives its members tasks and reports to whoever started it. `name` is the team's. */
   | { kind: 'run'; id: string; name: string };

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { asMeant, MAX_COMPLAINTS } from './as-meant';
 import { describeIssue, describeUnknownKey, flattenIssues } from './issues';
 import { MAX_NESTING, TOO_DEEP } from './limits';
-import { readYaml, Unreadable } from './yaml';
+import { IS_JSON, readYaml, Unreadable } from './yaml';
 import { YamlLines, type Path } from './yaml-lines';
 
 export interface Complaint {
@@ -33,7 +33,7 @@ export class WrittenDocument {
   static parse(text: string): WrittenDocument {
     const plain = tidied(text);
     // YAML reads JSON, trailing commas included, but not its comments.
-    const yaml = /^\s*(\{\s*["/}]|\/[/*])/.test(plain) ? stripComments(plain, ' ') : plain;
+    const yaml = IS_JSON.test(plain) ? stripComments(plain, ' ') : plain;
     return new WrittenDocument(() => readYaml(yaml), yaml);
   }
 

@@ -1,7 +1,7 @@
 import { dump } from 'js-yaml';
 import { stripComments } from 'jsonc-parser';
 import { escapeControls } from '../system/controls';
-import { loadDocuments } from './yaml';
+import { IS_JSON, loadDocuments } from './yaml';
 
 /** A value with its place in the text. The span may take in the space and comments before it, and the space after it. */
 interface Span {
@@ -13,7 +13,6 @@ interface Span {
 }
 
 const OPENS_FLOW = /^(?:\s|#.*[\r\n]|[&!]\S*\s)*\{/;
-const IS_JSON = /^\s*(\{\s*["/}]|\/[/*])/;
 
 /**
  * Sets `section.key` in a YAML or JSON text, and leaves every other character as it is. Read the result back: a text can

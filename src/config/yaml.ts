@@ -1,6 +1,9 @@
 import { FAILSAFE_SCHEMA, loadAll, Type, YAMLException, type EventType, type State } from 'js-yaml';
 import { MAX_DOCUMENT_BYTES, MAX_NESTING, TOO_DEEP, TOO_LARGE } from './limits';
 
+/** A text that begins as JSON does, or with one of its comments. */
+export const IS_JSON = /^\s*(\{\s*["/}]|\/[/*])/;
+
 /**
  * The most lists and mappings in a file. The largest allowed team has under half as many, and each takes far more
  * memory than its text.

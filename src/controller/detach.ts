@@ -7,6 +7,7 @@ import { PRIVATE_DIR, PRIVATE_FILE, stateDirOf } from '../store/layout';
 import { describeExit } from '../system/child';
 import { realPath } from '../system/paths';
 import { plainEnvironment } from '../system/shell-env';
+import { cliOf } from './command-shim';
 import type { Host } from './host';
 import { followMove } from './moved-folder';
 import { windowSettingsSchema, type WindowSettings } from './window-settings';
@@ -34,7 +35,7 @@ export async function detach(
   fs.mkdirSync(path.dirname(log), PRIVATE_DIR);
   const isLong = (fs.statSync(log, { throwIfNoEntry: false })?.size ?? 0) > LOG_LIMIT;
   const output = fs.openSync(log, isLong ? 'w' : 'a', PRIVATE_FILE);
-  const args = [path.join(installation, 'dist', 'cli.js'), 'serve', '--detached', '--cwd', folder, ...flags];
+  const args = [cliOf({ installation }), 'serve', '--detached', '--cwd', folder, ...flags];
   const child = spawn(process.execPath, args, {
     // Windows cannot delete or rename a folder that a process is in.
     cwd: home,

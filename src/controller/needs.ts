@@ -1,5 +1,5 @@
-import type { ChangeView } from '../changes/view';
 // The one list of what waits for a person. The status bar, the side bar, the dashboard and `cadre status` all count it.
+import type { ChangeView } from '../changes/view';
 import { fullTitleOf, holdLook, isAiling, NEEDS_PERMISSION, stateOf } from '../../webview-ui/shared/wording/agents';
 import { awaitsUser } from '../../webview-ui/shared/wording/changes';
 import type { GoalSummary, Overview } from '../agents/overview';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { agentWithKey, freeName, isLive } from '../agents/hierarchy';
+import { freeName, isLive } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
 import type { AgentRecord } from '../agents/state';
@@ -59,7 +59,7 @@ export class Watchdog {
     const mail: Mail = { id: randomUUID(), from: CADRE, purpose: 'message', text };
     const dog = this.dogOf(ea);
     if (dog) return org.record({ kind: 'mailed', key: dog.key, mail });
-    const parent = agentWithKey(org.state, org.eaStateOf({ ea }).key);
+    const parent = org.eaOf({ ea });
     const spec = { name: freeName('watchdog', org.liveNames(ea)), parent: parent.key, backend, watchdog: true };
     return org.record({ kind: 'spawned', key: org.state.nextKey, spec, mail });
   }

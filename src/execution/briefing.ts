@@ -69,7 +69,7 @@ export async function wholePromptOf({ org, agent, session }: Member): Promise<st
 
 /** Nothing for a goal that has just begun in the usual way. */
 function goalFacts({ changes, services }: Pick<Org, 'changes' | 'services'>, goal: Goal): string[] {
-  const { target, land, requests, pull } = goal;
+  const { target, land = services.settings.current.landing.land, requests, pull } = goal;
   const own = changes.goals.changesOf(goal).filter((change) => change.status !== 'empty' && !hasLost(change));
   return [
     ...(own.length > 0
@@ -84,9 +84,11 @@ function goalFacts({ changes, services }: Pick<Org, 'changes' | 'services'>, goa
     ...(target?.base === undefined
       ? []
       : [`Workers start from ${target.base}, which may differ from the files in your folder.`]),
-    ...(land === 'auto' ? ["Each change lands on the user's branch as soon as it passes."] : []),
+    ...(land === 'auto' && target?.start === undefined
+      ? ["Each change lands on the user's branch as soon as it passes."]
+      : []),
     ...(pull?.url === undefined ? [] : [`The goal's work is in ${pull.url}. Cadre pushes each further change there.`]),
-    ...(!pull?.head && (land ?? services.settings.current.landing.land) === 'pr'
+    ...(!pull?.head && land === 'pr'
       ? [
           'Cadre pushes the verified work and opens a pull request, so push and post nothing yourself. Your last answer becomes its public description: say what was changed and why.',
         ]

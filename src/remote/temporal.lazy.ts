@@ -99,15 +99,14 @@ export class Temporal {
     await this.call((service) => service.startWorkflowExecution(request), signal);
   }
 
-  /** False if the job is over. */
   async signal(
     job: string,
     signalName: 'batch' | 'answer' | 'collected',
     parcel: Parcel | undefined,
     signal: AbortSignal,
-  ): Promise<boolean> {
+  ): Promise<void> {
     const request = { ...this.about(job), signalName, requestId: randomUUID(), input: parcel && payloadsOf(parcel) };
-    return (await this.call((service) => service.signalWorkflowExecution(request), signal)) !== undefined;
+    await this.call((service) => service.signalWorkflowExecution(request), signal);
   }
 
   /** Its runner hears of this at its next heartbeat, and can still give a result. */

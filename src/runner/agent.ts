@@ -86,7 +86,8 @@ export class RunnerAgent {
     const { resumed } = conversation;
     const unconfined = status?.isConfined === false ? status.reason : undefined;
     channel.say({ kind: 'opened', resumed, isConfined: sandbox !== undefined, unconfined });
-    limits.begin(resumed ? job.resume : undefined, () => !backend.showsWork || channel.isWaiting);
+    const before = resumed && job.resume ? { ...job.resume, keepsCostTotal: backend.keepsCostTotal } : undefined;
+    limits.begin(before, () => !backend.showsWork || channel.isWaiting);
     return conversation;
   }
 

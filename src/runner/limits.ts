@@ -13,7 +13,10 @@ export class TurnLimits implements Disposable {
   readonly signal = this.stopping.signal;
   private readonly timers = new Disposables();
   private silentRounds = 0;
-  private before = { contextUsed: 0, costTotal: 0 };
+  private before: { contextUsed: number; costTotal: number; keepsCostTotal?: boolean } = {
+    contextUsed: 0,
+    costTotal: 0,
+  };
   private used = { tokens: 0, growth: 0, costUsd: 0 };
 
   constructor(private readonly limits: TurnJob['limits']) {
@@ -46,7 +49,10 @@ export class TurnLimits implements Disposable {
     this.onSignOfLife();
     if (update.sessionUpdate === 'usage_update') {
       used.growth = update.used - before.contextUsed;
-      if (update.cost?.currency === 'USD') used.costUsd = update.cost.amount - before.costTotal;
+      if (update.cost?.currency !== 'USD') return;
+      // Such a backend counts anew in each process.
+      if (update.cost.amount < before.costTotal && !before.keepsCostTotal) before.costTotal = 0;
+      used.costUsd = update.cost.amount - before.costTotal;
     }
     // A tool call means another request to the model. An agent that is writing its last answer may finish it.
     if (

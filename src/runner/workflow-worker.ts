@@ -14,7 +14,7 @@ export interface WorkflowWorker {
 }
 
 /** Temporal's worker is large and native, so only those who start a runner install it. */
-export async function loadWorkerLibrary(): Promise<typeof import('@temporalio/worker')> {
+async function loadWorkerLibrary(): Promise<typeof import('@temporalio/worker')> {
   try {
     return await import('@temporalio/worker');
   } catch (error) {

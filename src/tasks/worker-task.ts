@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Attempt, Outcome } from '../agents/attempt';
-import { agentWithKey, freeName, isLive } from '../agents/hierarchy';
+import { freeName, isLive } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
 import type { Org } from '../agents/org';
 import type { Change } from '../changes/state';
@@ -87,7 +87,7 @@ async function mailFeedback(
   const saved = org.state.savedConversations.get(change.id);
   if (!saved) throw new Refusal(`The author of ${change.id} is gone.`);
   const former = org.state.agents.get(saved.spec.parent);
-  const parent = former && isLive(former) ? former : agentWithKey(org.state, org.eaStateOf(change).key);
+  const parent = former && isLive(former) ? former : org.eaOf(change);
   org.checkRoom(parent, 1);
   const prepared = prepare?.();
   const spec = {

@@ -5,6 +5,9 @@ import { teamText } from '../config/team-file';
 import type { RunState, TaskRecord } from './state';
 import type { RunHead, RunPhase, RunSummary, TaskStatus, TaskView } from './view';
 
+/** How much of a run's answer goes into a model's context. */
+export const AGENT_ANSWER_LIMIT = 50_000;
+
 const PREVIEW_LENGTH = 2000;
 
 export interface TokenUsage {

@@ -92,7 +92,7 @@ export class Execution {
           ? role
           : {
               ...role,
-              backend: await org.backends.resolve(agentWithKey(org.state, org.eaStateOf(ledger.state.order).key)),
+              backend: await org.backends.resolve(org.eaOf(ledger.state.order)),
             },
       ],
       { coordinator: true },

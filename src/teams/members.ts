@@ -101,7 +101,7 @@ export class RunMembers {
         const agent = team.agents.find((each) => each.name === name);
         if (!agent) throw new Refusal(`The team no longer has an agent "${name}".`);
         const owner = org.state.agents.get(order.owner);
-        const parent = owner && !owner.killed ? owner : agentWithKey(org.state, org.eaStateOf(order).key);
+        const parent = owner && !owner.killed ? owner : org.eaOf(order);
         const base = org.member(parent).workdir;
         const { teamRole, ...spec } = cast(org, { order, team, base }, agent, run.bindings.get(name));
         return {

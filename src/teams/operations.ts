@@ -10,7 +10,7 @@ import { unlessAborted } from '../system/abort';
 import { headAndTail } from '../system/excerpt';
 import { expandHome } from '../system/paths';
 import { openRun, operation, runId, type TeamContext } from './context';
-import { resultOf } from './describe';
+import { AGENT_ANSWER_LIMIT, resultOf } from './describe';
 import { soundTeam, teamFromFile, teamFromValue } from './order';
 import { requireTeamPermissions } from './permissions';
 import { followTeamFile } from './revision';
@@ -109,7 +109,12 @@ export const getRun = operation({
       (await context.org.changes.workspaceOf(change)).lendTurn(true);
     return {
       ...result,
-      tasks: result.tasks.map((task) => ({ ...task, output: headAndTail(task.output, AGENT_OUTPUT_LIMIT) })),
+      output: headAndTail(result.output, AGENT_ANSWER_LIMIT),
+      tasks: result.tasks.map((task) => ({
+        ...task,
+        output: headAndTail(task.output, AGENT_OUTPUT_LIMIT),
+        toolCalls: [],
+      })),
     };
   },
 });

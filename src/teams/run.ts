@@ -13,7 +13,7 @@ import { didYouMean } from '../system/suggest';
 import type { Lifecycle } from '../tasks/lifecycle';
 import type { TaskTeam } from '../tasks/task';
 import { overBudget } from './budget';
-import { summaryOf } from './describe';
+import { AGENT_ANSWER_LIMIT, summaryOf } from './describe';
 import type { RunEvent } from './events';
 import { Execution, type Ending } from './execution';
 import { RunMembers } from './members';
@@ -266,7 +266,7 @@ export class Run {
       const text = [
         `Run ${this.id}: ${ending.phase}. get_run has each task.`,
         ending.error,
-        headAndTail(ending.output, 50_000),
+        headAndTail(ending.output, AGENT_ANSWER_LIMIT),
       ];
       const from = { kind: 'run', id: this.id, name } as const;
       await org.record({

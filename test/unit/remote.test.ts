@@ -130,4 +130,12 @@ describe("a runner's limits on a turn", () => {
     limits.dispose();
     assert.deepEqual(reached, [undefined, undefined, undefined, 'budget']);
   });
+
+  it('count all of it if the agent has begun to count anew', () => {
+    const limits = new TurnLimits({ costUsd: 1, silentSeconds: 0 });
+    limits.begin({ contextUsed: 0, costTotal: 5 }, () => false);
+    const reached = [usage(0.5), call, usage(1.5), call].map((update) => (limits.onUpdate(update), limits.reached));
+    limits.dispose();
+    assert.deepEqual(reached, [undefined, undefined, undefined, 'budget']);
+  });
 });

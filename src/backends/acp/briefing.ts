@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { BackendContext } from '../contract';
+import { stateFile } from '../state-file';
 
 /**
  * For an agent that takes no system prompt, Cadre puts it at the start of the first prompt. A file records that this is
@@ -21,10 +22,7 @@ export class Briefing {
     const marker = path.join(context.stateDir, 'system-prompt-owed');
     const text = session.takesSystemPrompt ? '' : context.systemPrompt;
     if (session.resumed) return new Briefing(marker, existsSync(marker) ? text : '');
-    if (text) {
-      await fs.mkdir(context.stateDir, { recursive: true, mode: 0o700 });
-      await fs.writeFile(marker, '');
-    }
+    if (text) await stateFile(context, path.basename(marker), '');
     return new Briefing(marker, text);
   }
 

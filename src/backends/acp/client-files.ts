@@ -1,6 +1,7 @@
 import { RequestError, type ReadTextFileRequest, type WriteTextFileRequest } from '@agentclientprotocol/sdk';
 import path from 'node:path';
 import { codeOf, messageOf } from '../../system/errors';
+import { isInside } from '../../system/paths';
 import type { Consent } from './consent';
 import type { Setup } from './launch';
 
@@ -42,8 +43,7 @@ export class ClientFiles {
   }
 
   private nameOf(file: string): string {
-    const relative = path.relative(this.cwd, file);
-    return relative.startsWith('..') ? file : relative;
+    return isInside(this.cwd, file) ? path.relative(this.cwd, file) : file;
   }
 }
 

@@ -5,6 +5,7 @@ import {
   type TerminalOutputResponse,
 } from '@agentclientprotocol/sdk';
 import path from 'node:path';
+import { unattended } from '../../builtin/plugins/code/environment';
 import { lineAction } from '../../permissions/action';
 import { judgedLaunch, quoteCommand } from '../../system/shell-line';
 import type { TerminalCommand } from '../../system/terminal/agent-terminal';
@@ -12,9 +13,6 @@ import type { BackendContext } from '../contract';
 import type { Consent } from './consent';
 import { shellLine } from './questions';
 import { TerminalOutput } from './terminal-output';
-
-/** On a terminal a pager would wait for a key that the agent cannot press. */
-const NO_PAGER = { PAGER: 'cat', GIT_PAGER: 'cat' };
 
 interface Created {
   command: TerminalCommand;
@@ -49,7 +47,7 @@ export class ClientTerminals {
     const action = args.length === 0 ? lineAction(line, cwd) : ({ kind: 'command', command: line, cwd } as const);
     await this.consent.require({ title: line, action: { ...action, command: shown } }, signal, action);
 
-    const env = { ...context.env, ...NO_PAGER, ...Object.fromEntries(variables.map((v) => [v.name, v.value])) };
+    const env = { ...unattended(context.env), ...Object.fromEntries(variables.map((v) => [v.name, v.value])) };
     const launch = args.length === 0 ? judgedLaunch(program, { cwd, env }) : { command: program, args, cwd, env };
     const output = new TerminalOutput(request.outputByteLimit);
     const card = { toolCallId: this.callOf(line) };

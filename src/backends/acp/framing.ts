@@ -1,4 +1,5 @@
 import type { AnyMessage } from '@agentclientprotocol/sdk';
+import { isRecord, parseJson } from '../../system/json';
 
 const MESSAGE_START = /\{\s*"(?:jsonrpc|id|method|params|result|error)"\s*:/g;
 /** Each start that is tried costs a parse of the rest of the line. */
@@ -54,16 +55,11 @@ function findMessage(line: string): { start: number; message: AnyMessage } | und
 }
 
 function parseMessage(text: string): AnyMessage | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isEnvelope(value) ? value : undefined;
-  } catch {
-    // What is not JSON is log text.
-    return undefined;
-  }
+  const value = parseJson(text);
+  return isEnvelope(value) ? value : undefined;
 }
 
 /** The SDK validates the rest. */
 function isEnvelope(value: unknown): value is AnyMessage {
-  return typeof value === 'object' && value !== null && 'jsonrpc' in value && value.jsonrpc === '2.0';
+  return isRecord(value) && value.jsonrpc === '2.0';
 }

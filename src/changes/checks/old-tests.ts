@@ -1,7 +1,7 @@
 import { decodeForDisplay } from '../../system/text';
-import { changedBy, undoInIndex, type ChangedPath, type Side } from '../diff';
+import { changedBy, type ChangedPath, type Side } from '../diff';
 import type { Git } from '../git';
-import { withTemporaryIndex } from '../temporary-index';
+import { storeBlob, treeWith } from '../objects';
 import { isTestOrItsData, isTestSettings } from './test-files';
 import { restorerOf } from './test-parts';
 import { scriptsBehind } from './verify-scripts';
@@ -37,17 +37,16 @@ export async function withOldTests(
   );
   const restored = [...altered, ...added.filter((file) => takingOver.has(file.path))];
   if (restored.length === 0) return undefined;
-  const commits = await withTemporaryIndex(git, async (index) => {
-    await index.text('-c', 'core.sparseCheckout=false', 'read-tree', commit);
-    const made: string[] = [];
-    for (const files of [restored, added.filter((file) => !takingOver.has(file.path))].filter(
-      (some) => some.length > 0,
-    )) {
-      await undoInIndex(index, files);
-      made.unshift(await git.commit(await index.text('write-tree'), [commit], 'With the old tests'));
-    }
-    return made;
-  });
+  const withoutNewTests = [...altered, ...added];
+  const commits: string[] = [];
+  for (const files of withoutNewTests.length > restored.length ? [withoutNewTests, restored] : [restored]) {
+    const tree = await treeWith(
+      git,
+      commit,
+      files.map((file) => [file.path, file.old]),
+    );
+    commits.push(await git.commit(tree, [commit], 'With the old tests'));
+  }
   return { commits, files: restored.map((file) => file.path) };
 }
 
@@ -61,6 +60,5 @@ async function withOldParts(git: Git, file: ChangedPath): Promise<Side | undefin
   const input = restore(before, after);
   if (input === after) return undefined;
   if (!file.new) return file.old;
-  const { stdout } = await git.run(['hash-object', '-w', '--stdin', '--no-filters'], { input });
-  return { mode: file.new.mode, object: stdout.toString().trim() };
+  return { mode: file.new.mode, object: await storeBlob(git, Buffer.from(input)) };
 }

@@ -1,7 +1,7 @@
 import { oneLine } from '../../system/excerpt';
 import type { Change } from '../state';
-import { CONVENTIONAL } from './style';
 
+export const CONVENTIONAL = /^[a-z]+(?:\([^)]*\))?!?: \S/;
 const SUBJECT_LENGTH = 72;
 /** Whether an author's subject is too long is for the repository's own rules to say. */
 const LONGEST_SUBJECT = 200;

@@ -1,7 +1,7 @@
 import type { Git } from '../git';
+import { changeIn, CONVENTIONAL } from './message';
 
 const COMMITS_READ = 20;
-export const CONVENTIONAL = /^[a-z]+(?:\([^)]*\))?!?: \S/;
 const COMMITLINT = /^(?:commitlint\.config\.|\.commitlintrc)/;
 
 export interface CommitStyle {
@@ -18,7 +18,7 @@ export async function styleOf(git: Git, tip: string): Promise<CommitStyle> {
     git.list('ls-tree', '-z', '--name-only', tip),
   ]);
   const subjects = messages
-    .filter((message) => !/^Cadre-Change: /m.test(message))
+    .filter((message) => changeIn(message) === undefined)
     .map((message) => message.split('\n', 1)[0] ?? '');
   const isUsual = 2 * subjects.filter((subject) => CONVENTIONAL.test(subject)).length > subjects.length;
   return { isConventional: isUsual || files.some((file) => COMMITLINT.test(file)), subjects };

@@ -6,6 +6,7 @@ import { GoalBranch } from '../goals/branch';
 import { rulesOfAll } from '../goals/membership';
 import type { Goal } from '../goals/state';
 import { closeTrial } from '../goals/trial';
+import { readCommit } from '../history';
 import { describeFailure } from '../isolation/commands';
 import { merge, replay } from '../merge';
 import { moveBranch } from '../queue/move';
@@ -116,7 +117,7 @@ export class PullBranch {
   async takeMerge(change: Change, made: Merge): Promise<boolean> {
     const { git, shared } = this;
     const tip = await this.tip(made.ours);
-    const isDone = changeIn(await git.text('log', '-1', '--no-show-signature', '--format=%B', tip, '--')) === change.id;
+    const isDone = changeIn((await readCommit(git, tip)).message) === change.id;
     if (!isDone && tip !== made.ours) return false;
     if (!isDone) {
       const { tree, conflicts } = await merge(git, made.theirs, change.head);

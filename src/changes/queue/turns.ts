@@ -54,7 +54,7 @@ interface Place {
 
 interface Context {
   settings(): LandingSettings;
-  /** The changes that are open. */
+  /** The changes that are open or have a worktree. */
   changes(): Iterable<Change>;
   onChange(): void;
   onFlaky(change: Change, evidence: string): Promise<void>;

@@ -3,7 +3,7 @@ import type { ReviewComment } from '../events';
 import type { Git } from '../git';
 
 /** Where a line of the old side is on the new one. One that was rewritten or removed stays with what took its place. */
-export function movedLine(line: number, hunks: Pick<Hunk, 'old' | 'new'>[]): number {
+function movedLine(line: number, hunks: Pick<Hunk, 'old' | 'new'>[]): number {
   let moved = line;
   for (const { old, new: now } of hunks) {
     if (line < old.start + (old.count === 0 ? 1 : 0)) break;

@@ -1,8 +1,7 @@
 import { Refusal } from '../../operations/refusal';
-import type { Side } from '../diff';
 import type { Git } from '../git';
 import { replay } from '../merge';
-import { withTemporaryIndex } from '../temporary-index';
+import { storeBlob, treeWith } from '../objects';
 import { listed } from '../wording';
 import type { ChangeWorkspace } from '../workspace';
 
@@ -41,18 +40,4 @@ export async function fileEdit(git: Git, head: string, path: string, before: Buf
   const treeOf = async (bytes: Buffer): Promise<string> =>
     treeWith(git, head, [[path, { mode, object: await storeBlob(git, bytes) }]]);
   return { from: await treeOf(before), to: await treeOf(after) };
-}
-
-export async function storeBlob(git: Git, input: Buffer): Promise<string> {
-  return (await git.run(['hash-object', '-w', '--stdin', '--no-filters'], { input })).stdout.toString().trim();
-}
-
-/** The tree of `commit` with these files in it. One with no side is taken out. */
-export function treeWith(git: Git, commit: string, files: [path: string, side: Side | undefined][]): Promise<string> {
-  const lines = files.map(([path, side]) => `${side ? `${side.mode} ${side.object}` : `0 ${commit}`}\t${path}`);
-  return withTemporaryIndex(git, async (index) => {
-    await index.text('read-tree', '--no-sparse-checkout', commit);
-    await index.feed(['update-index', '-z', '--index-info'], lines);
-    return index.text('write-tree');
-  });
 }

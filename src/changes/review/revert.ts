@@ -1,6 +1,6 @@
 import type { ChangedFile, Hunk, Side } from '../diff';
 import type { Git } from '../git';
-import { storeBlob, treeWith } from './edit';
+import { storeBlob, treeWith } from '../objects';
 
 /**
  * The tree of `head` without some hunks of its files. It works on git's own bytes, so that encodings, line endings and

@@ -7,7 +7,7 @@ export const WORKFLOW =
   /^(?:\.(?:github|gitea|forgejo)\/workflows\/[^/]+|\.gitlab-ci|\.circleci\/config|\.travis|azure-pipelines)\.ya?ml$/;
 
 /** In the name of a workflow, a job or a step, or in a command. */
-export const SHIPS = /publish|deploy|release|upload|\bpush\b/i;
+const SHIPS = /publish|deploy|release|upload|\bpush\b/i;
 /** With these a test command runs no test, runs only a share of them, or rewrites what they expect. */
 const WEAKENS =
   /\s(?:-u|--update\S*|--snapshot-update|--no-run|--collect-only|--list\S*|--shard\S*|--help|--version|-DskipTests\S*|-Dmaven\.test\.\S+|-x \S*test)(?:\s|$)/;

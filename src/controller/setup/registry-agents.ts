@@ -16,6 +16,7 @@ import { PRIVATE_DIR, PRIVATE_FILE } from '../../store/layout';
 import { codeOf, messageOf } from '../../system/errors';
 import { quoteCommand } from '../../system/shell-line';
 import { didYouMean } from '../../system/suggest';
+import { writeText } from '../../system/text';
 
 export interface Listed extends Omit<RegistryAgent, 'distribution'> {
   /** What adding it downloads. Absent if there is nothing for this machine. */
@@ -120,6 +121,7 @@ async function saveBackend(
     );
   }
   await fs.mkdir(path.dirname(file), PRIVATE_DIR);
-  await fs.writeFile(file, edited, { mode: PRIVATE_FILE });
+  await fs.appendFile(file, '', { mode: PRIVATE_FILE });
+  await writeText(file, edited);
   settings.reload();
 }

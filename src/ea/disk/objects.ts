@@ -17,6 +17,9 @@ export async function deleteUnusedObjects(org: Org, before: number): Promise<voi
   if (typeof repository !== 'object') return;
   for (const { chat } of org.presentMembers) chat.transcript.flush();
   const commented = org.changes.active.flatMap(({ comments }) => comments.flatMap(({ blob }) => blob ?? []));
+  // What a review of open work has looked at may be needed to show what is new since.
+  const { active, goals } = org.changes;
+  const limit = Math.min(before, ...active.map((change) => goals.find(change.goal)?.askedAt ?? change.at));
   const input = [...(await snapshotsIn(path.join(stateDir, 'transcripts'))), ...commented, ''].join('\n');
   const args = ['rev-list', '--objects', '--no-object-names', '--ignore-missing', '--missing=allow-any', '--stdin'];
   const needed = new Set((await repository.aside.run(args, { input })).stdout.toString().split('\n'));
@@ -25,8 +28,7 @@ export async function deleteUnusedObjects(org: Org, before: number): Promise<voi
     for (const name of (await fs.promises.readdir(folder)).filter((each) => !needed.has(prefix + each))) {
       const file = path.join(folder, name);
       // In one step, since git renews the time of an object that it is about to use again.
-      if ((fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) < before)
-        fs.rmSync(file, { force: true });
+      if ((fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) < limit) fs.rmSync(file, { force: true });
     }
   }
 }

@@ -48,9 +48,7 @@ export const pruneGoals = operation({
       for (const each of remains) await remove(org, each);
       await cleaner.sweep();
       const isBusy = org.presentMembers.some(({ busy }) => busy);
-      // What a review of open work has looked at may be needed to show what is new since.
-      const oldestOpen = Math.min(...org.changes.active.map((change) => goals.find(change.goal)?.askedAt ?? change.at));
-      await deleteUnusedObjects(org, Math.min(oldestOpen, Date.now() - (isBusy ? BUSY_MARGIN_MS : 0)));
+      await deleteUnusedObjects(org, Date.now() - (isBusy ? BUSY_MARGIN_MS : 0));
     }
     return { pruned: remains.map(({ goal }) => goal.id), kept, usage: await usageOf(org.services.stateDir) };
   },

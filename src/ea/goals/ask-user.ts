@@ -1,4 +1,4 @@
-import { agentWithKey, readerOf } from '../../agents/hierarchy';
+import { readerOf } from '../../agents/hierarchy';
 import type { Org } from '../../agents/org';
 import type { Goal } from '../../changes/goals/state';
 import type { PermissionQuestion } from '../../permissions/action';
@@ -9,7 +9,7 @@ import { realPath } from '../../system/paths';
 export function askUser(org: Org, goal: Goal, question: PermissionQuestion, withdrawn: AbortSignal): Promise<Ruling> {
   const { gate, folder, stateDir } = org.services;
   const asker: Asker = {
-    key: readerOf(org.state, agentWithKey(org.state, org.eaStateOf(goal).key), goal.thread).key,
+    key: readerOf(org.state, org.eaOf(goal), goal.thread).key,
     place: { folder, workdir: folder, home: stateDir, resolve: realPath },
     policies: () => [{ default: 'ask', allow: [], deny: [] }],
   };

@@ -5,6 +5,7 @@ import { goalOf } from '../../agents/goal-of';
 import { isEa, parentOf } from '../../agents/hierarchy';
 import type { Org } from '../../agents/org';
 import type { AgentRecord } from '../../agents/state';
+import { HEADING } from '../../agents/threads';
 import { TEXT_KEPT } from '../../changes/goals/goals';
 import { MAIN_THREAD, type Goal } from '../../changes/goals/state';
 import { isClosed } from '../../changes/state';
@@ -92,7 +93,7 @@ class GoalTracker {
     const { goals } = this.org.changes;
     if (from.kind !== 'user' || purpose !== 'message' || isAside) return;
     // The first line of mail from Slack only says who wrote it, and would become the goal's name.
-    const request = placeOf(thread) ? text.slice(text.indexOf('\n') + 1) : text;
+    const request = placeOf(thread) ? text.replace(HEADING, '') : text;
     goals.ask(goals.current(ea.ea, thread, request), request);
   }
 

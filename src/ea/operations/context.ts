@@ -77,7 +77,7 @@ export function findGoal(org: Pick<Org, 'changes'>, name: string): Goal {
 export const changeId = z.string().describe("A change's id or branch, or the name of its author or task.");
 
 export function findChange({ changes }: Pick<Org, 'changes'>, name: string): Change {
-  const byId = changes.state.changes.get(name.replace(/^cadre\//, ''));
+  const byId = changes.state.changes.get(name.replace(/^cadre[\w-]*\//, ''));
   if (byId && byId.copyOf === undefined) return byId;
   const named = changes.all.filter(({ agent, task }) => agent === name || task === name);
   const open = named.filter((change) => !isClosed(change));
@@ -87,4 +87,17 @@ export function findChange({ changes }: Pick<Org, 'changes'>, name: string): Cha
   if (found) return found;
   const ids = [...changes.all, ...changes.goals.all].map((each) => each.id);
   throw new Refusal(`There is no change "${name}".${didYouMean(name, ids)}`);
+}
+
+/** Reviewing a change whose landing was undone reopens it. */
+export async function openChange({ org, landings }: EaContext, name: string): Promise<Change> {
+  const change = findChange(org, name);
+  await landings.reopen(change);
+  if (isClosed(change)) throw new Refusal(`${change.id} is no longer under review: it is ${change.status}.`);
+  return change;
+}
+
+export async function tellAuthor({ org }: EaContext, change: Change, text: string): Promise<void> {
+  const author = org.authorOf(change);
+  await author?.record({ kind: 'noted', key: author.agent.key, text });
 }

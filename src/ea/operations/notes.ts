@@ -103,7 +103,15 @@ export const listHappenings = operation({
       .map(({ at, agent: name, title }): Happening => ({ at, agent, name, kind: 'landed', text: title }));
     const ended = runs.all.flatMap(({ ea, endedAt: at, name, phase, goal = '' }): Happening[] =>
       ea === own && at !== undefined
-        ? [{ at, agent, name, kind: phase === 'completed' ? 'run-passed' : 'run-failed', text: goal }]
+        ? [
+            {
+              at,
+              agent,
+              name,
+              kind: phase === 'completed' || phase === 'planned' ? 'run-passed' : 'run-failed',
+              text: goal,
+            },
+          ]
         : [],
     );
     const isNew = ({ at }: Happening): boolean => at > since;

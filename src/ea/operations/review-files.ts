@@ -5,11 +5,12 @@ import { lookAtGoal } from '../../changes/goals/look';
 import { openTrial } from '../../changes/goals/trial';
 import { replay } from '../../changes/merge';
 import { placed } from '../../changes/review/comment-lines';
-import { applyEdit, fileEdit, storeBlob } from '../../changes/review/edit';
+import { storeBlob } from '../../changes/objects';
+import { applyEdit, fileEdit } from '../../changes/review/edit';
 import { LARGEST_SHOWN, shownFile } from '../../changes/review/shown';
 import { isClosed, type Change } from '../../changes/state';
 import { Refusal } from '../../operations/refusal';
-import { changeId, findChange, findGoal, goalId, objectId, operation } from './context';
+import { openChange, tellAuthor, changeId, findChange, findGoal, goalId, objectId, operation } from './context';
 
 function filesBetween({ changes }: Org, base: string, tree: string): Promise<ChangedPath[]> {
   return changes.shared().then(({ repository }) => changedBy(repository.aside, 'diff-tree', '-M', base, tree));
@@ -76,6 +77,7 @@ export const editFile = operation({
   description: 'Make your own edit of a file part of a change, which is then verified again.',
   for: 'people',
   needsHost: true,
+  fileArguments: ['base64'],
   input: z.strictObject({
     changes: z
       .array(changeId)
@@ -85,7 +87,8 @@ export const editFile = operation({
     blob: objectId.describe('The blob of the file as you saw it. Later changes to the file are kept.'),
     base64: z.string().describe('The new content of the file.'),
   }),
-  async run({ changes: names, path, blob, base64 }, { org, landings, goals, signal }) {
+  async run({ changes: names, path, blob, base64 }, context) {
+    const { org, landings, goals, signal } = context;
     const { aside } = (await org.changes.shared()).repository;
     if (((await aside.describe(blob))?.size ?? 0) > LARGEST_SHOWN)
       throw new Refusal(`${path} is too large to edit here.`);
@@ -93,8 +96,7 @@ export const editFile = operation({
     if (before.equals(after)) return { blob };
 
     async function edit(change: Change): Promise<boolean> {
-      await landings.reopen(change);
-      if (isClosed(change)) throw new Refusal(`${change.id} is no longer under review: it is ${change.status}.`);
+      await openChange(context, change.id);
       await landings.interrupt(change);
       landings.requireRest(change);
       const workspace = await org.changes.workspaceOf(change);
@@ -109,9 +111,7 @@ export const editFile = operation({
 
     for (const change of names.map((name) => findChange(org, name)).reverse()) {
       if (!(await edit(change))) continue;
-      const author = org.authorOf(change);
-      const text = `The user edited ${path} in your worktree. Keep those edits.`;
-      await author?.record({ kind: 'noted', key: author.agent.key, text });
+      await tellAuthor(context, change, `The user edited ${path} in your worktree. Keep those edits.`);
       return { blob: await storeBlob(aside, after), change: change.id };
     }
     throw new Refusal(

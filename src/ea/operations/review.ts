@@ -15,7 +15,17 @@ import { isClosed, type Change } from '../../changes/state';
 import { listed, reviewFeedback } from '../../changes/wording';
 import { Refusal } from '../../operations/refusal';
 import { oneLine } from '../../system/excerpt';
-import { changeId, findChange, goalNamed, objectId, operation, prose, type EaContext } from './context';
+import {
+  openChange,
+  tellAuthor,
+  changeId,
+  findChange,
+  goalNamed,
+  objectId,
+  operation,
+  prose,
+  type EaContext,
+} from './context';
 
 const hunkIds = z.array(z.string()).min(1).describe('From get_change.');
 
@@ -31,14 +41,6 @@ async function sidesOf({ changes }: Org, change: Change) {
 async function filesOf(org: Org, change: Change) {
   const { git, base, tree } = await sidesOf(org, change);
   return { git, files: await changedBy(git, 'diff-tree', '-M', base, tree) };
-}
-
-/** Reviewing a change whose landing was undone reopens it. */
-async function openChange({ org, landings }: EaContext, name: string): Promise<Change> {
-  const change = findChange(org, name);
-  await landings.reopen(change);
-  if (isClosed(change)) throw new Refusal(`${change.id} is no longer under review: it is ${change.status}.`);
-  return change;
 }
 
 export const getChange = operation({
@@ -185,11 +187,6 @@ async function amend(
   if (commit === undefined)
     throw new Refusal(`The same lines of ${change.id} have changed since, so nothing was done.`);
   return { commit, files: await workspace.shared.repository.git.changedPaths(`${commit}^`, commit) };
-}
-
-async function tellAuthor({ org }: EaContext, change: Change, text: string): Promise<void> {
-  const author = org.authorOf(change);
-  await author?.record({ kind: 'noted', key: author.agent.key, text });
 }
 
 export const addComment = operation({

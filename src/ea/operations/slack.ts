@@ -82,6 +82,11 @@ const receiveFromSlack = operation({
     if (order) return receive().then(() => result(order[1] || thread_ts === ts ? 'stop-all' : 'stop'));
     const ea = eaFor(org, slack.settings.ea);
     const blocker = org.services.blocker(ea.ea);
+    if (blocker) {
+      const refusal = `⚠ Cadre cannot take this now. ${blocker.message}`;
+      await Promise.all([receive(), slack.say({ channel, threadTs: thread_ts }, refusal)]);
+      return result('taken');
+    }
     const sender = oneLine(user_name ?? user, 80);
     const heading = `[From ${sender} in Slack, where your answer is posted]`;
     return pulls.issues.send(ea, thread, text, signal, async (words) => {
@@ -89,10 +94,8 @@ const receiveFromSlack = operation({
       if (slack.knows(message)) return result('repeated');
       await Promise.all([
         receive(),
-        !blocker && openThread(org, ea, thread),
-        blocker
-          ? slack.say({ channel, threadTs: thread_ts }, `⚠ Cadre cannot take this now. ${blocker.message}`)
-          : org.mailroom.send(undefined, ea, `${heading}\n${words}`, undefined, thread),
+        openThread(org, ea, thread),
+        org.mailroom.send(undefined, ea, `${heading}\n${words}`, undefined, thread),
       ]);
       return result('taken');
     });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { agentWithKey, isEa, seatOf, subtree } from '../../agents/hierarchy';
+import { isEa, seatOf, subtree } from '../../agents/hierarchy';
 import type { Member } from '../../agents/member';
 import { STOPPED } from '../../agents/state';
 import { holderOf } from '../../agents/threads';
@@ -129,7 +129,7 @@ export const setBackend = operation({
   async run({ backend, name }, { org, scope }) {
     const { label } = org.backends.named(backend);
     const named = scope.findReader(name);
-    const member = org.member(isEa(named) ? named : agentWithKey(org.state, org.eaStateOf(named).key));
+    const member = org.member(isEa(named) ? named : org.eaOf(named));
     const { key, backend: before, conversation } = member.agent;
     if (backend !== before) {
       await idle(member).session.end();

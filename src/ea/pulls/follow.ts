@@ -90,7 +90,7 @@ export async function look(connection: Connection, pull: Pushed): Promise<Look |
 }
 
 /** The comments that are yet to be answered, by thread. */
-export function topicsIn(comments: Weighed[], handled: Set<string>): Topic[] {
+function topicsIn(comments: Weighed[], handled: Set<string>): Topic[] {
   const topics = new Map<string, Topic>();
   for (const comment of comments) {
     const key = comment.thread?.id ?? comment.id;

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import { NO_BACKEND } from '../../agents/backend-list';
-import { agentWithKey, freeName, isLive, readerOf } from '../../agents/hierarchy';
+import { freeName, isLive, readerOf } from '../../agents/hierarchy';
 import type { Merge } from '../../changes/pulls/branch';
 import { mergeKey, type Pushed, type Repair, type Reply } from '../../changes/pulls/state';
 import { CADRE } from '../../chat/mail';
@@ -73,7 +73,7 @@ async function start(connection: Connection, { title, task: details, commitMessa
   const { org, goal, shared, branch, signal } = connection;
   const { changes } = org;
   const { merge } = repair;
-  const parent = agentWithKey(org.state, org.eaStateOf(goal).key);
+  const parent = org.eaOf(goal);
   const last = changes.goals.changesOf(goal).findLast(({ status }) => status === 'landed');
   const author = org.agents.findLast(({ change }) => change !== undefined && change === last?.id);
   // A team's member may have a backend that only its team file knows, or one that cannot read a task.

@@ -9,7 +9,7 @@ import { untoldLandings } from './due';
 const MARK = /(?:^|\n)<!-- cadre (\S+) -->\s*$/;
 
 /** The id of the reply that a comment is, if Cadre has posted it. */
-export function replyIdOf({ author, text }: Comment, login: string | undefined): string | undefined {
+function replyIdOf({ author, text }: Comment, login: string | undefined): string | undefined {
   return isSameName(author, login) ? MARK.exec(text)?.[1] : undefined;
 }
 

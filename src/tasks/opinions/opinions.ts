@@ -1,5 +1,6 @@
 import type { Member } from '../../agents/member';
 import type { Org } from '../../agents/org';
+import { blockedFor } from '../../changes/conditions';
 import { awaitsChoice, reviewerOf } from '../../changes/opinions/state';
 import type { Change } from '../../changes/state';
 import type { Verdict } from '../../changes/verdict';
@@ -49,7 +50,7 @@ export class Opinions {
       return await offer(async (due) => {
         if (++opinions <= OPINIONS_IN_ONE_OFFER) return this.consult(due);
         const reason = 'Its files keep changing after they were reviewed. Stop what writes to its worktree.';
-        return { kind: 'blocked', reason, opinion: 'missing', lasts: () => Promise.resolve(true) };
+        return blockedFor(reason, 'missing');
       });
     } finally {
       this.offered.delete(entry);

@@ -4,6 +4,7 @@ import { spentGoalBudget } from '../../agents/goal-budget';
 import { freeName } from '../../agents/hierarchy';
 import type { Member } from '../../agents/member';
 import type { Org } from '../../agents/org';
+import { blockedFor } from '../../changes/conditions';
 import { GitError } from '../../changes/git';
 import { openCopy, removeCopy } from '../../changes/opinions/copy';
 import type { Referee } from '../../changes/opinions/state';
@@ -36,7 +37,7 @@ export interface Question<T> {
 
 /** For an opinion that cannot be had now, though nothing has gone wrong with it. */
 export function postponed(reason: string): Verdict {
-  return { kind: 'blocked', reason, opinion: 'postponed', lasts: () => Promise.resolve(true) };
+  return blockedFor(reason, 'postponed');
 }
 
 /** Puts a question to a reviewer or a judge. That is a new agent each time, in a worktree that is thrown away. */

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import type { Org } from '../../agents/org';
+import { blockedFor } from '../../changes/conditions';
 import type { Review } from '../../changes/events';
 import type { Git } from '../../changes/git';
 import { currentReview, type Referee } from '../../changes/opinions/state';
@@ -67,7 +68,7 @@ function verdictOf(given: Review): Verdict | undefined {
   if (given.verdict === 'approved') return undefined;
   if (given.verdict === 'objected') return { kind: 'objected', review: given };
   const reason = bothSides(given).replace('\n', ' ');
-  return { kind: 'blocked', reason, opinion: 'missing', lasts: () => Promise.resolve(true) };
+  return blockedFor(reason, 'missing');
 }
 
 /** Ties each comment to the file as it was reviewed, by which its lines are found again after an edit. */

@@ -57,6 +57,12 @@ describe('reviewing a goal', () => {
     assert.equal(await text((await look()).files[0].new), repository.read('list'));
   });
 
+  it('takes an edit of a large file', async () => {
+    const { text, look, edit } = await ready({ a: 'seq 200000 > lock' });
+    await edit('lock', numbered(200_000, { 1: 'one' }));
+    assert.ok((await text((await look()).files[0].new)).startsWith('one\n2\n'));
+  });
+
   it('shows work that was written in a worktree, tells it from what was seen, and lands it only once it was shown', async () => {
     const { repository, cadre, goal, look } = await ready({ w: 'echo a > a' });
     const { base, tree } = await look();

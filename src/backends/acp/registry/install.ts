@@ -4,6 +4,7 @@ import path from 'node:path';
 import type { Environment, Processes } from '../../../system/child';
 import { oneLine } from '../../../system/excerpt';
 import { findProgram } from '../../../system/find-program';
+import { systemProgram } from '../../../system/guard/windows-processes';
 import { outputOf } from '../../../system/output-of';
 import { isInside, realPath } from '../../../system/paths';
 import type { CustomDefinition } from '../presets/custom';
@@ -76,7 +77,7 @@ async function save({ body }: Response, file: string): Promise<string> {
 
 /** The tar of macOS and of Windows also reads zip files. The one that Git puts on a Windows PATH does not. */
 async function unpack(file: string, isZip: boolean, cwd: string, { processes, env }: Means): Promise<void> {
-  const tar = process.platform === 'win32' ? path.join(process.env.SystemRoot ?? '', 'System32', 'tar.exe') : 'tar';
+  const tar = process.platform === 'win32' ? systemProgram('tar.exe') : 'tar';
   const [name, ...args] = isZip && process.platform === 'linux' ? ['unzip', '-q', file] : [tar, '-xf', file];
   const command = await findProgram(name, { cwd, env });
   if (!command) throw new Error(`Unpacking it needs "${name}", which was not found. Install that, and try again.`);
