@@ -67,6 +67,11 @@ export class GoalWatch implements Disposable {
     );
     disposables.add(goals.onChange.on(({ id }) => this.reviewSoon(goals.find(id))));
     disposables.add(org.changes.onChange.on(({ goal }) => this.reviewSoon(goals.find(goal))));
+    disposables.add(
+      org.services.gate.onChange.on(() => {
+        for (const goal of this.shown.keys()) this.reviewSoon(goal);
+      }),
+    );
     disposables.add(runs.onChange.on((id) => this.reviewSoon(goals.ofRun(id))));
     disposables.add(
       org.onRecorded.on((event) => {
@@ -126,7 +131,9 @@ export class GoalWatch implements Disposable {
     const { org, due, dueAgents } = this;
     const agents = [...dueAgents].flatMap((key) => org.state.agents.get(key) ?? []);
     const goals = new Set([...due, ...agents.flatMap((agent) => goalOf(org, agent) ?? [])]);
-    for (const goal of this.shown.keys()) if (!org.state.eaStates.has(goal.ea)) goals.add(goal);
+    // An agent may have left its goal.
+    for (const [goal, { members }] of this.shown)
+      if (!org.state.eaStates.has(goal.ea) || members.some((key) => dueAgents.has(key))) goals.add(goal);
     this.timer = undefined;
     due.clear();
     dueAgents.clear();
@@ -145,8 +152,8 @@ export class GoalWatch implements Disposable {
     if (org.isPaused) return this.reviewSoon(goal);
     const progress = this.work.progressOf(goal);
     const { view, isAtWork } = progress;
-    // Not every end of work has an event.
-    if (isAtWork) this.reviewSoon(goal);
+    // The end of a turn has an event, but not every end of other work does.
+    if (isAtWork && !progress.members.some(({ busy }) => busy)) this.reviewSoon(goal);
     // A short-lived command does not pick up the goals that other processes have left.
     const isOurs =
       org.services.attended === true ||

@@ -4,6 +4,7 @@ import type { Emitter } from '../../system/emitter';
 import { setContext } from '../context-keys';
 import type { Folder } from '../folder';
 import type { Folders } from '../folders';
+import { Redraws } from '../tree/redraws';
 
 /** A row is also the argument of its commands, so it carries what they point at. */
 export interface Row {
@@ -30,7 +31,7 @@ interface Source {
  */
 export function overviewView(id: `cadre.${string}`, folders: Folders, source: Source): Disposable {
   const owned = new Disposables();
-  const changed = owned.add(new vscode.EventEmitter<undefined>());
+  const redraws = owned.add(new Redraws());
   const roots = (): Row[] =>
     folders.all.flatMap((folder) => {
       const rows = source.rowsOf(folder);
@@ -45,8 +46,12 @@ export function overviewView(id: `cadre.${string}`, folders: Folders, source: So
       return { folder: folder.uri.toString(), item, children: () => rows };
     });
   const treeDataProvider: vscode.TreeDataProvider<Row> = {
-    onDidChangeTreeData: changed.event,
-    getChildren: (row) => (row ? row.children?.() : roots()),
+    onDidChangeTreeData: redraws.event,
+    getChildren(row) {
+      if (row) return row.children?.();
+      redraws.onDraw();
+      return roots();
+    },
     getTreeItem: ({ item }) => Object.assign(new vscode.TreeItem(''), item),
   };
   const view = owned.add(vscode.window.createTreeView(id, { treeDataProvider, manageCheckboxStateManually: true }));
@@ -65,7 +70,7 @@ export function overviewView(id: `cadre.${string}`, folders: Folders, source: So
     if (state === drawn) return;
     drawn = state;
     setContext(`${id}.hasRows`, roots().length > 0);
-    changed.fire(undefined);
+    redraws.request();
   };
   owned.add(folders.onDidChange(refresh));
   owned.add(folders.onDidUpdate(refresh));

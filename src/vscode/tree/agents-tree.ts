@@ -9,6 +9,7 @@ import { childrenOf, shownRuns } from './children';
 import { folderRow, problemRow } from './folder-row';
 import { registerRowMarks } from './marks';
 import type { TreeNode } from './nodes';
+import { Redraws } from './redraws';
 import { runRow } from './run-row';
 
 /** VS Code redraws a row with all under it, so streaming agents must not refresh the tree at their own pace. */
@@ -16,9 +17,9 @@ const REFRESH_MS = 100;
 
 export class AgentsTree implements vscode.TreeDataProvider<TreeNode>, Disposable {
   private readonly disposables = new Disposables();
-  private readonly changed = this.disposables.add(new vscode.EventEmitter<undefined>());
+  private readonly redraws = this.disposables.add(new Redraws());
   private timer: NodeJS.Timeout | undefined;
-  readonly onDidChangeTreeData = this.changed.event;
+  readonly onDidChangeTreeData = this.redraws.event;
   readonly view: vscode.TreeView<TreeNode>;
 
   constructor(private readonly folders: Folders) {
@@ -31,6 +32,7 @@ export class AgentsTree implements vscode.TreeDataProvider<TreeNode>, Disposable
 
   getChildren(node?: TreeNode): TreeNode[] {
     if (!node) {
+      this.redraws.onDraw();
       // With no rows, VS Code shows the welcome view.
       const { all } = this.folders;
       return all.some(hasAnythingToShow) ? all.map(({ uri }) => ({ kind: 'folder', folder: uri.toString() })) : [];
@@ -53,7 +55,7 @@ export class AgentsTree implements vscode.TreeDataProvider<TreeNode>, Disposable
   private refresh(): void {
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
-      this.changed.fire(undefined);
+      this.redraws.request();
     }, REFRESH_MS);
   }
 }
