@@ -1,5 +1,6 @@
 import type { Problem } from '../config/problem';
 import type { Allowance } from '../remote/protocol';
+import { withCommas } from '../system/numbers';
 import type { Spend } from './view';
 
 const WARN_AT = 0.8;
@@ -58,7 +59,7 @@ export function budgetAlarm(
   if (share < WARN_AT) return undefined;
   const usage =
     tokenShare >= costShare
-      ? `${tokens.toLocaleString('en-US')} of ${maxTokenBudget.toLocaleString('en-US')} tokens (maxTokenBudget)`
+      ? `${withCommas(tokens)} of ${withCommas(maxTokenBudget)} tokens (maxTokenBudget)`
       : `$${Number(costUsd.toFixed(4))} of $${maxCostBudget} (maxCostBudget)`;
   return { exceeded: share > 1, usage };
 }

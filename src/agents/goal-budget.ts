@@ -2,6 +2,7 @@ import type { Goal } from '../changes/goals/state';
 import type { Chosen } from '../config/live-settings';
 import type { Problem } from '../config/problem';
 import { DEFAULT_SETTINGS, type Settings } from '../config/settings';
+import { withCommas } from '../system/numbers';
 import type { Spend } from './view';
 
 /** A figure that is absent has no limit. */
@@ -59,9 +60,9 @@ export function overrunOf(
     return { used: `${dollars(cost)} of ${dollars(limits.costUsd, { isLimit: true })}`, more };
   }
   if (limits.tokens === undefined || tokens <= limits.tokens) return undefined;
-  const inTokens = (amount = 0): string => `${amount.toLocaleString('en-US')} tokens`;
+  const inTokens = (amount = 0): string => `${withCommas(amount)} tokens`;
   return {
-    used: `${tokens.toLocaleString('en-US')} of ${inTokens(limits.tokens)}`,
+    used: `${withCommas(tokens)} of ${inTokens(limits.tokens)}`,
     more: inTokens(budgetOf(goal, settings).tokens),
   };
 }

@@ -1,4 +1,5 @@
 import type { Spend } from '../agents/view';
+import { withCommas } from '../system/numbers';
 
 export function duration(seconds: number): string {
   const whole = Math.round(seconds);
@@ -11,5 +12,5 @@ export function duration(seconds: number): string {
 export function spent({ inputTokens, outputTokens = 0, costUsd }: Spend): string | undefined {
   if (inputTokens === undefined && costUsd === undefined) return undefined;
   const cost = costUsd === undefined ? 'cost unknown' : `$${costUsd.toFixed(costUsd < 0.01 ? 4 : 2)} reported`;
-  return `${((inputTokens ?? 0) + outputTokens).toLocaleString('en-US')} tokens, ${cost}`;
+  return `${withCommas((inputTokens ?? 0) + outputTokens)} tokens, ${cost}`;
 }

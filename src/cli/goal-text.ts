@@ -4,6 +4,7 @@ import { listed } from '../changes/wording';
 import type { GoalResult, GoalView } from '../ea/goals/view';
 import { spentText, STATUS_WORDS } from '../ea/goals/wording';
 import { oneLine } from '../system/excerpt';
+import { withCommas } from '../system/numbers';
 import { duration } from './figures';
 import { attemptLines, reviewLines } from './opinion-text';
 import { table } from './output';
@@ -66,7 +67,7 @@ function usedText(goal: GoalView): string | undefined {
   const spent = spentText(goal, 'partial, since some agents report no cost');
   const tokens = tokensIn(goal.spend);
   if (goal.spend.costUsd === undefined) return spent && `${spent}, cost unknown`;
-  return [tokens > 0 && `${tokens.toLocaleString('en-US')} tokens`, spent].filter(Boolean).join(', ');
+  return [tokens > 0 && `${withCommas(tokens)} tokens`, spent].filter(Boolean).join(', ');
 }
 
 function evidenceLines({ commits, evidence, verified, changes, status, pull }: GoalResult): string[] {

@@ -1,4 +1,5 @@
 import { dollars, tokensIn } from '../../agents/goal-budget';
+import { withCommas } from '../../system/numbers';
 import type { GoalStatus, GoalView } from './view';
 
 export const STATUS_WORDS: Record<GoalStatus, string> = {
@@ -22,6 +23,8 @@ export function spentText({ spend, limits, costIsPartial }: Spent, partial = 'pa
   }
   // The first figure in a locale loads that locale's data, which a team of plain commands should not pay for.
   if (tokensIn(spend) === 0) return undefined;
-  const figures = [tokensIn(spend), limits.tokens].flatMap((figure) => figure?.toLocaleString('en-US') ?? []);
+  const figures = [tokensIn(spend), limits.tokens].flatMap((figure) =>
+    figure === undefined ? [] : withCommas(figure),
+  );
   return `${figures.join(' of ')} tokens`;
 }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createSandbox } from '../../agents/sandbox';
 import { say, ScriptedModel } from '../../agents/scripted-model';
 import { VENDORS } from '../../agents/vendor-tools';
@@ -9,6 +10,8 @@ import { until } from '../../support/until';
 import { createWorkspace } from '../../support/workspace';
 import { medians, megabytes, proportionalMemory } from '../measure';
 
+/** V8 gives memory back at a moment of its own choosing, once the process has been idle for some seconds. */
+const SETTLE_MS = 40_000;
 const NAMES = VENDORS.flatMap((vendor) => [1, 2, 3, 4, 5].map((n) => `${vendor}-${n}`));
 
 /** The agents are started once, since that takes minutes. */
@@ -37,6 +40,7 @@ export async function measure(rounds: number) {
     workspace.configure(settings(1));
     await allAre('parked');
     await until('their processes to end', () => descendantsOf(server.child.pid).length === 1);
+    await sleep(SETTLE_MS);
     const parked = await memory();
     assert.deepEqual(model.problems, []);
     await cadre.close();
