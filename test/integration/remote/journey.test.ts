@@ -48,8 +48,12 @@ describe('a team on a runner', () => {
     assert.equal(repository.history()[1], 'Write the notes');
     assert.deepEqual(cluster.refs(), []);
 
-    const { checks } = JSON.parse((await cadre(repository, 'doctor', '--json')).stdout);
-    const path = checks.filter(({ id }) => ['temporal', 'git-remote', 'runners'].includes(id));
+    // A runner clears up after it has answered, and the check sends no trial to one that is full.
+    const path = await until('the runner to have a free slot', async () => {
+      const { checks } = JSON.parse((await cadre(repository, 'doctor', '--json')).stdout);
+      const found = checks.filter(({ id }) => ['temporal', 'git-remote', 'runners'].includes(id));
+      return !found[2].detail.includes('2 of 2 slots') && found;
+    });
     assert.deepEqual(
       path.map(({ state }) => state),
       ['ready', 'ready', 'ready'],
