@@ -5,7 +5,8 @@ import type { ModelDefinition } from '../config/builtin';
 import type { Team, TeamAgent } from '../config/team';
 import type { PermissionFunction } from '../permissions/approver';
 import { teamFromValue } from '../teams/order';
-import { coordinatorOf, type Binding } from '../teams/roles';
+import type { Binding } from '../teams/bindings';
+import { coordinatorOf } from '../teams/roles';
 import type { StandaloneBackend } from './standalone';
 
 export type Permission = PermissionMode | PermissionFunction;

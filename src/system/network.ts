@@ -61,7 +61,10 @@ export function authoritiesIn(env: Variables): string[] {
   return ['NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE'].flatMap((name) => env[name] || []);
 }
 
-/** Makes requests through the proxies that `env` names, and trusts its certificate authorities besides the usual ones. */
+/**
+ * Makes requests through the proxies that `env` names, and trusts its certificate authorities besides the usual ones.
+ * @internal The library's types would otherwise need undici's.
+ */
 export async function dispatcherFor(env: Variables, connecting: Connecting = {}): Promise<Dispatcher> {
   return (await import('./dispatcher.lazy')).newDispatcher(proxiesIn(env), authoritiesIn(env), connecting);
 }

@@ -14,9 +14,10 @@ import { redact } from '../system/redact';
 import type { AttemptRequest, AttemptResult } from '../tasks/assignment';
 import type { Lifecycle } from '../tasks/lifecycle';
 import type { TaskTeam } from '../tasks/task';
+import type { Bindings } from './bindings';
 import { overBudget } from './budget';
 import type { RunEvent, StoredResult } from './events';
-import { cast, type Bindings } from './roles';
+import { cast } from './roles';
 import type { RunState } from './state';
 
 /** An attempt, with its result as a run stores that. */

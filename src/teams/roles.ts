@@ -9,20 +9,11 @@ import { backendFrom } from '../backends/registry';
 import { permissionOf, type BackendDefinition } from '../config/backends';
 import { builtinOptions, type BuiltinOptions } from '../config/builtin';
 import type { Role, Team, TeamAgent } from '../config/team';
-import type { PermissionFunction } from '../permissions/approver';
 import type { PortableBackend } from '../remote/protocol';
 import { oneLine } from '../system/excerpt';
 import { expandHome } from '../system/paths';
+import type { Binding } from './bindings';
 import type { Order } from './events';
-
-/** What a program gives a member that no file can hold. */
-export interface Binding {
-  backend?: Backend;
-  permission?: PermissionFunction;
-}
-
-/** By agent name. */
-export type Bindings = ReadonlyMap<string, Binding>;
 
 /** Its name is one that no agent of the team has. */
 export function coordinatorOf({

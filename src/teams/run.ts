@@ -12,13 +12,13 @@ import { redact } from '../system/redact';
 import { didYouMean } from '../system/suggest';
 import type { Lifecycle } from '../tasks/lifecycle';
 import type { TaskTeam } from '../tasks/task';
+import type { Bindings } from './bindings';
 import { overBudget } from './budget';
 import { AGENT_ANSWER_LIMIT, summaryOf } from './describe';
 import type { RunEvent } from './events';
 import { Execution, type Ending } from './execution';
 import { RunMembers } from './members';
 import { memoryFold, SharedMemory } from './memory';
-import type { Bindings } from './roles';
 import { isHeld, isOpen, isUsable, runFold, tasksOf, type RunState } from './state';
 import type { RunSummary } from './view';
 
