@@ -120,6 +120,16 @@ describe('real agents in the sandbox, with the default permissions and nobody to
     assert.deepEqual(result.denied, []);
   }
 
+  for (const vendor of VENDORS) {
+    it(`${vendor} finds the user's programs, though the profile that adds them holds a key and is hidden`, async () => {
+      const place = await setUp();
+      writeFiles(place.bin, { greet: '#!/bin/sh\necho hello\n' }, 0o755);
+      model.script('You are the coder.', [shell('greet > greeting 2>&1'), say('Done.')]);
+      await lands(place, vendor);
+      assert.equal(place.read('greeting'), 'hello\n');
+    });
+  }
+
   /** `installed` is the output of `INSTALL`. */
   function editsAfter(installed: string, { test }: Place) {
     const worktree = /installed in (\/\S+)\./.exec(installed)[1];

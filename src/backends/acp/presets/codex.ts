@@ -49,6 +49,8 @@ export const codex: Preset = {
         INITIAL_AGENT_MODE: mode,
         ...mergeIntoVariable(env, 'CODEX_CONFIG', {
           agents: { enabled: false },
+          // It has the login shell's variables already. Another one would reset PATH, and the sandbox may hide the profile.
+          allow_login_shell: false,
           ...(sandbox && { analytics: { enabled: false }, check_for_update_on_startup: false }),
           features: {
             multi_agent: false,
@@ -123,7 +125,7 @@ function askedServer(server: SharedServer): object {
 /** One piece of a shell word in which nothing expands: in single quotes, in double quotes, or bare. */
 const LITERAL_PIECE = /'([^']*)'|"((?:[^"\\$`]|\\[^])*)"|([\w@%+=:,./-]+)/gy;
 
-/** codex-acp 2.13 takes `bash -lc` off a command, but leaves it quoted as one word if that took both kinds of quote. */
+/** codex-acp 2.13 takes `bash -c` off a command, but leaves it quoted as one word if that took both kinds of quote. */
 function unquoted(command: string): string {
   const pieces = [...command.matchAll(LITERAL_PIECE)];
   if (pieces.length < 2 || pieces.map(([piece]) => piece).join('') !== command) return command;
