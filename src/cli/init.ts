@@ -128,5 +128,6 @@ function endingOf({ file }: Proposal, { status, trials }: Outcome): string {
       : [`          (runs again only after a change to ${last.setupInputs.join(', ')})`]),
     `  verify: ${last.verify}`,
     ...last.notes,
+    'Commit the file to share it with your team.',
   ].join('\n');
 }

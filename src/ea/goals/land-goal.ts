@@ -112,7 +112,7 @@ export function landGoal(
     return {
       landed: true,
       commit: verdict.commit,
-      message: `It ${checked} and has landed on ${target} as ${verdict.commit.slice(0, 8)}.`,
+      message: `It ${checked} and has landed on ${target}, which is now at ${verdict.commit.slice(0, 8)}.`,
     };
   }
 
