@@ -21,7 +21,7 @@ export const setUpTests: Command = async (views, argument) => {
     const trials = await tryWithProgress(client, candidates);
     const last = trials.at(-1);
     if (last?.passed) {
-      const saved = `The tests pass. Saved in .cadre/config.yaml: ${oneLine(shownAsOne(last), 300)}.`;
+      const saved = `The tests pass. Cadre saved "${oneLine(shownAsOne(last), 300)}" in .cadre/config.yaml.`;
       return void vscode.window.showInformationMessage(inert([saved, ...last.notes].join(' ')));
     }
     for (const trial of trials) if (!trial.passed) views.log.warn([trial.evidence, trial.advice].join('\n').trim());
