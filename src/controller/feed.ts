@@ -46,7 +46,7 @@ export class Feed implements Disposable {
   ) {
     this.disposables.add(org.onChange.on((key) => this.mark(this.changed, key)));
     this.disposables.add(slack.onStatus.on(() => this.sendSummaries()));
-    this.disposables.add(goals.onChange.on(() => this.orgMessages.isHeard && this.sendSummaries()));
+    this.disposables.add(goals.onChange.on(() => this.sendSummaries()));
     this.disposables.add(runs.onChange.on((id) => this.mark(this.changedRuns, id)));
     this.disposables.add(
       org.services.gate.onChange.on((change) => {
@@ -73,6 +73,8 @@ export class Feed implements Disposable {
 
   /** Sends the problems and the overview, each only if it differs from what was last sent. */
   sendSummaries(): void {
+    // Whoever subscribes later begins with a snapshot.
+    if (!this.orgMessages.isHeard) return void (this.sent = {});
     const [problems, overview] = [this.problems(), overviewOf(this.org, this.goals.summaries)];
     if (!isDeepStrictEqual(overview, this.sent.overview)) this.orgMessages.emit({ kind: 'overview', overview });
     if (!isDeepStrictEqual(problems, this.sent.problems)) this.orgMessages.emit({ kind: 'problems', problems });
@@ -134,7 +136,6 @@ export class Feed implements Disposable {
   }
 
   private sendChanged(): void {
-    // Whoever subscribes later begins with a snapshot.
     if (!this.orgMessages.isHeard) {
       this.changed.clear();
       this.changedRuns.clear();
