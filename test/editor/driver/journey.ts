@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { endCommands } from '../../support/cli';
 import { scratchDir } from '../../support/scratch';
 import type { Workspace } from '../../support/workspace';
@@ -8,6 +9,7 @@ import { folderHeld, openEditor, type Editor } from './editor';
 const EXTENSIONS = ['../builtin-model-extension', '../chat-tools-extension', '../github-account-extension'];
 /** Other tests run beside these, so a step can take many times as long as it does alone. */
 const STEP_TIMEOUT_MS = 60_000;
+const FOLDERS_MS = 15_000;
 
 let application: Promise<Application> | undefined;
 let editor: Editor | undefined;
@@ -45,7 +47,10 @@ export async function openFolder(
   { env, ...options }: WindowOptions = {},
 ): Promise<Editor> {
   const opened = await openWindow({ workspace: folder, env: { CADRE_HOME: home, ...env }, ...options });
-  await folderHeld({ folder, home });
+  const held = folderHeld({ folder, home }).then(() => true);
+  // The web build now and then starts without the folders of a `.code-workspace` file, and stays so.
+  const noFolders = opened.page.getByText('You have not yet added a folder');
+  while (!(await Promise.race([held, sleep(FOLDERS_MS)]))) if (await noFolders.isVisible()) await opened.reload();
   return opened;
 }
 
