@@ -10,7 +10,7 @@ export const OWN_TARGET = `${process.platform}-${process.arch}`;
 const MAX_BYTES = 10_000_000;
 
 export function build() {
-  run(process.execPath, ['esbuild.mjs']);
+  run(process.execPath, ['bundle.mjs']);
 }
 
 /** With the library's types. */
