@@ -27,9 +27,8 @@ import { grantsFold } from '../permissions/grants';
 import { Journal, type Ledger, type StoreError } from '../store/journal';
 import { stateDirOf } from '../store/layout';
 import { noteFolder, relocator } from '../store/places';
-import type { Processes } from '../system/child';
 import { Disposables } from '../system/disposable';
-import { createProcesses } from '../system/guard/client';
+import { createProcesses, type GuardedProcesses } from '../system/guard/client';
 import { endLeftovers } from '../system/guard/leftovers';
 import { Lifecycle } from '../tasks/lifecycle';
 import { interruptedWork, resumeWork } from '../teams/resumption';
@@ -69,7 +68,7 @@ export class Controller {
   private readonly gate: Gate;
   private readonly feed: Feed;
   private readonly trust: Ledger<Trust, Trust>;
-  private readonly processes: Processes;
+  private readonly processes: GuardedProcesses;
   private readonly environment: UsersEnvironment;
   private readonly disposables = new Disposables();
   /** What starts work by itself. */
@@ -195,6 +194,8 @@ export class Controller {
 
   private start(): void {
     const { org } = this;
+    // Such a command is about to start work. A window may never start any.
+    if (this.host.isBrief) this.processes.prepare();
     org.start();
     this.cleaner.start();
     this.goals.start();

@@ -8,11 +8,16 @@ import { newTag } from './tags';
 /** Each start opens three connections, and macOS lets only 128 wait to be accepted. */
 const STARTS_AT_ONCE = 32;
 
+export interface GuardedProcesses extends Processes {
+  /** Starts the guard now, so that it boots while the caller prepares its first program. */
+  prepare(): void;
+}
+
 /**
  * Starts programs through a guard process that runs `guardScript`. The guard itself starts on first use. With `stateDir`,
  * `endLeftovers` can find them should this process be killed.
  */
-export function createProcesses(guardScript: string, stateDir?: string): Processes {
+export function createProcesses(guardScript: string, stateDir?: string): GuardedProcesses {
   const commonTag = newTag();
   let note: string | undefined;
   const links = new Set<GuardLink>();
@@ -46,6 +51,7 @@ export function createProcesses(guardScript: string, stateDir?: string): Process
   return {
     spawn: (launch) => start((link) => link.spawn(launch)),
     spawnInTerminal: (launch, size, onOutput) => start((link) => spawnInTerminal(link, launch, size, onOutput)),
+    prepare: () => void start(() => Promise.resolve()).catch(() => undefined),
     dispose: () => (disposal ??= closeLinks()),
   };
 }
