@@ -5,6 +5,7 @@ import { spendSchema } from '../agents/events';
 import { goalForWorkOf } from '../agents/goal-of';
 import { agentWithKey, isLive, readerOf } from '../agents/hierarchy';
 import type { Org } from '../agents/org';
+import type { Goal } from '../changes/goals/state';
 import { whyNoRemote } from '../config/remote';
 import { hasRemoteWork } from '../config/team';
 import { Refusal } from '../operations/refusal';
@@ -74,6 +75,11 @@ export class Runs implements RunIndex {
   /** Oldest first. */
   get all(): RunSummary[] {
     return [...this.index.state.keys()].map((id) => this.summary(id));
+  }
+
+  /** The run that a goal is, and those that its agents have started, unless they were pruned. */
+  ofGoal({ run, teams = [] }: Pick<Goal, 'run' | 'teams'>): RunSummary[] {
+    return [run, ...teams].flatMap((id) => (id !== undefined && this.has(id) ? this.summary(id) : []));
   }
 
   /** What one EA and its workers share. */

@@ -130,6 +130,8 @@ export interface Goal extends z.infer<typeof options> {
   ea: number;
   /** The run that it is. */
   run?: string;
+  /** The runs that its agents have started. */
+  teams?: string[];
   title: string;
   /** The first that the title comes from, and the latest. */
   requests: string[];
@@ -197,7 +199,10 @@ const appliers: { [Kind in GoalEvent['kind']]: Apply<Kind> } = {
     goal.earlierMs += goal.workedAt - goal.askedAt;
     Object.assign(goal, { askedAt: at, workedAt: at, answer: undefined, denials: [], isBudgetDeclined: false });
   },
-  run_added: (goal, { run }, state) => void state.runs.set(run, goal.id),
+  run_added(goal, { run }, state) {
+    state.runs.set(run, goal.id);
+    (goal.teams ??= []).push(run);
+  },
   aimed: (goal, event) => void (goal.target = event.target),
   stacked: (goal, event) =>
     void Object.assign(goal, { stack: event.stack, evidence: event.stack.evidence ?? goal.evidence }),

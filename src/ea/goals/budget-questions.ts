@@ -46,9 +46,7 @@ export class BudgetQuestions {
     const { goals } = org.changes;
     return work.busyWith(goal, async () => {
       const since = goal.renewal?.at ?? 0;
-      const failed = runs.all.filter(
-        ({ id, phase, endedAt = 0 }) => phase === 'failed' && endedAt >= since && goals.ofRun(id) === goal,
-      );
+      const failed = runs.ofGoal(goal).filter(({ phase, endedAt = 0 }) => phase === 'failed' && endedAt >= since);
       const held = work.progressOf(goal).members.filter(({ agent }) => agent.hold?.kind === 'interrupted');
       const renew = async (): Promise<void> => {
         const renewed = goals.record({ kind: 'budget_renewed', id: goal.id });

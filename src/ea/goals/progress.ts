@@ -31,7 +31,7 @@ export class GoalProgress {
   /** `isBusy`: Cadre is at work on its branch. */
   constructor(
     private readonly org: Org,
-    private readonly runs: Pick<Runs, 'all' | 'has' | 'summary'>,
+    private readonly runs: Pick<Runs, 'ofGoal' | 'has' | 'summary'>,
     private readonly goal: Goal,
     private readonly isBusy: boolean,
   ) {
@@ -42,12 +42,11 @@ export class GoalProgress {
 
   /** Whether it will go on by itself. */
   get isAtWork(): boolean {
-    const { goals } = this.org.changes;
     return (
       this.isBusy ||
       this.members.some(({ hasTurnToTake }) => hasTurnToTake) ||
       this.changes.some(isInQueue) ||
-      this.runs.all.some(({ id, endedAt }) => endedAt === undefined && goals.ofRun(id) === this.goal)
+      this.runs.ofGoal(this.goal).some(({ endedAt }) => endedAt === undefined)
     );
   }
 
@@ -214,9 +213,7 @@ export class GoalProgress {
   private get leftUndone(): string[] {
     const { goal, runs } = this;
     const { goals } = this.org.changes;
-    const teams = runs.all.filter(
-      ({ id, endedAt = 0 }) => id !== goal.run && goals.ofRun(id) === goal && endedAt >= goal.askedAt,
-    );
+    const teams = runs.ofGoal(goal).filter(({ id, endedAt = 0 }) => id !== goal.run && endedAt >= goal.askedAt);
     return [
       ...goals.unmergedOf(goal).map((change) => this.faultOf(change, false) ?? `${change.id} has not been merged.`),
       ...teams.flatMap(({ id, name, phase }) =>
