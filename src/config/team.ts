@@ -126,7 +126,8 @@ export const teamSchema = z
       .describe('An agent of the team that must approve each change. Default: the setting `landing.reviewer`.'),
     agents: z.array(teamAgent).min(1, 'a team needs at least one agent').describe("The team's agents."),
     tasks: z
-      .array(teamTask)
+      // A team can have many thousands, and this checks them in half the time.
+      .array(z.compile(teamTask))
       .min(1, 'list a task, or leave "tasks" out to have them planned')
       .optional()
       .describe('The tasks to run. If you leave them out, the coordinator plans them from the goal.'),

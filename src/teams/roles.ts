@@ -25,9 +25,11 @@ export function coordinatorOf({
   return { ...coordinator, name };
 }
 
+const optionsAlone = z.object(builtinOptions.shape);
+
 /** The built-in agent's options that a role sets for itself. */
 export function ownOptions(role: object): BuiltinOptions {
-  return z.object(builtinOptions.shape).parse(role);
+  return optionsAlone.parse(role);
 }
 
 /** A backend's `cwd` is relative to the folder of the run's owner. */
