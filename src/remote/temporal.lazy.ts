@@ -151,17 +151,18 @@ export class Temporal {
 
   /** The identities that have polled a task queue within so many seconds. */
   async pollers(taskQueue: string, withinSeconds: number, signal: AbortSignal): Promise<string[]> {
-    // Only the enhanced mode (1) looks at every partition of the queue. Type 2 is for activities.
-    const request = {
-      namespace: this.namespace,
-      taskQueue: { name: taskQueue },
-      apiMode: 1,
-      taskQueueTypes: [2],
-      reportPollers: true,
-    };
-    const found = await this.call((service) => service.describeTaskQueue(request), signal);
-    return Object.values(found?.versionsInfo ?? {})
-      .flatMap(({ typesInfo }) => Object.values(typesInfo ?? {}).flatMap(({ pollers }) => pollers ?? []))
+    // Only the enhanced mode (1) looks at every partition of the queue, but the server keeps its answer for five seconds.
+    // The plain mode is fresh, and so shows a runner that has just started. Type 2 is for activities.
+    const modes = [{ apiMode: 1, taskQueueTypes: [2], reportPollers: true }, { taskQueueType: 2 }];
+    const queue = { namespace: this.namespace, taskQueue: { name: taskQueue } };
+    const [complete, fresh] = await Promise.all(
+      modes.map((mode) => this.call((service) => service.describeTaskQueue({ ...queue, ...mode }), signal)),
+    );
+    return [
+      ...Object.values(complete?.versionsInfo ?? {}).flatMap(({ typesInfo }) => Object.values(typesInfo ?? {})),
+      fresh,
+    ]
+      .flatMap((part) => part?.pollers ?? [])
       .filter(({ lastAccessTime }) => Date.now() / 1000 - Number(lastAccessTime?.seconds) < withinSeconds)
       .map(({ identity }) => identity ?? '');
   }

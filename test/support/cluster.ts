@@ -36,7 +36,7 @@ async function end(child: ChildProcess, signal: NodeJS.Signals = 'SIGKILL') {
  * through mutual TLS and the remote through `git daemon`, and sees no folder of a controller's. That needs a test whose own
  * network is private.
  */
-export async function startCluster({ apart = false } = {}) {
+export async function startCluster({ apart = false, serverSettings = [] } = {}) {
   const root = scratchDir();
   const env = { PATH: SYSTEM_PATH, HOME: root, TEMPORAL_VERSION_CHECK_DISABLED: '1' };
   const [port, gitPort] = [await freePort(() => false), await freePort(() => false)];
@@ -49,8 +49,9 @@ export async function startCluster({ apart = false } = {}) {
   let server: ChildProcess;
   async function startServer() {
     const args = ['server', 'start-dev', '--headless', '--ip', '127.0.0.1', '--port', String(port)];
-    const quiet = ['--log-level', 'never', '--dynamic-config-value', 'frontend.enableServerVersionCheck=false'];
-    server = spawn(temporal, [...args, '--db-filename', database, ...quiet], {
+    for (const setting of ['frontend.enableServerVersionCheck=false', ...serverSettings])
+      args.push('--dynamic-config-value', setting);
+    server = spawn(temporal, [...args, '--db-filename', database, '--log-level', 'never'], {
       env,
       stdio: ['ignore', 'pipe', 'inherit'],
     });

@@ -7,7 +7,8 @@ import { until } from '../../support/until';
 
 describe('a team on a runner', () => {
   let cluster: Cluster;
-  before(async () => (cluster = await startCluster()));
+  // The server keeps its first list of runners, which is empty, for the whole test and not only for five seconds.
+  before(async () => (cluster = await startCluster({ serverSettings: ['matching.TaskQueueInfoByBuildIdTTL="1h"'] })));
   after(async () => (await endCommands(), cluster.stop()));
 
   it('waits for a runner, works and is verified there, and lands here', async () => {
@@ -57,6 +58,7 @@ describe('a team on a runner', () => {
     assert.deepEqual(
       path.map(({ state }) => state),
       ['ready', 'ready', 'ready'],
+      path.map(({ detail }) => detail).join('\n'),
     );
     assert.match(path[2].detail, /^far: Cadre .* of 2 slots in use, scripted\nOne of them has fetched/);
 
