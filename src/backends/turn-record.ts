@@ -4,6 +4,7 @@ import type { SessionUpdate, ToolCallStatus, ToolCallUpdate } from '@agentclient
 import { PRIVATE_DIR, PRIVATE_FILE } from '../store/layout';
 import { messageOf } from '../system/errors';
 import { headAndTail } from '../system/excerpt';
+import { TextBuffer } from '../system/text-buffer';
 import { TextTail } from '../system/text-tail';
 import { textOf } from './tool-text';
 
@@ -34,7 +35,7 @@ export interface TurnProduct {
 /** Collects what an agent produces for one task, in flat memory however much that is. */
 export class TurnRecord {
   /** All of the output, or its head once it has spilled. */
-  private head = '';
+  private head = new TextBuffer();
   private tail = new TextTail(KEPT_AT_EACH_END);
   private bytes = 0;
   private spill: { file: string; descriptor?: number; error?: unknown } | undefined;
@@ -50,7 +51,7 @@ export class TurnRecord {
     } else if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text') {
       // What is said after a tool call is a new paragraph, unless the agent has put a break of its own.
       const joins =
-        this.afterTool && /^\S\S$/.test((this.tail.text || this.head).slice(-1) + update.content.text.charAt(0));
+        this.afterTool && /^\S\S$/.test((this.tail.text || this.head.text).slice(-1) + update.content.text.charAt(0));
       this.afterTool = false;
       this.write(joins ? `\n\n${update.content.text}` : update.content.text);
     }
@@ -66,29 +67,29 @@ export class TurnRecord {
     const { outputFile } = this.finish();
     if (outputFile !== undefined) fs.rmSync(outputFile);
     this.tail = new TextTail(KEPT_AT_EACH_END);
-    [this.head, this.bytes, this.spill, this.afterTool] = ['', 0, undefined, false];
+    [this.head, this.bytes, this.spill, this.afterTool] = [new TextBuffer(), 0, undefined, false];
     this.calls.clear();
   }
 
   finish(): TurnProduct {
     const toolCalls = [...this.calls.values()].map(({ record }) => record);
-    if (!this.spill) return { output: this.head, toolCalls };
+    if (!this.spill) return { output: this.head.text, toolCalls };
     const { file, descriptor, error } = this.spill;
     if (descriptor !== undefined) fs.closeSync(descriptor);
     this.spill.descriptor = undefined;
     const where = error === undefined ? `all of it is in ${file}` : `it could not be saved: ${messageOf(error)}`;
-    const output = `${this.head}\n… the output has ${this.bytes} bytes; ${where} …\n${this.tail.text}`;
+    const output = `${this.head.text}\n… the output has ${this.bytes} bytes; ${where} …\n${this.tail.text}`;
     return { output, ...(error === undefined && { outputFile: file }), toolCalls };
   }
 
   private write(text: string): void {
     this.bytes += Buffer.byteLength(text);
     if (!this.spill && this.bytes <= OUTPUT_LIMIT) {
-      this.head += text;
+      this.head.add(text);
       return;
     }
-    const unsaved = this.spill ? text : this.head + text;
-    if (!this.spill) this.head = unsaved.slice(0, KEPT_AT_EACH_END);
+    const unsaved = this.spill ? text : this.head.text + text;
+    if (!this.spill) (this.head = new TextBuffer()).add(unsaved.slice(0, KEPT_AT_EACH_END));
     const spill = (this.spill ??= { file: this.spillFile() });
     this.tail.add(unsaved);
     if (spill.error !== undefined) return;

@@ -1,6 +1,7 @@
 import type { ContentBlock, PlanEntry, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
 import type { Transcript } from '../store/transcript';
 import { oneLine } from '../system/excerpt';
+import { TextBuffer } from '../system/text-buffer';
 import { TextTail } from '../system/text-tail';
 import type { Entry } from './entry';
 import { isAssignment, type Envelope } from './mail';
@@ -28,7 +29,7 @@ function textOf(block: ContentBlock): string {
 /** Turns what happens to one agent into its transcript, and knows what it is doing now. */
 export class Chat {
   /** The latest message of this turn. `tail` is there once that is too long to keep. */
-  private latest: { head: string; tail?: TextTail } = { head: '' };
+  private latest: { head: TextBuffer; tail?: TextTail } = { head: new TextBuffer() };
   private streaming:
     { n: number; kind: 'message' | 'thought'; messageId: string | undefined; length: number } | undefined;
   private isTask = false;
@@ -45,7 +46,7 @@ export class Chat {
 
   get answer(): string {
     const { head, tail } = this.latest;
-    return tail ? `${head.slice(0, MESSAGE_LIMIT / 2)}\n…\n${tail.text}` : head;
+    return tail ? `${head.text.slice(0, MESSAGE_LIMIT / 2)}\n…\n${tail.text}` : head.text;
   }
 
   get activity(): string | undefined {
@@ -60,7 +61,7 @@ export class Chat {
   }
 
   beginTurn(batch: Envelope[]): void {
-    this.latest = { head: '' };
+    this.latest = { head: new TextBuffer() };
     this.isTask = batch.every(({ mail }) => isAssignment(mail));
     this.streaming = this.plan = undefined;
     [this.earlierTools, this.tools] = [this.tools, new Map<string, ToolCard>()];
@@ -158,7 +159,7 @@ export class Chat {
     if (open?.kind !== kind || !sameMessage) {
       if (text.trim() === '') return;
       this.streaming = { n: this.add({ kind, at: Date.now(), text: '' }), kind, messageId, length: 0 };
-      if (kind === 'message') this.latest = { head: '' };
+      if (kind === 'message') this.latest = { head: new TextBuffer() };
     }
     const message = this.streaming;
     if (!message) return;
@@ -174,9 +175,9 @@ export class Chat {
 
   private addToAnswer(text: string): void {
     const { latest } = this;
-    if (latest.tail) latest.tail.add(text);
-    else if ((latest.head += text).length > 2 * MESSAGE_LIMIT)
-      (latest.tail = new TextTail(MESSAGE_LIMIT / 2)).add(latest.head);
+    (latest.tail ?? latest.head).add(text);
+    if (!latest.tail && latest.head.length > 2 * MESSAGE_LIMIT)
+      (latest.tail = new TextTail(MESSAGE_LIMIT / 2)).add(latest.head.text);
   }
 
   /** An update may come late, for a call of the turn before. A new call may reuse that turn's id. */
