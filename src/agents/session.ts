@@ -176,7 +176,10 @@ export class AgentSession {
       secrets: services.secrets,
       resume: agent.conversation ? { id: agent.conversation, contextUsed: agent.context?.used ?? 0 } : undefined,
       mcp: { name: 'cadre', ...server, connected: new Promise((resolve) => (this.onMcpConnected = resolve)) },
-      operations: services.operationsFor(agent.key),
+      // Most backends never read them, and their code is loaded on first use.
+      get operations() {
+        return services.operationsFor(agent.key);
+      },
       signal,
       onScreenChange: () => owner.onSignOfLife(),
       settleSeconds: () => services.settings.current.health.idleWarning,

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { cadre, endCommands, serve } from '../support/cli';
@@ -14,10 +15,10 @@ function sourcesOf(file: string): string[] {
   return name.startsWith('node_modules') ? [name] : JSON.parse(fs.readFileSync(`${file}.map`, 'utf8')).sources;
 }
 
-/** A place whose `cadre` command notes what it has loaded. `sources` reads that once the command has ended. */
-function watched({ folder, env, stage }: Workspace) {
+/** A place where the program `main` notes what it has loaded. `sources` reads that once the program has ended. */
+function watched({ folder, env, stage }: Workspace, main = 'cli.js') {
   const [preload, list] = ['preload.cjs', 'loaded'].map((name) => path.join(stage, name));
-  fs.writeFileSync(preload, `if (process.argv[1].endsWith('cli.js')) ${LIST_AT_EXIT}`);
+  fs.writeFileSync(preload, `if (process.argv[1].endsWith('${main}')) ${LIST_AT_EXIT}`);
   const sources = () =>
     fs
       .readFileSync(list, 'utf8')
@@ -28,7 +29,7 @@ function watched({ folder, env, stage }: Workspace) {
   return { folder, env: { ...env, NODE_OPTIONS: `--require ${preload}`, LIST: list }, sources };
 }
 
-describe('what the built command loads', () => {
+describe('what the built command and library load', () => {
   afterEach(endCommands);
 
   it('holds a folder without the operations, the shell parser, or the code that reads a project', async () => {
@@ -51,6 +52,19 @@ describe('what the built command loads', () => {
       assert.match(place.sources(), /remote\/pool\.ts/);
       assert.doesNotMatch(place.sources(), /temporal|grpc|remote\/broker|src\/runner\//);
     }
+  });
+
+  it("runs a program's own backend without the operations, which it never reads", () => {
+    const workspace = createWorkspace();
+    const { folder, env, sources } = watched(workspace, 'own.cjs');
+    workspace.write(
+      'own.cjs',
+      `const { Cadre } = require(${JSON.stringify(path.join(DIST, 'index.js'))});
+      new Cadre().runAgent({ backend: { run: () => 'Done.' } }, 'Go.').then(({ output }) => console.log(output));`,
+    );
+    assert.equal(execFileSync(process.execPath, ['own.cjs'], { cwd: folder, env, encoding: 'utf8' }), 'Done.\n');
+    assert.match(sources(), /controller\/controller\.ts/);
+    assert.doesNotMatch(sources(), /controller\/catalogue/);
   });
 
   it('attaches to a controller without the code of one', async () => {
