@@ -210,12 +210,15 @@ export class Org {
     }
   }
 
-  /** Resolves after the next change to any agent, once what follows from it has begun, or when `signal` aborts. */
-  async nextChange(signal: AbortSignal): Promise<void> {
+  /**
+   * Resolves after the next change to any agent, or the next event of the `others`, once what follows from it has begun.
+   * It also resolves when `signal` aborts.
+   */
+  async nextChange(signal: AbortSignal, ...others: Pick<Emitter<unknown>, 'on'>[]): Promise<void> {
     const changed = new Deferred();
-    const listening = this.onChange.on(() => changed.resolve());
+    const listening = [this.onChange, ...others].map((events) => events.on(() => changed.resolve()));
     await unlessAborted(changed.promise, signal);
-    listening.dispose();
+    for (const each of listening) each.dispose();
     // One agent's turn ends a moment before the next one's begins.
     await setImmediate();
   }

@@ -218,7 +218,7 @@ export class Run {
 
   private async conduct(execution: Execution, begun: Promise<unknown>): Promise<void> {
     const { members, abort } = execution;
-    const watching = this.org.onChange.on(() => {
+    const watching = this.org.onClosing.on(() => {
       if (members.isGone) abort.abort();
     });
     try {

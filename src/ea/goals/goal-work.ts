@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { setImmediate } from 'node:timers/promises';
 import { goalOf } from '../../agents/goal-of';
 import { isLive } from '../../agents/hierarchy';
 import type { Org } from '../../agents/org';
@@ -12,9 +11,7 @@ import { verdictText } from '../../changes/wording';
 import type { ChangeWorkspace } from '../../changes/workspace';
 import { CADRE } from '../../chat/mail';
 import { Refusal } from '../../operations/refusal';
-import { unlessAborted } from '../../system/abort';
 import { Admission } from '../../system/admission';
-import { Deferred } from '../../system/deferred';
 import { Emitter } from '../../system/emitter';
 import type { Runs } from '../../teams/runs';
 import type { Landings } from '../landings';
@@ -24,7 +21,7 @@ import type { GoalResult, GoalView } from './view';
 
 /** Reports each goal's progress, and keeps its branch complete by offering again any change that has dropped off it. */
 export class GoalWork {
-  private readonly onChange = new Emitter();
+  private readonly onWorkEnded = new Emitter();
   /** One entry for each piece of work on a goal's branch that is under way. */
   private readonly busy = new Set<{ goal: Goal }>();
   /** What each change, and its goal's branch, were when it was last offered again. */
@@ -38,10 +35,7 @@ export class GoalWork {
     private readonly org: Org,
     private readonly runs: Runs,
     private readonly landings: Pick<Landings, 'offer' | 'giveBack' | 'reopen'>,
-  ) {
-    org.onChange.on(() => this.onChange.emit());
-    runs.onChange.on(() => this.onChange.emit());
-  }
+  ) {}
 
   /** A command that only reads the stored state starts no work by itself. */
   start(): void {
@@ -83,12 +77,7 @@ export class GoalWork {
   /** Resolves once the goal has finished or needs a person. Rejects on abort. */
   async awaitRest(goal: Goal, signal: AbortSignal): Promise<void> {
     while (this.progressOf(goal).isAtWork) {
-      const changed = new Deferred();
-      const listening = this.onChange.on(() => changed.resolve());
-      await unlessAborted(changed.promise, signal);
-      listening.dispose();
-      // One agent's turn ends a moment before the next one's begins.
-      await setImmediate();
+      await this.org.nextChange(signal, this.runs.onChange, this.onWorkEnded);
       if (signal.aborted) throw new Error('Cadre was closed before the agents had finished.');
     }
   }
@@ -105,7 +94,7 @@ export class GoalWork {
       return await work();
     } finally {
       this.busy.delete(entry);
-      this.onChange.emit();
+      this.onWorkEnded.emit();
     }
   }
 
