@@ -39,13 +39,11 @@ export function mailPrompt(batch: Envelope[], recap?: string): ContentBlock[] {
     const repeated = stage === 'delivered';
     const isOwnVoice = mail.purpose === (mail.from.kind === 'user' ? 'message' : 'task') && mail.from.kind !== 'agent';
     const bare = isOwnVoice && batch.length === 1 && !repeated;
-    const lines = [
-      ...(blocks.length > 0 ? ['\n'] : []),
-      ...(bare ? [] : [heading(mail)]),
-      ...(repeated ? ['(Repeated: your turn on this was cut off. Check what is already done before you go on.)'] : []),
-      mail.text,
-    ];
-    blocks.push({ type: 'text', text: lines.join('\n') }, ...(mail.attachments ?? []).map(attachmentBlock));
+    let lead = blocks.length > 0 ? '\n\n' : '';
+    if (!bare) lead += `${heading(mail)}\n`;
+    if (repeated) lead += '(Repeated: your turn on this was cut off. Check what is already done before you go on.)\n';
+    blocks.push({ type: 'text', text: lead + mail.text });
+    for (const attachment of mail.attachments ?? []) blocks.push(attachmentBlock(attachment));
   }
   return blocks;
 }

@@ -3,12 +3,11 @@ import type { ContentBlock } from '@agentclientprotocol/sdk';
 
 /** A prompt for an agent that takes only text, led by its system prompt. A link becomes a path on a line of its own. */
 export function promptText(content: ContentBlock[], systemPrompt = ''): string {
-  const text = content
-    .map((block) => {
-      if (block.type === 'resource_link')
-        return `\n${block.uri.startsWith('file:') ? fileURLToPath(block.uri) : block.uri}`;
-      return block.type === 'text' ? block.text : '';
-    })
-    .join('');
+  let text = '';
+  for (const block of content) {
+    if (block.type === 'text') text += block.text;
+    if (block.type === 'resource_link')
+      text += `\n${block.uri.startsWith('file:') ? fileURLToPath(block.uri) : block.uri}`;
+  }
   return [systemPrompt, text].filter(Boolean).join('\n\n');
 }

@@ -58,6 +58,7 @@ export function steeringPrompt(member: Member, sent: Envelope[]): Promise<Conten
 }
 
 function forOwnWorktree(member: Member, sent: Envelope[]): Envelope[] {
+  if (!member.bounds) return sent;
   return sent.map((envelope) => {
     const attachments = envelope.mail.attachments?.map((attachment) => inOwnWorktree(member, attachment));
     return attachments ? { ...envelope, mail: { ...envelope.mail, attachments } } : envelope;

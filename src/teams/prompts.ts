@@ -16,16 +16,13 @@ export function taskPrompt(
   memory: SharedMemory,
   { wasCutOff, feedback }: { wasCutOff: boolean; feedback: string | undefined },
 ): string {
-  const inputs = [...new Set(dependsOn)].map(
-    (id) => `## Output of the task "${id}"\n\n${memory.get(resultKey(id))?.value ?? ''}`,
-  );
-  return [
-    description,
-    ...(goal ? [`## The goal that this task is part of\n\n${goal}`] : []),
-    ...inputs,
-    ...(wasCutOff ? [INTERRUPTED] : []),
-    ...(feedback === undefined ? [] : [`## You have worked on this task already\n\n${feedback}`]),
-  ].join('\n\n');
+  const parts = [description];
+  if (goal) parts.push(`## The goal that this task is part of\n\n${goal}`);
+  for (const id of new Set(dependsOn))
+    parts.push(`## Output of the task "${id}"\n\n${memory.get(resultKey(id))?.value ?? ''}`);
+  if (wasCutOff) parts.push(INTERRUPTED);
+  if (feedback !== undefined) parts.push(`## You have worked on this task already\n\n${feedback}`);
+  return parts.join('\n\n');
 }
 
 export function planningPrompt(
