@@ -21,10 +21,13 @@ function otherBuild(claimed: string, { withWorker = true } = {}) {
     filter: (file) => !/\.map$|types$|pages$/.test(file),
   });
   if (withWorker) fs.symlinkSync(path.join(root, 'node_modules'), path.join(copy, 'node_modules'));
-  for (const name of fs.readdirSync(path.join(copy, 'dist')).filter((each) => /^part-.*\.js$/.test(each))) {
-    const file = path.join(copy, 'dist', name);
-    fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace(`version="${version}"`, `version="${claimed}"`));
-  }
+  const files = fs
+    .readdirSync(path.join(copy, 'dist'))
+    .filter((name) => /^part-.*\.js$/.test(name))
+    .map((name) => path.join(copy, 'dist', name))
+    .filter((file) => fs.readFileSync(file, 'utf8').includes(`"${version}"`));
+  assert.equal(files.length, 1, 'one part of the build holds the version');
+  fs.writeFileSync(files[0], fs.readFileSync(files[0], 'utf8').replace(`"${version}"`, `"${claimed}"`));
   return path.join(copy, 'dist/cli.js');
 }
 
