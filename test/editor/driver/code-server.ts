@@ -53,6 +53,10 @@ export async function startCodeServer(prefix: string, launch: Launch): Promise<B
   let log = '';
   server.stdout.setEncoding('utf8').on('data', (text: string) => (log += text));
   server.stderr.setEncoding('utf8').on('data', (text: string) => (log += text));
+  const requireAlive = () => {
+    const ending = server.exitCode ?? server.signalCode;
+    if (ending !== null) throw new Error(`code-server ended with ${ending}:\n${log}`);
+  };
   const killServer = () => server.pid !== undefined && signal(-server.pid, 'SIGKILL');
   process.once('exit', killServer);
 
@@ -74,10 +78,11 @@ export async function startCodeServer(prefix: string, launch: Launch): Promise<B
       permissions: ['clipboard-read', 'clipboard-write'],
     });
     const origin = await until('code-server to listen', () => {
-      if (server.exitCode !== null) throw new Error(`code-server ended with code ${server.exitCode}:\n${log}`);
+      requireAlive();
       return /listening on (http:\/\/[\d.]+:\d+)\//.exec(log)?.[1];
     });
     const open: Build['open'] = async (workspace, variables) => {
+      requireAlive();
       fs.writeFileSync(preload, `if (${IS_EXTENSION_HOST}) Object.assign(process.env, ${JSON.stringify(variables)});`);
       return openWindow(await browser.newPage(), origin, server.pid, workspace);
     };
