@@ -35,11 +35,15 @@ export function commandLineOf(pid: number): string {
 
 /** Too short for the system to go through every pid, so a pid seen at both ends is the same process. */
 const PID_STAYS_MS = 250;
+/** An exec takes about a millisecond, unless its process waits for a core or a disk. */
+const EXEC_PATIENCE_MS = 250;
 
 interface ProcEntry extends ProcessEntry {
   dead: boolean;
   /** The environment reads as empty in the middle of an exec. */
   tagsUnknown: boolean;
+  /** Its program was started with an empty environment, so waiting will show no tags. */
+  isBare: boolean;
 }
 
 /** Reads /proc. In a burst of reads only new processes are opened, which keeps ending a short process cheap. */
@@ -54,7 +58,18 @@ class ProcTable implements ProcessTable {
     this.readAt = performance.now();
     let settled = this.scan((pid) => !recent || current === 'all' || current.has(pid));
     for (let again = 0; !settled && again < 2; again++) settled = this.scan(() => false);
+    if (current === 'all') this.awaitExecs();
     return [...this.entries.values()].filter((entry) => !entry.dead && entry.started >= this.born);
+  }
+
+  /** A process that has left its parent and its session is known only by its tag. */
+  private awaitExecs(): void {
+    const deadline = performance.now() + EXEC_PATIENCE_MS;
+    const isInExec = ({ tagsUnknown, isBare }: ProcEntry): boolean => tagsUnknown && !isBare;
+    while ([...this.entries.values()].some(isInExec) && performance.now() < deadline) {
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+      this.scan(() => false);
+    }
   }
 
   /** False when a process changed under the scan: it may have left a child that the listing missed. */
@@ -96,6 +111,8 @@ function readStat(pid: number): Omit<ProcEntry, 'tags' | 'tagsUnknown'> | undefi
     session: Number(fields[3]),
     started: Number(fields[19]),
     dead,
+    // An exec sets the start of the code last, after both ends of the environment.
+    isBare: fields[23] !== '0' && fields[47] === fields[48],
   };
 }
 
