@@ -42,6 +42,8 @@ const QUIET_SETTINGS = {
   'workbench.startupEditor': 'none',
   // With no graphics card, every frame of a spinner or a cursor is drawn by the processor.
   'editor.cursorBlinking': 'solid',
+  // A click that is tried again scrolls its line to the top, where a sticky line would cover it.
+  'editor.stickyScroll.enabled': false,
   'workbench.reduceMotion': 'on',
   // The web build would save by itself, unlike the desktop.
   'files.autoSave': 'off',
