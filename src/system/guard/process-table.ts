@@ -40,10 +40,10 @@ const EXEC_PATIENCE_MS = 250;
 
 interface ProcEntry extends ProcessEntry {
   dead: boolean;
-  /** The environment reads as empty in the middle of an exec. */
-  tagsUnknown: boolean;
   /** Its program was started with an empty environment, so waiting will show no tags. */
   isBare: boolean;
+  /** Set while its environment has only read as empty, as it does in the middle of an exec. */
+  tagsUnknownSince?: number;
 }
 
 /** Reads /proc. In a burst of reads only new processes are opened, which keeps ending a short process cheap. */
@@ -57,19 +57,20 @@ class ProcTable implements ProcessTable {
     const recent = performance.now() - this.readAt < PID_STAYS_MS;
     this.readAt = performance.now();
     let settled = this.scan((pid) => !recent || current === 'all' || current.has(pid));
-    for (let again = 0; !settled && again < 2; again++) settled = this.scan(() => false);
-    if (current === 'all') this.awaitExecs();
+    for (let rescans = 2; ; settled = this.scan(() => false)) {
+      if (this.awaitsTag()) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+      else if (settled || rescans-- === 0) break;
+    }
     return [...this.entries.values()].filter((entry) => !entry.dead && entry.started >= this.born);
   }
 
-  /** A process that has left its parent and its session is known only by its tag. */
-  private awaitExecs(): void {
-    const deadline = performance.now() + EXEC_PATIENCE_MS;
-    const isInExec = ({ tagsUnknown, isBare }: ProcEntry): boolean => tagsUnknown && !isBare;
-    while ([...this.entries.values()].some(isInExec) && performance.now() < deadline) {
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
-      this.scan(() => false);
-    }
+  /** Only the tag can place a process that is outside its parent's session, unless this process started it. */
+  private awaitsTag(): boolean {
+    const earliest = performance.now() - EXEC_PATIENCE_MS;
+    return [...this.entries.values()].some(
+      ({ tagsUnknownSince = -Infinity, parent, session }) =>
+        tagsUnknownSince > earliest && parent !== process.pid && session !== this.entries.get(parent)?.session,
+    );
   }
 
   /** False when a process changed under the scan: it may have left a child that the listing missed. */
@@ -81,9 +82,9 @@ class ProcTable implements ProcessTable {
       const pid = Number(name);
       if (!pid) continue;
       const known = before.get(pid);
-      const entry = known && !known.tagsUnknown && !isStale(pid) ? known : this.open(pid, known);
+      const entry = known && known.tagsUnknownSince === undefined && !isStale(pid) ? known : this.open(pid, known);
       if (entry) this.entries.set(pid, entry);
-      if (!entry || (entry.dead && !known?.dead) || (entry.tagsUnknown && !known)) settled = false;
+      if (!entry || (entry.dead && !known?.dead)) settled = false;
     }
     return settled;
   }
@@ -91,14 +92,16 @@ class ProcTable implements ProcessTable {
   private open(pid: number, known: ProcEntry | undefined): ProcEntry | undefined {
     const stat = readStat(pid);
     if (!stat) return undefined;
-    if (known?.started === stat.started && !known.tagsUnknown) return { ...stat, tags: known.tags, tagsUnknown: false };
+    const earlier = known?.started === stat.started ? known : undefined;
+    if (earlier && earlier.tagsUnknownSince === undefined) return { ...stat, tags: earlier.tags };
     const couldBeOurs = !stat.dead && stat.session !== 0 && stat.started >= this.born;
     const environment = couldBeOurs ? readProc(pid, 'environ') : undefined;
-    return { ...stat, tags: tagsIn(environment ?? ''), tagsUnknown: environment === '' };
+    if (environment !== '' || stat.isBare) return { ...stat, tags: tagsIn(environment ?? '') };
+    return { ...stat, tags: [], tagsUnknownSince: earlier?.tagsUnknownSince ?? performance.now() };
   }
 }
 
-function readStat(pid: number): Omit<ProcEntry, 'tags' | 'tagsUnknown'> | undefined {
+function readStat(pid: number): Omit<ProcEntry, 'tags'> | undefined {
   const text = readProc(pid, 'stat');
   if (!text) return undefined;
   // Fields follow the program's name, which may itself hold spaces and brackets. See proc_pid_stat(5).
@@ -116,10 +119,19 @@ function readStat(pid: number): Omit<ProcEntry, 'tags' | 'tagsUnknown'> | undefi
   };
 }
 
+/** Linux lets a program's arguments and environment take 6 MB at most. Pages that stay untouched cost no memory. */
+const procBuffer = Buffer.allocUnsafeSlow(6 * 1024 * 1024);
+
 /** Undefined when the process has ended or is another user's. */
 function readProc(pid: number, file: string): string | undefined {
   try {
-    return fs.readFileSync(`/proc/${pid}/${file}`, 'utf8');
+    const descriptor = fs.openSync(`/proc/${pid}/${file}`, 'r');
+    try {
+      // A single read is whole or empty. An exec between two reads would cut the text short.
+      return procBuffer.toString('utf8', 0, fs.readSync(descriptor, procBuffer));
+    } finally {
+      fs.closeSync(descriptor);
+    }
   } catch (error) {
     if (['ENOENT', 'ESRCH', 'EACCES', 'EPERM'].includes(codeOf(error) ?? '')) return undefined;
     throw error;
