@@ -42,9 +42,9 @@ const QUIET_SETTINGS = {
   'workbench.startupEditor': 'none',
   // With no graphics card, every frame of a spinner or a cursor is drawn by the processor.
   'editor.cursorBlinking': 'solid',
+  'workbench.reduceMotion': 'on',
   // A click that is tried again scrolls its line to the top, where a sticky line would cover it.
   'editor.stickyScroll.enabled': false,
-  'workbench.reduceMotion': 'on',
   // The web build would save by itself, unlike the desktop.
   'files.autoSave': 'off',
   // These keep terminal text, dialogs and menus in the DOM, where a test can reach them.
