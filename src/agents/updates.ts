@@ -1,4 +1,5 @@
 import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
+import { countsAnew } from '../backends/contract';
 import { isMailing } from './exchanges';
 import type { Member } from './member';
 
@@ -73,8 +74,8 @@ function bookUsage(member: Member, { used, size, cost }: SessionUpdate & { sessi
   if (used < COMPACTED_TO * (member.context?.used ?? 0)) member.needsBriefing = true;
   member.context = { used, size };
   if (cost?.currency !== 'USD' || cost.amount === agent.costTotal) return;
-  const countsAnew = cost.amount < (agent.costTotal ?? 0) && !member.session.knownBackend?.keepsCostTotal;
-  if (countsAnew) member.note({ kind: 'usage', key: agent.key, costTotal: 0 });
+  if (countsAnew(member.session.knownBackend, agent.costTotal ?? 0, cost.amount))
+    member.note({ kind: 'usage', key: agent.key, costTotal: 0 });
   member.note({ kind: 'usage', key: agent.key, costTotal: cost.amount, context: member.context });
 }
 

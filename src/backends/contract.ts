@@ -202,3 +202,12 @@ export function faultOf(error: unknown): Fault {
   if (error instanceof BackendError) return error.fault;
   return { kind: error instanceof Refusal ? 'missing' : 'failed', message: redact(messageOf(error)) };
 }
+
+/** Whether a reported cost belongs to a new count from zero, which most agents begin in each process. */
+export function countsAnew(
+  backend: Pick<Backend, 'keepsCostTotal'> | undefined,
+  total: number,
+  reported: number,
+): boolean {
+  return reported < total && !backend?.keepsCostTotal;
+}

@@ -1,5 +1,5 @@
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
-import type { Tokens } from '../backends/contract';
+import { countsAnew, type Tokens } from '../backends/contract';
 import type { TurnJob, TurnOutcome } from '../remote/protocol';
 import { afterAwake } from '../system/awake-timer';
 import { Disposables, type Disposable } from '../system/disposable';
@@ -50,8 +50,7 @@ export class TurnLimits implements Disposable {
     if (update.sessionUpdate === 'usage_update') {
       used.growth = update.used - before.contextUsed;
       if (update.cost?.currency !== 'USD') return;
-      // Such a backend counts anew in each process.
-      if (update.cost.amount < before.costTotal && !before.keepsCostTotal) before.costTotal = 0;
+      if (countsAnew(before, before.costTotal, update.cost.amount)) before.costTotal = 0;
       used.costUsd = update.cost.amount - before.costTotal;
     }
     // A tool call means another request to the model. An agent that is writing its last answer may finish it.
