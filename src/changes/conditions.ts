@@ -1,6 +1,6 @@
 import { hasLanded, isGivenUp } from './history';
 import { awaitsOpinion } from './opinions/due';
-import { holdOf, isNamed } from './state';
+import { holdOf, isNamed, rulesOf } from './state';
 import type { Verdict } from './verdict';
 import { listed } from './wording';
 import type { ChangeWorkspace } from './workspace';
@@ -42,6 +42,16 @@ export async function precondition(workspace: ChangeWorkspace, mayReturn: boolea
   return change.holds.length > 0 && !isFree ? held(change.holds.join(' ')) : undefined;
 }
 
+/** Nothing lands by itself without the tests that its folder asks for, which may only lack the user's approval. */
+function untested({ change, shared }: ChangeWorkspace): Verdict | undefined {
+  const { settings } = shared.services;
+  const isWanted = (): boolean =>
+    rulesOf(change, { ...settings.current.landing, verify: settings.unapprovedVerify }).verify.length > 0;
+  if (!isWanted()) return undefined;
+  const reason = `It is untested, because you have not approved this folder's \`verify\`. Run "cadre init" to approve it, or "cadre land ${change.id}" to land the change untested.`;
+  return { kind: 'blocked', reason, lasts: () => Promise.resolve(settings.unapprovedVerify !== '') };
+}
+
 /** Why a change that has passed is not to land now. */
 export async function withholding(workspace: ChangeWorkspace, verified: boolean): Promise<Verdict | undefined> {
   const { change, shared } = workspace;
@@ -50,7 +60,8 @@ export async function withholding(workspace: ChangeWorkspace, verified: boolean)
   const evidence = oldTests && `With the old tests: ${oldTests.evidence}`;
   if (isDueToLand(workspace)) {
     const hold = holdOf(change);
-    return hold === undefined || isNamed(change) ? undefined : held(hold, evidence);
+    if (hold !== undefined && !isNamed(change)) return held(hold, evidence);
+    return verified || change.approval !== undefined ? undefined : untested(workspace);
   }
   const since = lapsedApproval === undefined ? [] : await shared.repository.git.changedPaths(lapsedApproval, head);
   const reasons = [

@@ -45,6 +45,7 @@ export class LiveSettings implements Disposable {
   private readonly disposables = new Disposables();
   private readonly lastValid = new Map<string, SettingsLayer>();
   private chosenValues: Chosen = {};
+  private ignoredVerify = '';
   private checkedAt = -Infinity;
   private loaded = { stamp: '', settings: DEFAULT_SETTINGS, problems: new Array<Problem>(), confines: true };
 
@@ -84,6 +85,12 @@ export class LiveSettings implements Disposable {
   get chosen(): Chosen {
     this.refreshIfDue();
     return this.chosenValues;
+  }
+
+  /** The folder's `landing.verify`, if that is ignored until the user approves it. Otherwise it is empty. */
+  get unapprovedVerify(): string {
+    this.refreshIfDue();
+    return this.ignoredVerify;
   }
 
   get trusted(): boolean {
@@ -142,8 +149,10 @@ export class LiveSettings implements Disposable {
 
   private folderLayer(base: Settings, problems: Problem[]): SettingsLayer {
     const whole = this.readFile(this.folderFile, problems);
+    this.ignoredVerify = '';
     if (this.sources.trusted()) return whole;
     const { layer, ignored } = withoutPrivileges(base, whole, this.sources.approved?.());
+    if (ignored.includes('landing.verify')) this.ignoredVerify = whole.landing?.verify?.trim() ?? '';
     if (ignored.length > 0) {
       const hasLines = ignored.includes('landing.setup') || ignored.includes('landing.verify');
       const narrower = hasLines ? ' To approve only its setup and verify commands, run "cadre init".' : '';

@@ -4,9 +4,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { cadre, CLI, endCommands, start } from '../support/cli';
 import { closeHosts, host } from '../support/host';
-import { attempt } from '../support/landing';
+import { attempt, hostRepository } from '../support/landing';
 import { allGone } from '../support/processes';
-import { createRepository } from '../support/repository';
+import { createRepository, teamOf } from '../support/repository';
 import { until } from '../support/until';
 
 const FILE = '.cadre/config.yaml';
@@ -59,6 +59,25 @@ describe('cadre init', () => {
     repository.write(FILE, text);
     await call('trust_folder', { trusted: false });
     assert.match(warning(), /landing.setup, landing.verify/);
+  });
+
+  it("lets nothing land by itself until the folder's test command is approved, and then tests what waits", async () => {
+    const repository = createRepository({ [FILE]: 'landing: { verify: test ! -e bad }\n' });
+    const hosted = await hostRepository(repository);
+    await hosted.run(teamOf({ good: 'touch good', bad: 'touch bad', named: 'touch named' }));
+    for (const task of ['good', 'bad', 'named']) await hosted.blockedBy(task, /untested.*"cadre init"/);
+    assert.deepEqual(['good', 'bad', 'named'].filter(repository.has), []);
+    assert.match(
+      (await cadre(repository, 'doctor')).stdout,
+      /not approved this folder's test command, `test ! -e bad`/,
+    );
+
+    await hosted.call('land_change', { change: 'named' });
+    assert.equal((await hosted.reaches('named', 'landed')).verified, false);
+    await hosted.call('set_up_folder', { setup: '', verify: 'test ! -e bad' });
+    assert.equal((await hosted.reaches('good', 'landed')).verified, true);
+    await hosted.reaches('bad', 'failed');
+    assert.deepEqual(['good', 'bad', 'named'].filter(repository.has), ['good', 'named']);
   });
 
   it('keeps the encoding of the file, and leaves alone one that is invalid or leads elsewhere', async () => {

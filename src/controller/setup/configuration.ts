@@ -30,8 +30,14 @@ export function settingsFiles({ problems, current }: LiveSettings, backends: str
 }
 
 /** It is not run: a test suite may take long, and change files. */
-export function verifyCommand({ settings: { landing } }: Inquiry): Readiness {
+export function verifyCommand({ current: { landing }, unapprovedVerify }: LiveSettings): Readiness {
   if (landing.verify.trim()) return { state: 'ready', detail: `Work lands only if \`${landing.verify}\` passes.` };
+  if (unapprovedVerify)
+    return {
+      state: 'missing',
+      detail: `You have not approved this folder's test command, \`${unapprovedVerify}\`, so work is unverified.`,
+      fix: { text: 'Try it and approve it.', command: 'cadre init' },
+    };
   return {
     state: 'missing',
     detail: 'No test command is set, so work lands unverified.',

@@ -76,7 +76,7 @@ async function partsOf(surroundings: Surroundings, inquiry: Inquiry): Promise<Su
       look: () => settingsFiles(surroundings.settings, [...surroundings.backends.keys()]),
     },
     { id: 'git', name: 'Git', look: () => git(surroundings) },
-    ...(folder ? [{ id: 'verify', name: 'Verification', look: () => verifyCommand(inquiry) }] : []),
+    ...(folder ? [{ id: 'verify', name: 'Verification', look: () => verifyCommand(surroundings.settings) }] : []),
     { id: 'sandbox', name: 'Sandbox', look: () => sandbox(surroundings) },
     { id: 'pty', name: 'Terminals', look: pty },
     { id: 'node', name: 'Node.js for agents', look: () => node(inquiry) },
