@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import type { Attachment, Mail, Sender } from '../chat/mail';
 import { reportOf, type Attempt } from './attempt';
 import { EXCHANGE_LIMIT } from './exchanges';
-import { readerOf, superiorOf } from './hierarchy';
+import { readerOf, seatOf, superiorOf } from './hierarchy';
 import { MailLimits } from './mail-limits';
 import type { Org } from './org';
-import type { AgentRecord } from './state';
+import { ALL_STOPPED, type AgentRecord } from './state';
 import { threadOf } from './threads';
 
 /** Outside clients cannot be told apart from one connection to the next, so they share one rate limit. */
@@ -42,7 +42,10 @@ export class Mailroom {
     this.limits.admit(sender, to, attachments);
     const mail = { ...mailFrom(sender, 'message', text), attachments, thread };
     if (!sender) org.exchanges.reset(to.key);
-    await Promise.all([org.record({ kind: 'mailed', key: to.key, mail }), sender && this.countExchange(sender, to)]);
+    await Promise.all([
+      org.record({ kind: 'mailed', key: to.key, mail }),
+      sender ? this.countExchange(sender, to) : this.resumeSchedules(to),
+    ]);
     return mail.id;
   }
 
@@ -91,5 +94,12 @@ export class Mailroom {
       sender === receiver ? `"${sender.name}" and its own reminders` : `"${sender.name}" and "${receiver.name}"`;
     const message = `Paused: ${who} had ${EXCHANGE_LIMIT} exchanges and did nothing else.`;
     await org.record({ kind: 'held', keys: [sender.key, receiver.key], hold: { kind: 'paused', message } });
+  }
+
+  /** A person's mail on any thread ends the stop of the EA's schedules. Work that was stopped in the main chat stays so. */
+  private async resumeSchedules(reader: AgentRecord): Promise<void> {
+    const { key, hold, mailbox } = seatOf(this.org.state, reader);
+    if (hold?.message === ALL_STOPPED.message && mailbox.every(({ mail }) => mail.purpose === 'event'))
+      await this.org.record({ kind: 'released', key });
   }
 }

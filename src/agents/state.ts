@@ -13,6 +13,11 @@ export const STOPPED = {
   message: 'You stopped it. What is queued waits until you resume it or send another message.',
 } as const;
 
+export const ALL_STOPPED = {
+  kind: 'paused',
+  message: 'You stopped all agents. Its mail and its scheduled events wait until you resume it.',
+} as const;
+
 export interface AgentRecord extends Partial<WorkerSpec> {
   key: number;
   name: string;

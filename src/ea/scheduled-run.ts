@@ -100,7 +100,8 @@ export class ScheduledRuns {
       if (digest !== (await digestUnlessGuarded(org, file))) throw new Refusal(CHANGED);
       const blocker = org.services.blocker(owner.ea);
       if (blocker) throw new Refusal(blocker.message);
-      if (owner.hold?.kind === 'paused') throw new Refusal('Its executive assistant is paused until you resume it.');
+      if (owner.hold?.kind === 'paused')
+        throw new Refusal('Its executive assistant is paused until you resume it or send it a message.');
       if (this.starting.has(file) || runs.all.some((run) => run.file === file && run.endedAt === undefined))
         throw new Refusal('Its last run had not ended.');
       this.starting.add(file);

@@ -1,5 +1,6 @@
 import { isLive } from '../agents/hierarchy';
 import type { Org } from '../agents/org';
+import { ALL_STOPPED } from '../agents/state';
 import type { Landings } from './landings';
 
 /** Stops every turn at once. No report of it wakes anyone, and unread mail waits for a person. */
@@ -12,11 +13,7 @@ export async function stopEverything(
   await org.whilePaused(async () => {
     org.onStopAll.emit(ea);
     await Promise.all([...agents.map((agent) => org.member(agent).stop()), ea === undefined && landings.stopAll()]);
-    const hold = {
-      kind: 'paused',
-      message: 'You stopped all agents. Its mail and its scheduled events wait until you resume it.',
-    } as const;
-    await org.record({ kind: 'halted', keys: agents.map(({ key }) => key), hold });
+    await org.record({ kind: 'halted', keys: agents.map(({ key }) => key), hold: ALL_STOPPED });
     // Whatever they left running goes with their processes. A terminal is the user's to look at, and could not be loaded again.
     const members = agents.map((agent) => org.member(agent)).filter(({ inTerminal }) => !inTerminal);
     await Promise.all(members.map(({ session }) => session.end()));

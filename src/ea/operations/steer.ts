@@ -95,9 +95,11 @@ export const resumeAgent = operation({
   needsHost: true,
   input: z.strictObject({ name: agentName }),
   async run({ name }, { org, scope }) {
-    const agent = scope.findLive(name);
-    if (agent.hold?.kind === 'missing') await org.services.environment(true);
-    await org.record({ kind: 'released', key: agent.key });
+    // "ea" means both the thread that was last active and the root, which has the schedules.
+    for (const { key, hold } of new Set([scope.findLive(name), scope.findReader(name)])) {
+      if (hold?.kind === 'missing') await org.services.environment(true);
+      await org.record({ kind: 'released', key });
+    }
     return { status: 'resumed' };
   },
 });

@@ -67,6 +67,25 @@ describe('scheduled events', () => {
     assert.deepEqual([workspace.prompts('ea').length, cadre.agent('ea').hold.kind], [tries, 'paused']);
   });
 
+  for (const [way, args] of Object.entries({
+    'a new goal': ['ask', 'Again.'],
+    'mail to "ea"': ['send', 'ea', 'Again.'],
+    'resuming "ea"': ['call', 'resume_agent', '{"name":"ea"}'],
+  }))
+    it(`go on after a stop of all agents with ${way}, although a thread was last active`, async () => {
+      const workspace = createWorkspace();
+      const cadre = await host(workspace);
+      await run(workspace, 'ask', 'Hello.');
+      await run(workspace, 'event', 'schedule', 'ea', 'later', '--in', '1h');
+      await cadre.call('stop_all', {});
+      const { stdout } = await run(workspace, 'status');
+      assert.match(stdout, /Paused/);
+
+      assert.equal((await run(workspace, ...args)).code, 0);
+      await cadre.call('schedule_event', { receiver: 'ea', payload: 'now', delay_seconds: 0 });
+      await until('the event', () => workspace.prompts('ea').includes(mail('now')));
+    });
+
   it('cannot keep an agent in a loop, or outlive the agent that scheduled them', async () => {
     const workspace = createWorkspace();
     const remind = (more) => [{ call: 'schedule_event', args: { receiver: 'ea', payload: 'again', ...more } }];
