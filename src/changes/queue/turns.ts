@@ -119,8 +119,11 @@ export class Turns {
 
   /** Takes a change out of the queue, or with none, all that have the turn. Gives the ids of the changes that this ends. */
   async cancel(change?: Change): Promise<string[]> {
-    const chosen = [...this.places].filter(([ticket]) =>
-      change ? ticket.changes.includes(change) : this.current?.tickets.has(ticket),
+    const running = change ? [] : [...(this.current?.tickets ?? [])];
+    // A change that waits for the test of its base would otherwise start the same command again.
+    const meant = change ? [change] : running.flatMap(({ changes, isForBase }) => (isForBase ? changes : []));
+    const chosen = [...this.places].filter(
+      ([ticket]) => running.includes(ticket) || ticket.changes.some((each) => meant.includes(each)),
     );
     for (const [ticket] of chosen) this.withdraw(ticket, new Refusal(CANCELLED));
     await Promise.allSettled(chosen.map(([, { done }]) => done.promise));

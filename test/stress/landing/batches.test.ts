@@ -79,4 +79,17 @@ describe('changes that are ready together', () => {
     assert.deepEqual([landings(await hanging.ended()), landings(await other.ended())], ['stopped', 'landed']);
     assert.match((await command(repository, 'land', '--cancel')).stderr, /Nothing is being verified/);
   });
+
+  it('leave the queue with one cancel while they wait for a test of their base that hangs', async () => {
+    const repository = createRepository();
+    const starts = path.join(repository.stage, 'starts');
+    const cadre = await hostRepository(repository);
+    const run = await cadre.run(
+      teamOf(touching('a'), { verify: `echo start >> ${starts}; echo hangs; exec sleep 600` }),
+    );
+    await until('the output', () => cadre.mirror.overview.queue?.command?.output === 'hangs');
+    await until('its place', () => cadre.mirror.overview.queue?.waiting.length === 1);
+    await cadre.call('cancel_verify', {});
+    assert.deepEqual([landings(await run.ended()), fs.readFileSync(starts, 'utf8')], ['stopped', 'start\n']);
+  });
 });
