@@ -150,12 +150,19 @@ function ask(words: string, flags: AskFlags): Promise<number> {
         : client.call('send_on_thread', { name, thread, text, model }));
       // If this process holds the folder, it also waits for work that is on no thread, which would end when it exits.
       const awaited = { ...asked, only_thread: controller === undefined };
+      const waiting = new AbortController();
       const answered = client
-        .call('await_goal', { goal: id, attending: canPrompt() })
-        .then(() => client.call('await_answer', awaited));
+        .call('await_goal', { goal: id, attending: canPrompt() }, waiting.signal)
+        .then(() => client.call('await_answer', awaited, waiting.signal));
       const answer = await Promise.race([answered, interrupted, timedOut]);
       watching.dispose();
-      if (typeof answer !== 'object') return await stop(client, id, asked, answer, flags);
+      if (typeof answer !== 'object') {
+        const code = await stop(client, id, asked, answer, flags);
+        // A wait that went on would be taken for that of another command.
+        waiting.abort();
+        await Promise.allSettled([answered]);
+        return code;
+      }
       const goal = await client.call('get_goal', { goal: id });
       // The mail of a failed goal is withdrawn, so that it does not run by surprise with the next request. A goal that
       // is out of budget keeps its mail, to go on with later.

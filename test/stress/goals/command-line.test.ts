@@ -40,6 +40,7 @@ describe('a goal on the command line', () => {
     repository.script({ 'Wait.': [{ waitFor: 'ever' }], 'Your change has not landed': [{ run: 'mv a mended' }] });
     const late = await cadre(repository, 'ask', 'Wait.', '--timeout', '0.2s', '--json');
     assert.deepEqual([late.code, JSON.parse(late.stdout).error], [1, 'It was stopped after 0.2 s (--timeout).']);
+    assert.doesNotMatch(late.stderr, /another cadre command/);
 
     const { goal } = JSON.parse((await cadre(repository, 'ask', 'Write a.', '--json')).stdout);
     repository.commit({ clash: '' });
