@@ -58,10 +58,15 @@ export function addPermissionCommands(program: Command): void {
     .option('--revoke', 'stop trusting it')
     .action(({ revoke }: { revoke?: true }) =>
       finish(program, (flags) =>
-        callAndShow(flags, 'trust_folder', { trusted: !revoke }, ({ trusted, isTrustedByEditor }) =>
-          isTrustedByEditor
-            ? 'The command line no longer trusts this folder. VS Code still does, until you run "Manage Workspace Trust" there.'
-            : `This folder is ${trusted ? '' : 'not '}trusted.`,
+        // The folder's warning is about the trust that this command changes.
+        callAndShow(
+          { ...flags, quiet: true },
+          'trust_folder',
+          { trusted: !revoke },
+          ({ trusted, isTrustedByEditor }) =>
+            isTrustedByEditor
+              ? 'The command line no longer trusts this folder. VS Code still does, until you run "Manage Workspace Trust" there.'
+              : `This folder is ${trusted ? '' : 'not '}trusted.`,
         ),
       ),
     );

@@ -59,7 +59,7 @@ export function handOver(member: Member, backend: string): void {
   ];
   void session.end();
   member.context = member.mode = member.limitedSince = undefined;
-  chat.notice('warning', `${to} takes over from ${from}.`);
+  chat.notice('warning', `${to === from ? backend : to} takes over from ${from}.`);
   const overDefault = org.services.settings.current.agent.default;
   member.note({ kind: 'handed_over', key: agent.key, backend, overDefault, note: note.filter(Boolean).join('\n\n') });
 }
