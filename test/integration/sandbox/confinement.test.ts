@@ -112,7 +112,8 @@ describe('a sandboxed agent', function () {
     const url = `http://127.0.0.1:${repository.saved('port').trim()}`;
     assert.equal(
       await until('the server', () =>
-        fetch(url).then(
+        // In Node 20, a program's first `fetch` hangs if its connection is closed at once, as before the server is up.
+        fetch(url, { signal: AbortSignal.timeout(3000) }).then(
           (reply) => reply.text(),
           () => '',
         ),
