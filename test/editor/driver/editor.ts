@@ -83,6 +83,13 @@ export class Editor {
     await until(`the command "${title}"`, offered, START_TIMEOUT_MS);
   }
 
+  /** Clicks a tree's row until `outcome` is there, since VS Code drops a click on a row that it is drawing again. */
+  async openRow(row: Locator, outcome: () => Promise<unknown>): Promise<void> {
+    await row.click();
+    const done = outcome().then(() => true);
+    while (!(await Promise.race([done, sleep(5000)]))) await row.click();
+  }
+
   /** Runs an entry of a row's context menu. */
   async runFromMenu(row: Locator, title: string): Promise<void> {
     const entry = this.page.getByRole('menuitem', { name: title });

@@ -18,8 +18,9 @@ journeys('reviewing a change', () => {
     await call(repository, 'spawn_agent', { name: 'coder', task: 'Make greet say hello.' });
     await showChanges(editor);
     await row(editor, /^Change of coder, Needs review, verified, 2 files/).waitFor();
-    await editor.treeRow('greet.js').click();
-    await editor.runFromMenu(newSide(editor).getByText("'hello '"), 'Accept Hunk');
+    const hunk = newSide(editor).getByText("'hello '");
+    await editor.openRow(editor.treeRow('greet.js'), () => hunk.waitFor());
+    await editor.runFromMenu(hunk, 'Accept Hunk');
     await row(editor, /^greet\.js.*accepted/).waitFor();
     await editor.openFile('greet.js');
     await editor.page.keyboard.press('Control+End');

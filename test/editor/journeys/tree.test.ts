@@ -38,8 +38,7 @@ journeys('the tree of agents', () => {
     await cadre(workspace, 'spawn', 'reader', 'x');
     await editor.treeRow('reader').waitFor();
     assert.deepEqual(await editor.outline(), ['1 project', '2 Default', '2 research', '3 reader']);
-    await editor.treeRow('research').click();
-    await chatOf(editor, 'research');
+    await editor.openRow(editor.treeRow('research'), () => chatOf(editor, 'research'));
     await call(workspace, 'delete_ea', { ea_id: id });
     await chatOf(editor, 'Executive assistant');
   });
