@@ -6,14 +6,8 @@ import { codeOf, messageOf } from '../system/errors';
 import { locate, WrittenDocument } from './document';
 import type { Problem } from './problem';
 import { readDocumentSync } from './read-document';
-import {
-  applyLayer,
-  DEFAULT_SETTINGS,
-  settingsLayer,
-  withoutPrivileges,
-  type Settings,
-  type SettingsLayer,
-} from './settings';
+import { applyLayer, DEFAULT_SETTINGS, settingsLayer, type Settings, type SettingsLayer } from './settings';
+import { withoutPrivileges } from './untrusted';
 
 /** Settings that the host supplies: the editor's, or flags. They win over the files, later over earlier. */
 export interface Override {

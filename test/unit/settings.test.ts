@@ -3,7 +3,8 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { LiveSettings } from '../../src/config/live-settings';
-import { applyLayer, DEFAULT_SETTINGS, withoutPrivileges } from '../../src/config/settings';
+import { applyLayer, DEFAULT_SETTINGS } from '../../src/config/settings';
+import { withoutPrivileges } from '../../src/config/untrusted';
 import { readText, writeText } from '../../src/system/text';
 import { scratchDir } from '../support/scratch';
 
