@@ -45,9 +45,8 @@ export async function precondition(workspace: ChangeWorkspace, mayReturn: boolea
 /** Nothing lands by itself without the tests that its folder asks for, which may only lack the user's approval. */
 function untested({ change, shared }: ChangeWorkspace): Verdict | undefined {
   const { settings } = shared.services;
-  const isWanted = (): boolean =>
-    rulesOf(change, { ...settings.current.landing, verify: settings.unapprovedVerify }).verify.length > 0;
-  if (!isWanted()) return undefined;
+  const onceApproved = rulesOf(change, { ...settings.current.landing, verify: settings.unapprovedVerify });
+  if (onceApproved.verify.length === 0) return undefined;
   const reason = `It is untested, because you have not approved this folder's \`verify\`. Run "cadre init" to approve it, or "cadre land ${change.id}" to land the change untested.`;
   return { kind: 'blocked', reason, lasts: () => Promise.resolve(settings.unapprovedVerify !== '') };
 }
