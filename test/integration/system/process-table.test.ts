@@ -8,7 +8,7 @@ import { isRunning } from '../../support/processes';
 
 const EXEC_FOREVER = 'exec /bin/sh -c "$0" "$0"';
 const TAG = newTag();
-// A long environment takes several reads, and an exec can come between them.
+// If an environment this long were read in parts, an exec could come between them.
 const PADDING = Object.fromEntries(Array.from({ length: 10 }, (_, n) => [`PADDING_${n}`, 'x'.repeat(2000)]));
 
 /** Runs `check` beside a process that only its tag ties to a tree, and that is often in the middle of an exec. */
