@@ -1,4 +1,5 @@
-import { randomUUID } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
+import path from 'node:path';
 import { addsToAnswer, withReplies, type Attempt, type Outcome } from '../agents/attempt';
 import type { Member } from '../agents/member';
 import { TurnRecord, type TurnProduct } from '../backends/turn-record';
@@ -12,28 +13,39 @@ import { messageOf } from '../system/errors';
 import type { TaskEvent, TaskState } from './next-step';
 import type { AgentTask, Return, TaskTeam } from './task';
 
-/** What a team's run asks of one of its members, or Cadre of a reviewer or a judge. */
+/** What a team's run asks of one of its members, or Cadre of a reviewer or a judge. It is plain data, as the result is. */
 export interface AttemptRequest {
   from: Sender;
   prompt: string;
-  team?: TaskTeam;
   retriesLeft: number;
   timeoutSeconds?: number;
   /** Its runner keeps the time, so that a wait for a runner does not count. */
   isRemote?: boolean;
-  /** Cancels it. */
-  signal: AbortSignal;
   /** Its work is finished already, so only its change is offered. */
   isFinished?: boolean;
-  /** Called once it has a slot. It goes ahead if this resolves to true. */
+  /** Where an output goes that is too long to keep in memory. */
+  spillFolder: string;
+}
+
+/** Whoever waits for an attempt, and keeps the record of it. */
+export interface Requester {
+  /** Cancels the attempt. */
+  signal: AbortSignal;
+  team?: TaskTeam;
+  /** Called once the attempt has a slot. It goes ahead if this resolves to true. */
   start(): Promise<boolean>;
   /** Takes the member to a worktree, and gives the change. No retry can mend a failure of this. */
   isolate?(signal: AbortSignal): Promise<Change | undefined>;
-  /** Awaited before its change is offered. */
+  /** Awaited before the change is offered. */
   onFinished?(product: TurnProduct): Promise<void>;
-  /** Where an output goes that is too long to keep in memory. */
-  spillFile(): string;
 }
+
+/** Carries out one attempt. Resolves to nothing if it never started. */
+export type RunAttempt = (
+  member: Member,
+  request: AttemptRequest,
+  requester: Requester,
+) => Promise<AttemptResult | undefined>;
 
 export interface AttemptResult {
   /** With `retry` or `feedback`, there is to be another attempt. Only the first uses a retry. */
@@ -64,6 +76,7 @@ export class Assignment implements AgentTask {
   constructor(
     private readonly member: Member,
     private readonly request: AttemptRequest,
+    private readonly requester: Requester,
     readonly end: (event: TaskEvent) => void,
   ) {}
 
@@ -76,7 +89,7 @@ export class Assignment implements AgentTask {
   }
 
   get team(): TaskTeam | undefined {
-    return this.request.team;
+    return this.requester.team;
   }
 
   get timeoutSeconds(): number | undefined {
@@ -99,14 +112,14 @@ export class Assignment implements AgentTask {
 
   /** Says whether the work may go ahead. */
   async start(signal: AbortSignal): Promise<boolean> {
-    const { request } = this;
+    const { request, requester } = this;
     const { timeoutSeconds: seconds } = request;
-    if (signal.aborted || !(await request.start())) return false;
+    if (signal.aborted || !(await requester.start())) return false;
     this.hasStarted = true;
     if (seconds !== undefined && !request.isRemote)
       this.timer = afterAwake(seconds * 1000, () => this.end({ kind: 'timed-out', seconds }));
     try {
-      this.change = await request.isolate?.(signal);
+      this.change = await requester.isolate?.(signal);
       return true;
     } catch (error) {
       if (error instanceof StoreError) throw error;
@@ -123,7 +136,9 @@ export class Assignment implements AgentTask {
   }
 
   recordFor(batch: Mail[]): TurnRecord {
-    const record = new TurnRecord(() => this.request.spillFile());
+    const record = new TurnRecord(() =>
+      path.join(this.request.spillFolder, `output-${randomBytes(6).toString('hex')}.txt`),
+    );
     if (!this.main || !addsToAnswer(this.member.agent, batch))
       this.main = { record, hadReports: batch.some(({ purpose }) => purpose === 'report') };
     this.records.push(record);
@@ -134,7 +149,7 @@ export class Assignment implements AgentTask {
     this.timer?.dispose();
     this.wasOffered = true;
     this.offered = this.ownAttempt;
-    if (this.offered) await this.request.onFinished?.(this.result().product);
+    if (this.offered) await this.requester.onFinished?.(this.result().product);
   }
 
   async sendBack({ usesRetry, error, prepare }: Return): Promise<void> {

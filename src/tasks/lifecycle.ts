@@ -10,7 +10,7 @@ import { takeTurn } from '../execution/turn';
 import { StoreError } from '../store/journal';
 import { onAbort, unlessAborted } from '../system/abort';
 import { messageOf } from '../system/errors';
-import { Assignment, type AttemptRequest, type AttemptResult } from './assignment';
+import { Assignment, type AttemptRequest, type AttemptResult, type Requester } from './assignment';
 import { nextStep, type Step, type TaskEvent } from './next-step';
 import { Offers } from './offers';
 import { Opinions } from './opinions/opinions';
@@ -26,7 +26,7 @@ export class Lifecycle {
   private readonly assignments = new Map<Member, Assignment>();
 
   constructor(private readonly org: Org) {
-    this.opinions = new Opinions(org, (member, request) => this.attempt(member, request));
+    this.opinions = new Opinions(org, (...terms) => this.attempt(...terms));
     this.offers = new Offers(org, this.opinions);
     org.onDue.on((member) => this.advanceWithRivals(member));
     org.onClosing.on((member) => !org.isPaused && member.agent.killed && this.advanceWithRivals(member));
@@ -57,8 +57,8 @@ export class Lifecycle {
   }
 
   /** One attempt at a team's task, after whatever the member is doing now. Resolves to nothing if it never started. */
-  async attempt(member: Member, request: AttemptRequest): Promise<AttemptResult | undefined> {
-    const { signal } = request;
+  async attempt(member: Member, request: AttemptRequest, requester: Requester): Promise<AttemptResult | undefined> {
+    const { signal } = requester;
     while (member.finished && !signal.aborted) await unlessAborted(member.finished, signal);
     if (member.closed || signal.aborted) return undefined;
 
@@ -68,7 +68,7 @@ export class Lifecycle {
       if (member.phase !== 'landing' || event.kind === 'timed-out') conclude();
       void member.stop(event.kind === 'timed-out' ? 'timeout' : undefined).then(conclude);
     };
-    const task: Assignment = new Assignment(member, request, end);
+    const task: Assignment = new Assignment(member, request, requester, end);
     this.assignments.set(member, task);
     const begun = this.begin(member, task, request.isFinished ?? false);
     const stopListening = onAbort(signal, () => end({ kind: 'cancelled' }));

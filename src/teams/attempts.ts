@@ -96,15 +96,17 @@ export class Attempts {
     // Work that is finished is not paid for again, whatever kept it from landing.
     const finished = earlier && earlier.feedback === undefined ? worked : undefined;
     const before = finished ?? returned;
-    const performance = await this.members.perform(agent, id, {
+    const request = {
       prompt: taskPrompt(task, order.goal, this.memory, { wasCutOff, feedback: earlier?.feedback }),
-      signal,
-      start,
       timeoutSeconds,
       isRemote: this.isRemote(task),
-      team: team.isolation === 'worktree' ? this.members.teamOf(task, rival?.isAtWorkOn) : undefined,
       retriesLeft: maxRetries - failures,
       isFinished: finished !== undefined,
+    };
+    const performance = await this.members.perform(agent, id, request, {
+      signal,
+      start,
+      team: team.isolation === 'worktree' ? this.members.teamOf(task, rival?.isAtWorkOn) : undefined,
       isolate: team.isolation === 'worktree' ? (own) => this.enter(task, agent, own, rival?.change) : undefined,
       onFinished: (product) =>
         ledger.record({

@@ -39,7 +39,7 @@ export class Coordinator {
   private async ask(prompt: string, signal: AbortSignal): Promise<string> {
     const start = (): Promise<boolean> => Promise.resolve(this.admits());
     const { ending, attempt, result } =
-      (await this.members.perform(this.name, undefined, { prompt, signal, start, retriesLeft: 0 })) ?? {};
+      (await this.members.perform(this.name, undefined, { prompt, retriesLeft: 0 }, { signal, start })) ?? {};
     if (attempt && (ending === 'done' || (ending === 'cut-off' && this.admits()))) return attempt.answer;
     throw new CoordinatorFailure(
       result?.error === undefined ? 'The coordinator was stopped.' : `The coordinator failed. ${result.error}`,

@@ -1,5 +1,3 @@
-import { randomBytes } from 'node:crypto';
-import path from 'node:path';
 import { allowanceLeft } from '../agents/budget';
 import { agentWithKey, freeName, subtree } from '../agents/hierarchy';
 import type { Member } from '../agents/member';
@@ -11,7 +9,7 @@ import { Refusal } from '../operations/refusal';
 import type { Ledger } from '../store/journal';
 import { headAndTail } from '../system/excerpt';
 import { redact } from '../system/redact';
-import type { AttemptRequest, AttemptResult } from '../tasks/assignment';
+import type { AttemptRequest, AttemptResult, Requester } from '../tasks/assignment';
 import type { Lifecycle } from '../tasks/lifecycle';
 import type { TaskTeam } from '../tasks/task';
 import type { Bindings } from './bindings';
@@ -140,15 +138,17 @@ export class RunMembers {
   async perform(
     name: string,
     task: string | undefined,
-    request: Omit<AttemptRequest, 'from' | 'spillFile'>,
+    request: Omit<AttemptRequest, 'from' | 'spillFolder'>,
+    requester: Requester,
   ): Promise<Performance | undefined> {
     const { id, folder } = this.run;
     this.tasks.set(name, task);
-    const giver: Pick<AttemptRequest, 'from' | 'spillFile'> = {
-      from: { kind: 'run', id, name: this.ledger.state.order.name },
-      spillFile: () => path.join(folder, `output-${randomBytes(6).toString('hex')}.txt`),
-    };
-    const done = await this.lifecycle.attempt(this.memberNamed(name), Object.assign(giver, request));
+    const from = { kind: 'run', id, name: this.ledger.state.order.name } as const;
+    const done = await this.lifecycle.attempt(
+      this.memberNamed(name),
+      { from, spillFolder: folder, ...request },
+      requester,
+    );
     this.tasks.delete(name);
     if (!done) return undefined;
     const { ending, attempt, product } = done;

@@ -1,4 +1,3 @@
-import type { Member } from '../../agents/member';
 import type { Org } from '../../agents/org';
 import { blockedFor } from '../../changes/conditions';
 import { awaitsChoice, reviewerOf } from '../../changes/opinions/state';
@@ -6,7 +5,7 @@ import type { Change } from '../../changes/state';
 import type { Verdict } from '../../changes/verdict';
 import { headAndTail } from '../../system/excerpt';
 import { redact } from '../../system/redact';
-import type { AttemptRequest, AttemptResult } from '../assignment';
+import type { RunAttempt } from '../assignment';
 import { Contests } from './contests';
 import { Referees } from './referees';
 import { review, type Case } from './review';
@@ -26,7 +25,7 @@ export class Opinions {
 
   constructor(
     private readonly org: Org,
-    attempt: (member: Member, request: AttemptRequest) => Promise<AttemptResult | undefined>,
+    attempt: RunAttempt,
   ) {
     this.referees = new Referees(org, attempt);
     this.contests = new Contests(org, this.referees, (change) =>

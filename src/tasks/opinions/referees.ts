@@ -15,7 +15,7 @@ import { CADRE } from '../../chat/mail';
 import { displayOf } from '../../execution/workplace';
 import { Refusal } from '../../operations/refusal';
 import { isInside } from '../../system/paths';
-import type { AttemptRequest, AttemptResult } from '../assignment';
+import type { AttemptResult, Requester, RunAttempt } from '../assignment';
 import type { Casting, Task } from '../task';
 import type { Answer, Reading } from './answers';
 import { reminderPrompt } from './prompts';
@@ -44,7 +44,7 @@ export function postponed(reason: string): Verdict {
 export class Referees {
   constructor(
     private readonly org: Org,
-    private readonly attempt: (member: Member, request: AttemptRequest) => Promise<AttemptResult | undefined>,
+    private readonly attempt: RunAttempt,
   ) {}
 
   /** `obstacle` is a spent budget, or whatever else keeps agents from starting. Rejects on abort. */
@@ -106,19 +106,19 @@ export class Referees {
   /** An agent whose answer cannot be read is reminded once of its form. */
   private async converse<T>(member: Member, copy: ChangeWorkspace, question: Question<T>): Promise<Reading<T>> {
     const isCommand = member.session.knownBackend?.runsCommand ?? false;
-    const ask = async (text: string): Promise<Answer | { flaw: string }> => {
-      const result = await this.attempt(member, {
-        ...{ from: CADRE, prompt: text, retriesLeft: 0, signal: question.signal },
-        timeoutSeconds: this.org.services.settings.current.landing.timeoutSeconds,
-        start: () => Promise.resolve(true),
-        async isolate(signal) {
-          await copy.prepare({ signal, display: displayOf(member) }, {});
-          await fs.mkdir(member.workdir, { recursive: true });
-          return undefined;
-        },
-        spillFile: () => path.join(copy.worktree.gitDir, 'cadre-answer'),
-      });
-      return answerIn(result, isCommand);
+    const requester: Requester = {
+      signal: question.signal,
+      start: () => Promise.resolve(true),
+      async isolate(signal) {
+        await copy.prepare({ signal, display: displayOf(member) }, {});
+        await fs.mkdir(member.workdir, { recursive: true });
+        return undefined;
+      },
+    };
+    const ask = async (prompt: string): Promise<Answer | { flaw: string }> => {
+      const { timeoutSeconds } = this.org.services.settings.current.landing;
+      const request = { from: CADRE, prompt, retriesLeft: 0, timeoutSeconds, spillFolder: copy.worktree.gitDir };
+      return answerIn(await this.attempt(member, request, requester), isCommand);
     };
     const prompt = question.prompt(isCommand);
     const first = await ask(prompt);
