@@ -198,7 +198,7 @@ export class Member implements SessionOwner {
   }
 
   onSignOfLife(): void {
-    this.lastActive = Date.now();
+    this.lastActive = this.org.services.clock.now();
     if (!this.diagnosis.quiet) return;
     this.diagnosis = {};
     this.onChange();
@@ -273,10 +273,10 @@ export class Member implements SessionOwner {
   }
 
   enter(phase: Phase): void {
-    if (this.phase === 'queued') this.queuedMs = Date.now() - this.lastActive;
+    if (this.phase === 'queued') this.queuedMs = this.org.services.clock.now() - this.lastActive;
     this.phase = phase;
     // A terminal agent's turn ends because it is still, which is no sign of life.
-    if (phase !== 'idle' || !this.inTerminal) this.lastActive = Date.now();
+    if (phase !== 'idle' || !this.inTerminal) this.lastActive = this.org.services.clock.now();
     this.diagnosis = {};
     this.onChange();
   }

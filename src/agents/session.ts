@@ -174,6 +174,7 @@ export class AgentSession {
       options: agent.options,
       editorServers: owner.editorServers,
       secrets: services.secrets,
+      clock: services.clock,
       resume: agent.conversation ? { id: agent.conversation, contextUsed: agent.context?.used ?? 0 } : undefined,
       mcp: { name: 'cadre', ...server, connected: new Promise((resolve) => (this.onMcpConnected = resolve)) },
       // Most backends never read them, and their code is loaded on first use.

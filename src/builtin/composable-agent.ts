@@ -80,7 +80,7 @@ export class ComposableAgent implements PluginAgent {
     const { composer, engine, listener } = this;
     const memory = options.memory ?? { id: randomUUID(), messages: [], usage: { input: 0, output: 0 } };
     const save = (changed: Memory): void | Promise<void> => options.onMemory?.(changed);
-    this.dialogue = new Dialogue(memory, { options, composer, engine, listener, save });
+    this.dialogue = new Dialogue(memory, { options, composer, engine, listener, save, clock: this.workplace.clock });
   }
 
   get memory(): Memory {

@@ -1,6 +1,7 @@
 import type { LanguageModelV3CallOptions } from '@ai-sdk/provider';
 import { randomUUID } from 'node:crypto';
 import type { BuiltinOptions } from '../config/builtin';
+import type { Clock } from '../system/clock';
 import { compact, sizeOf, SUMMARY_INSTRUCTIONS } from './compaction';
 import type { AgentComposer } from './composer';
 import type { ReplyStream, Shown, ToolCallEngine } from './engines/engine';
@@ -24,6 +25,7 @@ interface DialogueParts {
   composer: AgentComposer;
   engine: ToolCallEngine;
   listener: Listener;
+  clock: Clock | undefined;
   save(memory: Memory): Promise<void> | void;
 }
 
@@ -188,7 +190,7 @@ export class Dialogue {
     size: number,
     show: boolean,
   ): Promise<Reply> {
-    const { composer, options, engine } = this.parts;
+    const { composer, options, engine, clock } = this.parts;
     const { id } = this.memory;
     await withGrace(
       composer.each('onLLMRequest', (plugin) => plugin.onLLMRequest?.(id, { model: model.name, request })),
@@ -202,6 +204,7 @@ export class Dialogue {
     const response = await withRetries(attempt, {
       retries: options.modelRetries ?? 4,
       signal,
+      clock,
       onRetry: (message) => this.tell('warning', message),
     });
     await withGrace(

@@ -3,6 +3,7 @@ import type { Decision, Grant, PermissionQuestion } from '../permissions/action'
 import type { SecretStore } from '../store/secrets';
 import type { Files } from '../system/agent-files';
 import type { Child, Environment, Launch } from '../system/child';
+import type { Clock } from '../system/clock';
 import type { Terminal } from '../system/terminal/agent-terminal';
 
 /** Where one agent works, and its ways of acting there. */
@@ -16,6 +17,8 @@ export interface Workplace {
   stateDir: string;
   /** Where sign-ins to MCP servers are kept. Without it there are none. */
   secrets?: SecretStore;
+  /** Times its waits. Default: the system's. */
+  clock?: Clock;
   files: Files;
   terminal: Terminal;
   spawn(launch: Launch): Promise<Child>;

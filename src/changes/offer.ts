@@ -1,5 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import { sleep } from '../system/abort';
+import type { Clock } from '../system/clock';
 import { messageOf } from '../system/errors';
 import { blockedFor } from './conditions';
 import { GitError } from './git';
@@ -44,9 +45,14 @@ export function offer(workspace: ChangeWorkspace, terms: OfferOptions): Promise<
 }
 
 /** Waits until a blocked change might get through, or until somebody else has decided it. Says whether it is still blocked. */
-export async function outwait(change: Change, lasts: () => Promise<boolean>, signal: AbortSignal): Promise<boolean> {
+export async function outwait(
+  change: Change,
+  lasts: () => Promise<boolean>,
+  signal: AbortSignal,
+  clock: Clock,
+): Promise<boolean> {
   const isHeldUp = async (): Promise<boolean> => isInQueue(change) || (change.status === 'blocked' && (await lasts()));
-  do await sleep(POLL_MS, undefined, { signal });
+  do await sleep(POLL_MS, signal, clock);
   while (await isHeldUp());
   return change.status === 'blocked';
 }

@@ -4,6 +4,7 @@ import type { Sandboxes } from '../sandbox/sandboxes';
 import type { Fold, Ledger } from '../store/journal';
 import type { Buffers } from '../system/agent-files';
 import type { Environment, Processes } from '../system/child';
+import type { Clock } from '../system/clock';
 
 /** What the controller hands to landing. */
 export interface LandingServices {
@@ -11,6 +12,7 @@ export interface LandingServices {
   stateDir: string;
   settings: LiveSettings;
   processes: Processes;
+  clock: Clock;
   sandboxes: Sandboxes;
   gate: Gate;
   /** A person will come by, so work that needs one waits instead of failing. */

@@ -6,7 +6,7 @@ import type { OutputOf } from '../controller/catalogue';
 import type { Client } from '../controller/client';
 import type { GoalResult } from '../ea/goals/view';
 import { Refusal } from '../operations/refusal';
-import { afterAwake } from '../system/awake-timer';
+import { afterAwake } from '../system/clock';
 import { Disposables } from '../system/disposable';
 import { messageOf } from '../system/errors';
 import { bestOf, finish, judge, permission, seconds } from './command';

@@ -4,6 +4,7 @@ import type { Backend } from '../backends/contract';
 import type { Override } from '../config/live-settings';
 import type { Buffers } from '../system/agent-files';
 import type { Environment, Processes } from '../system/child';
+import type { Clock } from '../system/clock';
 import type { RawClient } from './client';
 import type { HostKind } from './socket/handshake';
 import type { WindowSettings } from './window-settings';
@@ -39,6 +40,8 @@ export interface Host {
   /** The editor's proxy settings as they are now, as variables. They win over the environment's. */
   proxy?(): Environment;
   buffers?: Buffers;
+  /** Times schedules, retries, timeouts and other waits. Default: the system's. */
+  clock?: Clock;
   /** What the host adds to the built-in agent. */
   abilities?: HostAbilities;
   /** Backends that other code has registered, by name. */

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { systemClock } from '../system/clock';
 import type { Disposable } from '../system/disposable';
 import { Emitter } from '../system/emitter';
 import { messageOf } from '../system/errors';
@@ -23,7 +24,7 @@ export class LastingConnection implements RawClient {
   private connecting: Promise<Connection> | undefined;
   private readonly subscriptions = new Set<Subscription>();
   private closed = false;
-  private retry: NodeJS.Timeout | undefined;
+  private retry: Disposable | undefined;
 
   /** A command gives the connection that it has made. It then follows a handover, but ends with a host that just ends. */
   constructor(
@@ -62,7 +63,7 @@ export class LastingConnection implements RawClient {
 
   async close(): Promise<void> {
     this.closed = true;
-    clearTimeout(this.retry);
+    this.retry?.dispose();
     await Promise.allSettled([this.connecting]);
     await this.current?.close();
   }
@@ -80,8 +81,8 @@ export class LastingConnection implements RawClient {
       return this.adopt(await connect(this.folder, this.host));
     } catch (error) {
       [this.connecting, this.failure] = [undefined, messageOf(error)];
-      clearTimeout(this.retry);
-      this.retry = setTimeout(() => this.reconnect(), RETRY_MS).unref();
+      this.retry?.dispose();
+      this.retry = (this.host.clock ?? systemClock).after(RETRY_MS, () => this.reconnect(), { ref: false });
       throw error;
     } finally {
       this.onChange.emit();

@@ -10,6 +10,7 @@ import { StoreError, type Journal } from '../store/journal';
 import { stateDirOf } from '../store/layout';
 import { SecretStore } from '../store/secrets';
 import type { Environment } from '../system/child';
+import { systemClock } from '../system/clock';
 import { messageOf } from '../system/errors';
 import { redact } from '../system/redact';
 import { cliOf, mcpServerLaunch } from './command-shim';
@@ -39,6 +40,7 @@ export function orgServices({ host, socket, journal, usersEnvironment, isTrusted
   return {
     ...given,
     stateDir,
+    clock: host.clock ?? systemClock,
     attended: host.attended,
     buffers: host.buffers,
     abilities: host.abilities,

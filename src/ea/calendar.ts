@@ -23,7 +23,7 @@ export function nextOccurrence(
 /** Turns scheduled events into mail, or runs, when they are due. Those due together are recorded together, and so share a turn. */
 export class Calendar implements Disposable {
   private readonly disposables = new Disposables();
-  private timer: NodeJS.Timeout | undefined;
+  private timer: Disposable | undefined;
   private readonly scheduledHere = new Set<string>();
 
   /**
@@ -47,11 +47,12 @@ export class Calendar implements Disposable {
 
   dispose(): void {
     this.disposables.dispose();
-    clearTimeout(this.timer);
+    this.timer?.dispose();
   }
 
   private fireDue(): void {
-    const now = Date.now();
+    const { clock } = this.org.services;
+    const now = clock.now();
     const all = (): ScheduledEvent[] =>
       [...this.org.state.eaStates.values()]
         .flatMap(({ events }) => [...events.values()])
@@ -59,9 +60,9 @@ export class Calendar implements Disposable {
     const due = all().filter((event) => event.due <= now);
     for (const event of due.sort((a, b) => a.due - b.due)) this.fire(event, now);
     const soonest = all().reduce((time, event) => (event.due > now ? Math.min(time, event.due) : time), Infinity);
-    clearTimeout(this.timer);
+    this.timer?.dispose();
     if (soonest < Infinity)
-      this.timer = setTimeout(() => this.fireDue(), Math.min(soonest - now, LONGEST_WAIT_MS)).unref();
+      this.timer = clock.after(Math.min(soonest - now, LONGEST_WAIT_MS), () => this.fireDue(), { ref: false });
   }
 
   private fire(event: ScheduledEvent, now: number): void {

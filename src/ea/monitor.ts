@@ -34,6 +34,7 @@ export function monitorAgents(
   org: Pick<Org, 'admission' | 'liveAgents' | 'member' | 'onVacated' | 'services' | 'state' | 'waitingInTurn'>,
   watchdog: Watchdog,
 ): Disposable {
+  const { clock } = org.services;
   const nextParking = new WeakMap<Member, number>();
 
   const silences = new WeakMap<Member, { since: number; rounds: number }>();
@@ -53,7 +54,7 @@ export function monitorAgents(
   async function park(member: Member): Promise<void> {
     const { session, lastActive } = member;
     const { conversation } = session;
-    nextParking.set(member, Date.now() + RECHECK_MS);
+    nextParking.set(member, clock.now() + RECHECK_MS);
     if (await conversation?.hasBackgroundWork?.()) return;
     nextParking.delete(member);
     if (!member.busy && member.lastActive === lastActive && session.conversation === conversation) {
@@ -72,7 +73,7 @@ export function monitorAgents(
     const waiting = org.waitingInTurn();
     for (const member of members) {
       const { phase, questions, session, chat } = member;
-      const silentSeconds = (Date.now() - member.lastActive) / 1000;
+      const silentSeconds = (clock.now() - member.lastActive) / 1000;
       const working = (phase === 'running' || phase === 'starting') && questions === 0;
       const lastWords = (): string => session.conversation?.screen?.() ?? chat.lastWords;
       const diagnosis = diagnose(
@@ -92,12 +93,11 @@ export function monitorAgents(
       }
       stopIfSilent(member, questions > 0 || waiting.has(member), limits.silentSeconds);
       watchdog.consider(member);
-      const mayPark = agent.parkAfterSeconds > 0 && Date.now() >= (nextParking.get(member) ?? 0);
+      const mayPark = agent.parkAfterSeconds > 0 && clock.now() >= (nextParking.get(member) ?? 0);
       if (mayPark && isDue(org.state, member, silentSeconds >= agent.parkAfterSeconds))
         park(member).catch((error: unknown) => org.services.onError(error));
     }
   }
 
-  const timer = setInterval(round, ROUND_MS).unref();
-  return { dispose: () => clearInterval(timer) };
+  return clock.every(ROUND_MS, round);
 }

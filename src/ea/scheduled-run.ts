@@ -52,7 +52,7 @@ export const scheduleRun = operation({
     const { name } = await readOrder(org, file, goal);
     const digest = await digestUnlessGuarded(org, file);
     const { key } = scope.seat;
-    const slot = slotIn(scope.eaState, input);
+    const slot = slotIn(scope.eaState, input, org.services.clock.now());
     const event: ScheduledEvent = {
       ...slot,
       from: { kind: 'user' },

@@ -72,7 +72,8 @@ export async function awaitSiblings(
   const isNew = change !== undefined && agent.task !== undefined && !agent.attempt && session.knownBackend?.showsWork;
   const superior = isNew ? superiorOf(org.state, agent) : undefined;
   const turn = superior && org.member(superior).finished;
-  if (turn) await settlesWithin(turn, Math.max(0, lastActive + SIBLINGS_MS - Date.now()), signal);
+  const { clock } = org.services;
+  if (turn) await settlesWithin(turn, Math.max(0, lastActive + SIBLINGS_MS - clock.now()), signal, clock);
 }
 
 /** An agent has spent at least what its context has grown by, whatever it says. */

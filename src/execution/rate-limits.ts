@@ -12,7 +12,7 @@ const MARGIN_MS = 1000;
 /** What a failed turn leaves its agent in. A rate limit or an outage is waited out, or handed to a fallback. */
 export async function holdAfter(member: Member, fault: Fault): Promise<Hold> {
   const { org, session } = member;
-  const now = Date.now();
+  const now = org.services.clock.now();
   // A command's errors are those of the user's own program.
   const limit = fault.kind === 'failed' && !session.knownBackend?.runsCommand ? limitIn(fault.message, now) : undefined;
   if (!limit) return fault;
@@ -36,7 +36,8 @@ export async function holdAfter(member: Member, fault: Fault): Promise<Hold> {
 /** Lets an agent go on if its wait is over. */
 export function reviewLimit(member: Member): void {
   const { key, hold } = member.agent;
-  if (hold?.kind !== 'limited' || !member.waitsOutLimit || member.busy || Date.now() < hold.retryAt) return;
+  const now = member.org.services.clock.now();
+  if (hold?.kind !== 'limited' || !member.waitsOutLimit || member.busy || now < hold.retryAt) return;
   if (hold.fallback === undefined) member.note({ kind: 'released', key });
   else handOver(member, hold.fallback);
 }

@@ -1,7 +1,7 @@
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import { countsAnew, type Tokens } from '../backends/contract';
 import type { TurnJob, TurnOutcome } from '../remote/protocol';
-import { afterAwake } from '../system/awake-timer';
+import { afterAwake } from '../system/clock';
 import { Disposables, type Disposable } from '../system/disposable';
 
 const ROUND_MS = 1000;

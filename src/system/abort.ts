@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
-import { afterAwake } from './awake-timer';
+import { afterAwake, systemClock } from './clock';
+import { Deferred } from './deferred';
 
 /** Resolves to `undefined` as soon as `signal` aborts. The work itself goes on. */
 export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
@@ -11,7 +12,12 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise
 }
 
 /** Whether `work` settles before the time is up and before `signal` aborts. Its outcome stays the caller's to read. */
-export function settlesWithin(work: Promise<unknown>, ms: number, signal?: AbortSignal): Promise<boolean> {
+export function settlesWithin(
+  work: Promise<unknown>,
+  ms: number,
+  signal?: AbortSignal,
+  clock = systemClock,
+): Promise<boolean> {
   if (signal?.aborted) return Promise.resolve(false);
   return new Promise((resolve) => {
     const finish = (settled: boolean) => {
@@ -21,10 +27,19 @@ export function settlesWithin(work: Promise<unknown>, ms: number, signal?: Abort
     };
     const giveUp = () => finish(false);
     const done = () => finish(true);
-    const timer = afterAwake(ms, giveUp);
+    const timer = afterAwake(ms, giveUp, clock);
     signal?.addEventListener('abort', giveUp);
     work.then(done, done);
   });
+}
+
+/** Rejects with the signal's reason if that aborts first. */
+export async function sleep(ms: number, signal: AbortSignal, clock = systemClock): Promise<void> {
+  const over = new Deferred();
+  const timer = clock.after(ms, () => over.resolve());
+  await unlessAborted(over.promise, signal);
+  timer.dispose();
+  signal.throwIfAborted();
 }
 
 /** Calls `listener` when `signal` aborts, or now if it has. Returns what stops listening. */

@@ -6,7 +6,7 @@ import { TurnRecord, type TurnProduct } from '../backends/turn-record';
 import type { Change } from '../changes/state';
 import type { Mail, Sender } from '../chat/mail';
 import { StoreError } from '../store/journal';
-import { afterAwake } from '../system/awake-timer';
+import { afterAwake } from '../system/clock';
 import { Deferred } from '../system/deferred';
 import type { Disposable } from '../system/disposable';
 import { messageOf } from '../system/errors';
@@ -114,10 +114,11 @@ export class Assignment implements AgentTask {
   async start(signal: AbortSignal): Promise<boolean> {
     const { request, requester } = this;
     const { timeoutSeconds: seconds } = request;
+    const { clock } = this.member.org.services;
     if (signal.aborted || !(await requester.start())) return false;
     this.hasStarted = true;
     if (seconds !== undefined && !request.isRemote)
-      this.timer = afterAwake(seconds * 1000, () => this.end({ kind: 'timed-out', seconds }));
+      this.timer = afterAwake(seconds * 1000, () => this.end({ kind: 'timed-out', seconds }), clock);
     try {
       this.change = await requester.isolate?.(signal);
       return true;

@@ -124,8 +124,9 @@ export class Offers {
     const wait = Object.assign(known ?? {}, latest);
     if (known) return;
     this.waiting.set(change, wait);
+    const { clock } = this.org.services;
     this.org.changes.inBackground(async (stopping) => {
-      const isStillBlocked = await outwait(change, () => wait.blocked.lasts(), stopping).finally(() =>
+      const isStillBlocked = await outwait(change, () => wait.blocked.lasts(), stopping, clock).finally(() =>
         this.waiting.delete(change),
       );
       const { task, mayStartAgent } = wait;

@@ -36,7 +36,7 @@ export class Attempts {
     private readonly ledger: Ledger<RunState, RunEvent>,
     private readonly memory: SharedMemory,
     private readonly members: RunMembers,
-    private readonly org: Pick<Org, 'agents' | 'changes' | 'state' | 'member' | 'onVacated'>,
+    private readonly org: Pick<Org, 'agents' | 'changes' | 'services' | 'state' | 'member' | 'onVacated'>,
     private readonly budget: Pick<RunBudget, 'admits'>,
   ) {}
 

@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Org } from '../agents/org';
 import type { Changes } from '../changes/changes';
 import { awaitsChoice, hasLost, rivalsOf } from '../changes/opinions/state';
 import type { Change } from '../changes/state';
 import type { TeamTask } from '../config/team';
 import { StoreError } from '../store/journal';
-import { unlessAborted } from '../system/abort';
+import { sleep, unlessAborted } from '../system/abort';
 import { messageOf } from '../system/errors';
 import { oneLine } from '../system/excerpt';
 import { estimateFor } from '../tasks/opinions/estimate';
@@ -48,7 +47,7 @@ export class BestOf {
   private readonly atWork = new Set<Change>();
 
   constructor(
-    private readonly org: Pick<Org, 'agents' | 'changes'>,
+    private readonly org: Pick<Org, 'agents' | 'changes' | 'services'>,
     private readonly members: RunMembers,
     private readonly task: TeamTask,
     private readonly signal: AbortSignal,
@@ -96,7 +95,7 @@ export class BestOf {
         const cause = last.result.error?.split('\n', 1)[0] ?? '';
         this.members.memberNamed(rival.agent).chat.notice('warning', `Its attempt is tried again. ${cause}`);
         const delay = backOff(task.retryDelayMs ?? DEFAULT_RETRY_DELAY_MS, rival.failures++);
-        await unlessAborted(sleep(delay, undefined, { signal }), signal);
+        await unlessAborted(sleep(delay, signal, org.services.clock), signal);
       }
     } finally {
       this.atWork.delete(rival.change);

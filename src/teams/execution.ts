@@ -66,7 +66,7 @@ export class Execution {
     if (plan === 'approve' && coordinator && !state.approved) await this.awaitApproval();
 
     await ledger.record({ kind: 'phase', phase: 'running' });
-    this.scheduler = new Scheduler(ledger, this.executor());
+    this.scheduler = new Scheduler(ledger, this.executor(), this.org.services.clock);
     await this.scheduler.run(signal);
     const failure = failureOf(state, budget.reason ?? overBudget(state)?.message);
     const answer = coordinator && !signal.aborted ? await this.finalAnswer(coordinator, goal) : undefined;

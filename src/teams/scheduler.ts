@@ -2,7 +2,9 @@ import { setMaxListeners } from 'node:events';
 import type { TeamTask } from '../config/team';
 import type { Ledger } from '../store/journal';
 import { onAbort } from '../system/abort';
+import type { Clock } from '../system/clock';
 import { Deferred } from '../system/deferred';
+import type { Disposable } from '../system/disposable';
 import type { RunEvent } from './events';
 import { ReadyQueue, type Chooser } from './ready-queue';
 import { isHeld, isOpen, isUsable, type RunState, type TaskRecord } from './state';
@@ -38,7 +40,7 @@ export class Scheduler {
   private readonly queue: ReadyQueue;
   private readonly cancelling = new AbortController();
   private running = 0;
-  private readonly delays = new Set<NodeJS.Timeout>();
+  private readonly delays = new Set<Disposable>();
   private readonly drained = new Deferred();
   private ending: 'cancelled' | 'skipped' | undefined;
   private finished = false;
@@ -46,6 +48,7 @@ export class Scheduler {
   constructor(
     private readonly ledger: Ledger<RunState, RunEvent>,
     private readonly executor: Executor,
+    private readonly clock: Clock,
   ) {
     setMaxListeners(0, this.cancelling.signal);
     const { tasks, team } = ledger.state;
@@ -94,7 +97,7 @@ export class Scheduler {
 
   private stop(ending: 'cancelled' | 'skipped'): void {
     this.ending ??= ending;
-    for (const delay of this.delays) clearTimeout(delay);
+    for (const delay of this.delays) delay.dispose();
     this.delays.clear();
     if (ending === 'cancelled') this.cancelling.abort();
     this.pump();
@@ -149,14 +152,11 @@ export class Scheduler {
       this.queue.complete(id);
       return;
     }
-    const delay = setTimeout(
-      () => {
-        this.delays.delete(delay);
-        this.queue.offer(id);
-        this.pump();
-      },
-      backOff(retryDelayMs, failures),
-    );
+    const delay = this.clock.after(backOff(retryDelayMs, failures), () => {
+      this.delays.delete(delay);
+      this.queue.offer(id);
+      this.pump();
+    });
     this.delays.add(delay);
   }
 

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { MINUTE, TestClock } from '../support/clock';
 import { closeHosts, host } from '../support/host';
 import { allGone, descendantsOf, isRunning } from '../support/processes';
 import { createWorkspace } from '../support/workspace';
@@ -18,11 +19,14 @@ describe('parking a real agent', function () {
   for (const vendor of VENDORS) {
     it(`${vendor} is parked after a command, wakes with its history, and stays while a server runs`, async () => {
       const workspace = createWorkspace({
-        agent: { default: vendor, parkAfterSeconds: 0.5 },
+        agent: { default: vendor },
         permissions: { default: 'auto-approve' },
       });
       const env = { ...createSandbox(model.url).env, CADRE_HOME: workspace.home };
-      const cadre = await host(workspace, { environment: async () => env });
+      const clock = new TestClock();
+      const cadre = await host(workspace, { clock, environment: async () => env });
+      const parked = (name: string) =>
+        clock.advanceUntil(`${name} to be parked`, () => cadre.agent(name).health === 'parked', MINUTE);
       let pids: number[] = [];
       const script = model.script('Work out the number.', [
         shell('echo number $((6 * 7))'),
@@ -36,7 +40,7 @@ describe('parking a real agent', function () {
       ]);
 
       await cadre.ask('Work out the number.');
-      await cadre.becomes('ea', 'parked');
+      await parked('ea');
       assert.ok(pids.length > 0);
       await allGone(pids);
 
@@ -44,10 +48,10 @@ describe('parking a real agent', function () {
       assert.match(script.seen[2].conversation, /number 42.*I have it\..*Start the server\./s);
       const server = Number(workspace.read('pid'));
       // A worker that falls idle later and is parked shows that the EA's time has come and gone.
-      await cadre.call('spawn_agent', { name: 'clock', task: 'Tick.', backend: 'scripted' });
+      await cadre.call('spawn_agent', { name: 'later', task: 'Tick.', backend: 'scripted' });
       await cadre.settle();
-      await cadre.ask('Tock.', 'clock');
-      await cadre.becomes('clock', 'parked');
+      await cadre.ask('Tock.', 'later');
+      await parked('later');
       assert.equal(cadre.agent('ea').health, 'idle');
       assert.ok(isRunning(server));
       assert.deepEqual(model.problems, []);

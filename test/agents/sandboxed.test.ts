@@ -6,6 +6,7 @@ import net from 'node:net';
 import path from 'node:path';
 import { calls, says, startModel } from '../support/builtin-model';
 import { cadre as command, endCommands } from '../support/cli';
+import { MINUTE, TestClock } from '../support/clock';
 import { closeHosts, host } from '../support/host';
 import { createRepository } from '../support/repository';
 import { localServer } from '../support/sandbox';
@@ -175,17 +176,18 @@ describe('real agents in the sandbox, with the default permissions and nobody to
     });
 
     it(`${vendor} keeps its conversation when it is parked, and when Cadre starts again`, async () => {
-      const place = await setUp({ agent: { default: 'scripted', parkAfterSeconds: 0.5 } });
+      const [place, clock] = [await setUp({ agent: { default: 'scripted' } }), new TestClock()];
       const script = model.script('Work out the number.', [
         shell(`expr 6 '*' 7; test -e ${place.userHome}/.ssh/id_ed25519 || echo confined`),
         say('I have it.'),
         say('Still here.'),
         say('Here again.'),
       ]);
-      const open = () => host(place, { attended: false, environment: async () => place.env });
+      const open = () => host(place, { attended: false, clock, environment: async () => place.env });
       const first = await open();
       await first.call('spawn_agent', { name: 'worker', task: 'Work out the number.', backend: vendor });
-      await first.becomes('worker', 'parked');
+      await first.settle();
+      await clock.advanceUntil('the worker to be parked', () => first.agent('worker').health === 'parked', MINUTE);
       await first.ask('Are you there?', 'worker');
       await first.close();
       const second = await open();

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { faultOf } from '../support/acp-host';
 import { unrulyAgents, type Unruly } from '../support/acp-unruly';
+import { TestClock } from '../support/clock';
 import { isRunning } from '../support/processes';
 import { until } from '../support/until';
 
@@ -111,9 +112,12 @@ describe('opening a conversation with an ACP agent', () => {
 
   it('also leads a task with it that begins as a slash command would, but names none', async () => {
     const agent = unruly({ capabilities });
-    const conversation = await agent.open({ systemPrompt: 'Be brief.' });
+    const clock = new TestClock();
+    const conversation = await agent.open({ systemPrompt: 'Be brief.', clock });
     const content = ['/health returns 500', '[]'].map((text) => ({ type: 'text', text }) as const);
-    await conversation.prompt(content, new AbortController().signal);
+    const turn = conversation.prompt(content, new AbortController().signal);
+    await clock.advanceUntil('the prompt', () => agent.sent('session/prompt').length > 0);
+    await turn;
     assert.deepEqual(briefed(agent), [true]);
   });
 

@@ -13,6 +13,7 @@ import { PROTOCOLS, readFirstLine } from '../../src/controller/socket/handshake'
 import { stateDirOf } from '../../src/store/layout';
 import { sendLine } from '../../src/system/json';
 import { cadre, endCommands, serve, start } from '../support/cli';
+import { TestClock } from '../support/clock';
 import { closeHosts, host, spawn, testHost } from '../support/host';
 import { allGone, isRunning } from '../support/processes';
 import { task, writeTeam } from '../support/teams';
@@ -24,8 +25,8 @@ describe('the background controller', () => {
   const windows: LastingConnection[] = [];
   const detached: number[] = [];
 
-  async function openWindow() {
-    const connection = new LastingConnection(workspace.folder, testHost(workspace, { kind: 'editor' }));
+  async function openWindow(overrides = {}) {
+    const connection = new LastingConnection(workspace.folder, testHost(workspace, { kind: 'editor', ...overrides }));
     windows.push(connection);
     const client = typed(connection);
     const call = client.call.bind(client);
@@ -155,8 +156,9 @@ describe('the background controller', () => {
       await latestClaim(stateDirOf(workspace.home, workspace.folder)),
       address,
     );
-    await assert.rejects(openWindow(), /Another version/).finally(() => other.close());
-    await until('the window to take over', () => windows[0].current?.controller);
+    const clock = new TestClock();
+    await assert.rejects(openWindow({ clock }), /Another version/).finally(() => other.close());
+    await clock.advanceUntil('the window to take over', () => windows[0].current?.controller);
   });
 
   it("goes on with an agent's team run, whose owner hears only of its end", async () => {

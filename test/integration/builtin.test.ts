@@ -5,6 +5,7 @@ import path from 'node:path';
 import { secretNameFor } from '../../src/builtin/models/connect';
 import { remedyFor } from '../../webview-ui/shared/wording/agents';
 import { calls, refuses, says, startModel } from '../support/builtin-model';
+import { SECOND, TestClock } from '../support/clock';
 import { closeHosts, host } from '../support/host';
 import { until } from '../support/until';
 import { createWorkspace } from '../support/workspace';
@@ -151,14 +152,19 @@ describe('the built-in agent under a controller', () => {
 
   it('waits as long as Retry-After asks, and tries again after a stream that breaks off', async () => {
     model.script(
-      refuses(429, 'Slow down', { 'retry-after': '2' }),
+      refuses(429, 'Slow down', { 'retry-after': '120' }),
       (response) => response.writeHead(200).write(chunk('Half a'), () => response.destroy()),
       says('Whole.'),
     );
-    const cadre = await host(createWorkspace(settings()));
-    assert.equal((await cadre.ask('Go.')).output, 'Whole.');
-    assert.ok(model.requests[1].at - model.requests[0].at > 1900);
-    assert.match((await notices(cadre))[0], /\(429\) Slow down\. Trying again in 2 s \(1 of 4\)/);
+    const clock = new TestClock();
+    const cadre = await host(createWorkspace(settings()), { clock });
+    const [answer, began] = [cadre.ask('Go.'), clock.now()];
+    const notice = await until('the notice', async () => (await notices(cadre))[0]);
+    assert.match(notice, /\(429\) Slow down\. Trying again in 120 s \(1 of 4\)/);
+    await clock.advanceUntil('a second request', () => model.requests[1], 10 * SECOND);
+    assert.ok(clock.now() - began >= 120 * SECOND);
+    await clock.advanceUntil('a third request', () => model.requests[2]);
+    assert.equal((await answer).output, 'Whole.');
     assert.doesNotMatch(model.last(), /Half a/);
   });
 

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { stateDirOf } from '../../src/store/layout';
 import { refuses, says, startModel } from '../support/builtin-model';
+import { MINUTE, TestClock } from '../support/clock';
 import { closeHosts, host } from '../support/host';
 import { PNG, pngOf } from '../support/images';
 import { task, writeTeam } from '../support/teams';
@@ -138,9 +139,10 @@ describe('what a person can do in a chat', () => {
       workspace.log('ea').map((event) => event.opened ?? event.prompt ?? event.mode ?? event.model);
 
     it('can be chosen while the agent is parked, and hold after a restart', async () => {
-      const workspace = createWorkspace({ agent: { default: 'scripted', parkAfterSeconds: 0.1 } });
-      const first = await host(workspace);
+      const [workspace, clock] = [createWorkspace(), new TestClock()];
+      const first = await host(workspace, { clock });
       await first.ask('one');
+      await clock.advance(6 * MINUTE);
       assert.equal((await first.becomes('ea', 'parked')).modelName, 'The quick one');
       await assert.rejects(first.call('set_model', { name: 'ea', model: 'vast' }), /It has: quick, thorough/);
       await first.call('set_model', { name: 'ea', model: 'thorough' });

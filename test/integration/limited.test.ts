@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import { endCommands } from '../support/cli';
+import { MINUTE, TestClock } from '../support/clock';
 import { closeHosts } from '../support/host';
 import { hostRepository } from '../support/landing';
 import { createRepository } from '../support/repository';
 import { runTeam, task } from '../support/teams';
+import { until } from '../support/until';
 import { createWorkspace } from '../support/workspace';
 
 const limit = (when = '') => ({ fail: `429 Rate limit reached. ${when}` });
@@ -50,18 +52,30 @@ describe('an agent that is rate limited', () => {
     repository.script({
       'Repeated:': [{ say: 'Waited.' }, { end: 'end_turn' }],
       'do hands': [limit()],
-      'do patient': [limit('Try again in 1s.')],
+      'do patient': [limit('Try again in 1 hour.')],
     });
     spare.script({ 'do hands': [{ say: 'Took over.' }] });
-    const { by } = await runTeam(repository, {
+    const clock = new TestClock();
+    const cadre = await hostRepository(repository, { clock, attended: false });
+    const run = await cadre.run({
       agents: [
         { name: 'a', backend: 'scripted' },
         { name: 'b', backend: 'scripted', fallback: 'spare' },
       ],
       tasks: [task('patient', 'a'), task('hands', 'b')],
     });
+    await cadre.becomes('a', 'limited');
+    await clock.advanceUntil('the hand-over', () => spare.log().length > 0);
+    await until(
+      'its task to end',
+      async () => (await cadre.call('get_run', { run_id: run.run_id })).tasks[1].status === 'completed',
+    );
+    const { resetsAt } = cadre.agent('a').hold;
+    await clock.advance(resetsAt - clock.now());
+    assert.equal(repository.log().filter(({ prompt }) => prompt).length, 2);
+    await clock.advance(MINUTE);
     assert.deepEqual(
-      [by.patient, by.hands].map(({ attempts, output }) => [attempts, output]),
+      (await run.ended()).tasks.map(({ attempts, output }) => [attempts, output]),
       [
         [1, 'Waited.'],
         [1, 'Took over.'],

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { SlackBridge } from '../../src/bridges/slack/bridge';
 import { cadre, endCommands, serve } from '../support/cli';
+import { MINUTE, SECOND, TestClock } from '../support/clock';
 import { closeHosts, host, spawn } from '../support/host';
 import { BOT, startSlack, TOKENS, type SlackServer } from '../support/slack-server';
 import { until } from '../support/until';
@@ -11,6 +12,11 @@ import { createWorkspace, type Workspace } from '../support/workspace';
 const [OWNER, STRANGER] = ['UOWNER001', 'USTRANGER'];
 const SETTINGS = { slack: { allowedUsers: [OWNER] }, permissions: { allow: ['env'] } };
 const IN_CHANNEL = { channel: 'CTEAM0001', channel_type: 'channel' };
+
+function hostWith(workspace: Workspace, env: NodeJS.ProcessEnv, clock?: TestClock) {
+  const owner = { home: workspace.home, log: console.error, clock };
+  return host(workspace, { bridge: (client, folder) => new SlackBridge(client, folder, owner, env) });
+}
 
 describe('Slack, through cadre serve', () => {
   let slack: SlackServer;
@@ -116,50 +122,6 @@ describe('Slack, through cadre serve', () => {
     await window.settle();
   });
 
-  it('connects again when Slack asks it to or the line drops, and drops what is delivered twice', async () => {
-    const first = await slack.write(OWNER, 'only once');
-    await slack.thread(first.ts, 1);
-    const before = slack.sockets.length;
-    (await slack.connected()).send(JSON.stringify({ type: 'disconnect', reason: 'refresh_requested' }));
-    await until('a new connection', () => slack.sockets.length === before + 1);
-    await slack.redeliver(first);
-
-    let refusals = 1;
-    slack.mishap = ({ method }) => (method === 'apps.connections.open' && refusals-- > 0 ? 'lost' : undefined);
-    (await slack.connected()).terminate();
-    await until('another connection', () => slack.sockets.length === before + 2);
-    await slack.redeliver(first);
-    await slack.thread((await slack.write(OWNER, 'still there?')).ts, 1);
-    assert.equal(timesHeard('only once'), 1);
-    assert.equal(slack.open().length, 1);
-  });
-
-  it('sends a long text in order and each part once, through a rate limit, a refusal and a lost answer', async () => {
-    const text = Array.from({ length: 1500 }, (_, n) => `${n}漢👨‍👩‍👧`).join('');
-    const start = callsOf('chat.postMessage').length;
-    const mishaps = [undefined, { retryAfter: 1 }, undefined, { error: 'not_in_channel' }, undefined, 'lost'] as const;
-    slack.mishap = ({ method }) =>
-      method === 'chat.postMessage' ? mishaps[callsOf(method).length - start - 1] : undefined;
-    const { messages } = await window.call('slack_reply', { channel: 'CLONG0001', thread_ts: '5.000005', text });
-    await until('the outbox to empty', async () => (await window.call('get_slack_status', {})).waiting === 0);
-    const parts = await slack.thread('5.000005', messages);
-    assert.ok(messages >= 6);
-    assert.equal(parts.join(''), text);
-    const [, limited, again] = callsOf('chat.postMessage').slice(start);
-    assert.ok(again.at - limited.at >= 990, 'it waits as long as Retry-After says');
-  });
-
-  it('lets a channel that refuses hold up no other, and says what to do', async () => {
-    slack.mishap = ({ channel }) => (channel === 'CCLOSED01' ? { error: 'not_in_channel' } : undefined);
-    await window.call('slack_reply', { channel: 'CCLOSED01', thread_ts: '6.000006', text: 'Knock knock.' });
-    await window.call('slack_reply', { channel: 'COPEN0001', thread_ts: '7.000007', text: 'Through.' });
-    await slack.thread('7.000007', 1);
-    await until('a warning', () => /CCLOSED01 is refused .* Invite the app/.test(window.mirror.problems[0]?.message));
-    slack.mishap = () => undefined;
-    assert.deepEqual(await slack.thread('6.000006', 1), ['Knock knock.']);
-    await until('the warning to go', () => window.mirror.problems.length === 0);
-  });
-
   it('lets no agent ping anyone or post a secret', async () => {
     workspace.script({ shout: [{ say: '<!channel> @here <@UOWNER001> key sk-ant-0123456789abcdefghij' }] });
     const { ts } = await slack.write(OWNER, 'shout');
@@ -246,6 +208,67 @@ describe('Slack, through cadre serve', () => {
   });
 });
 
+describe('Slack, when its service fails', () => {
+  let slack: SlackServer;
+  let workspace: Workspace;
+  let window: Awaited<ReturnType<typeof host>>;
+  let clock: TestClock;
+
+  beforeEach(async () => {
+    [slack, workspace, clock] = [await startSlack(), createWorkspace(SETTINGS), new TestClock()];
+    window = await hostWith(workspace, slack.env, clock);
+    await slack.connected();
+  });
+  afterEach(async () => {
+    await closeHosts();
+    await slack.close();
+  });
+
+  it('connects again when Slack asks it to or the line drops, and drops what is delivered twice', async () => {
+    const first = await slack.write(OWNER, 'only once');
+    await slack.thread(first.ts, 1);
+    (await slack.connected()).send(JSON.stringify({ type: 'disconnect', reason: 'refresh_requested' }));
+    await clock.advanceUntil('a new connection', () => slack.sockets.length === 2);
+    await slack.redeliver(first);
+
+    let refusals = 1;
+    slack.mishap = ({ method }) => (method === 'apps.connections.open' && refusals-- > 0 ? 'lost' : undefined);
+    (await slack.connected()).terminate();
+    await clock.advanceUntil('another connection', () => slack.sockets.length === 3);
+    await slack.redeliver(first);
+    await slack.thread((await slack.write(OWNER, 'still there?')).ts, 1);
+    assert.equal(workspace.prompts('ea').join('\n').split('only once').length - 1, 1);
+    assert.equal(slack.open().length, 1);
+  });
+
+  it('sends a long text in order and each part once, through a rate limit, a refusal and a lost answer', async () => {
+    const text = Array.from({ length: 1500 }, (_, n) => `${n}漢👨‍👩‍👧`).join('');
+    const mishaps = [undefined, { retryAfter: 60 }, undefined, { error: 'not_in_channel' }, undefined, 'lost'] as const;
+    const postedAt: number[] = [];
+    slack.mishap = ({ method }) =>
+      method === 'chat.postMessage' ? mishaps[postedAt.push(clock.now()) - 1] : undefined;
+    const { messages } = await window.call('slack_reply', { channel: 'CLONG0001', thread_ts: '5.000005', text });
+    const isEmpty = async () => (await window.call('get_slack_status', {})).waiting === 0;
+    await clock.advanceUntil('the outbox to empty', isEmpty, 5 * SECOND);
+    const parts = await slack.thread('5.000005', messages);
+    assert.ok(messages >= 6);
+    assert.equal(parts.join(''), text);
+    assert.ok(postedAt[2] - postedAt[1] >= MINUTE, 'it waits as long as Retry-After says');
+  });
+
+  it('lets a channel that refuses hold up no other, and says what to do', async () => {
+    slack.mishap = ({ channel }) => (channel === 'CCLOSED01' ? { error: 'not_in_channel' } : undefined);
+    await window.call('slack_reply', { channel: 'CCLOSED01', thread_ts: '6.000006', text: 'Knock knock.' });
+    await window.call('slack_reply', { channel: 'COPEN0001', thread_ts: '7.000007', text: 'Through.' });
+    await slack.thread('7.000007', 1);
+    const { message } = await clock.advanceUntil('a warning', () => window.mirror.problems[0]);
+    assert.match(message, /CCLOSED01 is refused .* Invite the app/);
+    slack.mishap = () => undefined;
+    await clock.advanceUntil('the warning to go', () => window.mirror.problems.length === 0);
+    assert.deepEqual(await slack.thread('6.000006', 1), ['Knock knock.']);
+  });
+});
+
 describe('setting Slack up', () => {
   let slack: SlackServer;
   beforeEach(async () => void (slack = await startSlack()));
@@ -253,11 +276,6 @@ describe('setting Slack up', () => {
     await closeHosts();
     await slack.close();
   });
-
-  function hostWith(workspace: Workspace, env: NodeJS.ProcessEnv) {
-    const owner = { home: workspace.home, log: console.error };
-    return host(workspace, { bridge: (client, folder) => new SlackBridge(client, folder, owner, env) });
-  }
 
   it('connects only while someone is listed, and keeps what is said before', async () => {
     const workspace = createWorkspace();

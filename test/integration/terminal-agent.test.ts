@@ -6,6 +6,7 @@ import { terminalBackend, terminalBackendFor } from '../../src/backends/terminal
 import type { Processes } from '../../src/system/child';
 import { AgentTerminal } from '../../src/system/terminal/agent-terminal';
 import { ask, faultOf, Host, startProcesses } from '../support/acp-host';
+import { SECOND, TestClock } from '../support/clock';
 import { allGone } from '../support/processes';
 import { scratchDir } from '../support/scratch';
 import { until } from '../support/until';
@@ -41,9 +42,9 @@ describe('a terminal agent', function () {
     awaited = /^/;
   });
 
-  async function open(backend: Backend): Promise<void> {
+  async function open(backend: Backend, clock?: TestClock): Promise<void> {
     const settleSeconds = () => (awaited.test(agent.screen()) ? 0.1 : Infinity);
-    agent = await backend.open(host.context({ terminal, settleSeconds, systemPrompt: 'Not for programs.' }));
+    agent = await backend.open(host.context({ terminal, clock, settleSeconds, systemPrompt: 'Not for programs.' }));
   }
 
   async function exchange(text: string, answer: RegExp): Promise<string> {
@@ -166,8 +167,11 @@ describe('a terminal agent', function () {
       });
       process.stdout.write('\\x1b[?2004hTrust everything?');`;
     fs.writeFileSync(claude, `#!/usr/bin/env node\n${program}`, { mode: 0o755 });
-    await open(terminalBackend('Claude', { command: claude }));
+    const clock = new TestClock();
+    await open(terminalBackend('Claude', { command: claude }), clock);
     const turn = exchange('hello', /hello taken/);
+    await until('the paste', () => fs.existsSync(path.join(host.cwd, 'keys')));
+    await clock.advance(5 * SECOND);
     await until('the warning', () => /did not take its mail/.test(host.of('notice').at(-1)?.title));
     terminal.type('N');
     await turn;

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { calls, says, startModel } from '../support/builtin-model';
 import { endCommands, serve } from '../support/cli';
+import { MINUTE, TestClock } from '../support/clock';
 import { plan } from '../support/goals';
 import { closeHosts, host } from '../support/host';
 import { hostRepository } from '../support/landing';
@@ -27,17 +28,21 @@ describe('work that is left alone, in more places', () => {
 
   it("tries the built-in agent's turn again when its model never answers", async () => {
     model.script(() => undefined, says('Here I am.'));
-    const cadre = await host(createWorkspace(builtin({ limits: { silentSeconds: 2 } })));
-    const { success, output } = await cadre.ask('Hello?');
+    const clock = new TestClock();
+    const cadre = await host(createWorkspace(builtin({})), { clock });
+    const answer = cadre.ask('Hello?');
+    await until('the request', () => model.requests[0]);
+    await clock.advance(31 * MINUTE);
+    const { success, output } = await answer;
     assert.deepEqual([success, output], [true, 'Here I am.']);
   });
 
   it("uses a retry of a team's task for a silent turn, and leaves a silent process alone", async () => {
-    const workspace = createWorkspace({ limits: { silentSeconds: 0.5 } });
+    const [workspace, clock] = [createWorkspace(), new TestClock()];
     workspace.script({ 'Hang.': [{ waitFor: 'ever' }] });
-    const wait = `until [ "$(grep -c waitsFor ${workspace.stage}/log.jsonl)" = 2 ]; do sleep 0.1; done`;
+    const wait = 'touch began; until [ -e go ]; do sleep 0.1; done';
     const run = await (
-      await hostRepository(workspace)
+      await hostRepository(workspace, { clock })
     ).run({
       agents: [{ name: 'm', backend: 'scripted' }, shellAgent('p', wait)],
       tasks: [
@@ -45,6 +50,12 @@ describe('work that is left alone, in more places', () => {
         { id: 'quiet', assignee: 'p', description: 'Wait.' },
       ],
     });
+    await until('the process', () => workspace.has('began'));
+    for (const tries of [1, 2]) {
+      await clock.advanceUntil('a try', () => workspace.log().filter(({ waitsFor }) => waitsFor).length === tries, 1);
+      await clock.advance(31 * MINUTE);
+    }
+    workspace.write('go', '');
     const [hang, quiet] = (await run.ended()).tasks;
     assert.deepEqual([hang.status, hang.attempts, quiet.status], ['failed', 2, 'completed']);
     assert.match(hang.error, /no sign of life/);

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { endCommands } from '../support/cli';
+import { HOUR, MINUTE, TestClock } from '../support/clock';
 import { closeHosts, host } from '../support/host';
 import { until } from '../support/until';
 import { createWorkspace } from '../support/workspace';
@@ -10,20 +11,21 @@ describe('an agent that is rate limited', () => {
   afterEach(() => Promise.all([closeHosts(), endCommands()]));
 
   it('shows its reset time, waits over a reload whatever mail comes, and goes on exactly once', async () => {
-    const workspace = createWorkspace();
-    workspace.script({ Job: [limit('Try again in 5s.')] });
-    const first = await host(workspace);
-    const before = Date.now();
+    const [workspace, clock] = [createWorkspace(), new TestClock()];
+    workspace.script({ Job: [limit('Try again in 1 hour.')] });
+    const first = await host(workspace, { clock });
     await first.call('spawn_agent', { name: 'w', task: 'Job' });
     const { hold } = await first.becomes('w', 'limited');
-    assert.ok(hold.resetsAt >= before + 5000 && hold.resetsAt <= Date.now() + 5000);
+    assert.equal(hold.resetsAt, clock.now() + HOUR);
     workspace.script({ Job: [{ say: 'Done.' }] });
     await first.close();
 
-    const second = await host(workspace);
+    const second = await host(workspace, { clock });
+    await clock.advance(HOUR);
+    assert.equal((await second.call('get_agent', { name: 'w' })).health, 'limited');
+    await clock.advance(MINUTE);
     await second.settle();
-    const again = (await second.chat('w')).findLast(({ kind }) => kind === 'mail');
-    assert.ok(again.repeated && again.at >= hold.resetsAt);
+    assert.ok((await second.chat('w')).findLast(({ kind }) => kind === 'mail').repeated);
     assert.deepEqual([workspace.prompts('w').length, workspace.prompts('ea')], [2, ['[Report from w]\nDone.']]);
   });
 

@@ -25,7 +25,7 @@ export const refuses =
 /** A model on loopback that follows a script, and keeps each request as it came. */
 export async function startModel() {
   const steps: ModelStep[] = [];
-  const requests: { url: string; headers: http.IncomingHttpHeaders; body: string; at: number }[] = [];
+  const requests: { url: string; headers: http.IncomingHttpHeaders; body: string }[] = [];
   const relayed: FixtureResponse[] = [];
   const mock = new LLMock({ port: 0, host: '127.0.0.1', logLevel: 'silent' });
   mock.addFixture({ match: { predicate: () => true }, response: () => relayed.shift() });
@@ -35,7 +35,7 @@ export async function startModel() {
     const { url, method, headers } = request;
     if (method === 'GET') return void response.end(JSON.stringify({ data: [{ id: 'tiny' }] }));
     const body = await readText(request);
-    requests.push({ url, headers, body, at: performance.now() });
+    requests.push({ url, headers, body });
     const step = steps.shift() ?? says('The script has ended.');
     if (typeof step === 'function') return step(response);
     relayed.push(step);

@@ -76,7 +76,7 @@ export async function startSlack() {
   const server = http.createServer(async (request, response) => {
     const method = request.url.replace('/api/', '');
     const args = Object.fromEntries(new URLSearchParams(await bodyOf(request)));
-    const call = { ...args, method, at: Date.now() };
+    const call = { ...args, method };
     calls.push(call);
     const mishap = slack.mishap(call);
     const answer = (status: number, body: object, headers = {}) =>

@@ -204,7 +204,7 @@ export class AcpConversation implements Conversation {
   private async beginsWithCommand([first]: ContentBlock[], signal: AbortSignal): Promise<boolean> {
     const name = first?.type === 'text' ? slashCommandIn(first.text) : undefined;
     if (name === undefined) return false;
-    await settlesWithin(this.side.listed.promise, LISTING_MS, signal);
+    await settlesWithin(this.side.listed.promise, LISTING_MS, signal, this.setup.context.clock);
     return this.side.commands.includes(name);
   }
 

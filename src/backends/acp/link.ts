@@ -9,7 +9,7 @@ import {
 } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import { onAbort } from '../../system/abort';
-import { afterAwake } from '../../system/awake-timer';
+import { afterAwake } from '../../system/clock';
 import type { Child } from '../../system/child';
 import { codeOf, messageOf } from '../../system/errors';
 import { networkFailureIn } from '../../system/network-failure';

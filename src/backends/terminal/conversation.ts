@@ -1,6 +1,7 @@
 import { setImmediate as nextPoll, setTimeout as sleep } from 'node:timers/promises';
 import type { ContentBlock } from '@agentclientprotocol/sdk';
 import { describeExit } from '../../system/child';
+import { afterAwake } from '../../system/clock';
 import { fenced } from '../../system/excerpt';
 import { LogTail } from '../../system/log-tail';
 import { BackendError, type BackendContext, type Conversation, type TurnResult } from '../contract';
@@ -182,12 +183,17 @@ export class TerminalConversation implements Conversation {
 
   /** Also gives up when the program exits. */
   private async until(holds: () => boolean, signal: AbortSignal | undefined, limitMs = Infinity): Promise<void> {
-    const deadline = performance.now() + limitMs;
-    while (this.goesOn(signal) && performance.now() < deadline && !holds()) {
-      await sleep(POLL_MS);
-      // After a stall of this process the timer fires first, and output that is waiting would pass for stillness.
-      await nextPoll();
-      await this.session.screen.drawn();
+    const limit = new AbortController();
+    const timer = afterAwake(limitMs, () => limit.abort(), this.context.clock);
+    try {
+      while (this.goesOn(signal) && !limit.signal.aborted && !holds()) {
+        await sleep(POLL_MS);
+        // After a stall of this process the timer fires first, and output that is waiting would pass for stillness.
+        await nextPoll();
+        await this.session.screen.drawn();
+      }
+    } finally {
+      timer.dispose();
     }
   }
 

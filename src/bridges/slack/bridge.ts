@@ -5,6 +5,7 @@ import type { Host } from '../../controller/host';
 import type { SlackStatus } from '../../ea/slack/outbox';
 import type { Letter } from '../../ea/slack/state';
 import { settlesWithin } from '../../system/abort';
+import { systemClock } from '../../system/clock';
 import type { Disposable } from '../../system/disposable';
 import { messageOf } from '../../system/errors';
 import { slackSecretName } from './host';
@@ -14,7 +15,7 @@ import { accessFrom } from './tokens';
 /** A window has about five seconds to close. A post that takes longer is looked for by the next bridge. */
 const CLOSE_MS = 2000;
 
-type BridgeHost = Pick<Host, 'home' | 'abilities' | 'proxy' | 'log'>;
+type BridgeHost = Pick<Host, 'home' | 'abilities' | 'clock' | 'proxy' | 'log'>;
 
 /** A client of the controller that keeps a link to Slack while the settings and the tokens call for one. */
 export class SlackBridge {
@@ -66,7 +67,7 @@ export class SlackBridge {
     const { Link } = await import('./link');
     if (this.closed) return;
     this.link = new Link(access, {
-      ...{ client, folder, home: host.home, log: host.log },
+      ...{ client, folder, home: host.home, log: host.log, clock: host.clock ?? systemClock },
       settings: () => this.settings,
       env: () => ({ ...this.env, ...host.proxy?.() }),
       heads: () => this.heads,

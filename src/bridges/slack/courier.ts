@@ -1,6 +1,7 @@
 import type { Client } from '../../controller/client';
 import type { Letter, Posted } from '../../ea/slack/state';
 import { settlesWithin } from '../../system/abort';
+import type { Clock } from '../../system/clock';
 import { Deferred } from '../../system/deferred';
 import { backoffMs, explain, isBadToken, type Failure, type Result, type SlackApi } from './api';
 import { contentOf } from './blocks';
@@ -24,6 +25,7 @@ interface Trouble {
 
 export interface CourierOwner {
   client: Client;
+  clock: Clock;
   log: (message: string) => void;
   /** `problem` may have changed. */
   onChange: () => void;
@@ -57,11 +59,12 @@ export class Courier {
   /** A message that is being sent when `signal` aborts is still finished. */
   async run(signal: AbortSignal): Promise<void> {
     const dueAt = ({ id }: Letter): number => Math.max(this.notBefore, this.troubles.get(id)?.notBefore ?? 0);
+    const { clock } = this.owner;
     while (!signal.aborted) {
       this.changed = new Deferred();
-      const due = this.heads.find((letter) => dueAt(letter) <= Date.now());
-      const wait = Math.min(PATIENCE_MS, ...this.heads.map((letter) => dueAt(letter) - Date.now()));
-      await (due ? this.deliver(due) : settlesWithin(this.changed.promise, wait, signal));
+      const due = this.heads.find((letter) => dueAt(letter) <= clock.now());
+      const wait = Math.min(PATIENCE_MS, ...this.heads.map((letter) => dueAt(letter) - clock.now()));
+      await (due ? this.deliver(due) : settlesWithin(this.changed.promise, wait, signal, clock));
       this.owner.onChange();
     }
   }
@@ -72,7 +75,7 @@ export class Courier {
     this.troubles.set(id, trouble);
     const result = await this.send(letter, trouble);
     if (!result.ok && !this.isLost(letter, result, ++trouble.failures)) {
-      trouble.notBefore = Date.now() + backoffMs(trouble.failures, result);
+      trouble.notBefore = this.owner.clock.now() + backoffMs(trouble.failures, result);
       if (result.retryAfterMs !== undefined) this.notBefore = trouble.notBefore;
       else if (trouble.failures > 1) trouble.problem = problemWith(channel, result);
       return;
@@ -97,7 +100,7 @@ export class Courier {
 
   private isLost({ at }: Letter, failure: Failure, failures: number): boolean {
     if (isPassing(failure) || isBadToken(failure) || failures < ATTEMPTS) return false;
-    return HOPELESS.test(failure.error) || Date.now() - at > PATIENCE_MS;
+    return HOPELESS.test(failure.error) || this.owner.clock.now() - at > PATIENCE_MS;
   }
 }
 

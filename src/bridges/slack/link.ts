@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { SlackStatus } from '../../ea/slack/outbox';
 import type { Letter } from '../../ea/slack/state';
-import { unlessAborted } from '../../system/abort';
+import { sleep, unlessAborted } from '../../system/abort';
+import type { Clock } from '../../system/clock';
 import { messageOf } from '../../system/errors';
 import { backoffMs, explain, isBadToken, openSlack, type Failure, type SlackAccess, type SlackApi } from './api';
 import { AppClaim } from './claim';
@@ -13,6 +13,7 @@ const CLAIM_MS = 3000;
 const STEADY_MS = 10_000;
 
 export interface LinkOwner extends ReceptionOwner {
+  clock: Clock;
   home: string;
   folder: string;
   env: () => NodeJS.ProcessEnv;
@@ -81,15 +82,16 @@ export class Link {
 
   private async listen(api: SlackApi, reception: Reception, team: string): Promise<void> {
     const { signal } = this.ending;
+    const { clock } = this.owner;
     for (let failures = 0; !signal.aborted; failures++) {
       this.report({ ...this.status, state: 'connecting' });
-      const began = Date.now();
+      const began = clock.now();
       const result = await api.listen(
         { connected: () => this.report({ state: 'connected', team }), envelope: (each) => reception.take(each) },
         this.owner.env(),
         signal,
       );
-      if (result.ok && Date.now() - began > STEADY_MS) failures = 0;
+      if (result.ok && clock.now() - began > STEADY_MS) failures = 0;
       await (result.ok ? this.pause(failures && backoffMs(failures)) : this.suffer(result, 'app', failures));
     }
   }
@@ -104,7 +106,8 @@ export class Link {
   /** Resolves to whether the link is still wanted. */
   private async pause(ms: number): Promise<boolean> {
     const { signal } = this.ending;
-    return sleep(ms, true, { signal }).catch(() => false);
+    await unlessAborted(sleep(ms, signal, this.owner.clock), signal);
+    return !signal.aborted;
   }
 
   private report(status = this.status): void {

@@ -1,6 +1,6 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3FinishReason } from '@ai-sdk/provider';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { unlessAborted } from '../../system/abort';
+import { sleep, unlessAborted } from '../../system/abort';
+import type { Clock } from '../../system/clock';
 import { oneLine } from '../../system/excerpt';
 import { isRecord, parseJson } from '../../system/json';
 import { providerOptionsOf, type ReplyPart, type ToolCall } from '../message';
@@ -116,10 +116,17 @@ function input(json: string): Pick<ToolCall, 'arguments' | 'malformed'> {
 
 const LONGEST_WAIT_MS = 10 * 60_000;
 
+interface RetryOptions {
+  retries: number;
+  signal: AbortSignal;
+  clock: Clock | undefined;
+  onRetry: (message: string) => void;
+}
+
 /** Repeats a request whose failure may pass: after the wait that the provider asks for, else after one that doubles. */
 export async function withRetries<T>(
   attempt: () => Promise<T>,
-  { retries, signal, onRetry }: { retries: number; signal: AbortSignal; onRetry: (message: string) => void },
+  { retries, signal, clock, onRetry }: RetryOptions,
 ): Promise<T> {
   for (let failures = 0; ; failures++) {
     try {
@@ -132,7 +139,7 @@ export async function withRetries<T>(
         throw new ModelError(`${error.message} Try again in ${Math.ceil(seconds / 60)} minutes.`, error.problem);
       }
       onRetry(`${error.message} Trying again in ${seconds} s (${failures + 1} of ${retries}).`);
-      await sleep(wait, undefined, { signal });
+      await sleep(wait, signal, clock);
     }
   }
 }

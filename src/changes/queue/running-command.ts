@@ -1,4 +1,4 @@
-import { afterAwake } from '../../system/awake-timer';
+import { afterAwake } from '../../system/clock';
 import type { Disposable } from '../../system/disposable';
 import { redact } from '../../system/redact';
 import { TextTail } from '../../system/text-tail';

@@ -36,7 +36,8 @@ export const scheduleEvent = operation({
   input: scheduleInput,
   async run(input, { caller, org, scope, signal }) {
     const { payload, recurring_seconds: everySeconds, cron } = input;
-    const slot = slotIn(org.eaStateOf(scope.findReader(input.receiver)), input);
+    const { clock } = org.services;
+    const slot = slotIn(org.eaStateOf(scope.findReader(input.receiver)), input, clock.now());
     if (scope.self && (everySeconds ?? cron) !== undefined && org.member(scope.findReader(input.receiver)).inTerminal) {
       throw new Refusal('Only the user may schedule a recurring event for a terminal agent.');
     }
@@ -52,7 +53,7 @@ export const scheduleEvent = operation({
       receiver: key,
       payload,
       thread: threadOf(scope.self),
-      soon: mayLoop && Math.min(slot.due - Date.now(), (everySeconds ?? Infinity) * 1000) < SOON_MS,
+      soon: mayLoop && Math.min(slot.due - clock.now(), (everySeconds ?? Infinity) * 1000) < SOON_MS,
     };
     await org.record({ kind: 'scheduled', key, event });
     return listing({ ...event, ea, agent: key, receiver: name, sender: scope.self?.name ?? 'the user' });

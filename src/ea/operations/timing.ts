@@ -25,16 +25,19 @@ export const timing = z.strictObject({
 type Timing = z.infer<typeof timing>;
 
 /** The id and the times of a new event of that EA. */
-export function slotIn(eaState: EaState, input: Timing): Pick<ScheduledEvent, 'id' | 'due' | 'everySeconds' | 'cron'> {
-  const due = firstOccurrence(input);
+export function slotIn(
+  eaState: EaState,
+  input: Timing,
+  now: number,
+): Pick<ScheduledEvent, 'id' | 'due' | 'everySeconds' | 'cron'> {
+  const due = firstOccurrence(input, now);
   if (eaState.events.size >= MAX_EVENTS)
     throw new Refusal(`There are already ${MAX_EVENTS} events. Cancel some first.`);
   return { id: randomBytes(6).toString('hex'), due, everySeconds: input.recurring_seconds, cron: input.cron };
 }
 
 /** With no time given: at once, or after one period if it recurs. */
-function firstOccurrence({ delay_seconds, at, recurring_seconds, cron }: Timing): number {
-  const now = Date.now();
+function firstOccurrence({ delay_seconds, at, recurring_seconds, cron }: Timing, now: number): number {
   if (cron !== undefined) {
     if ((delay_seconds ?? at ?? recurring_seconds) !== undefined)
       throw new Refusal('"cron" cannot be combined with another time. Leave out the other times.');

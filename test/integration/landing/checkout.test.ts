@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { TestClock } from '../../support/clock';
 import { closeHosts } from '../../support/host';
 import { pending } from '../../support/landing';
 import { createRepository } from '../../support/repository';
@@ -39,24 +40,30 @@ describe("landing on the user's checkout", () => {
     const repository = createRepository({ edited: '1\n', open: '1\n' });
     const unsaved = new Set([path.join(repository.folder, 'open')]);
     const buffers = { unsavedText: (file) => (unsaved.has(file) ? 'typing' : undefined), replace: async () => {} };
+    const clock = new TestClock();
     const cadre = await pending(
       repository,
       'mkdir dir; for file in edited open dir/new ignored; do echo 2 > $file; done',
-      { buffers },
+      { buffers, clock },
     );
+    const shows = (news: RegExp) =>
+      clock.advanceUntil(String(news), async () => {
+        const { status, reason } = await cadre.changeOf('t');
+        return news.test(`${status} ${reason}`);
+      });
     fs.appendFileSync(path.join(repository.folder, '.git/info/exclude'), 'ignored\n');
     for (const file of ['edited', 'dir', 'ignored']) repository.write(file, 'mine\n');
     assert.match((await cadre.land()).message, /unsaved changes in open/);
     await cadre.call('note_unsaved', { window: 'attached', files: [path.join(repository.folder, 'edited')] });
     unsaved.clear();
-    await cadre.blockedBy('t', /unsaved changes in edited/);
+    await shows(/unsaved changes in edited/);
     await cadre.call('note_unsaved', { window: 'attached', files: [] });
-    await cadre.blockedBy('t', /uncommitted work in edited, dir,/);
+    await shows(/uncommitted work in edited, dir,/);
     assert.equal(repository.read('edited'), 'mine\n');
     repository.git('stash', '-u');
-    await cadre.blockedBy('t', /overwrite your ignored ignored/);
+    await shows(/overwrite your ignored ignored/);
     assert.equal(repository.read('ignored'), 'mine\n');
     fs.rmSync(path.join(repository.folder, 'ignored'));
-    await cadre.reaches('t', 'landed');
+    await shows(/^landed/);
   });
 });

@@ -2,11 +2,12 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { calls, refuses, says, startModel } from '../../support/builtin-model';
+import { HOUR, MINUTE, SECOND, TestClock } from '../../support/clock';
 import { closeHosts } from '../../support/host';
 import { hostRepository } from '../../support/landing';
 import { isRunning } from '../../support/processes';
 import { createRepository, teamOf } from '../../support/repository';
-import { task } from '../../support/teams';
+import { shellAgent, task } from '../../support/teams';
 import { until } from '../../support/until';
 import { createWorkspace } from '../../support/workspace';
 
@@ -103,15 +104,61 @@ describe('a turn of an ACP agent', () => {
 describe("a task's timeout", () => {
   afterEach(closeHosts);
 
+  it('ends the whole tree of its attempt, while another task is retried after its delay', async () => {
+    const [workspace, clock] = [createWorkspace(), new TestClock()];
+    const agents = [
+      shellAgent('flaky', 'echo x >> tries; wc -l < tries; [ $(wc -l < tries) = 3 ]'),
+      shellAgent('hangs', "trap '' TERM; sleep 600 & echo $! > pid; wait"),
+    ];
+    const tasks = [
+      task('flaky', 'flaky', { maxRetries: 5, retryDelayMs: MINUTE }),
+      task('hangs', 'hangs', { timeoutSeconds: 60 }),
+    ];
+    const run = await (await hostRepository(workspace, { clock })).run({ agents, tasks });
+    const pid = await until('the command', () => workspace.has('pid') && Number(workspace.read('pid')));
+    const began = clock.now();
+    await clock.advanceUntil(
+      'a third try',
+      () => workspace.has('tries') && workspace.read('tries') === 'x\nx\nx\n',
+      MINUTE / 6,
+    );
+    assert.ok(clock.now() - began >= 2 * MINUTE);
+    const [flaky, hangs] = (await run.ended()).tasks;
+    assert.deepEqual(
+      [flaky.status, flaky.attempts, flaky.output.trim(), flaky.error],
+      ['completed', 3, '3', undefined],
+    );
+    assert.deepEqual([hangs.status, hangs.error, isRunning(pid)], ['failed', 'It timed out after 60 s.', false]);
+  });
+
   it('ends a git filter that would never end, and leaves no half-made worktree', async () => {
     const repository = createRepository({ '.gitattributes': '*.bin filter=slow\n', 'a.bin': 'data\n' });
     const pidFile = path.join(repository.stage, 'filter');
     repository.git('config', 'filter.slow.smudge', `echo $$ > ${pidFile}; exec sleep 600`);
-    const cadre = await hostRepository(repository);
-    const { tasks } = await (await cadre.run(teamOf({ t: { run: 'true', timeoutSeconds: 2 } }))).ended();
+    const clock = new TestClock();
+    const cadre = await hostRepository(repository, { clock });
+    const run = await cadre.run(teamOf({ t: { run: 'true', timeoutSeconds: 2 } }));
+    const pid = await until('the filter', () => fs.existsSync(pidFile) && Number(fs.readFileSync(pidFile, 'utf8')));
+    await clock.advance(2 * SECOND);
+    const { tasks } = await run.ended();
     assert.deepEqual([tasks[0].status, tasks[0].error], ['failed', 'It timed out after 2 s.']);
     assert.deepEqual(repository.worktrees(), []);
-    if (fs.existsSync(pidFile))
-      await until('the filter to end', () => !isRunning(Number(fs.readFileSync(pidFile, 'utf8'))));
+    await until('the filter to end', () => !isRunning(pid));
+  });
+
+  it('does not count the time in which the machine slept', async () => {
+    const [repository, clock] = [createRepository(), new TestClock()];
+    repository.script({ 'do it': [{ waitFor: 'morning' }, { say: 'Done.' }] });
+    const cadre = await hostRepository(repository, { clock });
+    const run = await cadre.run({
+      agents: [{ name: 'm', backend: 'scripted' }],
+      tasks: [{ id: 'it', description: 'do it', timeoutSeconds: 60 }],
+    });
+    await until('the turn', () => repository.log().some(({ waitsFor }) => waitsFor));
+    clock.jump(8 * HOUR);
+    await clock.advance(59 * SECOND);
+    repository.signal('morning');
+    const [{ status, error }] = (await run.ended()).tasks;
+    assert.deepEqual([status, error], ['completed', undefined]);
   });
 });

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { cadre as run, endCommands } from '../../support/cli';
+import { HOUR, MINUTE, TestClock } from '../../support/clock';
 import { closeHosts, host } from '../../support/host';
 import { until } from '../../support/until';
 import { createWorkspace } from '../../support/workspace';
 
-const HOUR = 3_600_000;
 const mail = (text: string) => `[Scheduled event from the user]\n${text}`;
 
 describe('scheduled events', () => {
@@ -36,35 +36,38 @@ describe('scheduled events', () => {
   });
 
   it('recur on their grid, do not pile up for a busy agent, and stop when cancelled', async () => {
-    const workspace = createWorkspace();
+    const [workspace, clock] = [createWorkspace(), new TestClock()];
     workspace.script({ busy: [{ waitFor: 'go' }] });
-    const cadre = await host(workspace);
+    const cadre = await host(workspace, { clock });
     await cadre.say('busy');
     await workspace.waiting('ea', 'go');
-    const { id, at } = await cadre.call('schedule_event', { receiver: 'ea', payload: 'tick', recurring_seconds: 1 });
-    const ahead = await until('three occurrences', async () => {
-      const passed = Date.parse((await cadre.call('list_events', {})).events[0].at) - Date.parse(at);
-      return passed >= 3000 && passed;
-    });
-    assert.equal(ahead % 1000, 0);
+    const { id, at } = await cadre.call('schedule_event', { receiver: 'ea', payload: 'tick', recurring_seconds: 60 });
+    await clock.advance(2.5 * MINUTE);
+    clock.jump(MINUTE);
+    assert.equal(Date.parse((await cadre.call('list_events', {})).events[0].at), Date.parse(at) + 3 * MINUTE);
     await cadre.call('cancel_event', { event_id: id });
     workspace.signal('go');
+    await cadre.settle();
+    await clock.advance(2 * MINUTE);
     await cadre.settle();
     assert.deepEqual(workspace.prompts('ea'), ['busy', mail('tick')]);
   });
 
   it('try a failed turn again at the next occurrence, and wait after all agents were stopped', async () => {
-    const workspace = createWorkspace();
+    const [workspace, clock] = [createWorkspace(), new TestClock()];
     workspace.script({ tick: [{ fail: 'broken' }] });
-    const cadre = await host(workspace);
-    await cadre.call('schedule_event', { receiver: 'ea', payload: 'tick', delay_seconds: 0, recurring_seconds: 1 });
-    await until('a second try', () => workspace.prompts('ea').length >= 2);
+    const cadre = await host(workspace, { clock });
+    await cadre.call('schedule_event', { receiver: 'ea', payload: 'tick', delay_seconds: 0, recurring_seconds: 60 });
+    await cadre.becomes('ea', 'error');
+    await clock.advance(MINUTE);
+    await until('a second try', () => workspace.prompts('ea').length === 2);
     await cadre.call('stop_all', {});
-    const tries = workspace.prompts('ea').length;
-    const due = async () => Date.parse((await cadre.call('list_events', {})).events[0].at);
-    const stopped = await due();
-    await until('two more occurrences', async () => (await due()) >= stopped + 2000);
-    assert.deepEqual([workspace.prompts('ea').length, cadre.agent('ea').hold.kind], [tries, 'paused']);
+    await clock.advance(2 * MINUTE);
+    const [{ at }] = (await cadre.call('list_events', {})).events;
+    assert.equal(Date.parse(at), clock.now() + MINUTE);
+    await until('the pause to show', () => cadre.agent('ea').hold?.kind === 'paused');
+    await cadre.settle();
+    assert.equal(workspace.prompts('ea').length, 2);
   });
 
   for (const [way, args] of Object.entries({

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { stateDirOf } from '../../../src/store/layout';
+import { MINUTE, TestClock } from '../../support/clock';
 import { closeHosts, host, spawn } from '../../support/host';
 import { allGone, isRunning } from '../../support/processes';
 import { until } from '../../support/until';
@@ -11,19 +12,19 @@ describe('looking after agents', () => {
   afterEach(closeHosts);
 
   it('calls a silent agent stuck until it stirs, but not one that waits for a person or for its workers', async () => {
-    const workspace = createWorkspace({ health: { idleWarning: 0.2, idleCritical: 0.5 } });
+    const [workspace, clock] = [createWorkspace({ health: { idleCritical: 60 } }), new TestClock()];
     workspace.script({
       hire: [spawn('asks', 'request'), spawn('silent', 'hang')],
       request: [{ run: 'true' }],
       hang: [{ say: 'On the error.' }, { waitFor: 'go' }],
     });
-    const cadre = await host(workspace);
+    const cadre = await host(workspace, { clock });
     await cadre.say('hire');
     await cadre.request('asks');
     await workspace.waiting('silent', 'go');
-    await until('the symptom', async () =>
-      /No sign of life/.test((await cadre.call('get_agent', { name: 'silent' })).problem),
-    );
+    await cadre.becomes('ea', 'idle');
+    await clock.advance(2 * MINUTE);
+    assert.match((await cadre.call('get_agent', { name: 'silent' })).problem, /No sign of life/);
     await until(
       'the views to agree',
       () => ['ea', 'asks', 'silent'].map((name) => cadre.agent(name).health).join() === 'idle,waiting,stuck',
@@ -33,12 +34,15 @@ describe('looking after agents', () => {
   });
 
   it('shows an agent that goes quiet after an error as in error', async () => {
-    const workspace = createWorkspace({ health: { idleWarning: 0.2 } });
+    const [workspace, clock] = [createWorkspace(), new TestClock()];
     workspace.script({ go: [{ say: 'API Error: overloaded' }, { waitFor: 'never' }] });
-    const cadre = await host(workspace);
+    const cadre = await host(workspace, { clock });
     await cadre.say('go');
+    await until('its words', async () => (await cadre.chat('ea')).some(({ text }) => /overloaded/.test(text)));
+    const spokeAt = clock.now();
+    await clock.advance(MINUTE);
     const { symptom, quietSince } = await cadre.becomes('ea', 'error');
-    assert.deepEqual([symptom, quietSince > 0], ['It went quiet after: API Error: overloaded', true]);
+    assert.deepEqual([symptom, quietSince], ['It went quiet after: API Error: overloaded', spokeAt]);
   });
 
   it('has the watchdog look into a sign-in failure once, and report to the user', async () => {
@@ -65,23 +69,26 @@ describe('looking after agents', () => {
     const workspace = createWorkspace({
       watchdog: { backend: 'scripted' },
       limits: { maxWorking: 1 },
-      health: { idleWarning: 0.2, idleCritical: 0.4 },
     });
     workspace.script({ hang: [{ waitFor: 'never' }], 'Look into': [{ say: 'It hangs.' }] });
-    const cadre = await host(workspace);
+    const clock = new TestClock();
+    const cadre = await host(workspace, { clock });
     await cadre.say('hang');
+    await workspace.waiting('ea', 'never');
+    await clock.advance(6 * MINUTE);
     await until('the report', () => cadre.mirror.problems[0]?.message === 'The watchdog reports: It hangs.');
     assert.equal(workspace.prompts('watchdog').length, 1);
   });
 
   it('parks an idle agent and wakes it with its conversation, but not one with a background command', async () => {
-    const workspace = createWorkspace({ agent: { default: 'scripted', parkAfterSeconds: 0.1 } });
+    const [workspace, clock] = [createWorkspace(), new TestClock()];
     workspace.script({ serve: [{ background: 'sleep 600' }] });
-    const cadre = await host(workspace);
+    const cadre = await host(workspace, { clock });
     await cadre.call('spawn_agent', { name: 'server', task: 'serve' });
     await cadre.settle();
     await cadre.call('spawn_agent', { name: 'w', task: 'x' });
     await cadre.settle();
+    await clock.advance(6 * MINUTE);
     await allGone([workspace.log('w')[0].pid]);
     await cadre.becomes('w', 'parked');
     assert.equal(isRunning(workspace.log('server').find(({ background }) => background).background), true);

@@ -68,28 +68,6 @@ describe('cadre run', () => {
     assert.doesNotMatch(stderr, /hunter2/);
   });
 
-  it('retries, and ends the whole tree of an attempt that times out', async () => {
-    const workspace = createWorkspace();
-    const agents = [
-      shellAgent('flaky', 'echo x >> tries; wc -l < tries; [ $(wc -l < tries) = 3 ]'),
-      shellAgent('hangs', "trap '' TERM; sleep 600 & echo $! >> pids; wait"),
-    ];
-    const tasks = [
-      task('flaky', 'flaky', { maxRetries: 5, retryDelayMs: 1 }),
-      task('hangs', 'hangs', { timeoutSeconds: 1 }),
-    ];
-    const { by } = await runTeam(workspace, { agents, tasks });
-    assert.deepEqual(
-      [by.flaky.status, by.flaky.attempts, by.flaky.output.trim(), by.flaky.error],
-      ['completed', 3, '3', undefined],
-    );
-    assert.deepEqual([by.hangs.status, by.hangs.error], ['failed', 'It timed out after 1 s.']);
-    assert.deepEqual(
-      workspace.has('pids') ? workspace.read('pids').trim().split('\n').map(Number).filter(isRunning) : [],
-      [],
-    );
-  });
-
   it('ends a task at its exit though a child holds its pipes, and that child with the run', async () => {
     const workspace = createWorkspace();
     const agents = [

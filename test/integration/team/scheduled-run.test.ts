@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { dump } from 'js-yaml';
+import { MINUTE, TestClock } from '../../support/clock';
 import { closeHosts, host } from '../../support/host';
 import { runner } from '../../support/repository';
 import { until } from '../../support/until';
@@ -28,8 +29,11 @@ describe('a scheduled run', () => {
   it('does not start beside its last run, and warns of that until it is cancelled, which no agent may do', async () => {
     const workspace = createWorkspace();
     workspace.write(file, team('sleep 600'));
-    const cadre = await host(workspace);
-    const { id } = await cadre.call('schedule_run', { file, delay_seconds: 0, recurring_seconds: 1 });
+    const clock = new TestClock();
+    const cadre = await host(workspace, { clock });
+    const { id } = await cadre.call('schedule_run', { file, delay_seconds: 0, recurring_seconds: 60 });
+    await until('the run', async () => (await cadre.call('list_runs', {})).runs[0]);
+    await clock.advance(MINUTE);
     const { message } = await until('the warning', () => cadre.mirror.problems[0]);
     assert.equal(message, 'A scheduled run of nightly.yaml did not start. Its last run had not ended.');
     assert.equal((await cadre.call('list_runs', {})).runs.length, 1);
@@ -56,14 +60,17 @@ describe('a scheduled run', () => {
   it('does not start after Stop All, until its EA is resumed', async () => {
     const workspace = createWorkspace();
     workspace.write(file, team('true'));
-    const cadre = await host(workspace);
-    await cadre.call('schedule_run', { file, recurring_seconds: 1 });
+    const clock = new TestClock();
+    const cadre = await host(workspace, { clock });
+    await cadre.call('schedule_run', { file, recurring_seconds: 60 });
     await cadre.call('stop_all', {});
+    await clock.advance(MINUTE);
     await until('the warning', () => cadre.mirror.problems.some(({ message }) => message.includes('is paused')));
     const count = async () => (await cadre.call('list_runs', {})).runs.length;
-    const before = await count();
+    assert.equal(await count(), 0);
     await cadre.call('resume_agent', { name: 'ea' });
-    await until('a run', async () => (await count()) > before);
+    await clock.advance(MINUTE);
+    await until('a run', count);
   });
 
   it('does not run a file outside .cadre that has changed since', async () => {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { endCommands, serve } from '../../support/cli';
+import { MINUTE, TestClock } from '../../support/clock';
 import { plan } from '../../support/goals';
 import { closeHosts, host } from '../../support/host';
 import { createRepository } from '../../support/repository';
@@ -13,15 +14,20 @@ describe('work that is left alone', () => {
 
   it('gives the slot of an agent that waits for a person to the next, and does not call its wait silence', async () => {
     const settings = { permissions: { default: 'ask' }, landing: { isolation: 'none', maxRetries: 1 } };
-    const workspace = createWorkspace({ ...settings, limits: { maxWorking: 1, silentSeconds: 0.5 } });
+    const workspace = createWorkspace({ ...settings, limits: { maxWorking: 1, silentSeconds: 60 } });
     workspace.script({ 'Ask first.': [{ run: 'touch a' }], 'Hang.': [{ waitFor: 'ever' }] });
-    const cadre = await host(workspace);
+    const clock = new TestClock();
+    const cadre = await host(workspace, { clock });
     await cadre.call('spawn_agent', { name: 'asker', task: 'Ask first.' });
     const { id } = await cadre.request('asker');
 
     await cadre.say('Hang.');
+    for (const tries of [1, 2]) {
+      await until('a try', () => workspace.log('ea').filter(({ waitsFor }) => waitsFor).length === tries);
+      await clock.advance(2 * MINUTE);
+    }
     const { hold } = await cadre.becomes('ea', 'error');
-    assert.equal(hold.message, 'It was stopped after 0.5 s with no sign of life (limits.silentSeconds), 2 times.');
+    assert.equal(hold.message, 'It was stopped after 60 s with no sign of life (limits.silentSeconds), 2 times.');
     assert.deepEqual([workspace.prompts('ea').length, workspace.prompts('asker').length], [2, 1]);
     await cadre.call('answer_request', { id, answer: 'once' });
     await until('the command', () => workspace.has('a'));

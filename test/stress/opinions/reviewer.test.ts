@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { goalText } from '../../../src/cli/goal-text';
 import { cadre as run, endCommands } from '../../support/cli';
+import { MINUTE, TestClock } from '../../support/clock';
 import { begin, filesOn, plan, pursue } from '../../support/goals';
 import { closeHosts, spawn } from '../../support/host';
 import { hostRepository } from '../../support/landing';
@@ -48,17 +49,20 @@ describe('a reviewer, when things go wrong,', function () {
 
   const failures: Record<string, [Step[], RegExp]> = {
     crashes: [[{ crash: 'Out of memory.' }], /Out of memory/],
-    'times out': [[{ waitFor: 'never' }], /timed out after 1 s/],
+    'times out': [[{ waitFor: 'never' }], /timed out after 60 s/],
     'is unclear twice': [[{ say: 'LGTM, I approve.' }], /does not end with a JSON object/],
   };
   for (const [name, [steps, cause]] of Object.entries(failures)) {
     it(`has not approved if it ${name}, and is asked again when the goal is resumed`, async () => {
       const { repository, critic } = reviewed(steps, {
         land: 'auto',
-        ...(name === 'times out' && { verify: '', timeoutSeconds: 1 }),
+        ...(name === 'times out' && { timeoutSeconds: 60 }),
       });
-      const first = await hostRepository(repository);
-      const goal = await pursue(first, 'Write it.');
+      const clock = new TestClock();
+      const first = await hostRepository(repository, { clock });
+      const pursuit = pursue(first, 'Write it.');
+      if (name === 'times out') await critic.waiting('reviewer', 'never').then(() => clock.advance(MINUTE));
+      const goal = await pursuit;
       assert.deepEqual([goal.status, goal.success, repository.history().length], ['needs-you', false, 1]);
       assert.match(goalText(goal), cause);
       assert.equal(repository.prompts('a').length, 1);

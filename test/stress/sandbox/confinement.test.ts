@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { MINUTE, TestClock } from '../../support/clock';
 import { plan, pursue } from '../../support/goals';
 import { closeHosts } from '../../support/host';
 import { hostRepository } from '../../support/landing';
@@ -11,11 +12,9 @@ describe('a sandboxed agent', function () {
   afterEach(closeHosts);
 
   it('sees and repairs a conflict with its own git, also after it was parked', async () => {
-    const repository = confinedRepository(
-      { list: 'start\n', gone: 'old\n' },
-      { agent: { default: 'scripted', parkAfterSeconds: 0.1 } },
-    );
-    const cadre = await hostRepository(repository, { attended: false });
+    const repository = confinedRepository({ list: 'start\n', gone: 'old\n' });
+    const clock = new TestClock();
+    const cadre = await hostRepository(repository, { attended: false, clock });
     plan(repository, 'Go.', {
       a: [{ run: 'echo a >> list; rm gone' }, { say: 'Done.' }],
       b: [{ run: 'echo b >> list; echo b > gone' }, { waitFor: 'go' }, { say: 'Done.' }],
@@ -42,7 +41,7 @@ describe('a sandboxed agent', function () {
       ['ready', 'start\na\nb', 'b'],
     );
 
-    await cadre.becomes('b', 'parked');
+    await clock.advanceUntil('b to be parked', () => cadre.agent('b').health === 'parked', MINUTE);
     await cadre.ask('Again', 'b');
     assert.equal(repository.saved('later'), 'First\n');
   });

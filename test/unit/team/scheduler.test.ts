@@ -6,6 +6,7 @@ import { nextStep } from '../../../src/tasks/next-step';
 import { chooseByFit } from '../../../src/teams/fit';
 import { backOff, Scheduler } from '../../../src/teams/scheduler';
 import { runFold } from '../../../src/teams/state';
+import { TestClock } from '../../support/clock';
 
 /** A scheduler whose attempts end only when the test says so. */
 function bench(team, admits = () => true) {
@@ -16,7 +17,7 @@ function bench(team, admits = () => true) {
   const started = [];
   const abort = new AbortController();
   const result = { output: '', toolCalls: [], budgetExceeded: false };
-  const scheduler = new Scheduler(ledger, {
+  const executor = {
     choose: chooseByFit(team.agents, { ignoresPrompt: (name) => name.startsWith('deaf'), isGone: () => false }),
     admits,
     async execute({ task, agent, signal, start }) {
@@ -35,13 +36,15 @@ function bench(team, admits = () => true) {
         signal.addEventListener('abort', () => end('cancelled'));
       });
     },
-  });
+  };
+  const clock = new TestClock();
+  const scheduler = new Scheduler(ledger, executor, clock);
   const finish = async (id, how = 'done') => {
     running.find(({ task }) => task.id === id).end(how);
     await tick();
   };
   const statuses = () => Object.fromEntries([...state.tasks].map(([id, { status }]) => [id, status]));
-  return { state, running, started, abort, finish, statuses, done: scheduler.run(abort.signal) };
+  return { state, running, started, abort, clock, finish, statuses, done: scheduler.run(abort.signal) };
 }
 
 const agents = (...names) => names.map((name) => ({ name }));
@@ -112,6 +115,19 @@ describe('the scheduler', () => {
     assert.deepEqual(statuses(), { one: 'completed', two: 'completed', three: 'skipped' });
   });
 
+  it('waits out the retry delay, and twice as long after a second failure', async () => {
+    const { finish, started, clock } = bench({ agents: agents('a'), tasks: [task('t', 'a', { maxRetries: 2 })] });
+    await tick();
+    for (const delay of [1000, 2000]) {
+      await finish('t', 'failed');
+      const attempts = started.length;
+      await clock.advance(delay - 1);
+      assert.equal(started.length, attempts);
+      await clock.advance(1);
+      assert.equal(started.length, attempts + 1);
+    }
+  });
+
   it('does not wait out a retry delay after a cancel', async () => {
     const { finish, abort, statuses, done } = bench({
       agents: agents('a'),
@@ -168,7 +184,7 @@ describe('the scheduler', () => {
           retryDelayMs: 0,
           dependsOn: n > 0 ? needs.map((k) => `t${k % n}`) : [],
         }));
-        const { state, running, started, abort, statuses, done } = bench({
+        const { state, running, started, abort, clock, statuses, done } = bench({
           maxConcurrency: slots,
           agents: agents('a', 'b', 'c'),
           tasks: graph.toSorted((x, y) => x.place - y.place),
@@ -178,7 +194,7 @@ describe('the scheduler', () => {
         let [over, ended] = [false, 0];
         done.then(() => (over = true));
 
-        for (await tick(); !over; await tick()) {
+        for (await tick(); !over; await clock.advance(1).then(tick)) {
           const busy = running.map(({ agent }) => agent);
           assert.ok(running.length <= slots && new Set(busy).size === busy.length);
           for (const { task, agent } of running) {

@@ -3,7 +3,7 @@
 import { text as readAll } from 'node:stream/consumers';
 import { z } from 'zod';
 import { onAbort } from '../../../system/abort';
-import { afterAwake } from '../../../system/awake-timer';
+import { afterAwake } from '../../../system/clock';
 import { describeExit, type Launch } from '../../../system/child';
 import { parseJson } from '../../../system/json';
 import { LogTail } from '../../../system/log-tail';

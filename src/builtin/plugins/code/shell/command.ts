@@ -1,6 +1,6 @@
 import os from 'node:os';
 import { settlesWithin } from '../../../../system/abort';
-import { afterAwake } from '../../../../system/awake-timer';
+import { afterAwake } from '../../../../system/clock';
 import type { Exit, Launch } from '../../../../system/child';
 import type { Terminal, TerminalCommand } from '../../../../system/terminal/agent-terminal';
 import type { OutputLog } from '../output-log';
