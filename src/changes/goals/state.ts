@@ -114,6 +114,8 @@ const goalEvent = z.discriminatedUnion('kind', [
   /** A person has declined to give it another budget. */
   z.object({ kind: z.literal('budget_declined'), id }),
   z.object({ kind: z.literal('announced'), id, news }),
+  /** A worker's turn on it has ended. */
+  z.object({ kind: z.literal('worked'), id }),
   z.object({ kind: z.literal('answered'), id, text: z.string(), error: z.string().optional() }),
   z.object({ kind: z.literal('denied'), id, denial }),
   /** An agent has changed these files in the user's own folder. */
@@ -218,6 +220,7 @@ const appliers: { [Kind in GoalEvent['kind']]: Apply<Kind> } = {
     void Object.assign(goal, { renewal: { at, spend: goal.spend }, isBudgetDeclined: false }),
   budget_declined: (goal) => void (goal.isBudgetDeclined = true),
   announced: (goal, event) => void (goal.news = [...goal.news, event.news].slice(-NEWS_KEPT)),
+  worked: (goal, _event, _state, at) => void (goal.workedAt = at),
   answered: (goal, { text, error }, _state, at) => void Object.assign(goal, { answer: { text, error }, workedAt: at }),
   denied: (goal, event) => void (goal.denials = [...goal.denials, event.denial].slice(0, DENIALS_KEPT)),
   edited: (goal, { files }) => void (goal.edits = [...new Set([...goal.edits, ...files])].slice(0, EDITS_KEPT)),

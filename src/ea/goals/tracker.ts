@@ -54,10 +54,13 @@ class GoalTracker {
     if (event.kind === 'turn_started') this.landingsBefore.set(agent, this.org.changes.state.landings.length);
     if (event.kind !== 'turn_ended') return;
     const goal = goalOf(this.org, agent);
-    if (goal) this.noteWorker(goal, agent);
-    if (!goal || !this.answersFor(goal, agent)) return;
-    const text = headAndTail(agent.reply?.answer ?? event.outcome.answer, TEXT_KEPT);
-    this.org.changes.goals.note({ kind: 'answered', id: goal.id, text, error: shortfallOf(event.outcome) });
+    if (!goal) return;
+    const { goals } = this.org.changes;
+    this.noteWorker(goal, agent);
+    if (this.answersFor(goal, agent)) {
+      const text = headAndTail(agent.reply?.answer ?? event.outcome.answer, TEXT_KEPT);
+      goals.note({ kind: 'answered', id: goal.id, text, error: shortfallOf(event.outcome) });
+    } else if (agent.run === undefined) goals.note({ kind: 'worked', id: goal.id });
   }
 
   /** An agent that reports nothing at all makes the goal's cost partial too. A command has no cost to report. */

@@ -1,11 +1,15 @@
 import assert from 'node:assert/strict';
+import { mock } from 'node:test';
+import { MINUTE } from '../../support/clock';
 import { begin, filesOn, plan, pursue } from '../../support/goals';
 import { closeHosts } from '../../support/host';
 import { hostRepository } from '../../support/landing';
 import { createRepository } from '../../support/repository';
+import { until } from '../../support/until';
 
 describe("a goal's branch", () => {
   afterEach(closeHosts);
+  afterEach(() => mock.reset());
 
   it('is brought up to date by a landing, which stops after an agent has repaired a conflict', async () => {
     const repository = createRepository({ list: 'one\n' }, { landing: { verify: '! grep -r "<<<<<<<" list' } });
@@ -78,6 +82,21 @@ describe("a goal's branch", () => {
     repository.git('merge', '-q', '--squash', branch);
     repository.git('commit', '-qm', 'By hand');
     assert.equal((await cadre.call('list_goals', {})).goals[0].status, 'landed');
+  });
+
+  it("counts a worker's time in the goal's, also when the worker is stopped before it reports", async () => {
+    const repository = createRepository();
+    plan(repository, 'Work.', { w: [{ waitFor: 'ever' }] });
+    const cadre = await hostRepository(repository);
+    const goal = await begin(cadre, 'Work.');
+    await repository.waiting('w', 'ever');
+    await until('the answer', async () => (await cadre.call('get_goal', { goal })).working.length === 1);
+    // The journal stamps its events with the system's time.
+    const { now } = Date;
+    mock.method(Date, 'now', () => now() + 10 * MINUTE);
+    await cadre.call('stop_all', {});
+    const { seconds } = await cadre.call('await_goal', { goal });
+    assert.ok(seconds >= 600, `It took ${seconds} s.`);
   });
 
   it('lands on the branch that it was given as its base, and lists the edits of the EA as unverified', async () => {
