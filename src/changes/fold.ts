@@ -23,15 +23,16 @@ function confine(
 }
 
 function noteActivity(change: Change, { changes, active, copies }: LandingState): void {
+  change.isCleared &&= isClosed(change);
   if (change.copyOf !== undefined) copies[changes.has(change.id) ? 'add' : 'delete'](change);
-  else active[change.hasWorktree || !isClosed(change) ? 'add' : 'delete'](change);
+  else active[change.isCleared ? 'delete' : 'add'](change);
 }
 
 type Apply<Kind> = (change: Change, event: LandingEvent & { kind: Kind }, state: LandingState) => void;
 
 const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
   opened: (change, _event, state) => enterGoal(change, state),
-  worktree: (change, { present }) => void (change.hasWorktree = present),
+  worktree: (change, { present }) => void Object.assign(change, { hasWorktree: present, isCleared: !present }),
   sealed(
     change,
     { head, base, files, flags, needsPerson, holds = needsPerson ? flags.slice(0, 1) : [], isUnfit = false },
@@ -186,7 +187,14 @@ export const landingFold: Fold<LandingState, LandingEvent> = {
   }),
   apply(state, event, at) {
     if (event.kind === 'opened') {
-      const flags = { verified: false, hasWorktree: false, isUnfit: false, wasRefused: false, isFinished: false };
+      const flags = {
+        verified: false,
+        hasWorktree: false,
+        isCleared: false,
+        isUnfit: false,
+        wasRefused: false,
+        isFinished: false,
+      };
       const lists = { flags: [], holds: [], warnings: [], accepted: [], comments: [], reviews: [] };
       const { change } = event;
       const sources = [change.parent ?? change.copyOf ?? '', ...change.after.map(({ id }) => id)];

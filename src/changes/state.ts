@@ -42,6 +42,8 @@ export interface Change extends Opening {
   isFinished: boolean;
   warnings: string[];
   hasWorktree: boolean;
+  /** Since it was last closed, its worktree has been removed, and so has its branch unless that holds work. */
+  isCleared: boolean;
   /** The commit that the user has said may land. */
   approval?: { head: string; unlessHeld: boolean };
   /** The commit whose approval was ended by an edit that the user has not seen. */
@@ -91,7 +93,7 @@ export interface Landing {
 export interface LandingState {
   /** Oldest first. */
   changes: Map<string, Change>;
-  /** Those that are open or have a worktree. A folder may have thousands of others. */
+  /** Those that are open or have yet to be cleared. A folder may have thousands of others. */
   active: Set<Change>;
   /** Those that only a reviewer or a judge works in. They are not among the active ones. */
   copies: Set<Change>;

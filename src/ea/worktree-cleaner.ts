@@ -10,7 +10,7 @@ import { Disposables } from '../system/disposable';
 /** How many worktrees are cleared together, which saves git commands. */
 const AT_ONCE = 16;
 
-/** Removes the worktrees that are no longer needed. */
+/** Removes the worktrees and branches that are no longer needed. */
 export class WorktreeCleaner {
   private readonly sweeping = new Admission();
   private isSweepDue = false;
@@ -23,7 +23,7 @@ export class WorktreeCleaner {
     private readonly isClaimed: (change: Change) => boolean,
   ) {
     org.onVacated.on(() => this.sweepSoon());
-    org.changes.onChange.on((change) => isClosed(change) && change.hasWorktree && this.sweepSoon());
+    org.changes.onChange.on((change) => isClosed(change) && !change.isCleared && this.sweepSoon());
   }
 
   start(): void {
@@ -69,7 +69,8 @@ export class WorktreeCleaner {
         (change.status === 'working' || change.status === 'returned') &&
         !this.isClaimed(change) &&
         !org.runners.jobs.on(change.id);
-      const isSpare = (): boolean => change.hasWorktree && (all || (isClosed(change) && !this.isInUse(change)));
+      const isSpare = (): boolean =>
+        isClosed(change) ? !change.isCleared && (all || !this.isInUse(change)) : all && change.hasWorktree;
       if (!isOrphaned() && !isSpare()) continue;
       const workspace = await org.changes.workspaceOf(change);
       await Promise.all(this.membersIn(change).map(({ session }) => session.ended));

@@ -146,6 +146,17 @@ describe('reviewing a goal', () => {
     assert.equal(repository.read('a'), 'a\nmore\n');
   });
 
+  it('leaves no branch behind when a goal lands again after its worktrees have gone', async () => {
+    const { repository, cadre, goal } = await ready({ a: 'echo a > a' });
+    const isTidy = () => repository.branches().length + repository.worktrees().length === 0;
+    await cadre.call('kill_agent', { name: 'a' });
+    await cadre.call('land_goal', { goal });
+    await until('the first landing to be cleared', isTidy);
+    await cadre.call('undo_landing', {});
+    assert.equal((await cadre.call('land_goal', { goal })).landed, true);
+    await until('the second landing to be cleared', isTidy);
+  });
+
   it('checks its branch out to try, keeps that up to date, and removes it with the branch', async () => {
     const { repository, cadre, goal, edit, rested } = await ready({ w: 'echo a > a' });
     const { folder } = await cadre.call('try_goal', { goal });
