@@ -128,3 +128,9 @@ export function reviewFeedback(
       : []),
   ].join('\n\n');
 }
+
+/** For the user's own commits, which undoing a goal's landing does not revert. Empty if there are none. */
+export function keptText(commits: string[]): string {
+  const ids = listed(commits.map((commit) => commit.slice(0, 8)));
+  return commits.length === 0 ? '' : `What you committed to the goal's branch yourself stays: ${ids}.`;
+}

@@ -2,6 +2,7 @@ import { Option, type Command } from 'commander';
 import { inOrderOfLanding } from '../changes/landing-order';
 import { isClosed } from '../changes/state';
 import type { ChangeView } from '../changes/view';
+import { keptText } from '../changes/wording';
 import type { OutputOf } from '../controller/catalogue';
 import type { Client } from '../controller/client';
 import type { GoalResult } from '../ea/goals/view';
@@ -106,7 +107,12 @@ async function discard(client: Client, name: string, { json }: Flags): Promise<n
 async function undo(client: Client, change: string | undefined, { json }: Flags): Promise<number> {
   const result = await client.call('undo_landing', { change });
   if (json) printJson(result);
-  else print(`Undid ${result.changes.join(', ')} with ${result.commit.slice(0, 8)}.`);
+  else
+    print(
+      [`Undid ${result.changes.join(', ')} with ${result.commit.slice(0, 8)}.`, keptText(result.kept)]
+        .join('\n')
+        .trim(),
+    );
   return EXIT.success;
 }
 

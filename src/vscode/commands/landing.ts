@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { inOrderOfLanding } from '../../changes/landing-order';
 import { CANCELLED } from '../../changes/verdict';
 import type { ChangeView } from '../../changes/view';
+import { keptText } from '../../changes/wording';
 import { Refusal } from '../../operations/refusal';
 import { messageOf } from '../../system/errors';
 import { oneLine } from '../../system/excerpt';
@@ -130,10 +131,10 @@ async function undo(folder: Folder, change: ChangeView): Promise<void> {
   const { id, agent, title, target } = change;
   const detail = [title, `A new commit on ${target} takes it back, once that has passed verify.`];
   await confirm(`Undo the landing of "${agent}"?`, detail, ['Undo']);
-  await withProgress(folder, id, `Undoing the change of ${agent}`, () =>
+  const { kept } = await withProgress(folder, id, `Undoing the change of ${agent}`, () =>
     folder.client.call('undo_landing', { change: id }),
   );
-  reportDone(`The change of ${agent} is undone.`);
+  reportDone(`The change of ${agent} is undone. ${keptText(kept)}`.trim());
 }
 
 function doubtsAbout({ comments, flags, status, waits, review, rival, choice }: ChangeView): string[] {

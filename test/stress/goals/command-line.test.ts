@@ -6,6 +6,23 @@ import { createRepository } from '../../support/repository';
 describe('a goal on the command line', () => {
   afterEach(endCommands);
 
+  it("says that undoing a landing leaves the user's own commit on the goal's branch", async () => {
+    const repository = createRepository();
+    plan(repository, 'Write a.', { w: [{ write: 'a', text: '' }] });
+    const { goal } = JSON.parse((await cadre(repository, 'ask', 'Write a.', '--json')).stdout);
+    repository.git('switch', '-q', goal.branch);
+    repository.commit({ mine: '' }, 'Mine');
+    repository.git('switch', '-q', 'main');
+    assert.equal((await cadre(repository, 'land', goal.id)).code, 0);
+    const mine = repository.git('log', '-1', '--format=%H', '--', 'mine').slice(0, 8);
+    const { stdout } = await cadre(repository, 'land', '--undo');
+    assert.match(
+      stdout,
+      new RegExp(`^Undid .*\\nWhat you committed to the goal's branch yourself stays: ${mine}\\.\\n$`),
+    );
+    assert.deepEqual(['a', 'mine'].map(repository.has), [false, true]);
+  });
+
   it('fails when all its requests were refused, and goes on in the same conversation with "--continue"', async () => {
     const repository = createRepository({}, { permissions: { default: 'ask' } });
     plan(repository, 'Write a.', { w: [{ run: 'touch a' }] });
