@@ -114,7 +114,7 @@ const goalEvent = z.discriminatedUnion('kind', [
   /** A person has declined to give it another budget. */
   z.object({ kind: z.literal('budget_declined'), id }),
   z.object({ kind: z.literal('announced'), id, news }),
-  /** A worker's turn on it has ended. */
+  /** A worker has ended a turn on its task. */
   z.object({ kind: z.literal('worked'), id }),
   z.object({ kind: z.literal('answered'), id, text: z.string(), error: z.string().optional() }),
   z.object({ kind: z.literal('denied'), id, denial }),

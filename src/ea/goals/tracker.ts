@@ -60,7 +60,7 @@ class GoalTracker {
     if (this.answersFor(goal, agent)) {
       const text = headAndTail(agent.reply?.answer ?? event.outcome.answer, TEXT_KEPT);
       goals.note({ kind: 'answered', id: goal.id, text, error: shortfallOf(event.outcome) });
-    } else if (agent.run === undefined) goals.note({ kind: 'worked', id: goal.id });
+    } else if (agent.owesReport) goals.note({ kind: 'worked', id: goal.id });
   }
 
   /** An agent that reports nothing at all makes the goal's cost partial too. A command has no cost to report. */

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { mock } from 'node:test';
-import { MINUTE } from '../../support/clock';
+import { HOUR, MINUTE } from '../../support/clock';
 import { begin, filesOn, plan, pursue } from '../../support/goals';
 import { closeHosts } from '../../support/host';
 import { hostRepository } from '../../support/landing';
@@ -97,6 +97,17 @@ describe("a goal's branch", () => {
     await cadre.call('stop_all', {});
     const { seconds } = await cadre.call('await_goal', { goal });
     assert.ok(seconds >= 600, `It took ${seconds} s.`);
+  });
+
+  it("does not count the days until the user asks a finished worker something in the goal's time", async () => {
+    const repository = createRepository();
+    plan(repository, 'Work.', { w: [{ write: 'a', text: '' }] });
+    const cadre = await hostRepository(repository);
+    const { id: goal, seconds } = await pursue(cadre, 'Work.');
+    const { now } = Date;
+    mock.method(Date, 'now', () => now() + 72 * HOUR);
+    await cadre.ask('Why so?', 'w');
+    assert.equal((await cadre.call('await_goal', { goal })).seconds, seconds);
   });
 
   it('lands on the branch that it was given as its base, and lists the edits of the EA as unverified', async () => {
