@@ -101,7 +101,7 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
   intended: (change, event) => void (change.intent = event.move),
   moved(change, { commit: made, verified }, state) {
     const undone = change.intent?.undoes;
-    const { head = change.head, upTo, isBatch } = change.intent ?? {};
+    const { head = change.head, tip, upTo, isBatch } = change.intent ?? {};
     change.intent = undefined;
     if (undone !== undefined) {
       for (const landed of [undone].flat()) forgetLanding(change, landed, state);
@@ -114,7 +114,7 @@ const appliers: { [Kind in LandingEvent['kind']]: Apply<Kind> } = {
         commit: made,
         goal: change.goal,
         ref: change.ref,
-        ...(upTo && !isBatch && { upTo }),
+        ...(upTo && !isBatch && { upTo, from: tip }),
       });
     const fresh = {
       reason: undefined,

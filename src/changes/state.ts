@@ -88,6 +88,8 @@ export interface Landing {
   ref: string;
   /** The same for the changes that landed together, as one goal. */
   upTo?: string;
+  /** With `upTo`: where `ref` was before. */
+  from?: string;
 }
 
 export interface LandingState {

@@ -1,7 +1,9 @@
 import { Refusal } from '../operations/refusal';
 import { draftMessage } from './commits/message';
 import { finalCommit, signsCommits } from './commits/signing';
+import type { Git } from './git';
 import { rulesOfAll } from './goals/membership';
+import { entriesOf } from './goals/restack';
 import { replay } from './merge';
 import { branchName } from './repository';
 import type { Shared } from './shared';
@@ -66,4 +68,14 @@ export async function undo(shared: Shared, ref: string, landings: Landing[], wat
     default:
       throw new Refusal(`${branch} no longer has the work of ${ids}.`);
   }
+}
+
+/** The commits that the user had added to a goal's branch, and that landed with these. An undo leaves them. */
+export async function usersCommitsAmong(git: Git, landings: Landing[]): Promise<string[]> {
+  const commits: string[] = [];
+  for (const [upTo, from] of new Map(landings.map(({ upTo, from }) => [upTo, from]))) {
+    const entries = upTo && from ? await entriesOf(git, upTo, [from]) : [];
+    commits.push(...entries.flatMap(({ commit, change }) => (change === undefined ? commit : [])));
+  }
+  return commits;
 }

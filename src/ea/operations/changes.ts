@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { goalOf } from '../../agents/goal-of';
 import { blockedFor } from '../../changes/conditions';
 import { changeViewOf } from '../../changes/describe';
-import { tipOf } from '../../changes/goals/branch';
 import { branchOf, isClosed, type Change } from '../../changes/state';
+import { usersCommitsAmong } from '../../changes/undo';
 import type { Verdict } from '../../changes/verdict';
 import { verdictText } from '../../changes/wording';
 import { Refusal } from '../../operations/refusal';
@@ -116,7 +116,7 @@ export const undoLanding = operation({
     );
     const last = all.at(-1);
     if (!last) throw new Refusal(`${input.change ?? 'This folder'} has no landing to undo.`);
-    const { pull, stack } = changes.goals.find(last.goal) ?? {};
+    const { pull } = changes.goals.find(last.goal) ?? {};
     if (pull?.ending === 'merged')
       throw new Refusal(
         `${last.change} was merged as part of a pull request, so revert that. ${pull.url ?? ''}`.trim(),
@@ -126,8 +126,7 @@ export const undoLanding = operation({
         landing.ref === last.ref &&
         (goal ?? (landing === last || (last.upTo !== undefined && landing.upTo === last.upTo))),
     );
-    const landedWith = stack && tipOf(stack) === last.upTo ? stack.commits : [];
-    const kept = landedWith.flatMap((each) => (each.change === undefined ? each.commit : []));
+    const kept = await usersCommitsAmong((await changes.shared()).repository.git, together);
     const commit = await landings.undo(last.ref, together);
     const { id, title } = changes.get(last.change);
     return { id, title, undone: last.commit, commit, changes: together.map(({ change }) => change), kept };
