@@ -52,12 +52,7 @@ export class Changes {
   readonly onNotice = new Emitter<{ change: Change; text: string }>();
   /** The queue has changed, or its command has printed something. */
   readonly onQueue = new Emitter();
-  readonly turns = new Turns({
-    settings: () => this.services.settings.current.landing,
-    changes: () => this.state.active,
-    onChange: () => this.tellOfQueue(),
-    onFlaky: (change, evidence) => this.noteFlaky(change, evidence),
-  });
+  readonly turns: Turns;
   readonly unsaved: Unsaved;
   readonly conflictDetector = new ConflictDetector();
   readonly goals: Goals;
@@ -80,6 +75,13 @@ export class Changes {
     private readonly services: LandingServices,
     private readonly runners: RemoteTests,
   ) {
+    this.turns = new Turns({
+      clock: services.clock,
+      settings: () => services.settings.current.landing,
+      changes: () => this.state.active,
+      onChange: () => this.tellOfQueue(),
+      onFlaky: (change, evidence) => this.noteFlaky(change, evidence),
+    });
     this.unsaved = new Unsaved(services.buffers);
     this.ledger = services.ledger(landingFold);
     this.goals = new Goals(services, this.state);
@@ -94,7 +96,7 @@ export class Changes {
     return [...this.state.changes.values()].filter(({ copyOf }) => copyOf === undefined);
   }
 
-  /** Those that are open or have a worktree, oldest first. */
+  /** Those that are open or have yet to be cleared, oldest first. */
   get active(): Change[] {
     return [...this.state.active].sort((a, b) => a.number - b.number);
   }

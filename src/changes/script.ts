@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { settlesWithin } from '../system/abort';
 import { describeExit, type Environment, type Processes } from '../system/child';
+import type { Clock } from '../system/clock';
 import { fenced } from '../system/excerpt';
 import { redact } from '../system/redact';
 import { shellLaunch } from '../system/shell-line';
@@ -20,6 +21,7 @@ export interface ScriptPlace {
   cwd: string;
   env: Environment;
   timeoutSeconds: number;
+  clock: Clock;
   signal: AbortSignal;
   display?: Display;
 }
@@ -31,7 +33,7 @@ export function readable(output: string): string {
 
 /** Runs a hook or a `setup` or `verify` line, and ends all that it started. Gives the evidence if it failed. Rejects on abort. */
 export async function runScript(line: string, place: ScriptPlace): Promise<string | undefined> {
-  const { processes, timeoutSeconds, signal, display } = place;
+  const { processes, timeoutSeconds, clock, signal, display } = place;
   signal.throwIfAborted();
   display?.announce(line);
   const child = await processes.spawn(shellLaunch(line, place));
@@ -46,7 +48,7 @@ export async function runScript(line: string, place: ScriptPlace): Promise<strin
     });
     return new Promise((resolve) => pipe.on('end', resolve).on('error', resolve));
   });
-  const inTime = await settlesWithin(child.exited, timeoutSeconds * 1000, signal);
+  const inTime = await settlesWithin(child.exited, timeoutSeconds * 1000, signal, clock);
   await child.end();
   await settlesWithin(Promise.all(closed), DRAIN_MS);
   signal.throwIfAborted();

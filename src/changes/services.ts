@@ -27,4 +27,7 @@ export interface LandingServices {
 }
 
 /** As much of that as running `setup` and `verify` needs. */
-export type CommandServices = Pick<LandingServices, 'stateDir' | 'settings' | 'processes' | 'environment' | 'onError'>;
+export type CommandServices = Pick<
+  LandingServices,
+  'stateDir' | 'settings' | 'processes' | 'clock' | 'environment' | 'onError'
+>;

@@ -45,7 +45,7 @@ export class WorktreeCleaner {
     this.org.changes.inBackground(() => this.sweep());
   }
 
-  /** Seals the work that its author has left, and removes the worktrees of closed changes, or with `all` of any. */
+  /** Seals the work that its author has left, and clears closed changes. With `all`, open ones lose their worktrees too. */
   sweep({ all = false } = {}): Promise<void> {
     return this.sweeping.run(async () => {
       this.isSweepDue = false;

@@ -1,4 +1,5 @@
 import type { ForgeSettings } from '../config/forge';
+import type { Clock } from '../system/clock';
 import { apiOf, knownSites } from './address';
 import { ForgeError, ifStatus, type Forge, type Site } from './forge';
 import { forgeFetch, type ReplyCache, type SignIn } from './http';
@@ -11,6 +12,7 @@ export class Forges {
   constructor(
     private readonly settings: () => ForgeSettings,
     private readonly sources: TokenSources,
+    private readonly clock: Clock,
   ) {}
 
   /** It is looked up at each use, so that signing in again takes effect at once. */
@@ -37,6 +39,6 @@ export class Forges {
   /** Without `signIn` it can read what is public. */
   async open(site: Site, repository: string, signIn: SignIn | undefined, signal: AbortSignal): Promise<Forge> {
     const Client = site.kind === 'github' ? (await import('./github')).GitHub : (await import('./gitea')).Gitea;
-    return new Client(apiOf(site), repository, forgeFetch(site, signIn, this.cache, signal));
+    return new Client(apiOf(site), repository, forgeFetch(site, signIn, this.cache, signal, this.clock));
   }
 }

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { z } from 'zod';
-import { withTimeout } from '../system/abort';
+import { sleep, withTimeout } from '../system/abort';
+import type { Clock } from '../system/clock';
 import { oneLine } from '../system/excerpt';
 import { parseJson } from '../system/json';
 import { networkFailureIn } from '../system/network-failure';
@@ -39,7 +39,13 @@ export type ReplyCache = Map<string, Reply>;
 export type Fetch = (url: string, init?: RequestInit) => Promise<Response>;
 
 /** A `fetch` for one forge, and for nothing else. It signs each request, and throws a `ForgeError` unless that succeeds. */
-export function forgeFetch(site: Site, signIn: SignIn | undefined, cache: ReplyCache, signal: AbortSignal): Fetch {
+export function forgeFetch(
+  site: Site,
+  signIn: SignIn | undefined,
+  cache: ReplyCache,
+  signal: AbortSignal,
+  clock: Clock,
+): Fetch {
   const { host } = new URL(site.url);
 
   async function once(url: string, init: RequestInit, isRead: boolean): Promise<Response> {
@@ -59,7 +65,7 @@ export function forgeFetch(site: Site, signIn: SignIn | undefined, cache: ReplyC
       throw new ForgeError(`${host} cannot be reached, because ${cause}.`, { retryAt: 0 });
     }
     if (kept && response.status === 304) return replyOf(url, kept);
-    if (!response.ok) throw failureOf(response, new TextDecoder().decode(body), host, signIn);
+    if (!response.ok) throw failureOf(response, new TextDecoder().decode(body), host, signIn, clock.now());
     const reply = { body, headers: response.headers };
     if (cache.size >= REPLIES_KEPT) cache.clear();
     if (isRead && !response.redirected && response.headers.has('etag') && !isFullPage(url, body)) cache.set(url, reply);
@@ -78,9 +84,9 @@ export function forgeFetch(site: Site, signIn: SignIn | undefined, cache: ReplyC
         return await once(url, init, isRead);
       } catch (error) {
         const mayPass = error instanceof ForgeError && !error.facts.needsUser;
-        const wait = mayPass ? (error.facts.retryAt ?? Infinity) - Date.now() : Infinity;
+        const wait = mayPass ? (error.facts.retryAt ?? Infinity) - clock.now() : Infinity;
         if (wait > SHORT_LIMIT_MS) throw error;
-        await sleep(Math.max(wait, pause), undefined, { signal });
+        await sleep(Math.max(wait, pause), signal, clock);
       }
     }
     return once(url, init, isRead);
@@ -98,7 +104,13 @@ function isFullPage(url: string, body: ArrayBuffer): boolean {
   return Array.isArray(items) && items.length === Number(new URL(url).searchParams.get('per_page'));
 }
 
-function failureOf({ status, headers }: Response, body: string, host: string, signIn: SignIn | undefined): ForgeError {
+function failureOf(
+  { status, headers }: Response,
+  body: string,
+  host: string,
+  signIn: SignIn | undefined,
+  now: number,
+): ForgeError {
   const { message = '', errors } = complaint.safeParse(parseJson(body)).data ?? {};
   const details = (errors ?? []).map((each) => (typeof each === 'string' ? each : each.message));
   const words = [message, ...details].join(' ');
@@ -106,7 +118,7 @@ function failureOf({ status, headers }: Response, body: string, host: string, si
   const isLimited =
     headers.get('x-ratelimit-remaining') === '0' || headers.has('retry-after') || /rate limit/i.test(said);
   if (status === 429 || (status === 403 && isLimited)) {
-    const retryAt = limitEnd(headers);
+    const retryAt = limitEnd(headers, now);
     return new ForgeError(`${host} limits your requests until ${new Date(retryAt).toLocaleTimeString()}.`, { retryAt });
   }
   if (status === 401 && signIn)
@@ -122,12 +134,8 @@ function failureOf({ status, headers }: Response, body: string, host: string, si
   });
 }
 
-function limitEnd(headers: Headers): number {
+function limitEnd(headers: Headers, now: number): number {
   const after = headers.get('retry-after') ?? '';
   const reset = headers.get('x-ratelimit-remaining') === '0' ? Number(headers.get('x-ratelimit-reset')) * 1000 : 0;
-  return (
-    (/^\d+$/.test(after) ? Date.now() + Number(after) * 1000 : Date.parse(after)) ||
-    reset ||
-    Date.now() + USUAL_LIMIT_MS
-  );
+  return (/^\d+$/.test(after) ? now + Number(after) * 1000 : Date.parse(after)) || reset || now + USUAL_LIMIT_MS;
 }

@@ -19,6 +19,7 @@ import { Sandboxes } from '../sandbox/sandboxes';
 import { readIfPresent } from '../store/files';
 import { PRIVATE_FILE } from '../store/layout';
 import type { Environment, Processes } from '../system/child';
+import { systemClock } from '../system/clock';
 import { messageOf } from '../system/errors';
 import { createProcesses } from '../system/guard/client';
 import { endLeftovers } from '../system/guard/leftovers';
@@ -29,6 +30,7 @@ import { AgentSocket } from './agent-socket';
 /** What a runner has of its own: a state folder, settings, processes, sandboxes and backends. */
 export class Machine implements CommandServices {
   readonly processes: Processes;
+  readonly clock = systemClock;
   readonly sandboxes: Sandboxes;
   readonly cli: string;
   /** Read here, so that no job waits for them to load. */

@@ -115,6 +115,7 @@ export class Project {
       stateDir: this.repository.stateDir,
       settings: machine.settings,
       processes: machine.processes,
+      clock: machine.clock,
       environment: () => machine.environment(),
       onError: (error) => machine.onError(error),
     };

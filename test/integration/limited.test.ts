@@ -72,7 +72,7 @@ describe('an agent that is rate limited', () => {
     );
     const { resetsAt } = cadre.agent('a').hold;
     await clock.advance(resetsAt - clock.now());
-    assert.equal(repository.log().filter(({ prompt }) => prompt).length, 2);
+    assert.equal((await cadre.call('get_agent', { name: 'a' })).health, 'limited');
     await clock.advance(MINUTE);
     assert.deepEqual(
       (await run.ended()).tasks.map(({ attempts, output }) => [attempts, output]),

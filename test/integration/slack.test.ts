@@ -15,7 +15,7 @@ const IN_CHANNEL = { channel: 'CTEAM0001', channel_type: 'channel' };
 
 function hostWith(workspace: Workspace, env: NodeJS.ProcessEnv, clock?: TestClock) {
   const owner = { home: workspace.home, log: console.error, clock };
-  return host(workspace, { bridge: (client, folder) => new SlackBridge(client, folder, owner, env) });
+  return host(workspace, { clock, bridge: (client, folder) => new SlackBridge(client, folder, owner, env) });
 }
 
 describe('Slack, through cadre serve', () => {
@@ -298,11 +298,13 @@ describe('setting Slack up', () => {
 
   it("posts the watchdog's report in slack.channel", async () => {
     const settings = { slack: { channel: 'CALERTS01' }, watchdog: { backend: 'scripted' } };
-    const workspace = createWorkspace({ ...settings, health: { idleWarning: 0.1, idleCritical: 0.3 } });
+    const [workspace, clock] = [createWorkspace(settings), new TestClock()];
     workspace.script({ hang: [{ waitFor: 'never' }], 'Look into': [{ say: 'It waits for input.' }] });
-    const window = await hostWith(workspace, slack.env);
+    const window = await hostWith(workspace, slack.env, clock);
     await slack.connected();
     await window.say('hang');
+    await workspace.waiting('ea', 'never');
+    await clock.advance(6 * MINUTE);
     const { channel, text } = await until('the report', () => slack.messages[0]);
     assert.deepEqual([channel, text], ['CALERTS01', '*The watchdog in project reports*\n\nIt waits for input.']);
   });

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { endCommands } from '../support/cli';
+import { SECOND, TestClock } from '../support/clock';
 import { closeHosts } from '../support/host';
 import { hostRepository } from '../support/landing';
 import { costsOf } from '../support/queue-costs';
@@ -41,9 +42,11 @@ describe('what the queue costs', function () {
     const [lock, overlap, release] = ['lock', 'overlap', 'release'].map((name) => path.join(repository.stage, name));
     const verify = `exec 9> ${lock}; flock -n 9 || touch ${overlap}; [ ! -e hangs ] || { echo waiting; until [ -e ${release} ]; do sleep 0.1; done; }`;
     repository.configure({ permissions: { default: 'auto-approve' }, landing: { verify } });
-    const cadre = await hostRepository(repository);
+    const clock = new TestClock();
+    const cadre = await hostRepository(repository, { clock });
     const hanging = await cadre.run(teamOf({ hangs: 'touch hangs' }));
     await until('the test to hang', () => cadre.mirror.overview.queue?.command?.output === 'waiting');
+    await clock.advance(15 * SECOND);
     const chain = teamOf({
       one: 'touch one',
       two: { run: 'touch two', dependsOn: ['one'] },

@@ -96,7 +96,8 @@ export class Link {
 
   /** A request that should be answered promptly. An agent that does not answer is ended. */
   async ask<T>(what: string, send: Send<T>, ms = this.setup.timeouts.answerMs): Promise<T> {
-    const timer = afterAwake(ms, () => void this.process.end(`did not answer "${what}" within ${ms / 1000} s`));
+    const end = (): void => void this.process.end(`did not answer "${what}" within ${ms / 1000} s`);
+    const timer = afterAwake(ms, end, this.setup.context.clock);
     try {
       return await this.wait(send);
     } finally {

@@ -100,7 +100,7 @@ export class Courier {
 
   private isLost({ at }: Letter, failure: Failure, failures: number): boolean {
     if (isPassing(failure) || isBadToken(failure) || failures < ATTEMPTS) return false;
-    return HOPELESS.test(failure.error) || this.owner.clock.now() - at > PATIENCE_MS;
+    return HOPELESS.test(failure.error) || Date.now() - at > PATIENCE_MS;
   }
 }
 

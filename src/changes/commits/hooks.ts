@@ -146,9 +146,17 @@ class HookRun {
   private async runHook(hook: HookName, ...args: string[]): Promise<HookFailure | undefined> {
     const { shared, rules } = this.workspace;
     const { worktree, env, runner: processes } = this.scratch;
-    const { timeoutSeconds } = shared.services.settings.current.landing;
+    const { settings, clock } = shared.services;
+    const { timeoutSeconds } = settings.current.landing;
     const line = quoteForShell(['git', 'hook', 'run', hook, ...(args.length > 0 ? ['--', ...args] : [])]);
-    const output = await runScript(line, { ...this.watcher, processes, cwd: worktree.root, env, timeoutSeconds });
+    const output = await runScript(line, {
+      ...this.watcher,
+      processes,
+      cwd: worktree.root,
+      env,
+      timeoutSeconds,
+      clock,
+    });
     if (output === undefined) return undefined;
     const evidence = output.replace(/^`.*?` /, `The ${hook} hook `).replaceAll(worktree.root + path.sep, '');
     const advice = NOT_INSTALLED.test(evidence) ? await adviceOnSetUp(worktree, rules, env, evidence) : undefined;

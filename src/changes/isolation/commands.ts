@@ -49,7 +49,7 @@ export async function runCommands(
   { services, runner, env, isSetUpOnly, installs, onReuse, ...watcher }: Place,
 ): Promise<Failure | undefined> {
   const { timeoutSeconds = services.settings.current.landing.timeoutSeconds } = rules;
-  const place = { ...watcher, processes: runner, cwd: worktree.folder, env, timeoutSeconds };
+  const place = { ...watcher, processes: runner, cwd: worktree.folder, env, timeoutSeconds, clock: services.clock };
   const lines = [rules.setup, ...rules.verify].filter(Boolean);
   const taken = worktree.lines.folderTakenBy(isSetUpOnly ? rules.setup : lines.join('\n'));
   if (taken !== undefined) {

@@ -1,4 +1,4 @@
-import { afterAwake } from '../../system/clock';
+import { afterAwake, type Clock } from '../../system/clock';
 import type { Disposable } from '../../system/disposable';
 import { redact } from '../../system/redact';
 import { TextTail } from '../../system/text-tail';
@@ -18,6 +18,7 @@ export class RunningCommand {
   private current: { line: string; startedAt: number; output: TextTail; timer: Disposable } | undefined;
 
   constructor(
+    private readonly clock: Clock,
     private readonly timeoutMs: () => number,
     private readonly onOverdue: () => void,
   ) {}
@@ -29,7 +30,7 @@ export class RunningCommand {
   }
 
   get elapsedMs(): number {
-    return Date.now() - (this.current?.startedAt ?? Date.now());
+    return this.current ? this.clock.now() - this.current.startedAt : 0;
   }
 
   /** `patience` multiplies the time after which it is overdue. */
@@ -37,11 +38,12 @@ export class RunningCommand {
     this.end({ wasStopped: false });
     const usual = this.usualMs.get(line);
     const ms = usual === undefined ? this.timeoutMs() / USUAL_FACTOR : Math.max(SHORTEST_MS, USUAL_FACTOR * usual);
-    const timer = afterAwake(ms * patience, () => {
+    const expire = (): void => {
       this.isOverdue = true;
       this.onOverdue();
-    });
-    this.current = { line, startedAt: Date.now(), output: new TextTail(2 * SHOWN), timer };
+    };
+    const timer = afterAwake(ms * patience, expire, this.clock);
+    this.current = { line, startedAt: this.clock.now(), output: new TextTail(2 * SHOWN), timer };
   }
 
   print(text: string): void {

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { LandingSettings } from '../../config/landing';
 import { Refusal } from '../../operations/refusal';
 import { onAbort } from '../../system/abort';
+import type { Clock } from '../../system/clock';
 import { Deferred } from '../../system/deferred';
 import type { Change } from '../state';
 import { CANCELLED } from '../verdict';
@@ -53,8 +54,9 @@ interface Place {
 }
 
 interface Context {
+  clock: Clock;
   settings(): LandingSettings;
-  /** The changes that are open or have a worktree. */
+  /** The changes that are open or have yet to be cleared. */
   changes(): Iterable<Change>;
   onChange(): void;
   onFlaky(change: Change, evidence: string): Promise<void>;
@@ -73,12 +75,12 @@ export class Turns {
   private current: { tickets: Set<Ticket>; abort: AbortController; yields: boolean } | undefined;
   private isPumping = false;
   private progressAt = 0;
-  private readonly command = new RunningCommand(
-    () => this.context.settings().timeoutSeconds * 1000,
-    () => this.giveWay(),
-  );
+  private readonly command: RunningCommand;
 
-  constructor(private readonly context: Context) {}
+  constructor(private readonly context: Context) {
+    const timeoutMs = (): number => context.settings().timeoutSeconds * 1000;
+    this.command = new RunningCommand(context.clock, timeoutMs, () => this.giveWay());
+  }
 
   /** Nothing while the queue is empty. */
   get view(): QueueView | undefined {
@@ -166,7 +168,7 @@ export class Turns {
   }
 
   private yields(ticket: Ticket): boolean {
-    return Date.now() < (this.places.get(ticket)?.yieldsUntil ?? 0);
+    return this.context.clock.now() < (this.places.get(ticket)?.yieldsUntil ?? 0);
   }
 
   private isWorthWaiting(tickets: Ticket[]): boolean {
@@ -224,7 +226,7 @@ export class Turns {
     const [first] = current.tickets;
     const others = [...places.keys()].filter((ticket) => first && goalOf(ticket) !== goalOf(first));
     if (others.length > 0 && command.isOverdue) {
-      const yieldsUntil = Date.now() + YIELD_FACTOR * command.elapsedMs;
+      const yieldsUntil = this.context.clock.now() + YIELD_FACTOR * command.elapsedMs;
       for (const [ticket, place] of [...places].filter(([each]) => current.tickets.has(each))) {
         places.delete(ticket);
         places.set(ticket, { ...place, overruns: place.overruns + 1, yieldsUntil });

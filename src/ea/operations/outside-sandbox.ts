@@ -22,11 +22,12 @@ export const runOutsideSandbox = operation({
     const needsPerson = 'It would run outside the sandbox, with all your rights, on files that the agent can change.';
     const title = `Run outside the sandbox: ${oneLine(command, 200)}`;
     await member.require({ title, action: { kind: 'command', command, cwd, needsPerson }, detail: reason }, signal);
-    const { processes, settings } = org.services;
+    const { processes, settings, clock } = org.services;
     const tail = new TextTail(2 * OUTPUT_LENGTH);
     const failure = await runScript(command, {
       ...{
         processes,
+        clock,
         cwd,
         signal,
         env: await member.environment(),

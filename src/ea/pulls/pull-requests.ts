@@ -9,6 +9,7 @@ import { Forges } from '../../forges/forges';
 import type { TokenSources } from '../../forges/sign-in';
 import { Refusal } from '../../operations/refusal';
 import { Admission } from '../../system/admission';
+import type { Clock } from '../../system/clock';
 import type { Disposable } from '../../system/disposable';
 import { messageOf } from '../../system/errors';
 import { redact } from '../../system/redact';
@@ -35,7 +36,8 @@ export class PullRequests implements Disposable {
   readonly issues: IssueRequests;
   private readonly forges: Forges;
   private readonly schedules = new WeakMap<Goal, Schedule>();
-  private timer: NodeJS.Timeout | undefined;
+  private readonly clock: Clock;
+  private timer: Disposable | undefined;
   private isOn = false;
 
   constructor(
@@ -44,24 +46,25 @@ export class PullRequests implements Disposable {
     private readonly landings: Pick<Landings, 'discard'>,
     tokens: TokenSources,
   ) {
-    this.forges = new Forges(() => org.services.settings.current.forge, tokens);
+    this.clock = org.services.clock;
+    this.forges = new Forges(() => org.services.settings.current.forge, tokens, this.clock);
     this.issues = new IssueRequests(org, this.forges);
   }
 
   /** A short-lived command follows no pull request, since its exit would cut off the repairs that it starts. */
   start(): void {
     this.isOn = true;
-    if (this.org.services.attended) this.timer = setTimeout(() => this.poll(), 0).unref();
+    if (this.org.services.attended) this.pollAfter(0);
   }
 
   dispose(): void {
     this.isOn = false;
-    clearTimeout(this.timer);
+    this.timer?.dispose();
   }
 
   /** Begins to push and post what a goal at rest has ready, and says whether there was any. */
   takeUp(goal: Goal): boolean {
-    if (!this.isOn || this.work.isAttended(goal) || Date.now() < this.scheduleOf(goal).notBefore) return false;
+    if (!this.isOn || this.work.isAttended(goal) || this.clock.now() < this.scheduleOf(goal).notBefore) return false;
     const due = this.dueOf(goal);
     if (due === '' || due === goal.pull?.trouble?.standsFor) return false;
     this.org.changes.inBackground((signal) => this.work.busyWith(goal, () => this.tend(goal, signal)));
@@ -102,14 +105,18 @@ export class PullRequests implements Disposable {
     );
   }
 
+  private pollAfter(ms: number): void {
+    this.timer = this.clock.after(ms, () => this.poll(), { ref: false });
+  }
+
   private poll(): void {
     const { org, work } = this;
-    this.timer = setTimeout(() => this.poll(), org.services.settings.current.forge.pollSeconds * 1000).unref();
+    this.pollAfter(org.services.settings.current.forge.pollSeconds * 1000);
     for (const goal of org.changes.goals.all) {
       if (!goal.pull || goal.pull.ending || org.isPaused || !org.state.eaStates.has(goal.ea)) continue;
       const schedule = this.scheduleOf(goal);
       if (!work.progressOf(goal).isAtWork && this.takeUp(goal)) continue;
-      if (!isInReview(goal.pull) || schedule.isPolled || Date.now() < schedule.notBefore) continue;
+      if (!isInReview(goal.pull) || schedule.isPolled || this.clock.now() < schedule.notBefore) continue;
       schedule.isPolled = true;
       org.changes.inBackground((signal) => this.tend(goal, signal).finally(() => (schedule.isPolled = false)));
     }
@@ -123,7 +130,7 @@ export class PullRequests implements Disposable {
     const { org, work } = this;
     const schedule = this.scheduleOf(goal);
     return schedule.turn.run(async () => {
-      if (!isAsked && Date.now() < schedule.notBefore) return;
+      if (!isAsked && this.clock.now() < schedule.notBefore) return;
       const due = this.dueOf(goal);
       const isBarred = onlyLooks || due === goal.pull?.trouble?.standsFor;
       const isDue = due !== '' && !isBarred && !work.hasOtherWork(goal);
@@ -164,7 +171,7 @@ export class PullRequests implements Disposable {
     if (retryAt !== undefined || isBarred) {
       const pause =
         services.settings.current.forge.pollSeconds * 1000 * Math.min(2 ** schedule.failures++, LONGEST_PAUSE);
-      schedule.notBefore = Math.max(retryAt ?? 0, Date.now() + pause);
+      schedule.notBefore = Math.max(retryAt ?? 0, this.clock.now() + pause);
     }
     // A failure to read the pull request must not hide the reason why nothing is pushed.
     if (isBarred && goal.pull?.trouble?.standsFor !== undefined) return;

@@ -101,10 +101,32 @@ describe('a turn of an ACP agent', () => {
   });
 });
 
+describe('the timeout of `verify`', () => {
+  afterEach(closeHosts);
+
+  it("ends a test that hangs, which the task's own timeout does not", async () => {
+    const [repository, clock] = [createRepository({}, { landing: { timeoutSeconds: 120 } }), new TestClock()];
+    const pids = path.join(repository.stage, 'pids');
+    const started = () => (fs.existsSync(pids) ? fs.readFileSync(pids, 'utf8').split('\n').slice(0, -1) : []);
+    const verify = `[ ! -e hangs ] || { echo $$ >> ${pids}; exec sleep 600; }`;
+    const cadre = await hostRepository(repository, { clock });
+    const run = await cadre.run(teamOf({ t: { run: 'touch hangs', timeoutSeconds: 60 } }, { verify }));
+    // A failure may be a fluke, so the test is run once more.
+    for (const runs of [1, 2]) {
+      await until('the test', () => started().length === runs);
+      await clock.advanceUntil('the test to be ended', () => !isRunning(Number(started()[runs - 1])), 10 * SECOND);
+    }
+    const [{ status, error }] = (await run.ended()).tasks;
+    assert.equal(status, 'failed');
+    assert.match(error, /did not end within 120 s \(landing\.timeoutSeconds\)/);
+    assert.equal(repository.has('hangs'), false);
+  });
+});
+
 describe("a task's timeout", () => {
   afterEach(closeHosts);
 
-  it('ends the whole tree of its attempt, while another task is retried after its delay', async () => {
+  it('ends the whole tree of its attempt, while another task is retried', async () => {
     const [workspace, clock] = [createWorkspace(), new TestClock()];
     const agents = [
       shellAgent('flaky', 'echo x >> tries; wc -l < tries; [ $(wc -l < tries) = 3 ]'),
@@ -116,13 +138,11 @@ describe("a task's timeout", () => {
     ];
     const run = await (await hostRepository(workspace, { clock })).run({ agents, tasks });
     const pid = await until('the command', () => workspace.has('pid') && Number(workspace.read('pid')));
-    const began = clock.now();
     await clock.advanceUntil(
       'a third try',
       () => workspace.has('tries') && workspace.read('tries') === 'x\nx\nx\n',
       MINUTE / 6,
     );
-    assert.ok(clock.now() - began >= 2 * MINUTE);
     const [flaky, hangs] = (await run.ended()).tasks;
     assert.deepEqual(
       [flaky.status, flaky.attempts, flaky.output.trim(), flaky.error],

@@ -3,11 +3,19 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { ACCOUNT_SECRETS } from '../../../src/forges/account';
 import { cadre } from '../../support/cli';
+import { MINUTE, SECOND, TestClock } from '../../support/clock';
 import { begin, plan, pursue } from '../../support/goals';
 import { hostRepository } from '../../support/landing';
 import { until } from '../../support/until';
 import { startGitHub, type TestGitHub } from './github';
 import { createScene, endScene, inReview } from './scene';
+
+/** Waits until the goal's summary or one of its problems has these words, and gives its status. */
+const shows = ({ host, id }: Awaited<ReturnType<typeof inReview>>, words: RegExp) =>
+  until(`${words}`, async () => {
+    const { pull, problems, status } = await host.call('get_goal', { goal: id });
+    return words.test(pull.summary + problems.join()) && status;
+  });
 
 describe('what keeps a pull request from going on', function () {
   this.timeout(180_000);
@@ -93,18 +101,13 @@ describe('what keeps a pull request from going on', function () {
     await says(/^$/);
   });
 
-  it('waits out a rate limit and a lost network, and posts its reply once', async () => {
-    const scene = await createScene(forge);
-    const { pull, id, host, becomes } = await inReview(scene);
-    const shows = (words: RegExp) =>
-      until(`${words}`, async () => {
-        const { pull: view, problems, status } = await host.call('get_goal', { goal: id });
-        return words.test(view.summary + problems.join()) && status;
-      });
-    const reset = Math.ceil(Date.now() / 1000) + 12;
+  it('waits out a rate limit, and asks nothing meanwhile', async () => {
+    const [scene, clock] = [await createScene(forge), new TestClock()];
+    const review = await inReview(scene, undefined, {}, { clock });
+    const reset = Math.ceil((clock.now() + 10 * MINUTE) / SECOND);
     const early: string[] = [];
     forge.front.fault = ({ url }, pass) => {
-      if (Date.now() >= reset * 1000) return pass();
+      if (clock.now() >= reset * SECOND) return pass();
       early.push(url);
       return {
         status: 403,
@@ -112,13 +115,20 @@ describe('what keeps a pull request from going on', function () {
         body: '{"message":"API rate limit exceeded"}',
       };
     };
-    assert.equal(await shows(/limits your requests until .* Cadre keeps trying/), 'in-review');
-    await shows(/No check has reported yet\.$/);
+    await clock.advance(SECOND);
+    assert.equal(await shows(review, /limits your requests until .* Cadre keeps trying/), 'in-review');
+    await clock.advance(11 * MINUTE);
+    await shows(review, /No check has reported yet\.$/);
     assert.equal(early.length, 1);
+  });
 
+  it('waits out a lost network, and posts its reply once', async () => {
+    const scene = await createScene(forge);
+    const review = await inReview(scene);
+    const { pull, becomes } = review;
     forge.front.fault = () => 'drop';
     await scene.hosted.remark('reviewer', pull.number, 'a', 1, 'Say more.');
-    assert.equal(await shows(/cannot be reached, because .* Cadre keeps trying/), 'in-review');
+    assert.equal(await shows(review, /cannot be reached, because .* Cadre keeps trying/), 'in-review');
     scene.script({ 'Say more.': [{ run: 'echo more >> a' }] });
     const lost = new Set<string>();
     // The push and the reply both arrive, and the answer to each is lost.

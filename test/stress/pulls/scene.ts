@@ -105,8 +105,8 @@ export async function createScene<Forge extends TestForge>(
 }
 
 /** Hosts the scene, and takes a goal whose worker runs this shell line as far as its pull request. */
-export async function inReview(scene: Scene, line = 'seq 3 > a', options = {}) {
-  const host = await hostRepository(scene);
+export async function inReview(scene: Scene, line = 'seq 3 > a', options = {}, overrides = {}) {
+  const host = await hostRepository(scene, overrides);
   plan(scene, 'Write a.', { w: [{ run: line }] });
   const id = await begin(host, 'Write a.', options);
   const becomes = (status: string) =>

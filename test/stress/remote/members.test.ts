@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { calls, says, startModel } from '../../support/builtin-model';
+import { HOUR, TestClock } from '../../support/clock';
 import { gates, withCluster } from '../../support/cluster';
 import { pursue } from '../../support/goals';
 import { spawn } from '../../support/host';
@@ -22,14 +23,14 @@ describe('an agent on a runner', function () {
   let number = 0;
 
   /** A window whose workers run on runners. Each test's workers have names of their own, since the model's log is shared. */
-  async function open(settings = {}, files = {}) {
+  async function open(settings = {}, files = {}, overrides = {}) {
     const { cluster } = shared;
     const repository = cluster.repository(files, {
       agent: { default: 'scripted', runOn: 'remote' },
       landing: { land: 'auto' },
       ...settings,
     });
-    const window = await hostRepository(repository);
+    const window = await hostRepository(repository, overrides);
     const name = `worker-${++number}`;
     const hire = (steps: Step[], more = {}) => {
       cluster.model.script({ [`Job of ${name}.`]: steps });
@@ -224,15 +225,16 @@ describe('an agent on a runner', function () {
   });
 
   it('is not taken for silent while the Temporal server is away', async () => {
-    const { cluster, model, repository, window, name, hire } = await open({
-      limits: { silentSeconds: 4 },
-      health: { idleWarning: 6 },
-    });
+    const clock = new TestClock();
+    const { cluster, model, repository, window, name, hire } = await open({}, {}, { clock });
     await cluster.addRunner('a');
     await hire([{ run: `until [ -e ${model.stage}/${name} ]; do echo .; sleep 0.2; done; touch done` }]);
     await until('its command', async () => (await window.chat(name)).some(({ kind }) => kind === 'tool'));
     await cluster.killServer();
-    await until('it to seem quiet', () => window.agent(name).quietSince).finally(() => cluster.startServer());
+    await clock
+      .advance(HOUR)
+      .then(() => until('it to seem quiet', () => window.agent(name).quietSince))
+      .finally(() => cluster.startServer());
     fs.writeFileSync(path.join(model.stage, name), '');
     await window.reaches(name, 'landed');
     assert.deepEqual([repository.has('done'), model.prompts(name).length], [true, 1]);
