@@ -35,15 +35,18 @@ export function commandLineOf(pid: number): string {
 
 /** Too short for the system to go through every pid, so a pid seen at both ends is the same process. */
 const PID_STAYS_MS = 250;
-/** An exec takes about a millisecond, unless its process waits for a core or a disk. */
-const EXEC_PATIENCE_MS = 250;
+/**
+ * An exec takes about a millisecond, unless its process waits for a core or a disk. The wait is counted in looks, a
+ * millisecond apart, so that a stall of this process does not use it up.
+ */
+const EXEC_LOOKS = 200;
 
 interface ProcEntry extends ProcessEntry {
   dead: boolean;
   /** Its program was started with an empty environment, so waiting will show no tags. */
   isBare: boolean;
-  /** Set while its environment has only read as empty, as it does in the middle of an exec. */
-  tagsUnknownSince?: number;
+  /** How often its environment has read as empty, as it does in the middle of an exec. Absent once its tags are known. */
+  emptyLooks?: number;
 }
 
 /** Reads /proc. In a burst of reads only new processes are opened, which keeps ending a short process cheap. */
@@ -66,10 +69,9 @@ class ProcTable implements ProcessTable {
 
   /** Only the tag can place a process that is outside its parent's session, unless this process started it. */
   private awaitsTag(): boolean {
-    const earliest = performance.now() - EXEC_PATIENCE_MS;
     return [...this.entries.values()].some(
-      ({ tagsUnknownSince = -Infinity, parent, session }) =>
-        tagsUnknownSince > earliest && parent !== process.pid && session !== this.entries.get(parent)?.session,
+      ({ emptyLooks = Infinity, parent, session }) =>
+        emptyLooks < EXEC_LOOKS && parent !== process.pid && session !== this.entries.get(parent)?.session,
     );
   }
 
@@ -82,7 +84,7 @@ class ProcTable implements ProcessTable {
       const pid = Number(name);
       if (!pid) continue;
       const known = before.get(pid);
-      const entry = known && known.tagsUnknownSince === undefined && !isStale(pid) ? known : this.open(pid, known);
+      const entry = known && known.emptyLooks === undefined && !isStale(pid) ? known : this.open(pid, known);
       if (entry) this.entries.set(pid, entry);
       if (!entry || (entry.dead && !known?.dead)) settled = false;
     }
@@ -93,11 +95,11 @@ class ProcTable implements ProcessTable {
     const stat = readStat(pid);
     if (!stat) return undefined;
     const earlier = known?.started === stat.started ? known : undefined;
-    if (earlier && earlier.tagsUnknownSince === undefined) return { ...stat, tags: earlier.tags };
+    if (earlier && earlier.emptyLooks === undefined) return { ...stat, tags: earlier.tags };
     const couldBeOurs = !stat.dead && stat.session !== 0 && stat.started >= this.born;
     const environment = couldBeOurs ? readProc(pid, 'environ') : undefined;
     if (environment !== '' || stat.isBare) return { ...stat, tags: tagsIn(environment ?? '') };
-    return { ...stat, tags: [], tagsUnknownSince: earlier?.tagsUnknownSince ?? performance.now() };
+    return { ...stat, tags: [], emptyLooks: (earlier?.emptyLooks ?? 0) + 1 };
   }
 }
 
@@ -114,8 +116,9 @@ function readStat(pid: number): Omit<ProcEntry, 'tags'> | undefined {
     session: Number(fields[3]),
     started: Number(fields[19]),
     dead,
-    // An exec sets the start of the code last, after both ends of the environment.
-    isBare: fields[23] !== '0' && fields[47] === fields[48],
+    // An exec sets the start of the code last, after both ends of the environment. Linux shows it as 1 while it hides all
+    // three, which can also happen during an exec.
+    isBare: Number(fields[23]) > 1 && fields[47] === fields[48],
   };
 }
 

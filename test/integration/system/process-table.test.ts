@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { text } from 'node:stream/consumers';
+import { mock } from 'node:test';
 import { processTable } from '../../../src/system/guard/process-table';
 import { newTag, TREES_VARIABLE } from '../../../src/system/guard/tags';
 import { Trees } from '../../../src/system/guard/trees';
@@ -28,8 +29,12 @@ async function withOrphan(check) {
 }
 
 describe('a process that is in the middle of an exec', () => {
-  it('is listed with its tag', () =>
+  afterEach(() => mock.reset());
+
+  it('is listed with its tag, also by a process that stalls', () =>
     withOrphan((orphan) => {
+      let now = performance.now();
+      mock.method(performance, 'now', () => (now += 1000));
       for (let look = 0; look < 500; look++) {
         const entries = processTable().read('all');
         assert.deepEqual(entries.find(({ pid }) => pid === orphan)?.tags, [TAG]);
