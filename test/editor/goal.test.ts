@@ -79,7 +79,7 @@ journeys('a goal in the editor', () => {
     await goalRow(editor, `Goal: ${first}, Ready, verified`).click();
     await card.locator('.buttons[aria-disabled=false]').getByRole('button', { name: 'Land on main' }).click();
 
-    await card.getByText('Landed, verified').waitFor();
+    await card.getByRole('status').getByText('Landed, verified').waitFor();
     assert.deepEqual(repository.history().sort(), ['First', 'Job of exporter', 'Job of guide']);
     assert.equal(repository.read('export.js'), 'csv and tsv\n');
     await screenshots(editor, 'goal-landed');

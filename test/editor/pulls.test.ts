@@ -62,7 +62,7 @@ journeys('a pull request in the editor', () => {
     await editor.screenshot('pull-green-light');
 
     await hosted.merge(1);
-    await card.getByText('Landed, verified').waitFor();
+    await card.getByRole('status').getByText('Landed, verified').waitFor();
     assert.deepEqual(scene.history(), ['Keep notes', 'First']);
   });
 });
