@@ -85,6 +85,23 @@ journeys('a goal in the editor', () => {
     await screenshots(editor, 'goal-landed');
   });
 
+  it("names the user's own commit that stays when its landing is undone", async () => {
+    const repository = confinedRepository();
+    plan(repository, 'Write a file', { writer: [{ write: 'a', text: '' }] });
+    const { goal } = JSON.parse((await cadre(repository, 'ask', 'Write a file', '--json')).stdout);
+    repository.git('switch', '-q', goal.branch);
+    repository.commit({ mine: '' }, 'Mine');
+    repository.git('switch', '-q', 'main');
+    await cadre(repository, 'land', goal.id);
+    const mine = repository.git('log', '-1', '--format=%H', '--', 'mine').slice(0, 8);
+    const editor = await openFolder(repository);
+    await editor.runCommand('Cadre: Undo Last Landing…');
+    await editor.confirm('Undo');
+    await editor.toast(`yourself stays: ${mine}.`).waitFor();
+    await editor.screenshot('goal-undone');
+    assert.deepEqual(['a', 'mine'].map(repository.has), [false, true]);
+  });
+
   it('is tried in a window of its own, and is then discarded from its card', async () => {
     const repository = confinedRepository({}, { landing: { setup: 'touch installed', verify: 'true' } });
     plan(repository, 'Write a file', { writer: [{ write: 'tried.txt', text: 'Try me.\n' }] });

@@ -134,7 +134,8 @@ async function undo(folder: Folder, change: ChangeView): Promise<void> {
   const { kept } = await withProgress(folder, id, `Undoing the change of ${agent}`, () =>
     folder.client.call('undo_landing', { change: id }),
   );
-  reportDone(`The change of ${agent} is undone. ${keptText(kept)}`.trim());
+  reportDone(`The change of ${agent} is undone.`);
+  if (kept.length > 0) void vscode.window.showInformationMessage(keptText(kept));
 }
 
 function doubtsAbout({ comments, flags, status, waits, review, rival, choice }: ChangeView): string[] {
