@@ -226,7 +226,11 @@ describe('an agent on a runner', function () {
 
   it('is not taken for silent while the Temporal server is away', async () => {
     const clock = new TestClock();
-    const { cluster, model, repository, window, name, hire } = await open({}, {}, { clock });
+    const { cluster, model, repository, window, name, hire } = await open(
+      { limits: { silentSeconds: 4 } },
+      {},
+      { clock },
+    );
     await cluster.addRunner('a');
     await hire([{ run: `until [ -e ${model.stage}/${name} ]; do echo .; sleep 0.2; done; touch done` }]);
     await until('its command', async () => (await window.chat(name)).some(({ kind }) => kind === 'tool'));
