@@ -106,13 +106,9 @@ async function discard(client: Client, name: string, { json }: Flags): Promise<n
 
 async function undo(client: Client, change: string | undefined, { json }: Flags): Promise<number> {
   const result = await client.call('undo_landing', { change });
+  const { changes, commit, kept } = result;
   if (json) printJson(result);
-  else
-    print(
-      [`Undid ${result.changes.join(', ')} with ${result.commit.slice(0, 8)}.`, keptText(result.kept)]
-        .join('\n')
-        .trim(),
-    );
+  else print(`Undid ${changes.join(', ')} with ${commit.slice(0, 8)}.\n${keptText(kept)}`.trim());
   return EXIT.success;
 }
 

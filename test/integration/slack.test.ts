@@ -13,6 +13,8 @@ const [OWNER, STRANGER] = ['UOWNER001', 'USTRANGER'];
 const SETTINGS = { slack: { allowedUsers: [OWNER] }, permissions: { allow: ['env'] } };
 const IN_CHANNEL = { channel: 'CTEAM0001', channel_type: 'channel' };
 
+const timesHeard = (workspace: Workspace, text: string) => workspace.prompts('ea').join('\n').split(text).length - 1;
+
 function hostWith(workspace: Workspace, env: NodeJS.ProcessEnv, clock?: TestClock) {
   const owner = { home: workspace.home, log: console.error, clock };
   return host(workspace, { clock, bridge: (client, folder) => new SlackBridge(client, folder, owner, env) });
@@ -24,7 +26,6 @@ describe('Slack, through cadre serve', () => {
   let server: Awaited<ReturnType<typeof serve>>;
   let window: Awaited<ReturnType<typeof host>>;
   const callsOf = (method: string) => slack.calls.filter((call) => call.method === method);
-  const timesHeard = (text: string) => workspace.prompts('ea').join('\n').split(text).length - 1;
 
   before(async () => {
     slack = await startSlack();
@@ -89,8 +90,14 @@ describe('Slack, through cadre serve', () => {
     await slack.write(OWNER, 'following up', { ...IN_CHANNEL, thread_ts: mention.ts });
     await slack.thread(mention.ts, 2);
     const unheard = ['small talk', 'other thread', 'from a bot', 'an edit', 'delete everything', 'butting in'];
-    assert.deepEqual(unheard.filter(timesHeard), []);
-    assert.deepEqual(['mentioned', 'following up'].map(timesHeard), [1, 1]);
+    assert.deepEqual(
+      unheard.filter((text) => timesHeard(workspace, text)),
+      [],
+    );
+    assert.deepEqual(
+      ['mentioned', 'following up'].map((text) => timesHeard(workspace, text)),
+      [1, 1],
+    );
     assert.match(callsOf('chat.postEphemeral')[0].text, /slack\.allowedUsers\. Your id is USTRANGER/);
   });
 
@@ -204,7 +211,7 @@ describe('Slack, through cadre serve', () => {
     assert.match(await slack.verdict(card), /^Withdrawn/);
     await until('the second to arrive', () => slack.messages.at(-1).text === 'Waited.');
     assert.equal(slack.messages.filter(({ text }) => text === 'Arrived.').length, 1);
-    assert.equal(timesHeard('last wish'), 1);
+    assert.equal(timesHeard(workspace, 'last wish'), 1);
   });
 });
 
@@ -237,7 +244,7 @@ describe('Slack, when its service fails', () => {
     await clock.advanceUntil('another connection', () => slack.sockets.length === 3);
     await slack.redeliver(first);
     await slack.thread((await slack.write(OWNER, 'still there?')).ts, 1);
-    assert.equal(workspace.prompts('ea').join('\n').split('only once').length - 1, 1);
+    assert.equal(timesHeard(workspace, 'only once'), 1);
     assert.equal(slack.open().length, 1);
   });
 
